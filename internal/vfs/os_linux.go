@@ -1,0 +1,84 @@
+package vfs
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+func exchange(a, b string) error {
+	return unix.Renameat2(unix.AT_FDCWD, a, unix.AT_FDCWD, b, unix.RENAME_EXCHANGE)
+}
+
+func (f *osFile) Reserve(offset, length int64) {
+	// If there is no room, the write will say so.
+	_ = f.control(func(fd uintptr) error {
+		return unix.Fallocate(int(fd), unix.FALLOC_FL_KEEP_SIZE, offset, length)
+	})
+}
+
+// Open file description locks belong to one open, not to the process, and can
+// be tested without being taken.
+
+func lock(fd uintptr) error   { return unix.FcntlFlock(fd, unix.F_OFD_SETLK, lockRange(unix.F_WRLCK)) }
+func unlock(fd uintptr) error { return unix.FcntlFlock(fd, unix.F_OFD_SETLK, lockRange(unix.F_UNLCK)) }
+
+func probeLock(fd uintptr) (bool, error) {
+	probe := lockRange(unix.F_RDLCK)
+	err := unix.FcntlFlock(fd, unix.F_OFD_GETLK, probe)
+	return probe.Type != unix.F_UNLCK, err
+}
+
+func lockRange(kind int16) *unix.Flock_t {
+	return &unix.Flock_t{Type: kind, Start: lockOffset, Len: 1}
+}
+
+// locksAreGlobal reports whether a lock taken on any node shows on this one.
+func locksAreGlobal(fd uintptr) bool {
+	var system unix.Statfs_t
+	if unix.Fstatfs(int(fd), &system) != nil {
+		return false
+	}
+	switch uint32(system.Type) {
+	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC,
+		unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC:
+		return true
+	}
+	var file unix.Stat_t
+	mounts, err := os.ReadFile("/proc/self/mountinfo")
+	if err != nil || unix.Fstat(int(fd), &file) != nil {
+		return false
+	}
+	device := fmt.Sprintf("%d:%d", unix.Major(uint64(file.Dev)), unix.Minor(uint64(file.Dev)))
+	return mountSharesLocks(string(mounts), device)
+}
+
+// mountSharesLocks looks device up in the text of /proc/self/mountinfo, whose
+// lines are
+//
+//	id parent major:minor root point options [tags] - type source options
+func mountSharesLocks(mounts, device string) bool {
+	for line := range strings.Lines(mounts) {
+		before, after, _ := strings.Cut(line, " - ")
+		mount, system := strings.Fields(before), strings.Fields(after)
+		if len(mount) < 3 || mount[2] != device || len(system) < 2 {
+			continue
+		}
+		kind, _, _ := strings.Cut(system[0], ".")
+		options := strings.Split(system[len(system)-1], ",")
+		return !slices.Contains(localLockSystems, kind) && !slices.ContainsFunc(options, func(option string) bool {
+			return slices.Contains(localLockOptions, option)
+		})
+	}
+	return false
+}
+
+var (
+	// These keep locks on the node, always or by a setting that does not show.
+	localLockSystems = []string{"fuse", "virtiofs", "9p", "vboxsf", "beegfs", "pvfs2", "dvs"}
+	// The options with which NFS, Lustre, SMB, GFS2 and OCFS2 do.
+	localLockOptions = []string{"nolock", "local_lock=all", "local_lock=posix", "localflock", "nobrl", "localflocks"}
+)
