@@ -59,7 +59,7 @@ func diffVariable(got, want Variable) error {
 	switch {
 	case got.Kind != want.Kind:
 		return differs("kind", got.Kind, want.Kind)
-	case storedType(got.Info) != storedType(want.Info):
+	case got.StoredType() != want.StoredType():
 		return differs("type", got.Type, want.Type)
 	case !slices.Equal(got.Shape, want.Shape):
 		return differs("shape", got.Shape, want.Shape)
@@ -76,8 +76,8 @@ func diffVariable(got, want Variable) error {
 	return nil
 }
 
-// storedType allows for BP5 having no way to tell a single char from an int8.
-func storedType(v variable.Info) variable.Type {
+// StoredType allows for BP5 having no way to tell a single char from an int8.
+func (v Variable) StoredType() variable.Type {
 	if v.Type == variable.Char && v.Kind.IsValue() {
 		return variable.Int8
 	}

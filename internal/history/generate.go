@@ -18,6 +18,11 @@ type Options struct {
 	Variables   int // default: from 1 to 24
 	Cells       int // about the most in one array; default 200
 	ColumnMajor bool
+	// ForStock keeps clear of two faults in ADIOS2's reader. Once a rank has
+	// written a variable, the step reader makes up a block for it in the steps
+	// where only other ranks do; so all ranks put each variable of a step. And it
+	// cannot reverse the axes of a joined array; so a column-major one has only one.
+	ForStock bool
 }
 
 // Generate returns the random history that belongs to a seed.
@@ -69,6 +74,9 @@ func (g generator) cast() []variable.Info {
 			v.Shape = g.shape(g.between(1, 4))
 		}
 		if v.Kind == variable.JoinedArray {
+			if g.ForStock && g.ColumnMajor {
+				v.Shape = v.Shape[:1]
+			}
 			v.JoinedAxis = g.IntN(len(v.Shape))
 		}
 		// BP5 does not escape names, and itself splits them at underscores.
@@ -130,7 +138,7 @@ func (g generator) variable(info variable.Info, flushes int) Variable {
 // puts returns the number of blocks that one rank gives.
 func (g generator) puts(kind variable.Kind) int {
 	switch {
-	case g.oneIn(6):
+	case g.oneIn(6) && !g.ForStock:
 		return 0
 	case kind.IsValue():
 		return 1

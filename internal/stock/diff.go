@@ -1,0 +1,64 @@
+package stock
+
+import (
+	"slices"
+
+	"github.com/paso/paso/internal/history"
+	"github.com/paso/paso/variable"
+)
+
+// Diff is want.Diff(got) for a history that stock's step reader returned. It
+// leaves out what that reader cannot tell, or gets wrong in its own datasets.
+// See also history.Options.ForStock.
+func Diff(want, got history.History) error {
+	return edit(want, visible).Diff(edit(got, visible))
+}
+
+// DiffRandomAccess is Diff for the random-access reader, which knows only the
+// last value of each attribute and the last step's shape of a joined array.
+func DiffRandomAccess(want, got history.History) error {
+	joined := map[string]bool{}
+	want = edit(want, func(v *history.Variable) { joined[v.Name] = v.Kind == variable.JoinedArray })
+	forgetShape := func(v *history.Variable) {
+		if joined[v.Name] {
+			v.Shape = nil
+			for i := range v.Blocks {
+				v.Blocks[i].Box.Start = nil
+			}
+		}
+	}
+	if last := len(want.Steps) - 1; last >= 0 {
+		want.Steps[last].Attributes = want.Attributes(last)
+		for i := range last {
+			want.Steps[i].Attributes = nil
+		}
+	}
+	return Diff(edit(want, forgetShape), edit(got, forgetShape))
+}
+
+func visible(v *history.Variable) {
+	// Stock's search for the extremes of chars starts as if they were unsigned.
+	if v.Kind == variable.GlobalValue || v.Type == variable.Char && !v.Kind.IsValue() || !v.Type.IsOrdered() {
+		for i := range v.Blocks {
+			v.Blocks[i].Min, v.Blocks[i].Max = variable.Value{}, variable.Value{}
+		}
+	}
+	v.Type = v.StoredType()
+	if v.Kind == variable.LocalValue || v.Kind == variable.JoinedArray {
+		v.Kind, v.JoinedAxis = variable.GlobalArray, 0
+	}
+}
+
+// edit returns a copy of h in which each variable and its blocks have been changed.
+func edit(h history.History, change func(*history.Variable)) history.History {
+	h.Steps = slices.Clone(h.Steps)
+	for i := range h.Steps {
+		vars := slices.Clone(h.Steps[i].Variables)
+		for k := range vars {
+			vars[k].Blocks = slices.Clone(vars[k].Blocks)
+			change(&vars[k])
+		}
+		h.Steps[i].Variables = vars
+	}
+	return h
+}
