@@ -1,3 +1,5 @@
+//go:build !amd64 || purego
+
 package kernel
 
 func minMax(n Number, data []byte) (lo, hi uint64) { return minMaxGo(n, data) }
