@@ -94,10 +94,13 @@ func (p *Pool) acquire(n int) (*pooled, error) {
 			p.recent.MoveToFront(f.place)
 			return f, nil
 		case f == nil && p.open < p.limit:
+			lastTry := p.limit == 1 // the pool holds no descriptor to give up
 			f, err := p.add(n)
-			if !outOfDescriptors(err) || !p.shrink() {
+			if lastTry || !outOfDescriptors(err) {
 				return f, err
 			}
+			// Half of what is open leaves some for the rest of the program.
+			p.limit = max(min(p.open, p.limit)/2, 1)
 		case f != nil || !p.evict():
 			p.changed.Wait()
 		}
@@ -135,16 +138,6 @@ func (p *Pool) add(n int) (*pooled, error) {
 
 func outOfDescriptors(err error) bool {
 	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE)
-}
-
-// shrink lowers the limit to half of what is open, which leaves descriptors for
-// the rest of the program. It reports whether another try could succeed.
-func (p *Pool) shrink() bool {
-	if p.open == 0 && p.limit == 1 {
-		return false
-	}
-	p.limit = max(min(p.open, p.limit)/2, 1)
-	return true
 }
 
 // evict closes the least recently used idle file, if there is one.
