@@ -1,0 +1,267 @@
+package bpformat
+
+import (
+	"encoding/binary"
+	"fmt"
+
+	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/ffs"
+	"github.com/paso/paso/variable"
+)
+
+// Encoder builds the variable and attribute records of one writer, step after
+// step. The zero value is ready. Set the fields before the first Add, and use
+// it from one goroutine at a time.
+type Encoder struct {
+	// ColumnMajor stores the axes in reverse.
+	ColumnMajor bool
+	// Alone says that no other writer has a part in these steps. Variables that
+	// are no longer written are then dropped from the records, which stay in
+	// proportion to their step.
+	//
+	// One writer of several must keep every variable that it ever wrote, as
+	// ADIOS2 does: when only the others write it, ADIOS2's step reader still
+	// looks in this writer's record, at the place where it last was.
+	Alone bool
+
+	slots map[string]*slot
+	// order lists this step's variables in order[:written]. The rest are the
+	// last step's, so a program that repeats itself needs no look-up by name.
+	order   []*slot
+	written int
+	// fieldBytes is what this step adds to the fields that a format must keep.
+	fieldBytes int
+
+	plans     []*plan // the most recently used first
+	retired   retiredNames
+	announced map[ffs.ID]struct{}
+	formats   []byte // entries of mmd.0 that are yet to be handed out
+}
+
+// Add records a block of a variable in this step, and keeps no reference to
+// its arguments. If it fails, the step is as it was.
+//
+// A second block of a value replaces the first, and a later Shape the earlier.
+// A block's Writer is ignored, as are its Size without Operator, its Start
+// outside a global array, and Stats for a type that has no order. A Char value
+// reads back as Int8, here as in ADIOS2.
+//
+// A variable must keep its type, kind, layout and number of axes, and its
+// blocks must all have Stats or none, and all an Operator or none: ADIOS2
+// applies one definition of a name to all steps. A change is refused, unless
+// more than 32,768 other names have been dropped since the last use of this one.
+//
+// A name has at most 65,535 bytes, and a record's variables must be described
+// in 64 MiB, which allows about a million.
+func (e *Encoder) Add(info *variable.Info, block *Block) error {
+	def, err := definitionOf(info, block)
+	if err == nil {
+		err = e.add(info, block, def)
+	}
+	if err != nil {
+		return fmt.Errorf("variable %.80q: %w", info.Name, err)
+	}
+	return nil
+}
+
+func (e *Encoder) add(info *variable.Info, block *Block, def definition) error {
+	s := e.find(info.Name)
+	isNew := s == nil
+	if isNew {
+		var err error
+		if s, err = e.newSlot(info, def); err != nil {
+			return err
+		}
+	} else if s.definition != def || def.typ == variable.Struct && !sameLayout(s.layout, info.Layout) {
+		return s.refuse(def)
+	}
+	if s.blocks == 0 {
+		if err := e.enlist(s, isNew); err != nil {
+			return err
+		}
+	}
+	if def.kind.IsValue() {
+		s.blocks, s.bytes = 1, append(s.bytes[:0], block.Value...)
+	} else {
+		e.addBlock(s, info, block)
+	}
+	return nil
+}
+
+func (e *Encoder) find(name string) *slot {
+	if e.written < len(e.order) && e.order[e.written].name == name {
+		return e.order[e.written]
+	}
+	return e.slots[name]
+}
+
+// enlist makes a variable part of this step.
+func (e *Encoder) enlist(s *slot, isNew bool) error {
+	if e.Alone || s.plans == 0 {
+		needed := e.fieldBytes + s.field.DescriptionSize()
+		if needed+e.keptFieldBytes() > maxFieldBytes {
+			return errs.Invalid("a writer's variables must be described in %d bytes, and there is no room for another", maxFieldBytes)
+		}
+		e.fieldBytes = needed
+	}
+	if isNew {
+		if e.slots == nil {
+			e.slots = make(map[string]*slot)
+		}
+		e.slots[s.name] = s
+	}
+	if e.written == len(e.order) {
+		e.order = append(e.order, s)
+	} else if e.order[e.written] != s {
+		e.order[e.written] = s
+	}
+	e.written++
+	return nil
+}
+
+func (e *Encoder) addBlock(s *slot, info *variable.Info, block *Block) {
+	s.blocks++
+	dims := int(s.dims)
+	if len(s.words) == 0 {
+		s.words = append(s.words, make([]int, dims)...)
+	}
+	if s.kind != variable.LocalArray {
+		copy(s.words[:dims], info.Shape)
+	}
+	if s.kind == variable.JoinedArray {
+		s.words[info.JoinedAxis] = joinedExtent
+	}
+	s.words = append(append(s.words, block.Location, block.Size), block.Box.Count...)
+	if s.kind == variable.GlobalArray {
+		s.words = append(s.words, block.Box.Start...)
+	}
+	if s.statsOf != 0 {
+		s.bytes = append(s.bytes, block.Stats...)
+	}
+}
+
+// Finish appends the record of this step's variables, padded to a multiple of
+// 8, and starts the next step. dataSize is the length of the step's data stream.
+func (e *Encoder) Finish(dst []byte, dataSize int) []byte {
+	p := e.choosePlan()
+	record := ffs.NewBuilder(dst, p.id, p.size)
+	words := (len(p.slots) + 63) / 64
+	record.SetWord(8*recordWords, words)
+	record.SetWord(8*recordDataSize, dataSize)
+	present := record.SetArray(8*recordBits, 8*words)
+	for i, s := range p.slots {
+		if s.blocks == 0 {
+			continue
+		}
+		record.At(present)[i/8] |= 1 << (i % 8)
+		switch {
+		case !s.kind.IsValue():
+			e.putArray(&record, p.offsets[i], s)
+		case s.typ == variable.String:
+			ffs.SetText(&record, p.offsets[i], s.bytes)
+		default:
+			copy(record.At(p.offsets[i]), s.bytes)
+		}
+		s.clear()
+	}
+	clear(e.order[e.written:])
+	e.order, e.written, e.fieldBytes = e.order[:e.written], 0, 0
+	return record.Finish()
+}
+
+// putArray fills the struct at an offset, and adds the lists that it points to.
+func (e *Encoder) putArray(record *ffs.Builder, offset int, s *slot) {
+	dims, blocks := int(s.dims), s.blocks
+	// The record has the words of the slot, less the sizes or shape that it has no list for.
+	length := 8*len(s.words) + len(s.bytes)
+	if !s.operator {
+		length -= 8 * blocks
+	}
+	if s.kind == variable.LocalArray {
+		length -= 8 * dims
+	}
+	next := record.Reserve(length)
+	w := listWriter{body: record.At(0), next: next}
+	w.put(offset+8*arrayDims, dims)
+	w.put(offset+8*arrayBlocks, blocks)
+	w.put(offset+8*arrayEntries, dims*blocks)
+
+	rows, stride := s.words[dims:], s.rowLength()
+	if s.kind != variable.LocalArray {
+		w.column(offset+8*arrayShape, s.words[:dims], dims, dims, e.ColumnMajor)
+	}
+	w.column(offset+8*arrayCounts, rows[rowCount:], dims, stride, e.ColumnMajor)
+	if s.kind == variable.GlobalArray {
+		w.column(offset+8*arrayStarts, rows[rowCount+dims:], dims, stride, e.ColumnMajor)
+	}
+	w.column(offset+8*arrayLocations, rows[rowLocation:], 1, stride, false)
+	if s.operator {
+		w.column(offset+8*arraySizes, rows[rowSize:], 1, stride, false)
+	}
+	if s.statsOf != 0 {
+		w.put(offset+s.statsOffset(), w.next)
+		copy(w.body[w.next:], s.bytes)
+	}
+}
+
+// listWriter lays lists one after another in space that is already reserved.
+type listWriter struct {
+	body []byte
+	next int
+}
+
+func (w *listWriter) put(offset, word int) {
+	binary.LittleEndian.PutUint64(w.body[offset:], uint64(word))
+}
+
+// column lists the first width words of every row, and points to the list from
+// an offset.
+func (w *listWriter) column(offset int, rows []int, width, stride int, reverse bool) {
+	next := w.next
+	w.put(offset, next)
+	for row := 0; row < len(rows); row += stride {
+		for i := range width {
+			if reverse {
+				i = width - 1 - i
+			}
+			w.put(next, rows[row+i])
+			next += 8
+		}
+	}
+	w.next = next
+}
+
+// Discard drops this step's variables. A name that only this step used is free
+// to be defined anew.
+func (e *Encoder) Discard() {
+	for _, s := range e.order[:e.written] {
+		if s.clear(); s.plans == 0 {
+			delete(e.slots, s.name)
+		}
+	}
+	clear(e.order)
+	e.order, e.written, e.fieldBytes = e.order[:0], 0, 0
+}
+
+// NewFormats appends the entries of mmd.0 that Finish and AppendAttributes have
+// needed since the last call. They must be stored before the records are. A
+// format that comes back after a long time may be repeated, which is harmless.
+func (e *Encoder) NewFormats(dst []byte) []byte {
+	dst = append(dst, e.formats...)
+	e.formats = nil
+	return dst
+}
+
+// maxAnnounced bounds the memory spent on not repeating formats.
+const maxAnnounced = 4096
+
+func (e *Encoder) announce(id ffs.ID, description []byte) {
+	if _, done := e.announced[id]; done {
+		return
+	}
+	if e.announced == nil || len(e.announced) == maxAnnounced {
+		e.announced = make(map[ffs.ID]struct{})
+	}
+	e.announced[id] = struct{}{}
+	e.formats = appendFormat(e.formats, id, description)
+}

@@ -1,0 +1,205 @@
+package bpformat
+
+import (
+	"bytes"
+	"fmt"
+	"hash/maphash"
+	"slices"
+	"strings"
+
+	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/ffs"
+	"github.com/paso/paso/selection"
+	"github.com/paso/paso/variable"
+)
+
+const (
+	maxFieldName   = 1<<16 - 1
+	maxElementSize = 1<<31 - 1 // ADIOS2 keeps it in a C int
+	// maxFieldBytes leaves room in a description for all but the variables' fields.
+	maxFieldBytes = ffs.MaxDescription - 1<<17
+)
+
+// definition is what must stay the same in all the blocks of a variable.
+type definition struct {
+	arrayForm
+	typ  variable.Type
+	kind variable.Kind
+	dims uint8
+}
+
+func (d definition) String() string {
+	text := fmt.Sprintf("a %v of %v", d.kind, d.typ)
+	if !d.kind.IsValue() {
+		text += fmt.Sprintf(" (%d axes, statistics %t, operator %t)", d.dims, d.statsOf != 0, d.operator)
+	}
+	return text
+}
+
+// refuse returns the error for a change of definition, or else of layout.
+func (d definition) refuse(changed definition) error {
+	if d == changed {
+		return errs.Invalid("its struct cannot change, because ADIOS2 would misread it")
+	}
+	return errs.Invalid("it was %v and cannot become %v, because ADIOS2 would misread it", d, changed)
+}
+
+// definitionOf checks that a block can be stored, and says what it is a block of.
+func definitionOf(info *variable.Info, block *Block) (definition, error) {
+	def := definition{typ: info.Type, kind: info.Kind}
+	switch {
+	case !info.Type.IsValid() || info.Kind < variable.GlobalValue || info.Kind > variable.JoinedArray,
+		info.Type == variable.Struct && info.Kind.IsValue(),
+		info.Type == variable.String && !info.Kind.IsValue():
+		return def, errs.Invalid("a %v of %v cannot be stored", info.Kind, info.Type)
+	case info.Kind.IsValue():
+		return def, checkValueBytes(info.Type, block.Value)
+	}
+	def.dims, def.operator = uint8(len(block.Box.Count)), block.Operator
+	if block.Stats != nil && info.Type.IsOrdered() {
+		if def.statsOf = info.Type; len(block.Stats) != 2*info.Type.Size() {
+			return def, errs.Invalid("%d bytes are not the min and max of %v", len(block.Stats), info.Type)
+		}
+	}
+	if block.Location < noLocation || block.Size < 0 {
+		return def, errs.Invalid("a block cannot have %d bytes at %d", block.Size, block.Location)
+	}
+	return def, checkBlockAxes(info, &block.Box)
+}
+
+func checkValueBytes(t variable.Type, value []byte) error {
+	switch {
+	case t != variable.String && len(value) != t.Size():
+		return errs.Invalid("%d bytes are not one %v", len(value), t)
+	case t == variable.String && bytes.IndexByte(value, 0) >= 0:
+		return errs.Invalid("a string cannot hold a NUL")
+	}
+	return nil
+}
+
+func checkBlockAxes(info *variable.Info, box *selection.Box) error {
+	dims, shaped, placed := len(box.Count), info.Kind != variable.LocalArray, info.Kind == variable.GlobalArray
+	joined := info.Kind == variable.JoinedArray
+	switch {
+	case dims == 0 || dims > selection.MaxDims:
+		return errs.Invalid("a block has %d axes, and must have 1 to %d", dims, selection.MaxDims)
+	case shaped && len(info.Shape) != dims:
+		return errs.Invalid("a block has %d axes, but the shape has %d", dims, len(info.Shape))
+	case placed && len(box.Start) != dims:
+		return errs.Invalid("a block has %d axes, but its start has %d", dims, len(box.Start))
+	case joined && (info.JoinedAxis < 0 || info.JoinedAxis >= dims):
+		return errs.Invalid("an array of %d axes cannot be joined along axis %d", dims, info.JoinedAxis)
+	}
+	signs := 0
+	for axis, n := range box.Count {
+		signs |= n
+		if shaped && (!joined || axis != info.JoinedAxis) {
+			signs |= info.Shape[axis]
+		}
+	}
+	if signs < 0 || placed && !endsInRange(box.Start, box.Count) {
+		return errs.Invalid("a block's start, count or shape is negative or too large")
+	}
+	return nil
+}
+
+func checkFieldName(name string) error {
+	if name == "" || len(name) > maxFieldName || strings.Contains(name, "\x00") {
+		return errs.Invalid("the name %.80q must have 1 to %d bytes and no NUL", name, maxFieldName)
+	}
+	return nil
+}
+
+func sameLayout(a, b *variable.Layout) bool {
+	return b != nil && a.Name == b.Name && a.Size == b.Size && slices.Equal(a.Fields, b.Fields)
+}
+
+// slot is a variable that an Encoder knows, and its blocks in this step.
+type slot struct {
+	name string
+	definition
+	blocks int
+	// words holds an array's shape, and then a row for each block.
+	words []int
+	// bytes holds a value, or the statistics of each block.
+	bytes []byte
+
+	plans int       // how many of the encoder's plans have the variable
+	field ffs.Field // with no offset, which is a plan's to give
+
+	// For an array of structs:
+	layout      *variable.Layout
+	element     ffs.ID
+	description []byte
+}
+
+// The words of a row. In a global array, the start follows the count.
+const (
+	rowLocation = iota
+	rowSize
+	rowCount
+)
+
+func (s *slot) rowLength() int {
+	if s.kind == variable.GlobalArray {
+		return rowCount + 2*int(s.dims)
+	}
+	return rowCount + int(s.dims)
+}
+
+func (s *slot) clear() { s.blocks, s.words, s.bytes = 0, s.words[:0], s.bytes[:0] }
+
+func (e *Encoder) newSlot(info *variable.Info, def definition) (*slot, error) {
+	if err := checkFieldName(info.Name); err != nil {
+		return nil, err
+	}
+	s := &slot{name: strings.Clone(info.Name), definition: def}
+	if def.typ == variable.Struct {
+		var err error
+		if s.description, err = describeElement(info.Layout); err != nil {
+			return nil, err
+		}
+		s.element = ffs.IDOf(s.description)
+		s.layout = &variable.Layout{Name: info.Layout.Name, Size: info.Layout.Size, Fields: slices.Clone(info.Layout.Fields)}
+	}
+	if was, ok := e.retired.find(s.name); ok && was != (retiredName{def, s.element}) {
+		return nil, was.refuse(def)
+	}
+	s.field.Name = fieldName{s.name, def.kind, def.typ, info.ElementSize(), s.element}.String()
+	if def.kind.IsValue() {
+		s.field.Type, s.field.Size = ffsTypes[def.typ], widthOf(def.typ)
+	} else {
+		s.field.Type, s.field.Size = def.arrayForm.name(), def.size()
+	}
+	return s, nil
+}
+
+// retiredNames remembers what the most recently dropped names were, in bounded
+// memory: when the newer half is full, the older one is forgotten.
+type retiredNames struct {
+	newer, older map[uint64]retiredName // by the hash of the name
+}
+
+type retiredName struct {
+	definition
+	element ffs.ID
+}
+
+const retiredPerHalf = 1 << 15
+
+var retiredSeed = maphash.MakeSeed()
+
+func (r *retiredNames) add(s *slot) {
+	if r.newer == nil || len(r.newer) == retiredPerHalf {
+		r.older, r.newer = r.newer, make(map[uint64]retiredName)
+	}
+	r.newer[maphash.String(retiredSeed, s.name)] = retiredName{s.definition, s.element}
+}
+
+func (r *retiredNames) find(name string) (was retiredName, ok bool) {
+	hash := maphash.String(retiredSeed, name)
+	if was, ok = r.newer[hash]; !ok {
+		was, ok = r.older[hash]
+	}
+	return was, ok
+}
