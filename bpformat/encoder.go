@@ -3,6 +3,7 @@ package bpformat
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/ffs"
@@ -83,7 +84,7 @@ func (e *Encoder) add(info *variable.Info, block *Block, def definition) error {
 	if def.kind.IsValue() {
 		s.blocks, s.bytes = 1, append(s.bytes[:0], block.Value...)
 	} else {
-		e.addBlock(s, info, block)
+		s.addBlock(info, block)
 	}
 	return nil
 }
@@ -119,21 +120,29 @@ func (e *Encoder) enlist(s *slot, isNew bool) error {
 	return nil
 }
 
-func (e *Encoder) addBlock(s *slot, info *variable.Info, block *Block) {
-	s.blocks++
+func (s *slot) addBlock(info *variable.Info, block *Block) {
 	dims := int(s.dims)
-	if len(s.words) == 0 {
-		s.words = append(s.words, make([]int, dims)...)
+	at := max(len(s.words), dims)
+	end := at + s.rowLength()
+	if end > cap(s.words) {
+		s.words = slices.Grow(s.words, end-len(s.words))
 	}
-	if s.kind != variable.LocalArray {
-		copy(s.words[:dims], info.Shape)
+	s.words = s.words[:end]
+	s.blocks++
+	shape, row := s.words[:dims], s.words[at:]
+	row[rowLocation], row[rowSize] = block.Location, block.Size
+	// For so few words, one loop is faster than a copy of each list.
+	for axis, n := range block.Box.Count {
+		row[rowCount+axis] = n
+		if s.kind != variable.LocalArray {
+			shape[axis] = info.Shape[axis]
+		}
+		if s.kind == variable.GlobalArray {
+			row[rowCount+dims+axis] = block.Box.Start[axis]
+		}
 	}
 	if s.kind == variable.JoinedArray {
-		s.words[info.JoinedAxis] = joinedExtent
-	}
-	s.words = append(append(s.words, block.Location, block.Size), block.Box.Count...)
-	if s.kind == variable.GlobalArray {
-		s.words = append(s.words, block.Box.Start...)
+		shape[info.JoinedAxis] = joinedExtent
 	}
 	if s.statsOf != 0 {
 		s.bytes = append(s.bytes, block.Stats...)
@@ -172,7 +181,7 @@ func (e *Encoder) Finish(dst []byte, dataSize int) []byte {
 // putArray fills the struct at an offset, and adds the lists that it points to.
 func (e *Encoder) putArray(record *ffs.Builder, offset int, s *slot) {
 	dims, blocks := int(s.dims), s.blocks
-	// The record has the words of the slot, less the sizes or shape that it has no list for.
+	// The lists hold all of the slot's words but unused sizes or an unused shape.
 	length := 8*len(s.words) + len(s.bytes)
 	if !s.operator {
 		length -= 8 * blocks
@@ -211,7 +220,7 @@ type listWriter struct {
 }
 
 func (w *listWriter) put(offset, word int) {
-	binary.LittleEndian.PutUint64(w.body[offset:], uint64(word))
+	binary.LittleEndian.PutUint64(w.body[offset:offset+8], uint64(word))
 }
 
 // column lists the first width words of every row, and points to the list from

@@ -169,7 +169,7 @@ func (e *Encoder) newSlot(info *variable.Info, def definition) (*slot, error) {
 	if def.kind.IsValue() {
 		s.field.Type, s.field.Size = ffsTypes[def.typ], widthOf(def.typ)
 	} else {
-		s.field.Type, s.field.Size = def.arrayForm.name(), def.size()
+		s.field.Type, s.field.Size = def.name(), def.size()
 	}
 	return s, nil
 }

@@ -45,7 +45,7 @@ func (f *Format) Body(record []byte) (Body, error) {
 
 // Word returns the 8-byte number or pointer at an offset in a struct. The
 // offset must come from Struct.Offsets, or have passed Struct.Holds.
-func Word(b []byte, offset int) uint64 { return le.Uint64(b[offset:]) }
+func Word(b []byte, offset int) uint64 { return le.Uint64(b[offset : offset+8]) }
 
 // Array returns count elements of the given size, or false if the
 // pointer does not lead to that many. Any pointer will do for no elements.
