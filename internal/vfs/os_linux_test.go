@@ -148,9 +148,9 @@ func TestWatchPollsWithoutInotify(t *testing.T) {
 	f := create(t, name)
 	exhaustDescriptors(t, 0)
 	w := &watcher{name: name}
-	for _, want := range []time.Duration{1, 2, 4, 8, 16, 32, 64, 100} {
+	for _, want := range []int64{1, 2, 4, 8, 16, 32, 64, 100} {
 		require.NoError(t, w.Wait(t.Context()))
-		require.Equal(t, want*time.Millisecond, w.interval)
+		require.Equal(t, want, w.interval.Milliseconds())
 	}
 	require.NoError(t, f.Truncate(1))
 	require.NoError(t, w.Wait(t.Context()))

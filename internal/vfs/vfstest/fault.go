@@ -1,6 +1,7 @@
 package vfstest
 
 import (
+	"errors"
 	"io"
 	"io/fs"
 	"slices"
@@ -52,7 +53,7 @@ type torn struct {
 func (t *torn) Unwrap() error { return t.error }
 
 func (op Op) wrap(err error) error {
-	if err == nil || err == io.EOF {
+	if err == nil || op.Kind == OpRead && errors.Is(err, io.EOF) {
 		return err
 	}
 	return &fs.PathError{Op: string(op.Kind), Path: op.Name, Err: err}
