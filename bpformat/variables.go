@@ -22,6 +22,8 @@ type Block struct {
 	Box selection.Box
 	// Writer is the rank that wrote the block.
 	Writer int
+	// Part is the stored step that has the block, where several are shown as one.
+	Part int
 	// Location is the offset in the writer's data stream for this step. It is
 	// -1 for a value, and for a derived array that has no data.
 	Location int

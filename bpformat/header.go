@@ -1,0 +1,81 @@
+package bpformat
+
+import (
+	"fmt"
+
+	"github.com/paso/paso/internal/errs"
+)
+
+// HeaderSize is the length of the header that md.idx starts with:
+//
+//	 0 free text | 32 release: major, minor and patch, each as '0'+n | 35 zero
+//	36 byte order, 0 for little | 37 format, 5 | 38 its minor version, 2
+//	39 1 while a writer is open | 40 'n' row-major, 'y' column-major | 41 flatten
+//	42 zeros, or a file id of ADIOS2's | 56 "pasoLOCK" while paso writes under a lock
+const HeaderSize = 64
+
+const (
+	headerText = "ADIOS-BP v2.<.1 Index Table"
+	lockMark   = "pasoLOCK"
+
+	releaseAt, byteOrderAt, formatAt, minorAt = 32, 36, 37, 38
+	activeAt, orderAt, flattenAt, lockMarkAt  = 39, 40, 41, 56
+)
+
+// Header is the start of md.idx.
+type Header [HeaderSize]byte
+
+// NewHeader returns the header of a new dataset, which is that of ADIOS2 2.12.1.
+func NewHeader(columnMajor bool) Header {
+	h := Header{formatAt: 5, minorAt: 2, orderAt: 'n'}
+	copy(h[:], headerText)
+	copy(h[releaseAt:], "2<1")
+	if columnMajor {
+		h[orderAt] = 'y'
+	}
+	return h
+}
+
+// Check returns nil if h starts an index that this package can read.
+func (h *Header) Check() error {
+	switch {
+	case h[formatAt] == 4:
+		return errs.Unsupported("the format is BP4, and paso reads BP5")
+	case h[formatAt] != 5 || h[byteOrderAt] > 1 || h[orderAt] != 'n' && h[orderAt] != 'y':
+		return errs.Damaged("it does not start with a BP5 header")
+	case h[byteOrderAt] != 0:
+		return errs.Unsupported("it was written on a big-endian machine")
+	case h[minorAt] != 2:
+		return errs.Unsupported("the format is BP5.%d, and paso reads BP5.2", h[minorAt])
+	}
+	return nil
+}
+
+// Release returns the release of ADIOS2 that the header names.
+func (h *Header) Release() string {
+	return fmt.Sprintf("%d.%d.%d", h[releaseAt]-'0', h[releaseAt+1]-'0', h[releaseAt+2]-'0')
+}
+
+// ColumnMajor reports whether dimensions are stored with the fastest first.
+func (h *Header) ColumnMajor() bool { return h[orderAt] == 'y' }
+
+// Flatten reports whether the writer wants its steps shown as one.
+func (h *Header) Flatten() bool { return h[flattenAt] != 0 }
+
+// Writer reports whether a writer opened the dataset and has not closed it,
+// and whether the last paso writer to do so held the lock on md.idx.
+func (h *Header) Writer() (active, locked bool) {
+	return h[activeAt] == 1, string(h[lockMarkAt:]) == lockMark
+}
+
+// SetWriter sets what Writer reports.
+func (h *Header) SetWriter(active, locked bool) {
+	h[activeAt] = 0
+	clear(h[lockMarkAt:])
+	if active {
+		h[activeAt] = 1
+	}
+	if locked {
+		copy(h[lockMarkAt:], lockMark)
+	}
+}

@@ -1,0 +1,61 @@
+package engine
+
+import (
+	"fmt"
+
+	"github.com/paso/paso/internal/errs"
+)
+
+// The kinds of error, for errors.Is.
+var (
+	// ErrNotReady means that the time to wait ran out. Nothing was lost: call again.
+	ErrNotReady = errs.ErrNotReady
+	// ErrEndOfStream means that the writer closed the dataset and all its steps were read.
+	ErrEndOfStream = errs.ErrEndOfStream
+	// ErrWriterDied means that all steps were read, and that the writer ended without Close.
+	ErrWriterDied = errs.ErrWriterDied
+	// ErrRewound means that a writer dropped steps that this reader has seen, as
+	// a restart does. The next BeginStep gives the first step that took their place.
+	ErrRewound = errs.ErrRewound
+	// ErrDamaged means that stored bytes are missing or fail their checksum.
+	ErrDamaged = errs.ErrDamaged
+	// ErrNotFound means that there is no such dataset, variable or attribute, or not in that step.
+	ErrNotFound = errs.ErrNotFound
+	// ErrOutOfRange means that a selection lies outside the shape, blocks or steps.
+	ErrOutOfRange = errs.ErrOutOfRange
+	// ErrUnwritten means that a selection has cells that no block covers. See [Fill].
+	ErrUnwritten = errs.ErrUnwritten
+	// ErrLocked means that another writer has the dataset open.
+	ErrLocked = errs.ErrLocked
+	// ErrInvalid means a wrong type, a short buffer, another wrong argument, or a call out of order.
+	ErrInvalid = errs.ErrInvalid
+)
+
+// fail puts the dataset's name before an error, which may be nil.
+func (e *Engine) fail(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", e.path, err)
+}
+
+func inStep(step int, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("step %d: %w", step, err)
+}
+
+func ofVariable(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("variable %q: %w", name, err)
+}
+
+func inVariable(step int, name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("step %d, %w", step, ofVariable(name, err))
+}

@@ -1,0 +1,161 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/paso/paso/engine/internal/plan"
+	"github.com/paso/paso/internal/raw"
+	"github.com/paso/paso/variable"
+)
+
+// Get fills the start of out with the selected cells, and checks them against
+// their checksums. Where blocks overlap, the later one counts.
+func (v *Variable[T]) Get(ctx context.Context, r *Engine, out []T, selectors ...Selector) error {
+	if err := r.reading("Get"); err != nil {
+		return err
+	}
+	b := newBatch()
+	defer b.free()
+	run := func() error { return b.run(ctx, r.reader.threads) }
+	if err := v.plan(r.reader, b, out, selectors, run); err != nil {
+		return r.fail(err)
+	}
+	return r.fail(run())
+}
+
+// GetDeferred is Get that borrows out until PerformGets, EndStep or Close
+// returns. That call reads all deferred Gets together, and reports damage in
+// their data. Mistakes in the selection are reported at once.
+func (v *Variable[T]) GetDeferred(r *Engine, out []T, selectors ...Selector) error {
+	if err := r.reading("GetDeferred"); err != nil {
+		return err
+	}
+	r.reader.deferredMutex.Lock()
+	defer r.reader.deferredMutex.Unlock()
+	return r.fail(v.plan(r.reader, &r.reader.deferred, out, selectors, nil))
+}
+
+// GetValue returns a value, or the one cell that is selected.
+func (v *Variable[T]) GetValue(ctx context.Context, r *Engine, selectors ...Selector) (T, error) {
+	var value [1]T
+	err := v.Get(ctx, r, value[:], selectors...)
+	return value[0], err
+}
+
+// Read is Get into a new slice of the right length.
+func (v *Variable[T]) Read(ctx context.Context, r *Engine, selectors ...Selector) ([]T, error) {
+	if err := r.reading("Read"); err != nil {
+		return nil, err
+	}
+	length, err := v.measure(r.reader, v.choose(selectors), raw.Size[T]())
+	if err != nil {
+		return nil, r.fail(err)
+	}
+	out := make([]T, length)
+	if err := v.Get(ctx, r, out, selectors...); err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+// jobsPerRun bounds the blocks, and so the steps, that one Get holds on to.
+const jobsPerRun = 256
+
+// plan adds a Get to a batch. It calls run, if there is one, when the batch is full.
+func (v *Variable[T]) plan(r *reader, b *batch, out []T, selectors []Selector, run func() error) error {
+	c := v.choose(selectors)
+	if v.info.Type == variable.String {
+		return v.getStrings(r, b, &c, raw.Strings(out))
+	}
+	return v.planBytes(r, b, &c, raw.Bytes(out), raw.Size[T](), run)
+}
+
+// planBytes plans a Get into a slice whose elements have unit bytes.
+func (v *handle) planBytes(r *reader, b *batch, c *choice, out []byte, unit int, run func() error) error {
+	used := 0
+	return b.eachStep(r, v, c, func(q *plan.Request) error {
+		room, err := c.room(q.Count, v.order)
+		if err == nil {
+			room, err = bytesOf(room, q.Variable.ElementSize())
+		}
+		if err == nil && room > len(out)-used {
+			err = shortSlice(len(out)/unit, used/unit+room/unit)
+		}
+		if err == nil {
+			q.Target, used = out[used:used+room], used+room
+			err = b.plan.Add(q)
+		}
+		if err != nil {
+			return inVariable(q.Number, v.info.Name, err)
+		}
+		if v.element.boolean {
+			b.bools = append(b.bools, q.Target)
+		}
+		if run != nil && b.plan.Len() >= jobsPerRun {
+			return run()
+		}
+		return nil
+	})
+}
+
+// getStrings reads a global or local string value, which is part of the metadata.
+func (v *handle) getStrings(r *reader, b *batch, c *choice, out []string) error {
+	used := 0
+	return b.eachStep(r, v, c, func(q *plan.Request) error {
+		room, err := c.room(q.Count, v.order)
+		if err == nil && room > len(out)-used {
+			err = shortSlice(len(out), used+room)
+		}
+		if err == nil {
+			err = plan.Strings(q, out[used:used+room])
+		}
+		used += room
+		return inVariable(q.Number, v.info.Name, err)
+	})
+}
+
+// measure returns the length of the slice that a Get needs. It makes sure that
+// the data exists, so that damaged metadata cannot ask for a huge one.
+func (v *handle) measure(r *reader, c choice, unit int) (int, error) {
+	b := newBatch()
+	defer b.free()
+	length := 0
+	err := b.eachStep(r, v, &c, func(q *plan.Request) error {
+		room, err := c.room(q.Count, v.order)
+		size := max(unit, q.Variable.ElementSize())
+		if err == nil && room > (maxAllocation-length*unit)/size {
+			err = tooLarge(room)
+		}
+		if err == nil {
+			err = plan.Check(q)
+		}
+		length += room * (size / unit)
+		return inVariable(q.Number, v.info.Name, err)
+	})
+	return length, err
+}
+
+// Load reads a variable from a dataset on disk in one call, for scripts. Without
+// [AtStep] it reads the first step that has the variable. It returns the
+// cells, and the extents of what is selected in one step.
+func Load[T any](ctx context.Context, path, name string, selectors ...Selector) (cells []T, shape []int, err error) {
+	r, err := DeclareIO("load").Open(ctx, path, ReadRandomAccess)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer func() { err = errors.Join(err, r.Close(ctx)) }()
+	v, err := InquireVariable[T](r, name)
+	if err != nil {
+		return nil, nil, err
+	}
+	if cells, err = v.Read(ctx, r, selectors...); err != nil {
+		return nil, nil, err
+	}
+	err = v.visit("Load", selectors, func(q *plan.Request) error {
+		shape = slices.Clone(q.Count)
+		return nil
+	})
+	return cells, shape, err
+}

@@ -1,0 +1,57 @@
+// Package backend is the seam between the engine and the places that steps go
+// to and come from.
+//
+// Above it, selections, statistics and the order of calls are dealt with once.
+// Below it a back end only stores and fetches blocks. It can rely on calls
+// coming in a valid order with checked arguments, and on all dimensions being
+// row-major. Its errors name its own files; the engine adds the dataset, the
+// step and the variable.
+package backend
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/paso/paso/bpformat"
+	"github.com/paso/paso/internal/vfs"
+)
+
+// Block is where a stored block is and what is known about it.
+type Block = bpformat.Block
+
+// Variable is a variable and its blocks in one step.
+type Variable = bpformat.Variable
+
+// Backend opens the two ends of one kind of dataset.
+type Backend struct {
+	Create func(context.Context, Request) (Sink, error)
+	Open   func(context.Context, Request) (Source, error)
+}
+
+// Request says what to open, and how.
+type Request struct {
+	Path string
+	// Append and Replace choose what a sink does with an existing dataset.
+	// With neither, it starts over.
+	Append, Replace bool
+	Settings
+}
+
+// Settings are the user's options and parameters.
+type Settings struct {
+	ColumnMajor  bool
+	NoStatistics bool
+	NoChecksums  bool
+	Threads      int
+	OpenTimeout  time.Duration
+	// KeepSteps is how many steps Append keeps: -1 all, -2 all but one, and so on.
+	KeepSteps     int
+	MaxOpenFiles  int
+	QueueLimit    int
+	IgnoreFlatten bool
+
+	FS vfs.FS
+	// Meeting is where the two ends that one IO opens find each other.
+	Meeting *sync.Map
+}

@@ -1,0 +1,18 @@
+package backend
+
+import "sync"
+
+// PieceSize is how much of a block is handled at a time: small enough to stay
+// in a core's L2 cache from one pass to the next, large enough to pay for a system call.
+const PieceSize = 256 << 10
+
+// Scratch holds a piece, and whatever around it a back end needs to check it.
+type Scratch [PieceSize + 32<<10]byte
+
+var scratches = sync.Pool{New: func() any { return new(Scratch) }}
+
+// NewScratch returns a buffer with arbitrary contents. Free gives it back.
+func NewScratch() *Scratch { return scratches.Get().(*Scratch) }
+
+// Free makes s available to another caller of NewScratch.
+func (s *Scratch) Free() { scratches.Put(s) }

@@ -1,0 +1,48 @@
+package backend
+
+import (
+	"context"
+
+	"github.com/paso/paso/variable"
+)
+
+// Sink takes steps from one goroutine. After an error from any method but
+// BeginStep, or a Put refused with errs.ErrInvalid, only Close is called.
+type Sink interface {
+	// Step returns the number of the open step, or else of the next.
+	Step() int
+	BeginStep(ctx context.Context) error
+	// Put stores a block. It has finished with its argument when it returns.
+	Put(put *Put) error
+	// Flush moves the data of the open step out of memory, if it has somewhere to go.
+	Flush(ctx context.Context) error
+	// EndStep publishes the step, with the attributes that are new or changed in it.
+	EndStep(ctx context.Context, changes []variable.Attribute) error
+	AbortStep(ctx context.Context) error
+	// Sync makes the published steps survive a power cut.
+	Sync(ctx context.Context) error
+	// Close drops an open step and releases everything. Unless complete is
+	// set, a dataset that was to be replaced stays as it is.
+	Close(ctx context.Context, complete bool) error
+}
+
+// Put is a block on its way to a sink.
+type Put struct {
+	Info *variable.Info
+	// Block has Box, Size, and the Value of a value. Writer is 0 unless this
+	// process stands in for several writers, as it does in a copy.
+	Block Block
+	// Payload is nil for a value.
+	Payload Payload
+}
+
+// Payload yields the bytes of an array block, a piece at a time, so that a sink
+// can check and store each piece while it is in cache.
+type Payload interface {
+	// Piece returns len(scratch) bytes from the given offset, a multiple of
+	// 4096, on: in scratch, or where they already are. Each byte is asked for
+	// once, by any number of goroutines.
+	Piece(offset int, scratch []byte) ([]byte, error)
+	// Stats returns min then max of the pieces so far, or nil if none are kept.
+	Stats() []byte
+}

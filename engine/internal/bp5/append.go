@@ -1,0 +1,152 @@
+package bp5
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/paso/paso/bpformat"
+	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/vfs"
+)
+
+// keep is what stays of a dataset when a writer opens it.
+type keep struct {
+	log            bpformat.Log
+	index, formats int // lengths of those files
+	// data has the new lengths of the data files that dropped steps had written to.
+	data map[int]int
+	// last is the last step, if there is one.
+	last *step
+}
+
+// planAppend works out what to keep, and changes nothing. It returns nil for
+// nothing. It never drops a published step that the caller did not ask it to.
+func planAppend(dir directory, steps int) (_ *keep, err error) {
+	d, err := openDataset(dir, 0)
+	if errors.Is(err, errEmptyIndex) && isEmpty(dir, metadataFile) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, d.close()) }()
+	if steps < 0 || steps > d.Len() {
+		if err := d.lostSteps(); err != nil {
+			return nil, d.advise(d.Len(), err)
+		}
+	}
+	if steps < 0 {
+		steps = max(d.Len()+steps+1, 0)
+	}
+	if steps = min(steps, d.Len()); steps == 0 {
+		return nil, nil
+	}
+	if err := d.checkStored(steps - 1); err != nil {
+		return nil, d.advise(steps-1, fmt.Errorf("step %d: %w", steps-1, err))
+	}
+	if err := d.loadFormats(); err != nil {
+		return nil, err
+	}
+	if err := d.checkFormatsTail(steps); err != nil {
+		return nil, err
+	}
+	last, err := d.load(steps - 1)
+	return &keep{
+		log:   bpformat.Log{Header: d.header, Step: steps, Position: d.metadataEnd(steps)},
+		index: last.entry.IndexEnd(), formats: d.formatsSize, data: d.dataCuts(steps), last: last,
+	}, err
+}
+
+func isEmpty(dir directory, name string) (empty bool) {
+	err := dir.with(name, os.O_RDONLY, func(f vfs.File) error {
+		size, err := f.Size()
+		empty = err == nil && size == 0
+		return err
+	})
+	return empty || errors.Is(err, fs.ErrNotExist)
+}
+
+// advise adds to an error how to go on from the last intact step below the given one.
+func (d *dataset) advise(steps int, damage error) error {
+	if !errors.Is(damage, errs.ErrDamaged) {
+		return damage
+	}
+	for steps > 0 && d.checkStored(steps-1) != nil {
+		steps--
+	}
+	return fmt.Errorf("%w; nothing was changed, and AppendAfterSteps=%d would keep the steps before the damage", damage, steps)
+}
+
+// checkFormatsTail makes sure that no kept step needs the torn end of mmd.0, which is about to be cut.
+func (d *dataset) checkFormatsTail(steps int) error {
+	size, err := presentSize(d.meta.Size(formatsNumber))
+	for n := 0; err == nil && size > d.formatsSize && n < steps; n++ {
+		if _, err = d.load(n); err == nil {
+			_, err = d.Changes(n)
+		}
+		if !errors.Is(err, bpformat.ErrUnknownFormat) {
+			err = nil
+		}
+	}
+	return err
+}
+
+// dataCuts returns how long each data file must stay for the first steps. It
+// goes by where their blocks end, since the index of a dropped step may be what
+// is damaged. A file that it cannot be sure about is left alone.
+func (d *dataset) dataCuts(steps int) map[int]int {
+	unknown, cuts := map[int]bool{}, map[int]int{}
+	for n := steps; n < d.Len(); n++ {
+		entry := d.index.Entry(n)
+		for writer := range entry.Writers() {
+			file, _, _ := entry.Locate(writer, 0)
+			unknown[file] = true
+		}
+	}
+	for n := steps - 1; n >= 0 && len(unknown) > 0; n-- {
+		s, err := d.load(n)
+		if err != nil {
+			return cuts
+		}
+		ends, err := s.dataEnds()
+		if err != nil {
+			return cuts
+		}
+		for file, end := range ends {
+			if unknown[file] {
+				cuts[file] = end
+				delete(unknown, file)
+			}
+		}
+	}
+	for file := range unknown {
+		cuts[file] = 0
+	}
+	return cuts
+}
+
+// cutData removes the data of dropped steps.
+func (k *keep) cutData(dir directory) error {
+	if k.log.Step == 0 {
+		return removeFiles(dir, func(name string) bool { return name == profileFile || dataFileName.MatchString(name) })
+	}
+	for file, size := range k.data {
+		err := dir.with(dataFile(file), os.O_RDWR, func(f vfs.File) error { return shorten(f, size) })
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+func removeFiles(dir directory, doomed func(name string) bool) error {
+	names, err := dir.fs.ReadDir(dir.path)
+	for i := 0; err == nil && i < len(names); i++ {
+		if doomed(names[i]) {
+			err = dir.fs.Remove(dir.join(names[i]))
+		}
+	}
+	return err
+}

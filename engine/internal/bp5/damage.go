@@ -1,0 +1,82 @@
+package bp5
+
+import (
+	"fmt"
+
+	"github.com/paso/paso/internal/errs"
+)
+
+// Damage implements backend.Archive.
+func (d *dataset) Damage() error {
+	if err := d.lostSteps(); err != nil || d.Len() == 0 {
+		return err
+	}
+	last := d.Len() - 1
+	if err := d.checkStored(last); err != nil {
+		return fmt.Errorf("step %d: %w", last, err)
+	}
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	return d.formatsError
+}
+
+// lostSteps returns an error if there were steps behind those that the index has.
+// What an open or killed writer has left unfinished is not damage; nor are the
+// zeros that a power cut can leave in its place.
+func (d *dataset) lostSteps() error {
+	if d.tailError != nil && !(d.active() && d.zeroTail) {
+		return in(indexFile, d.tailError)
+	}
+	if d.active() {
+		return nil
+	}
+	size, err := presentSize(d.meta.Size(metadataNumber))
+	switch surplus := size - d.metadataEnd(d.Len()); {
+	case err != nil:
+		return err
+	case d.indexSize > d.index.Size():
+		err = errs.Damaged("it ends inside the record at byte %d", d.index.Size())
+	case surplus > 0:
+		err = errs.Damaged("it ends after %d steps, but %s has %d bytes more", d.Len(), metadataFile, surplus)
+	default:
+		return nil
+	}
+	if !d.quiet() {
+		return nil
+	}
+	return in(indexFile, err)
+}
+
+// quiet reports whether no writer has touched md.idx since it was read.
+func (d *dataset) quiet() bool {
+	header, err := d.readHeader()
+	size, _ := presentSize(d.indexFile.Size())
+	return err == nil && header == d.header && size == d.indexSize
+}
+
+// checkStored returns nil if step n has sound metadata, and files that are long enough for its blocks.
+func (d *dataset) checkStored(n int) error {
+	s, err := d.load(n)
+	if err != nil {
+		return err
+	}
+	ends, err := s.dataEnds()
+	if err != nil {
+		return err
+	}
+	for file, end := range ends {
+		if err := d.holds(file, end); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// holds returns nil if a data file is at least so long.
+func (d *dataset) holds(file, end int) error {
+	size, err := presentSize(d.data.Size(file))
+	if err == nil && size < end {
+		err = in(dataFile(file), errs.Damaged("the step needs %d bytes, and the file has %d", end, size))
+	}
+	return err
+}

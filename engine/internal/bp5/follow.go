@@ -1,0 +1,152 @@
+package bp5
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/vfs"
+)
+
+// follower is a backend.Archive that goes through a dataset while it grows.
+type follower struct {
+	*dataset
+	maxOpenFiles int
+	watcher      vfs.Watcher
+	// seen has the fingerprint of each step that Next has passed.
+	seen []uint32
+	// lossReported is set once Next has said that steps are missing at the end.
+	lossReported bool
+}
+
+func follow(ctx context.Context, request backend.Request) (backend.Source, error) {
+	dir, err := locate(request)
+	if err != nil {
+		return nil, err
+	}
+	d, err := await(ctx, dir, request.MaxOpenFiles, request.OpenTimeout)
+	if err != nil {
+		return nil, err
+	}
+	return &follower{dataset: d, maxOpenFiles: request.MaxOpenFiles}, nil
+}
+
+// creationTime is how long a writer is given to put the header into an empty md.idx.
+const creationTime = 100 * time.Millisecond
+
+// await opens a dataset, and waits so long for a writer to create it.
+func await(ctx context.Context, dir directory, maxOpenFiles int, patience time.Duration) (*dataset, error) {
+	for began, pause := time.Now(), time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
+		d, err := openDataset(dir, maxOpenFiles)
+		waited := time.Since(began)
+		switch empty := errors.Is(err, errEmptyIndex); {
+		case !empty && !errors.Is(err, fs.ErrNotExist), patience == 0 && !empty:
+			return d, err
+		case waited >= max(patience, creationTime), !empty && waited >= patience:
+			return nil, fmt.Errorf("after waiting %v: %w", waited.Round(time.Millisecond), err)
+		}
+		select {
+		case <-ctx.Done():
+			return nil, fmt.Errorf("waiting for a writer to create the dataset: %w", ctx.Err())
+		case <-time.After(pause):
+		}
+	}
+}
+
+// Next implements backend.Source.
+func (f *follower) Next(ctx context.Context) (int, backend.Step, error) {
+	for {
+		if len(f.seen) == f.Len() {
+			if err := f.awaitStep(ctx); err != nil {
+				return len(f.seen), nil, err
+			}
+		}
+		n, loads := len(f.seen), f.window.loads
+		s, err := f.load(n)
+		// What was read from disk just now belongs to this history only if the past still stands.
+		if (err != nil || f.window.loads != loads) && f.changed() {
+			if err := f.reopen(ctx); err != nil {
+				return len(f.seen), nil, err
+			}
+			continue
+		}
+		if err == nil || errors.Is(err, errs.ErrDamaged) {
+			f.seen = append(f.seen, fingerprint(s.metadata))
+		}
+		if err != nil {
+			return n, nil, err
+		}
+		return n, s, nil
+	}
+}
+
+// awaitStep returns nil when the index has a step that Next has not passed.
+func (f *follower) awaitStep(ctx context.Context) error {
+	for {
+		// The lock is looked at first: what a dead writer left is final.
+		died := f.writerDied()
+		err := f.refresh()
+		if f.changed() || err != nil || len(f.seen) == f.Len() && f.indexFile.Unlinked() && f.recreated() {
+			err = f.reopen(ctx)
+			died = false
+		}
+		if err != nil || len(f.seen) < f.Len() {
+			return err
+		}
+		if err := f.lostSteps(); err != nil {
+			if f.lossReported {
+				return errs.ErrEndOfStream
+			}
+			f.lossReported = true
+			return err
+		}
+		switch {
+		case !f.active():
+			return errs.ErrEndOfStream
+		case died && f.writerDied():
+			return errs.New(errs.ErrWriterDied, "the writer died without closing the dataset")
+		case f.writerDied(): // look once more before saying so
+		case f.watcher == nil:
+			f.watcher = f.dir.fs.Watch(f.dir.join(indexFile))
+		default:
+			if err := f.watcher.Wait(ctx); err != nil {
+				return fmt.Errorf("waiting for the writer: %w", err)
+			}
+		}
+	}
+}
+
+// writerDied reports whether the dataset's writer held a lock that is now free.
+func (f *follower) writerDied() bool {
+	if active, hadLock := f.header.Writer(); !active || !hadLock {
+		return false
+	}
+	if locked, known := f.indexFile.Locked(); locked || !known {
+		return false
+	}
+	// ADIOS2 takes no lock, and leaves the mark of a dead paso writer when it
+	// appends. Its steps give it away; paso's Open adds a list of writers behind them.
+	if _, isStep := f.index.LastRecord(); isStep {
+		s, err := f.load(f.Len() - 1)
+		return err != nil || s.sealed
+	}
+	return true
+}
+
+// Release implements backend.Source.
+func (*follower) Release(context.Context) error { return nil }
+
+// Close implements backend.Source.
+func (f *follower) Close(context.Context) error { return errors.Join(f.stopWatching(), f.close()) }
+
+func (f *follower) stopWatching() (err error) {
+	if f.watcher != nil {
+		err = f.watcher.Close()
+		f.watcher = nil
+	}
+	return err
+}

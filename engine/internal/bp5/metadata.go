@@ -1,0 +1,143 @@
+package bp5
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/paso/paso/bpformat"
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/bpstep"
+	"github.com/paso/paso/variable"
+)
+
+// maxWindow is the most of md.0 that is read ahead for a reader that goes in order.
+const maxWindow = 256 << 10
+
+// window is a stretch of md.0. Its bytes never change, since steps refer to them.
+type window struct {
+	start, end int    // the extents in this range can be served
+	bytes      []byte // with the lookahead, as far as the file went
+	loads      int
+}
+
+// extentBytes returns md.0 from a step's extent on. The caller holds the mutex.
+func (d *dataset) extentBytes(entry *bpformat.Entry) ([]byte, error) {
+	w := &d.window
+	position, size := entry.Extent()
+	if position < w.start || position+size > w.end {
+		want := size
+		if w.start <= position && position <= w.end {
+			want = max(size, min(4*(w.end-w.start), maxWindow, d.metadataEnd(d.Len())-position))
+		}
+		bytes, err := d.readMeta(metadataNumber, position, want+bpformat.Lookahead)
+		if err != nil {
+			return nil, err
+		}
+		*w = window{start: position, end: position + min(want, len(bytes)), bytes: bytes, loads: w.loads + 1}
+	}
+	return w.bytes[position-w.start:], nil
+}
+
+// readMeta returns as many of the bytes as the file has.
+func (d *dataset) readMeta(file, position, size int) ([]byte, error) {
+	if size > 2*maxWindow { // a claim from the index is not allocated on trust
+		has, err := presentSize(d.meta.Size(file))
+		if err != nil {
+			return nil, err
+		}
+		size = max(min(size, has-position), 0)
+	}
+	bytes := make([]byte, size)
+	n, err := present(d.meta.ReadAt(file, bytes, int64(position)))
+	return bytes[:n], err
+}
+
+// extent also returns the extent's bytes, even if they are damaged.
+func (d *dataset) extent(entry *bpformat.Entry) (bpformat.Extent, []byte, error) {
+	bytes, err := d.extentBytes(entry)
+	if err != nil {
+		return bpformat.Extent{}, nil, err
+	}
+	position, size := entry.Extent()
+	extent, err := bpformat.DecodeExtent(&d.header, entry, bytes)
+	return extent, bytes[:min(size, len(bytes))], at(metadataFile, position, err)
+}
+
+// loadFormats reads what was added to mmd.0. The caller holds the mutex.
+func (d *dataset) loadFormats() error {
+	entries, err := d.readMeta(formatsNumber, d.formatsSize, 1<<60)
+	if err != nil {
+		return err
+	}
+	used, err := d.formats.Load(entries)
+	d.formatsSize, d.formatsError = d.formatsSize+used, cmp.Or(d.formatsError, in(formatsFile, err))
+	return nil
+}
+
+// withFormats calls decode again if it met a format that may have been written since the last look.
+func (d *dataset) withFormats(entry *bpformat.Entry, decode func() error) error {
+	err := decode()
+	if errors.Is(err, bpformat.ErrUnknownFormat) {
+		if err := d.loadFormats(); err != nil {
+			return err
+		}
+		err = decode()
+	}
+	if errors.Is(err, bpformat.ErrUnknownFormat) {
+		return cmp.Or(d.formatsError, in(formatsFile, err))
+	}
+	position, _ := entry.Extent()
+	return at(metadataFile, position, err)
+}
+
+// At implements backend.Archive.
+func (d *dataset) At(n int) (backend.Step, error) {
+	s, err := d.load(n)
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// load decodes a step's metadata as far as finding its variables takes. With an
+// error, the result still has its fingerprint.
+func (d *dataset) load(n int) (*step, error) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	if d.cached != nil && d.cached.number == n {
+		return d.cached, nil
+	}
+	s := &step{dataset: d, number: n, entry: d.index.Entry(n)}
+	extent, bytes, err := d.extent(&s.entry)
+	if s.metadata = bytes; err != nil {
+		return s, err
+	}
+	s.Step, s.sealed = bpstep.Step{Seal: extent.Seal, Data: s}, extent.Sealed
+	err = d.withFormats(&s.entry, func() error {
+		records, err := extent.Variables(s.oneRecord[:0])
+		if err == nil {
+			s.Records, err = d.formats.Records(records, d.header.ColumnMajor())
+		}
+		return err
+	})
+	if err == nil {
+		d.cached = s
+	}
+	return s, err
+}
+
+// Changes implements backend.Source.
+func (d *dataset) Changes(n int) (changes []variable.Attribute, err error) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	entry := d.index.Entry(n)
+	extent, _, err := d.extent(&entry)
+	if err != nil {
+		return nil, err
+	}
+	err = d.withFormats(&entry, func() (err error) {
+		changes, err = bpstep.Attributes(d.formats, extent.Attributes())
+		return err
+	})
+	return changes, err
+}

@@ -1,0 +1,82 @@
+package bp5
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"github.com/paso/paso/internal/vfs"
+)
+
+// replacement is a dataset that is written beside another, to take its place.
+type replacement struct {
+	target, draft directory
+	lock          vfs.File // of the target, if it exists
+}
+
+// draftSuffix is fixed, so that the next run reuses what a killed one left.
+const draftSuffix = ".replacing"
+
+func beginReplacement(target directory) (*replacement, error) {
+	if resolved, err := filepath.EvalSymlinks(target.path); err == nil {
+		target.path = resolved // the dataset is replaced, not a link to it
+	}
+	r := &replacement{target: target, draft: directory{target.fs, target.path + draftSuffix}}
+	return r, r.lockTarget()
+}
+
+func (r *replacement) lockTarget() (err error) {
+	if r.lock == nil {
+		if r.lock, _, err = lockIndex(r.target, 0); errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+	}
+	return err
+}
+
+// publish puts the finished and synced draft in the target's place, in one move
+// where the file system can. Files that are not the dataset's stay at their path.
+func (r *replacement) publish() error {
+	if err := r.lockTarget(); err != nil {
+		return err
+	}
+	files := r.target.fs
+	names, err := files.ReadDir(r.target.path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		err = files.Rename(r.draft.path, r.target.path)
+	case err == nil:
+		err = files.Exchange(r.draft.path, r.target.path)
+	}
+	if err != nil {
+		return fmt.Errorf("not replaced; the new dataset is %s: %w", r.draft.path, err)
+	}
+	for _, name := range slices.DeleteFunc(names, belongs) {
+		err = errors.Join(err, files.Rename(r.draft.join(name), r.target.join(name)))
+	}
+	// The old dataset is removed only once the move is sure to last.
+	if err := errors.Join(err, files.SyncDir(filepath.Dir(r.target.path))); err != nil {
+		return err
+	}
+	return r.removeDraft()
+}
+
+func (r *replacement) removeDraft() error {
+	err := removeFiles(r.draft, belongs)
+	if err == nil {
+		err = r.draft.fs.Remove(r.draft.path)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+func (r *replacement) unlock() error {
+	if r == nil || r.lock == nil {
+		return nil
+	}
+	return r.lock.Close()
+}

@@ -1,0 +1,150 @@
+// Package bpstep is BP5's form of one step, wherever the bytes are kept: for
+// each writer, a record of its variables and a stream of blocks with their
+// checksums. Files and streams both store steps this way.
+package bpstep
+
+import (
+	"slices"
+
+	"github.com/paso/paso/bpformat"
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/variable"
+)
+
+// Output takes the data of the open step. Offsets count from the step's first byte.
+type Output interface {
+	// Start returns where the step begins in the place that it is kept.
+	Start() int
+	// Extend announces that the data will reach the given size.
+	Extend(size int) error
+	// Store is called by several goroutines at once, with ranges that do not overlap.
+	Store(data []byte, offset int) error
+}
+
+const (
+	// Blocks below smallBlock are gathered, and stored once they make a piece.
+	smallBlock = 64 << 10
+	// Blocks start at multiples of blockAlignment.
+	blockAlignment = 8
+)
+
+// Packer turns Puts into data and records. It allocates nothing in the steady state.
+type Packer struct {
+	out      Output
+	settings backend.Settings
+	seal     bpformat.Seal
+
+	stored  int    // bytes of this step that out has
+	pending []byte // and those that follow them
+	table   []byte // of a large block
+
+	// One of each for every writer that this process stands in for. The first `writers` are in use.
+	encoders      []*bpformat.Encoder
+	contributions []bpformat.Contribution
+	writers       int
+}
+
+// NewPacker returns a packer whose dimensions are stored as settings.ColumnMajor says.
+func NewPacker(out Output, settings backend.Settings) *Packer {
+	return &Packer{out: out, settings: settings}
+}
+
+// Begin starts a step, and drops whatever is left of an unfinished one.
+func (p *Packer) Begin(seal bpformat.Seal) {
+	for _, e := range p.encoders[:p.writers] {
+		e.Discard()
+	}
+	p.seal, p.stored, p.pending, p.writers = seal, 0, p.pending[:0], 0
+	p.useWriters(1)
+}
+
+func (p *Packer) useWriters(n int) {
+	for len(p.encoders) < n {
+		p.encoders = append(p.encoders, &bpformat.Encoder{ColumnMajor: p.settings.ColumnMajor})
+		p.contributions = append(p.contributions, bpformat.Contribution{})
+	}
+	p.writers = max(p.writers, n)
+}
+
+// Size returns the bytes of data in the step so far.
+func (p *Packer) Size() int { return p.stored + len(p.pending) }
+
+// Put adds a block.
+func (p *Packer) Put(put *backend.Put) (err error) {
+	block := &put.Block
+	p.useWriters(block.Writer + 1)
+	if put.Info.Kind == variable.LocalValue && len(put.Info.Shape) == 1 {
+		p.useWriters(put.Info.Shape[0]) // a copy keeps the writers that gave no value
+	}
+	if put.Payload != nil {
+		if block.Size < smallBlock {
+			err = p.gather(block, put.Payload)
+		} else {
+			err = p.pump(block, put.Payload)
+		}
+		if err != nil {
+			return err
+		}
+		block.Stats = put.Payload.Stats()
+	}
+	return p.encoders[block.Writer].Add(put.Info, block)
+}
+
+// padded returns the bytes that a block takes, with its table.
+func (p *Packer) padded(size int) int {
+	return (size + p.seal.TableSize(size) + blockAlignment - 1) &^ (blockAlignment - 1)
+}
+
+func (p *Packer) gather(block *backend.Block, payload backend.Payload) error {
+	at := len(p.pending)
+	block.Location = p.Size()
+	if block.Size == 0 {
+		return nil
+	}
+	p.pending = slices.Grow(p.pending, p.padded(block.Size))[:at+p.padded(block.Size)]
+	data, table := p.pending[at:at+block.Size], p.pending[at+block.Size:]
+	piece, err := payload.Piece(0, data)
+	if err != nil {
+		return err
+	}
+	if &piece[0] != &data[0] {
+		copy(data, piece)
+	}
+	clear(table)
+	p.seal.Sum(table, data, block.Location)
+	if len(p.pending) >= backend.PieceSize {
+		return p.Flush()
+	}
+	return nil
+}
+
+// Flush stores the small blocks that have been gathered.
+func (p *Packer) Flush() error {
+	if len(p.pending) == 0 {
+		return nil
+	}
+	if err := p.out.Extend(p.Size()); err != nil {
+		return err
+	}
+	err := p.out.Store(p.pending, p.stored)
+	p.stored, p.pending = p.Size(), p.pending[:0]
+	return err
+}
+
+// Finish stores the rest of the step's data. It returns the records of each
+// writer, which last until the next call, and appends their new formats to formats.
+func (p *Packer) Finish(changes []variable.Attribute, formats []byte) ([]bpformat.Contribution, []byte, error) {
+	if err := p.Flush(); err != nil {
+		return nil, nil, err
+	}
+	for i, e := range p.encoders[:p.writers] {
+		c := &p.contributions[i]
+		e.Alone = len(p.encoders) == 1
+		c.Variables = e.Finish(c.Variables[:0], p.stored)
+		c.Attributes, changes = e.AppendAttributes(c.Attributes[:0], changes), nil
+		formats = e.NewFormats(formats)
+	}
+	contributions := p.contributions[:p.writers]
+	p.writers = 0
+	return contributions, formats, nil
+}

@@ -1,0 +1,199 @@
+// Package plan turns selections into reads: which blocks, which of their
+// bytes, and where in the caller's memory they go.
+package plan
+
+import (
+	"fmt"
+
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/strided"
+	"github.com/paso/paso/selection"
+)
+
+// maxGap is the most bytes that are read and thrown away to save a call.
+const maxGap = 8 << 10
+
+// Request is a checked selection of one variable in one step.
+type Request struct {
+	Step     backend.Step
+	Number   int // of the step
+	Variable *backend.Variable
+	// Blocks are those that may supply cells, the first of which has the number FirstBlock.
+	Blocks     []backend.Block
+	FirstBlock int
+	// Box is in the blocks' coordinates. Every Stride-th cell of it is taken,
+	// which makes an array of shape Count.
+	Box           selection.Box
+	Stride, Count []int
+	// Target is an array of shape Within.Count, in which the cells start at
+	// Within.Start. If Within has no axes, Target has just the cells.
+	Target []byte
+	Within selection.Box
+	// Fill is the element for cells that no block has. Without it they are an error.
+	Fill []byte
+}
+
+// Plan is a batch of reads. The zero Plan is empty, and a Plan that is used
+// again allocates nothing.
+type Plan struct {
+	jobs   []job
+	axes   []strided.Axis // of all jobs
+	pieces int
+	bytes  int
+	// ordered is set if blocks overlap, so that the later must be read last.
+	ordered bool
+	worker  worker
+
+	parts  []part // of the request being added
+	coords []int  // of its parts
+}
+
+// job reads from one block.
+type job struct {
+	step   backend.Step
+	block  backend.Block
+	split  strided.Split
+	target []byte
+	end    int // pieces in this job and all before it
+
+	name               string
+	number, blockIndex int
+}
+
+func (j *job) describe(err error) error {
+	return fmt.Errorf("step %d, variable %q, block %d: %w", j.number, j.name, j.blockIndex, err)
+}
+
+// part is what one block has of a selection, in the coordinates of the result.
+type part struct {
+	box   selection.Box
+	block int
+}
+
+// Len returns the number of blocks to read.
+func (p *Plan) Len() int { return len(p.jobs) }
+
+// Add plans a request. What needs no reading, values and fill, goes to the
+// target at once. After an error the plan is as it was.
+func (p *Plan) Add(r *Request) error {
+	holes, err := p.admit(r)
+	if err != nil {
+		return err
+	}
+	size, covered := r.Variable.ElementSize(), selection.Box{Count: r.Count}.Size()
+	for _, hole := range holes {
+		covered -= hole.Size()
+		fill := r.layOut(hole, size, nil, nil)
+		fill.Do(r.Target, r.Fill)
+	}
+	for _, part := range p.parts {
+		covered -= part.box.Size()
+		p.addJob(r, part, size)
+	}
+	p.ordered = p.ordered || covered != 0
+	return nil
+}
+
+// admit is cover that refuses what cannot be read.
+func (p *Plan) admit(r *Request) (holes []selection.Box, err error) {
+	if holes = p.cover(r); len(holes) > 0 && r.Fill == nil {
+		return nil, errs.New(errs.ErrUnwritten,
+			"no block has some of the cells, first (%v) of those selected; pass engine.Fill to read around them", holes[0])
+	}
+	for _, part := range p.parts {
+		if err := Readable(&r.Blocks[part.block]); err != nil {
+			return nil, err
+		}
+	}
+	return holes, nil
+}
+
+// Check returns nil if Add would accept a request, and the blocks that it needs are stored.
+func Check(r *Request) error {
+	var p Plan
+	_, err := p.admit(r)
+	for i := 0; err == nil && i < len(p.parts) && !r.Variable.Kind.IsValue(); i++ {
+		err = r.Step.Stored(&r.Blocks[p.parts[i].block])
+	}
+	return err
+}
+
+// Strings performs a request for string values, with out as its target.
+func Strings(r *Request, out []string) error {
+	var p Plan
+	holes, err := p.admit(r)
+	if err != nil {
+		return err
+	}
+	for _, hole := range holes {
+		cells := r.layOut(hole, 1, nil, nil)
+		for i := range hole.Size() { // values have at most one axis
+			out[cells.Dst+i] = string(r.Fill)
+		}
+	}
+	for _, part := range p.parts {
+		out[r.layOut(part.box, 1, nil, nil).Dst] = string(r.Blocks[part.block].Value)
+	}
+	return nil
+}
+
+// Readable returns nil if the block's stored bytes are its elements.
+func Readable(block *backend.Block) error {
+	switch {
+	case block.Operator:
+		return errs.Unsupported("the data went through an operator, which paso cannot undo")
+	case block.Location < 0:
+		return errs.Unsupported("the variable is derived, and its data was not stored")
+	}
+	return nil
+}
+
+func (p *Plan) addJob(r *Request, part part, size int) {
+	block := &r.Blocks[part.block]
+	if cap(p.axes)-len(p.axes) < len(r.Count) {
+		p.axes = make([]strided.Axis, 0, 2*cap(p.axes)+selection.MaxDims)
+	}
+	c := r.layOut(part.box, size, block, p.axes[len(p.axes):])
+	if r.Variable.Kind.IsValue() {
+		c.Do(r.Target, block.Value)
+		return
+	}
+	p.axes = p.axes[:len(p.axes)+len(c.Axes)]
+	split := c.Split(backend.PieceSize, maxGap)
+	p.pieces += split.Len()
+	p.bytes += min(c.Span(), split.Len()*backend.PieceSize)
+	p.jobs = append(p.jobs, job{
+		step: r.Step, block: *block, split: split, target: r.Target, end: p.pieces,
+		name: r.Variable.Name, number: r.Number, blockIndex: r.FirstBlock + part.block,
+	})
+}
+
+// layOut returns the copy of some cells of the result from a block to the
+// target or, without a block, from one element to all of them.
+func (r *Request) layOut(cells selection.Box, size int, block *backend.Block, axes []strided.Axis) strided.Copy {
+	c := strided.Copy{Run: size, Axes: axes}
+	src, dst := size, size
+	for i := len(r.Count) - 1; i >= 0; i-- {
+		axis, start, extent := strided.Axis{Count: cells.Count[i], Dst: dst}, cells.Start[i], r.Count[i]
+		if block != nil {
+			axis.Src = src * r.stride(i)
+			c.Src += (r.Box.Start[i] + start*r.stride(i) - block.Box.Start[i]) * src
+			src *= block.Box.Count[i]
+		}
+		if len(r.Within.Count) > 0 {
+			start, extent = start+r.Within.Start[i], r.Within.Count[i]
+		}
+		c.Dst += start * dst
+		c.Wrap(axis)
+		dst *= extent
+	}
+	return c
+}
+
+func (r *Request) stride(axis int) int {
+	if r.Stride == nil {
+		return 1
+	}
+	return r.Stride[axis]
+}

@@ -1,0 +1,135 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"sync"
+
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/vfs"
+)
+
+// IO holds the variables, attributes and settings of one kind of output or
+// input. It can open any number of datasets.
+type IO struct {
+	name       string
+	engine     string
+	settings   backend.Settings
+	variables  map[string]defined
+	attributes attributeSet
+	// err is the first mistake in SetEngine or SetParameter. Open reports it
+	// again, so that a setting is never ignored for want of an error check.
+	err error
+}
+
+// DeclareIO returns an IO that reads and writes BP5 files, with checksums and
+// statistics, on all cores.
+func DeclareIO(name string, options ...Option) *IO {
+	io := &IO{
+		name:      name,
+		engine:    defaultEngine,
+		variables: map[string]defined{},
+		settings:  backend.Settings{KeepSteps: -1, FS: vfs.OS, Meeting: new(sync.Map)},
+	}
+	for _, option := range options {
+		_ = io.refuse(option.applyTo(&io.settings))
+	}
+	return io
+}
+
+// Name returns the name that the IO was declared with.
+func (io *IO) Name() string { return io.name }
+
+// EngineType returns the name of the engine that Open will use.
+func (io *IO) EngineType() string { return io.engine }
+
+// SetEngine chooses where steps go to or come from, in any letter case:
+//
+//   - "BP5", "BPFile", "File" or "FileStream": a dataset on disk.
+//   - "Inline": memory, between a writer and a reader that this IO opens under one name.
+//   - "Null": nowhere.
+//
+// After an error, Open fails too.
+func (io *IO) SetEngine(name string) error {
+	known, err := lookUp("engine", name, backends)
+	if err == nil {
+		io.engine = known
+	}
+	return io.refuse(err)
+}
+
+func (io *IO) refuse(err error) error {
+	if err == nil {
+		return nil
+	}
+	err = fmt.Errorf("IO %q: %w", io.name, err)
+	if io.err == nil {
+		io.err = err
+	}
+	return err
+}
+
+// Mode says what Open does with a dataset.
+type Mode uint8
+
+const (
+	// Write starts a dataset, and empties one that is there.
+	Write Mode = iota + 1
+	// Replace writes a dataset aside, and puts it in the old one's place when
+	// Close succeeds. Until then readers see the old one.
+	Replace
+	// Append adds steps to a dataset, or starts one. See [AppendAfterSteps].
+	Append
+	// Read takes one step after the other, and follows a writer that is still at work.
+	Read
+	// ReadRandomAccess takes any of the steps that were there at Open, without BeginStep.
+	ReadRandomAccess
+)
+
+func (m Mode) String() string {
+	if m < Write || m > ReadRandomAccess {
+		return fmt.Sprintf("Mode(%d)", uint8(m))
+	}
+	return [...]string{"Write", "Replace", "Append", "Read", "ReadRandomAccess"}[m-1]
+}
+
+// Open opens a dataset. The options apply to it alone, on top of the IO's.
+// The caller must Close the result.
+func (io *IO) Open(ctx context.Context, path string, mode Mode, options ...Option) (*Engine, error) {
+	e := &Engine{path: path, mode: mode}
+	if err := io.open(ctx, e, options); err != nil {
+		return nil, e.fail(err)
+	}
+	return e, nil
+}
+
+func (io *IO) open(ctx context.Context, e *Engine, options []Option) (err error) {
+	request := backend.Request{Path: e.path, Append: e.mode == Append, Replace: e.mode == Replace, Settings: io.settings}
+	for _, option := range options {
+		if err := option.applyTo(&request.Settings); err != nil {
+			return err
+		}
+	}
+	if request.Threads == 0 {
+		request.Threads = runtime.GOMAXPROCS(0)
+	}
+	switch {
+	case io.err != nil:
+		return io.err
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case e.path == "":
+		return errs.Invalid("the dataset's name is empty")
+	case request.ColumnMajor != io.settings.ColumnMajor:
+		return errs.Invalid("ColumnMajor is an option of DeclareIO, not of Open")
+	case e.mode == Write, e.mode == Replace, e.mode == Append:
+		e.writer, err = openWriter(ctx, io, request)
+	case e.mode == Read, e.mode == ReadRandomAccess:
+		e.reader, err = openReader(ctx, io, request, e.mode == ReadRandomAccess)
+	default:
+		err = errs.Invalid("%v is not a mode", e.mode)
+	}
+	return err
+}

@@ -1,0 +1,90 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/internal/errs"
+)
+
+// Option is a setting for [DeclareIO] or [IO.Open]. The zero Option changes nothing.
+type Option struct {
+	apply func(*backend.Settings) error
+}
+
+func (o Option) applyTo(s *backend.Settings) error {
+	if o.apply == nil {
+		return nil
+	}
+	return o.apply(s)
+}
+
+func set(apply func(*backend.Settings)) Option {
+	return Option{func(s *backend.Settings) error {
+		apply(s)
+		return nil
+	}}
+}
+
+// setCount is set for a value that cannot be negative.
+func setCount[N int | time.Duration](name string, n N, field func(*backend.Settings) *N) Option {
+	return Option{func(s *backend.Settings) error {
+		if n < 0 {
+			return errs.Invalid("%s is %v, but cannot be negative", name, n)
+		}
+		*field(s) = n
+		return nil
+	}}
+}
+
+// ColumnMajor says that the caller's arrays have their first axis varying
+// fastest, as in Fortran. Every shape and box that passes through the IO is in
+// that order. A dataset records its writer's order, and a reader of the other
+// order sees the same bytes with the axes reversed. It is for DeclareIO only.
+func ColumnMajor() Option {
+	return set(func(s *backend.Settings) { s.ColumnMajor = true })
+}
+
+// Statistics says whether a writer keeps each block's min and max. By default it does.
+func Statistics(keep bool) Option {
+	return set(func(s *backend.Settings) { s.NoStatistics = !keep })
+}
+
+// Checksums says whether a writer keeps checksums of array data. By default it
+// does. Metadata always has them, and a reader always checks those that are there.
+func Checksums(keep bool) Option {
+	return set(func(s *backend.Settings) { s.NoChecksums = !keep })
+}
+
+// Threads limits the cores that one Put or Get uses. The default, 0, is GOMAXPROCS.
+func Threads(n int) Option {
+	return setCount("Threads", n, func(s *backend.Settings) *int { return &s.Threads })
+}
+
+// OpenTimeout lets a reader wait for a dataset that does not exist yet. By default it does not wait.
+func OpenTimeout(d time.Duration) Option {
+	return setCount("OpenTimeout", d, func(s *backend.Settings) *time.Duration { return &s.OpenTimeout })
+}
+
+// AppendAfterSteps makes mode Append keep the first n steps and drop the rest.
+// As in ADIOS2, -1 keeps all of them, which is the default, -2 all but the
+// last, and so on; an n beyond the last step keeps all.
+func AppendAfterSteps(n int) Option {
+	return set(func(s *backend.Settings) { s.KeepSteps = n })
+}
+
+// IgnoreFlattenSteps makes a reader see each step of a dataset whose writer asked for them to be shown as one.
+func IgnoreFlattenSteps(ignore bool) Option {
+	return set(func(s *backend.Settings) { s.IgnoreFlatten = ignore })
+}
+
+// MaxOpenFiles limits the data files that a reader keeps open. The default, 0, is 32.
+func MaxOpenFiles(n int) Option {
+	return setCount("MaxOpenFiles", n, func(s *backend.Settings) *int { return &s.MaxOpenFiles })
+}
+
+// QueueLimit limits the finished steps that wait in memory for a reader. When
+// the queue is full, the writer's BeginStep waits. The default, 0, is 8.
+func QueueLimit(n int) Option {
+	return setCount("QueueLimit", n, func(s *backend.Settings) *int { return &s.QueueLimit })
+}

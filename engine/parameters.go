@@ -1,0 +1,121 @@
+package engine
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/paso/paso/internal/errs"
+)
+
+// SetParameter sets one of ADIOS2's engine parameters, in any letter case. Those
+// that paso has no use for are accepted; docs/adios2.md lists both kinds. Any
+// other name is an error that suggests the nearest. After an error, Open fails too.
+func (io *IO) SetParameter(name, value string) error {
+	known, err := lookUp("parameter", name, parameters)
+	if err != nil {
+		return io.refuse(err)
+	}
+	option, wanted := parameters[known](strings.TrimSpace(value))
+	if wanted != "" {
+		return io.refuse(errs.Invalid("parameter %s is %q, but must be %s", known, value, wanted))
+	}
+	return io.refuse(option.applyTo(&io.settings))
+}
+
+// SetParameters calls SetParameter for each entry, and returns the first error.
+func (io *IO) SetParameters(values map[string]string) error {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if err := io.SetParameter(name, values[name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// parameter turns a text into an option, or says what the text should have been.
+type parameter func(value string) (option Option, wanted string)
+
+var parameters = withUnused(map[string]parameter{
+	"AppendAfterSteps":   integer(AppendAfterSteps),
+	"Checksums":          onOff(Checksums),
+	"IgnoreFlattenSteps": onOff(IgnoreFlattenSteps),
+	"MaxOpenFilesAtOnce": integer(MaxOpenFiles),
+	"OpenTimeoutSecs":    seconds(OpenTimeout),
+	"QueueLimit":         integer(QueueLimit),
+	"StatsLevel":         integer(func(level int) Option { return Statistics(level > 0) }),
+	"Threads":            integer(Threads),
+})
+
+// unusedParameters tune parts of ADIOS2 that paso does not have. Ignoring them
+// changes neither what is stored nor what is read.
+var unusedParameters = []string{
+	"AggregationType", "AggregatorRatio", "AsyncOpen", "AsyncTasks", "AsyncWrite", "BeginStepPollingFrequencySecs",
+	"BufferChunkSize", "BufferGrowthFactor", "BufferVType", "BurstBufferDrain", "BurstBufferPath",
+	"BurstBufferVerbose", "CollectiveMetadata", "DirectIO", "DirectIOAlignBuffer", "DirectIOAlignOffset",
+	"EnableWriterRerouting", "FlushStepsCount", "GrowthFactor", "InitialBufferSize", "MaxBufferSize", "MaxShmSize",
+	"MetadataThreads", "MinDeferredSize", "NodeLocal", "NumAggregators", "NumSubFiles", "OneLevelGatherRanksLimit",
+	"Profile", "ProfileUnits", "ReaderShortCircuitReads", "ReroutingThresholdFactor", "StatsBlockSize",
+	"StreamReader", "StripeSize", "SubStreams", "UseOneTimeAttributes", "UseSelectiveMetadataAggregation", "Verbose",
+}
+
+func withUnused(table map[string]parameter) map[string]parameter {
+	for _, name := range unusedParameters {
+		table[name] = func(string) (Option, string) { return Option{}, "" }
+	}
+	return table
+}
+
+func integer(option func(int) Option) parameter {
+	return func(value string) (Option, string) {
+		n, err := strconv.Atoi(value)
+		if err != nil {
+			return Option{}, "a whole number"
+		}
+		return option(n), ""
+	}
+}
+
+// seconds takes a negative number for the default, as ADIOS2 does.
+func seconds(option func(time.Duration) Option) parameter {
+	const century = 100 * 365 * 24 * 3600
+	return func(value string) (Option, string) {
+		s, err := strconv.ParseFloat(value, 64)
+		if err != nil || math.IsNaN(s) {
+			return Option{}, "a number of seconds"
+		}
+		return option(time.Duration(min(max(s, 0), century) * float64(time.Second))), ""
+	}
+}
+
+func onOff(option func(bool) Option) parameter {
+	return func(value string) (Option, string) {
+		switch strings.ToLower(value) {
+		case "on", "true", "yes", "1":
+			return option(true), ""
+		case "off", "false", "no", "0":
+			return option(false), ""
+		}
+		return Option{}, "On or Off"
+	}
+}
+
+// lookUp returns the key of a table that name spells, or an error with the nearest.
+func lookUp[V any](what, name string, table map[string]V) (string, error) {
+	wanted := strings.ToLower(strings.TrimSpace(name))
+	nearest, least := "", math.MaxInt
+	for _, known := range slices.Sorted(maps.Keys(table)) {
+		if distance := levenshtein.ComputeDistance(wanted, strings.ToLower(known)); distance < least {
+			nearest, least = known, distance
+		}
+	}
+	if least > 0 {
+		return "", errs.Invalid("unknown %s %q; the nearest is %s", what, name, nearest)
+	}
+	return nearest, nil
+}

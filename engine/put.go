@@ -1,0 +1,156 @@
+package engine
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/raw"
+	"github.com/paso/paso/selection"
+	"github.com/paso/paso/variable"
+)
+
+// Put writes one block in the open step. Afterwards the caller may reuse data.
+// It takes the selectors [In] and [InMemory]. For a value, data has that one element.
+func (v *Variable[T]) Put(w *Engine, data []T, selectors ...Selector) error {
+	if v.info.Type == variable.String && len(data) > 0 {
+		return v.put(w, valueBytes(variable.String, &data[0]), 1, selectors)
+	}
+	return v.put(w, raw.Bytes(data), len(data), selectors)
+}
+
+// PutDeferred is Put that may borrow data: fill it before the call, and leave it
+// unchanged until PerformPuts, PerformDataWrite or EndStep returns.
+func (v *Variable[T]) PutDeferred(w *Engine, data []T, selectors ...Selector) error {
+	return v.Put(w, data, selectors...)
+}
+
+// PutValue writes a global or local value. A second one in a step replaces the first.
+func (v *Variable[T]) PutValue(w *Engine, value T) error {
+	if err := w.writing("PutValue"); err != nil {
+		return err
+	}
+	if !v.info.Kind.IsValue() {
+		return w.fail(w.writer.outcome(v.info.Name, errs.Invalid("PutValue of a %v; use Put", v.info.Kind)))
+	}
+	// The copy keeps value off the heap.
+	w.writer.value = append(w.writer.value[:0], valueBytes(v.info.Type, &value)...)
+	return v.put(w, w.writer.value, 1, nil)
+}
+
+// put writes a slice of the given length, whose memory is data.
+func (v *handle) put(e *Engine, data []byte, length int, selectors []Selector) error {
+	if err := e.writing("Put"); err != nil {
+		return err
+	}
+	return e.fail(e.writer.outcome(v.info.Name, e.writer.putBlock(v, data, length, v.choose(selectors))))
+}
+
+// outcome takes note of how a variable's Put went.
+func (w *writer) outcome(name string, err error) error {
+	switch {
+	case w.err != nil:
+		return w.err
+	case err != nil && w.open:
+		w.refused[name] = ofVariable(name, err)
+	case len(w.refused) > 0:
+		delete(w.refused, name)
+	}
+	return inVariable(w.sink.Step(), name, err)
+}
+
+func (w *writer) putBlock(v *handle, data []byte, length int, c choice) error {
+	box, err := w.admit(v, c)
+	if err != nil {
+		return err
+	}
+	room, err := c.room(box.Count, v.order)
+	switch {
+	case err != nil:
+		return err
+	case length < room:
+		return shortSlice(length, room)
+	case v.info.Kind.IsValue():
+		return w.putValue(&v.info, data, length)
+	}
+	size := v.info.ElementSize()
+	if len(w.spanned) > 0 && w.spanned[v.info.Name] {
+		return w.putBehindSpans(v, box, data, c.within)
+	}
+	w.payload.Reset(v.info.Type, !w.request.NoStatistics)
+	w.payload.FromMemory(data, size, box.Count, c.within)
+	return w.send(&v.info, backend.Block{Box: box, Size: box.Size() * size})
+}
+
+func (w *writer) putValue(info *variable.Info, value []byte, length int) error {
+	if length != 1 {
+		return errs.Invalid("it is a %v, but the slice has %d elements; define it with a Shape", info.Kind, length)
+	}
+	if info.Type == variable.String && slices.Contains(value, 0) {
+		return checkText(string(value))
+	}
+	return w.send(info, backend.Block{Value: value})
+}
+
+// send hands a value, or the block in w.payload, to the sink.
+func (w *writer) send(info *variable.Info, block backend.Block) error {
+	w.put = backend.Put{Info: info, Block: block}
+	if !info.Kind.IsValue() {
+		w.put.Payload = &w.payload
+	}
+	err := w.sink.Put(&w.put)
+	w.payload.Reset(0, false)
+	if err != nil && !errors.Is(err, ErrInvalid) {
+		w.err = inVariable(w.sink.Step(), info.Name, err)
+	}
+	return err
+}
+
+// admit checks that the open step can take a block of v, and returns its box.
+func (w *writer) admit(v *handle, c choice) (selection.Box, error) {
+	if err := w.needStep(); err != nil {
+		return selection.Box{}, err
+	}
+	switch {
+	case v.io != w.io:
+		return selection.Box{}, errs.Invalid("it was not defined in IO %q, which opened this dataset", w.io.name)
+	case v.removed:
+		return selection.Box{}, errs.Invalid("it was removed from its IO")
+	}
+	box, err := v.blockToPut(c)
+	if err != nil || v.info.Kind != variable.GlobalArray {
+		return box, err
+	}
+	// A step has one shape, the last. A smaller one would hide blocks that are already written.
+	earlier := w.shapes[v.info.Name]
+	if len(earlier) == len(v.info.Shape) && !v.whole.Contains(selection.Box{Start: v.whole.Start, Count: earlier}) {
+		return box, errs.Invalid("its shape cannot shrink from %v to %v within a step", v.order.dims(earlier), v.Shape())
+	}
+	w.shapes[v.info.Name] = v.info.Shape
+	return box, nil
+}
+
+// blockToPut returns the checked box of a Put.
+func (v *handle) blockToPut(c choice) (selection.Box, error) {
+	box, kind := c.box, v.info.Kind
+	switch {
+	case c.stride != nil || c.hasBlock || c.steps != 0 || c.hasFill:
+		return box, errs.Invalid("strides, fill values, and block and step selections are for Get")
+	case !c.hasBox:
+		return v.whole, nil
+	case kind.IsValue():
+		return box, errs.Invalid("a %v has no cells to select", kind)
+	case kind == variable.GlobalArray:
+		return box, v.order.check(box, v.info.Shape)
+	case len(box.Count) != len(v.whole.Count) || slices.ContainsFunc(box.Start, func(n int) bool { return n != 0 }):
+		return box, errs.Invalid("a block of this %v has %d axes and starts at the origin, unlike (%v)",
+			kind, len(v.whole.Count), v.order.box(box))
+	}
+	for axis, n := range v.info.Shape {
+		if axis != v.info.JoinedAxis && box.Count[axis] != n {
+			return box, errs.Invalid("extents %v differ from %v on an axis that is not joined", v.order.dims(box.Count), v.Shape())
+		}
+	}
+	return selection.Box{Start: v.whole.Start, Count: box.Count}, checkShape(box.Count)
+}

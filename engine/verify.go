@@ -1,0 +1,111 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"syscall"
+
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/plan"
+)
+
+// Report is what [IO.Verify] found.
+type Report struct {
+	Dataset Dataset
+	// Steps and Bytes are how much was looked at.
+	Steps int
+	Bytes int64
+	// Damage is empty if the dataset is good.
+	Damage []Damage
+	// Unchecked has the steps whose data carries no checksums, such as those that
+	// ADIOS2 wrote. Their bytes are all there, but cannot be vouched for.
+	Unchecked []int
+}
+
+// Damage is one thing that is wrong with a dataset.
+type Damage struct {
+	// Step is -1 if the damage is not in one step.
+	Step int
+	// Variable is empty if the damage is not in one variable.
+	Variable string
+	// Err says all of it, the step and variable included.
+	Err error
+}
+
+// Verify reads every byte of a dataset's metadata and data, and checks it. The
+// error is for a dataset that cannot be opened or gone through; damage inside
+// one is in the report, once for each step and variable.
+func (io *IO) Verify(ctx context.Context, path string, options ...TaskOption) (_ Report, err error) {
+	r, err := io.Open(ctx, path, ReadRandomAccess, IgnoreFlattenSteps(true))
+	if err != nil {
+		return Report{}, err
+	}
+	defer func() { err = errors.Join(err, r.Close(ctx)) }()
+	v := verifier{task: newTask(options), engine: r, report: Report{Dataset: r.Dataset(), Steps: r.NumSteps()}}
+	for n := 0; err == nil && n < r.NumSteps(); n++ {
+		err = errors.Join(v.step(ctx, n), ctx.Err())
+		v.advance(r, 1, 0)
+	}
+	// What Damage says of the last step has been said already.
+	if last := len(v.report.Damage) - 1; err == nil && (last < 0 || v.report.Damage[last].Step != r.NumSteps()-1) {
+		err = v.note(-1, "", r.reader.archive.Damage())
+	}
+	v.report.Bytes = v.progress.Bytes
+	return v.report, r.fail(err)
+}
+
+type verifier struct {
+	*task
+	engine   *Engine
+	report   Report
+	variable backend.Variable
+}
+
+// note records damage, and passes on any other error.
+func (v *verifier) note(step int, name string, err error) error {
+	if errors.Is(err, ErrDamaged) || errors.Is(err, syscall.EIO) {
+		v.report.Damage = append(v.report.Damage, Damage{step, name, err})
+		return nil
+	}
+	return err
+}
+
+func (v *verifier) step(ctx context.Context, n int) error {
+	archive := v.engine.reader.archive
+	step, err := archive.At(n)
+	if err != nil {
+		return v.note(n, "", inStep(n, err))
+	}
+	if !step.Checked() {
+		v.report.Unchecked = append(v.report.Unchecked, n)
+	}
+	if _, err := archive.Changes(n); err != nil {
+		if err := v.note(n, "", inStep(n, err)); err != nil {
+			return err
+		}
+	}
+	for _, name := range step.Names() {
+		if err := v.note(n, name, inVariable(n, name, v.blocks(ctx, step, name))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (v *verifier) blocks(ctx context.Context, step backend.Step, name string) error {
+	if _, err := step.Variable(name, &v.variable); err != nil || v.variable.Kind.IsValue() {
+		return err
+	}
+	for i := range v.variable.Blocks {
+		block := &v.variable.Blocks[i]
+		if block.Location < 0 {
+			continue
+		}
+		if err := plan.Scan(ctx, step, block, v.engine.reader.threads); err != nil {
+			return fmt.Errorf("block %d: %w", i, err)
+		}
+		v.advance(v.engine, 0, block.Size)
+	}
+	return nil
+}

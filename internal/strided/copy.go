@@ -1,0 +1,120 @@
+// Package strided copies N-dimensional patterns of bytes.
+package strided
+
+// Axis is one loop of a Copy: Count turns, each of which moves Src bytes on in
+// the source and Dst bytes on in the destination.
+type Axis struct {
+	Count, Src, Dst int
+}
+
+// Copy moves Run bytes for each turn of its nested loops.
+type Copy struct {
+	Src, Dst int    // where the first run starts
+	Run      int    // bytes in a run
+	Axes     []Axis // innermost first; no count is 0
+}
+
+// Wrap adds a loop around those that c has. A loop that only continues the one
+// inside it is merged with it, so that runs are as long as they can be.
+func (c *Copy) Wrap(a Axis) {
+	last := len(c.Axes) - 1
+	switch {
+	case a.Count == 1:
+	case last < 0 && a.Src == c.Run && a.Dst == c.Run:
+		c.Run *= a.Count
+	case last >= 0 && a.Src == c.Axes[last].Src*c.Axes[last].Count && a.Dst == c.Axes[last].Dst*c.Axes[last].Count:
+		c.Axes[last].Count *= a.Count
+	default:
+		c.Axes = append(c.Axes, a)
+	}
+}
+
+// Size returns the bytes that c moves.
+func (c *Copy) Size() int { return c.Run * turns(c.Axes) }
+
+// Span returns the distance from the first byte that c reads to the end of the last.
+func (c *Copy) Span() int {
+	span := c.Run
+	for _, a := range c.Axes {
+		span += (a.Count - 1) * a.Src
+	}
+	return span
+}
+
+func turns(axes []Axis) int {
+	n := 1
+	for _, a := range axes {
+		n *= a.Count
+	}
+	return n
+}
+
+// offsets returns how far the given turn of the loops is from their first.
+func offsets(axes []Axis, turn int) (src, dst int) {
+	for _, a := range axes {
+		src += turn % a.Count * a.Src
+		dst += turn % a.Count * a.Dst
+		turn /= a.Count
+	}
+	return src, dst
+}
+
+// Do performs the copy.
+func (c *Copy) Do(dst, src []byte) { loop(dst[c.Dst:], src[c.Src:], c.Run, c.Axes) }
+
+func loop(dst, src []byte, run int, axes []Axis) {
+	switch len(axes) {
+	case 0:
+		copy(dst[:run], src[:run])
+	case 1:
+		runs(dst, src, run, axes[0])
+	default:
+		outer := axes[len(axes)-1]
+		for i := range outer.Count {
+			loop(dst[i*outer.Dst:], src[i*outer.Src:], run, axes[:len(axes)-1])
+		}
+	}
+}
+
+// runs is the innermost loop. A run of one common element is a single move,
+// which a call of memmove would cost several times over.
+func runs(dst, src []byte, run int, a Axis) {
+	switch run {
+	case 4:
+		for i := range a.Count {
+			*(*[4]byte)(dst[i*a.Dst:]) = [4]byte(src[i*a.Src:])
+		}
+	case 8:
+		for i := range a.Count {
+			*(*[8]byte)(dst[i*a.Dst:]) = [8]byte(src[i*a.Src:])
+		}
+	case 16:
+		for i := range a.Count {
+			*(*[16]byte)(dst[i*a.Dst:]) = [16]byte(src[i*a.Src:])
+		}
+	default:
+		for i := range a.Count {
+			copy(dst[i*a.Dst:i*a.Dst+run], src[i*a.Src:i*a.Src+run])
+		}
+	}
+}
+
+// Gather fills dst with a part of what c moves, taken as one packed sequence
+// of bytes, from the given offset on. The loops' Dst steps must be packed.
+func (c *Copy) Gather(dst, src []byte, offset int) {
+	for len(dst) > 0 {
+		turn, within := offset/c.Run, offset%c.Run
+		at, _ := offsets(c.Axes, turn)
+		from := src[c.Src+at+within:]
+		n := min(c.Run-within, len(dst))
+		if n < c.Run || len(c.Axes) == 0 {
+			copy(dst[:n], from[:n])
+		} else {
+			row := c.Axes[0]
+			row.Count = min(row.Count-turn%row.Count, len(dst)/c.Run)
+			runs(dst, from, c.Run, row)
+			n = row.Count * c.Run
+		}
+		dst, offset = dst[n:], offset+n
+	}
+}
