@@ -102,7 +102,7 @@ func (p *Plan) admit(r *Request) (holes []selection.Box, err error) {
 			"no block has some of the cells, first (%v) of those selected; pass engine.Fill to read around them", holes[0])
 	}
 	for _, part := range p.parts {
-		if err := Readable(&r.Blocks[part.block]); err != nil {
+		if err := readable(&r.Blocks[part.block]); err != nil && !r.Variable.Kind.IsValue() {
 			return nil, err
 		}
 	}
@@ -138,8 +138,8 @@ func Strings(r *Request, out []string) error {
 	return nil
 }
 
-// Readable returns nil if the block's stored bytes are its elements.
-func Readable(block *backend.Block) error {
+// readable returns nil if the block's stored bytes are its elements.
+func readable(block *backend.Block) error {
 	switch {
 	case block.Operator:
 		return errs.Unsupported("the data went through an operator, which paso cannot undo")
