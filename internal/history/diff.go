@@ -95,14 +95,15 @@ func diffBlock(t variable.Type, got, want Block) error {
 	case !sameValue(got.Max, want.Max):
 		return differs("max", got.Max, want.Max)
 	}
-	return diffData(t, got.Data, want.Data)
+	return DiffData(t, got.Data, want.Data)
 }
 
 func sameValue(a, b variable.Value) bool {
-	return a.IsValid() == b.IsValid() && diffData(a.Type(), a.Bytes(), b.Bytes()) == nil
+	return a.IsValid() == b.IsValid() && DiffData(a.Type(), a.Bytes(), b.Bytes()) == nil
 }
 
-func diffData(t variable.Type, got, want []byte) error {
+// DiffData is Diff for elements of type t. It ignores the padding of a long double.
+func DiffData(t variable.Type, got, want []byte) error {
 	if len(got) != len(want) {
 		return differs("bytes", len(got), len(want))
 	}
@@ -122,7 +123,7 @@ func diffAttributes(got, want []variable.Attribute) error {
 	}
 	for i, w := range want {
 		g := got[i]
-		sameData := diffData(w.Type, g.Data, w.Data) == nil
+		sameData := DiffData(w.Type, g.Data, w.Data) == nil
 		if g.Type != w.Type || g.IsArray != w.IsArray || !sameData || !slices.Equal(g.Strings, w.Strings) {
 			return differs("attribute", g, w)
 		}

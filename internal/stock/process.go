@@ -15,8 +15,8 @@ import (
 	"github.com/paso/paso/internal/cxx"
 )
 
-// patience turns a judge that hangs into a failure that names it.
-const patience = 2 * time.Minute
+// Patience is how long a judge may run. It turns a hang into a failure.
+const Patience = 2 * time.Minute
 
 // Process is a running judge. It pauses after Open and after each step, so a
 // test decides exactly what has happened when. Its methods belong to the test's
@@ -31,7 +31,7 @@ type Process struct {
 
 func start(t testing.TB, command []string) *Process {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), Patience)
 	p := &Process{t: t, cmd: exec.CommandContext(ctx, command[0], command[1:]...)}
 	t.Cleanup(func() {
 		cancel()
