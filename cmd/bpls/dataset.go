@@ -1,0 +1,128 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/paso/paso/engine"
+	"github.com/paso/paso/variable"
+)
+
+// dataset is what bpls has open.
+type dataset struct {
+	*options
+	reader *engine.Engine
+	// following is set if steps are taken as they come, which may mean waiting.
+	following bool
+	buffer    []byte
+}
+
+// listing is what one step holds, or all of them.
+type listing struct {
+	step       int // the last that it covers
+	variables  []engine.Summary
+	attributes []variable.Attribute
+}
+
+func openDataset(ctx context.Context, o *options) (*dataset, error) {
+	io := engine.DeclareIO("bpls")
+	if o.engine != "" {
+		if err := io.SetEngine(o.engine); err != nil {
+			return nil, fmt.Errorf("-E: %w", err)
+		}
+	}
+	if err := io.SetParameters(o.parameters); err != nil {
+		return nil, fmt.Errorf("-P: %w", err)
+	}
+	d := &dataset{options: o, following: o.timeout != 0}
+	var err error
+	if d.following {
+		d.reader, err = io.Open(ctx, o.path, engine.Read, engine.OpenTimeout(o.timeout))
+	} else {
+		d.reader, err = io.Open(ctx, o.path, engine.ReadRandomAccess)
+		// A live stream refuses that mode. It has no finished steps to list, so
+		// naming its engine is asking to wait.
+		if o.byStep && o.engine != "" && errors.Is(err, engine.ErrInvalid) {
+			d.following, d.timeout = true, forever
+			d.reader, err = io.Open(ctx, o.path, engine.Read)
+		}
+	}
+	if err != nil {
+		return nil, &failure{exitNotFound, err}
+	}
+	return d, nil
+}
+
+// listings yields one listing of the whole dataset, or with -t one for each
+// step. It passes errors to complain, and goes on wherever it can.
+func (d *dataset) listings(ctx context.Context, complain func(error)) iter.Seq[*listing] {
+	return func(yield func(*listing) bool) {
+		switch {
+		case d.following:
+			d.follow(ctx, complain, yield)
+		case d.byStep:
+			for step := range d.reader.NumSteps() {
+				if l, ok := d.survey(step, engine.AtStep(step), complain); ok && !yield(l) {
+					break
+				}
+			}
+		default:
+			l, _ := d.survey(d.reader.NumSteps()-1, engine.Selector{}, complain)
+			yield(l)
+		}
+		if !d.following {
+			complain(d.reader.Damage())
+		}
+	}
+}
+
+func (d *dataset) follow(ctx context.Context, complain func(error), yield func(*listing) bool) {
+	for {
+		switch err := d.reader.BeginStepWithin(ctx, d.timeout); {
+		case errors.Is(err, engine.ErrEndOfStream):
+			return
+		case errors.Is(err, engine.ErrNotReady):
+			complain(fmt.Errorf("%s: no further step came in %v", d.path, d.timeout))
+			return
+		case errors.Is(err, engine.ErrDamaged), errors.Is(err, engine.ErrRewound):
+			complain(err)
+			continue
+		case err != nil:
+			complain(err)
+			return
+		}
+		if l, ok := d.survey(d.reader.CurrentStep(), engine.Selector{}, complain); ok && !yield(l) {
+			return
+		}
+		complain(d.reader.EndStep(ctx))
+	}
+}
+
+// survey lists the chosen steps, and reports false if none of them could be read.
+func (d *dataset) survey(last int, steps engine.Selector, complain func(error)) (*listing, bool) {
+	l := &listing{step: last}
+	var err error
+	l.variables, err = d.reader.Summaries(steps)
+	readable := err == nil || len(l.variables) > 0
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, each := range joined.Unwrap() {
+			complain(each)
+		}
+	} else {
+		complain(err)
+	}
+	if d.attributes || d.verbose > 0 {
+		l.attributes, err = d.reader.Attributes(steps)
+		complain(err)
+	}
+	return l, readable
+}
+
+// matches reports whether a mask chooses something that is to be shown.
+func (l *listing) matches(o *options) bool {
+	return !o.attributesOnly && slices.ContainsFunc(l.variables, func(s engine.Summary) bool { return o.masks.match(s.Name) }) ||
+		o.attributes && slices.ContainsFunc(l.attributes, func(a variable.Attribute) bool { return o.masks.match(a.Name) })
+}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/term"
+
+	"github.com/paso/paso/cmd/internal/text"
+)
+
+// sink is a buffered writer whose first error stays until Flush reports it.
+type sink struct {
+	*bufio.Writer
+	terminal bool
+}
+
+func newSink(w io.Writer) sink {
+	file, isFile := w.(*os.File)
+	return sink{bufio.NewWriterSize(w, 64<<10), isFile && term.IsTerminal(int(file.Fd()))}
+}
+
+func (s sink) write(p []byte)                    { _, _ = s.Write(p) }
+func (s sink) printf(format string, args ...any) { _, _ = fmt.Fprintf(s, format, args...) }
+
+// escape makes text from a dataset harmless on a terminal. Programs get it as it is.
+func (s sink) escape(raw string) string {
+	if s.terminal {
+		return text.Safe(raw)
+	}
+	return raw
+}
+
+// maxComplaints keeps a ruined dataset from flooding the screen.
+const maxComplaints = 100
+
+// console is where everything goes.
+type console struct {
+	out    sink // stdout, or the file of -o
+	stdout sink
+	stderr io.Writer
+
+	complaints map[string]bool // several calls can meet the same damage
+	status     int             // the exit status so far
+}
+
+// complain reports an error, after all that was printed before it.
+func (c *console) complain(err error) {
+	if err == nil {
+		return
+	}
+	_ = c.flush() // an error stays, and run reports it
+	if c.status == 0 {
+		c.status = exitFailed
+		if f, ok := errors.AsType[*failure](err); ok {
+			c.status = f.status
+		}
+	}
+	message := err.Error()
+	if c.complaints[message] || len(c.complaints) > maxComplaints {
+		return
+	}
+	if c.complaints[message] = true; len(c.complaints) > maxComplaints {
+		message = "there are more errors; paso verify names all damage"
+	}
+	_, _ = fmt.Fprintln(c.stderr, "bpls:", text.Safe(message))
+}
+
+func (c *console) flush() error {
+	if err := c.stdout.Flush(); err != nil {
+		return err
+	}
+	return c.out.Flush()
+}
+
+// createOutput creates the file of -o, unless that would overwrite the dataset.
+func createOutput(path, dataset string) (*os.File, error) {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		if sameFile(target, dataset) || sameFile(filepath.Dir(target), dataset) {
+			return nil, fmt.Errorf("-o: %s is part of the dataset", path)
+		}
+	}
+	return os.Create(path)
+}
+
+func sameFile(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
+}

@@ -1,0 +1,42 @@
+package main
+
+import (
+	"context"
+	"runtime/debug"
+	"strings"
+)
+
+// printVersion describes the dataset in stock's words or, if none is named, bpls itself.
+func printVersion(ctx context.Context, o *options, out sink) error {
+	if o.path == "" {
+		version := "(devel)"
+		if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+			version = build.Main.Version
+		}
+		out.printf("paso bpls %s\n", version)
+		return nil
+	}
+	d, err := openDataset(ctx, o)
+	if err != nil {
+		return err
+	}
+	about := d.reader.Dataset()
+	version, isBP := strings.CutPrefix(about.Format, "BP")
+	if !isBP {
+		out.printf("%s\n", out.escape(about.Format))
+		return d.reader.Close(ctx)
+	}
+	// ADIOS2 reads no other minor version of BP5, and paso no other byte order.
+	if version == "5" {
+		version = "5.2"
+	}
+	out.printf("ADIOS-BP Version %s Little Endian - ADIOS v%s ", version, out.escape(about.Release))
+	if about.Unfinished {
+		out.printf("- active")
+	}
+	if about.Flatten {
+		out.printf("- flatten_steps ")
+	}
+	out.printf("\n")
+	return d.reader.Close(ctx)
+}
