@@ -2,7 +2,9 @@ package engine
 
 import (
 	"cmp"
+	"encoding/binary"
 	"errors"
+	"math"
 	"slices"
 	"sync"
 
@@ -206,16 +208,19 @@ func (t *tally) widen(low, high []byte) {
 
 // outdoes reports whether a lies beyond the bound in the given direction.
 func outdoes(t variable.Type, a, bound []byte, direction int) bool {
-	v, w := variable.NewValue(t, a), variable.NewValue(t, bound)
-	// Compare puts NaN before all numbers.
-	switch c := v.Compare(w); {
-	case direction > 0:
-		return c > 0
-	case c < 0:
-		return !v.IsNaN()
-	default:
-		return c > 0 && w.IsNaN()
+	// Making Values took a quarter of a listing's time, so common types go without.
+	switch le := binary.LittleEndian; t {
+	case variable.Float64:
+		return beyond(math.Float64frombits(le.Uint64(a)), math.Float64frombits(le.Uint64(bound)), direction)
+	case variable.Float32:
+		return beyond(float64(math.Float32frombits(le.Uint32(a))), float64(math.Float32frombits(le.Uint32(bound))), direction)
 	}
+	v, w := variable.NewValue(t, a), variable.NewValue(t, bound)
+	return w.IsNaN() || !v.IsNaN() && v.Compare(w) == direction
+}
+
+func beyond(x, bound float64, direction int) bool {
+	return math.IsNaN(bound) || !math.IsNaN(x) && cmp.Compare(x, bound) == direction
 }
 
 func (t *tally) summary(o order) Summary {
