@@ -14,13 +14,17 @@ func Diff(want, got history.History) error {
 	return edit(want, visible).Diff(edit(got, visible))
 }
 
-// DiffRandomAccess is Diff for the random-access reader, which knows only the
-// last value of each attribute and the last step's shape of a joined array.
+// DiffRandomAccess is Diff for the random-access reader. That knows only the last
+// value of each attribute, and keeps one shape for all the steps of a joined
+// array or a local value.
 func DiffRandomAccess(want, got history.History) error {
-	joined := map[string]bool{}
-	want = edit(want, func(v *history.Variable) { joined[v.Name] = v.Kind == variable.JoinedArray })
+	kinds := map[string]variable.Kind{}
+	want = edit(want, func(v *history.Variable) { kinds[v.Name] = v.Kind })
 	forgetShape := func(v *history.Variable) {
-		if joined[v.Name] {
+		switch kinds[v.Name] {
+		case variable.LocalValue:
+			v.Shape = nil
+		case variable.JoinedArray:
 			v.Shape = nil
 			for i := range v.Blocks {
 				v.Blocks[i].Box.Start = nil
@@ -36,12 +40,28 @@ func DiffRandomAccess(want, got history.History) error {
 	return Diff(edit(want, forgetShape), edit(got, forgetShape))
 }
 
-func visible(v *history.Variable) {
-	// Stock's search for the extremes of chars starts as if they were unsigned.
-	if v.Kind == variable.GlobalValue || v.Type == variable.Char && !v.Kind.IsValue() || !v.Type.IsOrdered() {
-		for i := range v.Blocks {
-			v.Blocks[i].Min, v.Blocks[i].Max = variable.Value{}, variable.Value{}
+// Stored returns what a dataset holds after stock has written h to it: all but
+// the statistics of char arrays, which stock never takes.
+func Stored(h history.History) history.History {
+	return edit(h, func(v *history.Variable) {
+		if isCharArray(v) {
+			forgetStatistics(v)
 		}
+	})
+}
+
+func isCharArray(v *history.Variable) bool { return v.Type == variable.Char && !v.Kind.IsValue() }
+
+func forgetStatistics(v *history.Variable) {
+	for i := range v.Blocks {
+		v.Blocks[i].Min, v.Blocks[i].Max = variable.Value{}, variable.Value{}
+	}
+}
+
+func visible(v *history.Variable) {
+	// Stock's reader spoils the extremes of chars, by starting as if they were unsigned.
+	if v.Kind == variable.GlobalValue || isCharArray(v) || !v.Type.IsOrdered() {
+		forgetStatistics(v)
 	}
 	v.Type = v.StoredType()
 	if v.Kind == variable.LocalValue || v.Kind == variable.JoinedArray {
