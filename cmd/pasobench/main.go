@@ -1,0 +1,119 @@
+// Pasobench times paso, ADIOS2 and bare system calls on the same workloads.
+//
+//	pasobench run WORKLOAD PATH [Key=Value ...]
+//	pasobench bare WORKLOAD PATH
+//	pasobench compare [--adios2 PREFIX] [WORKLOAD ...]
+//
+// The ADIOS2 program, peer/adios2_peer.cpp, defines the workloads: the data, the
+// calls, and a clock that runs from Open to Close. Like that program, run and
+// bare print "WORKLOAD SECONDS CHECK", where CHECK sums some of the values read.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/pprof"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+func main() {
+	if rootCommand().Execute() != nil {
+		os.Exit(1)
+	}
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:               "pasobench",
+		Short:             "Time paso against ADIOS2",
+		Long:              "Time paso against ADIOS2.\n\nWorkloads: " + strings.Join(workloadNames(), ", "),
+		SilenceUsage:      true,
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+	}
+	root.AddCommand(runCommand(), bareCommand(), compareCommand())
+	return root
+}
+
+func runCommand() *cobra.Command {
+	var profile string
+	cmd := &cobra.Command{
+		Use:   "run WORKLOAD PATH [Key=Value ...]",
+		Short: "Run a workload once with paso",
+		Long:  "Run a workload once with paso. Engine=NAME picks the engine; other pairs are its parameters.",
+		Args:  cobra.MinimumNArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			w, err := findWorkload(args[0])
+			if err != nil {
+				return err
+			}
+			r, err := newRun(cmd.Context(), args[1], args[2:])
+			if err != nil {
+				return err
+			}
+			return profiled(profile, func() error { return r.report(cmd.OutOrStdout(), w.name, w.paso(r)) })
+		},
+	}
+	cmd.Flags().StringVar(&profile, "cpuprofile", "", "write a CPU profile to this `file`")
+	return cmd
+}
+
+func bareCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "bare WORKLOAD PATH",
+		Short: "Move a workload's bytes with one thread and one plain file",
+		Args:  cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			w, err := findWorkload(args[0])
+			if err != nil {
+				return err
+			}
+			m := &meter{path: args[1]}
+			return m.report(cmd.OutOrStdout(), w.name, w.bare(m))
+		},
+	}
+}
+
+func compareCommand() *cobra.Command {
+	var options compareOptions
+	cmd := &cobra.Command{
+		Use:   "compare [WORKLOAD ...]",
+		Short: "Build the ADIOS2 program with g++, run both in turn and print a table",
+		RunE: func(cmd *cobra.Command, names []string) error {
+			// An interrupt must not leave gigabytes of output behind.
+			ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+			defer stop()
+			rows, err := compare(ctx, options, names, cmd.ErrOrStderr())
+			if err != nil {
+				return err
+			}
+			_, err = fmt.Fprint(cmd.OutOrStdout(), table(rows, options.runs))
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&options.prefix, "adios2", os.Getenv("PASO_ADIOS2"),
+		"`prefix` of an ADIOS2 built with MPI; $PASO_ADIOS2 sets the default")
+	cmd.Flags().StringVar(&options.dir, "dir", os.TempDir(), "`folder` to write in, with 4 GiB free")
+	cmd.Flags().IntVar(&options.runs, "runs", fewestRuns, "timed runs of each side")
+	return cmd
+}
+
+// profiled calls f, and profiles it if a file is named.
+func profiled(path string, f func() error) error {
+	if path == "" {
+		return f()
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	if err = pprof.StartCPUProfile(file); err == nil {
+		err = f()
+		pprof.StopCPUProfile()
+	}
+	return errors.Join(err, file.Close())
+}

@@ -1,0 +1,214 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/paso/paso/engine"
+	"github.com/paso/paso/selection"
+)
+
+// Each workload here makes the calls of its namesake in peer/adios2_peer.cpp.
+// That program's Puts and Gets are deferred unless it says Sync.
+
+// A run is one workload's use of paso.
+type run struct {
+	meter
+	ctx context.Context
+	io  *engine.IO
+}
+
+func newRun(ctx context.Context, path string, settings []string) (*run, error) {
+	r := &run{meter{path: path}, ctx, engine.DeclareIO("pasobench")}
+	for _, setting := range settings {
+		var err error
+		switch key, value, ok := strings.Cut(setting, "="); {
+		case !ok:
+			err = fmt.Errorf("%q is not Key=Value", setting)
+		case key == "Engine":
+			err = r.io.SetEngine(value)
+		default:
+			err = r.io.SetParameter(key, value)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return r, nil
+}
+
+// with starts the clock, and calls f between Open and Close.
+func (r *run) with(mode engine.Mode, f func(*engine.Engine) error) error {
+	r.began = time.Now()
+	e, err := r.io.Open(r.ctx, r.path, mode)
+	if err != nil {
+		return err
+	}
+	if err := f(e); err != nil {
+		return errors.Join(err, e.Abandon(r.ctx))
+	}
+	return e.Close(r.ctx)
+}
+
+// write calls put in each step of a new dataset.
+func (r *run) write(steps int, put func(w *engine.Engine, step int) error) error {
+	return r.with(engine.Write, func(w *engine.Engine) error {
+		for step := range steps {
+			if err := w.BeginStep(r.ctx); err != nil {
+				return err
+			}
+			if err := put(w, step); err != nil {
+				return err
+			}
+			if err := w.EndStep(r.ctx); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// read calls get in each step, and adds sample to the check once the step has ended.
+func (r *run) read(get func(*engine.Engine) error, sample func() float64) error {
+	return r.with(engine.Read, func(e *engine.Engine) error {
+		for {
+			if err := e.BeginStep(r.ctx); errors.Is(err, engine.ErrEndOfStream) {
+				return nil
+			} else if err != nil {
+				return err
+			}
+			if err := get(e); err != nil {
+				return err
+			}
+			if err := e.EndStep(r.ctx); err != nil {
+				return err
+			}
+			r.check += sample()
+		}
+	})
+}
+
+// inquireAndGet looks the variable up afresh, as the peer does in every step.
+func inquireAndGet[T any](e *engine.Engine, name string, out []T) error {
+	v, err := engine.InquireVariable[T](e, name)
+	if err != nil {
+		return err
+	}
+	return v.GetDeferred(e, out)
+}
+
+func writeBulk(ghost int) func(*run) error {
+	return func(r *run) error {
+		side := edge + 2*ghost
+		data := field(side * side * side)
+		u, err := engine.DefineVariable[float64](r.io, "u", engine.Shape(edge, edge, edge))
+		if err != nil {
+			return err
+		}
+		if ghost > 0 {
+			u.SetMemorySelection(selection.Box{Start: []int{ghost, ghost, ghost}, Count: []int{side, side, side}})
+		}
+		return r.write(bulkSteps, func(w *engine.Engine, _ int) error { return u.PutDeferred(w, data) })
+	}
+}
+
+func readBox(box selection.Box) func(*run) error {
+	return func(r *run) error {
+		out := touched[float64](box.Size())
+		return r.read(func(e *engine.Engine) error {
+			u, err := engine.InquireVariable[float64](e, "u")
+			if err != nil {
+				return err
+			}
+			u.SetSelection(box)
+			return u.GetDeferred(e, out)
+		}, func() float64 { return out[len(out)-1] })
+	}
+}
+
+func writeTiny(r *run) error {
+	data := ramp(tinyLen)
+	floats, err := engine.DefineVariable[float32](r.io, "bpFloats", engine.Shape(tinyLen))
+	if err != nil {
+		return err
+	}
+	counter, err := engine.DefineVariable[uint32](r.io, "bpStep")
+	if err != nil {
+		return err
+	}
+	return r.write(tinySteps, func(w *engine.Engine, step int) error {
+		data[0] = float32(step)
+		return errors.Join(floats.PutDeferred(w, data), counter.PutValue(w, uint32(step)))
+	})
+}
+
+func readTiny(r *run) error {
+	out, counter := touched[float32](tinyLen), make([]uint32, 1)
+	return r.read(func(e *engine.Engine) error {
+		return errors.Join(inquireAndGet(e, "bpFloats", out), inquireAndGet(e, "bpStep", counter))
+	}, func() float64 { return float64(out[0]) + float64(counter[0]) })
+}
+
+// readSeries reads one element of bpFloats in the last so many steps.
+func readSeries(steps int) func(*run) error {
+	return func(r *run) error {
+		out := touched[float32](steps)
+		err := r.with(engine.ReadRandomAccess, func(e *engine.Engine) error {
+			floats, err := engine.InquireVariable[float32](e, "bpFloats")
+			if err != nil {
+				return err
+			}
+			floats.SetSelection(selection.All(1))
+			floats.SetStepSelection(tinySteps-steps, steps)
+			return floats.Get(r.ctx, e, out)
+		})
+		for _, x := range out {
+			r.check += float64(x)
+		}
+		return err
+	}
+}
+
+func manyNames() []string {
+	names := make([]string, manyVars)
+	for i := range names {
+		names[i] = "v" + strconv.Itoa(i)
+	}
+	return names
+}
+
+func writeMany(r *run) error {
+	data := field(manyLen)
+	var vars []*engine.Variable[float64]
+	for _, name := range manyNames() {
+		v, err := engine.DefineVariable[float64](r.io, name, engine.Shape(manyLen))
+		if err != nil {
+			return err
+		}
+		vars = append(vars, v)
+	}
+	return r.write(manySteps, func(w *engine.Engine, _ int) error {
+		for _, v := range vars {
+			if err := v.PutDeferred(w, data); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func readMany(r *run) error {
+	out, names := touched[float64](manyVars*manyLen), manyNames()
+	return r.read(func(e *engine.Engine) error {
+		for i, name := range names {
+			if err := inquireAndGet(e, name, out[i*manyLen:][:manyLen]); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, func() float64 { return out[len(out)-1] })
+}

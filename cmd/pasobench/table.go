@@ -1,0 +1,58 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+// A row is every timed run of one workload.
+type row struct {
+	workload
+	samples [sides][]sample
+}
+
+// seconds returns a side's median.
+func (r row) seconds(side int) float64 {
+	var all []float64
+	for _, s := range r.samples[side] {
+		all = append(all, s.seconds)
+	}
+	slices.Sort(all)
+	return (all[(len(all)-1)/2] + all[len(all)/2]) / 2
+}
+
+// memory returns a side's highest peak.
+func (r row) memory(side int) (most int) {
+	for _, s := range r.samples[side] {
+		most = max(most, s.memory)
+	}
+	return most
+}
+
+func (r row) ratio() float64 { return r.seconds(adios2Side) / r.seconds(pasoSide) }
+
+func mebibytes(n int) float64 { return float64(n) / (1 << 20) }
+
+// table returns the results as Markdown.
+func table(rows []row, runs int) string {
+	var text strings.Builder
+	text.WriteString("| Workload | ADIOS2, s | paso, s | Ratio | Bare system calls, s | ADIOS2, MiB | paso, MiB | paso beyond the arrays, MiB |\n")
+	text.WriteString("| --- |" + strings.Repeat(" ---: |", 7) + "\n")
+	logs, counted := 0.0, 0
+	for _, r := range rows {
+		fmt.Fprintf(&text, "| %s | %.4f | %.4f | %.1fx | %.4f | %.0f | %.0f | %.0f |\n",
+			r.name, r.seconds(adios2Side), r.seconds(pasoSide), r.ratio(), r.seconds(bareSide),
+			mebibytes(r.memory(adios2Side)), mebibytes(r.memory(pasoSide)), mebibytes(r.memory(pasoSide)-r.arrays))
+		if r.inMean() {
+			logs += math.Log(r.ratio())
+			counted++
+		}
+	}
+	fmt.Fprintf(&text, "\nSeconds are the median of %d runs, and memory is the highest resident set.\n", runs)
+	if counted > 0 {
+		fmt.Fprintf(&text, "Geometric mean of %d ratios, leaving out read-last: **%.2fx**.\n", counted, math.Exp(logs/float64(counted)))
+	}
+	return text.String()
+}
