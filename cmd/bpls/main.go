@@ -10,6 +10,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"runtime/debug"
 )
 
 // The exit statuses are stock's.
@@ -34,6 +35,9 @@ type view interface {
 }
 
 func main() {
+	// Little stays alive while metadata streams through, so by default the collector
+	// would run all the time.
+	debug.SetGCPercent(400)
 	os.Exit(run(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
 }
 
