@@ -10,9 +10,11 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/internal/vfs"
@@ -45,7 +47,16 @@ type directory struct {
 }
 
 func locate(request backend.Request) (directory, error) {
-	path, err := filepath.Abs(request.Path)
+	path := filepath.Clean(request.Path)
+	if strings.HasPrefix(path, "..") {
+		// Abs would climb from $PWD, which may be a link; the system climbs from where that leads.
+		here, err := os.Getwd()
+		if err == nil {
+			here, err = filepath.EvalSymlinks(here)
+		}
+		return directory{request.FS, filepath.Join(here, path)}, err
+	}
+	path, err := filepath.Abs(path)
 	return directory{request.FS, path}, err
 }
 
