@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/paso/paso/engine/internal/plan"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/raw"
 	"github.com/paso/paso/variable"
@@ -14,6 +15,10 @@ import (
 // "variable/attribute". Each writer of io stores it with the next step that it
 // ends, and it holds from that step on. Defining it again changes its value,
 // but not its type. A bool is stored as a uint8.
+//
+// Only a step can carry an attribute, so one that is defined after a writer's
+// last EndStep is not stored. The exception is a new dataset with attributes
+// and no BeginStep, to which Close gives one step.
 func DefineAttribute[T any](io *IO, name string, value T) error {
 	return defineAttribute(io, name, []T{value}, false)
 }
@@ -73,7 +78,7 @@ func InquireAttributeArray[T any](scope Scope, name string, selectors ...Selecto
 		return values, nil
 	}
 	if copy(raw.Bytes(values), a.Data); element.boolean {
-		makeBools(raw.Bytes(values))
+		plan.MakeBools(raw.Bytes(values))
 	}
 	return values, nil
 }

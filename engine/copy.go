@@ -16,12 +16,22 @@ import (
 // blocks. A reader in mode Read is followed from where it stands to its end.
 //
 // The attributes become those of w's IO. Copy stops at the first error, with
-// whole steps in w, and closes neither side.
+// whole steps in w, and closes neither side. If w is in mode Replace, its Close
+// then leaves the old dataset in place.
 func Copy(ctx context.Context, w, r *Engine, options ...TaskOption) error {
 	if err := errors.Join(w.writing("Copy"), r.reading("Copy")); err != nil {
 		return err
 	}
 	c := copier{task: newTask(options), w: w, r: r}
+	err := c.steps(ctx)
+	if err != nil {
+		w.writer.lost = err
+	}
+	return err
+}
+
+func (c *copier) steps(ctx context.Context) error {
+	r := c.r
 	if r.reader.random {
 		for n := range r.NumSteps() {
 			if err := c.step(ctx, n); err != nil {

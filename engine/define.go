@@ -17,7 +17,8 @@ const maxName = 4096
 const goTypeAttribute = "/paso.type"
 
 // Definition says what kind of variable [DefineVariable] makes. With none it
-// makes a global value: one number or string a step.
+// makes a global value: one number or string a step. DefineVariable copies the
+// slices that it refers to.
 type Definition struct {
 	kind  variable.Kind // 0 for Block
 	dims  []int
@@ -55,9 +56,12 @@ func DefineVariable[T any](io *IO, name string, definitions ...Definition) (*Var
 		return nil, ofVariable(name, err)
 	}
 	if element.boolean {
-		err = DefineAttribute(io, name+goTypeAttribute, "bool")
+		if err := DefineAttribute(io, name+goTypeAttribute, "bool"); err != nil {
+			io.RemoveVariable(name)
+			return nil, err
+		}
 	}
-	return v, err
+	return v, nil
 }
 
 // defined is a *Variable of any type.
@@ -180,13 +184,4 @@ func (e element) String() string {
 		return "bool"
 	}
 	return e.stored.String()
-}
-
-// makeBools turns stored bytes into valid Go bools.
-func makeBools(bytes []byte) {
-	for i, b := range bytes {
-		if b > 1 {
-			bytes[i] = 1
-		}
-	}
 }

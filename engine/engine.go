@@ -27,20 +27,23 @@ func (e *Engine) Mode() Mode { return e.mode }
 
 // writing returns nil if a writer's call can be made.
 func (e *Engine) writing(call string) error {
-	if err := e.usable(call, e.writer != nil); err != nil {
+	if err := e.usable(call, Write, Append); err != nil {
 		return err
 	}
 	return e.fail(e.writer.err)
 }
 
 // reading returns nil if a reader's call can be made.
-func (e *Engine) reading(call string) error { return e.usable(call, e.reader != nil) }
+func (e *Engine) reading(call string) error { return e.usable(call, Read, ReadRandomAccess) }
 
-func (e *Engine) usable(call string, rightMode bool) error {
+// usable returns nil if e is open in one of the modes from first to last.
+func (e *Engine) usable(call string, first, last Mode) error {
 	switch {
+	case e == nil:
+		return errNilEngine
 	case e.closed:
 		return e.fail(errs.Invalid("%s after Close", call))
-	case !rightMode:
+	case e.mode < first || e.mode > last:
 		return e.fail(errs.Invalid("%s on a dataset opened in mode %v", call, e.mode))
 	}
 	return nil
@@ -52,19 +55,18 @@ func (e *Engine) usable(call string, rightMode bool) error {
 // [ErrWriterDied], or [ErrNotReady] once the deadline of ctx has passed. After
 // [ErrDamaged] or [ErrRewound] no step is open, and it may call again to go on.
 func (e *Engine) BeginStep(ctx context.Context) error {
+	if err := e.usable("BeginStep", Write, Read); err != nil {
+		return err
+	}
 	err := ctx.Err()
 	switch {
 	case errors.Is(err, context.Canceled):
-	case e.writer != nil:
-		if err := e.writing("BeginStep"); err != nil {
-			return err
-		}
-		err = e.writer.beginStep(ctx)
-	default:
-		if err := e.usable("BeginStep", e.mode == Read); err != nil {
-			return err
-		}
+	case e.reader != nil:
 		err = e.reader.beginStep(ctx)
+	case e.writer.err != nil:
+		return e.fail(e.writer.err)
+	default:
+		err = e.writer.beginStep(ctx)
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = errs.New(ErrNotReady, "not ready: %w", err)
@@ -90,7 +92,7 @@ func (e *Engine) BeginStepWithin(ctx context.Context, timeout time.Duration) err
 // variable succeeded, the step is discarded instead and the error says why. After
 // a failed write, such as to a full disk, every later call reports that failure.
 func (e *Engine) EndStep(ctx context.Context) error {
-	if e.writer != nil {
+	if e != nil && e.writer != nil {
 		return e.write("EndStep", func(w *writer) error { return w.endStep(ctx) })
 	}
 	if err := e.reading("EndStep"); err != nil {
@@ -148,7 +150,7 @@ func (e *Engine) CurrentStep() int {
 // lets it. If the body leaves the loop, Close reports an error in ending that step.
 func (e *Engine) Steps(ctx context.Context) iter.Seq2[int, error] {
 	return func(yield func(int, error) bool) {
-		if err := e.usable("Steps", e.mode == Read); err != nil {
+		if err := e.usable("Steps", Read, Read); err != nil {
 			yield(0, err)
 			return
 		}
@@ -181,6 +183,9 @@ func passable(err error) bool { return errors.Is(err, ErrDamaged) || errors.Is(e
 // mode Replace, the new dataset takes the old one's place only if no step
 // failed and ctx has not ended. A reader's deferred Gets are performed.
 func (e *Engine) Close(ctx context.Context) error {
+	if e == nil {
+		return errNilEngine
+	}
 	if e.closed {
 		return nil
 	}
@@ -195,7 +200,7 @@ func (e *Engine) Close(ctx context.Context) error {
 // discarded without complaint, and in mode Replace the old dataset stays. A
 // reader's deferred Gets are dropped. After Close it does nothing, so it can be deferred.
 func (e *Engine) Abandon(ctx context.Context) error {
-	if e.closed {
+	if e == nil || e.closed {
 		return nil
 	}
 	if e.reader != nil {

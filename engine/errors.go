@@ -31,6 +31,12 @@ var (
 	ErrInvalid = errs.ErrInvalid
 )
 
+// What a program gets that goes on after a failure to make one of these.
+var (
+	errNilEngine   = errs.Invalid("the Engine is nil; check the error of Open")
+	errNilVariable = errs.Invalid("the Variable is nil; check the error of DefineVariable or InquireVariable")
+)
+
 // fail puts the dataset's name before an error, which may be nil.
 func (e *Engine) fail(err error) error {
 	if err == nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/paso/paso/engine/internal/plan"
+	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/raw"
 	"github.com/paso/paso/variable"
 )
@@ -13,11 +14,15 @@ import (
 // Get fills the start of out with the selected cells, and checks them against
 // their checksums. Where blocks overlap, the later one counts.
 func (v *Variable[T]) Get(ctx context.Context, r *Engine, out []T, selectors ...Selector) error {
-	if err := r.reading("Get"); err != nil {
-		return err
-	}
 	b := newBatch()
 	defer b.free()
+	return v.get(ctx, r, b, out, selectors)
+}
+
+func (v *Variable[T]) get(ctx context.Context, r *Engine, b *batch, out []T, selectors []Selector) error {
+	if err := v.gettable(r, "Get"); err != nil {
+		return err
+	}
 	run := func() error { return b.run(ctx, r.reader.threads) }
 	if err := v.plan(r.reader, b, out, selectors, run); err != nil {
 		return r.fail(err)
@@ -25,28 +30,47 @@ func (v *Variable[T]) Get(ctx context.Context, r *Engine, out []T, selectors ...
 	return r.fail(run())
 }
 
+func (v *Variable[T]) gettable(r *Engine, call string) error {
+	if err := r.reading(call); err != nil || v != nil {
+		return err
+	}
+	return r.fail(errNilVariable)
+}
+
 // GetDeferred is Get that borrows out until PerformGets, EndStep or Close
 // returns. That call reads all deferred Gets together, and reports damage in
-// their data. Mistakes in the selection are reported at once.
+// their data. Mistakes in the selection are reported at once, and then
+// nothing is borrowed.
 func (v *Variable[T]) GetDeferred(r *Engine, out []T, selectors ...Selector) error {
-	if err := r.reading("GetDeferred"); err != nil {
+	if err := v.gettable(r, "GetDeferred"); err != nil {
 		return err
 	}
 	r.reader.deferredMutex.Lock()
 	defer r.reader.deferredMutex.Unlock()
-	return r.fail(v.plan(r.reader, &r.reader.deferred, out, selectors, nil))
+	b := &r.reader.deferred
+	before := b.plan.Len()
+	err := v.plan(r.reader, b, out, selectors, nil)
+	if err != nil {
+		b.plan.Truncate(before)
+	}
+	return r.fail(err)
 }
 
 // GetValue returns a value, or the one cell that is selected.
 func (v *Variable[T]) GetValue(ctx context.Context, r *Engine, selectors ...Selector) (T, error) {
 	var value [1]T
-	err := v.Get(ctx, r, value[:], selectors...)
+	b := newBatch()
+	defer b.free()
+	err := v.get(ctx, r, b, value[:], selectors)
+	if err == nil && b.used == 0 {
+		err = r.fail(ofVariable(v.info.Name, errs.Invalid("GetValue of a selection with no cells")))
+	}
 	return value[0], err
 }
 
 // Read is Get into a new slice of the right length.
 func (v *Variable[T]) Read(ctx context.Context, r *Engine, selectors ...Selector) ([]T, error) {
-	if err := r.reading("Read"); err != nil {
+	if err := v.gettable(r, "Read"); err != nil {
 		return nil, err
 	}
 	length, err := v.measure(r.reader, v.choose(selectors), raw.Size[T]())
@@ -66,6 +90,7 @@ const jobsPerRun = 256
 // plan adds a Get to a batch. It calls run, if there is one, when the batch is full.
 func (v *Variable[T]) plan(r *reader, b *batch, out []T, selectors []Selector, run func() error) error {
 	c := v.choose(selectors)
+	b.used = 0
 	if v.info.Type == variable.String {
 		return v.getStrings(r, b, &c, raw.Strings(out))
 	}
@@ -74,24 +99,20 @@ func (v *Variable[T]) plan(r *reader, b *batch, out []T, selectors []Selector, r
 
 // planBytes plans a Get into a slice whose elements have unit bytes.
 func (v *handle) planBytes(r *reader, b *batch, c *choice, out []byte, unit int, run func() error) error {
-	used := 0
 	return b.eachStep(r, v, c, func(q *plan.Request) error {
 		room, err := c.room(q.Count, v.order)
 		if err == nil {
 			room, err = bytesOf(room, q.Variable.ElementSize())
 		}
-		if err == nil && room > len(out)-used {
-			err = shortSlice(len(out)/unit, used/unit+room/unit)
+		if err == nil && room > len(out)-b.used {
+			err = shortSlice(len(out)/unit, b.used/unit+room/unit)
 		}
 		if err == nil {
-			q.Target, used = out[used:used+room], used+room
+			q.Target, b.used = out[b.used:][:room], b.used+room
 			err = b.plan.Add(q)
 		}
 		if err != nil {
 			return inVariable(q.Number, v.info.Name, err)
-		}
-		if v.element.boolean {
-			b.bools = append(b.bools, q.Target)
 		}
 		if run != nil && b.plan.Len() >= jobsPerRun {
 			return run()
@@ -102,16 +123,15 @@ func (v *handle) planBytes(r *reader, b *batch, c *choice, out []byte, unit int,
 
 // getStrings reads a global or local string value, which is part of the metadata.
 func (v *handle) getStrings(r *reader, b *batch, c *choice, out []string) error {
-	used := 0
 	return b.eachStep(r, v, c, func(q *plan.Request) error {
 		room, err := c.room(q.Count, v.order)
-		if err == nil && room > len(out)-used {
-			err = shortSlice(len(out), used+room)
+		if err == nil && room > len(out)-b.used {
+			err = shortSlice(len(out), b.used+room)
 		}
 		if err == nil {
-			err = plan.Strings(q, out[used:used+room])
+			err = plan.Strings(q, out[b.used:][:room])
 		}
-		used += room
+		b.used += room
 		return inVariable(q.Number, v.info.Name, err)
 	})
 }
@@ -139,7 +159,8 @@ func (v *handle) measure(r *reader, c choice, unit int) (int, error) {
 
 // Load reads a variable from a dataset on disk in one call, for scripts. Without
 // [AtStep] it reads the first step that has the variable. It returns the
-// cells, and the extents of what is selected in one step.
+// cells, and the extents of what is selected in one step, which must be the
+// same in each.
 func Load[T any](ctx context.Context, path, name string, selectors ...Selector) (cells []T, shape []int, err error) {
 	r, err := DeclareIO("load").Open(ctx, path, ReadRandomAccess)
 	if err != nil {
@@ -150,12 +171,18 @@ func Load[T any](ctx context.Context, path, name string, selectors ...Selector) 
 	if err != nil {
 		return nil, nil, err
 	}
-	if cells, err = v.Read(ctx, r, selectors...); err != nil {
-		return nil, nil, err
-	}
 	err = v.visit("Load", selectors, func(q *plan.Request) error {
+		if shape != nil && !slices.Equal(shape, q.Count) {
+			return inVariable(q.Number, name, errs.Invalid("its extents change from %v to %v; load each step", shape, q.Count))
+		}
 		shape = slices.Clone(q.Count)
 		return nil
 	})
-	return cells, shape, err
+	if err == nil {
+		cells, err = v.Read(ctx, r, selectors...)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	return cells, shape, nil
 }

@@ -15,8 +15,8 @@ import (
 
 // batch is reads that are planned but not done, and the memory for planning more.
 type batch struct {
-	plan  plan.Plan
-	bools [][]byte // targets that must hold valid bools afterwards
+	plan plan.Plan
+	used int // bytes, or strings, of the caller's slice that the last Get takes
 
 	variable     backend.Variable
 	request      plan.Request
@@ -34,14 +34,11 @@ func (b *batch) free() {
 
 func (b *batch) reset() {
 	b.plan.Reset()
-	b.bools, b.request.Step, b.request.Target = nil, nil, nil
+	b.request.Step, b.request.Target = nil, nil
 }
 
 func (b *batch) run(ctx context.Context, threads int) error {
 	err := b.plan.Run(ctx, threads)
-	for _, target := range b.bools {
-		makeBools(target)
-	}
 	b.reset()
 	return err
 }
@@ -56,12 +53,12 @@ func (b *batch) locate(r *reader, v *handle, c *choice, n int) (*plan.Request, e
 	if err != nil {
 		return nil, err
 	}
-	b.request = plan.Request{Step: step, Number: n, Variable: &b.variable, Within: c.within}
+	b.request = plan.Request{Step: step, Number: n, Variable: &b.variable, Within: c.within, Bools: v.element.boolean}
 	if err = b.selectCells(c, v.order); err == nil {
 		err = b.selectStride(c.stride, v.order)
 	}
 	if err == nil && c.hasFill {
-		b.request.Fill, err = v.fillElement(c.fill, b.variable.ElementSize())
+		b.request.Fill, err = v.fillElement(c.fill, &b.variable)
 	}
 	return &b.request, inVariable(n, v.info.Name, err)
 }
@@ -115,12 +112,12 @@ func (b *batch) selectStride(stride []int, o order) error {
 }
 
 // fillElement returns the bytes of one filled cell. An untyped variable repeats a byte.
-func (v *handle) fillElement(fill variable.Value, size int) ([]byte, error) {
+func (v *handle) fillElement(fill variable.Value, stored *backend.Variable) ([]byte, error) {
 	switch {
 	case v.element.stored == 0 && fill.Type() == variable.Uint8:
-		return bytes.Repeat(fill.Bytes(), size), nil
-	case fill.Type() != v.info.Type:
-		return nil, errs.Invalid("the fill value has type %v, not %v", fill.Type(), v.info.Type)
+		return bytes.Repeat(fill.Bytes(), stored.ElementSize()), nil
+	case !(element{stored: fill.Type()}).reads(stored):
+		return nil, errs.Invalid("the fill value has type %v, not %v", fill.Type(), stored.Type)
 	}
 	return fill.Bytes(), nil
 }

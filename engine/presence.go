@@ -96,6 +96,8 @@ func (s stepRun) at(i int) int {
 func (r *reader) chosenSteps(name string, c *choice) (stepRun, error) {
 	first, count := c.first, c.count
 	switch {
+	case c.steps != 0 && count < 1:
+		return stepRun{}, ofVariable(name, errs.New(ErrOutOfRange, "a selection has at least one step, not %d", count))
 	case c.steps == datasetSteps:
 		return stepRun{first: first, count: count}, ofVariable(name, r.checkSteps(first, count))
 	case c.steps == 0 && !r.random:
@@ -104,7 +106,7 @@ func (r *reader) chosenSteps(name string, c *choice) (stepRun, error) {
 		count = 1
 	}
 	end := first + count
-	if first < 0 || count < 0 || end < 0 {
+	if first < 0 || end < 0 {
 		end = math.MaxInt
 	}
 	steps, err := r.stepsOf(name, end)

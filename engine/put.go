@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -14,8 +15,11 @@ import (
 // Put writes one block in the open step. Afterwards the caller may reuse data.
 // It takes the selectors [In] and [InMemory]. For a value, data has that one element.
 func (v *Variable[T]) Put(w *Engine, data []T, selectors ...Selector) error {
+	if v == nil {
+		return w.refusePut("Put", "", errNilVariable)
+	}
 	if v.info.Type == variable.String && len(data) > 0 {
-		return v.put(w, valueBytes(variable.String, &data[0]), 1, selectors)
+		return v.put(w, valueBytes(variable.String, &data[0]), len(data), selectors)
 	}
 	return v.put(w, raw.Bytes(data), len(data), selectors)
 }
@@ -28,11 +32,14 @@ func (v *Variable[T]) PutDeferred(w *Engine, data []T, selectors ...Selector) er
 
 // PutValue writes a global or local value. A second one in a step replaces the first.
 func (v *Variable[T]) PutValue(w *Engine, value T) error {
-	if err := w.writing("PutValue"); err != nil {
-		return err
+	if v == nil {
+		return w.refusePut("PutValue", "", errNilVariable)
 	}
 	if !v.info.Kind.IsValue() {
-		return w.fail(w.writer.outcome(v.info.Name, errs.Invalid("PutValue of a %v; use Put", v.info.Kind)))
+		return w.refusePut("PutValue", v.info.Name, errs.Invalid("PutValue of a %v; use Put", v.info.Kind))
+	}
+	if err := w.writing("PutValue"); err != nil {
+		return err
 	}
 	// The copy keeps value off the heap.
 	w.writer.value = append(w.writer.value[:0], valueBytes(v.info.Type, &value)...)
@@ -45,6 +52,12 @@ func (v *handle) put(e *Engine, data []byte, length int, selectors []Selector) e
 		return err
 	}
 	return e.fail(e.writer.outcome(v.info.Name, e.writer.putBlock(v, data, length, v.choose(selectors))))
+}
+
+// refusePut fails a Put that cannot be tried. It opens the implicit step as any
+// Put does, so that this step too is not published without the variable.
+func (e *Engine) refusePut(call, name string, why error) error {
+	return e.write(call, func(w *writer) error { return w.outcome(name, cmp.Or(w.needStep(), why)) })
 }
 
 // outcome takes note of how a variable's Put went.
@@ -101,10 +114,19 @@ func (w *writer) send(info *variable.Info, block backend.Block) error {
 	}
 	err := w.sink.Put(&w.put)
 	w.payload.Reset(0, false)
-	if err != nil && !errors.Is(err, ErrInvalid) {
+	if err == nil {
+		w.noteShape(info)
+	} else if !errors.Is(err, ErrInvalid) {
 		w.err = inVariable(w.sink.Step(), info.Name, err)
 	}
 	return err
+}
+
+// noteShape is called for each block that the open step has taken.
+func (w *writer) noteShape(info *variable.Info) {
+	if info.Kind == variable.GlobalArray {
+		w.shapes[info.Name] = info.Shape
+	}
 }
 
 // admit checks that the open step can take a block of v, and returns its box.
@@ -127,7 +149,6 @@ func (w *writer) admit(v *handle, c choice) (selection.Box, error) {
 	if len(earlier) == len(v.info.Shape) && !v.whole.Contains(selection.Box{Start: v.whole.Start, Count: earlier}) {
 		return box, errs.Invalid("its shape cannot shrink from %v to %v within a step", v.order.dims(earlier), v.Shape())
 	}
-	w.shapes[v.info.Name] = v.info.Shape
 	return box, nil
 }
 
@@ -135,7 +156,7 @@ func (w *writer) admit(v *handle, c choice) (selection.Box, error) {
 func (v *handle) blockToPut(c choice) (selection.Box, error) {
 	box, kind := c.box, v.info.Kind
 	switch {
-	case c.stride != nil || c.hasBlock || c.steps != 0 || c.hasFill:
+	case len(c.stride) > 0 || c.hasBlock || c.steps != 0 || c.hasFill:
 		return box, errs.Invalid("strides, fill values, and block and step selections are for Get")
 	case !c.hasBox:
 		return v.whole, nil

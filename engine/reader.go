@@ -53,8 +53,11 @@ func (r *reader) beginStep(ctx context.Context) error {
 	if r.step != nil {
 		return errs.Invalid("BeginStep while step %d is open; call EndStep first", r.number)
 	}
-	if err := r.performGets(ctx); err != nil {
-		return err
+	if r.deferred.plan.Len() > 0 {
+		// The deadline limits the wait for a step, and must not lose these reads.
+		if err := r.performGets(context.WithoutCancel(ctx)); err != nil {
+			return err
+		}
 	}
 	n, step, err := r.source.Next(ctx)
 	r.due = n

@@ -19,6 +19,9 @@ type span struct {
 // caller to fill until EndStep. It takes the selector [In]. The block is held
 // in memory until then, and so are later blocks of this variable in the step.
 func (v *Variable[T]) Span(w *Engine, selectors ...Selector) ([]T, error) {
+	if v == nil {
+		return nil, w.refusePut("Span", "", errNilVariable)
+	}
 	if err := w.writing("Span"); err != nil {
 		return nil, err
 	}
@@ -45,6 +48,7 @@ func (w *writer) hold(v *handle, box selection.Box) ([]byte, error) {
 	if err == nil {
 		w.spans = append(w.spans, span{v.info, box.Clone(), data})
 		w.spanned[v.info.Name] = true
+		w.noteShape(&v.info)
 	}
 	return data, err
 }

@@ -19,7 +19,7 @@ type writer struct {
 	request backend.Request
 
 	open     bool // a step is
-	explicit bool // BeginStep has been called
+	explicit bool // BeginStep or EndStep has been called
 	// err is the first failure of the sink, after which nothing more is written.
 	err error
 	// lost is why a step was discarded against the caller's wish.
@@ -93,6 +93,7 @@ func (w *writer) endStep(ctx context.Context) error {
 	if !w.open {
 		return errs.Invalid("EndStep with no step open; call BeginStep first")
 	}
+	w.explicit = true
 	w.putSpans()
 	if w.err != nil {
 		return w.err

@@ -3,7 +3,8 @@
 //
 // The two may take turns on one goroutine, or run side by side. While a reader
 // is attached no step is lost: the writer's BeginStep waits for room in the
-// queue. Without one, only the latest step is kept.
+// queue. Without one, only the latest step is kept. A step that a reader closes
+// in stays in the queue for the next.
 package inline
 
 import (
@@ -40,6 +41,7 @@ type queue struct {
 	spare      []byte // the data of a step that is done with
 
 	writing, reading bool
+	begun            bool  // the reader has asked for a step
 	ended            error // what the reader gets after the last step
 }
 

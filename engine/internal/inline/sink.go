@@ -29,7 +29,8 @@ func create(_ context.Context, request backend.Request) (backend.Sink, error) {
 	request.ColumnMajor = false
 	s.packer = bpstep.NewPacker(&s.data, request.Settings)
 	return s, q.update(func() error {
-		if q.writing || q.reading && q.ended != nil {
+		// A reader that has yet to ask for a step can as well take this writer's.
+		if q.writing || q.begun && q.ended != nil {
 			return errs.New(errs.ErrLocked, "another writer has this name, or its reader still does")
 		}
 		q.writing, q.ended, q.steps, q.attributes = true, nil, nil, map[string]variable.Attribute{}

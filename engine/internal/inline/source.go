@@ -28,6 +28,7 @@ func open(_ context.Context, request backend.Request) (backend.Source, error) {
 func (s *source) Next(ctx context.Context) (n int, next backend.Step, ended error) {
 	q := s.queue
 	err := q.await(ctx, "writer", func() bool {
+		q.begun = true
 		if len(q.steps) == 0 {
 			n, ended = s.next, q.ended
 			return ended != nil
@@ -62,7 +63,7 @@ func (s *source) Dataset() backend.Dataset {
 
 func (s *source) Close(context.Context) error {
 	return s.queue.update(func() error {
-		s.queue.reading = false
+		s.queue.reading, s.queue.begun = false, false
 		return nil
 	})
 }

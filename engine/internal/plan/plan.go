@@ -32,6 +32,16 @@ type Request struct {
 	Within selection.Box
 	// Fill is the element for cells that no block has. Without it they are an error.
 	Fill []byte
+	// Bools is set if Target holds Go bools, which no byte above 1 may reach.
+	Bools bool
+}
+
+// element returns a value or fill as the target takes it.
+func (r *Request) element(stored []byte) []byte {
+	if r.Bools && stored[0] > 1 {
+		return []byte{1}
+	}
+	return stored
 }
 
 // Plan is a batch of reads. The zero Plan is empty, and a Plan that is used
@@ -55,6 +65,7 @@ type job struct {
 	block  backend.Block
 	split  strided.Split
 	target []byte
+	bools  bool
 	end    int // pieces in this job and all before it
 
 	name               string
@@ -74,6 +85,14 @@ type part struct {
 // Len returns the number of blocks to read.
 func (p *Plan) Len() int { return len(p.jobs) }
 
+// Truncate takes back the reads that were added since Len returned n.
+func (p *Plan) Truncate(n int) {
+	clear(p.jobs[n:])
+	if p.jobs, p.pieces = p.jobs[:n], 0; n > 0 {
+		p.pieces = p.jobs[n-1].end
+	}
+}
+
 // Add plans a request. What needs no reading, values and fill, goes to the
 // target at once. After an error the plan is as it was.
 func (p *Plan) Add(r *Request) error {
@@ -85,7 +104,7 @@ func (p *Plan) Add(r *Request) error {
 	for _, hole := range holes {
 		covered -= hole.Size()
 		fill := r.layOut(hole, size, nil, nil)
-		fill.Do(r.Target, r.Fill)
+		fill.Do(r.Target, r.element(r.Fill))
 	}
 	for _, part := range p.parts {
 		covered -= part.box.Size()
@@ -156,7 +175,7 @@ func (p *Plan) addJob(r *Request, part part, size int) {
 	}
 	c := r.layOut(part.box, size, block, p.axes[len(p.axes):])
 	if r.Variable.Kind.IsValue() {
-		c.Do(r.Target, block.Value)
+		c.Do(r.Target, r.element(block.Value))
 		return
 	}
 	p.axes = p.axes[:len(p.axes)+len(c.Axes)]
@@ -164,7 +183,7 @@ func (p *Plan) addJob(r *Request, part part, size int) {
 	p.pieces += split.Len()
 	p.bytes += min(c.Span(), split.Len()*backend.PieceSize)
 	p.jobs = append(p.jobs, job{
-		step: r.Step, block: *block, split: split, target: r.Target, end: p.pieces,
+		step: r.Step, block: *block, split: split, target: r.Target, bools: r.Bools, end: p.pieces,
 		name: r.Variable.Name, number: r.Number, blockIndex: r.FirstBlock + part.block,
 	})
 }

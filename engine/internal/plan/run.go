@@ -62,6 +62,13 @@ func (p *Plan) Reset() {
 	p.pieces, p.bytes, p.ordered = 0, 0, false
 }
 
+// MakeBools turns stored bytes into valid Go bools.
+func MakeBools(bytes []byte) {
+	for i, b := range bytes {
+		bytes[i] = min(b, 1)
+	}
+}
+
 // worker reads pieces whose numbers rise.
 type worker struct {
 	job     int
@@ -84,12 +91,16 @@ func (w *worker) read(ctx context.Context, jobs []job, i int) error {
 		return j.describe(err)
 	}
 	want := backend.Stretch{Offset: piece.Src, Size: piece.Span(), Scratch: w.scratch}
-	if len(piece.Axes) == 0 {
+	if len(piece.Axes) == 0 && !j.bools {
 		want.Target = j.target[piece.Dst:][:piece.Run]
 	}
 	bytes, err := j.step.Read(ctx, &j.block, want)
 	if err != nil {
 		return j.describe(err)
+	}
+	if j.bools {
+		bytes = w.scratch[:copy(w.scratch[:], bytes)]
+		MakeBools(bytes)
 	}
 	if want.Target == nil || &bytes[0] != &want.Target[0] {
 		piece.Src = 0
