@@ -208,3 +208,17 @@ func TestAnyStepFromManyGoroutines(t *testing.T) {
 	}
 	group.Wait()
 }
+
+func TestMinMaxOverSteps(t *testing.T) {
+	u := apiInquire[float64](t, apiRamps(t, 3), "u")
+	assert.Equal(t, []float64{0, 27}, apiMinMax(t, u))
+	assert.Equal(t, []float64{10, 17}, apiMinMax(t, u, engine.AtStep(1)))
+
+	io := engine.DeclareIO("sim")
+	require.NoError(t, io.SetParameters(map[string]string{"statslevel": "0", "Checksums": "Off", "OpenTimeoutSecs": "0.5"}))
+	u = apiDefine[float64](t, io, "u", engine.Shape(2))
+	r := apiFile(t, io, 1, func(w *engine.Engine, _ int) error { return u.Put(w, apiRamp(1, 2)) })
+	least, greatest, err := apiInquire[float64](t, r, "u").MinMax()
+	require.NoError(t, err)
+	assert.False(t, least.IsValid() || greatest.IsValid(), "the writer kept none")
+}

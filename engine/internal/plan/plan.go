@@ -120,8 +120,11 @@ func (p *Plan) admit(r *Request) (holes []selection.Box, err error) {
 		return nil, errs.New(errs.ErrUnwritten,
 			"no block has some of the cells, first (%v) of those selected; pass engine.Fill to read around them", holes[0])
 	}
+	if r.Variable.Kind.IsValue() {
+		return holes, nil
+	}
 	for _, part := range p.parts {
-		if err := readable(&r.Blocks[part.block]); err != nil && !r.Variable.Kind.IsValue() {
+		if err := readable(&r.Blocks[part.block]); err != nil {
 			return nil, err
 		}
 	}
