@@ -112,3 +112,12 @@ func (l *Log) AppendFormats(dst, entries []byte) []byte {
 	}
 	return dst
 }
+
+// TrimFormats returns entries of mmd.0 without the zeros that a power cut can leave in place of the last ones.
+func TrimFormats(entries []byte) []byte {
+	at, end := 0, len(bytes.TrimRight(entries, "\x00"))
+	for at < end && at+16 <= len(entries) {
+		at += 16 + number(entries[at:], 0) + number(entries[at:], 1)
+	}
+	return entries[:min(max(at, end), len(entries))]
+}

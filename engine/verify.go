@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"syscall"
 
 	"github.com/paso/paso/engine/internal/backend"
@@ -47,9 +48,8 @@ func (io *IO) Verify(ctx context.Context, path string, options ...TaskOption) (_
 		err = errors.Join(v.step(ctx, n), ctx.Err())
 		v.advance(r, 1, 0)
 	}
-	// What Damage says of the last step has been said already.
-	if last := len(v.report.Damage) - 1; err == nil && (last < 0 || v.report.Damage[last].Step != r.NumSteps()-1) {
-		err = v.note(-1, "", r.reader.archive.Damage())
+	if err == nil {
+		err = v.dataset()
 	}
 	v.report.Bytes = v.progress.Bytes
 	return v.report, r.fail(err)
@@ -69,6 +69,16 @@ func (v *verifier) note(step int, name string, err error) error {
 		return nil
 	}
 	return err
+}
+
+// dataset notes damage to the whole, unless it is that of a step which is in the report.
+func (v *verifier) dataset() error {
+	err := v.engine.reader.archive.Damage()
+	if found := v.report.Damage; errors.Is(err, ErrDamaged) && len(found) > 0 &&
+		strings.HasPrefix(err.Error(), fmt.Sprintf("step %d:", found[len(found)-1].Step)) {
+		return nil
+	}
+	return v.note(-1, "", err)
 }
 
 func (v *verifier) step(ctx context.Context, n int) error {

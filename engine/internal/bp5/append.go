@@ -25,7 +25,7 @@ type keep struct {
 // nothing. It never drops a published step that the caller did not ask it to.
 func planAppend(dir directory, steps int) (_ *keep, err error) {
 	d, err := openDataset(dir, 0)
-	if errors.Is(err, errEmptyIndex) && isEmpty(dir, metadataFile) {
+	if errors.Is(err, errNoHeader) && isEmpty(dir, metadataFile) {
 		return nil, nil
 	}
 	if err != nil {
@@ -86,8 +86,8 @@ func (d *dataset) checkFormatsTail(steps int) error {
 		if _, err = d.load(n); err == nil {
 			_, err = d.Changes(n)
 		}
-		if !errors.Is(err, bpformat.ErrUnknownFormat) {
-			err = nil
+		if errors.Is(err, errs.ErrDamaged) && !errors.Is(err, bpformat.ErrUnknownFormat) {
+			err = nil // damage that the cut makes no worse
 		}
 	}
 	return err

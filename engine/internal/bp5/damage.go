@@ -24,7 +24,7 @@ func (d *dataset) Damage() error {
 // What an open or killed writer has left unfinished is not damage; nor are the
 // zeros that a power cut can leave in its place.
 func (d *dataset) lostSteps() error {
-	if d.tailError != nil && !(d.active() && d.zeroTail) {
+	if d.tailError != nil && (!d.active() || !d.zeroTail) {
 		return in(indexFile, d.tailError)
 	}
 	if d.active() {

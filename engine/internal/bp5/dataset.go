@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/paso/paso/bpformat"
@@ -30,6 +31,8 @@ type dataset struct {
 	dir        directory
 	indexFile  vfs.File
 	meta, data *vfs.Pool
+	// replaced is set once a file could not be opened, as the path leads elsewhere now.
+	replaced atomic.Bool
 
 	header bpformat.Header
 	index  bpformat.Index
@@ -54,19 +57,18 @@ func openDataset(dir directory, maxOpenFiles int) (*dataset, error) {
 	if err != nil {
 		return nil, explainNoIndex(dir, err)
 	}
-	d := &dataset{
-		dir: dir, indexFile: f, formats: new(bpformat.Formats),
-		meta: vfs.NewPool(dir.fs, func(n int) string { return dir.join([]string{metadataFile, formatsFile}[n]) }, 2),
-		data: vfs.NewPool(dir.fs, func(n int) string { return dir.join(dataFile(n)) }, cmp.Or(maxOpenFiles, defaultOpenFiles)),
-	}
+	d := &dataset{dir: dir, indexFile: f, formats: new(bpformat.Formats)}
+	files := pinnedFS{dir.fs, d}
+	d.meta = vfs.NewPool(files, func(n int) string { return dir.join([]string{metadataFile, formatsFile}[n]) }, 2)
+	d.data = vfs.NewPool(files, func(n int) string { return dir.join(dataFile(n)) }, cmp.Or(maxOpenFiles, defaultOpenFiles))
 	if err := d.refresh(); err != nil {
 		return nil, errors.Join(err, d.close())
 	}
 	return d, nil
 }
 
-// errEmptyIndex is also what a reader finds while a writer is creating the dataset.
-var errEmptyIndex = errs.Damaged("it is empty")
+// errNoHeader is also what a reader finds while a writer is creating the dataset.
+var errNoHeader = errs.Damaged("it is too short for a header")
 
 func explainNoIndex(dir directory, err error) error {
 	if errors.Is(err, syscall.ENOTDIR) {
@@ -115,10 +117,8 @@ func (d *dataset) readHeader() (header bpformat.Header, err error) {
 	switch {
 	case err != nil:
 		return header, err
-	case n == 0:
-		err = errEmptyIndex
 	case n < len(header):
-		err = errs.Damaged("it ends after %d bytes, inside its header", n)
+		err = fmt.Errorf("%w: it has %d bytes", errNoHeader, n)
 	default:
 		err = header.Check()
 	}

@@ -43,7 +43,7 @@ func await(ctx context.Context, dir directory, maxOpenFiles int, patience time.D
 	for began, pause := time.Now(), time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
 		d, err := openDataset(dir, maxOpenFiles)
 		waited := time.Since(began)
-		switch empty := errors.Is(err, errEmptyIndex); {
+		switch empty := errors.Is(err, errNoHeader); {
 		case !empty && !errors.Is(err, fs.ErrNotExist), patience == 0 && !empty:
 			return d, err
 		case waited >= max(patience, creationTime), !empty && waited >= patience:
@@ -65,17 +65,16 @@ func (f *follower) Next(ctx context.Context) (int, backend.Step, error) {
 				return len(f.seen), nil, err
 			}
 		}
-		n, loads := len(f.seen), f.window.loads
+		n := len(f.seen)
 		s, err := f.load(n)
-		// What was read from disk just now belongs to this history only if the past still stands.
-		if (err != nil || f.window.loads != loads) && f.changed() {
+		if f.outdated(s, err) {
 			if err := f.reopen(ctx); err != nil {
 				return len(f.seen), nil, err
 			}
 			continue
 		}
 		if err == nil || errors.Is(err, errs.ErrDamaged) {
-			f.seen = append(f.seen, fingerprint(s.metadata))
+			f.seen = append(f.seen, s.fingerprint())
 		}
 		if err != nil {
 			return n, nil, err
@@ -89,8 +88,9 @@ func (f *follower) awaitStep(ctx context.Context) error {
 	for {
 		// The lock is looked at first: what a dead writer left is final.
 		died := f.writerDied()
-		err := f.refresh()
-		if f.changed() || err != nil || len(f.seen) == f.Len() && f.indexFile.Unlinked() && f.recreated() {
+		// A change before the refresh could hide behind the records that it adds.
+		changed, err := f.changed(), f.refresh()
+		if changed || f.changed() || err != nil || len(f.seen) == f.Len() && f.indexFile.Unlinked() && f.recreated() {
 			err = f.reopen(ctx)
 			died = false
 		}
@@ -101,7 +101,7 @@ func (f *follower) awaitStep(ctx context.Context) error {
 			if f.lossReported {
 				return errs.ErrEndOfStream
 			}
-			f.lossReported = true
+			f.lossReported = errors.Is(err, errs.ErrDamaged)
 			return err
 		}
 		switch {

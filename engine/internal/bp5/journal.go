@@ -96,7 +96,7 @@ func (j *journal) start(kept *keep, writers []bpformat.Contribution) (err error)
 		return err
 	}
 	if kept == nil {
-		kept = &keep{log: j.log, index: bpformat.HeaderSize}
+		kept = &keep{log: j.log}
 	}
 	j.log, j.inherited = kept.log, kept.definitions()
 	if err := j.startIndex(kept.index, writers); err != nil {
@@ -108,26 +108,34 @@ func (j *journal) start(kept *keep, writers []bpformat.Contribution) (err error)
 	return kept.cutData(j.dir)
 }
 
+// startIndex keeps so many bytes of md.idx, which may be none.
 func (j *journal) startIndex(size int, writers []bpformat.Contribution) error {
-	has, err := presentSize(j.index.Size())
+	// The old header says how to read the old steps, so it stays until they are cut.
+	var old bpformat.Header
+	n, err := present(j.index.ReadAt(old[:], 0))
+	if err == nil && n == len(old) {
+		old.SetWriter(true, j.locked)
+		err = j.writeHeader(&old)
+	}
+	if err == nil {
+		err = j.index.cut(max(size, len(old)))
+	}
 	if err != nil {
 		return err
 	}
 	j.log.Header.SetWriter(true, j.locked)
 	var start []byte
-	if has == 0 {
+	if j.index.size = size; size == 0 {
 		// ADIOS2 cannot append to a bare header, so a new one comes with its first record.
 		start = append(start, j.log.Header[:]...)
-	} else if err := errors.Join(j.writeHeader(), j.index.cut(size)); err != nil {
-		return err
 	}
 	err = j.index.add(j.log.AppendWriters(start, writers))
 	j.index.committed = j.index.size
 	return err
 }
 
-func (j *journal) writeHeader() error {
-	_, err := j.index.WriteAt(j.log.Header[:], 0)
+func (j *journal) writeHeader(header *bpformat.Header) error {
+	_, err := j.index.WriteAt(header[:], 0)
 	return err
 }
 
@@ -199,7 +207,7 @@ func (j *journal) finish() error {
 		}
 	}
 	j.log.Header.SetWriter(false, false)
-	return j.writeHeader()
+	return j.writeHeader(&j.log.Header)
 }
 
 // closeFiles also lets go of the lock.

@@ -3,6 +3,7 @@ package bp5
 import (
 	"cmp"
 	"errors"
+	"fmt"
 
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine/internal/backend"
@@ -17,7 +18,8 @@ const maxWindow = 256 << 10
 type window struct {
 	start, end int    // the extents in this range can be served
 	bytes      []byte // with the lookahead, as far as the file went
-	loads      int
+	// vetted is set once a follower knows that the bytes continue the steps it has passed.
+	vetted bool
 }
 
 // extentBytes returns md.0 from a step's extent on. The caller holds the mutex.
@@ -33,7 +35,7 @@ func (d *dataset) extentBytes(entry *bpformat.Entry) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		*w = window{start: position, end: position + min(want, len(bytes)), bytes: bytes, loads: w.loads + 1}
+		*w = window{start: position, end: position + min(want, len(bytes)), bytes: bytes}
 	}
 	return w.bytes[position-w.start:], nil
 }
@@ -69,7 +71,7 @@ func (d *dataset) loadFormats() error {
 	if err != nil {
 		return err
 	}
-	used, err := d.formats.Load(entries)
+	used, err := d.formats.Load(bpformat.TrimFormats(entries))
 	d.formatsSize, d.formatsError = d.formatsSize+used, cmp.Or(d.formatsError, in(formatsFile, err))
 	return nil
 }
@@ -83,11 +85,13 @@ func (d *dataset) withFormats(entry *bpformat.Entry, decode func() error) error 
 		}
 		err = decode()
 	}
-	if errors.Is(err, bpformat.ErrUnknownFormat) {
-		return cmp.Or(d.formatsError, in(formatsFile, err))
+	switch position, _ := entry.Extent(); {
+	case !errors.Is(err, bpformat.ErrUnknownFormat):
+		return at(metadataFile, position, err)
+	case d.formatsError != nil:
+		return fmt.Errorf("%w: %w", bpformat.ErrUnknownFormat, d.formatsError)
 	}
-	position, _ := entry.Extent()
-	return at(metadataFile, position, err)
+	return in(formatsFile, err)
 }
 
 // At implements backend.Archive.

@@ -39,11 +39,11 @@ func (r *replacement) lockTarget() (err error) {
 // publish puts the finished and synced draft in the target's place, in one move
 // where the file system can. Files that are not the dataset's stay at their path.
 func (r *replacement) publish() error {
-	if err := r.lockTarget(); err != nil {
-		return err
-	}
 	files := r.target.fs
 	names, err := files.ReadDir(r.target.path)
+	if err == nil {
+		err = r.lockTarget()
+	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		err = files.Rename(r.draft.path, r.target.path)
@@ -56,8 +56,8 @@ func (r *replacement) publish() error {
 	for _, name := range slices.DeleteFunc(names, belongs) {
 		err = errors.Join(err, files.Rename(r.draft.join(name), r.target.join(name)))
 	}
-	// The old dataset is removed only once the move is sure to last.
-	if err := errors.Join(err, files.SyncDir(filepath.Dir(r.target.path))); err != nil {
+	// The old dataset is removed only once the moves are sure to last.
+	if err := errors.Join(err, files.SyncDir(r.target.path), files.SyncDir(filepath.Dir(r.target.path))); err != nil {
 		return err
 	}
 	return r.removeDraft()
@@ -68,7 +68,8 @@ func (r *replacement) removeDraft() error {
 	if err == nil {
 		err = r.draft.fs.Remove(r.draft.path)
 	}
-	if errors.Is(err, fs.ErrNotExist) {
+	// The directory stays if it has other files, such as those NFS makes of open ones.
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrExist) {
 		return nil
 	}
 	return err

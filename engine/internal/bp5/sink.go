@@ -101,14 +101,14 @@ func (s *sink) Close(ctx context.Context, complete bool) error {
 	if publish {
 		err = s.Sync(ctx)
 	}
-	err = errors.Join(err, s.data.Close(), s.journal.closeFiles())
-	switch {
+	// A draft stays locked until it has left its path, or another writer could empty it.
+	switch err = errors.Join(err, s.data.Close()); {
 	case publish && err == nil:
 		err = s.replacement.publish()
 	case s.replacement != nil:
 		err = errors.Join(err, s.replacement.removeDraft())
 	}
-	return errors.Join(err, s.replacement.unlock())
+	return errors.Join(err, s.journal.closeFiles(), s.replacement.unlock())
 }
 
 // dataWriter is the bpstep.Output of a data file. The open step starts at its committed end.

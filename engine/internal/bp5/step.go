@@ -52,7 +52,7 @@ func (s *step) Blame(writer, offset int, damage error) error {
 
 // unlessRewound tells damage from a step that a writer has dropped or replaced since it was opened.
 func (s *step) unlessRewound(damage error) error {
-	if s.dataset.fingerprintOnDisk(s.number) != fingerprint(s.metadata) {
+	if stands, err := s.dataset.stands(s.number, s.fingerprint()); err == nil && !stands {
 		return errs.New(errs.ErrRewound, "a writer has dropped this step while it was being read")
 	}
 	return damage

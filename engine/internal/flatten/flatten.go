@@ -4,6 +4,7 @@ package flatten
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sort"
@@ -17,24 +18,38 @@ import (
 type archive struct {
 	backend.Archive
 	merged func() (backend.Step, error)
-	given  bool
+	end    error // what Next returns once the writer's steps have ended
 }
 
-// New returns the view of the steps that inner has now.
+// New returns the view of inner. At has the steps that are there, and Next waits for the last.
 func New(inner backend.Archive) backend.Archive {
-	return &archive{Archive: inner, merged: sync.OnceValues(func() (backend.Step, error) { return merge(inner) })}
+	return &archive{Archive: inner, merged: mergeOnce(inner)}
+}
+
+func mergeOnce(inner backend.Archive) func() (backend.Step, error) {
+	return sync.OnceValues(func() (backend.Step, error) { return merge(inner) })
 }
 
 func (a *archive) Len() int                     { return min(a.Archive.Len(), 1) }
 func (a *archive) At(int) (backend.Step, error) { return a.merged() }
 
-func (a *archive) Next(context.Context) (int, backend.Step, error) {
-	if a.given || a.Len() == 0 {
-		return a.Len(), nil, errs.ErrEndOfStream
+func (a *archive) Next(ctx context.Context) (int, backend.Step, error) {
+	if a.end != nil {
+		return a.Len(), nil, a.end
 	}
-	a.given = true
+	for a.end == nil {
+		switch _, _, err := a.Archive.Next(ctx); {
+		case errors.Is(err, errs.ErrEndOfStream), errors.Is(err, errs.ErrWriterDied):
+			a.end, a.merged = err, mergeOnce(a.Archive)
+		case err != nil && !errors.Is(err, errs.ErrDamaged): // damage shows again below
+			return 0, nil, err
+		}
+	}
 	if err := a.Damage(); err != nil {
 		return 0, nil, err
+	}
+	if a.Len() == 0 {
+		return 0, nil, a.end
 	}
 	s, err := a.merged()
 	return 0, s, err
