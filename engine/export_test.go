@@ -1,0 +1,11 @@
+package engine
+
+import (
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/internal/vfs"
+)
+
+// OnFS keeps datasets on the given file system.
+func OnFS(files vfs.FS) Option {
+	return set(func(s *backend.Settings) { s.FS = files })
+}
