@@ -62,6 +62,9 @@ func (h *Header) ColumnMajor() bool { return h[orderAt] == 'y' }
 // Flatten reports whether the writer wants its steps shown as one.
 func (h *Header) Flatten() bool { return h[flattenAt] != 0 }
 
+// SetFlatten makes Flatten report true.
+func (h *Header) SetFlatten() { h[flattenAt] = 1 }
+
 // Writer reports whether a writer opened the dataset and has not closed it,
 // and whether the last paso writer to do so held the lock on md.idx.
 func (h *Header) Writer() (active, locked bool) {

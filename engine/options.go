@@ -73,6 +73,11 @@ func AppendAfterSteps(n int) Option {
 	return set(func(s *backend.Settings) { s.KeepSteps = n })
 }
 
+// FlattenSteps makes a writer that starts a dataset ask its readers to show all steps as one.
+func FlattenSteps(flatten bool) Option {
+	return set(func(s *backend.Settings) { s.Flatten = flatten })
+}
+
 // IgnoreFlattenSteps makes a reader see each step of a dataset whose writer asked for them to be shown as one.
 func IgnoreFlattenSteps(ignore bool) Option {
 	return set(func(s *backend.Settings) { s.IgnoreFlatten = ignore })

@@ -44,6 +44,7 @@ type parameter func(value string) (option Option, wanted string)
 var parameters = withUnused(map[string]parameter{
 	"AppendAfterSteps":   integer(AppendAfterSteps),
 	"Checksums":          onOff(Checksums),
+	"FlattenSteps":       onOff(FlattenSteps),
 	"IgnoreFlattenSteps": onOff(IgnoreFlattenSteps),
 	"MaxOpenFilesAtOnce": integer(MaxOpenFiles),
 	"OpenTimeoutSecs":    seconds(OpenTimeout),

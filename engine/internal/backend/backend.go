@@ -49,6 +49,7 @@ type Settings struct {
 	KeepSteps     int
 	MaxOpenFiles  int
 	QueueLimit    int
+	Flatten       bool
 	IgnoreFlatten bool
 
 	FS vfs.FS

@@ -70,6 +70,9 @@ func openJournal(dir directory, request backend.Request, writers []bpformat.Cont
 		return nil, err
 	}
 	j := &journal{dir: dir, log: bpformat.Log{Header: bpformat.NewHeader(request.ColumnMajor)}}
+	if request.Flatten {
+		j.log.Header.SetFlatten()
+	}
 	if j.index.File, j.locked, err = lockIndex(dir, os.O_CREATE); err != nil {
 		return nil, err
 	}
