@@ -1,0 +1,98 @@
+// Paso works on whole datasets: it converts them and checks them for damage.
+//
+// Run paso --help for the subcommands, and see docs/commands.md for the rest.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/paso/paso/cmd/internal/text"
+	"github.com/paso/paso/engine"
+)
+
+// The exit statuses are the same for every subcommand.
+const (
+	exitGood        = 0
+	exitDamaged     = 1
+	exitUnusable    = 2
+	exitInterrupted = 130
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal kills, should the first be stuck behind a dead disk
+	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	root := newRoot()
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	switch err := root.ExecuteContext(ctx); {
+	case err == nil:
+		return exitGood
+	case errors.Is(err, context.Canceled):
+		say(root, "interrupted")
+		return exitInterrupted
+	case errors.Is(err, engine.ErrDamaged):
+		say(root, "%v", err)
+		return exitDamaged
+	default:
+		say(root, "%v", err)
+		return exitUnusable
+	}
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "paso",
+		Short: "Work on whole ADIOS2 datasets",
+		Long: `Paso works on whole ADIOS2 datasets. To list or print what one holds, use bpls.
+
+Exit status: 0 good, 1 a dataset is damaged, 2 any other failure, 130 interrupted.`,
+		Example: `  paso verify run.bp
+  paso convert run.bp archive/run.bp`,
+		Args: cobra.ArbitraryArgs,
+		// Left to itself, cobra answers a missing subcommand with status 0.
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return usageError(cmd, fmt.Errorf("unknown command %q", args[0]))
+			}
+			cmd.PrintErr(cmd.UsageString())
+			return errors.New("a command is needed")
+		},
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(usageError)
+	root.AddCommand(newConvert(), newVerify())
+	return root
+}
+
+func usageError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+}
+
+// operands accepts exactly n arguments.
+func operands(n int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != n {
+			return usageError(cmd, fmt.Errorf("usage: %s", cmd.UseLine()))
+		}
+		return nil
+	}
+}
+
+// say writes one line to standard error. It may hold text from a dataset.
+func say(cmd *cobra.Command, format string, args ...any) {
+	cmd.PrintErrln("paso:", text.Safe(fmt.Sprintf(format, args...)))
+}

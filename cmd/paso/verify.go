@@ -1,0 +1,126 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/paso/paso/cmd/internal/text"
+	"github.com/paso/paso/engine"
+)
+
+func newVerify() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "verify PATH",
+		Short: "Check a dataset for damage",
+		Long: `Verify reads all of a dataset's metadata and data, and checks them against their
+checksums. It names each damaged step and variable, and changes nothing.
+
+Steps that ADIOS2 wrote carry no checksum. Verify lists them: it can tell that
+their bytes are all there, but not that they are right.
+
+Exit status: 0 good, 1 damaged, 2 the dataset could not be checked.`,
+		Example: `  paso verify run.bp
+  paso verify --json run.bp | jq '.damage[].step'`,
+		Args: operands(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			progress, wipe := showProgress(cmd)
+			report, err := engine.DeclareIO("verify").Verify(cmd.Context(), args[0], progress)
+			wipe()
+			v := newVerdict(args[0], report, err)
+			if asJSON {
+				return errors.Join(v.err, v.printJSON(cmd.OutOrStdout()))
+			}
+			return errors.Join(v.err, v.printText(cmd.OutOrStdout()))
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as one JSON object")
+	return cmd
+}
+
+// verdict is what verify prints, and the form of its JSON.
+type verdict struct {
+	Path       string      `json:"path"`
+	OK         bool        `json:"ok"`
+	Steps      int         `json:"steps"`
+	Bytes      int64       `json:"bytes"`
+	Unfinished bool        `json:"unfinished"`
+	Unchecked  []stepRange `json:"unchecked"`
+	Damage     []damage    `json:"damage"`
+	Error      string      `json:"error,omitempty"` // why the check did not reach the end
+
+	err error // decides the exit status
+}
+
+type damage struct {
+	Step     *int   `json:"step,omitempty"`
+	Variable string `json:"variable,omitempty"`
+	Message  string `json:"message"`
+}
+
+// damagedError sums up damage that has been listed already.
+type damagedError string
+
+func (path damagedError) Error() string { return string(path) + " is damaged" }
+func (damagedError) Unwrap() error      { return engine.ErrDamaged }
+
+func newVerdict(path string, report engine.Report, err error) verdict {
+	if errors.Is(err, engine.ErrDamaged) {
+		report.Damage, err = append(report.Damage, engine.Damage{Step: -1, Err: err}), nil
+	}
+	v := verdict{
+		Path: path, Steps: report.Steps, Bytes: report.Bytes, Unfinished: report.Dataset.Unfinished,
+		Unchecked: ranges(report.Unchecked), Damage: []damage{}, err: err,
+	}
+	if err != nil {
+		v.Error = err.Error()
+	}
+	for _, d := range report.Damage {
+		entry := damage{Variable: d.Variable, Message: d.Err.Error()}
+		if d.Step >= 0 {
+			entry.Step = &d.Step
+		}
+		v.Damage = append(v.Damage, entry)
+	}
+	if len(v.Damage) > 0 {
+		v.err = damagedError(path)
+		if err != nil {
+			v.err = fmt.Errorf("%w, and the check stopped: %w", v.err, err)
+		}
+	}
+	v.OK = v.err == nil
+	return v
+}
+
+func (v verdict) printJSON(out io.Writer) error {
+	encoded, err := json.Marshal(v)
+	if err == nil {
+		// JSON lets some control characters through. Safe writes those as \uXXXX, except for DEL.
+		_, err = fmt.Fprintln(out, text.Safe(strings.ReplaceAll(string(encoded), "\x7f", `\u007f`)))
+	}
+	return err
+}
+
+func (v verdict) printText(out io.Writer) error {
+	var lines strings.Builder
+	line := func(s string) { lines.WriteString(text.Safe(s) + "\n") }
+	for _, d := range v.Damage {
+		line("damaged: " + d.Message)
+	}
+	if len(v.Unchecked) > 0 && v.Error == "" {
+		line("steps with no checksum: " + joinRanges(v.Unchecked))
+	}
+	if v.Unfinished {
+		line("unfinished: the writer is still at work, or died")
+	}
+	if v.OK {
+		line(fmt.Sprintf("%s: no damage found in %s, %s of arrays", v.Path, count(v.Steps, "step"), count(v.Bytes, "byte")))
+	}
+	_, err := io.WriteString(out, lines.String())
+	return err
+}
