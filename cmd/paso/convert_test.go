@@ -58,6 +58,8 @@ func listOptions(in string) []string {
 	switch filepath.Base(in) {
 	case "bp5_nostats.bp": // the copy gains statistics
 		return []string{"-a", "-D", "-d"}
+	case "bp5_flatten.bp": // in the flat view, stock's values for overlapping blocks change from run to run
+		return []string{"-la", "-D", "-d", "--ignore_flatten"}
 	case "bp5_blosc.bp": // Blosc 1, which this ADIOS2 cannot decompress
 		return []string{"-la", "-D"}
 	}
