@@ -49,7 +49,7 @@ type dataset struct {
 	formatsSize  int
 	formatsError error
 
-	ahead readAhead
+	ahead ahead
 }
 
 func openDataset(dir directory, maxOpenFiles int) (*dataset, error) {
@@ -87,6 +87,7 @@ func explainNoIndex(dir directory, err error) error {
 }
 
 func (d *dataset) close() error {
+	d.ahead.filling.Wait()
 	return errors.Join(d.indexFile.Close(), d.meta.Close(), d.data.Close())
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
-	"os"
 
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine/internal/backend"
@@ -82,7 +81,7 @@ func (s *sink) EndStep(_ context.Context, changes []variable.Attribute) error {
 	return nil
 }
 
-func (s *sink) AbortStep(context.Context) error { return s.data.cut(s.data.committed) }
+func (s *sink) AbortStep(context.Context) error { return s.data.trim() }
 
 func (s *sink) Sync(context.Context) error {
 	if err := s.data.Sync(); err != nil {
@@ -95,7 +94,7 @@ func (s *sink) Close(ctx context.Context, complete bool) error {
 	// The data is cut only once no index record can point into what goes.
 	err := s.journal.finish()
 	if err == nil {
-		err = s.data.cut(s.data.committed)
+		err = s.data.trim()
 	}
 	publish := s.replacement != nil && complete && err == nil
 	if publish {
@@ -111,29 +110,3 @@ func (s *sink) Close(ctx context.Context, complete bool) error {
 	return errors.Join(err, s.journal.closeFiles(), s.replacement.unlock())
 }
 
-// dataWriter is the bpstep.Output of a data file. The open step starts at its committed end.
-type dataWriter struct{ appender }
-
-func (w *dataWriter) open(dir directory, n int) (err error) {
-	if w.File, err = dir.fs.Open(dir.join(dataFile(n)), os.O_RDWR|os.O_CREATE); err != nil {
-		return err
-	}
-	size, err := w.Size()
-	if err != nil {
-		return errors.Join(err, w.Close())
-	}
-	w.size, w.committed = int(size), int(size)
-	return nil
-}
-
-func (w *dataWriter) Start() int { return w.committed }
-
-func (w *dataWriter) Extend(size int) error {
-	w.size = w.committed + size
-	return nil
-}
-
-func (w *dataWriter) Store(data []byte, offset int) error {
-	_, err := w.WriteAt(data, int64(w.committed+offset))
-	return err
-}

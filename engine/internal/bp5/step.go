@@ -2,7 +2,6 @@ package bp5
 
 import (
 	"context"
-	"sync"
 
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine/internal/backend"
@@ -24,13 +23,16 @@ type step struct {
 
 // Fetch implements bpstep.Data.
 func (s *step) Fetch(_ context.Context, writer, offset int, buffer []byte) ([]byte, error) {
-	if len(buffer) <= smallRead && s.dataset.ahead.serve(s, writer, offset, buffer) {
+	file, position, room := s.entry.Locate(writer, offset)
+	if s.dataset.readAhead(s, file, position, position+min(room, s.DataSize(writer)-offset), buffer) {
 		return buffer, nil
 	}
-	file, position, _ := s.entry.Locate(writer, offset)
 	n, err := present(s.dataset.data.ReadAt(file, buffer, int64(position)))
 	if err == nil && n < len(buffer) {
 		err = s.Blame(writer, offset, errs.Damaged("the block needs %d bytes, and the file has %d left", len(buffer), n))
+	}
+	if err == nil && !s.Seal.Checksums { // nothing else would show that the bytes are a new run's
+		err = s.unlessRewound(nil)
 	}
 	return buffer, err
 }
@@ -77,53 +79,3 @@ func (s *step) dataEnds() (map[int]int, error) {
 	return ends, nil
 }
 
-const (
-	// Reads of up to smallRead bytes that follow each other are served from one of aheadSize.
-	smallRead = 16 << 10
-	aheadSize = 128 << 10
-	// aheadSlack is the padding that may lie between two reads in a row.
-	aheadSlack = 64
-)
-
-// readAhead turns a walk through many small blocks into a few large reads. It
-// never reaches past a step's data, where a writer may still be at work.
-type readAhead struct {
-	mutex  sync.Mutex
-	step   *step
-	writer int
-	next   int // where the last read ended
-	streak int
-	offset int
-	bytes  []byte
-}
-
-// serve fills buffer and returns true, if that is worth it. Failures are left to the plain read.
-func (a *readAhead) serve(s *step, writer, offset int, buffer []byte) bool {
-	if !a.mutex.TryLock() {
-		return false
-	}
-	defer a.mutex.Unlock()
-	switch {
-	case a.step != s || a.writer != writer:
-		a.step, a.writer, a.streak, a.bytes = s, writer, 0, a.bytes[:0]
-	case a.next <= offset && offset <= a.next+aheadSlack:
-		a.streak++
-	default:
-		a.streak = 0
-	}
-	a.next = offset + len(buffer)
-	if !a.has(offset, len(buffer)) && a.streak >= 2 {
-		if a.bytes == nil {
-			a.bytes = make([]byte, aheadSize)
-		}
-		file, position, room := s.entry.Locate(writer, offset)
-		size := max(min(aheadSize, room, s.DataSize(writer)-offset), 0)
-		n, _ := s.dataset.data.ReadAt(file, a.bytes[:size], int64(position))
-		a.offset, a.bytes = offset, a.bytes[:n]
-	}
-	return a.has(offset, len(buffer)) && copy(buffer, a.bytes[offset-a.offset:]) > 0
-}
-
-func (a *readAhead) has(offset, size int) bool {
-	return a.offset <= offset && offset+size <= a.offset+len(a.bytes)
-}

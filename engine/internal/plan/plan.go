@@ -185,6 +185,9 @@ func (p *Plan) addJob(r *Request, part part, size int) {
 	split := c.Split(backend.PieceSize, maxGap)
 	p.pieces += split.Len()
 	p.bytes += min(c.Span(), split.Len()*backend.PieceSize)
+	if last := len(p.jobs) - 1; last >= 0 && p.jobs[last].number != r.Number {
+		p.bytes += smallJob // going to another step costs as much
+	}
 	p.jobs = append(p.jobs, job{
 		step: r.Step, block: *block, split: split, target: r.Target, bools: r.Bools, end: p.pieces,
 		name: r.Variable.Name, number: r.Number, blockIndex: r.FirstBlock + part.block,

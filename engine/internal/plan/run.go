@@ -25,7 +25,7 @@ func (p *Plan) Run(ctx context.Context, threads int) error {
 		return nil
 	}
 	threads = min(threads, p.bytes/bytesPerThread)
-	if threads > 1 && !p.ordered && p.bytes >= len(p.jobs)*smallJob {
+	if threads > 1 && !p.ordered && p.bytes >= (len(p.jobs)-1)*smallJob {
 		// Damage is confirmed in order. That names the first, and does not blame
 		// the file when two deferred Gets were given the same memory.
 		if err := p.runParallel(ctx, threads); !errors.Is(err, errs.ErrDamaged) {

@@ -1,0 +1,93 @@
+package bp5
+
+import "sync"
+
+const (
+	// Reads of up to smallRead bytes that follow each other are served from
+	// larger ones, which double from that size up to maxAhead.
+	smallRead = 32 << 10
+	maxAhead  = 1 << 20
+	// aheadSlack is the padding that may lie between two reads in a row.
+	aheadSlack = 64
+	// minStreak reads in a row, two blocks with their tables, start the reading ahead.
+	minStreak = 4
+)
+
+// ahead turns a walk through many small blocks or steps into a few large reads,
+// the next of which is made on another core while this one is used.
+type ahead struct {
+	mutex          sync.Mutex
+	file, next     int // where the last read ended
+	streak         int
+	current, spare stretch
+	filling        sync.WaitGroup // of spare
+}
+
+type stretch struct {
+	position int
+	bytes    []byte
+}
+
+func (s *stretch) end() int              { return s.position + len(s.bytes) }
+func (s *stretch) has(position int) bool { return s.position <= position && position < s.end() }
+
+// readAhead fills buffer and returns true, if the read continues a walk. The
+// file is known to be final up to end. Failures are left to the plain read.
+func (d *dataset) readAhead(s *step, file, position, end int, buffer []byte) bool {
+	a := &d.ahead
+	if len(buffer) > smallRead || !a.mutex.TryLock() {
+		return false
+	}
+	defer a.mutex.Unlock()
+	if a.streak++; file != a.file || position < a.next || position > a.next+aheadSlack {
+		a.streak = 0
+	}
+	if file != a.file {
+		a.filling.Wait()
+		a.file, a.current.bytes, a.spare.bytes = file, a.current.bytes[:0], a.spare.bytes[:0]
+	}
+	a.next = position + len(buffer)
+	for position < a.next {
+		if !a.current.has(position) && (a.streak < minStreak || !d.advance(s, position, end)) {
+			return false
+		}
+		n := copy(buffer, a.current.bytes[position-a.current.position:])
+		buffer, position = buffer[n:], position+n
+	}
+	return true
+}
+
+// advance makes the current stretch one that has the position.
+func (d *dataset) advance(s *step, position, end int) bool {
+	a := &d.ahead
+	// A writer may be at work behind the last step, but not before it.
+	last := d.index.Entry(d.Len() - 1)
+	if file, start, _ := last.Locate(0, 0); file == a.file {
+		end = max(end, start)
+	}
+	size := smallRead
+	if position <= a.current.end()+aheadSlack {
+		size = min(max(2*len(a.current.bytes), size), maxAhead)
+	}
+	if a.filling.Wait(); a.spare.has(position) {
+		a.current, a.spare = a.spare, a.current
+	} else {
+		d.fill(&a.current, position, min(size, end-position))
+	}
+	if !s.Seal.Checksums && s.unlessRewound(nil) != nil {
+		a.current.bytes = a.current.bytes[:0]
+		return false
+	}
+	if from := a.current.end(); size == maxAhead && from < end {
+		a.filling.Go(func() { d.fill(&a.spare, from, min(size, end-from)) })
+	}
+	return a.current.has(position)
+}
+
+func (d *dataset) fill(s *stretch, position, size int) {
+	if size = max(size, 0); cap(s.bytes) < size {
+		s.bytes = make([]byte, size)
+	}
+	n, _ := d.data.ReadAt(d.ahead.file, s.bytes[:size], int64(position))
+	s.position, s.bytes = position, s.bytes[:n]
+}
