@@ -22,6 +22,9 @@ func Copy(ctx context.Context, w, r *Engine, options ...TaskOption) error {
 	if err := errors.Join(w.writing("Copy"), r.reading("Copy")); err != nil {
 		return err
 	}
+	if !r.reader.keepsSteps {
+		return r.fail(errs.Invalid("Copy needs the stored steps of a flattened dataset; open it with IgnoreFlattenSteps"))
+	}
 	c := copier{task: newTask(options), w: w, r: r}
 	err := c.steps(ctx)
 	if err != nil {

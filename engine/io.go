@@ -19,6 +19,7 @@ type IO struct {
 	settings   backend.Settings
 	variables  map[string]defined
 	attributes attributeSet
+	reshapes   int // how often a shape was set
 	// err is the first mistake in SetEngine or SetParameter. Open reports it
 	// again, so that a setting is never ignored for want of an error check.
 	err error

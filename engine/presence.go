@@ -42,11 +42,11 @@ func (r *reader) stepsOf(name string, want int) ([]int, error) {
 		p.names[name] = list
 	}
 	for total := r.archive.Len(); len(list.steps) < want && list.scanned < total; list.scanned++ {
-		step, err := r.archive.At(list.scanned)
+		has, err := r.archive.Has(list.scanned, name)
 		if err != nil {
 			return list.steps, inStep(list.scanned, err)
 		}
-		if step.Has(name) {
+		if has {
 			list.steps = append(list.steps, list.scanned)
 		}
 	}

@@ -115,18 +115,11 @@ func (w *writer) send(info *variable.Info, block backend.Block) error {
 	err := w.sink.Put(&w.put)
 	w.payload.Reset(0, false)
 	if err == nil {
-		w.noteShape(info)
+		w.shapes.add(info, w.io.reshapes)
 	} else if !errors.Is(err, ErrInvalid) {
 		w.err = inVariable(w.sink.Step(), info.Name, err)
 	}
 	return err
-}
-
-// noteShape is called for each block that the open step has taken.
-func (w *writer) noteShape(info *variable.Info) {
-	if info.Kind == variable.GlobalArray {
-		w.shapes[info.Name] = info.Shape
-	}
 }
 
 // admit checks that the open step can take a block of v, and returns its box.
@@ -145,7 +138,7 @@ func (w *writer) admit(v *handle, c choice) (selection.Box, error) {
 		return box, err
 	}
 	// A step has one shape, the last. A smaller one would hide blocks that are already written.
-	earlier := w.shapes[v.info.Name]
+	earlier := w.shapes.earlier(v.info.Name, w.io.reshapes)
 	if len(earlier) == len(v.info.Shape) && !v.whole.Contains(selection.Box{Start: v.whole.Start, Count: earlier}) {
 		return box, errs.Invalid("its shape cannot shrink from %v to %v within a step", v.order.dims(earlier), v.Shape())
 	}

@@ -15,8 +15,10 @@ type reader struct {
 	source  backend.Source
 	archive backend.Archive // nil for a stream
 	random  bool            // mode ReadRandomAccess
-	order   order
-	threads int
+	// keepsSteps is set unless the stored steps are shown as one.
+	keepsSteps bool
+	order      order
+	threads    int
 
 	step   backend.Step // the open one, or nil
 	number int          // of the step that was opened last
@@ -38,7 +40,7 @@ func openReader(ctx context.Context, io *IO, request backend.Request, random boo
 	}
 	r := &reader{source: source, random: random, order: order(request.ColumnMajor), threads: request.Threads, number: -1}
 	r.archive, _ = source.(backend.Archive)
-	if r.archive != nil && source.Dataset().Flatten && !request.IgnoreFlatten {
+	if r.keepsSteps = r.archive == nil || !source.Dataset().Flatten || request.IgnoreFlatten; !r.keepsSteps {
 		r.archive = flatten.New(r.archive)
 		r.source = r.archive
 	}

@@ -48,7 +48,7 @@ func (w *writer) hold(v *handle, box selection.Box) ([]byte, error) {
 	if err == nil {
 		w.spans = append(w.spans, span{v.info, box.Clone(), data})
 		w.spanned[v.info.Name] = true
-		w.noteShape(&v.info)
+		w.shapes.add(&v.info, w.io.reshapes)
 	}
 	return data, err
 }

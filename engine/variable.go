@@ -68,6 +68,7 @@ func (v *handle) SetShape(extents ...int) error {
 func (v *handle) setShape(extents []int) {
 	v.whole = v.order.box(selection.All(extents...))
 	v.info.Shape = v.whole.Count
+	v.io.reshapes++
 }
 
 // SetSelection sets the box of later calls, as [In] does for one.

@@ -29,7 +29,7 @@ type writer struct {
 
 	// Of the open step:
 	refused map[string]error // the variables whose last Put failed
-	shapes  map[string][]int // the shape that each global array was last put with
+	shapes  shapeLog
 	spans   []span
 	spanned map[string]bool // the variables that have spans
 
@@ -46,7 +46,7 @@ func openWriter(ctx context.Context, io *IO, request backend.Request) (*writer, 
 	}
 	return &writer{
 		io: io, sink: sink, request: request,
-		refused: map[string]error{}, shapes: map[string][]int{}, spanned: map[string]bool{},
+		refused: map[string]error{}, spanned: map[string]bool{},
 	}, nil
 }
 
@@ -120,7 +120,7 @@ func (w *writer) abortStep(ctx context.Context) error {
 func (w *writer) leaveStep() {
 	w.open, w.spans = false, nil
 	clear(w.refused)
-	clear(w.shapes)
+	w.shapes.reset()
 	clear(w.spanned)
 }
 

@@ -31,6 +31,8 @@ type Archive interface {
 	Source
 	Len() int
 	At(n int) (Step, error)
+	// Has reports whether step n has a variable. It is quicker than At, for a walk through many steps.
+	Has(n int, name string) (bool, error)
 	// Damage reports what is wrong with the dataset as a whole, such as a file
 	// that was cut short. It does not look into every step.
 	Damage() error

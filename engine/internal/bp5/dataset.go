@@ -41,9 +41,11 @@ type dataset struct {
 	tailError error
 	zeroTail  bool
 
-	mutex  sync.Mutex
-	window window
-	cached *step
+	mutex sync.Mutex
+	// The bytes of window never change, since steps refer to them. Those of scan, which Has uses, are reused.
+	window, scan window
+	recordList   [][]byte
+	cached       *step
 	// formatsSize is where the whole entries of mmd.0 end, and formatsError what is wrong among them.
 	formats      *bpformat.Formats
 	formatsSize  int
@@ -68,7 +70,7 @@ func openDataset(dir directory, maxOpenFiles int) (*dataset, error) {
 }
 
 // errNoHeader is also what a reader finds while a writer is creating the dataset.
-var errNoHeader = errs.Damaged("it is too short for a header")
+var errNoHeader = errs.Damaged("it is too short for a header, as it also is until ADIOS2 has ended a first step")
 
 func explainNoIndex(dir directory, err error) error {
 	if errors.Is(err, syscall.ENOTDIR) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine/internal/backend"
@@ -14,7 +15,7 @@ import (
 // maxWindow is the most of md.0 that is read ahead for a reader that goes in order.
 const maxWindow = 256 << 10
 
-// window is a stretch of md.0. Its bytes never change, since steps refer to them.
+// window is a stretch of md.0.
 type window struct {
 	start, end int    // the extents in this range can be served
 	bytes      []byte // with the lookahead, as far as the file went
@@ -23,15 +24,18 @@ type window struct {
 }
 
 // extentBytes returns md.0 from a step's extent on. The caller holds the mutex.
-func (d *dataset) extentBytes(entry *bpformat.Entry) ([]byte, error) {
-	w := &d.window
+func (d *dataset) extentBytes(w *window, entry *bpformat.Entry) ([]byte, error) {
 	position, size := entry.Extent()
 	if position < w.start || position+size > w.end {
 		want := size
 		if w.start <= position && position <= w.end {
 			want = max(size, min(4*(w.end-w.start), maxWindow, d.metadataEnd(d.Len())-position))
 		}
-		bytes, err := d.readMeta(metadataNumber, position, want+bpformat.Lookahead)
+		var spare []byte
+		if w == &d.scan {
+			spare, *w = w.bytes, window{}
+		}
+		bytes, err := d.readMeta(spare, metadataNumber, position, want+bpformat.Lookahead)
 		if err != nil {
 			return nil, err
 		}
@@ -40,8 +44,8 @@ func (d *dataset) extentBytes(entry *bpformat.Entry) ([]byte, error) {
 	return w.bytes[position-w.start:], nil
 }
 
-// readMeta returns as many of the bytes as the file has.
-func (d *dataset) readMeta(file, position, size int) ([]byte, error) {
+// readMeta returns as many of the bytes as the file has, in spare if that is large enough.
+func (d *dataset) readMeta(spare []byte, file, position, size int) ([]byte, error) {
 	if size > 2*maxWindow { // a claim from the index is not allocated on trust
 		has, err := presentSize(d.meta.Size(file))
 		if err != nil {
@@ -49,14 +53,14 @@ func (d *dataset) readMeta(file, position, size int) ([]byte, error) {
 		}
 		size = max(min(size, has-position), 0)
 	}
-	bytes := make([]byte, size)
+	bytes := slices.Grow(spare[:0], size)[:size]
 	n, err := present(d.meta.ReadAt(file, bytes, int64(position)))
 	return bytes[:n], err
 }
 
 // extent also returns the extent's bytes, even if they are damaged.
-func (d *dataset) extent(entry *bpformat.Entry) (bpformat.Extent, []byte, error) {
-	bytes, err := d.extentBytes(entry)
+func (d *dataset) extent(w *window, entry *bpformat.Entry) (bpformat.Extent, []byte, error) {
+	bytes, err := d.extentBytes(w, entry)
 	if err != nil {
 		return bpformat.Extent{}, nil, err
 	}
@@ -67,7 +71,7 @@ func (d *dataset) extent(entry *bpformat.Entry) (bpformat.Extent, []byte, error)
 
 // loadFormats reads what was added to mmd.0. The caller holds the mutex.
 func (d *dataset) loadFormats() error {
-	entries, err := d.readMeta(formatsNumber, d.formatsSize, 1<<60)
+	entries, err := d.readMeta(nil, formatsNumber, d.formatsSize, 1<<60)
 	if err != nil {
 		return err
 	}
@@ -112,22 +116,41 @@ func (d *dataset) load(n int) (*step, error) {
 		return d.cached, nil
 	}
 	s := &step{dataset: d, number: n, entry: d.index.Entry(n)}
-	extent, bytes, err := d.extent(&s.entry)
+	extent, bytes, err := d.extent(&d.window, &s.entry)
 	if s.metadata = bytes; err != nil {
 		return s, err
 	}
 	s.Step, s.sealed = bpstep.Step{Seal: extent.Seal, Data: s}, extent.Sealed
-	err = d.withFormats(&s.entry, func() error {
-		records, err := extent.Variables(s.oneRecord[:0])
-		if err == nil {
-			s.Records, err = d.formats.Records(records, d.header.ColumnMajor())
-		}
-		return err
-	})
-	if err == nil {
+	if s.Records, err = d.records(&s.entry, &extent); err == nil {
 		d.cached = s
 	}
 	return s, err
+}
+
+func (d *dataset) records(entry *bpformat.Entry, extent *bpformat.Extent) (records *bpformat.Records, err error) {
+	err = d.withFormats(entry, func() (err error) {
+		if d.recordList, err = extent.Variables(d.recordList[:0]); err == nil {
+			records, err = d.formats.Records(d.recordList, d.header.ColumnMajor())
+		}
+		return err
+	})
+	return records, err
+}
+
+// Has implements backend.Archive.
+func (d *dataset) Has(n int, name string) (bool, error) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	if d.cached != nil && d.cached.number == n {
+		return d.cached.Has(name), nil
+	}
+	entry := d.index.Entry(n)
+	extent, _, err := d.extent(&d.scan, &entry)
+	if err != nil {
+		return false, err
+	}
+	records, err := d.records(&entry, &extent)
+	return err == nil && records.Has(name), err
 }
 
 // Changes implements backend.Source.
@@ -135,7 +158,7 @@ func (d *dataset) Changes(n int) (changes []variable.Attribute, err error) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	entry := d.index.Entry(n)
-	extent, _, err := d.extent(&entry)
+	extent, _, err := d.extent(&d.window, &entry)
 	if err != nil {
 		return nil, err
 	}

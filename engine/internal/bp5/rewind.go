@@ -30,7 +30,7 @@ func (d *dataset) stands(n int, fingerprint uint32) (bool, error) {
 	entry := d.index.Entry(n)
 	position, size := entry.Extent()
 	skip := max(size-fingerprintSize, 0)
-	end, err := d.readMeta(metadataNumber, position+skip, size-skip)
+	end, err := d.readMeta(nil, metadataNumber, position+skip, size-skip)
 	return err == nil && crc32.ChecksumIEEE(end) == fingerprint, err
 }
 

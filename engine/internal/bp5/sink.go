@@ -109,4 +109,3 @@ func (s *sink) Close(ctx context.Context, complete bool) error {
 	}
 	return errors.Join(err, s.journal.closeFiles(), s.replacement.unlock())
 }
-

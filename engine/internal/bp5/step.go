@@ -17,8 +17,6 @@ type step struct {
 	entry    bpformat.Entry
 	metadata []byte
 	sealed   bool
-
-	oneRecord [1][]byte // saves an allocation when there is one writer
 }
 
 // Fetch implements bpstep.Data.
@@ -78,4 +76,3 @@ func (s *step) dataEnds() (map[int]int, error) {
 	}
 	return ends, nil
 }
-

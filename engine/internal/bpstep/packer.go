@@ -113,21 +113,25 @@ func (p *Packer) gather(block *backend.Block, payload backend.Payload) error {
 	clear(table)
 	p.seal.Sum(table, data, block.Location)
 	if len(p.pending) >= backend.PieceSize {
-		return p.Flush()
+		// Ending on a multiple of the piece size lets the page cache use its largest pages.
+		return p.store(len(p.pending) - (p.out.Start()+p.Size())%backend.PieceSize)
 	}
 	return nil
 }
 
 // Flush stores the small blocks that have been gathered.
-func (p *Packer) Flush() error {
-	if len(p.pending) == 0 {
+func (p *Packer) Flush() error { return p.store(len(p.pending)) }
+
+// store passes on the first n pending bytes.
+func (p *Packer) store(n int) error {
+	if n == 0 {
 		return nil
 	}
-	if err := p.out.Extend(p.Size()); err != nil {
+	if err := p.out.Extend(p.stored + n); err != nil {
 		return err
 	}
-	err := p.out.Store(p.pending, p.stored)
-	p.stored, p.pending = p.Size(), p.pending[:0]
+	err := p.out.Store(p.pending[:n], p.stored)
+	p.stored, p.pending = p.stored+n, append(p.pending[:0], p.pending[n:]...)
 	return err
 }
 

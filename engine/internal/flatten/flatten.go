@@ -33,6 +33,11 @@ func mergeOnce(inner backend.Archive) func() (backend.Step, error) {
 func (a *archive) Len() int                     { return min(a.Archive.Len(), 1) }
 func (a *archive) At(int) (backend.Step, error) { return a.merged() }
 
+func (a *archive) Has(_ int, name string) (bool, error) {
+	s, err := a.merged()
+	return err == nil && s.Has(name), err
+}
+
 func (a *archive) Next(ctx context.Context) (int, backend.Step, error) {
 	if a.end != nil {
 		return a.Len(), nil, a.end
