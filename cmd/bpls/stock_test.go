@@ -108,6 +108,8 @@ func randomArguments(random *rand.Rand, dataset string, items []item) []string {
 }
 
 func stock(t *testing.T, args ...string) (stdout string, status int) {
+	// With more threads, stock reads overlapping blocks in any order.
+	args = append([]string{"-P", "Threads=1"}, args...)
 	cmd := exec.CommandContext(t.Context(), filepath.Join(testenv.ADIOS2(t), "bin", "bpls"), args...)
 	out, err := cmd.Output()
 	require.NotNil(t, cmd.ProcessState, err)

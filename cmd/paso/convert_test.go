@@ -70,7 +70,8 @@ func TestStockSeesTheSameAfterConvert(t *testing.T) {
 	bpls := filepath.Join(testenv.ADIOS2(t), "bin", "bpls")
 	compare := func(t *testing.T, in string) {
 		list := func(path string) string {
-			printed, err := exec.CommandContext(t.Context(), bpls, append(listOptions(in), path)...).CombinedOutput()
+			// With more threads, stock reads overlapping blocks in any order.
+			printed, err := exec.CommandContext(t.Context(), bpls, append(listOptions(in), "-P", "Threads=1", path)...).CombinedOutput()
 			require.NoError(t, err, "%s: %s", path, printed)
 			return charStatistics.ReplaceAllString(string(printed), "$1")
 		}

@@ -23,6 +23,7 @@ struct Job {
     using Order = adios2::ArrayOrdering;
     auto io = adios.DeclareIO("judge", columnMajor ? Order::ColumnMajor : Order::RowMajor);
     io.SetEngine(engine);
+    io.SetParameter("Threads", "1"); // with more, overlapping blocks are read in any order
     io.SetParameters(parameters);
     return io;
   }
