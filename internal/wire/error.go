@@ -1,0 +1,55 @@
+package wire
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"syscall"
+
+	"github.com/paso/paso/internal/errs"
+)
+
+// kinds are what errors.Is still finds after an error has travelled. New ones go at the end.
+var kinds = []error{
+	errs.ErrNotReady, errs.ErrEndOfStream, errs.ErrWriterDied, errs.ErrRewound, errs.ErrDamaged,
+	errs.ErrNotFound, errs.ErrOutOfRange, errs.ErrUnwritten, errs.ErrLocked, errs.ErrInvalid,
+	errors.ErrUnsupported, context.Canceled, context.DeadlineExceeded,
+	fs.ErrNotExist, fs.ErrPermission, syscall.ENOSPC, syscall.EDQUOT, syscall.EIO,
+}
+
+// Error appends an error, which may be nil.
+func (w *Writer) Error(err error) {
+	if w.Bool(err != nil); err == nil {
+		return
+	}
+	mask := 0
+	for i, kind := range kinds {
+		if errors.Is(err, kind) {
+			mask |= 1 << i
+		}
+	}
+	w.Int(mask)
+	w.String(err.Error())
+}
+
+// Failure reads what Writer.Error wrote.
+func (r *Reader) Failure() error {
+	if !r.Bool() {
+		return nil
+	}
+	var matched []error
+	for i, mask := 0, r.Int(); i < len(kinds); i++ {
+		if mask&(1<<i) != 0 {
+			matched = append(matched, kinds[i])
+		}
+	}
+	return &travelled{r.Text(), matched}
+}
+
+type travelled struct {
+	text  string
+	kinds []error
+}
+
+func (e *travelled) Error() string   { return e.text }
+func (e *travelled) Unwrap() []error { return e.kinds }
