@@ -1,0 +1,204 @@
+package transport
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"slices"
+
+	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/raw"
+	"github.com/paso/paso/transport/internal/envelope"
+)
+
+// Broadcast returns root's data on every rank. The data of the others is ignored.
+func Broadcast(ctx context.Context, comm Comm, root int, data []byte) ([]byte, error) {
+	if err := envelope.Check(root, comm.Size(), 0); err != nil {
+		return nil, err
+	}
+	c := begin(ctx, comm, broadcastCall, root)
+	if data = c.broadcast(data); c.err != nil {
+		return nil, c.err
+	}
+	if c.isRoot() {
+		return bytes.Clone(data), nil
+	}
+	return data, nil
+}
+
+// Gather returns the data of each rank on root, and nil on the others.
+// The lengths may differ.
+func Gather(ctx context.Context, comm Comm, root int, data []byte) ([][]byte, error) {
+	if err := envelope.Check(root, comm.Size(), 0); err != nil {
+		return nil, err
+	}
+	c := begin(ctx, comm, gatherCall, root)
+	parts := c.gather(data)
+	return parts, c.err
+}
+
+// Scatter returns root's parts[i] on rank i. The lengths may differ, and the
+// parts of the other ranks are ignored.
+func Scatter(ctx context.Context, comm Comm, root int, parts [][]byte) ([]byte, error) {
+	if err := envelope.Check(root, comm.Size(), 0); err != nil {
+		return nil, err
+	}
+	c := begin(ctx, comm, scatterCall, root)
+	switch {
+	case !c.isRoot():
+		parts = c.unbundle(c.receive(c.parent(), nil))
+	case len(parts) != c.size:
+		c.fail(errs.Invalid("Scatter was given %d parts for %d ranks", len(parts), c.size))
+	default:
+		parts = slices.Concat(parts[root:], parts[:root])
+	}
+	for step := c.lastStep(); step > 0; step /= 2 {
+		var bundle []byte
+		if c.err == nil {
+			bundle = bundleOf(parts[step:min(2*step, c.span)]...)
+		}
+		c.send(c.child(step), bundle)
+	}
+	if c.err != nil {
+		return nil, c.err
+	}
+	if c.span == 1 && !c.isRoot() {
+		return parts[0], nil
+	}
+	return bytes.Clone(parts[0]), nil // or it would keep the whole subtree's parts alive
+}
+
+// Barrier returns once all ranks have called it.
+func Barrier(ctx context.Context, comm Comm) error {
+	c := begin(ctx, comm, barrierCall, 0)
+	c.collect(nil)
+	c.broadcast(nil)
+	return c.err
+}
+
+// Op is a way to combine the values of the ranks.
+type Op int
+
+// The ways. Where a rank has NaN, each gives NaN.
+const (
+	Sum Op = iota
+	Min
+	Max
+)
+
+// Number is the types that [AllReduce] combines.
+type Number interface {
+	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~float32 | ~float64
+}
+
+// AllReduce replaces each of the values by its sum, minimum or maximum over the
+// ranks, which must give equally many. All get the same bits, and so does every
+// run with that many ranks. After an error the values are unchanged.
+func AllReduce[T Number](ctx context.Context, comm Comm, op Op, values []T) error {
+	c := begin(ctx, comm, reduceCall, 0)
+	if op < Sum || op > Max {
+		c.fail(errs.Invalid("AllReduce has no operation %d", op))
+	}
+	total, theirs := slices.Clone(values), make([]T, len(values))
+	room := raw.Bytes(theirs)
+	for step := 1; step < c.span; step *= 2 {
+		// A payload of the right length lands in theirs.
+		if got := c.receive(c.child(step), room[:0]); len(got) != len(room) {
+			c.fail(errs.Invalid("AllReduce has %d bytes on rank %d and %d on rank %d", len(room), c.place, len(got), c.child(step)))
+		}
+		combine(op, total, theirs)
+	}
+	if !c.isRoot() {
+		c.send(c.parent(), raw.Bytes(total))
+	}
+	if result := c.broadcast(raw.Bytes(total)); c.err == nil {
+		copy(raw.Bytes(values), result)
+	}
+	return c.err
+}
+
+func combine[T Number](op Op, total, more []T) {
+	for i, value := range more {
+		switch op {
+		case Sum:
+			total[i] += value
+		case Min:
+			total[i] = min(total[i], value)
+		case Max:
+			total[i] = max(total[i], value)
+		}
+	}
+}
+
+// broadcast passes the root's data down the tree, to the largest subtree first.
+func (c *collective) broadcast(data []byte) []byte {
+	if !c.isRoot() {
+		data = c.receive(c.parent(), nil)
+	}
+	for step := c.lastStep(); step > 0; step /= 2 {
+		c.send(c.child(step), data)
+	}
+	return data
+}
+
+// collect appends the bytes of the children to mine, and passes them up.
+func (c *collective) collect(mine []byte) []byte {
+	for step := 1; step < c.span; step *= 2 {
+		mine = c.receive(c.child(step), mine)
+	}
+	if !c.isRoot() {
+		c.send(c.parent(), mine)
+	}
+	return mine
+}
+
+// gather returns the data by rank on the root, and nil elsewhere or after a failure.
+func (c *collective) gather(data []byte) [][]byte {
+	bundle := c.collect(bundleOf(data))
+	if !c.isRoot() {
+		return nil
+	}
+	parts := c.unbundle(bundle)
+	if c.err != nil {
+		return nil
+	}
+	return slices.Concat(parts[c.size-c.root:], parts[:c.size-c.root])
+}
+
+// A bundle has the parts of a subtree in the order of their places. Each is a
+// length of 8 bytes, the part, and padding that keeps the next one aligned.
+func bundleOf(parts ...[]byte) []byte {
+	size := 0
+	for _, part := range parts {
+		size += bundled(len(part))
+	}
+	bundle := make([]byte, size)
+	rest := bundle
+	for _, part := range parts {
+		binary.LittleEndian.PutUint64(rest, uint64(len(part)))
+		copy(rest[8:], part)
+		rest = rest[bundled(len(part)):]
+	}
+	return bundle
+}
+
+func bundled(length int) int { return 8 + (length+7)&^7 }
+
+func (c *collective) unbundle(bundle []byte) [][]byte {
+	if c.err != nil {
+		return nil
+	}
+	parts := make([][]byte, 0, c.span)
+	for len(bundle) >= 8 {
+		n := binary.LittleEndian.Uint64(bundle)
+		if n > uint64(len(bundle)-8)&^7 {
+			break
+		}
+		parts = append(parts, bundle[8:8+n:8+n])
+		bundle = bundle[bundled(int(n)):]
+	}
+	if len(parts) != c.span || len(bundle) != 0 {
+		c.fail(errs.Invalid("the ranks disagree about the root of a collective call"))
+	}
+	return parts
+}

@@ -1,0 +1,118 @@
+package transport
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/paso/paso/transport/internal/envelope"
+)
+
+// group is a set of goroutine ranks.
+type group struct {
+	members []*member
+	// offspring has each rank's result of the Split under way. Rank 0 fills it
+	// between hearing from all ranks and answering them, so it needs no lock.
+	offspring []*member
+}
+
+// member is the Comm of a goroutine rank.
+type member struct {
+	group   *group
+	rank    int
+	process *process
+
+	gone chan struct{}
+
+	mu      sync.Mutex
+	why     error // set before gone is closed
+	pending map[route]queue
+}
+
+func newGroup(processes []*process) *group {
+	g := &group{members: make([]*member, len(processes))}
+	for rank, p := range processes {
+		g.members[rank] = &member{group: g, rank: rank, process: p, gone: make(chan struct{}), pending: map[route]queue{}}
+		p.enter(g.members[rank])
+	}
+	return g
+}
+
+func (m *member) Rank() int { return m.rank }
+func (m *member) Size() int { return len(m.group.members) }
+
+func (m *member) Close() error {
+	m.leave("has closed the communicator")
+	m.process.forget(m)
+	return nil
+}
+
+func (m *member) leave(how string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.why != nil {
+		return
+	}
+	name := fmt.Sprintf("rank %d", m.rank)
+	if m.rank != m.process.rank {
+		name += fmt.Sprintf(" (rank %d of the program)", m.process.rank)
+	}
+	m.why = peerError(name + " " + how)
+	close(m.gone)
+}
+
+func (m *member) isGone() bool {
+	select {
+	case <-m.gone:
+		return true
+	default:
+		return false
+	}
+}
+
+func (m *member) check(rank, tag int) error {
+	if m.isGone() {
+		return envelope.ErrClosed
+	}
+	return envelope.Check(rank, m.Size(), tag)
+}
+
+func (m *member) Split(ctx context.Context, colour, key int) (Comm, error) {
+	wish := binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(nil, uint64(colour)), uint64(key))
+	call := begin(ctx, m, splitCall, 0)
+	if wishes := call.gather(wish); wishes != nil {
+		m.group.offspring = m.group.divide(wishes)
+	}
+	call.broadcast(nil)
+	if call.err != nil || colour < 0 {
+		return nil, call.err
+	}
+	return m.group.offspring[m.rank], nil
+}
+
+// divide makes the groups that the ranks' colours and keys ask for, and returns
+// each rank's place.
+func (g *group) divide(wishes [][]byte) []*member {
+	field := func(rank, i int) int64 { return int64(binary.LittleEndian.Uint64(wishes[rank][8*i:])) }
+	byColour := map[int64][]int{}
+	for rank := range wishes {
+		if colour := field(rank, 0); colour >= 0 {
+			byColour[colour] = append(byColour[colour], rank)
+		}
+	}
+	places := make([]*member, len(wishes))
+	for _, ranks := range byColour {
+		slices.SortStableFunc(ranks, func(a, b int) int { return cmp.Compare(field(a, 1), field(b, 1)) })
+		processes := make([]*process, len(ranks))
+		for i, rank := range ranks {
+			processes[i] = g.members[rank].process
+		}
+		for i, m := range newGroup(processes).members {
+			places[ranks[i]] = m
+		}
+	}
+	return places
+}

@@ -1,0 +1,159 @@
+package transport
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math/bits"
+	"slices"
+	"sync"
+
+	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/transport/internal/envelope"
+)
+
+// What crosses an edge of the tree starts with a frame:
+//
+//	byte 0      the kind of call, or failedCall if the payload is an error's text
+//	bytes 1-7   the length of the payload, little-endian
+//	bytes 8-    the payload if it fits; otherwise that is the next message
+const (
+	headerBytes   = 8
+	frameBytes    = 8 << 10
+	collectiveTag = envelope.LastTag
+)
+
+var frames = sync.Pool{New: func() any { return new([frameBytes]byte) }}
+
+type callKind byte
+
+const (
+	failedCall callKind = iota
+	broadcastCall
+	gatherCall
+	scatterCall
+	barrierCall
+	reduceCall
+	splitCall
+)
+
+// collective is one rank's part in one collective call, on a binomial tree.
+//
+// Places count from the root. The subtree of place p is p and the places after
+// it, span in all, and its children are p+1, p+2, p+4 and so on. A rank that has
+// met a failure still visits all its edges and passes that on in place of data,
+// so that no rank is left waiting and the next call finds all in step.
+type collective struct {
+	ctx         context.Context
+	comm        Comm
+	kind        callKind
+	place, span int
+	root, size  int
+	err         error // the first failure
+}
+
+func begin(ctx context.Context, comm Comm, kind callKind, root int) collective {
+	size := comm.Size()
+	c := collective{ctx: ctx, comm: comm, kind: kind, root: root, size: size, span: size}
+	if c.place = (comm.Rank() - root + size) % size; c.place > 0 {
+		c.span = min(c.place&-c.place, size-c.place)
+	}
+	return c
+}
+
+func (c *collective) isRoot() bool       { return c.place == 0 }
+func (c *collective) rank(place int) int { return (place + c.root) % c.size }
+func (c *collective) parent() int        { return c.rank(c.place & (c.place - 1)) }
+func (c *collective) child(step int) int { return c.rank(c.place + step) }
+
+// lastStep is the distance to the farthest child, or 0 for a leaf.
+func (c *collective) lastStep() int { return 1 << bits.Len(uint(c.span-1)) >> 1 }
+
+func (c *collective) fail(err error) {
+	if c.err == nil {
+		c.err = err
+	}
+}
+
+// wait returns the length of a message, and whether it went through.
+func (c *collective) wait(request Request) (int, bool) {
+	n, err := request.Wait(c.ctx)
+	if err == nil {
+		return n, true
+	}
+	c.fail(err)
+	if c.ctx.Err() != nil {
+		_ = c.comm.Close() // the first failure is the one to report
+	}
+	return 0, false
+}
+
+// send passes on the payload, or the failure if there has been one.
+func (c *collective) send(to int, payload []byte) {
+	kind := c.kind
+	if c.err != nil {
+		kind, payload = failedCall, []byte(c.blame())
+	}
+	frame := frames.Get().(*[frameBytes]byte)
+	binary.LittleEndian.PutUint64(frame[:], uint64(len(payload))<<8|uint64(kind))
+	n := headerBytes
+	fits := len(payload) <= frameBytes-headerBytes
+	if fits {
+		n += copy(frame[n:], payload)
+	}
+	if !c.deliver(to, frame[:n]) {
+		return // MPI may still hold the frame
+	}
+	frames.Put(frame)
+	if !fits {
+		c.deliver(to, payload)
+	}
+}
+
+// deliver sends one message. If the other rank is gone that is no failure of
+// this one, whose result is sound, and its other children must still get theirs.
+func (c *collective) deliver(to int, message []byte) bool {
+	before := c.err
+	_, ok := c.wait(c.comm.Send(to, collectiveTag, message))
+	if !ok && before == nil && errors.As(c.err, new(peerError)) {
+		c.err = nil
+	}
+	return ok
+}
+
+// blame words the failure for other ranks.
+func (c *collective) blame() string {
+	if errors.As(c.err, new(peerError)) {
+		return c.err.Error()
+	}
+	return fmt.Sprintf("rank %d has failed: %v", c.comm.Rank(), c.err)
+}
+
+// receive appends a payload to dst. The result means nothing after a failure.
+func (c *collective) receive(from int, dst []byte) []byte {
+	frame := frames.Get().(*[frameBytes]byte)
+	n, ok := c.wait(c.comm.Receive(from, collectiveTag, frame[:]))
+	if !ok {
+		return dst // MPI may still hold the frame
+	}
+	defer frames.Put(frame)
+	if n < headerBytes {
+		c.fail(errs.Invalid("rank %d sent a message with a tag above MaxTag", from))
+		return dst
+	}
+	header := binary.LittleEndian.Uint64(frame[:])
+	start, length := len(dst), int(header>>8)
+	if length <= frameBytes-headerBytes {
+		dst = append(dst, frame[headerBytes:n]...)
+	} else {
+		dst = slices.Grow(dst, length)[:start+length]
+		c.wait(c.comm.Receive(from, collectiveTag, dst[start:]))
+	}
+	if kind := callKind(header); kind == failedCall {
+		c.fail(peerError(dst[start:]))
+	} else if kind != c.kind {
+		c.fail(errs.Invalid("rank %d is in another collective call", from))
+	}
+	return dst
+}
