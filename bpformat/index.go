@@ -52,6 +52,9 @@ type indexed struct{ writers, step int }
 // Size returns the length of md.idx up to the end of the last whole record.
 func (x *Index) Size() int { return HeaderSize + len(x.records) }
 
+// Records returns the bytes of md.idx from its header up to Size. They must not be changed.
+func (x *Index) Records() []byte { return x.records }
+
 // Len returns the number of steps.
 func (x *Index) Len() int { return len(x.steps) }
 

@@ -137,7 +137,7 @@ func TestOnlyWholeStepsArrive(t *testing.T) {
 			assert.NoError(t, errors.Join(begin(1), engine.DefineAttribute(l.io, "unit", "K"), w.PerformDataWrite(ctx), w.AbortStep(ctx)))
 			assert.NoError(t, begin(2))
 			assert.ErrorIs(t, u.Put(w, nil), engine.ErrInvalid)
-			assert.ErrorContains(t, w.EndStep(ctx), `step 0 was discarded because a Put failed: variable "u"`)
+			assert.ErrorContains(t, w.EndStep(ctx), `step 0 was discarded: a Put failed: variable "u"`)
 			assert.NoError(t, errors.Join(begin(3), w.EndStep(ctx), begin(4), w.PerformDataWrite(ctx)))
 			assert.ErrorContains(t, w.Close(ctx), "step 1 was discarded")
 			return nil

@@ -22,6 +22,9 @@ func Copy(ctx context.Context, w, r *Engine, options ...TaskOption) error {
 	if err := errors.Join(w.writing("Copy"), r.reading("Copy")); err != nil {
 		return err
 	}
+	if !w.writer.team.Alone() {
+		return w.fail(errs.Invalid("Copy is for a writer of one rank"))
+	}
 	if !r.reader.keepsSteps {
 		return r.fail(errs.Invalid("Copy needs the stored steps of a flattened dataset; open it with IgnoreFlattenSteps"))
 	}
@@ -117,7 +120,7 @@ func (c *copier) blocks(ctx context.Context, step backend.Step, name string) err
 				w.payload.KeepStats(block.Stats)
 			}
 		}
-		if err := w.send(&v.Info, *block); err != nil {
+		if err := w.send(&v.Info, *block, false); err != nil {
 			return fmt.Errorf("copying block %d: %w", i, err)
 		}
 		c.advance(c.r, 0, block.Size)

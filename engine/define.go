@@ -90,7 +90,7 @@ func (io *IO) define(typed defined, definitions []Definition) error {
 	case v.info.Type == variable.String && !v.info.Kind.IsValue():
 		return errs.Invalid("strings can be values, but not arrays")
 	}
-	if _, err := v.blockToPut(v.choose(nil)); err != nil {
+	if _, err := v.blockToPut(new(v.choose(nil))); err != nil {
 		return err
 	}
 	io.variables[v.info.Name] = typed

@@ -30,7 +30,7 @@ func (e *Engine) writing(call string) error {
 	if err := e.usable(call, Write, Append); err != nil {
 		return err
 	}
-	return e.fail(e.writer.err)
+	return e.fail(e.writer.failure())
 }
 
 // reading returns nil if a reader's call can be made.
@@ -63,7 +63,7 @@ func (e *Engine) BeginStep(ctx context.Context) error {
 	case errors.Is(err, context.Canceled):
 	case e.reader != nil:
 		err = e.reader.beginStep(ctx)
-	case e.writer.err != nil:
+	case e.writer.failure() != nil:
 		return e.fail(e.writer.err)
 	default:
 		err = e.writer.beginStep(ctx)
@@ -93,7 +93,7 @@ func (e *Engine) BeginStepWithin(ctx context.Context, timeout time.Duration) err
 // a failed write, such as to a full disk, every later call reports that failure.
 func (e *Engine) EndStep(ctx context.Context) error {
 	if e != nil && e.writer != nil {
-		return e.write("EndStep", func(w *writer) error { return w.endStep(ctx) })
+		return e.together("EndStep", func(w *writer) error { return w.endStep(ctx) })
 	}
 	if err := e.reading("EndStep"); err != nil {
 		return err
@@ -108,18 +108,34 @@ func (e *Engine) write(call string, do func(*writer) error) error {
 	return e.fail(do(e.writer))
 }
 
-// AbortStep discards a writer's open step. The next step takes its number.
+// together is write for a collective call, in which a rank that has failed still takes part.
+func (e *Engine) together(call string, do func(*writer) error) error {
+	if err := e.usable(call, Write, Append); err != nil {
+		return err
+	}
+	return e.fail(do(e.writer))
+}
+
+// AbortStep discards a writer's open step. The next step takes its number. With
+// [Ranks] it is collective, and a rank that calls EndStep instead gets an error.
 func (e *Engine) AbortStep(ctx context.Context) error {
-	return e.write("AbortStep", func(w *writer) error { return w.abortStep(ctx) })
+	return e.together("AbortStep", func(w *writer) error { return w.abortStep(ctx) })
 }
 
 // PerformPuts ends the loans of PutDeferred: the caller may reuse that memory.
-func (e *Engine) PerformPuts() error { return e.writing("PerformPuts") }
+func (e *Engine) PerformPuts() error {
+	return e.write("PerformPuts", func(w *writer) error {
+		if !w.open {
+			return nil
+		}
+		return w.stick(w.sink.Release())
+	})
+}
 
 // PerformDataWrite is PerformPuts that also moves the open step's data out of
 // memory. The step stays invisible until EndStep.
 func (e *Engine) PerformDataWrite(ctx context.Context) error {
-	return e.write("PerformDataWrite", func(w *writer) error { return w.flush(ctx) })
+	return e.together("PerformDataWrite", func(w *writer) error { return w.flush(ctx) })
 }
 
 // PerformGets fills and checks the memory of all deferred Gets.
@@ -132,7 +148,7 @@ func (e *Engine) PerformGets(ctx context.Context) error {
 
 // Sync makes the finished steps survive a power cut.
 func (e *Engine) Sync(ctx context.Context) error {
-	return e.write("Sync", func(w *writer) error { return w.stick(w.sink.Sync(ctx)) })
+	return e.together("Sync", func(w *writer) error { return w.sync(ctx) })
 }
 
 // CurrentStep returns the number of the open step. Between steps, a writer gets
@@ -196,17 +212,23 @@ func (e *Engine) Close(ctx context.Context) error {
 	return errors.Join(e.reader.unreported, e.fail(e.reader.close(ctx)))
 }
 
+var errAbandoned = errors.New("it abandoned the dataset")
+
 // Abandon is Close for a program that gives up. A writer's open step is
 // discarded without complaint, and in mode Replace the old dataset stays. A
 // reader's deferred Gets are dropped. After Close it does nothing, so it can be deferred.
+//
+// With [Ranks] it waits two seconds at most. The others get an error from their next collective call.
 func (e *Engine) Abandon(ctx context.Context) error {
 	if e == nil || e.closed {
 		return nil
 	}
 	if e.reader != nil {
-		e.reader.deferred.reset()
+		if e.reader.deferred.reset(); !e.reader.random {
+			e.reader.team.Leave(ctx, "Abandon", errAbandoned)
+		}
 		return e.Close(ctx)
 	}
 	e.closed = true
-	return e.fail(e.writer.sink.Close(ctx, false))
+	return e.fail(e.writer.release(ctx, "Abandon", errAbandoned))
 }

@@ -1,12 +1,16 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"path/filepath"
 	"runtime"
 	"sync"
 
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/team"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/vfs"
 )
@@ -97,7 +101,7 @@ func (m Mode) String() string {
 }
 
 // Open opens a dataset. The options apply to it alone, on top of the IO's.
-// The caller must Close the result.
+// The caller must Close the result. With [Ranks], it is collective.
 func (io *IO) Open(ctx context.Context, path string, mode Mode, options ...Option) (*Engine, error) {
 	e := &Engine{path: path, mode: mode}
 	if err := io.open(ctx, e, options); err != nil {
@@ -106,31 +110,46 @@ func (io *IO) Open(ctx context.Context, path string, mode Mode, options ...Optio
 	return e, nil
 }
 
-func (io *IO) open(ctx context.Context, e *Engine, options []Option) (err error) {
-	request := backend.Request{Path: e.path, Append: e.mode == Append, Replace: e.mode == Replace, Settings: io.settings}
+func (io *IO) open(ctx context.Context, e *Engine, options []Option) error {
+	request, mistake := io.request(ctx, e, options)
+	ranks, err := team.Join(ctx, request.Comm)
+	if err != nil {
+		return err
+	}
+	request.Team = ranks
+	// The call's name has what the ranks must have in common.
+	call := fmt.Sprintf("Open of %q in mode %v, engine %s, AsyncWrite %v", filepath.Base(e.path), e.mode, io.engine, request.Async)
+	switch err = ranks.Agree(ctx, call, mistake); {
+	case err != nil:
+	case e.mode >= Read:
+		e.reader, err = openReader(ctx, io, request)
+	default:
+		e.writer, err = openWriter(ctx, io, request)
+	}
+	if err != nil {
+		return errors.Join(err, ranks.Close())
+	}
+	return nil
+}
+
+func (io *IO) request(ctx context.Context, e *Engine, options []Option) (request backend.Request, err error) {
+	request = backend.Request{
+		Path: e.path, Append: e.mode == Append, Replace: e.mode == Replace, Random: e.mode == ReadRandomAccess, Settings: io.settings,
+	}
 	for _, option := range options {
-		if err := option.applyTo(&request.Settings); err != nil {
-			return err
-		}
+		err = cmp.Or(err, option.applyTo(&request.Settings))
 	}
 	if request.Threads == 0 {
 		request.Threads = runtime.GOMAXPROCS(0)
 	}
-	switch {
-	case io.err != nil:
-		return io.err
-	case ctx.Err() != nil:
-		return ctx.Err()
+	switch err = cmp.Or(err, io.err, ctx.Err()); {
+	case err != nil:
 	case e.path == "":
-		return errs.Invalid("the dataset's name is empty")
+		err = errs.Invalid("the dataset's name is empty")
 	case request.ColumnMajor != io.settings.ColumnMajor:
-		return errs.Invalid("ColumnMajor is an option of DeclareIO, not of Open")
-	case e.mode == Write, e.mode == Replace, e.mode == Append:
-		e.writer, err = openWriter(ctx, io, request)
-	case e.mode == Read, e.mode == ReadRandomAccess:
-		e.reader, err = openReader(ctx, io, request, e.mode == ReadRandomAccess)
-	default:
+		err = errs.Invalid("ColumnMajor is an option of DeclareIO, not of Open")
+	case e.mode < Write || e.mode > ReadRandomAccess:
 		err = errs.Invalid("%v is not a mode", e.mode)
 	}
-	return err
+	return request, err
 }

@@ -30,9 +30,12 @@ func (e *Engine) Dataset() Dataset {
 	return Dataset(e.reader.source.Dataset())
 }
 
-// NumSteps returns the number of finished steps that are known to exist.
+// NumSteps returns the number of finished steps that are known to exist. With
+// [AsyncWrite], those are the steps that would survive the death of this process.
 func (e *Engine) NumSteps() int {
 	switch {
+	case e.writer != nil && e.writer.async != nil:
+		return e.writer.async.Finished()
 	case e.writer != nil:
 		return e.writer.sink.Step()
 	case e.reader.archive != nil:

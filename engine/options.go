@@ -5,6 +5,7 @@ import (
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/transport"
 )
 
 // Option is a setting for [DeclareIO] or [IO.Open]. The zero Option changes nothing.
@@ -43,6 +44,37 @@ func setCount[N int | time.Duration](name string, n N, field func(*backend.Setti
 // order sees the same bytes with the axes reversed. It is for DeclareIO only.
 func ColumnMajor() Option {
 	return set(func(s *backend.Settings) { s.ColumnMajor = true })
+}
+
+// Ranks makes the ranks of comm write or read one dataset together. Rank 0's
+// settings decide how it is laid out.
+//
+// Open and Close are then collective, and so are a writer's EndStep, AbortStep,
+// PerformDataWrite and Sync, and a reader's BeginStep. A rank that fails gives all
+// an error, which names it, from their next collective call.
+func Ranks(comm transport.Comm) Option {
+	return set(func(s *backend.Settings) { s.Comm = comm })
+}
+
+// DataFiles sets how many data files the ranks write, up to one each. The
+// default, 0, is one each for up to 256 ranks, then 256, and one for every 16 ranks from 4096 on.
+//
+// Ranks that share a file write at EndStep or PerformDataWrite. Until then each
+// holds a copy of what it has Put, but not of what it has PutDeferred.
+func DataFiles(n int) Option {
+	return setCount("DataFiles", n, func(s *backend.Settings) *int { return &s.DataFiles })
+}
+
+// RanksPerFile is [DataFiles] as a ratio. It counts only if that is not given.
+func RanksPerFile(n int) Option {
+	return setCount("RanksPerFile", n, func(s *backend.Settings) *int { return &s.RanksPerFile })
+}
+
+// AsyncWrite makes a writer copy each step, and store it while the caller goes on.
+// It holds at most two steps; BeginStep waits for room. [Engine.NumSteps] says how
+// many are stored, Sync and Close wait for all, and a failure comes out of the next call.
+func AsyncWrite(on bool) Option {
+	return set(func(s *backend.Settings) { s.Async = on })
 }
 
 // Statistics says whether a writer keeps each block's min and max. By default it does.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
+	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/internal/errs"
 )
 
@@ -42,27 +43,32 @@ func (io *IO) SetParameters(values map[string]string) error {
 type parameter func(value string) (option Option, wanted string)
 
 var parameters = withUnused(map[string]parameter{
+	"AggregatorRatio":    integer(RanksPerFile),
 	"AppendAfterSteps":   integer(AppendAfterSteps),
+	"AsyncWrite":         asyncWrite,
 	"Checksums":          onOff(Checksums),
 	"FlattenSteps":       onOff(FlattenSteps),
 	"IgnoreFlattenSteps": onOff(IgnoreFlattenSteps),
 	"MaxOpenFilesAtOnce": integer(MaxOpenFiles),
+	"NumAggregators":     integer(aggregators),
+	"NumSubFiles":        integer(DataFiles),
 	"OpenTimeoutSecs":    seconds(OpenTimeout),
 	"QueueLimit":         integer(QueueLimit),
 	"StatsLevel":         integer(func(level int) Option { return Statistics(level > 0) }),
+	"SubStreams":         integer(aggregators),
 	"Threads":            integer(Threads),
 })
 
 // unusedParameters tune parts of ADIOS2 that paso does not have. Ignoring them
 // changes neither what is stored nor what is read.
 var unusedParameters = []string{
-	"AggregationType", "AggregatorRatio", "AsyncOpen", "AsyncTasks", "AsyncWrite", "BeginStepPollingFrequencySecs",
+	"AggregationType", "AsyncOpen", "AsyncTasks", "BeginStepPollingFrequencySecs",
 	"BufferChunkSize", "BufferGrowthFactor", "BufferVType", "BurstBufferDrain", "BurstBufferPath",
 	"BurstBufferVerbose", "CollectiveMetadata", "DirectIO", "DirectIOAlignBuffer", "DirectIOAlignOffset",
 	"EnableWriterRerouting", "FlushStepsCount", "GrowthFactor", "InitialBufferSize", "MaxBufferSize", "MaxShmSize",
-	"MetadataThreads", "MinDeferredSize", "NodeLocal", "NumAggregators", "NumSubFiles", "OneLevelGatherRanksLimit",
+	"MetadataThreads", "MinDeferredSize", "NodeLocal", "OneLevelGatherRanksLimit",
 	"Profile", "ProfileUnits", "ReaderShortCircuitReads", "ReroutingThresholdFactor", "StatsBlockSize",
-	"StreamReader", "StripeSize", "SubStreams", "UseOneTimeAttributes", "UseSelectiveMetadataAggregation", "Verbose",
+	"StreamReader", "StripeSize", "UseOneTimeAttributes", "UseSelectiveMetadataAggregation", "Verbose",
 }
 
 func withUnused(table map[string]parameter) map[string]parameter {
@@ -104,6 +110,22 @@ func onOff(option func(bool) Option) parameter {
 		}
 		return Option{}, "On or Off"
 	}
+}
+
+// aggregators is DataFiles under another name. If both are given, the smaller counts.
+func aggregators(n int) Option {
+	return setCount("NumAggregators", n, func(s *backend.Settings) *int { return &s.Aggregators })
+}
+
+// asyncWrite also takes the names of ADIOS2's strategies.
+func asyncWrite(value string) (Option, string) {
+	switch strings.ToLower(value) {
+	case "naive", "guided", "throttled":
+		return AsyncWrite(true), ""
+	case "sync":
+		return AsyncWrite(false), ""
+	}
+	return onOff(AsyncWrite)(value)
 }
 
 // lookUp returns the key of a table that name spells, or an error with the nearest.

@@ -15,19 +15,23 @@ import (
 // Put writes one block in the open step. Afterwards the caller may reuse data.
 // It takes the selectors [In] and [InMemory]. For a value, data has that one element.
 func (v *Variable[T]) Put(w *Engine, data []T, selectors ...Selector) error {
+	return v.putSlice(w, data, selectors, false)
+}
+
+func (v *Variable[T]) putSlice(w *Engine, data []T, selectors []Selector, borrow bool) error {
 	if v == nil {
 		return w.refusePut("Put", "", errNilVariable)
 	}
 	if v.info.Type == variable.String && len(data) > 0 {
-		return v.put(w, valueBytes(variable.String, &data[0]), len(data), selectors)
+		return v.put(w, valueBytes(variable.String, &data[0]), len(data), selectors, borrow)
 	}
-	return v.put(w, raw.Bytes(data), len(data), selectors)
+	return v.put(w, raw.Bytes(data), len(data), selectors, borrow)
 }
 
 // PutDeferred is Put that may borrow data: fill it before the call, and leave it
 // unchanged until PerformPuts, PerformDataWrite or EndStep returns.
 func (v *Variable[T]) PutDeferred(w *Engine, data []T, selectors ...Selector) error {
-	return v.Put(w, data, selectors...)
+	return v.putSlice(w, data, selectors, true)
 }
 
 // PutValue writes a global or local value. A second one in a step replaces the first.
@@ -43,15 +47,16 @@ func (v *Variable[T]) PutValue(w *Engine, value T) error {
 	}
 	// The copy keeps value off the heap.
 	w.writer.value = append(w.writer.value[:0], valueBytes(v.info.Type, &value)...)
-	return v.put(w, w.writer.value, 1, nil)
+	return v.put(w, w.writer.value, 1, nil, false)
 }
 
 // put writes a slice of the given length, whose memory is data.
-func (v *handle) put(e *Engine, data []byte, length int, selectors []Selector) error {
+func (v *handle) put(e *Engine, data []byte, length int, selectors []Selector, borrow bool) error {
 	if err := e.writing("Put"); err != nil {
 		return err
 	}
-	return e.fail(e.writer.outcome(v.info.Name, e.writer.putBlock(v, data, length, v.choose(selectors))))
+	c := v.choose(selectors)
+	return e.fail(e.writer.outcome(v.info.Name, e.writer.putBlock(v, data, length, &c, borrow)))
 }
 
 // refusePut fails a Put that cannot be tried. It opens the implicit step as any
@@ -73,7 +78,7 @@ func (w *writer) outcome(name string, err error) error {
 	return inVariable(w.sink.Step(), name, err)
 }
 
-func (w *writer) putBlock(v *handle, data []byte, length int, c choice) error {
+func (w *writer) putBlock(v *handle, data []byte, length int, c *choice, borrow bool) error {
 	box, err := w.admit(v, c)
 	if err != nil {
 		return err
@@ -93,7 +98,7 @@ func (w *writer) putBlock(v *handle, data []byte, length int, c choice) error {
 	}
 	w.payload.Reset(v.info.Type, !w.request.NoStatistics)
 	w.payload.FromMemory(data, size, box.Count, c.within)
-	return w.send(&v.info, backend.Block{Box: box, Size: box.Size() * size})
+	return w.send(&v.info, backend.Block{Box: box, Size: box.Size() * size}, borrow)
 }
 
 func (w *writer) putValue(info *variable.Info, value []byte, length int) error {
@@ -103,27 +108,35 @@ func (w *writer) putValue(info *variable.Info, value []byte, length int) error {
 	if info.Type == variable.String && slices.Contains(value, 0) {
 		return checkText(string(value))
 	}
-	return w.send(info, backend.Block{Value: value})
+	return w.send(info, backend.Block{Value: value}, false)
 }
 
 // send hands a value, or the block in w.payload, to the sink.
-func (w *writer) send(info *variable.Info, block backend.Block) error {
-	w.put = backend.Put{Info: info, Block: block}
+func (w *writer) send(info *variable.Info, block backend.Block, borrow bool) error {
+	w.put = backend.Put{Info: info, Block: block, Borrow: borrow}
 	if !info.Kind.IsValue() {
 		w.put.Payload = &w.payload
 	}
 	err := w.sink.Put(&w.put)
 	w.payload.Reset(0, false)
 	if err == nil {
-		w.shapes.add(info, w.io.reshapes)
+		w.note(info, &w.put.Block)
 	} else if !errors.Is(err, ErrInvalid) {
 		w.err = inVariable(w.sink.Step(), info.Name, err)
 	}
 	return err
 }
 
+// note is called for each block that the open step has taken.
+func (w *writer) note(info *variable.Info, block *backend.Block) {
+	w.shapes.add(info, w.io.reshapes)
+	if w.manifest != nil {
+		w.manifest.add(info, block)
+	}
+}
+
 // admit checks that the open step can take a block of v, and returns its box.
-func (w *writer) admit(v *handle, c choice) (selection.Box, error) {
+func (w *writer) admit(v *handle, c *choice) (selection.Box, error) {
 	if err := w.needStep(); err != nil {
 		return selection.Box{}, err
 	}
@@ -146,7 +159,7 @@ func (w *writer) admit(v *handle, c choice) (selection.Box, error) {
 }
 
 // blockToPut returns the checked box of a Put.
-func (v *handle) blockToPut(c choice) (selection.Box, error) {
+func (v *handle) blockToPut(c *choice) (selection.Box, error) {
 	box, kind := c.box, v.info.Kind
 	switch {
 	case len(c.stride) > 0 || c.hasBlock || c.steps != 0 || c.hasFill:

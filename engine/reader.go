@@ -7,12 +7,14 @@ import (
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/flatten"
+	"github.com/paso/paso/engine/internal/team"
 	"github.com/paso/paso/internal/errs"
 )
 
 // reader keeps a source's calls in order, and finds steps by number.
 type reader struct {
 	source  backend.Source
+	team    *team.Team
 	archive backend.Archive // nil for a stream
 	random  bool            // mode ReadRandomAccess
 	// keepsSteps is set unless the stored steps are shown as one.
@@ -33,18 +35,18 @@ type reader struct {
 	presence   presence
 }
 
-func openReader(ctx context.Context, io *IO, request backend.Request, random bool) (*reader, error) {
+func openReader(ctx context.Context, io *IO, request backend.Request) (*reader, error) {
 	source, err := backends[io.engine].Open(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{source: source, random: random, order: order(request.ColumnMajor), threads: request.Threads, number: -1}
+	r := &reader{source: source, team: request.Team, random: request.Random, order: order(request.ColumnMajor), threads: request.Threads, number: -1}
 	r.archive, _ = source.(backend.Archive)
 	if r.keepsSteps = r.archive == nil || !source.Dataset().Flatten || request.IgnoreFlatten; !r.keepsSteps {
 		r.archive = flatten.New(r.archive)
 		r.source = r.archive
 	}
-	if random && r.archive == nil {
+	if r.random && r.archive == nil {
 		err := errs.Invalid("engine %s does not keep its steps; open it in mode Read", io.engine)
 		return nil, errors.Join(err, source.Close(ctx))
 	}
@@ -97,7 +99,11 @@ func (r *reader) performGets(ctx context.Context) error {
 func (r *reader) close(ctx context.Context) error {
 	err := r.performGets(ctx)
 	r.step = nil
-	return errors.Join(err, r.source.Close(ctx))
+	if !r.random && r.team.Broken() == nil {
+		// So that ranks which want another step are not left waiting for this one.
+		err = errors.Join(err, r.team.Agree(ctx, "Close", nil))
+	}
+	return errors.Join(err, r.source.Close(ctx), r.team.Close())
 }
 
 // at returns the step that has the number n.

@@ -33,7 +33,7 @@ func (v *Variable[T]) Span(w *Engine, selectors ...Selector) ([]T, error) {
 }
 
 func (w *writer) newSpan(v *handle, c choice) ([]byte, error) {
-	box, err := w.admit(v, c)
+	box, err := w.admit(v, &c)
 	switch {
 	case err != nil:
 		return nil, err
@@ -71,7 +71,7 @@ func (w *writer) putSpans() {
 		s := &w.spans[i]
 		w.payload.Reset(s.info.Type, !w.request.NoStatistics)
 		w.payload.FromMemory(s.data, s.info.ElementSize(), s.box.Count, selection.Box{})
-		if err := w.send(&s.info, backend.Block{Box: s.box, Size: len(s.data)}); err != nil {
+		if err := w.send(&s.info, backend.Block{Box: s.box, Size: len(s.data)}, true); err != nil {
 			w.refused[s.info.Name] = ofVariable(s.info.Name, err)
 		}
 	}

@@ -1,14 +1,17 @@
 package engine
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/paso/paso/engine/internal/async"
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/payload"
+	"github.com/paso/paso/engine/internal/team"
 	"github.com/paso/paso/internal/errs"
 )
 
@@ -16,6 +19,8 @@ import (
 type writer struct {
 	io      *IO
 	sink    backend.Sink
+	async   *async.Sink // sink, if it is one
+	team    *team.Team
 	request backend.Request
 
 	open     bool // a step is
@@ -26,12 +31,15 @@ type writer struct {
 	lost error
 	// attributesSent is the version of the IO's attributes that the dataset has.
 	attributesSent int
+	// declared is what all ranks have put so far. Only rank 0 of several keeps it.
+	declared manifest
 
 	// Of the open step:
-	refused map[string]error // the variables whose last Put failed
-	shapes  shapeLog
-	spans   []span
-	spanned map[string]bool // the variables that have spans
+	manifest manifest
+	refused  map[string]error // the variables whose last Put failed
+	shapes   shapeLog
+	spans    []span
+	spanned  map[string]bool // the variables that have spans
 
 	// Reused by every Put:
 	put     backend.Put
@@ -39,15 +47,34 @@ type writer struct {
 	value   []byte
 }
 
-func openWriter(ctx context.Context, io *IO, request backend.Request) (*writer, error) {
-	sink, err := backends[io.engine].Create(ctx, request)
-	if err != nil {
+func openWriter(ctx context.Context, io *IO, request backend.Request) (_ *writer, err error) {
+	w := &writer{io: io, team: request.Team, request: request, refused: map[string]error{}, spanned: map[string]bool{}}
+	if !w.team.Alone() {
+		w.manifest = manifest{}
+	}
+	if !request.Async {
+		w.sink, err = backends[io.engine].Create(ctx, request)
+		return w, err
+	}
+	// Rounds in the background must not mix with those of the caller's calls.
+	if request.Team, err = team.Join(ctx, request.Comm); err != nil {
 		return nil, err
 	}
-	return &writer{
-		io: io, sink: sink, request: request,
-		refused: map[string]error{}, spanned: map[string]bool{},
-	}, nil
+	inner, err := backends[io.engine].Create(ctx, request)
+	if err != nil {
+		return nil, errors.Join(err, request.Team.Close())
+	}
+	w.async = async.New(ctx, inner, request)
+	w.sink = w.async
+	return w, nil
+}
+
+// failure returns why nothing more can be written, or nil.
+func (w *writer) failure() error {
+	if w.err == nil && w.async != nil {
+		w.err = w.async.Err()
+	}
+	return w.err
 }
 
 // stick makes a failure of the sink the answer to every later call.
@@ -83,25 +110,53 @@ func (w *writer) needStep() error {
 }
 
 func (w *writer) flush(ctx context.Context) error {
-	if !w.open {
-		return nil
+	if !w.open && w.team.Alone() {
+		return w.failure()
+	}
+	if _, err := w.agree(ctx, team.Report{Call: "PerformDataWrite", Err: w.joinStep("PerformDataWrite")}, nil); err != nil {
+		return err
 	}
 	return w.stick(w.sink.Flush(ctx))
 }
 
-func (w *writer) endStep(ctx context.Context) error {
-	if !w.open {
-		return errs.Invalid("EndStep with no step open; call BeginStep first")
+func (w *writer) sync(ctx context.Context) error {
+	if _, err := w.agree(ctx, team.Report{Call: "Sync"}, nil); err != nil {
+		return err
 	}
-	w.explicit = true
-	w.putSpans()
-	if w.err != nil {
-		return w.err
+	return w.stick(w.sink.Sync(ctx))
+}
+
+// joinStep returns nil if a step is open. A rank that has put nothing joins the
+// others in the one step of a program that never calls BeginStep.
+func (w *writer) joinStep(call string) error {
+	switch {
+	case w.open:
+		return nil
+	case !w.explicit && !w.team.Alone():
+		return w.needStep()
+	}
+	return errs.Invalid("%s with no step open; call BeginStep first", call)
+}
+
+func (w *writer) endStep(ctx context.Context) error {
+	report := team.Report{Call: "EndStep", Err: w.joinStep("EndStep")}
+	if w.open {
+		w.explicit = true
+		w.putSpans()
 	}
 	if len(w.refused) > 0 {
-		first := slices.Min(slices.Collect(maps.Keys(w.refused)))
-		w.lost = fmt.Errorf("step %d was discarded because a Put failed: %w", w.sink.Step(), w.refused[first])
-		return errors.Join(w.lost, w.abortStep(ctx))
+		report.Err = fmt.Errorf("a Put failed: %w", w.refused[slices.Min(slices.Collect(maps.Keys(w.refused)))])
+	}
+	var compare team.Decide
+	if w.manifest != nil {
+		report.Data, compare = w.manifest.encode(), w.compareManifests
+	}
+	if _, err := w.agree(ctx, report, compare); err != nil {
+		if w.err != nil || !w.open {
+			return err
+		}
+		w.lost = fmt.Errorf("step %d was discarded: %w", w.sink.Step(), err)
+		return errors.Join(w.lost, w.discardStep(ctx))
 	}
 	changes, version := w.io.attributes.since(w.attributesSent)
 	w.leaveStep()
@@ -109,10 +164,21 @@ func (w *writer) endStep(ctx context.Context) error {
 	return w.stick(w.sink.EndStep(ctx, changes))
 }
 
+var errAborted = errs.Invalid("it called AbortStep")
+
+// abortStep takes the place of EndStep, so one rank can discard a step for all.
 func (w *writer) abortStep(ctx context.Context) error {
-	if !w.open {
-		return errs.Invalid("AbortStep with no step open")
+	mistake := w.joinStep("AbortStep")
+	if _, err := w.agree(ctx, team.Report{Call: "EndStep", Err: errAborted}, nil); w.err != nil {
+		return err
 	}
+	if mistake != nil {
+		return mistake
+	}
+	return w.discardStep(ctx)
+}
+
+func (w *writer) discardStep(ctx context.Context) error {
 	w.leaveStep()
 	return w.stick(w.sink.AbortStep(ctx))
 }
@@ -122,6 +188,7 @@ func (w *writer) leaveStep() {
 	clear(w.refused)
 	w.shapes.reset()
 	clear(w.spanned)
+	clear(w.manifest)
 }
 
 func (w *writer) close(ctx context.Context) error {
@@ -134,23 +201,34 @@ func (w *writer) close(ctx context.Context) error {
 			err = fmt.Errorf("not replaced: %w", err)
 		}
 	}
-	return errors.Join(err, w.sink.Close(ctx, err == nil))
+	return errors.Join(err, w.release(ctx, "Close", err))
+}
+
+// release closes the sink. With a reason to give up, it does not wait for the other ranks.
+func (w *writer) release(ctx context.Context, call string, reason error) error {
+	if reason != nil {
+		w.team.Leave(ctx, call, reason)
+	}
+	return errors.Join(w.sink.Close(ctx, reason == nil), w.team.Close())
 }
 
 // finish deals with what the caller left open.
 func (w *writer) finish(ctx context.Context) error {
-	switch {
-	case w.err != nil:
-		return w.err
-	case w.open && w.explicit:
-		return errs.Invalid("step %d was discarded: Close came before its EndStep", w.sink.Step())
-	case !w.open && !w.explicit && w.sink.Step() == 0 && w.io.attributes.version > 0:
-		// A dataset of attributes alone needs a step to hold them.
-		if err := w.needStep(); err != nil {
-			return err
-		}
-	case !w.open:
-		return nil
+	if err := w.failure(); err != nil {
+		return err
 	}
+	if w.open && w.explicit {
+		return errs.Invalid("step %d was discarded: Close came before its EndStep", w.sink.Step())
+	}
+	report := team.Report{Call: "Close"}
+	// A dataset of attributes alone needs a step to hold them.
+	if w.open || !w.explicit && w.sink.Step() == 0 && w.io.attributes.version > 0 {
+		report.Data = []byte("a step")
+	}
+	wanted, err := w.agree(ctx, report, func(wishes [][]byte) ([]byte, error) { return slices.MaxFunc(wishes, bytes.Compare), nil })
+	if err != nil || len(wanted) == 0 {
+		return err
+	}
+	_ = w.needStep() // endStep tells all ranks if there is none
 	return w.endStep(ctx)
 }

@@ -14,7 +14,9 @@ import (
 	"time"
 
 	"github.com/paso/paso/bpformat"
+	"github.com/paso/paso/engine/internal/team"
 	"github.com/paso/paso/internal/vfs"
+	"github.com/paso/paso/transport"
 )
 
 // Block is where a stored block is and what is known about it.
@@ -35,6 +37,10 @@ type Request struct {
 	// Append and Replace choose what a sink does with an existing dataset.
 	// With neither, it starts over.
 	Append, Replace bool
+	// Random says that a source is not going to be asked for Next.
+	Random bool
+	// Team is the ranks that open the dataset together. It stays the engine's to close.
+	Team *team.Team
 	Settings
 }
 
@@ -51,6 +57,11 @@ type Settings struct {
 	QueueLimit    int
 	Flatten       bool
 	IgnoreFlatten bool
+
+	Comm  transport.Comm
+	Async bool
+	// How many data files the ranks write, as NumSubFiles, NumAggregators and AggregatorRatio say.
+	DataFiles, Aggregators, RanksPerFile int
 
 	FS vfs.FS
 	// Meeting is where the two ends that one IO opens find each other.

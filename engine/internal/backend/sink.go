@@ -8,12 +8,18 @@ import (
 
 // Sink takes steps from one goroutine. After an error from any method but
 // BeginStep, or a Put refused with errs.ErrInvalid, only Close is called.
+//
+// Flush, EndStep, Sync and a complete Close are called only once all ranks have
+// agreed to, so they may have rounds of the team.
 type Sink interface {
 	// Step returns the number of the open step, or else of the next.
 	Step() int
 	BeginStep(ctx context.Context) error
-	// Put stores a block. It has finished with its argument when it returns.
+	// Put stores a block. It has finished with its argument when it returns,
+	// and with the caller's memory too, unless it may borrow that.
 	Put(put *Put) error
+	// Release ends the borrowing, as Flush, EndStep and AbortStep also do.
+	Release() error
 	// Flush moves the data of the open step out of memory, if it has somewhere to go.
 	Flush(ctx context.Context) error
 	// EndStep publishes the step, with the attributes that are new or changed in it.
@@ -34,6 +40,8 @@ type Put struct {
 	Block Block
 	// Payload is nil for a value.
 	Payload Payload
+	// Borrow lets the sink go on using the memory behind Payload.
+	Borrow bool
 }
 
 // Payload yields the bytes of an array block, a piece at a time, so that a sink
@@ -45,4 +53,8 @@ type Payload interface {
 	Piece(offset int, scratch []byte) ([]byte, error)
 	// Stats returns min then max of the pieces so far, or nil if none are kept.
 	Stats() []byte
+	// Keep returns a payload of the same bytes that outlasts the Put.
+	Keep() Payload
+	// MoveTo copies the bytes to memory of their size, and yields them from there.
+	MoveTo(memory []byte, threads int) error
 }

@@ -21,7 +21,7 @@ import (
 )
 
 // Backend is the engine "BP5".
-var Backend = backend.Backend{Create: create, Open: follow}
+var Backend = backend.Backend{Create: create, Open: open}
 
 const (
 	indexFile    = "md.idx"

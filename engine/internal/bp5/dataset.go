@@ -44,8 +44,10 @@ type dataset struct {
 	mutex sync.Mutex
 	// The bytes of window never change, since steps refer to them. Those of scan, which Has uses, are reused.
 	window, scan window
-	recordList   [][]byte
-	cached       *step
+	// given is what another rank has read of md.0.
+	given      []window
+	recordList [][]byte
+	cached     *step
 	// formatsSize is where the whole entries of mmd.0 end, and formatsError what is wrong among them.
 	formats      *bpformat.Formats
 	formatsSize  int
@@ -55,6 +57,18 @@ type dataset struct {
 }
 
 func openDataset(dir directory, maxOpenFiles int) (*dataset, error) {
+	d, err := openFiles(dir, maxOpenFiles)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.refresh(); err != nil {
+		return nil, errors.Join(err, d.close())
+	}
+	return d, nil
+}
+
+// openFiles reads nothing.
+func openFiles(dir directory, maxOpenFiles int) (*dataset, error) {
 	f, err := dir.fs.Open(dir.join(indexFile), os.O_RDONLY)
 	if err != nil {
 		return nil, explainNoIndex(dir, err)
@@ -63,9 +77,6 @@ func openDataset(dir directory, maxOpenFiles int) (*dataset, error) {
 	files := pinnedFS{dir.fs, d}
 	d.meta = vfs.NewPool(files, func(n int) string { return dir.join([]string{metadataFile, formatsFile}[n]) }, 2)
 	d.data = vfs.NewPool(files, func(n int) string { return dir.join(dataFile(n)) }, cmp.Or(maxOpenFiles, defaultOpenFiles))
-	if err := d.refresh(); err != nil {
-		return nil, errors.Join(err, d.close())
-	}
 	return d, nil
 }
 

@@ -3,28 +3,32 @@ package bp5
 import (
 	"errors"
 	"os"
+
+	"github.com/paso/paso/internal/vfs"
 )
 
-// dataWriter is the bpstep.Output of a data file. The open step starts at its committed end.
+// dataWriter is the bpstep.Output of a data file.
 type dataWriter struct {
-	appender
-	opened   int // the file's size at that time
-	reserved int // how far the file system has set blocks aside
+	vfs.File
+	// shared is set if other ranks write to the file too. Then it is never cut or reserved.
+	shared bool
+	// start is where the open step's data begins, or would if it were in one piece. size is where it ends.
+	start, size int
+	opened      int // the file's size at that time
+	reserved    int // how far the file system has set blocks aside
 }
 
-func (w *dataWriter) open(dir directory, n int) (err error) {
+func (w *dataWriter) open(dir directory, n int, shared bool) (err error) {
 	if w.File, err = dir.fs.Open(dir.join(dataFile(n)), os.O_RDWR|os.O_CREATE); err != nil {
+		w.File = nil
 		return err
 	}
 	size, err := w.Size()
-	if err != nil {
-		return errors.Join(err, w.Close())
-	}
-	w.size, w.committed, w.opened, w.reserved = int(size), int(size), int(size), int(size)
-	return nil
+	w.shared, w.start, w.size, w.opened, w.reserved = shared, int(size), int(size), int(size), int(size)
+	return err
 }
 
-func (w *dataWriter) Start() int { return w.committed }
+func (w *dataWriter) Start() int { return w.start }
 
 // Space is reserved once a run has written minReserve, and up to maxReserve ahead.
 // That spares the file system its accounting for each page: on ext4, 1 GiB took 0.33 s instead of 0.43.
@@ -32,7 +36,7 @@ const minReserve, maxReserve = 1 << 20, 16 << 20
 
 func (w *dataWriter) Extend(size int) error {
 	from := max(w.size, w.reserved)
-	if w.size = w.committed + size; w.size > w.reserved && w.size-w.opened >= minReserve {
+	if w.size = w.start + size; !w.shared && w.size > w.reserved && w.size-w.opened >= minReserve {
 		w.reserved = w.size + min(w.size-w.opened, maxReserve)
 		w.Reserve(int64(from), int64(w.reserved-from))
 	}
@@ -40,15 +44,29 @@ func (w *dataWriter) Extend(size int) error {
 }
 
 func (w *dataWriter) Store(data []byte, offset int) error {
-	_, err := w.WriteAt(data, int64(w.committed+offset))
+	_, err := w.WriteAt(data, int64(w.start+offset))
 	return err
 }
 
-// trim removes what no published step needs, and gives reserved space back.
+// keep ends the step, whose data trim then leaves alone.
+func (w *dataWriter) keep() { w.start = w.size }
+
+// trim removes the open step's data, and gives reserved space back.
 func (w *dataWriter) trim() error {
-	if max(w.size, w.reserved) == w.committed {
+	if w.shared || max(w.size, w.reserved) == w.start {
 		return nil
 	}
-	w.size, w.reserved = w.committed, w.committed
-	return w.Truncate(int64(w.committed))
+	w.size, w.reserved = w.start, w.start
+	return w.Truncate(int64(w.start))
+}
+
+func (w *dataWriter) close(sync bool) error {
+	if w.File == nil {
+		return nil
+	}
+	err := w.trim()
+	if err == nil && sync {
+		err = w.Sync()
+	}
+	return errors.Join(err, w.Close())
 }

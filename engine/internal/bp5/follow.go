@@ -23,7 +23,7 @@ type follower struct {
 	lossReported bool
 }
 
-func follow(ctx context.Context, request backend.Request) (backend.Source, error) {
+func follow(ctx context.Context, request backend.Request) (*follower, error) {
 	dir, err := locate(request)
 	if err != nil {
 		return nil, err

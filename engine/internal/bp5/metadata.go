@@ -26,6 +26,11 @@ type window struct {
 // extentBytes returns md.0 from a step's extent on. The caller holds the mutex.
 func (d *dataset) extentBytes(w *window, entry *bpformat.Entry) ([]byte, error) {
 	position, size := entry.Extent()
+	for i := range d.given {
+		if g := &d.given[i]; g.start <= position && position+size <= g.end {
+			return g.bytes[position-g.start:], nil
+		}
+	}
 	if position < w.start || position+size > w.end {
 		want := size
 		if w.start <= position && position <= w.end {
@@ -75,9 +80,13 @@ func (d *dataset) loadFormats() error {
 	if err != nil {
 		return err
 	}
-	used, err := d.formats.Load(bpformat.TrimFormats(entries))
-	d.formatsSize, d.formatsError = d.formatsSize+used, cmp.Or(d.formatsError, in(formatsFile, err))
+	d.takeFormats(bpformat.TrimFormats(entries))
 	return nil
+}
+
+func (d *dataset) takeFormats(entries []byte) {
+	used, err := d.formats.Load(entries)
+	d.formatsSize, d.formatsError = d.formatsSize+used, cmp.Or(d.formatsError, in(formatsFile, err))
 }
 
 // withFormats calls decode again if it met a format that may have been written since the last look.

@@ -1,111 +1,189 @@
 package bp5
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/bpstep"
+	"github.com/paso/paso/engine/internal/stage"
+	"github.com/paso/paso/engine/internal/team"
+	"github.com/paso/paso/internal/wire"
 	"github.com/paso/paso/variable"
 )
 
-// sink writes a dataset.
+// sink is one rank's share of writing a dataset.
+//
+// Every rank writes its own data; none passes through another. A rank with a
+// file to itself writes as it is put. Ranks that share a file hold their Puts
+// until a collective call, at which rank 0 gives each a region of it.
 type sink struct {
-	journal     *journal
-	replacement *replacement // nil unless the mode is Replace
-	data        dataWriter
-	packer      *bpstep.Packer
-	seal        bpformat.Seal
-	step        int
+	team    *team.Team
+	threads int
+	owner   *owner // on rank 0
+	terms
+	step int
 
-	position [1]int
-	formats  []byte
+	data   dataWriter
+	packer *bpstep.Packer
+	held   stage.Queue
+	// pieces has the position and size of each flush in the open step.
+	pieces  []int
+	formats []byte
+	message wire.Writer
 }
 
-func create(_ context.Context, request backend.Request) (_ backend.Sink, err error) {
-	dir, err := locate(request)
-	if err != nil {
-		return nil, err
-	}
-	s := &sink{seal: bpformat.Seal{Checksums: !request.NoChecksums}}
-	if request.Replace {
-		if s.replacement, err = beginReplacement(dir); err != nil {
-			return nil, err
+func create(ctx context.Context, request backend.Request) (backend.Sink, error) {
+	s := &sink{team: request.Team, threads: request.Threads}
+	reply, err := s.round(ctx, "Open", nil, nil, func([][]byte) (_ []byte, err error) {
+		if s.owner, s.terms, err = openOwner(request); err == nil {
+			s.terms.encode(&s.message)
 		}
-		dir = s.replacement.draft
+		return s.message, err
+	})
+	if err == nil {
+		s.terms = decodeTerms(wire.NewReader(reply))
+		err = s.data.open(directory{request.FS, s.path}, s.fileOf(s.team.Rank()), s.shared())
+		s.message = s.message[:0]
+		s.message.Int(s.data.size)
+		_, err = s.round(ctx, "Open", s.message, err, func(sizes [][]byte) ([]byte, error) {
+			s.owner.noteSizes(sizes)
+			return nil, nil
+		})
 	}
-	if s.journal, err = openJournal(dir, request, make([]bpformat.Contribution, 1)); err != nil {
-		return nil, errors.Join(err, s.replacement.unlock())
-	}
-	if err := s.data.open(dir, 0); err != nil {
-		return nil, errors.Join(err, s.journal.finish(), s.journal.closeFiles(), s.replacement.unlock())
+	if err != nil {
+		return nil, errors.Join(err, s.data.close(false), s.owner.close(false))
 	}
 	// An appending writer stores dimensions in the dataset's order, whatever its own.
-	request.ColumnMajor = s.journal.log.Header.ColumnMajor()
-	s.packer, s.step = bpstep.NewPacker(&s.data, request.Settings), s.journal.log.Step
+	request.ColumnMajor = s.columnMajor
+	s.packer, s.step = bpstep.NewPacker(&s.data, request), s.firstStep
 	return s, nil
+}
+
+// round is a round of the team in which any error is the end of writing.
+func (s *sink) round(ctx context.Context, call string, data []byte, err error, decide team.Decide) ([]byte, error) {
+	return s.team.Round(ctx, team.Report{Call: call, Data: data, Err: err, Fatal: true}, decide)
 }
 
 func (s *sink) Step() int { return s.step }
 
 func (s *sink) BeginStep(context.Context) error {
-	s.seal.Salt = rand.Uint32()
+	if s.team.Alone() {
+		s.seal.Salt = rand.Uint32() // with more ranks, it comes with the end of the step before
+	}
 	s.packer.Begin(s.seal)
+	s.pieces = s.pieces[:0]
 	return nil
 }
 
 func (s *sink) Put(put *backend.Put) error {
-	if err := s.journal.inherited.check(put); err != nil {
+	if err := s.inherited.check(put); err != nil {
 		return err
+	}
+	if s.shared() {
+		return s.held.Add(put, s.threads)
 	}
 	return s.packer.Put(put)
 }
 
-func (s *sink) Flush(context.Context) error { return s.packer.Flush() }
+func (s *sink) Release() error { return s.held.Own(s.threads) }
 
-func (s *sink) EndStep(_ context.Context, changes []variable.Attribute) error {
-	writers, formats, err := s.packer.Finish(changes, s.formats[:0])
-	if err != nil {
-		return err
+func (s *sink) Flush(ctx context.Context) error {
+	if !s.shared() {
+		return s.packer.Flush()
 	}
-	s.position[0], s.formats = s.data.committed, formats
-	for i := range writers {
-		writers[i].Pieces = s.position[:]
-	}
-	if err := s.journal.commit(s.seal, writers, formats); err != nil {
-		return err
-	}
-	s.data.committed, s.step = s.data.size, s.step+1
-	return nil
+	before := s.packer.Size()
+	position, err := s.writeHeld(ctx)
+	s.pieces = append(s.pieces, position, s.packer.Size()-before)
+	return err
 }
 
-func (s *sink) AbortStep(context.Context) error { return s.data.trim() }
-
-func (s *sink) Sync(context.Context) error {
-	if err := s.data.Sync(); err != nil {
-		return err
+// writeHeld asks for a region of the data file, writes the held Puts there, and returns where it starts.
+func (s *sink) writeHeld(ctx context.Context) (position int, err error) {
+	defer s.held.Reset()
+	puts, size := s.held.Puts(), 0
+	for i := range puts {
+		size += s.packer.Room(puts[i].Block.Size)
 	}
-	return s.journal.sync()
+	s.message = s.message[:0]
+	s.message.Int(size)
+	reply, err := s.team.Deal(ctx, team.Report{Call: "a write", Data: s.message}, func(sizes [][]byte) ([][]byte, error) {
+		return s.owner.assignRegions(sizes), nil
+	})
+	if err != nil {
+		return 0, err
+	}
+	position = wire.NewReader(reply).Int()
+	s.data.start = position - s.packer.Size()
+	for i := range puts {
+		if err := s.packer.Put(&puts[i]); err != nil {
+			return position, fmt.Errorf("variable %q: %w", puts[i].Info.Name, err)
+		}
+	}
+	return position, s.packer.Flush()
+}
+
+func (s *sink) EndStep(ctx context.Context, changes []variable.Attribute) (err error) {
+	position := s.data.start
+	if s.shared() {
+		position, err = s.writeHeld(ctx)
+	}
+	var writers []bpformat.Contribution
+	if err == nil {
+		writers, s.formats, err = s.packer.Finish(changes, s.formats[:0])
+	}
+	if err == nil {
+		s.data.keep() // whatever happens now, the index may come to point at it
+	}
+	s.pieces = append(s.pieces, position)
+	for i := range writers {
+		writers[i].File, writers[i].Pieces = s.fileOf(s.team.Rank()), s.pieces
+	}
+	switch {
+	case !s.team.Alone():
+		err = s.commitTogether(ctx, writers, err)
+	case err == nil:
+		err = s.owner.journal.commit(s.seal, writers, s.formats)
+	}
+	if err == nil {
+		s.step++
+	}
+	return err
+}
+
+// commitTogether has rank 0 publish the step once every rank has written its data.
+func (s *sink) commitTogether(ctx context.Context, writers []bpformat.Contribution, failure error) error {
+	if s.message = s.message[:0]; failure == nil {
+		encodeContribution(&s.message, &writers[0], s.formats)
+	}
+	reply, err := s.round(ctx, "EndStep", s.message, failure, func(messages [][]byte) ([]byte, error) {
+		var salt wire.Writer
+		salt.Int(int(rand.Uint32()))
+		return salt, s.owner.commit(s.seal, messages)
+	})
+	s.seal.Salt = uint32(wire.NewReader(reply).Int())
+	return err
+}
+
+func (s *sink) AbortStep(context.Context) error {
+	s.held.Reset()
+	return s.data.trim()
+}
+
+func (s *sink) Sync(ctx context.Context) error {
+	_, err := s.round(ctx, "Sync", nil, s.data.Sync(), func([][]byte) ([]byte, error) { return nil, s.owner.journal.sync() })
+	return err
 }
 
 func (s *sink) Close(ctx context.Context, complete bool) error {
-	// The data is cut only once no index record can point into what goes.
-	err := s.journal.finish()
-	if err == nil {
-		err = s.data.trim()
+	err := s.data.close(complete && s.replacing)
+	if complete {
+		_, together := s.round(ctx, "Close", nil, err, func([][]byte) ([]byte, error) { return nil, s.owner.close(true) })
+		err = cmp.Or(together, err)
 	}
-	publish := s.replacement != nil && complete && err == nil
-	if publish {
-		err = s.Sync(ctx)
-	}
-	// A draft stays locked until it has left its path, or another writer could empty it.
-	switch err = errors.Join(err, s.data.Close()); {
-	case publish && err == nil:
-		err = s.replacement.publish()
-	case s.replacement != nil:
-		err = errors.Join(err, s.replacement.removeDraft())
-	}
-	return errors.Join(err, s.journal.closeFiles(), s.replacement.unlock())
+	return errors.Join(err, s.owner.close(false))
 }

@@ -32,6 +32,7 @@ const (
 type Packer struct {
 	out      Output
 	settings backend.Settings
+	alone    bool // no other rank writes
 	seal     bpformat.Seal
 
 	stored  int    // bytes of this step that out has
@@ -44,9 +45,9 @@ type Packer struct {
 	writers       int
 }
 
-// NewPacker returns a packer whose dimensions are stored as settings.ColumnMajor says.
-func NewPacker(out Output, settings backend.Settings) *Packer {
-	return &Packer{out: out, settings: settings}
+// NewPacker returns a packer whose dimensions are stored as request.ColumnMajor says.
+func NewPacker(out Output, request backend.Request) *Packer {
+	return &Packer{out: out, settings: request.Settings, alone: request.Team.Alone()}
 }
 
 // Begin starts a step, and drops whatever is left of an unfinished one.
@@ -93,6 +94,14 @@ func (p *Packer) Put(put *backend.Put) (err error) {
 // padded returns the bytes that a block takes, with its table.
 func (p *Packer) padded(size int) int {
 	return (size + p.seal.TableSize(size) + blockAlignment - 1) &^ (blockAlignment - 1)
+}
+
+// Room returns the most bytes that a block of the given size adds to the step.
+func (p *Packer) Room(size int) int {
+	if size < smallBlock {
+		return p.padded(size)
+	}
+	return Page + p.padded(size)
 }
 
 func (p *Packer) gather(block *backend.Block, payload backend.Payload) error {
@@ -143,7 +152,7 @@ func (p *Packer) Finish(changes []variable.Attribute, formats []byte) ([]bpforma
 	}
 	for i, e := range p.encoders[:p.writers] {
 		c := &p.contributions[i]
-		e.Alone = len(p.encoders) == 1
+		e.Alone = p.alone && len(p.encoders) == 1
 		c.Variables = e.Finish(c.Variables[:0], p.stored)
 		c.Attributes, changes = e.AppendAttributes(c.Attributes[:0], changes), nil
 		formats = e.NewFormats(formats)

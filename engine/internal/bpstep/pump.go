@@ -8,9 +8,9 @@ import (
 )
 
 const (
-	// A large block starts on a page, as large slices do. A copy that shifts
+	// Page is what a large block starts on, as large slices do. A copy that shifts
 	// its bytes by 1 to 31 within a page ran at 1.5 GB/s instead of 5.8 on Zen 3.
-	page = 4096
+	Page = 4096
 	// segment is how much of a block is stored before its part of the table
 	// is, so that memory does not grow with the block.
 	segment = 256 << 20
@@ -24,7 +24,7 @@ const (
 // piece through statistics, checksum and write while it is in cache, so one
 // core's sums overlap another's write.
 func (p *Packer) pump(block *backend.Block, payload backend.Payload) error {
-	p.pending = append(p.pending, make([]byte, -(p.out.Start()+p.Size())&(page-1))...)
+	p.pending = append(p.pending, make([]byte, -(p.out.Start()+p.Size())&(Page-1))...)
 	if err := p.Flush(); err != nil {
 		return err
 	}

@@ -27,7 +27,7 @@ func create(_ context.Context, request backend.Request) (backend.Sink, error) {
 	q := meet(request)
 	s := &sink{queue: q, limit: cmp.Or(request.QueueLimit, defaultQueueLimit)}
 	request.ColumnMajor = false
-	s.packer = bpstep.NewPacker(&s.data, request.Settings)
+	s.packer = bpstep.NewPacker(&s.data, request)
 	return s, q.update(func() error {
 		// A reader that has yet to ask for a step can as well take this writer's.
 		if q.writing || q.begun && q.ended != nil {
@@ -81,6 +81,7 @@ func (s *sink) EndStep(_ context.Context, changes []variable.Attribute) error {
 	})
 }
 
+func (*sink) Release() error                  { return nil }
 func (*sink) Flush(context.Context) error     { return nil }
 func (*sink) AbortStep(context.Context) error { return nil }
 func (*sink) Sync(context.Context) error      { return nil }

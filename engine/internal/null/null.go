@@ -21,6 +21,7 @@ type sink struct{ step int }
 func (s *sink) Step() int                       { return s.step }
 func (*sink) BeginStep(context.Context) error   { return nil }
 func (*sink) Put(*backend.Put) error            { return nil }
+func (*sink) Release() error                    { return nil }
 func (*sink) Flush(context.Context) error       { return nil }
 func (*sink) AbortStep(context.Context) error   { return nil }
 func (*sink) Sync(context.Context) error        { return nil }

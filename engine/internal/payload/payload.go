@@ -3,9 +3,12 @@
 package payload
 
 import (
+	"slices"
 	"sync"
 
+	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/internal/kernel"
+	"github.com/paso/paso/internal/parallel"
 	"github.com/paso/paso/internal/strided"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
@@ -67,27 +70,62 @@ func (b *Block) FromFetch(fetch Fetch) { b.fetch = fetch }
 func (b *Block) KeepStats(stats []byte) { b.number, b.kept = 0, stats }
 
 // Piece implements backend.Payload.
-func (b *Block) Piece(offset int, scratch []byte) (piece []byte, err error) {
-	switch {
-	case b.fetch != nil:
-		if piece, err = b.fetch(offset, scratch); err != nil {
-			return nil, err
-		}
-	case len(b.gather.Axes) == 0:
-		piece = b.memory[b.gather.Src+offset:][:len(scratch)]
-	default:
-		piece = scratch
-		b.gather.Gather(piece, b.memory, offset)
-	}
-	if b.number != 0 {
+func (b *Block) Piece(offset int, scratch []byte) ([]byte, error) {
+	piece, err := b.bytes(offset, scratch)
+	if err == nil && b.number != 0 {
 		bounds := kernel.NewRange(b.number)
 		bounds.Add(piece)
 		b.mutex.Lock()
 		b.bounds.Merge(&bounds)
 		b.mutex.Unlock()
 	}
-	return piece, nil
+	return piece, err
 }
+
+func (b *Block) bytes(offset int, scratch []byte) ([]byte, error) {
+	switch {
+	case b.fetch != nil:
+		return b.fetch(offset, scratch)
+	case len(b.gather.Axes) == 0:
+		return b.memory[b.gather.Src+offset:][:len(scratch)], nil
+	}
+	b.gather.Gather(scratch, b.memory, offset)
+	return scratch, nil
+}
+
+// Keep implements backend.Payload.
+func (b *Block) Keep() backend.Payload {
+	kept := &Block{memory: b.memory, gather: b.gather, fetch: b.fetch, number: b.number, bounds: b.bounds, kept: slices.Clone(b.kept)}
+	kept.gather.Axes = slices.Clone(b.gather.Axes)
+	return kept
+}
+
+// MoveTo implements backend.Payload. Statistics are left for later, when the caller is no longer waiting.
+func (b *Block) MoveTo(memory []byte, threads int) error {
+	size := backend.PieceSize
+	if b.fetch == nil {
+		size = movePiece
+	}
+	err := parallel.Do((len(memory)+size-1)/size, threads, func(tasks *parallel.Tasks) error {
+		for i, ok := tasks.Next(); ok; i, ok = tasks.Next() {
+			target := memory[i*size : min((i+1)*size, len(memory))]
+			piece, err := b.bytes(i*size, target)
+			if err != nil {
+				return err
+			}
+			if &piece[0] != &target[0] {
+				copy(target, piece)
+			}
+		}
+		return nil
+	})
+	b.fetch = nil
+	b.FromMemory(memory, 1, nil, selection.Box{})
+	return err
+}
+
+// movePiece is large enough for memmove to write past the cache.
+const movePiece = 4 << 20
 
 // Stats implements backend.Payload.
 func (b *Block) Stats() []byte {

@@ -1,0 +1,72 @@
+package bp5
+
+import (
+	"github.com/paso/paso/bpformat"
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/internal/wire"
+	"github.com/paso/paso/variable"
+)
+
+// terms is what rank 0 settles at Open, for all ranks.
+type terms struct {
+	path                   string // of the directory to write in
+	ranks, files           int
+	firstStep              int
+	columnMajor, replacing bool
+	seal                   bpformat.Seal
+	inherited              definitions
+}
+
+const (
+	// A file of its own lets a rank write with no copy and no waiting, and a
+	// file system takes ownFiles of them in its stride.
+	ownFiles = 256
+	// ranksPerFile keeps a large job's files well below its ranks, and each file's writers few.
+	ranksPerFile = 16
+)
+
+// dataFiles returns how many files so many ranks write.
+func dataFiles(ranks int, s *backend.Settings) int {
+	files := max(ownFiles, (ranks-1)/ranksPerFile+1)
+	switch {
+	case s.DataFiles > 0 && s.Aggregators > 0:
+		files = min(s.DataFiles, s.Aggregators)
+	case s.DataFiles > 0 || s.Aggregators > 0:
+		files = max(s.DataFiles, s.Aggregators)
+	case s.RanksPerFile > 0:
+		files = (ranks-1)/s.RanksPerFile + 1
+	}
+	return min(files, ranks)
+}
+
+// fileOf puts neighbours, who are likely to be on one node, in one file.
+func (t *terms) fileOf(rank int) int { return rank * t.files / t.ranks }
+
+func (t *terms) shared() bool { return t.files < t.ranks }
+
+func (t *terms) encode(w *wire.Writer) {
+	w.String(t.path)
+	w.Int(t.ranks)
+	w.Int(t.files)
+	w.Int(t.firstStep)
+	w.Bool(t.columnMajor)
+	w.Bool(t.replacing)
+	w.Bool(t.seal.Checksums)
+	w.Int(int(t.seal.Salt))
+	for name, d := range t.inherited {
+		w.String(name)
+		w.Ints([]int{int(d.Type), int(d.Kind), d.Size, d.Axes})
+	}
+}
+
+func decodeTerms(r *wire.Reader) terms {
+	t := terms{
+		path: r.Text(), ranks: r.Int(), files: r.Int(), firstStep: r.Int(), columnMajor: r.Bool(), replacing: r.Bool(),
+		seal: bpformat.Seal{Checksums: r.Bool(), Salt: uint32(r.Int())}, inherited: definitions{},
+	}
+	for r.More() {
+		name, d := r.Text(), r.Ints()
+		t.inherited[name] = backend.Definition{Type: variable.Type(d[0]), Kind: variable.Kind(d[1]), Size: d[2], Axes: d[3]}
+	}
+	return t
+}
