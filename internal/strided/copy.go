@@ -17,6 +17,13 @@ type Copy struct {
 // Wrap adds a loop around those that c has. A loop that only continues the one
 // inside it is merged with it, so that runs are as long as they can be.
 func (c *Copy) Wrap(a Axis) {
+	if !c.merge(a) {
+		c.Axes = append(c.Axes, a)
+	}
+}
+
+// merge reports whether c could take in a without another loop.
+func (c *Copy) merge(a Axis) bool {
 	last := len(c.Axes) - 1
 	switch {
 	case a.Count == 1:
@@ -25,8 +32,26 @@ func (c *Copy) Wrap(a Axis) {
 	case last >= 0 && a.Src == c.Axes[last].Src*c.Axes[last].Count && a.Dst == c.Axes[last].Dst*c.Axes[last].Count:
 		c.Axes[last].Count *= a.Count
 	default:
-		c.Axes = append(c.Axes, a)
+		return false
 	}
+	return true
+}
+
+// Nest returns the Copy that wraps each of axes in turn around a run. It reuses
+// their memory, which unlike that given to Wrap may be on the stack.
+func Nest(run int, axes []Axis) Copy {
+	c := Copy{Run: run, Axes: axes[:0]}
+	for _, a := range axes {
+		if !c.merge(a) {
+			c.Axes = append(c.Axes, a)
+		}
+	}
+	return c
+}
+
+// Clone returns a copy of c that shares no memory with it.
+func (c *Copy) Clone() Copy {
+	return Copy{Src: c.Src, Dst: c.Dst, Run: c.Run, Axes: append([]Axis(nil), c.Axes...)}
 }
 
 // Size returns the bytes that c moves.
@@ -39,6 +64,15 @@ func (c *Copy) Span() int {
 		span += (a.Count - 1) * a.Src
 	}
 	return span
+}
+
+// Reach is Span for the bytes that c writes.
+func (c *Copy) Reach() int {
+	reach := c.Run
+	for _, a := range c.Axes {
+		reach += (a.Count - 1) * a.Dst
+	}
+	return reach
 }
 
 func turns(axes []Axis) int {

@@ -1,0 +1,72 @@
+// Package device is the seam between package memspace and the drivers of
+// memory that is not Go's. It is internal so that it can grow.
+//
+// A driver package implements Driver and Queue, embeds a Seal in the type that
+// users know as the space, and converts a Buffer or a Stream of this package
+// to memspace's types of the same names, and back. The host has no driver: a
+// call through an interface would cost every small copy an allocation.
+package device
+
+import (
+	"context"
+
+	"github.com/paso/paso/internal/kernel"
+	"github.com/paso/paso/internal/strided"
+)
+
+// Driver serves one space. It must be safe for concurrent use.
+type Driver interface {
+	// Alloc returns size bytes of zeros.
+	Alloc(size int) (Memory, error)
+	// NewQueue is also called for each synchronous call, so it should be cheap.
+	NewQueue() (Queue, error)
+}
+
+// Queue runs work in order. Its arguments have been checked: they are in
+// bounds, not empty, not freed, and do not overlap. Memory may be of any space,
+// and a queue refuses what it cannot reach.
+type Queue interface {
+	// Move starts a copy, whose loops are in the destination's order.
+	Move(dst, src Memory, c strided.Copy) error
+	// Sum waits for earlier work, and adds up what c would read.
+	Sum(n kernel.Number, src Memory, c strided.Copy) (kernel.Total, error)
+	// Range waits for earlier work, and finds the bounds of what c would read.
+	Range(n kernel.Number, src Memory, c strided.Copy) (kernel.Range, error)
+	// Flush waits for all work, and returns its first error.
+	Flush(ctx context.Context) error
+	// Close is Flush, and releases the queue.
+	Close() error
+}
+
+// Sealed is satisfied only by types that embed a Seal.
+type Sealed interface{ driver() Driver }
+
+// Seal ties a space to its driver. The zero Seal is the host's.
+type Seal struct{ to Driver }
+
+// NewSeal returns the seal of a space that d serves.
+func NewSeal(d Driver) Seal { return Seal{d} }
+
+func (s Seal) driver() Driver { return s.to }
+
+// DriverOf returns the driver of a space, which is nil for the host.
+func DriverOf(space Sealed) Driver { return space.driver() }
+
+// Space has the methods of memspace.Space.
+type Space interface {
+	String() string
+	Sealed
+}
+
+// Stream is the underlying type of memspace.Stream.
+type Stream struct{ state StreamState }
+
+// StreamState is the inside of a Stream.
+type StreamState struct {
+	Queue  Queue // nil on the host
+	Err    error // the first since the last Flush
+	Closed bool
+}
+
+// State returns the inside of s.
+func (s *Stream) State() *StreamState { return &s.state }

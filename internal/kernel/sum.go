@@ -1,0 +1,77 @@
+package kernel
+
+import "github.com/paso/paso/internal/raw"
+
+// Total is a sum of integers, or of floats. Floats at even and at odd indices
+// are kept apart, which makes them the two parts of a sum of complex numbers.
+type Total struct {
+	Integer   uint64 // modulo 2^64
+	Even, Odd float64
+}
+
+// Merge adds other to t.
+func (t *Total) Merge(other Total) {
+	t.Integer += other.Integer
+	t.Even += other.Even
+	t.Odd += other.Odd
+}
+
+// Sum adds up the elements of data, which are not Float80. Floats are added as
+// float64, in an order that is the same on every processor.
+func Sum(n Number, data []byte) Total {
+	var sums lanes
+	body := len(data) &^ (len(sums)*n.size() - 1)
+	if body > 0 {
+		sumLanes(n, &sums, data[:body])
+	}
+	sumLanesGo(n, &sums, data[body:])
+	var t Total
+	if n < Float32 {
+		for _, sum := range sums {
+			t.Integer += sum
+		}
+		return t
+	}
+	floats := sums.floats()
+	for i := 0; i < len(floats); i += 2 {
+		t.Even += floats[i]
+		t.Odd += floats[i+1]
+	}
+	return t
+}
+
+// lanes has running sums, as uint64 or float64. Element i goes to lane i mod 16.
+type lanes [16]uint64
+
+func (l *lanes) floats() *[16]float64 { return (*[16]float64)(raw.Slice[float64](raw.Bytes(l[:]))) }
+
+func sumLanesGo(n Number, sums *lanes, data []byte) {
+	integers := (*[16]uint64)(sums)
+	switch n {
+	case Int8:
+		addTo(integers, raw.Slice[int8](data))
+	case Int16:
+		addTo(integers, raw.Slice[int16](data))
+	case Int32:
+		addTo(integers, raw.Slice[int32](data))
+	case Uint8:
+		addTo(integers, data)
+	case Uint16:
+		addTo(integers, raw.Slice[uint16](data))
+	case Uint32:
+		addTo(integers, raw.Slice[uint32](data))
+	case Int64, Uint64:
+		addTo(integers, raw.Slice[uint64](data))
+	case Float32:
+		addTo(sums.floats(), raw.Slice[float32](data))
+	default:
+		addTo(sums.floats(), raw.Slice[float64](data))
+	}
+}
+
+func addTo[W uint64 | float64, T int8 | int16 | int32 | uint8 | uint16 | uint32 | uint64 | float32 | float64](sums *[16]W, s []T) {
+	for i, x := range s {
+		sums[i%len(sums)] += W(x)
+	}
+}
+func sumLanes(n Number, sums *lanes, data []byte) { sumLanesGo(n, sums, data) }
