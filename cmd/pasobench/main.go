@@ -3,6 +3,8 @@
 //	pasobench run WORKLOAD PATH [Key=Value ...]
 //	pasobench bare WORKLOAD PATH
 //	pasobench compare [--adios2 PREFIX] [WORKLOAD ...]
+//	pasobench async
+//	pasobench ranks
 //
 // The ADIOS2 program, peer/adios2_peer.cpp, defines the workloads: the data, the
 // calls, and a clock that runs from Open to Close. Like that program, run and
@@ -35,7 +37,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	root.AddCommand(runCommand(), bareCommand(), compareCommand())
+	root.AddCommand(runCommand(), bareCommand(), compareCommand(), asyncCommand(), ranksCommand())
 	return root
 }
 

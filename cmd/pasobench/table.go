@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 )
 
 // A row is every timed run of one workload.
@@ -19,8 +20,12 @@ func (r row) seconds(side int) float64 {
 	for _, s := range r.samples[side] {
 		all = append(all, s.seconds)
 	}
-	slices.Sort(all)
-	return (all[(len(all)-1)/2] + all[len(all)/2]) / 2
+	return median(all)
+}
+
+func median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
 
 // memory returns a side's highest peak.
@@ -35,11 +40,16 @@ func (r row) ratio() float64 { return r.seconds(adios2Side) / r.seconds(pasoSide
 
 func mebibytes(n int) float64 { return float64(n) / (1 << 20) }
 
+func milliseconds(d time.Duration) float64 { return 1000 * d.Seconds() }
+
+// rule returns the line under the heading of a table whose columns, but for the first, hold numbers.
+func rule(columns int) string { return "| --- |" + strings.Repeat(" ---: |", columns-1) + "\n" }
+
 // table returns the results as Markdown.
 func table(rows []row, runs int) string {
 	var text strings.Builder
 	text.WriteString("| Workload | ADIOS2, s | paso, s | Ratio | Bare system calls, s | ADIOS2, MiB | paso, MiB | paso beyond the arrays, MiB |\n")
-	text.WriteString("| --- |" + strings.Repeat(" ---: |", 7) + "\n")
+	text.WriteString(rule(8))
 	logs, counted := 0.0, 0
 	for _, r := range rows {
 		fmt.Fprintf(&text, "| %s | %.4f | %.4f | %.1fx | %.4f | %.0f | %.0f | %.0f |\n",
