@@ -56,8 +56,9 @@ func (q *Queue) own(put *backend.Put, threads int) error {
 }
 
 const (
-	minSlab   = 1 << 20
-	alignment = 64
+	// Slabs double from 4 KiB to 1 MiB, so that a rank which puts little holds little.
+	firstSlab, doublings = 4 << 10, 8
+	alignment            = 64
 )
 
 func (q *Queue) allocate(size int) []byte {
@@ -65,7 +66,7 @@ func (q *Queue) allocate(size int) []byte {
 		if q.used == len(q.slabs) {
 			q.slabs = append(q.slabs, nil)
 		}
-		want := max(size, minSlab)
+		want := max(size, firstSlab<<min(q.used, doublings))
 		if has := len(q.slabs[q.used]); has < want || has > 2*want {
 			q.slabs[q.used] = make([]byte, want+want/8) // with room for a block that grows
 		}
