@@ -1,0 +1,127 @@
+package transport
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/raw"
+	"github.com/paso/paso/memspace"
+)
+
+// A batch is boxes that travel between two ranks one behind the other, under one
+// tag. Both ranks plan the same batches, so a message holds nothing but cells.
+//
+// A batch is one message, unless a Flush sends its start early. The receiver then
+// gets less than it asked for, and asks for the rest. An empty message says that
+// the sender has given up on the exchange.
+type batch[T memspace.Number] struct {
+	peer, tag int
+	parcels   []*parcel[T]
+	size      int                // cells in all parcels
+	inPlace   bool               // whether its one parcel is used where it lies
+	staging   memspace.Buffer[T] // where the parcels are packed, if not
+
+	bytes   []byte // staging, or the parcel's place in this exchange's field
+	ready   int    // bytes that are packed
+	moved   int    // bytes that are sent or received
+	receive Request
+}
+
+// A parcel is one piece of one field.
+type parcel[T memspace.Number] struct {
+	piece
+	field  int
+	batch  *batch[T]
+	offset int                // cells before it in the batch
+	cells  memspace.Buffer[T] // its part of the batch's staging
+}
+
+// planBatches puts the pieces of all fields into batches of at most limit cells,
+// or of one piece. It also returns the parcels of each field.
+func planBatches[T memspace.Number](pieces []piece, fields, limit int) ([]*batch[T], [][]*parcel[T], error) {
+	if len(pieces) > maxPieces/fields {
+		return nil, nil, errTooManyPieces
+	}
+	var batches []*batch[T]
+	parcels, open := make([][]*parcel[T], fields), map[int]*batch[T]{}
+	for field := range fields {
+		for _, p := range pieces {
+			b := open[p.peer]
+			if b == nil || p.box.Size() > limit-b.size {
+				next := &batch[T]{peer: p.peer}
+				if b != nil {
+					next.tag = b.tag + 1
+				}
+				if next.tag > MaxTag {
+					return nil, nil, errs.Unsupported("an exchange takes more than %d messages to rank %d", MaxTag, p.peer)
+				}
+				b, open[p.peer], batches = next, next, append(batches, next)
+			}
+			added := &parcel[T]{piece: p, field: field, batch: b, offset: b.size}
+			b.inPlace = len(b.parcels) == 0 && p.first != scattered
+			b.parcels, parcels[field] = append(b.parcels, added), append(parcels[field], added)
+			b.size += p.box.Size()
+		}
+	}
+	return batches, parcels, nil
+}
+
+func (b *batch[T]) allocate(space memspace.Space) (err error) {
+	if b.inPlace {
+		return nil
+	}
+	if b.staging, err = memspace.New[T](space, b.size); err != nil {
+		return err
+	}
+	b.bytes = bytesOf(b.staging)
+	for _, p := range b.parcels {
+		p.cells = b.staging.Slice(p.offset, p.offset+p.box.Size())
+	}
+	return nil
+}
+
+func bytesOf[T memspace.Number](b memspace.Buffer[T]) []byte {
+	cells, _ := b.Host()
+	return raw.Bytes(cells)
+}
+
+func (b *batch[T]) length() int { return b.size * raw.Size[T]() }
+
+// lend points a batch that is used in place at its parcel in a field.
+func (b *batch[T]) lend(field memspace.Buffer[T]) {
+	first := b.parcels[0].first
+	b.bytes = bytesOf(field.Slice(first, first+b.size))
+}
+
+// send starts to send what is packed and not yet sent.
+func (b *batch[T]) send(comm Comm) Request {
+	data := b.bytes[b.moved:b.ready]
+	b.moved = b.ready
+	return comm.Send(b.peer, b.tag, data)
+}
+
+// expect starts to receive what has not yet come.
+func (b *batch[T]) expect(comm Comm) { b.receive = comm.Receive(b.peer, b.tag, b.bytes[b.moved:]) }
+
+// collect waits for all of the batch, or for the sender to give up.
+func (b *batch[T]) collect(ctx context.Context, comm Comm) (whole bool, err error) {
+	for b.receive != nil {
+		n, err := b.receive.Wait(ctx)
+		b.receive = nil
+		if err != nil {
+			return false, fmt.Errorf("receiving from rank %d: %w", b.peer, err)
+		}
+		if b.moved += n; n > 0 && b.moved < b.length() {
+			b.expect(comm)
+		}
+	}
+	return b.moved == b.length(), nil
+}
+
+// reset prepares for the next exchange.
+func (b *batch[T]) reset() {
+	if b.ready, b.moved = 0, 0; b.inPlace {
+		b.bytes = nil
+	}
+}

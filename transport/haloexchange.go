@@ -1,0 +1,198 @@
+package transport
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/raw"
+	"github.com/paso/paso/memspace"
+)
+
+// Start adds fields to the exchange, in one call or several, until it has the
+// [HaloSpec.Fields] that were planned. A batch is sent as soon as it is full, so
+// after the last field all is on its way.
+//
+// Start borrows the fields until Wait returns. Meanwhile their interiors may be
+// read but not written, and their ghost cells must be left alone.
+//
+// An error ends the exchange, and there is no need to call Wait. The neighbours
+// that are still owed cells get an error from theirs.
+func (h *Halo[T]) Start(ctx context.Context, fields ...memspace.Buffer[T]) error {
+	if h.broken != nil {
+		return h.broken
+	}
+	for _, field := range fields {
+		if err := h.start(ctx, field); err != nil {
+			return h.giveUp(ctx, err)
+		}
+	}
+	return nil
+}
+
+func (h *Halo[T]) start(ctx context.Context, field memspace.Buffer[T]) error {
+	index := len(h.fields)
+	if err := h.check(index, field); err != nil {
+		return err
+	}
+	h.fields = append(h.fields, field)
+	for _, p := range h.arrives[index] {
+		if p.batch.inPlace {
+			p.batch.lend(field)
+		}
+		if p.offset == 0 {
+			p.batch.expect(h.comm)
+		}
+	}
+	for _, p := range h.outgoing[index] {
+		b := p.batch
+		if b.inPlace {
+			b.lend(field)
+		} else if err := memspace.Pack(h.stream, p.cells, field, h.shape, p.box, p.order...); err != nil {
+			return err
+		}
+		if b.ready += p.box.Size() * raw.Size[T](); b.ready == b.length() {
+			if err := h.send(ctx, b); err != nil {
+				return err
+			}
+		}
+	}
+	for i := range h.own {
+		from, to := &h.own[i][0], &h.own[i][1]
+		if err := memspace.CopyBox(h.stream, h.target(index, to), to.shape, to.box, field, h.shape, from.box, from.order...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (h *Halo[T]) check(index int, field memspace.Buffer[T]) error {
+	cells := 1
+	for _, n := range h.shape {
+		cells *= n
+	}
+	switch _, reachable := field.Host(); {
+	case index == h.spec.Fields:
+		return errs.Invalid("the exchange is given more than the %d fields that were planned", h.spec.Fields)
+	case !reachable:
+		return errs.Invalid("field %d is freed, or not on the host", index)
+	case field.Len() != cells:
+		return errs.Invalid("field %d has %d cells, but shape %v, ghosts included, has %d", index, field.Len(), h.shape, cells)
+	}
+	return nil
+}
+
+// target returns the array in which a piece arrives.
+func (h *Halo[T]) target(field int, p *piece) memspace.Buffer[T] {
+	if p.aside {
+		return h.faces[field][p.face][p.side]
+	}
+	return h.fields[field]
+}
+
+func (h *Halo[T]) send(ctx context.Context, b *batch[T]) error {
+	if err := h.stream.Flush(ctx); err != nil {
+		return err
+	}
+	h.sends = append(h.sends, b.send(h.comm))
+	return nil
+}
+
+// Flush sends what Start has put in batches that are not yet full, and does not
+// wait for it to arrive. It is of use when the next field takes a while to compute.
+// Ranks need not agree on when they flush. An error ends the exchange, as in Start.
+func (h *Halo[T]) Flush(ctx context.Context) error {
+	if h.broken != nil {
+		return h.broken
+	}
+	for _, b := range h.out {
+		if b.moved < b.ready {
+			if err := h.send(ctx, b); err != nil {
+				return h.giveUp(ctx, err)
+			}
+		}
+	}
+	return nil
+}
+
+// Wait returns once the ghost cells are filled and the fields are the caller's again.
+//
+// If a neighbour gave up, the error names it, some ghost cells are stale, and the
+// next exchange can go ahead. If a message failed or ctx ended, the ranks are out
+// of step, and every later call returns that error.
+func (h *Halo[T]) Wait(ctx context.Context) error {
+	switch started := len(h.fields); {
+	case h.broken != nil:
+		return h.broken
+	case started == 0:
+		return errs.Invalid("halo: no exchange has been started")
+	case started < h.spec.Fields:
+		return h.giveUp(ctx, errs.Invalid("the exchange has %d of the %d fields that were planned", started, h.spec.Fields))
+	}
+	return h.finish(ctx, nil)
+}
+
+// giveUp ends an exchange that this rank cannot complete. It still answers every
+// message, so that no neighbour waits for ever and all stay in step.
+func (h *Halo[T]) giveUp(ctx context.Context, reason error) error {
+	for _, b := range h.out {
+		if b.moved < b.length() {
+			h.sends = append(h.sends, h.comm.Send(b.peer, b.tag, nil))
+		}
+	}
+	for _, b := range h.in {
+		if b.receive == nil {
+			if b.inPlace {
+				b.bytes = make([]byte, b.length())
+			}
+			b.expect(h.comm)
+		}
+	}
+	return h.finish(ctx, reason)
+}
+
+// finish waits for every message, and unpacks until something has failed.
+func (h *Halo[T]) finish(ctx context.Context, failure error) error {
+	var lost error
+	for _, b := range h.in {
+		switch whole, err := b.collect(ctx, h.comm); {
+		case err != nil:
+			lost = cmp.Or(lost, err)
+		case failure != nil:
+		case !whole:
+			failure = peerError(fmt.Sprintf("rank %d gave up on the exchange", b.peer))
+		case !b.inPlace:
+			failure = h.unpack(b)
+		}
+		b.reset()
+	}
+	for _, request := range h.sends {
+		if _, err := request.Wait(ctx); err != nil && lost == nil {
+			lost = err
+		}
+	}
+	for _, b := range h.out {
+		b.reset()
+	}
+	failure = cmp.Or(failure, lost, h.stream.Flush(ctx))
+	clear(h.fields)
+	clear(h.sends)
+	h.fields, h.sends = h.fields[:0], h.sends[:0]
+	if lost != nil {
+		h.broken = fmt.Errorf("halo: an earlier exchange failed: %w", lost)
+	}
+	if failure != nil {
+		return fmt.Errorf("halo: %w", failure)
+	}
+	return nil
+}
+
+func (h *Halo[T]) unpack(b *batch[T]) error {
+	for _, p := range b.parcels {
+		if err := memspace.Unpack(h.stream, h.target(p.field, &p.piece), p.cells, p.shape, p.box); err != nil {
+			return err
+		}
+	}
+	return nil
+}
