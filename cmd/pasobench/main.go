@@ -2,21 +2,20 @@
 //
 //	pasobench run WORKLOAD PATH [Key=Value ...]
 //	pasobench bare WORKLOAD PATH
-//	pasobench compare [--adios2 PREFIX] [WORKLOAD ...]
+//	pasobench compare [--adios2 PREFIX] [--ranks N] [WORKLOAD ...]
 //	pasobench async
 //	pasobench ranks
 //
 // The ADIOS2 program, peer/adios2_peer.cpp, defines the workloads: the data, the
 // calls, and a clock that runs from Open to Close. Like that program, run and
 // bare print "WORKLOAD SECONDS CHECK", where CHECK sums some of the values read.
+// Under mpirun they run on its ranks, and rank 0 prints.
 package main
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
-	"os/signal"
 	"runtime/pprof"
 	"strings"
 
@@ -37,7 +36,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	root.AddCommand(runCommand(), bareCommand(), compareCommand(), asyncCommand(), ranksCommand())
+	root.AddCommand(runCommand(), bareCommand(), compareCommand(), haloCommand(), asyncCommand(), ranksCommand())
 	return root
 }
 
@@ -53,29 +52,38 @@ func runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			r, err := newRun(cmd.Context(), args[1], args[2:])
-			if err != nil {
-				return err
-			}
-			return profiled(profile, func() error { return r.report(cmd.OutOrStdout(), w.name, w.paso(r)) })
+			return timeOnRanks(cmd.Context(), cmd.OutOrStdout(), w.name, args[1], func(m *meter) error {
+				r, err := newRun(m, args[2:])
+				if err != nil {
+					return err
+				}
+				if m.comm.Rank() != 0 {
+					return w.paso(r)
+				}
+				return profiled(profile, func() error { return w.paso(r) })
+			})
 		},
 	}
-	cmd.Flags().StringVar(&profile, "cpuprofile", "", "write a CPU profile to this `file`")
+	cmd.Flags().StringVar(&profile, "cpuprofile", "", "write a CPU profile of rank 0 to this `file`")
 	return cmd
 }
 
 func bareCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "bare WORKLOAD PATH",
-		Short: "Move a workload's bytes with one thread and one plain file",
+		Short: "Move a workload's bytes with one thread and one plain file for each rank",
 		Args:  cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			w, err := findWorkload(args[0])
 			if err != nil {
 				return err
 			}
-			m := &meter{path: args[1]}
-			return m.report(cmd.OutOrStdout(), w.name, w.bare(m))
+			return timeOnRanks(cmd.Context(), cmd.OutOrStdout(), w.name, args[1], func(m *meter) error {
+				if _, err := w.onRanks(m.comm.Size()); err != nil {
+					return err
+				}
+				return w.bare(m)
+			})
 		},
 	}
 }
@@ -86,20 +94,16 @@ func compareCommand() *cobra.Command {
 		Use:   "compare [WORKLOAD ...]",
 		Short: "Build the ADIOS2 program with g++, run both in turn and print a table",
 		RunE: func(cmd *cobra.Command, names []string) error {
-			// An interrupt must not leave gigabytes of output behind.
-			ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-			defer stop()
-			rows, err := compare(ctx, options, names, cmd.ErrOrStderr())
-			if err != nil {
-				return err
-			}
-			_, err = fmt.Fprint(cmd.OutOrStdout(), table(rows, options.runs))
-			return err
+			return printFromScratch(cmd, options.dir, func(ctx context.Context, dir string) (string, error) {
+				rows, err := compare(ctx, options, dir, names, cmd.ErrOrStderr())
+				return table(rows, options.runs), err
+			})
 		},
 	}
 	cmd.Flags().StringVar(&options.prefix, "adios2", os.Getenv("PASO_ADIOS2"),
 		"`prefix` of an ADIOS2 built with MPI; $PASO_ADIOS2 sets the default")
-	cmd.Flags().StringVar(&options.dir, "dir", os.TempDir(), "`folder` to write in, with 4 GiB free")
+	scratchFlag(cmd, &options.dir)
+	cmd.Flags().IntVar(&options.ranks, "ranks", 1, "ranks of each side, started by the mpirun beside ADIOS2")
 	cmd.Flags().IntVar(&options.runs, "runs", fewestRuns, "timed runs of each side")
 	return cmd
 }

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/paso/paso/internal/cxx"
+)
+
+// A haloCase is two ranks in a ring along one axis, which exchange both faces
+// across it. The C program, peer/halo_peer.c, defines the work and its clock.
+type haloCase struct {
+	rounds, axis, width int
+	interior            []int // of each rank
+}
+
+var haloCases = []haloCase{
+	{100000, 0, 2, []int{64, 64}},
+	{20000, 0, 2, []int{2048, 2048}},
+	{5000, 1, 2, []int{2048, 2048}},
+	{10000, 0, 1, []int{64, 64, 64}},
+	{1000, 0, 1, []int{256, 256, 256}},
+	{1000, 1, 1, []int{256, 256, 256}},
+	{200, 2, 1, []int{256, 256, 256}},
+}
+
+func haloCommand() *cobra.Command {
+	var options compareOptions
+	cmd := &cobra.Command{
+		Use:   "halo",
+		Short: "Time a halo exchange on two MPI ranks against a plain C program",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if _, err := options.choose(nil); err != nil {
+				return err
+			}
+			text, err := compareHalos(cmd.Context(), options.prefix, haloCases, options.runs)
+			_, printErr := fmt.Fprint(cmd.OutOrStdout(), text)
+			return errors.Join(err, printErr)
+		},
+	}
+	cmd.Flags().StringVar(&options.prefix, "adios2", os.Getenv("PASO_ADIOS2"),
+		"`prefix` of an ADIOS2 with its MPI and mpirun; $PASO_ADIOS2 sets the default")
+	cmd.Flags().IntVar(&options.runs, "runs", fewestRuns, "timed runs of each side")
+	cmd.AddCommand(haloRankCommand())
+	return cmd
+}
+
+// compareHalos returns a Markdown table. The sides take turns, each run in new processes.
+func compareHalos(ctx context.Context, prefix string, cases []haloCase, runs int) (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	peer, err := cxx.Build(ctx, prefix, peerSource, "peer/halo_peer.c", "-O2")
+	if err != nil {
+		return "", err
+	}
+	text := "| Interior of a rank | Axis | Width | Face, KiB | C, µs | paso, µs | paso / C |\n| --- |" + strings.Repeat(" ---: |", 6) + "\n"
+	for _, c := range cases {
+		var r row
+		for range runs {
+			for side, program := range [][]string{adios2Side: {peer}, pasoSide: {self, "halo", "rank"}} {
+				s, err := c.sample(ctx, prefix, program)
+				if err != nil {
+					return text, err
+				}
+				r.samples[side] = append(r.samples[side], s)
+				if want := r.samples[adios2Side][0].check; s.check != want {
+					return text, fmt.Errorf("%v: CHECK is %.0f from %s, but %.0f from C", c.arguments(), s.check, program[0], want)
+				}
+			}
+		}
+		text += c.line(r)
+	}
+	return text + fmt.Sprintf("\nTimes are for one exchange of two faces of float64, the median of %d runs.\n", runs), nil
+}
+
+func (c haloCase) line(r row) string {
+	bytes := 8 * c.width
+	for _, n := range slices.Delete(slices.Clone(c.interior), c.axis, c.axis+1) {
+		bytes *= n
+	}
+	return fmt.Sprintf("| %s | %d | %d | %g | %.2f | %.2f | %.2f |\n", strings.Join(c.arguments()[3:], " x "),
+		c.axis, c.width, float64(bytes)/1024, 1e6*r.seconds(adios2Side), 1e6*r.seconds(pasoSide), 1/r.ratio())
+}
+
+func (c haloCase) arguments() (args []string) {
+	for _, n := range append([]int{c.rounds, c.axis, c.width}, c.interior...) {
+		args = append(args, strconv.Itoa(n))
+	}
+	return args
+}
+
+func (c haloCase) sample(ctx context.Context, prefix string, program []string) (s sample, err error) {
+	cmd := exec.CommandContext(ctx, filepath.Join(prefix, "bin", "mpirun"), slices.Concat([]string{"-n", "2"}, program, c.arguments())...)
+	var stderr bytes.Buffer
+	cmd.Env, cmd.Stderr = cxx.Loopback(), &stderr
+	output, err := cmd.Output()
+	if err == nil {
+		_, err = fmt.Sscan(string(output), &s.seconds, &s.check)
+	}
+	if err != nil {
+		return s, fmt.Errorf("%s: %w\n%s%s", cmd, err, output, &stderr)
+	}
+	return s, nil
+}
