@@ -41,9 +41,9 @@ func asyncCommand() *cobra.Command {
 
 func (o asyncOptions) table(ctx context.Context, dir string) (string, error) {
 	data := field(o.mib << 20 / 8)
-	// The copy comes first and its memory stays in use, so that both first steps get pages that are new to the process.
-	into := make([]float64, len(data))
-	copies, _ := o.timeSteps(func() error { copy(into, data); return nil })
+	// The copy's memory stays in use to the end, so that the writer too gets pages that are new to the process.
+	var into []float64
+	copies, _ := o.timeSteps(func() error { into = append(into[:0], data...); return nil })
 	behind, err := o.write(ctx, filepath.Join(dir, "run.bp"), data, true)
 	if err != nil {
 		return "", err

@@ -4,8 +4,9 @@ import (
 	"errors"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
-	"time"
+	"strconv"
 
 	"github.com/paso/paso/internal/raw"
 	"github.com/paso/paso/selection"
@@ -13,14 +14,30 @@ import (
 
 // The bare workloads show what the bytes alone cost: one thread, one file that
 // holds the steps end to end, and no metadata, statistics or checksums.
+// With several ranks, each writes a file of its own.
 
 // A tiny step is the floats and then the counter.
 const tinyRecord = tinyLen + 1
 
 // eachStep starts the clock, opens the file, calls f for each step and closes it.
 func (m *meter) eachStep(open func(string) (*os.File, error), steps int, f func(*os.File, int) error) error {
-	m.began = time.Now()
-	file, err := open(m.path)
+	if err := m.start(); err != nil {
+		return err
+	}
+	return withSteps(open, m.fileOf(m.comm.Rank()), steps, f)
+}
+
+func (m *meter) fileOf(rank int) string { return filepath.Join(m.path, strconv.Itoa(rank)) }
+
+func create(path string) (*os.File, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return nil, err
+	}
+	return os.Create(path)
+}
+
+func withSteps(open func(string) (*os.File, error), path string, steps int, f func(*os.File, int) error) error {
+	file, err := open(path)
 	if err != nil {
 		return err
 	}
@@ -42,10 +59,28 @@ func readRecord[T any](file *os.File, out []T, element int) error {
 }
 
 func bareWrite(m *meter, data []float64, steps int) error {
-	return m.eachStep(os.Create, steps, func(file *os.File, _ int) error { return writeRecord(file, data) })
+	return m.eachStep(create, steps, func(file *os.File, _ int) error { return writeRecord(file, data) })
 }
 
-func bareWriteBulk(m *meter) error { return bareWrite(m, field(bulkLen), bulkSteps) }
+func bareWriteBulk(m *meter) error {
+	return bareWrite(m, field(bulkLen/m.comm.Size()), bulkSteps)
+}
+
+// bareReadBulk reads the whole cube on every rank, one writer's file after the other.
+func bareReadBulk(m *meter) error {
+	out, ranks := touched[float64](bulkLen), m.comm.Size()
+	err := m.start()
+	for writer := 0; writer < ranks && err == nil; writer++ {
+		slab := out[writer*bulkLen/ranks:][:bulkLen/ranks]
+		m.check = 0 // the sampled cell is in the last writer's slab
+		err = withSteps(os.Open, m.fileOf(writer), bulkSteps, func(file *os.File, step int) error {
+			err := readRecord(file, slab, step*len(slab))
+			m.check += slab[len(slab)-1]
+			return err
+		})
+	}
+	return err
+}
 
 func bareWriteMany(m *meter) error {
 	return bareWrite(m, slices.Repeat(field(manyLen), manyVars), manySteps)
@@ -53,7 +88,7 @@ func bareWriteMany(m *meter) error {
 
 func bareWriteTiny(m *meter) error {
 	data := ramp(tinyRecord)
-	return m.eachStep(os.Create, tinySteps, func(file *os.File, step int) error {
+	return m.eachStep(create, tinySteps, func(file *os.File, step int) error {
 		data[0], data[tinyLen] = float32(step), math.Float32frombits(uint32(step))
 		return writeRecord(file, data)
 	})

@@ -24,7 +24,7 @@ const fewestRuns = 5
 
 type compareOptions struct {
 	prefix, dir string
-	runs        int
+	runs, ranks int
 }
 
 // The sides of a comparison, in the order in which they take turns.
@@ -35,7 +35,7 @@ const (
 	sides
 )
 
-// A sample is what one process measured.
+// A sample is what one run measured. Its memory is that of the largest process.
 type sample struct {
 	seconds, check float64
 	memory         int
@@ -44,23 +44,19 @@ type sample struct {
 // A comparison runs each sample in a process of its own, so that none inherits
 // a warm heap and each has its own peak of memory.
 type comparison struct {
+	launcher []string
 	commands [sides][]string
 	outputs  [sides]string
 	// written names the workload whose outputs are on disk.
 	written string
 }
 
-func compare(ctx context.Context, o compareOptions, names []string, progress io.Writer) (rows []row, err error) {
+func compare(ctx context.Context, o compareOptions, dir string, names []string, progress io.Writer) (rows []row, err error) {
 	chosen, err := o.choose(names)
 	if err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp(o.dir, "pasobench")
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	c, err := newComparison(ctx, o.prefix, dir)
+	c, err := newComparison(ctx, o.prefix, dir, o.ranks)
 	if err != nil {
 		return nil, err
 	}
@@ -86,17 +82,26 @@ func (o compareOptions) choose(names []string) ([]workload, error) {
 	if o.runs < fewestRuns {
 		return nil, fmt.Errorf("--runs is %d, and must be at least %d", o.runs, fewestRuns)
 	}
-	for _, name := range names {
-		if _, err := findWorkload(name); err != nil {
-			return nil, err
+	if len(names) == 0 {
+		if names = workloadNames(); o.ranks > 1 {
+			names = parallelWorkloads
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(workloads), func(w workload) bool {
-		return len(names) > 0 && !slices.Contains(names, w.name)
-	}), nil
+	var chosen []workload
+	for _, name := range names {
+		w, err := findWorkload(name)
+		if err == nil {
+			w, err = w.onRanks(o.ranks)
+		}
+		if err != nil {
+			return nil, err
+		}
+		chosen = append(chosen, w)
+	}
+	return chosen, nil
 }
 
-func newComparison(ctx context.Context, prefix, dir string) (*comparison, error) {
+func newComparison(ctx context.Context, prefix, dir string, ranks int) (*comparison, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -106,6 +111,7 @@ func newComparison(ctx context.Context, prefix, dir string) (*comparison, error)
 		return nil, err
 	}
 	return &comparison{
+		launcher: launcher(prefix, ranks),
 		commands: [sides][]string{{peer}, {self, "run"}, {self, "bare"}},
 		outputs:  [sides]string{filepath.Join(dir, "adios2.bp"), filepath.Join(dir, "paso.bp"), filepath.Join(dir, "bare")},
 	}, nil
@@ -197,7 +203,7 @@ func (c *comparison) measure(ctx context.Context, w workload, runs int) (row, er
 }
 
 func (c *comparison) sample(ctx context.Context, side int, name, path string) (sample, error) {
-	args := append(slices.Clone(c.commands[side]), name, path)
+	args := slices.Concat(c.launcher, c.commands[side], []string{name, path})
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	var stderr bytes.Buffer
 	cmd.Env, cmd.Stderr = cxx.Loopback(), &stderr

@@ -50,7 +50,7 @@ func TestCheckIsTheSumOfWhatWasWritten(t *testing.T) {
 }
 
 func TestEachSideReadsTheOthersOutput(t *testing.T) {
-	c, err := newComparison(t.Context(), testenv.ADIOS2(t), t.TempDir())
+	c, err := newComparison(t.Context(), testenv.ADIOS2(t), t.TempDir(), 1)
 	require.NoError(t, err)
 	w, err := findWorkload("read-many")
 	require.NoError(t, err)
@@ -66,12 +66,16 @@ func TestEachSideReadsTheOthersOutput(t *testing.T) {
 func TestBadArgumentsAreNamed(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "run.bp")
 	for want, args := range map[string][]string{
-		`no workload "read"`: {"run", "read", path},
-		"Key=Value":          {"run", "write-many", path, "Threads"},
-		"Nonsense":           {"run", "write-many", path, "Nonsense=1"},
-		path:                 {"run", "read-last", path},
-		"--adios2":           {"compare", "--adios2="},
-		"at least 5":         {"compare", "--adios2=x", "--runs=4"},
+		`no workload "read"`:        {"run", "read", path},
+		"Key=Value":                 {"run", "write-many", path, "Threads"},
+		"Nonsense":                  {"run", "write-many", path, "Nonsense=1"},
+		path:                        {"run", "read-last", path},
+		"--adios2":                  {"compare", "--adios2="},
+		"3 ranks":                   {"compare", "--adios2=x", "--ranks=3"},
+		"read-tiny is for one rank": {"compare", "--adios2=x", "--ranks=2", "read-tiny"},
+		"--steps at least 2":        {"async", "--steps=1"},
+		"--ranks, --steps":          {"ranks", "--ranks=4,0"},
+		"at least 5":                {"compare", "--adios2=x", "--runs=4"},
 	} {
 		_, err := execute(args...)
 		assert.ErrorContains(t, err, want)

@@ -1,12 +1,10 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/selection"
@@ -17,13 +15,12 @@ import (
 
 // A run is one workload's use of paso.
 type run struct {
-	meter
-	ctx context.Context
-	io  *engine.IO
+	*meter
+	io *engine.IO
 }
 
-func newRun(ctx context.Context, path string, settings []string) (*run, error) {
-	r := &run{meter{path: path}, ctx, engine.DeclareIO("pasobench")}
+func newRun(m *meter, settings []string) (*run, error) {
+	r := &run{m, engine.DeclareIO("pasobench", engine.Ranks(m.comm))}
 	for _, setting := range settings {
 		var err error
 		switch key, value, ok := strings.Cut(setting, "="); {
@@ -43,7 +40,9 @@ func newRun(ctx context.Context, path string, settings []string) (*run, error) {
 
 // with starts the clock, and calls f between Open and Close.
 func (r *run) with(mode engine.Mode, f func(*engine.Engine) error) error {
-	r.began = time.Now()
+	if err := r.start(); err != nil {
+		return err
+	}
 	e, err := r.io.Open(r.ctx, r.path, mode)
 	if err != nil {
 		return err
@@ -103,14 +102,18 @@ func inquireAndGet[T any](e *engine.Engine, name string, out []T) error {
 
 func writeBulk(ghost int) func(*run) error {
 	return func(r *run) error {
-		side := edge + 2*ghost
-		data := field(side * side * side)
-		u, err := engine.DefineVariable[float64](r.io, "u", engine.Shape(edge, edge, edge))
+		rows, err := slabRows(r.comm.Size())
+		if err != nil {
+			return err
+		}
+		data, side := field(slabLen(rows, ghost)), edge+2*ghost
+		mine := selection.Box{Start: []int{r.comm.Rank() * rows, 0, 0}, Count: []int{rows, edge, edge}}
+		u, err := engine.DefineVariable[float64](r.io, "u", engine.Shape(edge, edge, edge), engine.Block(mine))
 		if err != nil {
 			return err
 		}
 		if ghost > 0 {
-			u.SetMemorySelection(selection.Box{Start: []int{ghost, ghost, ghost}, Count: []int{side, side, side}})
+			u.SetMemorySelection(selection.Box{Start: []int{ghost, ghost, ghost}, Count: []int{rows + 2*ghost, side, side}})
 		}
 		return r.write(bulkSteps, func(w *engine.Engine, _ int) error { return u.PutDeferred(w, data) })
 	}

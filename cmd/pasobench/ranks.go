@@ -132,7 +132,9 @@ func markTogether(ctx context.Context, comm transport.Comm, marks *[]mark) error
 	if comm.Rank() == 0 {
 		stopped := time.Now()
 		var m runtime.MemStats
-		runtime.GC()
+		if runtime.GC(); len(*marks) == 0 {
+			runtime.GC() // pools let go of an earlier job's buffers only in the second
+		}
 		runtime.ReadMemStats(&m)
 		*marks = append(*marks, mark{stopped, time.Now(), int(m.TotalAlloc), int(m.HeapAlloc)})
 	}

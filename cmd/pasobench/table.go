@@ -60,7 +60,7 @@ func table(rows []row, runs int) string {
 			counted++
 		}
 	}
-	fmt.Fprintf(&text, "\nSeconds are the median of %d runs, and memory is the highest resident set.\n", runs)
+	fmt.Fprintf(&text, "\nSeconds are the median of %d runs, and memory is the highest resident set of one process.\n", runs)
 	if counted > 0 {
 		fmt.Fprintf(&text, "Geometric mean of %d ratios, leaving out read-last: **%.2fx**.\n", counted, math.Exp(logs/float64(counted)))
 	}

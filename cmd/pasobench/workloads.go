@@ -2,11 +2,9 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/paso/paso/selection"
 )
@@ -17,8 +15,7 @@ const (
 	tinyLen, tinySteps           = 6000, 20000
 	manyVars, manyLen, manySteps = 1000, 128, 200
 
-	bulkLen   = edge * edge * edge
-	ghostEdge = edge + 2*ghostCells
+	bulkLen = edge * edge * edge
 )
 
 var (
@@ -40,8 +37,8 @@ type workload struct {
 
 var workloads = []workload{
 	{"write-bulk", "read-box", 8 * bulkLen, writeBulk(0), bareWriteBulk},
-	{"write-ghost", "read-box", 8 * ghostEdge * ghostEdge * ghostEdge, writeBulk(ghostCells), bareWriteBulk},
-	{"read-bulk", "write-bulk", 8 * bulkLen, readBox(wholeBox), bareRead(bulkLen, bulkSteps)},
+	{"write-ghost", "read-box", 8 * slabLen(edge, ghostCells), writeBulk(ghostCells), bareWriteBulk},
+	{"read-bulk", "write-bulk", 8 * bulkLen, readBox(wholeBox), bareReadBulk},
 	{"read-box", "write-bulk", 8 * smallBox.Size(), readBox(smallBox), bareReadBox(smallBox)},
 	{"read-plane", "write-bulk", 8 * planeBox.Size(), readBox(planeBox), bareReadBox(planeBox)},
 	{"write-tiny", "read-tiny", 4 * tinyLen, writeTiny, bareWriteTiny},
@@ -72,23 +69,6 @@ func findWorkload(name string) (workload, error) {
 		return workload{}, fmt.Errorf("no workload %q: choose from %s", name, strings.Join(workloadNames(), ", "))
 	}
 	return workloads[i], nil
-}
-
-// A meter holds what one run of a workload reports.
-type meter struct {
-	path  string
-	began time.Time
-	check float64
-}
-
-// report stops the clock and prints the result, unless the workload failed.
-func (m *meter) report(out io.Writer, name string, failure error) error {
-	took := time.Since(m.began)
-	if failure != nil {
-		return failure
-	}
-	_, err := fmt.Fprintf(out, "%s %.6f %.10g\n", name, took.Seconds(), m.check)
-	return err
 }
 
 func field(n int) []float64 {
