@@ -1,11 +1,8 @@
 package transport
 
 import (
-	"cmp"
 	"context"
-	"encoding/binary"
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/paso/paso/transport/internal/envelope"
@@ -81,9 +78,8 @@ func (m *member) check(rank, tag int) error {
 }
 
 func (m *member) Split(ctx context.Context, colour, key int) (Comm, error) {
-	wish := binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(nil, uint64(colour)), uint64(key))
 	call := begin(ctx, m, splitCall, 0)
-	if wishes := call.gather(wish); wishes != nil {
+	if wishes := call.gather(envelope.Wish(colour, key)); wishes != nil {
 		m.group.offspring = m.group.divide(wishes)
 	}
 	call.broadcast(nil)
@@ -96,16 +92,8 @@ func (m *member) Split(ctx context.Context, colour, key int) (Comm, error) {
 // divide makes the groups that the ranks' colours and keys ask for, and returns
 // each rank's place.
 func (g *group) divide(wishes [][]byte) []*member {
-	field := func(rank, i int) int64 { return int64(binary.LittleEndian.Uint64(wishes[rank][8*i:])) }
-	byColour := map[int64][]int{}
-	for rank := range wishes {
-		if colour := field(rank, 0); colour >= 0 {
-			byColour[colour] = append(byColour[colour], rank)
-		}
-	}
 	places := make([]*member, len(wishes))
-	for _, ranks := range byColour {
-		slices.SortStableFunc(ranks, func(a, b int) int { return cmp.Compare(field(a, 1), field(b, 1)) })
+	for _, ranks := range envelope.Divide(wishes) {
 		processes := make([]*process, len(ranks))
 		for i, rank := range ranks {
 			processes[i] = g.members[rank].process

@@ -1,0 +1,131 @@
+package mpi
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/raw"
+	"github.com/paso/paso/transport"
+	"github.com/paso/paso/transport/internal/envelope"
+)
+
+// comm is an MPI communicator that paso owns.
+type comm struct {
+	lib        *library
+	handle     uintptr
+	rank, size int
+
+	// inUse keeps Close from freeing the handle under a call that starts a message.
+	inUse  sync.RWMutex
+	closed atomic.Bool
+	// unsettled counts the calls under way and those that were given up. While
+	// there is one the handle is never freed, for MPI would give its identity, and
+	// with it the stray messages, to a later communicator.
+	unsettled atomic.Int64
+}
+
+func (l *library) duplicate(original uintptr) (transport.Comm, error) {
+	if original == 0 || original == l.nullComm {
+		return nil, errs.Invalid("cannot adopt the null communicator")
+	}
+	var inter int32
+	if err := l.failure("MPI_Comm_test_inter", call(l.commTestInter, in(original), out(&inter))); err != nil {
+		return nil, err
+	}
+	if inter != 0 {
+		return nil, errs.Unsupported("cannot adopt an intercommunicator")
+	}
+	var handle uintptr
+	if err := l.failure("MPI_Comm_dup", call(l.commDup, in(original), out(&handle))); err != nil {
+		return nil, err
+	}
+	return l.own(handle)
+}
+
+func (l *library) own(handle uintptr) (transport.Comm, error) {
+	if err := l.returnErrors(handle); err != nil {
+		return nil, err
+	}
+	return &comm{lib: l, handle: handle, rank: int(ask(l.commRank, in(handle))), size: int(ask(l.commSize, in(handle)))}, nil
+}
+
+func (c *comm) Rank() int { return c.rank }
+func (c *comm) Size() int { return c.size }
+
+func (c *comm) Close() error {
+	c.inUse.Lock()
+	defer c.inUse.Unlock()
+	if c.closed.Swap(true) || c.unsettled.Load() > 0 || ask(c.lib.isFinalized) != 0 {
+		return nil
+	}
+	handle := c.handle
+	return c.lib.failure("MPI_Comm_free", call(c.lib.commFree, out(&handle)))
+}
+
+// enter counts a call as unsettled, if the handle may be used.
+func (c *comm) enter() error {
+	c.inUse.RLock()
+	defer c.inUse.RUnlock()
+	switch {
+	case c.closed.Load():
+		return envelope.ErrClosed
+	case c.lib.finalized.Load():
+		return errFinalized
+	}
+	c.unsettled.Add(1)
+	return nil
+}
+
+func (c *comm) Split(ctx context.Context, colour, key int) (transport.Comm, error) {
+	place, err := c.findPlace(ctx, colour, key)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.enter(); err != nil {
+		return nil, err
+	}
+	// MPI has no split that can be polled. All ranks were here a moment ago, but
+	// one may have given up since.
+	var handle uintptr
+	done := make(chan int32, 1)
+	c.lib.blocked.Add(1)
+	go func() {
+		code := call(c.lib.commSplit, in(c.handle), in(place[0]), in(place[1]), out(&handle))
+		c.lib.blocked.Add(-1)
+		done <- code
+	}()
+	select {
+	case <-ctx.Done():
+		_ = c.Close() // frees nothing, so it cannot fail
+		return nil, fmt.Errorf("waiting for the other ranks to split: %w", context.Cause(ctx))
+	case code := <-done:
+		c.unsettled.Add(-1)
+		if code != 0 || colour < 0 {
+			return nil, c.lib.failure("MPI_Comm_split", code)
+		}
+		return c.lib.own(handle)
+	}
+}
+
+// findPlace turns a colour and a key into two that fit a C int. It is also where
+// early ranks wait, without spinning as they would in MPI_Comm_split.
+func (c *comm) findPlace(ctx context.Context, colour, key int) ([]int32, error) {
+	wishes, err := transport.Gather(ctx, c, 0, envelope.Wish(colour, key))
+	if err != nil {
+		return nil, err
+	}
+	places := make([][]byte, len(wishes))
+	for rank := range places {
+		places[rank] = raw.Bytes([]int32{undefined, 0})
+	}
+	for group, ranks := range envelope.Divide(wishes) {
+		for i, rank := range ranks {
+			places[rank] = raw.Bytes([]int32{int32(group), int32(i)})
+		}
+	}
+	place, err := transport.Scatter(ctx, c, 0, places)
+	return raw.Slice[int32](place), err
+}
