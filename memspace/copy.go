@@ -9,8 +9,8 @@ import (
 
 // Copy copies src to dst. They have the same length, and must not overlap.
 func Copy[T Number](s *Stream, dst, src Buffer[T]) error {
-	shape := []int{src.Len()}
-	return s.move("Copy", raw.Size[T](), &side{memory: dst.memory(), packed: true}, whole(src.memory(), shape), nil)
+	to, from := dst.memory(), src.memory()
+	return s.move("Copy", raw.Size[T](), to, from, packed(to), whole(from, []int{src.Len()}), nil)
 }
 
 // Pack copies a box of the array src to dst, which has exactly the box's cells.
@@ -19,19 +19,22 @@ func Copy[T Number](s *Stream, dst, src Buffer[T]) error {
 // transpose. Without one, the axes stay as they are. dst must not overlap the
 // stretch of src from the box's first cell to its last.
 func Pack[T Number](s *Stream, dst, src Buffer[T], shape []int, box selection.Box, order ...int) error {
-	return s.move("Pack", raw.Size[T](), &side{memory: dst.memory(), packed: true}, part(src.memory(), shape, box), order)
+	to, from := dst.memory(), src.memory()
+	return s.move("Pack", raw.Size[T](), to, from, packed(to), part(from, shape, box), order)
 }
 
 // Unpack copies src to a box of the array dst. It undoes a Pack with the same
 // box and order: axis i of src is axis order[i] of the box.
 func Unpack[T Number](s *Stream, dst, src Buffer[T], shape []int, box selection.Box, order ...int) error {
-	return s.move("Unpack", raw.Size[T](), part(dst.memory(), shape, box), &side{memory: src.memory(), packed: true}, order)
+	to, from := dst.memory(), src.memory()
+	return s.move("Unpack", raw.Size[T](), to, from, part(to, shape, box), packed(from), order)
 }
 
 // Permute copies the array src, of the given shape, to dst so that axis i of
 // dst is axis order[i] of src. They must not overlap.
 func Permute[T Number](s *Stream, dst, src Buffer[T], shape []int, order ...int) error {
-	return s.move("Permute", raw.Size[T](), &side{memory: dst.memory(), packed: true}, whole(src.memory(), shape), order)
+	to, from := dst.memory(), src.memory()
+	return s.move("Permute", raw.Size[T](), to, from, packed(to), whole(from, shape), order)
 }
 
 // CopyBox copies a box of the array src to a box of the array dst. Axis i of
@@ -42,26 +45,29 @@ func Permute[T Number](s *Stream, dst, src Buffer[T], shape []int, order ...int)
 // Otherwise the stretches from their first cells to their last must not overlap.
 func CopyBox[T Number](s *Stream, dst Buffer[T], dstShape []int, dstBox selection.Box,
 	src Buffer[T], srcShape []int, srcBox selection.Box, order ...int) error {
-	return s.move("CopyBox", raw.Size[T](), part(dst.memory(), dstShape, dstBox), part(src.memory(), srcShape, srcBox), order)
+	to, from := dst.memory(), src.memory()
+	return s.move("CopyBox", raw.Size[T](), to, from, part(to, dstShape, dstBox), part(from, srcShape, srcBox), order)
 }
 
 // move is every copy, for elements of the given size.
-func (s *Stream) move(operation string, size int, dst, src *side, order []int) error {
+func (s *Stream) move(operation string, size int, dst, src device.Memory, to, from *side, order []int) error {
 	if err := s.failed(); err != nil {
 		return err
 	}
 	var room [commonDims]strided.Axis
-	c, err := layOut(room[:0], size, dst, src, order)
-	if err == nil && c.Run > 0 {
-		err = checkApart(dst, src, &c)
-	}
+	c, err := layOut(room[:0], size, to, from, order)
 	switch {
+	case dst.Freed() || src.Freed():
+		err = errFreed
 	case err != nil || c.Run == 0:
-		return s.fail(operation, err)
-	case s.onHost(dst.memory, src.memory):
-		c.Move(dst.memory.Bytes(), src.memory.Bytes())
+	case overlap(dst, src, to, from, &c):
+		err = errOverlap
+	case s.onHost(dst, src):
+		c.Move(dst.Bytes(), src.Bytes())
 		return nil
+	default:
+		kept := c.Clone()
+		err = s.submit(dst, src, func(q device.Queue) error { return q.Move(dst, src, kept) })
 	}
-	to, from, kept := dst.memory, src.memory, c.Clone()
-	return s.fail(operation, s.submit(to, from, func(q device.Queue) error { return q.Move(to, from, kept) }))
+	return s.fail(operation, err)
 }

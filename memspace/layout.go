@@ -14,25 +14,26 @@ import (
 const commonDims = 8
 
 // side is the source or the destination of a copy: a box of an array or, if
-// packed, just the cells of the other side's box.
+// packed, just the cells of the other side's box. It leaves out the memory,
+// which escapes to the heap and would take the slices with it.
 type side struct {
-	memory device.Memory
+	bytes  int // of the buffer
 	packed bool
 	shape  []int
 	box    selection.Box
 }
 
 func part(m device.Memory, shape []int, box selection.Box) *side {
-	return &side{memory: m, shape: shape, box: box}
+	return &side{bytes: m.Size(), shape: shape, box: box}
 }
+
+func packed(m device.Memory) *side { return &side{bytes: m.Size(), packed: true} }
 
 var origin [selection.MaxDims]int
 
 func whole(m device.Memory, shape []int) *side {
 	return part(m, shape, selection.Box{Start: origin[:min(len(shape), len(origin))], Count: shape})
 }
-
-var errFreed = errs.Invalid("the buffer has been freed")
 
 // measure checks an array and its box. It appends to steps the bytes between
 // neighbours along each axis, and returns them with the offset of the box.
@@ -41,8 +42,8 @@ func (a *side) measure(steps []int, size int) ([]int, int, error) {
 	if dims > selection.MaxDims {
 		return nil, 0, errs.Invalid("the shape has %d axes, and the limit is %d", dims, selection.MaxDims)
 	}
-	if cells, ok := selection.Size(a.shape...); !ok || cells > maxBytes || cells*size != a.memory.Size() {
-		return nil, 0, errs.Invalid("a buffer of %d elements is not an array of shape %v", a.memory.Size()/size, slices.Clone(a.shape))
+	if cells, ok := selection.Size(a.shape...); !ok || cells > maxBytes || cells*size != a.bytes {
+		return nil, 0, errs.Invalid("a buffer of %d elements is not an array of shape %v", a.bytes/size, slices.Clone(a.shape))
 	}
 	if len(a.box.Start) != dims || len(a.box.Count) != dims {
 		return nil, 0, a.outside()
@@ -85,9 +86,6 @@ func axisAt(order []int, i int) int {
 // layOut checks the sides of a copy and returns its loops, which it keeps in
 // room if they fit. With no cells to copy, the Run is 0.
 func layOut(room []strided.Axis, size int, dst, src *side, order []int) (strided.Copy, error) {
-	if dst.memory.Freed() || src.memory.Freed() {
-		return strided.Copy{}, errFreed
-	}
 	// The order says how the axes of array are arranged in other.
 	array, other := src, dst
 	if src.packed {
@@ -127,8 +125,8 @@ func layOut(room []strided.Axis, size int, dst, src *side, order []int) (strided
 func (a *side) match(steps []int, size int, counts, order []int) ([]int, int, error) {
 	if a.packed {
 		steps, bytes := packedSteps(steps, size, counts, order)
-		if bytes != a.memory.Size() {
-			return nil, 0, errs.Invalid("a buffer of %d elements is given for %d cells", a.memory.Size()/size, bytes/size)
+		if bytes != a.bytes {
+			return nil, 0, errs.Invalid("a buffer of %d elements is given for %d cells", a.bytes/size, bytes/size)
 		}
 		return steps, 0, nil
 	}
@@ -156,19 +154,23 @@ func packedSteps(steps []int, size int, counts, order []int) ([]int, int) {
 	return steps, size
 }
 
-var errOverlap = errs.Invalid("the source and the destination overlap")
+var (
+	errFreed   = errs.Invalid("the buffer has been freed")
+	errOverlap = errs.Invalid("the source and the destination overlap")
+)
 
-func checkApart(dst, src *side, c *strided.Copy) error {
-	to, from := dst.memory.Address()+uintptr(c.Dst), src.memory.Address()+uintptr(c.Src)
-	if from+uintptr(c.Span()) <= to || to+uintptr(c.Reach()) <= from || !dst.memory.SharesAddresses(src.memory) {
-		return nil
+// overlap reports whether c may write what it reads.
+func overlap(dst, src device.Memory, to, from *side, c *strided.Copy) bool {
+	write, read := dst.Address()+uintptr(c.Dst), src.Address()+uintptr(c.Src)
+	if read+uintptr(c.Span()) <= write || write+uintptr(c.Reach()) <= read || !dst.SharesAddresses(src) {
+		return false
 	}
-	if dst.memory.Address() == src.memory.Address() && slices.Equal(dst.shape, src.shape) {
-		for i, start := range src.box.Start {
-			if start+src.box.Count[i] <= dst.box.Start[i] || dst.box.Start[i]+dst.box.Count[i] <= start {
-				return nil
+	if dst.Address() == src.Address() && slices.Equal(to.shape, from.shape) {
+		for i, start := range from.box.Start {
+			if start+from.box.Count[i] <= to.box.Start[i] || to.box.Start[i]+to.box.Count[i] <= start {
+				return false
 			}
 		}
 	}
-	return errOverlap
+	return true
 }

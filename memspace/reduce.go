@@ -35,7 +35,7 @@ func Sum[R, T Number](s *Stream, src Buffer[T], shape []int, box selection.Box) 
 		total kernel.Total
 		m     = src.memory()
 	)
-	c, err := layOutRead(room[:0], raw.Size[T](), part(m, shape, box))
+	c, err := layOutRead(room[:0], raw.Size[T](), m, shape, box)
 	switch {
 	case err != nil || c.Run == 0:
 	case s.onHost(m, m):
@@ -46,7 +46,12 @@ func Sum[R, T Number](s *Stream, src Buffer[T], shape []int, box selection.Box) 
 	if err != nil {
 		return sum, s.fail("Sum", err)
 	}
-	result := raw.Bytes(raw.One(&sum))
+	convert(raw.Bytes(raw.One(&sum)), to, from, total)
+	return sum, nil
+}
+
+// convert stores a total of one kind as a result of another.
+func convert(result []byte, to, from kind, total kernel.Total) {
 	switch {
 	case from.complex:
 		store(result[:len(result)/2], to.number, total.Even)
@@ -58,7 +63,6 @@ func Sum[R, T Number](s *Stream, src Buffer[T], shape []int, box selection.Box) 
 	default:
 		store(result, to.number, int64(total.Integer))
 	}
-	return sum, nil
 }
 
 // store converts x to a number of type n. Go has no such conversion to a type
@@ -99,7 +103,7 @@ func bounds[T Real](s *Stream, operation string, src Buffer[T], shape []int, box
 		r    kernel.Range
 		m    = src.memory()
 	)
-	c, err := layOutRead(room[:0], raw.Size[T](), part(m, shape, box))
+	c, err := layOutRead(room[:0], raw.Size[T](), m, shape, box)
 	switch {
 	case err != nil:
 	case c.Run == 0:
@@ -118,9 +122,11 @@ func bounds[T Real](s *Stream, operation string, src Buffer[T], shape []int, box
 }
 
 // layOutRead returns the loops that would pack the box of src.
-func layOutRead(room []strided.Axis, size int, src *side) (strided.Copy, error) {
-	nowhere := device.Memory{}.Slice(0, src.box.Size()*size)
-	return layOut(room, size, &side{memory: nowhere, packed: true}, src, nil)
+func layOutRead(room []strided.Axis, size int, src device.Memory, shape []int, box selection.Box) (strided.Copy, error) {
+	if src.Freed() {
+		return strided.Copy{}, errFreed
+	}
+	return layOut(room, size, &side{bytes: box.Size() * size, packed: true}, part(src, shape, box), nil)
 }
 
 // ask has a device do a reduction.

@@ -5,3 +5,9 @@ package kernel
 func minMax(n Number, data []byte) (lo, hi uint64) { return minMaxGo(n, data) }
 
 func update(crc uint32, data []byte) uint32 { return updateGo(crc, data) }
+
+func sumLanes(n Number, sums *lanes, data []byte) { sumLanesGo(n, sums, data) }
+
+func transpose(dst, src Rows, rows, columns, size int) { transposeGo(dst, src, rows, columns, size) }
+
+func streamRows(dst, src Rows, count, size int) { CopyRows(dst, src, count, size) }

@@ -58,3 +58,91 @@ func minMaxFloat32(data []byte) (lo uint64, hi uint64)
 //
 //go:noescape
 func minMaxFloat64(data []byte) (lo uint64, hi uint64)
+
+// sumInt8 is sumLanesGo for a multiple of 16 elements of Int8.
+//
+//go:noescape
+func sumInt8(sums *[16]uint64, data []byte)
+
+// sumInt16 is sumLanesGo for a multiple of 16 elements of Int16.
+//
+//go:noescape
+func sumInt16(sums *[16]uint64, data []byte)
+
+// sumInt32 is sumLanesGo for a multiple of 16 elements of Int32.
+//
+//go:noescape
+func sumInt32(sums *[16]uint64, data []byte)
+
+// sumInt64 is sumLanesGo for a multiple of 16 elements of Int64.
+//
+//go:noescape
+func sumInt64(sums *[16]uint64, data []byte)
+
+// sumUint8 is sumLanesGo for a multiple of 16 elements of Uint8.
+//
+//go:noescape
+func sumUint8(sums *[16]uint64, data []byte)
+
+// sumUint16 is sumLanesGo for a multiple of 16 elements of Uint16.
+//
+//go:noescape
+func sumUint16(sums *[16]uint64, data []byte)
+
+// sumUint32 is sumLanesGo for a multiple of 16 elements of Uint32.
+//
+//go:noescape
+func sumUint32(sums *[16]uint64, data []byte)
+
+// sumUint64 is sumLanesGo for a multiple of 16 elements of Uint64.
+//
+//go:noescape
+func sumUint64(sums *[16]uint64, data []byte)
+
+// sumFloat32 is sumLanesGo for a multiple of 16 elements of Float32.
+//
+//go:noescape
+func sumFloat32(sums *[16]uint64, data []byte)
+
+// sumFloat64 is sumLanesGo for a multiple of 16 elements of Float64.
+//
+//go:noescape
+func sumFloat64(sums *[16]uint64, data []byte)
+
+// transposeStrip2 transposes 16 rows of 2-byte elements, each of a positive number of
+// 16-byte lanes. It prefetches what lies ahead bytes after them.
+//
+//go:noescape
+func transposeStrip2(dst *byte, src *byte, dstStep int, srcStep int, lanes int, ahead int)
+
+// transposeStrip4 transposes 8 rows of 4-byte elements, each of a positive number of
+// 16-byte lanes. It prefetches what lies ahead bytes after them.
+//
+//go:noescape
+func transposeStrip4(dst *byte, src *byte, dstStep int, srcStep int, lanes int, ahead int)
+
+// transposeStrip8 transposes 4 rows of 8-byte elements, each of a positive number of
+// 16-byte lanes. It prefetches what lies ahead bytes after them.
+//
+//go:noescape
+func transposeStrip8(dst *byte, src *byte, dstStep int, srcStep int, lanes int, ahead int)
+
+// transposeStrip16 transposes 2 rows of 16-byte elements, each of a positive number of
+// 16-byte lanes. It prefetches what lies ahead bytes after them.
+//
+//go:noescape
+func transposeStrip16(dst *byte, src *byte, dstStep int, srcStep int, lanes int, ahead int)
+
+// streamLines copies the whole cache lines of data to dst, which starts on one, past the
+// cache. It prefetches what lies ahead bytes after them.
+//
+//go:noescape
+func streamLines(dst *byte, data []byte, ahead int)
+
+// prefetch asks for two cache lines.
+//
+//go:noescape
+func prefetch(first *byte, second *byte)
+
+// fence orders what streamLines stored before all later stores.
+func fence()

@@ -1274,3 +1274,648 @@ narrowDone:
 	MOVQ         AX, hi+32(FP)
 	VZEROUPPER
 	RET
+
+// func sumInt8(sums *[16]uint64, data []byte)
+// Requires: AVX, AVX2
+TEXT ·sumInt8(SB), NOSPLIT, $0-32
+	MOVQ    sums+0(FP), AX
+	MOVQ    data_base+8(FP), CX
+	MOVQ    data_len+16(FP), DX
+	VMOVDQU (AX), Y0
+	VMOVDQU 32(AX), Y1
+	VMOVDQU 64(AX), Y2
+	VMOVDQU 96(AX), Y3
+	CMPQ    DX, $0x10
+	JB      roundDone
+
+round:
+	VPMOVSXBQ (CX), Y4
+	VPADDQ    Y4, Y0, Y0
+	VPMOVSXBQ 4(CX), Y4
+	VPADDQ    Y4, Y1, Y1
+	VPMOVSXBQ 8(CX), Y4
+	VPADDQ    Y4, Y2, Y2
+	VPMOVSXBQ 12(CX), Y4
+	VPADDQ    Y4, Y3, Y3
+	ADDQ      $0x10, CX
+	SUBQ      $0x10, DX
+	CMPQ      DX, $0x10
+	JAE       round
+
+roundDone:
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y1, 32(AX)
+	VMOVDQU Y2, 64(AX)
+	VMOVDQU Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func sumInt16(sums *[16]uint64, data []byte)
+// Requires: AVX, AVX2
+TEXT ·sumInt16(SB), NOSPLIT, $0-32
+	MOVQ    sums+0(FP), AX
+	MOVQ    data_base+8(FP), CX
+	MOVQ    data_len+16(FP), DX
+	VMOVDQU (AX), Y0
+	VMOVDQU 32(AX), Y1
+	VMOVDQU 64(AX), Y2
+	VMOVDQU 96(AX), Y3
+	CMPQ    DX, $0x20
+	JB      roundDone
+
+round:
+	VPMOVSXWQ (CX), Y4
+	VPADDQ    Y4, Y0, Y0
+	VPMOVSXWQ 8(CX), Y4
+	VPADDQ    Y4, Y1, Y1
+	VPMOVSXWQ 16(CX), Y4
+	VPADDQ    Y4, Y2, Y2
+	VPMOVSXWQ 24(CX), Y4
+	VPADDQ    Y4, Y3, Y3
+	ADDQ      $0x20, CX
+	SUBQ      $0x20, DX
+	CMPQ      DX, $0x20
+	JAE       round
+
+roundDone:
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y1, 32(AX)
+	VMOVDQU Y2, 64(AX)
+	VMOVDQU Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func sumInt32(sums *[16]uint64, data []byte)
+// Requires: AVX, AVX2
+TEXT ·sumInt32(SB), NOSPLIT, $0-32
+	MOVQ    sums+0(FP), AX
+	MOVQ    data_base+8(FP), CX
+	MOVQ    data_len+16(FP), DX
+	VMOVDQU (AX), Y0
+	VMOVDQU 32(AX), Y1
+	VMOVDQU 64(AX), Y2
+	VMOVDQU 96(AX), Y3
+	CMPQ    DX, $0x40
+	JB      roundDone
+
+round:
+	VPMOVSXDQ (CX), Y4
+	VPADDQ    Y4, Y0, Y0
+	VPMOVSXDQ 16(CX), Y4
+	VPADDQ    Y4, Y1, Y1
+	VPMOVSXDQ 32(CX), Y4
+	VPADDQ    Y4, Y2, Y2
+	VPMOVSXDQ 48(CX), Y4
+	VPADDQ    Y4, Y3, Y3
+	ADDQ      $0x40, CX
+	SUBQ      $0x40, DX
+	CMPQ      DX, $0x40
+	JAE       round
+
+roundDone:
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y1, 32(AX)
+	VMOVDQU Y2, 64(AX)
+	VMOVDQU Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func sumInt64(sums *[16]uint64, data []byte)
+// Requires: AVX, AVX2
+TEXT ·sumInt64(SB), NOSPLIT, $0-32
+	MOVQ    sums+0(FP), AX
+	MOVQ    data_base+8(FP), CX
+	MOVQ    data_len+16(FP), DX
+	VMOVDQU (AX), Y0
+	VMOVDQU 32(AX), Y1
+	VMOVDQU 64(AX), Y2
+	VMOVDQU 96(AX), Y3
+	CMPQ    DX, $0x00000080
+	JB      roundDone
+
+round:
+	VMOVDQU (CX), Y4
+	VPADDQ  Y4, Y0, Y0
+	VMOVDQU 32(CX), Y4
+	VPADDQ  Y4, Y1, Y1
+	VMOVDQU 64(CX), Y4
+	VPADDQ  Y4, Y2, Y2
+	VMOVDQU 96(CX), Y4
+	VPADDQ  Y4, Y3, Y3
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x00000080, DX
+	CMPQ    DX, $0x00000080
+	JAE     round
+
+roundDone:
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y1, 32(AX)
+	VMOVDQU Y2, 64(AX)
+	VMOVDQU Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func sumUint8(sums *[16]uint64, data []byte)
+// Requires: AVX, AVX2
+TEXT ·sumUint8(SB), NOSPLIT, $0-32
+	MOVQ    sums+0(FP), AX
+	MOVQ    data_base+8(FP), CX
+	MOVQ    data_len+16(FP), DX
+	VMOVDQU (AX), Y0
+	VMOVDQU 32(AX), Y1
+	VMOVDQU 64(AX), Y2
+	VMOVDQU 96(AX), Y3
+	CMPQ    DX, $0x10
+	JB      roundDone
+
+round:
+	VPMOVZXBQ (CX), Y4
+	VPADDQ    Y4, Y0, Y0
+	VPMOVZXBQ 4(CX), Y4
+	VPADDQ    Y4, Y1, Y1
+	VPMOVZXBQ 8(CX), Y4
+	VPADDQ    Y4, Y2, Y2
+	VPMOVZXBQ 12(CX), Y4
+	VPADDQ    Y4, Y3, Y3
+	ADDQ      $0x10, CX
+	SUBQ      $0x10, DX
+	CMPQ      DX, $0x10
+	JAE       round
+
+roundDone:
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y1, 32(AX)
+	VMOVDQU Y2, 64(AX)
+	VMOVDQU Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func sumUint16(sums *[16]uint64, data []byte)
+// Requires: AVX, AVX2
+TEXT ·sumUint16(SB), NOSPLIT, $0-32
+	MOVQ    sums+0(FP), AX
+	MOVQ    data_base+8(FP), CX
+	MOVQ    data_len+16(FP), DX
+	VMOVDQU (AX), Y0
+	VMOVDQU 32(AX), Y1
+	VMOVDQU 64(AX), Y2
+	VMOVDQU 96(AX), Y3
+	CMPQ    DX, $0x20
+	JB      roundDone
+
+round:
+	VPMOVZXWQ (CX), Y4
+	VPADDQ    Y4, Y0, Y0
+	VPMOVZXWQ 8(CX), Y4
+	VPADDQ    Y4, Y1, Y1
+	VPMOVZXWQ 16(CX), Y4
+	VPADDQ    Y4, Y2, Y2
+	VPMOVZXWQ 24(CX), Y4
+	VPADDQ    Y4, Y3, Y3
+	ADDQ      $0x20, CX
+	SUBQ      $0x20, DX
+	CMPQ      DX, $0x20
+	JAE       round
+
+roundDone:
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y1, 32(AX)
+	VMOVDQU Y2, 64(AX)
+	VMOVDQU Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func sumUint32(sums *[16]uint64, data []byte)
+// Requires: AVX, AVX2
+TEXT ·sumUint32(SB), NOSPLIT, $0-32
+	MOVQ    sums+0(FP), AX
+	MOVQ    data_base+8(FP), CX
+	MOVQ    data_len+16(FP), DX
+	VMOVDQU (AX), Y0
+	VMOVDQU 32(AX), Y1
+	VMOVDQU 64(AX), Y2
+	VMOVDQU 96(AX), Y3
+	CMPQ    DX, $0x40
+	JB      roundDone
+
+round:
+	VPMOVZXDQ (CX), Y4
+	VPADDQ    Y4, Y0, Y0
+	VPMOVZXDQ 16(CX), Y4
+	VPADDQ    Y4, Y1, Y1
+	VPMOVZXDQ 32(CX), Y4
+	VPADDQ    Y4, Y2, Y2
+	VPMOVZXDQ 48(CX), Y4
+	VPADDQ    Y4, Y3, Y3
+	ADDQ      $0x40, CX
+	SUBQ      $0x40, DX
+	CMPQ      DX, $0x40
+	JAE       round
+
+roundDone:
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y1, 32(AX)
+	VMOVDQU Y2, 64(AX)
+	VMOVDQU Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func sumUint64(sums *[16]uint64, data []byte)
+// Requires: AVX, AVX2
+TEXT ·sumUint64(SB), NOSPLIT, $0-32
+	MOVQ    sums+0(FP), AX
+	MOVQ    data_base+8(FP), CX
+	MOVQ    data_len+16(FP), DX
+	VMOVDQU (AX), Y0
+	VMOVDQU 32(AX), Y1
+	VMOVDQU 64(AX), Y2
+	VMOVDQU 96(AX), Y3
+	CMPQ    DX, $0x00000080
+	JB      roundDone
+
+round:
+	VMOVDQU (CX), Y4
+	VPADDQ  Y4, Y0, Y0
+	VMOVDQU 32(CX), Y4
+	VPADDQ  Y4, Y1, Y1
+	VMOVDQU 64(CX), Y4
+	VPADDQ  Y4, Y2, Y2
+	VMOVDQU 96(CX), Y4
+	VPADDQ  Y4, Y3, Y3
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x00000080, DX
+	CMPQ    DX, $0x00000080
+	JAE     round
+
+roundDone:
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y1, 32(AX)
+	VMOVDQU Y2, 64(AX)
+	VMOVDQU Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func sumFloat32(sums *[16]uint64, data []byte)
+// Requires: AVX
+TEXT ·sumFloat32(SB), NOSPLIT, $0-32
+	MOVQ    sums+0(FP), AX
+	MOVQ    data_base+8(FP), CX
+	MOVQ    data_len+16(FP), DX
+	VMOVDQU (AX), Y0
+	VMOVDQU 32(AX), Y1
+	VMOVDQU 64(AX), Y2
+	VMOVDQU 96(AX), Y3
+	CMPQ    DX, $0x40
+	JB      roundDone
+
+round:
+	VCVTPS2PD (CX), Y4
+	VADDPD    Y4, Y0, Y0
+	VCVTPS2PD 16(CX), Y4
+	VADDPD    Y4, Y1, Y1
+	VCVTPS2PD 32(CX), Y4
+	VADDPD    Y4, Y2, Y2
+	VCVTPS2PD 48(CX), Y4
+	VADDPD    Y4, Y3, Y3
+	ADDQ      $0x40, CX
+	SUBQ      $0x40, DX
+	CMPQ      DX, $0x40
+	JAE       round
+
+roundDone:
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y1, 32(AX)
+	VMOVDQU Y2, 64(AX)
+	VMOVDQU Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func sumFloat64(sums *[16]uint64, data []byte)
+// Requires: AVX
+TEXT ·sumFloat64(SB), NOSPLIT, $0-32
+	MOVQ    sums+0(FP), AX
+	MOVQ    data_base+8(FP), CX
+	MOVQ    data_len+16(FP), DX
+	VMOVDQU (AX), Y0
+	VMOVDQU 32(AX), Y1
+	VMOVDQU 64(AX), Y2
+	VMOVDQU 96(AX), Y3
+	CMPQ    DX, $0x00000080
+	JB      roundDone
+
+round:
+	VMOVUPD (CX), Y4
+	VADDPD  Y4, Y0, Y0
+	VMOVUPD 32(CX), Y4
+	VADDPD  Y4, Y1, Y1
+	VMOVUPD 64(CX), Y4
+	VADDPD  Y4, Y2, Y2
+	VMOVUPD 96(CX), Y4
+	VADDPD  Y4, Y3, Y3
+	ADDQ    $0x00000080, CX
+	SUBQ    $0x00000080, DX
+	CMPQ    DX, $0x00000080
+	JAE     round
+
+roundDone:
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y1, 32(AX)
+	VMOVDQU Y2, 64(AX)
+	VMOVDQU Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func transposeStrip2(dst *byte, src *byte, dstStep int, srcStep int, lanes int, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·transposeStrip2(SB), NOSPLIT, $0-48
+	MOVQ dst+0(FP), AX
+	MOVQ dstStep+16(FP), CX
+	MOVQ lanes+32(FP), DX
+	MOVQ ahead+40(FP), BX
+	MOVQ src+8(FP), SI
+	MOVQ srcStep+24(FP), DI
+	LEAQ (DI)(DI*2), R8
+	LEAQ (SI)(DI*4), R9
+	LEAQ (R9)(DI*4), R10
+	LEAQ (R10)(DI*4), R11
+
+lane:
+	TESTQ      $0x00000003, DX
+	JNZ        fetched
+	LEAQ       (SI)(BX*1), R12
+	PREFETCHT0 (R12)
+	ADDQ       DI, R12
+	PREFETCHT0 (R12)
+	ADDQ       DI, R12
+	PREFETCHT0 (R12)
+	ADDQ       DI, R12
+	PREFETCHT0 (R12)
+	ADDQ       DI, R12
+	PREFETCHT0 (R12)
+	ADDQ       DI, R12
+	PREFETCHT0 (R12)
+	ADDQ       DI, R12
+	PREFETCHT0 (R12)
+	ADDQ       DI, R12
+	PREFETCHT0 (R12)
+	ADDQ       DI, R12
+	PREFETCHT0 (R12)
+	ADDQ       DI, R12
+	PREFETCHT0 (R12)
+	ADDQ       DI, R12
+	PREFETCHT0 (R12)
+	ADDQ       DI, R12
+	PREFETCHT0 (R12)
+	ADDQ       DI, R12
+	PREFETCHT0 (R12)
+	ADDQ       DI, R12
+	PREFETCHT0 (R12)
+	ADDQ       DI, R12
+	PREFETCHT0 (R12)
+	ADDQ       DI, R12
+	PREFETCHT0 (R12)
+	ADDQ       DI, R12
+
+fetched:
+	VMOVDQU     (SI), X0
+	VINSERTI128 $0x01, (R10), Y0, Y0
+	VMOVDQU     (SI)(DI*1), X1
+	VINSERTI128 $0x01, (R10)(DI*1), Y1, Y1
+	VMOVDQU     (SI)(DI*2), X2
+	VINSERTI128 $0x01, (R10)(DI*2), Y2, Y2
+	VMOVDQU     (SI)(R8*1), X3
+	VINSERTI128 $0x01, (R10)(R8*1), Y3, Y3
+	VMOVDQU     (R9), X4
+	VINSERTI128 $0x01, (R11), Y4, Y4
+	VMOVDQU     (R9)(DI*1), X5
+	VINSERTI128 $0x01, (R11)(DI*1), Y5, Y5
+	VMOVDQU     (R9)(DI*2), X6
+	VINSERTI128 $0x01, (R11)(DI*2), Y6, Y6
+	VMOVDQU     (R9)(R8*1), X7
+	VINSERTI128 $0x01, (R11)(R8*1), Y7, Y7
+	VPUNPCKLWD  Y4, Y0, Y8
+	VPUNPCKHWD  Y4, Y0, Y9
+	VPUNPCKLWD  Y5, Y1, Y10
+	VPUNPCKHWD  Y5, Y1, Y11
+	VPUNPCKLWD  Y6, Y2, Y12
+	VPUNPCKHWD  Y6, Y2, Y13
+	VPUNPCKLWD  Y7, Y3, Y14
+	VPUNPCKHWD  Y7, Y3, Y15
+	VPUNPCKLWD  Y12, Y8, Y0
+	VPUNPCKHWD  Y12, Y8, Y1
+	VPUNPCKLWD  Y13, Y9, Y2
+	VPUNPCKHWD  Y13, Y9, Y3
+	VPUNPCKLWD  Y14, Y10, Y4
+	VPUNPCKHWD  Y14, Y10, Y5
+	VPUNPCKLWD  Y15, Y11, Y6
+	VPUNPCKHWD  Y15, Y11, Y7
+	VPUNPCKLWD  Y4, Y0, Y8
+	VPUNPCKHWD  Y4, Y0, Y9
+	VPUNPCKLWD  Y5, Y1, Y10
+	VPUNPCKHWD  Y5, Y1, Y11
+	VPUNPCKLWD  Y6, Y2, Y12
+	VPUNPCKHWD  Y6, Y2, Y13
+	VPUNPCKLWD  Y7, Y3, Y14
+	VPUNPCKHWD  Y7, Y3, Y15
+	VMOVDQU     Y8, (AX)
+	ADDQ        CX, AX
+	VMOVDQU     Y9, (AX)
+	ADDQ        CX, AX
+	VMOVDQU     Y10, (AX)
+	ADDQ        CX, AX
+	VMOVDQU     Y11, (AX)
+	ADDQ        CX, AX
+	VMOVDQU     Y12, (AX)
+	ADDQ        CX, AX
+	VMOVDQU     Y13, (AX)
+	ADDQ        CX, AX
+	VMOVDQU     Y14, (AX)
+	ADDQ        CX, AX
+	VMOVDQU     Y15, (AX)
+	ADDQ        CX, AX
+	ADDQ        $0x10, SI
+	ADDQ        $0x10, R9
+	ADDQ        $0x10, R10
+	ADDQ        $0x10, R11
+	DECQ        DX
+	JNZ         lane
+	VZEROUPPER
+	RET
+
+// func transposeStrip4(dst *byte, src *byte, dstStep int, srcStep int, lanes int, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·transposeStrip4(SB), NOSPLIT, $0-48
+	MOVQ dst+0(FP), AX
+	MOVQ dstStep+16(FP), CX
+	MOVQ lanes+32(FP), DX
+	MOVQ ahead+40(FP), BX
+	MOVQ src+8(FP), SI
+	MOVQ srcStep+24(FP), DI
+	LEAQ (DI)(DI*2), R8
+	LEAQ (SI)(DI*4), R9
+
+lane:
+	TESTQ      $0x00000003, DX
+	JNZ        fetched
+	LEAQ       (SI)(BX*1), R10
+	PREFETCHT0 (R10)
+	ADDQ       DI, R10
+	PREFETCHT0 (R10)
+	ADDQ       DI, R10
+	PREFETCHT0 (R10)
+	ADDQ       DI, R10
+	PREFETCHT0 (R10)
+	ADDQ       DI, R10
+	PREFETCHT0 (R10)
+	ADDQ       DI, R10
+	PREFETCHT0 (R10)
+	ADDQ       DI, R10
+	PREFETCHT0 (R10)
+	ADDQ       DI, R10
+	PREFETCHT0 (R10)
+	ADDQ       DI, R10
+
+fetched:
+	VMOVDQU     (SI), X0
+	VINSERTI128 $0x01, (R9), Y0, Y0
+	VMOVDQU     (SI)(DI*1), X1
+	VINSERTI128 $0x01, (R9)(DI*1), Y1, Y1
+	VMOVDQU     (SI)(DI*2), X2
+	VINSERTI128 $0x01, (R9)(DI*2), Y2, Y2
+	VMOVDQU     (SI)(R8*1), X3
+	VINSERTI128 $0x01, (R9)(R8*1), Y3, Y3
+	VPUNPCKLDQ  Y2, Y0, Y8
+	VPUNPCKHDQ  Y2, Y0, Y9
+	VPUNPCKLDQ  Y3, Y1, Y10
+	VPUNPCKHDQ  Y3, Y1, Y11
+	VPUNPCKLDQ  Y10, Y8, Y0
+	VPUNPCKHDQ  Y10, Y8, Y1
+	VPUNPCKLDQ  Y11, Y9, Y2
+	VPUNPCKHDQ  Y11, Y9, Y3
+	VMOVDQU     Y0, (AX)
+	ADDQ        CX, AX
+	VMOVDQU     Y1, (AX)
+	ADDQ        CX, AX
+	VMOVDQU     Y2, (AX)
+	ADDQ        CX, AX
+	VMOVDQU     Y3, (AX)
+	ADDQ        CX, AX
+	ADDQ        $0x10, SI
+	ADDQ        $0x10, R9
+	DECQ        DX
+	JNZ         lane
+	VZEROUPPER
+	RET
+
+// func transposeStrip8(dst *byte, src *byte, dstStep int, srcStep int, lanes int, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·transposeStrip8(SB), NOSPLIT, $0-48
+	MOVQ dst+0(FP), AX
+	MOVQ dstStep+16(FP), CX
+	MOVQ lanes+32(FP), DX
+	MOVQ ahead+40(FP), BX
+	MOVQ src+8(FP), SI
+	MOVQ srcStep+24(FP), DI
+	LEAQ (DI)(DI*2), R8
+
+lane:
+	TESTQ      $0x00000003, DX
+	JNZ        fetched
+	LEAQ       (SI)(BX*1), R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+	PREFETCHT0 (R9)
+	ADDQ       DI, R9
+
+fetched:
+	VMOVDQU     (SI), X0
+	VINSERTI128 $0x01, (SI)(DI*2), Y0, Y0
+	VMOVDQU     (SI)(DI*1), X1
+	VINSERTI128 $0x01, (SI)(R8*1), Y1, Y1
+	VPUNPCKLQDQ Y1, Y0, Y8
+	VPUNPCKHQDQ Y1, Y0, Y9
+	VMOVDQU     Y8, (AX)
+	ADDQ        CX, AX
+	VMOVDQU     Y9, (AX)
+	ADDQ        CX, AX
+	ADDQ        $0x10, SI
+	DECQ        DX
+	JNZ         lane
+	VZEROUPPER
+	RET
+
+// func transposeStrip16(dst *byte, src *byte, dstStep int, srcStep int, lanes int, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·transposeStrip16(SB), NOSPLIT, $0-48
+	MOVQ dst+0(FP), AX
+	MOVQ dstStep+16(FP), CX
+	MOVQ lanes+32(FP), DX
+	MOVQ ahead+40(FP), BX
+	MOVQ src+8(FP), SI
+	MOVQ srcStep+24(FP), DI
+	LEAQ (DI)(DI*2), R8
+
+lane:
+	TESTQ      $0x00000003, DX
+	JNZ        fetched
+	LEAQ       (SI)(BX*1), R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+	PREFETCHT0 (R8)
+	ADDQ       DI, R8
+
+fetched:
+	VMOVDQU     (SI), X0
+	VINSERTI128 $0x01, (SI)(DI*1), Y0, Y0
+	VMOVDQU     Y0, (AX)
+	ADDQ        CX, AX
+	ADDQ        $0x10, SI
+	DECQ        DX
+	JNZ         lane
+	VZEROUPPER
+	RET
+
+// func streamLines(dst *byte, data []byte, ahead int)
+// Requires: AVX, MMX+
+TEXT ·streamLines(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ ahead+32(FP), CX
+	MOVQ data_base+8(FP), DX
+	MOVQ data_len+16(FP), BX
+	CMPQ BX, $0x40
+	JB   lineDone
+
+line:
+	PREFETCHT0 (DX)(CX*1)
+	VMOVDQU    (DX), Y0
+	VMOVNTDQ   Y0, (AX)
+	VMOVDQU    32(DX), Y0
+	VMOVNTDQ   Y0, 32(AX)
+	ADDQ       $0x40, AX
+	ADDQ       $0x40, DX
+	SUBQ       $0x40, BX
+	CMPQ       BX, $0x40
+	JAE        line
+
+lineDone:
+	VZEROUPPER
+	RET
+
+// func prefetch(first *byte, second *byte)
+// Requires: MMX+
+TEXT ·prefetch(SB), NOSPLIT, $0-16
+	MOVQ       first+0(FP), AX
+	PREFETCHT0 (AX)
+	MOVQ       second+8(FP), AX
+	PREFETCHT0 (AX)
+	RET
+
+// func fence()
+// Requires: MMX+
+TEXT ·fence(SB), NOSPLIT, $0
+	SFENCE
+	RET

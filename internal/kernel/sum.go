@@ -74,4 +74,3 @@ func addTo[W uint64 | float64, T int8 | int16 | int32 | uint8 | uint16 | uint32 
 		sums[i%len(sums)] += W(x)
 	}
 }
-func sumLanes(n Number, sums *lanes, data []byte) { sumLanesGo(n, sums, data) }

@@ -1,5 +1,7 @@
-// Package strided copies N-dimensional patterns of bytes.
+// Package strided copies and reduces N-dimensional patterns of bytes.
 package strided
+
+import "github.com/paso/paso/internal/kernel"
 
 // Axis is one loop of a Copy: Count turns, each of which moves Src bytes on in
 // the source and Dst bytes on in the destination.
@@ -110,27 +112,9 @@ func loop(dst, src []byte, run int, axes []Axis) {
 	}
 }
 
-// runs is the innermost loop. A run of one common element is a single move,
-// which a call of memmove would cost several times over.
+// runs is the innermost loop.
 func runs(dst, src []byte, run int, a Axis) {
-	switch run {
-	case 4:
-		for i := range a.Count {
-			*(*[4]byte)(dst[i*a.Dst:]) = [4]byte(src[i*a.Src:])
-		}
-	case 8:
-		for i := range a.Count {
-			*(*[8]byte)(dst[i*a.Dst:]) = [8]byte(src[i*a.Src:])
-		}
-	case 16:
-		for i := range a.Count {
-			*(*[16]byte)(dst[i*a.Dst:]) = [16]byte(src[i*a.Src:])
-		}
-	default:
-		for i := range a.Count {
-			copy(dst[i*a.Dst:i*a.Dst+run], src[i*a.Src:i*a.Src+run])
-		}
-	}
+	kernel.CopyRows(kernel.Rows{Data: dst, Step: a.Dst}, kernel.Rows{Data: src, Step: a.Src}, a.Count, run)
 }
 
 // Gather fills dst with a part of what c moves, taken as one packed sequence

@@ -15,6 +15,13 @@ func main() {
 	for _, n := range numbers {
 		minMax(n)
 	}
+	for _, n := range numbers {
+		sum(n)
+	}
+	for size := 2; size <= lane; size *= 2 {
+		transpose(size)
+	}
+	stream()
 	avo.Generate()
 }
 
