@@ -3,8 +3,8 @@ package main
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -25,17 +25,17 @@ type haloCase struct {
 }
 
 var haloCases = []haloCase{
-	{100000, 0, 2, []int{64, 64}},
-	{20000, 0, 2, []int{2048, 2048}},
-	{5000, 1, 2, []int{2048, 2048}},
-	{10000, 0, 1, []int{64, 64, 64}},
-	{1000, 0, 1, []int{256, 256, 256}},
-	{1000, 1, 1, []int{256, 256, 256}},
-	{200, 2, 1, []int{256, 256, 256}},
+	{20000, 0, 2, []int{64, 64}},
+	{5000, 0, 2, []int{2048, 2048}},
+	{2000, 1, 2, []int{2048, 2048}},
+	{5000, 0, 1, []int{64, 64, 64}},
+	{400, 0, 1, []int{256, 256, 256}},
+	{400, 1, 1, []int{256, 256, 256}},
+	{100, 2, 1, []int{256, 256, 256}},
 }
 
 func haloCommand() *cobra.Command {
-	var options compareOptions
+	options := compareOptions{ranks: 2}
 	cmd := &cobra.Command{
 		Use:   "halo",
 		Short: "Time a halo exchange on two MPI ranks against a plain C program",
@@ -44,9 +44,7 @@ func haloCommand() *cobra.Command {
 			if _, err := options.choose(nil); err != nil {
 				return err
 			}
-			text, err := compareHalos(cmd.Context(), options.prefix, haloCases, options.runs)
-			_, printErr := fmt.Fprint(cmd.OutOrStdout(), text)
-			return errors.Join(err, printErr)
+			return compareHalos(cmd.Context(), options.prefix, options.runs, cmd.OutOrStdout())
 		},
 	}
 	cmd.Flags().StringVar(&options.prefix, "adios2", os.Getenv("PASO_ADIOS2"),
@@ -56,34 +54,46 @@ func haloCommand() *cobra.Command {
 	return cmd
 }
 
-// compareHalos returns a Markdown table. The sides take turns, each run in new processes.
-func compareHalos(ctx context.Context, prefix string, cases []haloCase, runs int) (string, error) {
+// compareHalos prints a Markdown table, a line at a time.
+func compareHalos(ctx context.Context, prefix string, runs int, out io.Writer) error {
 	self, err := os.Executable()
 	if err != nil {
-		return "", err
+		return err
 	}
 	peer, err := cxx.Build(ctx, prefix, peerSource, "peer/halo_peer.c", "-O2")
 	if err != nil {
-		return "", err
+		return err
 	}
 	text := "| Interior of a rank | Axis | Width | Face, KiB | C, µs | paso, µs | paso / C |\n| --- |" + strings.Repeat(" ---: |", 6) + "\n"
-	for _, c := range cases {
-		var r row
-		for range runs {
-			for side, program := range [][]string{adios2Side: {peer}, pasoSide: {self, "halo", "rank"}} {
-				s, err := c.sample(ctx, prefix, program)
-				if err != nil {
-					return text, err
-				}
-				r.samples[side] = append(r.samples[side], s)
-				if want := r.samples[adios2Side][0].check; s.check != want {
-					return text, fmt.Errorf("%v: CHECK is %.0f from %s, but %.0f from C", c.arguments(), s.check, program[0], want)
-				}
+	for _, c := range haloCases {
+		r, err := c.measure(ctx, prefix, runs, [][]string{adios2Side: {peer}, pasoSide: {self, "halo", "rank"}})
+		if err != nil {
+			return err
+		}
+		if _, err := fmt.Fprint(out, text, c.line(r)); err != nil {
+			return err
+		}
+		text = ""
+	}
+	_, err = fmt.Fprintf(out, "\nTimes are for one exchange of two faces of float64, the median of %d runs.\n", runs)
+	return err
+}
+
+// measure lets the programs take turns, and demands one CHECK of them.
+func (c haloCase) measure(ctx context.Context, prefix string, runs int, programs [][]string) (r row, err error) {
+	for range runs {
+		for side, program := range programs {
+			s, err := c.sample(ctx, prefix, program)
+			if err != nil {
+				return r, err
+			}
+			r.samples[side] = append(r.samples[side], s)
+			if want := r.samples[adios2Side][0].check; s.check != want {
+				return r, fmt.Errorf("%v: CHECK is %.0f from %s, but %.0f from C", c.arguments(), s.check, program[0], want)
 			}
 		}
-		text += c.line(r)
 	}
-	return text + fmt.Sprintf("\nTimes are for one exchange of two faces of float64, the median of %d runs.\n", runs), nil
+	return r, nil
 }
 
 func (c haloCase) line(r row) string {
