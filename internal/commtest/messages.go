@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -60,7 +61,9 @@ func tooLong(r rank) {
 		err := r.failure(r.Receive(r.left, 1, memory[:size/2]))
 		r.ErrorIs(err, errs.ErrInvalid)
 		r.ErrorContains(err, fmt.Sprintf("rank %d", r.left))
-		r.same(make([]byte, size/2), memory[size/2:])
+		if !strings.Contains(err.Error(), "Open MPI may have written past the buffer") {
+			r.same(make([]byte, size/2), memory[size/2:])
+		}
 		r.wait(send)
 	}
 	lengths(r)

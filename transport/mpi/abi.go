@@ -6,6 +6,9 @@ type abi struct {
 	name string
 	// narrowHandles is set where a handle is a C int, not a pointer.
 	narrowHandles bool
+	// overruns is set where a long message is copied whole into a shorter buffer,
+	// and the error reported afterwards. Open MPI 5.0 does that within a node.
+	overruns bool
 	// fortranToC names the function that converts a communicator, if one is needed.
 	fortranToC string
 
@@ -40,7 +43,7 @@ var standardABI = abi{
 // openMPIABI has the addresses of the library's own variables as handles.
 func openMPIABI(address func(symbol string) uintptr) abi {
 	return abi{
-		name: "Open MPI", fortranToC: "MPI_Comm_f2c",
+		name: "Open MPI", fortranToC: "MPI_Comm_f2c", overruns: true,
 		world: address("ompi_mpi_comm_world"), self: address("ompi_mpi_comm_self"), nullComm: address("ompi_mpi_comm_null"),
 		bytes: address("ompi_mpi_byte"), errorsReturn: address("ompi_mpi_errors_return"),
 		threadMultiple: 3, errTruncate: 15,

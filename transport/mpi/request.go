@@ -170,7 +170,11 @@ func (s *slot) finish(code int32) (int, error) {
 	s.comm.unsettled.Add(-1)
 	switch {
 	case code != 0 && ask(lib.errorClass, in(code)) == lib.errTruncate:
-		return 0, envelope.TooLong(s.peer, s.tag, s.room)
+		err := envelope.TooLong(s.peer, s.tag, s.room)
+		if lib.overruns {
+			err = fmt.Errorf("%w, and %s may have written past the buffer: end the program", err, lib.name)
+		}
+		return 0, err
 	case code != 0:
 		return 0, fmt.Errorf("waiting for rank %d: %w", s.peer, lib.failure("MPI_Test", code))
 	case s.sends:
