@@ -44,7 +44,7 @@ func cells(t *testing.T, table, row string, column int) (numbers []float64) {
 	return numbers
 }
 
-func TestAWritersMemoryAndMetadataDoNotGrowWithTheRanks(t *testing.T) {
+func TestCostOfEachWriterDoesNotGrowWithTheirNumber(t *testing.T) {
 	const allocated, held, metadata = 5, 6, 7
 	dir := t.TempDir()
 	// The ranks of the second job share data files, and so hold their Puts.
