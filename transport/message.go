@@ -119,9 +119,11 @@ func (h *half) await(ctx context.Context) error {
 	case <-h.done:
 		return nil
 	case <-h.self.gone:
-		return envelope.ErrClosed
 	case <-h.peer.gone:
 	case <-ctx.Done():
+	}
+	if h.self.isGone() {
+		return envelope.ErrClosed
 	}
 	// Ranks that share a context all see it end, and none is to blame for the others.
 	if ctx.Err() != nil {
