@@ -128,9 +128,10 @@ func checkHalo[T memspace.Number](ctx context.Context, comm transport.Comm, spec
 	defer func() { err = errors.Join(err, halo.Close()) }()
 	m := haloModel[T]{spec, halo.Box(), halo.Memory().Count, value}
 	for round := range 2 {
-		got, want := make([][]T, spec.Fields), make([][]T, spec.Fields)
-		for f := range got {
-			got[f], want[f] = m.field(3*round + f)
+		var got, want [][]T
+		for f := range spec.Fields {
+			before, after := m.field(3*round + f)
+			got, want = append(got, before), append(want, after)
 			err = errors.Join(err, halo.Start(ctx, memspace.Wrap(got[f])))
 			if (comm.Rank()+round+f)%3 == 0 {
 				err = errors.Join(err, halo.Flush(ctx))

@@ -145,3 +145,19 @@ func TestHaloWaitEndsWithItsContext(t *testing.T) {
 	})
 	assert.ErrorIs(t, results[0], context.DeadlineExceeded, "the first error sticks")
 }
+
+func TestHaloOfTooManyBoxesIsRefused(t *testing.T) {
+	_, err := transport.NewHalo[int8](t.Context(), transport.Self(), transport.HaloSpec{
+		Shape: []int{1, 1}, Width: []int{60000, 60000}, Periodic: []bool{true, true},
+	})
+	assert.ErrorIs(t, err, errors.ErrUnsupported)
+
+	for _, err := range haloErrors(t, 3, func(ctx context.Context, comm transport.Comm) error {
+		spec := ringHalo()
+		spec.Periodic[1], spec.Corners, spec.Fields, spec.BatchLimit = true, true, 11000, 1
+		_, err := transport.NewHalo[int8](ctx, comm, spec)
+		return err
+	}) {
+		assert.ErrorContains(t, err, "more than 32000 messages")
+	}
+}

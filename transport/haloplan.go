@@ -10,7 +10,7 @@ import (
 
 // maxPieces bounds the plan, which ghosts that reach over many ranks or wrap
 // around many times can make as large as the array.
-const maxPieces = 1 << 20
+const maxPieces = 1 << 17
 
 // A link is a run of cells along one axis that one place in the grid needs from
 // another. Positions count from the start of a rank's array, ghosts included.
@@ -180,6 +180,10 @@ func (s HaloSpec) combine(links [][]link, end func(link) (place, position int)) 
 	if slices.ContainsFunc(links, func(l []link) bool { return len(l) == 0 }) {
 		return nil, nil
 	}
+	inner := make([][]link, len(links))
+	for axis, all := range links {
+		inner[axis] = slices.DeleteFunc(slices.Clone(all), func(l link) bool { return l.ghost })
+	}
 	var pieces []piece
 	box := selection.All(s.Shape...)
 	var walk func(axis, peer, ghosts, face int)
@@ -190,7 +194,11 @@ func (s HaloSpec) combine(links [][]link, end func(link) (place, position int)) 
 			}
 			return
 		}
-		for _, l := range links[axis] {
+		choices := links[axis]
+		if ghosts > 0 && !s.Corners {
+			choices = inner[axis]
+		}
+		for _, l := range choices {
 			place, position := end(l)
 			box.Start[axis], box.Count[axis] = position, l.count
 			switch next := peer*s.Grid[axis] + place; {
@@ -200,7 +208,7 @@ func (s HaloSpec) combine(links [][]link, end func(link) (place, position int)) 
 				walk(axis+1, next, ghosts, face)
 			case ghosts == 0:
 				walk(axis+1, next, 1, axis)
-			case s.Corners:
+			default:
 				walk(axis+1, next, ghosts+1, noFace)
 			}
 		}
