@@ -37,26 +37,27 @@ func TestMain(m *testing.M) {
 
 func exchange(ctx context.Context, comm transport.Comm, size, rounds int) error {
 	out, in, other := bytes.Repeat([]byte{1}, size), make([]byte, size), 1-comm.Rank()
-	var start time.Time
-	for i := -rounds / 10; i < rounds; i++ {
-		if i == 0 {
-			start = time.Now()
+	best := time.Hour
+	for range 300 {
+		start := time.Now()
+		for range rounds {
+			receive, send := comm.Receive(other, 0, in), comm.Send(other, 0, out)
+			_, receiveErr := receive.Wait(ctx)
+			_, sendErr := send.Wait(ctx)
+			if err := errors.Join(receiveErr, sendErr); err != nil {
+				return err
+			}
 		}
-		receive, send := comm.Receive(other, 0, in), comm.Send(other, 0, out)
-		_, receiveErr := receive.Wait(ctx)
-		_, sendErr := send.Wait(ctx)
-		if err := errors.Join(receiveErr, sendErr); err != nil {
-			return err
-		}
+		best = min(best, time.Since(start))
 	}
 	if comm.Rank() == 0 {
-		fmt.Println(time.Since(start).Nanoseconds() / int64(rounds))
+		fmt.Println(best.Nanoseconds() / int64(rounds))
 	}
 	return nil
 }
 
 // BenchmarkExchange has two ranks swap a message, in Go and in C by turns, and
-// reports the best of each. Use -benchtime 5x.
+// reports the fastest batch of each, which other work disturbs least. Use -benchtime 5x.
 func BenchmarkExchange(b *testing.B) {
 	self, err := os.Executable()
 	require.NoError(b, err)
@@ -67,7 +68,7 @@ func BenchmarkExchange(b *testing.B) {
 		for _, size := range []int{8, 16 << 10, 128 << 10, 2 << 20} {
 			b.Run(fmt.Sprint(name, "/", size), func(b *testing.B) {
 				measure := func(program string, args ...string) float64 {
-					output, err := launcher.Command(b, 2, program, append(args, fmt.Sprint(size), fmt.Sprint(200<<20/(size+8<<10)))...).Output()
+					output, err := launcher.Command(b, 2, program, append(args, fmt.Sprint(size), fmt.Sprint(2+1<<20/(size+8<<10)))...).Output()
 					require.NoError(b, err)
 					nanoseconds, err := strconv.ParseFloat(string(bytes.TrimSpace(output)), 64)
 					require.NoError(b, err)

@@ -1,4 +1,5 @@
-// exchange BYTES ROUNDS: the plain C twin of BenchmarkExchange. Prints nanoseconds a round.
+// exchange BYTES ROUNDS: the plain C twin of BenchmarkExchange. Prints the
+// nanoseconds of a round in the fastest of 300 batches.
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,17 +11,20 @@ int main(int argc, char **argv) {
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     char *out = malloc(bytes), *in = malloc(bytes);
     memset(out, 1, bytes);
-    double start = 0;
-    for (int i = -rounds / 10; i < rounds; i++) {
-        if (i == 0)
-            start = MPI_Wtime();
-        MPI_Request requests[2];
-        MPI_Status statuses[2];
-        MPI_Irecv(in, bytes, MPI_BYTE, 1 - rank, 0, MPI_COMM_WORLD, &requests[0]);
-        MPI_Isend(out, bytes, MPI_BYTE, 1 - rank, 0, MPI_COMM_WORLD, &requests[1]);
-        MPI_Waitall(2, requests, statuses);
+    double best = 1e9;
+    for (int batch = 0; batch < 300; batch++) {
+        double start = MPI_Wtime();
+        for (int i = 0; i < rounds; i++) {
+            MPI_Request requests[2];
+            MPI_Status statuses[2];
+            MPI_Irecv(in, bytes, MPI_BYTE, 1 - rank, 0, MPI_COMM_WORLD, &requests[0]);
+            MPI_Isend(out, bytes, MPI_BYTE, 1 - rank, 0, MPI_COMM_WORLD, &requests[1]);
+            MPI_Waitall(2, requests, statuses);
+        }
+        double took = MPI_Wtime() - start;
+        best = took < best ? took : best;
     }
     if (rank == 0)
-        printf("%.0f\n", (MPI_Wtime() - start) * 1e9 / rounds);
+        printf("%.0f\n", best * 1e9 / rounds);
     return MPI_Finalize();
 }
