@@ -66,13 +66,19 @@ func moveOne[W any](dst, src unsafe.Pointer, dstStep, srcStep, count int) {
 //
 //go:noinline
 func moveTwo[W any](dst, src unsafe.Pointer, dstStep, srcStep, count, second int) {
-	for {
+	row := func(dst, src unsafe.Pointer) {
 		*(*W)(dst) = *(*W)(src)
 		*(*W)(unsafe.Add(dst, second)) = *(*W)(unsafe.Add(src, second))
-		if count--; count == 0 {
-			return
-		}
+	}
+	for ; count > 2; count -= 2 {
+		row(dst, src)
 		dst, src = unsafe.Add(dst, dstStep), unsafe.Add(src, srcStep)
+		row(dst, src)
+		dst, src = unsafe.Add(dst, dstStep), unsafe.Add(src, srcStep)
+	}
+	row(dst, src)
+	if count == 2 {
+		row(unsafe.Add(dst, dstStep), unsafe.Add(src, srcStep))
 	}
 }
 
