@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"sync"
@@ -22,9 +23,12 @@ type apiBackend struct {
 	engine string
 	// oneIO is set if both ends come from one IO, which is for one goroutine to open them with.
 	oneIO bool
+	async bool
 }
 
-var apiBackends = []apiBackend{{engine: "BP5"}, {engine: "Inline", oneIO: true}}
+var apiBackends = []apiBackend{
+	{engine: "BP5"}, {engine: "BP5", async: true}, {engine: "Inline", oneIO: true}, {engine: "Inline", oneIO: true, async: true},
+}
 
 // apiLink is a writer's IO, and what a reader needs to meet it.
 type apiLink struct {
@@ -34,14 +38,14 @@ type apiLink struct {
 }
 
 func (b apiBackend) link(t *testing.T, options ...engine.Option) apiLink {
-	io := engine.DeclareIO("sim", options...)
+	io := engine.DeclareIO("sim", append(options, engine.AsyncWrite(b.async))...)
 	require.NoError(t, io.SetEngine(b.engine))
 	return apiLink{b, io, options}
 }
 
 func apiEachBackend(t *testing.T, test func(t *testing.T, l apiLink)) {
 	for _, b := range apiBackends {
-		t.Run(b.engine, func(t *testing.T) { test(t, b.link(t)) })
+		t.Run(fmt.Sprint(b.engine, " async ", b.async), func(t *testing.T) { test(t, b.link(t)) })
 	}
 }
 

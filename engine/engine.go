@@ -218,7 +218,8 @@ var errAbandoned = errors.New("it abandoned the dataset")
 // discarded without complaint, and in mode Replace the old dataset stays. A
 // reader's deferred Gets are dropped. After Close it does nothing, so it can be deferred.
 //
-// With [Ranks] it waits two seconds at most. The others get an error from their next collective call.
+// With [AsyncWrite] the steps that were ended are stored first. With [Ranks] it waits for
+// the others a few seconds at most, and they get an error from their next collective call.
 func (e *Engine) Abandon(ctx context.Context) error {
 	if e == nil || e.closed {
 		return nil

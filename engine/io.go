@@ -118,7 +118,8 @@ func (io *IO) open(ctx context.Context, e *Engine, options []Option) error {
 	}
 	request.Team = ranks
 	// The call's name has what the ranks must have in common.
-	call := fmt.Sprintf("Open of %q in mode %v, engine %s, AsyncWrite %v", filepath.Base(e.path), e.mode, io.engine, request.Async)
+	call := fmt.Sprintf("Open of %q in mode %v (engine %s, AsyncWrite %v, Statistics %v, IgnoreFlattenSteps %v)",
+		filepath.Clean(e.path), e.mode, io.engine, request.Async, !request.NoStatistics, request.IgnoreFlatten)
 	switch err = ranks.Agree(ctx, call, mistake); {
 	case err != nil:
 	case e.mode >= Read:

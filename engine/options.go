@@ -46,12 +46,15 @@ func ColumnMajor() Option {
 	return set(func(s *backend.Settings) { s.ColumnMajor = true })
 }
 
-// Ranks makes the ranks of comm write or read one dataset together. Rank 0's
-// settings decide how it is laid out.
+// Ranks makes the ranks of comm write or read one dataset together. They must
+// give Open the same path, mode, engine, [AsyncWrite], [Statistics] and
+// [IgnoreFlattenSteps]. Rank 0's settings decide how the dataset is laid out, its
+// working directory where a relative path leads, and its deadline how long readers wait for a step.
 //
 // Open and Close are then collective, and so are a writer's EndStep, AbortStep,
 // PerformDataWrite and Sync, and a reader's BeginStep. A rank that fails gives all
-// an error, which names it, from their next collective call.
+// an error, which names it, from their next collective call. So does a rank whose
+// context ends in one: it waits two more seconds for the others, and can then only close.
 func Ranks(comm transport.Comm) Option {
 	return set(func(s *backend.Settings) { s.Comm = comm })
 }

@@ -120,7 +120,11 @@ func (w *writer) flush(ctx context.Context) error {
 }
 
 func (w *writer) sync(ctx context.Context) error {
-	if _, err := w.agree(ctx, team.Report{Call: "Sync"}, nil); err != nil {
+	report := team.Report{Call: "Sync"}
+	if w.async != nil {
+		report.Err = w.async.Drain(ctx)
+	}
+	if _, err := w.agree(ctx, report, nil); err != nil {
 		return err
 	}
 	return w.stick(w.sink.Sync(ctx))
@@ -152,8 +156,11 @@ func (w *writer) endStep(ctx context.Context) error {
 		report.Data, compare = w.manifest.encode(), w.compareManifests
 	}
 	if _, err := w.agree(ctx, report, compare); err != nil {
-		if w.err != nil || !w.open {
+		if w.err != nil {
 			return err
+		}
+		if !w.open {
+			return errors.Join(err, w.discardStep(ctx))
 		}
 		w.lost = fmt.Errorf("step %d was discarded: %w", w.sink.Step(), err)
 		return errors.Join(w.lost, w.discardStep(ctx))
@@ -172,10 +179,7 @@ func (w *writer) abortStep(ctx context.Context) error {
 	if _, err := w.agree(ctx, team.Report{Call: "EndStep", Err: errAborted}, nil); w.err != nil {
 		return err
 	}
-	if mistake != nil {
-		return mistake
-	}
-	return w.discardStep(ctx)
+	return errors.Join(mistake, w.discardStep(ctx))
 }
 
 func (w *writer) discardStep(ctx context.Context) error {
@@ -195,7 +199,7 @@ func (w *writer) close(ctx context.Context) error {
 	err := w.finish(ctx)
 	if w.request.Replace {
 		if err == nil {
-			err = errors.Join(w.lost, ctx.Err())
+			err = ctx.Err()
 		}
 		if err != nil {
 			err = fmt.Errorf("not replaced: %w", err)
@@ -209,7 +213,11 @@ func (w *writer) release(ctx context.Context, call string, reason error) error {
 	if reason != nil {
 		w.team.Leave(ctx, call, reason)
 	}
-	return errors.Join(w.sink.Close(ctx, reason == nil), w.team.Close())
+	err := w.sink.Close(ctx, reason == nil)
+	if err == nil && w.err == nil {
+		err = w.failure() // of a step that was still being written in the background
+	}
+	return errors.Join(err, w.team.Close())
 }
 
 // finish deals with what the caller left open.
@@ -221,6 +229,9 @@ func (w *writer) finish(ctx context.Context) error {
 		return errs.Invalid("step %d was discarded: Close came before its EndStep", w.sink.Step())
 	}
 	report := team.Report{Call: "Close"}
+	if w.request.Replace {
+		report.Err = w.lost // which not every rank may know of
+	}
 	// A dataset of attributes alone needs a step to hold them.
 	if w.open || !w.explicit && w.sink.Step() == 0 && w.io.attributes.version > 0 {
 		report.Data = []byte("a step")

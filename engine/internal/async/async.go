@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -73,7 +74,8 @@ func (s *Sink) wait(ctx context.Context, most int) error {
 	for len(s.jobs) > 0 {
 		select {
 		case <-s.jobs[0].done:
-			s.spare, s.jobs = s.jobs[0], append(s.jobs[:0], s.jobs[1:]...)
+			s.spare = s.jobs[0]
+			s.jobs = slices.Delete(s.jobs, 0, 1)
 			continue
 		default:
 		}
@@ -156,18 +158,18 @@ func (s *Sink) store(j *job, err error) {
 
 // AbortStep implements backend.Sink.
 func (s *Sink) AbortStep(context.Context) error {
-	s.open.queue.Reset()
-	s.spare, s.open = s.open, nil
+	if s.open != nil {
+		s.open.queue.Reset()
+		s.spare, s.open = s.open, nil
+	}
 	return nil
 }
 
-// Sync implements backend.Sink.
-func (s *Sink) Sync(ctx context.Context) error {
-	if err := errors.Join(s.wait(ctx, 0), s.Err()); err != nil {
-		return err
-	}
-	return s.inner.Sync(ctx)
-}
+// Drain waits until the steps that were ended are stored, or have failed.
+func (s *Sink) Drain(ctx context.Context) error { return s.wait(ctx, 0) }
+
+// Sync implements backend.Sink. All ranks must have drained the sink without a failure.
+func (s *Sink) Sync(ctx context.Context) error { return s.inner.Sync(ctx) }
 
 // Close implements backend.Sink. Steps that were ended are stored first, unless
 // ctx ends while one of them waits for something other than the disk.

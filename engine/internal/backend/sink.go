@@ -24,6 +24,7 @@ type Sink interface {
 	Flush(ctx context.Context) error
 	// EndStep publishes the step, with the attributes that are new or changed in it.
 	EndStep(ctx context.Context, changes []variable.Attribute) error
+	// AbortStep is called on all ranks, also on one that has no step open.
 	AbortStep(ctx context.Context) error
 	// Sync makes the published steps survive a power cut.
 	Sync(ctx context.Context) error

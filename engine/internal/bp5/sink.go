@@ -111,9 +111,7 @@ func (s *sink) writeHeld(ctx context.Context) (position int, err error) {
 	}
 	s.message = s.message[:0]
 	s.message.Int(size)
-	reply, err := s.team.Deal(ctx, team.Report{Call: "a write", Data: s.message}, func(sizes [][]byte) ([][]byte, error) {
-		return s.owner.assignRegions(sizes), nil
-	})
+	reply, err := s.team.Deal(ctx, team.Report{Call: "a write", Data: s.message}, s.owner.assignRegions)
 	if err != nil {
 		return 0, err
 	}
@@ -171,6 +169,7 @@ func (s *sink) commitTogether(ctx context.Context, writers []bpformat.Contributi
 
 func (s *sink) AbortStep(context.Context) error {
 	s.held.Reset()
+	s.seal.Salt++ // so that what is left of this step's data never passes for the next's
 	return s.data.trim()
 }
 

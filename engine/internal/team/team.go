@@ -12,8 +12,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/wire"
 	"github.com/paso/paso/transport"
 )
 
@@ -33,9 +31,10 @@ func Join(ctx context.Context, comm transport.Comm) (*Team, error) {
 	if comm == nil || comm.Size() == 1 {
 		return &Team{size: 1}, nil
 	}
-	ctx, stop := withGrace(ctx)
-	defer stop()
-	own, err := comm.Split(ctx, 0, comm.Rank())
+	later, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer cancel(nil)
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, func() { cancel(ctx.Err()) }) })()
+	own, err := comm.Split(later, 0, comm.Rank())
 	if err != nil {
 		return nil, fmt.Errorf("meeting the other ranks: %w", err)
 	}
@@ -68,29 +67,15 @@ type Report struct {
 type Decide func(data [][]byte) ([]byte, error)
 
 // Round returns the same reply, or the same error, on all ranks. decide may be nil.
+// If ctx ends, that breaks the team.
 func (t *Team) Round(ctx context.Context, report Report, decide Decide) ([]byte, error) {
 	switch {
-	case t.broken != nil:
-		return nil, t.broken
-	case t.Alone() && (report.Err != nil || decide == nil):
+	case !t.Alone():
+		return t.meet(ctx, report, decide, nil)
+	case report.Err != nil || decide == nil:
 		return nil, report.Err
-	case t.Alone():
-		return decide([][]byte{report.Data})
-	case report.Err == nil && ctx.Err() != nil:
-		report.Err, report.Fatal = ctx.Err(), true
 	}
-	ctx, stop := withGrace(ctx)
-	defer stop()
-	verdict, err := t.exchange(ctx, report, decide)
-	if err != nil {
-		return nil, t.lose(report.Call, err)
-	}
-	r := wire.NewReader(verdict)
-	fatal, err := r.Bool(), r.Failure()
-	if fatal {
-		t.broken = err
-	}
-	return r.Bytes(), err
+	return decide([][]byte{report.Data})
 }
 
 // Agree is a round that only finds out whether any rank has an error.
@@ -115,96 +100,22 @@ func (t *Team) Follow(ctx context.Context, call string, decide Decide) ([]byte, 
 	return t.Round(patient, Report{Call: call}, decide)
 }
 
-// Deal is a round in which rank 0 has a different reply for each rank.
-func (t *Team) Deal(ctx context.Context, report Report, decide func(data [][]byte) ([][]byte, error)) ([]byte, error) {
+// Deal is a round of several ranks in which rank 0 has a different reply for each.
+func (t *Team) Deal(ctx context.Context, report Report, decide func(data [][]byte) [][]byte) ([]byte, error) {
 	var replies [][]byte
-	_, err := t.Round(ctx, report, func(data [][]byte) (_ []byte, err error) {
-		replies, err = decide(data)
-		return nil, err
-	})
-	switch {
-	case err != nil:
-		return nil, err
-	case t.Alone():
-		return replies[0], nil
-	}
-	ctx, stop := withGrace(ctx)
-	defer stop()
-	reply, err := transport.Scatter(ctx, t.comm, 0, replies)
-	if err != nil {
-		return nil, t.lose(report.Call, err)
-	}
-	return reply, nil
+	return t.meet(ctx, report, func(data [][]byte) ([]byte, error) {
+		replies = decide(data)
+		return nil, nil
+	}, &replies)
 }
 
-func (t *Team) lose(call string, err error) error {
-	t.broken = fmt.Errorf("waiting for the other ranks in %s: %w", call, err)
-	return t.broken
-}
-
-func (t *Team) exchange(ctx context.Context, report Report, decide Decide) ([]byte, error) {
-	message := make(wire.Writer, 0, len(report.Data)+32)
-	message.String(report.Call)
-	message.Bool(report.Fatal)
-	message.Error(report.Err)
-	message.Bytes(report.Data)
-	messages, err := transport.Gather(ctx, t.comm, 0, message)
-	if err != nil {
-		return nil, err
-	}
-	var verdict wire.Writer
-	if t.rank == 0 {
-		var reply []byte
-		fatal, err := judge(report.Call, messages)
-		if err == nil && decide != nil {
-			reply, err = decide(messages)
-		}
-		verdict.Bool(fatal)
-		verdict.Error(err)
-		verdict.Bytes(reply)
-	}
-	return transport.Broadcast(ctx, t.comm, 0, verdict)
-}
-
-// judge replaces each message by its data. It returns the first rank's fatal
-// error, or else the first error.
-func judge(call string, messages [][]byte) (fatal bool, failure error) {
-	var mismatch error
-	for rank, message := range messages {
-		r := wire.NewReader(message)
-		if theirs := r.Bytes(); string(theirs) != call && mismatch == nil {
-			mismatch = errs.Invalid("rank %d called %s while rank 0 called %s", rank, theirs, call)
-		}
-		if isFatal, err := r.Bool(), r.Failure(); err != nil && (failure == nil || isFatal && !fatal) {
-			fatal, failure = isFatal, fmt.Errorf("rank %d: %w", rank, err)
-		}
-		messages[rank] = r.Bytes()
-	}
-	if mismatch != nil && failure == nil {
-		failure = mismatch
-	}
-	return fatal || mismatch != nil, failure
-}
-
-// Leave tells the others that this rank has given up, and closes the team. They
-// may be waiting for it elsewhere, so after a moment it returns, and leaves the
-// message to be picked up by their next round.
+// Leave tells the others that this rank has given up. They may be waiting for it
+// elsewhere, so after a moment it returns, and leaves the message for their next round.
 func (t *Team) Leave(ctx context.Context, call string, why error) {
-	if t.Alone() || t.broken != nil {
-		return
-	}
-	last, done := *t, make(chan struct{})
-	t.comm, t.broken = nil, why
-	go func() {
-		defer close(done)
-		// The caller has an error of its own, which says more than these can.
-		_, _ = last.Round(context.WithoutCancel(ctx), Report{Call: call, Err: why, Fatal: true}, nil)
-		_ = last.Close()
-	}()
-	select {
-	case <-done:
-	case <-time.After(grace):
-	}
+	ctx, cancel := context.WithCancel(ctx)
+	cancel()
+	// The caller has an error of its own, which says more than this one can.
+	_, _ = t.Round(ctx, Report{Call: call, Err: why, Fatal: true}, nil)
 }
 
 // Close releases the team. It does not wait for other ranks.
@@ -213,17 +124,4 @@ func (t *Team) Close() error {
 		return nil
 	}
 	return t.comm.Close()
-}
-
-// withGrace returns a context that ends a moment after ctx does.
-func withGrace(ctx context.Context) (context.Context, func()) {
-	if ctx.Done() == nil {
-		return ctx, func() {}
-	}
-	later, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, func() { cancel(ctx.Err()) }) })
-	return later, func() {
-		stop()
-		cancel(nil)
-	}
 }

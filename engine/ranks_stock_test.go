@@ -1,0 +1,48 @@
+package engine_test
+
+import (
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/paso/paso/engine"
+	"github.com/paso/paso/internal/history"
+	"github.com/paso/paso/internal/stock"
+)
+
+func TestStockReadsWhatRanksWrote(t *testing.T) {
+	judged(t, 12, func(t *testing.T, judge stock.Judge, seed uint64, path string) {
+		n := 2 + int(seed/2%3)
+		h := history.Generate(600+seed, judgedOptions(seed, n))
+		ranksWrite(t, n, path, engine.Write, h, ranksLayouts[seed%6].options()...)
+		require.NoError(t, stock.DiffRandomAccess(h, judge.ReadRandomAccess(t, path)))
+		judge.Ranks = n - 1
+		require.NoError(t, stock.Diff(h, judge.Read(t, path)))
+	})
+}
+
+func TestRanksAndStockAppendToEachOther(t *testing.T) {
+	judged(t, 6, func(t *testing.T, judge stock.Judge, seed uint64, path string) {
+		var all history.History
+		for run := range uint64(4) {
+			n := 2 + int((seed+run)%3)
+			h := history.Generate(700+4*seed+run, history.Options{Ranks: n, ForStock: true, Steps: 3})
+			drop := int(min(run, seed%3)) // steps, of the run before
+			if (seed+run)%2 == 0 {
+				writer := judge
+				writer.Ranks, writer.Parameters = n, map[string]string{
+					"NumAggregators": strconv.Itoa(1 + int(seed)%n), "AppendAfterSteps": strconv.Itoa(-1 - drop),
+				}
+				writer.Append(t, path, h)
+				h = stock.Stored(h)
+			} else {
+				ranksWrite(t, n, path, engine.Append, h, ranksLayouts[seed].options(engine.AppendAfterSteps(-1-drop))...)
+			}
+			all = all.First(len(all.Steps) - drop).Then(h)
+			ranksRead(t, 2, path, all)
+		}
+		require.NoError(t, stock.DiffRandomAccess(all, judge.ReadRandomAccess(t, path)))
+		require.NoError(t, stock.Diff(all, judge.Read(t, path)))
+	})
+}
