@@ -148,7 +148,7 @@ func (m *mirror) Next(ctx context.Context) (int, backend.Step, error) {
 	n, err := r.Int(), r.Failure()
 	if failure := m.apply(r); failure != nil {
 		// It does not wrap the failure, which must not look like one that a reader can pass.
-		m.astray = fmt.Errorf("rank %d cannot follow rank 0: %v", m.team.Rank(), failure)
+		m.astray = fmt.Errorf("rank %d cannot follow rank 0: %s", m.team.Rank(), failure.Error())
 		m.team.Leave(ctx, "BeginStep", m.astray)
 		return n, nil, m.astray
 	}

@@ -41,7 +41,7 @@ func create(ctx context.Context, request backend.Request) (backend.Sink, error) 
 	s := &sink{team: request.Team, threads: request.Threads}
 	reply, err := s.round(ctx, "Open", nil, nil, func([][]byte) (_ []byte, err error) {
 		if s.owner, s.terms, err = openOwner(request); err == nil {
-			s.terms.encode(&s.message)
+			s.encode(&s.message)
 		}
 		return s.message, err
 	})
