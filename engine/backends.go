@@ -5,6 +5,7 @@ import (
 	"github.com/paso/paso/engine/internal/bp5"
 	"github.com/paso/paso/engine/internal/inline"
 	"github.com/paso/paso/engine/internal/null"
+	"github.com/paso/paso/engine/internal/sst"
 )
 
 const defaultEngine = "File"
@@ -16,5 +17,6 @@ var backends = map[string]backend.Backend{
 	"File":       bp5.Backend,
 	"FileStream": bp5.Backend,
 	"Inline":     inline.Backend,
+	"SST":        sst.Backend,
 	"Null":       null.Backend,
 }

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"time"
 
+	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/internal/errs"
 )
 
@@ -15,8 +16,9 @@ type Engine struct {
 	mode   Mode
 	closed bool
 	// One of these is nil.
-	writer *writer
-	reader *reader
+	writer  *writer
+	reader  *reader
+	counted backend.Counted // nil but for a stream
 }
 
 // Name returns the path that the dataset was opened by.
@@ -231,5 +233,8 @@ func (e *Engine) Abandon(ctx context.Context) error {
 		return e.Close(ctx)
 	}
 	e.closed = true
+	// A stream's readers get a moment to take the finished steps.
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
 	return e.fail(e.writer.release(ctx, "Abandon", errAbandoned))
 }

@@ -23,7 +23,7 @@ func (v *Variable[T]) get(ctx context.Context, r *Engine, b *batch, out []T, sel
 	if err := v.gettable(r, "Get"); err != nil {
 		return err
 	}
-	run := func() error { return b.run(ctx, r.reader.threads) }
+	run := func() error { return b.run(ctx, r.reader.pace) }
 	if err := v.plan(r.reader, b, out, selectors, run); err != nil {
 		return r.fail(err)
 	}

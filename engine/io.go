@@ -36,7 +36,10 @@ func DeclareIO(name string, options ...Option) *IO {
 		name:      name,
 		engine:    defaultEngine,
 		variables: map[string]defined{},
-		settings:  backend.Settings{KeepSteps: -1, FS: vfs.OS, Meeting: new(sync.Map)},
+		settings: backend.Settings{
+			KeepSteps: -1, FS: vfs.OS, Meeting: new(sync.Map),
+			Stream: backend.StreamSettings{Readers: 1, PeerTimeout: defaultPeerTimeout},
+		},
 	}
 	for _, option := range options {
 		_ = io.refuse(option.applyTo(&io.settings))
@@ -53,6 +56,7 @@ func (io *IO) EngineType() string { return io.engine }
 // SetEngine chooses where steps go to or come from, in any letter case:
 //
 //   - "BP5", "BPFile", "File" or "FileStream": a dataset on disk.
+//   - "SST": a live stream between processes, either of which may be ADIOS2.
 //   - "Inline": memory, between a writer and a reader that this IO opens under one name.
 //   - "Null": nowhere.
 //
@@ -132,6 +136,14 @@ func (io *IO) open(ctx context.Context, e *Engine, options []Option) error {
 	}
 	if err != nil {
 		return errors.Join(err, ranks.Close())
+	}
+	switch {
+	case e.reader != nil:
+		e.counted, _ = e.reader.source.(backend.Counted)
+	case e.writer.async != nil:
+		e.counted, _ = e.writer.async.Inner().(backend.Counted)
+	default:
+		e.counted, _ = e.writer.sink.(backend.Counted)
 	}
 	return nil
 }

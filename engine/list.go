@@ -27,7 +27,8 @@ func (e *Engine) Dataset() Dataset {
 	if e.reader == nil {
 		return Dataset{}
 	}
-	return Dataset(e.reader.source.Dataset())
+	d := e.reader.source.Dataset()
+	return Dataset{Format: d.Format, Release: d.Release, ColumnMajor: d.ColumnMajor, Flatten: d.Flatten, Unfinished: d.Unfinished}
 }
 
 // NumSteps returns the number of finished steps that are known to exist. With

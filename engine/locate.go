@@ -37,8 +37,8 @@ func (b *batch) reset() {
 	b.request.Step, b.request.Target = nil, nil
 }
 
-func (b *batch) run(ctx context.Context, threads int) error {
-	err := b.plan.Run(ctx, threads)
+func (b *batch) run(ctx context.Context, pace plan.Pace) error {
+	err := b.plan.Run(ctx, pace)
 	b.reset()
 	return err
 }

@@ -96,7 +96,9 @@ func Threads(n int) Option {
 	return setCount("Threads", n, func(s *backend.Settings) *int { return &s.Threads })
 }
 
-// OpenTimeout lets a reader wait for a dataset that does not exist yet. By default it does not wait.
+// OpenTimeout lets a reader wait for a dataset that does not exist yet. By default
+// it does not wait for a file, and a minute for a stream. It also limits the wait
+// of a stream's writer for its first readers, which by default has no limit.
 func OpenTimeout(d time.Duration) Option {
 	return setCount("OpenTimeout", d, func(s *backend.Settings) *time.Duration { return &s.OpenTimeout })
 }
@@ -124,7 +126,8 @@ func MaxOpenFiles(n int) Option {
 }
 
 // QueueLimit limits the finished steps that wait in memory for a reader. When
-// the queue is full, the writer's BeginStep waits. The default, 0, is 8.
+// the queue is full, the writer's BeginStep waits. The default, 0, is 8; in a
+// stream it is fewer, down to 2, once they take 1 GiB of a rank.
 func QueueLimit(n int) Option {
 	return setCount("QueueLimit", n, func(s *backend.Settings) *int { return &s.QueueLimit })
 }

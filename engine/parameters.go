@@ -43,20 +43,34 @@ func (io *IO) SetParameters(values map[string]string) error {
 type parameter func(value string) (option Option, wanted string)
 
 var parameters = withUnused(map[string]parameter{
-	"AggregatorRatio":    integer(RanksPerFile),
-	"AppendAfterSteps":   integer(AppendAfterSteps),
-	"AsyncWrite":         asyncWrite,
-	"Checksums":          onOff(Checksums),
-	"FlattenSteps":       onOff(FlattenSteps),
-	"IgnoreFlattenSteps": onOff(IgnoreFlattenSteps),
-	"MaxOpenFilesAtOnce": integer(MaxOpenFiles),
-	"NumAggregators":     integer(aggregators),
-	"NumSubFiles":        integer(DataFiles),
-	"OpenTimeoutSecs":    seconds(OpenTimeout),
-	"QueueLimit":         integer(QueueLimit),
-	"StatsLevel":         integer(func(level int) Option { return Statistics(level > 0) }),
-	"SubStreams":         integer(aggregators),
-	"Threads":            integer(Threads),
+	"AggregatorRatio":             integer(RanksPerFile),
+	"AlwaysProvideLatestTimestep": onOff(LatestStepOnly),
+	"AppendAfterSteps":            integer(AppendAfterSteps),
+	"AsyncWrite":                  asyncWrite,
+	"Checksums":                   onOff(Checksums),
+	"ControlInterface":            text(NetworkInterface),
+	"DataInterface":               text(NetworkInterface),
+	"FirstTimestepPrecious":       onOff(FirstStepPrecious),
+	"FlattenSteps":                onOff(FlattenSteps),
+	"IgnoreFlattenSteps":          onOff(IgnoreFlattenSteps),
+	"MaxOpenFilesAtOnce":          integer(MaxOpenFiles),
+	"NetworkInterface":            text(NetworkInterface),
+	"NumAggregators":              integer(aggregators),
+	"NumSubFiles":                 integer(DataFiles),
+	"OpenTimeoutSecs":             seconds(OpenTimeout),
+	"PeerTimeoutSecs":             seconds(PeerTimeout),
+	"QueueFullPolicy":             oneOf(map[string]Option{"Block": DiscardWhenFull(false), "Discard": DiscardWhenFull(true)}),
+	"QueueLimit":                  integer(QueueLimit),
+	"ReaderTimeoutSecs":           seconds(ReaderTimeout),
+	"RegistrationMethod":          oneOf(map[string]Option{"File": {}}),
+	"RendezvousReaderCount":       integer(RendezvousReaders),
+	"ReserveQueueLimit":           integer(ReserveSteps),
+	"SecureStream":                onOff(SecureStream),
+	"SharedMemory":                onOff(SharedMemory),
+	"StatsLevel":                  integer(func(level int) Option { return Statistics(level > 0) }),
+	"StepDistributionMode":        oneOf(map[string]Option{"AllToAll": Distribute(AllToAll), "RoundRobin": Distribute(RoundRobin), "OnDemand": Distribute(OnDemand)}),
+	"SubStreams":                  integer(aggregators),
+	"Threads":                     integer(Threads),
 })
 
 // unusedParameters tune parts of ADIOS2 that paso does not have. Ignoring them
@@ -69,6 +83,9 @@ var unusedParameters = []string{
 	"MetadataThreads", "MinDeferredSize", "NodeLocal", "OneLevelGatherRanksLimit",
 	"Profile", "ProfileUnits", "ReaderShortCircuitReads", "ReroutingThresholdFactor", "StatsBlockSize",
 	"StreamReader", "StripeSize", "UseOneTimeAttributes", "UseSelectiveMetadataAggregation", "Verbose",
+	// SST's:
+	"CompressionMethod", "ControlModule", "ControlTransport", "CPCommPattern", "DataTransport", "MarshalMethod",
+	"SpecAutoNodeThreshold", "SpeculativePreloadMode", "WANDataTransport",
 }
 
 func withUnused(table map[string]parameter) map[string]parameter {
@@ -120,12 +137,26 @@ func aggregators(n int) Option {
 // asyncWrite also takes the names of ADIOS2's strategies.
 func asyncWrite(value string) (Option, string) {
 	switch strings.ToLower(value) {
-	case "naive", "guided", "throttled":
+	case "naive", "guided", "auto":
 		return AsyncWrite(true), ""
 	case "sync":
 		return AsyncWrite(false), ""
 	}
 	return onOff(AsyncWrite)(value)
+}
+
+func text(option func(string) Option) parameter {
+	return func(value string) (Option, string) { return option(value), "" }
+}
+
+func oneOf(options map[string]Option) parameter {
+	return func(value string) (Option, string) {
+		known, err := lookUp("value", value, options)
+		if err != nil {
+			return Option{}, strings.Join(slices.Sorted(maps.Keys(options)), " or ")
+		}
+		return options[known], ""
+	}
 }
 
 // lookUp returns the key of a table that name spells, or an error with the nearest.

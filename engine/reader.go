@@ -7,6 +7,7 @@ import (
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/flatten"
+	"github.com/paso/paso/engine/internal/plan"
 	"github.com/paso/paso/engine/internal/team"
 	"github.com/paso/paso/internal/errs"
 )
@@ -20,7 +21,7 @@ type reader struct {
 	// keepsSteps is set unless the stored steps are shown as one.
 	keepsSteps bool
 	order      order
-	threads    int
+	pace       plan.Pace
 
 	step   backend.Step // the open one, or nil
 	number int          // of the step that was opened last
@@ -40,7 +41,7 @@ func openReader(ctx context.Context, io *IO, request backend.Request) (*reader, 
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{source: source, team: request.Team, random: request.Random, order: order(request.ColumnMajor), threads: request.Threads, number: -1}
+	r := &reader{source: source, team: request.Team, random: request.Random, order: order(request.ColumnMajor), pace: plan.Pace{Threads: request.Threads, Remote: source.Dataset().Remote}, number: -1}
 	r.archive, _ = source.(backend.Archive)
 	if r.keepsSteps = r.archive == nil || !source.Dataset().Flatten || request.IgnoreFlatten; !r.keepsSteps {
 		r.archive = flatten.New(r.archive)
@@ -93,7 +94,7 @@ func (r *reader) endStep(ctx context.Context) error {
 func (r *reader) performGets(ctx context.Context) error {
 	r.deferredMutex.Lock()
 	defer r.deferredMutex.Unlock()
-	return r.deferred.run(ctx, r.threads)
+	return r.deferred.run(ctx, r.pace)
 }
 
 func (r *reader) close(ctx context.Context) error {

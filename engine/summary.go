@@ -53,7 +53,7 @@ func (e *Engine) Summaries(selectors ...Selector) ([]Summary, error) {
 	if err != nil {
 		return nil, e.fail(err)
 	}
-	parts := make([]surveyor, max(1, min(r.threads, count/stepsPerSurveyor)))
+	parts := make([]surveyor, max(1, min(r.pace.Threads, count/stepsPerSurveyor)))
 	var group sync.WaitGroup
 	for i := range parts {
 		group.Go(func() { parts[i].survey(r, first+count*i/len(parts), first+count*(i+1)/len(parts)) })

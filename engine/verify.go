@@ -112,7 +112,7 @@ func (v *verifier) blocks(ctx context.Context, step backend.Step, name string) e
 		if block.Location < 0 {
 			continue
 		}
-		if err := plan.Scan(ctx, step, block, v.engine.reader.threads); err != nil {
+		if err := plan.Scan(ctx, step, block, v.engine.reader.pace.Threads); err != nil {
 			return fmt.Errorf("block %d: %w", i, err)
 		}
 		v.advance(v.engine, 0, block.Size)

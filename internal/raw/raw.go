@@ -30,3 +30,9 @@ func One[T any](p *T) []T { return unsafe.Slice(p, 1) }
 func Strings[T any](s []T) []string {
 	return unsafe.Slice((*string)(unsafe.Pointer(unsafe.SliceData(s))), len(s))
 }
+
+// Aligned reports whether b starts where a T may.
+func Aligned[T any](b []byte) bool {
+	var x T
+	return uintptr(unsafe.Pointer(unsafe.SliceData(b)))%unsafe.Alignof(x) == 0
+}

@@ -56,6 +56,9 @@ func New(ctx context.Context, inner backend.Sink, request backend.Request) *Sink
 	return s
 }
 
+// Inner returns the sink that works in the background.
+func (s *Sink) Inner() backend.Sink { return s.inner }
+
 // Finished returns the number of steps that have been stored.
 func (s *Sink) Finished() int { return int(s.finished.Load()) }
 

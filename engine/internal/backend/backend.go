@@ -63,6 +63,8 @@ type Settings struct {
 	// How many data files the ranks write, as NumSubFiles, NumAggregators and AggregatorRatio say.
 	DataFiles, Aggregators, RanksPerFile int
 
+	Stream StreamSettings
+
 	FS vfs.FS
 	// Meeting is where the two ends that one IO opens find each other.
 	Meeting *sync.Map

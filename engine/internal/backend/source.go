@@ -3,6 +3,7 @@ package backend
 import (
 	"context"
 
+	"github.com/paso/paso/internal/strided"
 	"github.com/paso/paso/variable"
 )
 
@@ -45,6 +46,8 @@ type Dataset struct {
 	ColumnMajor bool
 	Flatten     bool
 	Unfinished  bool
+	// Remote is set if a read waits for the network, so that it pays to overlap many.
+	Remote bool
 }
 
 // Step is one step of a source. It is safe for many goroutines.
@@ -61,6 +64,18 @@ type Step interface {
 	// Read returns a stretch of a block, checked. The bytes may be anywhere,
 	// and last until want's buffers are reused or the step is released.
 	Read(ctx context.Context, block *Block, want Stretch) ([]byte, error)
+}
+
+// Lender is a Step whose data may be in this host's memory.
+type Lender interface {
+	// Lend returns a range of a block that lasts until the step is released, or nil if it has none to lend.
+	Lend(block *Block, offset, size int) ([]byte, error)
+}
+
+// Gatherer is a Step that can leave out the gaps between runs where the data is.
+type Gatherer interface {
+	// Gather fills packed with the runs that a copy would read from a block. It reports whether it did.
+	Gather(ctx context.Context, block *Block, runs strided.Copy, packed []byte) (bool, error)
 }
 
 // Stretch asks for at most PieceSize bytes of a block.

@@ -18,14 +18,30 @@ const (
 	smallJob = 16 << 10
 )
 
-// Run does the reads on up to the given number of threads, and empties the plan.
-func (p *Plan) Run(ctx context.Context, threads int) error {
+// Pace says how many reads may be under way at once.
+type Pace struct {
+	Threads int
+	// Remote is set if reads wait for the network.
+	Remote bool
+}
+
+// inFlight is how many reads overlap when each waits for the network.
+const inFlight = 8
+
+// Run does the reads, and empties the plan.
+func (p *Plan) Run(ctx context.Context, pace Pace) error {
 	defer p.Reset()
 	if len(p.jobs) == 0 {
 		return nil
 	}
-	threads = min(threads, p.bytes/bytesPerThread)
-	if threads > 1 && !p.ordered && p.bytes >= (len(p.jobs)-1)*smallJob {
+	threads := min(pace.Threads, p.bytes/bytesPerThread)
+	switch {
+	case pace.Remote:
+		threads = min(inFlight, p.pieces)
+	case p.bytes < (len(p.jobs)-1)*smallJob:
+		threads = 1
+	}
+	if threads > 1 && !p.ordered {
 		// Damage is confirmed in order. That names the first, and does not blame
 		// the file when two deferred Gets were given the same memory.
 		if err := p.runParallel(ctx, threads); !errors.Is(err, errs.ErrDamaged) {
@@ -90,11 +106,11 @@ func (w *worker) read(ctx context.Context, jobs []job, i int) error {
 	if err := ctx.Err(); err != nil {
 		return j.describe(err)
 	}
-	want := backend.Stretch{Offset: piece.Src, Size: piece.Span(), Scratch: w.scratch}
+	var direct []byte
 	if len(piece.Axes) == 0 && !j.bools {
-		want.Target = j.target[piece.Dst:][:piece.Run]
+		direct = j.target[piece.Dst:][:piece.Run]
 	}
-	bytes, err := j.step.Read(ctx, &j.block, want)
+	bytes, err := w.fetch(ctx, j, direct)
 	if err != nil {
 		return j.describe(err)
 	}
@@ -102,9 +118,24 @@ func (w *worker) read(ctx context.Context, jobs []job, i int) error {
 		bytes = w.scratch[:copy(w.scratch[:], bytes)]
 		MakeBools(bytes)
 	}
-	if want.Target == nil || &bytes[0] != &want.Target[0] {
+	if direct == nil || &bytes[0] != &direct[0] {
 		piece.Src = 0
 		piece.Do(j.target, bytes)
 	}
 	return nil
+}
+
+// fetch returns the source of w.piece. If that comes without its gaps, the piece is changed to match.
+func (w *worker) fetch(ctx context.Context, j *job, direct []byte) ([]byte, error) {
+	piece := &w.piece
+	if gatherer, ok := j.step.(backend.Gatherer); ok && piece.Size() < piece.Span() {
+		packed := w.scratch[:piece.Size()]
+		if done, err := gatherer.Gather(ctx, &j.block, *piece, packed); done || err != nil {
+			for i, size := 0, piece.Run; i < len(piece.Axes); i++ {
+				piece.Axes[i].Src, size = size, size*piece.Axes[i].Count
+			}
+			return packed, err
+		}
+	}
+	return j.step.Read(ctx, &j.block, backend.Stretch{Offset: piece.Src, Size: piece.Span(), Target: direct, Scratch: w.scratch})
 }

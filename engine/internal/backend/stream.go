@@ -1,0 +1,53 @@
+package backend
+
+import "time"
+
+// StreamSettings are the settings of engine SST.
+type StreamSettings struct {
+	// Of a writer:
+	Readers           int // that Open waits for
+	Discard           bool
+	ReserveLimit      int
+	FirstStepPrecious bool
+	Distribution      Distribution
+	ReaderTimeout     time.Duration
+
+	// Of a reader:
+	LatestOnly bool
+
+	// Of both:
+	Interface      string
+	NoSharedMemory bool
+	Secure         bool
+	PeerTimeout    time.Duration
+}
+
+// Distribution says which readers get a step. The numbers are ADIOS2's.
+type Distribution uint8
+
+// The distributions.
+const (
+	AllToAll Distribution = iota
+	RoundRobin
+	OnDemand
+)
+
+// Counted is a sink or source that has counters. Any goroutine may ask for them.
+type Counted interface {
+	Counters() Counters
+}
+
+// Counters and ReaderCounters are documented in package engine.
+type Counters struct {
+	Steps, Queued, Dropped int
+	Blocked                time.Duration
+	WaitingFor             string
+	Readers                []ReaderCounters
+}
+
+// ReaderCounters is one reader's share of Counters.
+type ReaderCounters struct {
+	Name, Path  string
+	Steps, Held int
+	Bytes       int64
+}

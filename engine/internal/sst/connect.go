@@ -1,0 +1,137 @@
+package sst
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/sst/evpath"
+	"github.com/paso/paso/engine/internal/sst/hub"
+	"github.com/paso/paso/engine/internal/sst/native"
+	"github.com/paso/paso/engine/internal/team"
+	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/wire"
+)
+
+const (
+	// defaultOpenTimeout is ADIOS2's.
+	defaultOpenTimeout = time.Minute
+	// attemptTime is how long a writer has to answer before the contact file is read again.
+	attemptTime = 5 * time.Second
+)
+
+// connector finds a writer and joins its stream.
+type connector struct {
+	request backend.Request
+	native  *native.Client
+	stock   *evpath.Client
+}
+
+func connect(ctx context.Context, request backend.Request) (hub.Upstream, error) {
+	c, ranks := connector{request: request}, request.Team
+	reply, err := ranks.Round(ctx, team.Report{Call: "Open"}, func([][]byte) ([]byte, error) { return c.find(ctx) })
+	if err == nil && ranks.Rank() > 0 {
+		err = c.accompany(wire.NewReader(reply))
+	}
+	if reply != nil {
+		err = ranks.Agree(ctx, "Open", err)
+	}
+	var up hub.Upstream
+	switch {
+	case c.native != nil:
+		up = c.native
+	case c.stock != nil:
+		if up = c.stock; err == nil {
+			err = c.stock.Register(ctx, ranks)
+		}
+	}
+	if err != nil && up != nil {
+		return nil, errors.Join(err, up.Close(true))
+	}
+	return up, err
+}
+
+// find waits out a contact file that is missing or stale. It returns what the other ranks need.
+func (c *connector) find(ctx context.Context) ([]byte, error) {
+	patience := cmp.Or(c.request.OpenTimeout, defaultOpenTimeout)
+	limited, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	var last error
+	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
+		shared, err := c.attempt(limited)
+		if err == nil || errors.Is(err, errors.ErrUnsupported) || errors.Is(err, fs.ErrPermission) {
+			return shared, err
+		}
+		if last == nil || limited.Err() == nil { // an attempt that was cut short says less
+			last = err
+		}
+		select {
+		case <-time.After(pause):
+		case <-limited.Done():
+			if ctx.Err() != nil {
+				return nil, fmt.Errorf("waiting for a writer: %w; last: %v", ctx.Err(), last)
+			}
+			return nil, errs.New(errs.ErrNotFound, "no writer after waiting %v: %v", patience, last)
+		}
+	}
+}
+
+func (c *connector) attempt(ctx context.Context) (shared wire.Writer, err error) {
+	ctx, cancel := context.WithTimeout(ctx, attemptTime)
+	defer cancel()
+	path := c.request.Path + contactSuffix
+	text, err := readContact(path)
+	if err != nil {
+		return nil, err
+	}
+	shared.String(text)
+	found, err := parseContact(text)
+	switch {
+	case err != nil:
+	case c.request.Stream.Secure && (found.native == nil || found.native.Certificate == nil):
+		err = errs.Unsupported("the stream is not secure; set SecureStream on a paso writer")
+	case found.native != nil:
+		if c.native, err = native.Join(ctx, *found.native, c.request.Stream); err == nil {
+			c.native.Share(&shared)
+		}
+	default:
+		if err = c.listen(found); err != nil {
+			break
+		}
+		if err = c.stock.Probe(ctx, found.stock); err != nil {
+			err, c.stock = errors.Join(err, c.stock.Close(true)), nil
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("contact file %s: %w", path, err)
+	}
+	return shared, nil
+}
+
+// listen makes the end for a writer that is ADIOS2.
+func (c *connector) listen(found contact) error {
+	ip, err := evpath.LocalAddress(found.stock)
+	if name := c.request.Stream.Interface; name != "" && err == nil {
+		ip, err = chooseAddress(name)
+	}
+	if err == nil {
+		c.stock, err = evpath.NewClient(ip, c.request.Team.Rank(), c.request.Stream.PeerTimeout)
+	}
+	return err
+}
+
+func (c *connector) accompany(r *wire.Reader) error {
+	found, err := parseContact(r.Text())
+	switch {
+	case err != nil:
+	case found.native != nil:
+		c.native, err = native.Accompany(*found.native, r, c.request.Stream)
+	default:
+		err = c.listen(found)
+	}
+	return err
+}

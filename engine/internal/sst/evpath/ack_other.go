@@ -1,0 +1,7 @@
+//go:build !linux
+
+package evpath
+
+import "net"
+
+func acknowledge(net.Conn) {}

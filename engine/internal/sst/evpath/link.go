@@ -1,0 +1,76 @@
+package evpath
+
+import (
+	"errors"
+	"time"
+
+	"github.com/paso/paso/engine/internal/sst/hub"
+)
+
+// link is the hub.Link of a reader that is ADIOS2.
+type link struct {
+	session    *session
+	id, handle int
+	answers    []*time.Timer
+	reader     *hub.Reader // nil until it is active
+	done       func()      // lets the server close
+}
+
+func (l *link) stopAnswering() {
+	for _, timer := range l.answers {
+		timer.Stop()
+	}
+}
+
+func (l *link) activate(m view) (err error) {
+	if !m.is(activate) {
+		return errors.New("the reader has not activated")
+	}
+	l.stopAnswering()
+	l.done = l.session.accepted.Linger()
+	l.reader, err = l.session.hub.Join(l.id, l.session.conn.raw.RemoteAddr().String(), hub.Stock, l)
+	return err
+}
+
+func (l *link) leave() {
+	if l.stopAnswering(); l.reader != nil {
+		l.reader.Leave(true) // it has only ever had copies
+	}
+	l.done()
+	delete(l.session.readers, l.id)
+}
+
+// Announce implements hub.Link. It never preloads, so a reader moves only what it selects.
+func (l *link) Announce(a *hub.Announcement) {
+	d := timestep.draft().number("RS_Stream", l.handle).number("timestep", a.Step).number("cohort_size", len(a.Parts))
+	// The entries of mmd.0 are: length of the id | of the description | id | description.
+	for last, name, entries := d, "formats", a.Formats; len(entries) > 0; name = "Next" {
+		id := entries[16:][:le.Uint64(entries)]
+		description := entries[16+len(id):][:le.Uint64(entries[8:])]
+		last = last.list(name, 1)[0].bytes("FormatServerRep", "FormatServerRepLen", description).bytes("FormatIDRep", "FormatIDRepLen", id)
+		entries = entries[16+len(id)+len(description):]
+	}
+	for i, rank := range d.list("metadata", len(a.Parts)) {
+		rank.bytes("BlockData", "BlockSize", a.Parts[i].Record)
+	}
+	// ADIOS2 looks at the first slot alone, and takes it for the whole set.
+	if slots := d.list("attribute_data", len(a.Parts)); len(a.Attributes) > 0 {
+		slots[0].bytes("BlockData", "BlockSize", a.Attributes[0])
+	}
+	l.session.post(d)
+}
+
+// closeTime is how long the connection stays after the last message, as in ADIOS2.
+const closeTime = 100 * time.Millisecond
+
+// End implements hub.Link.
+func (l *link) End(final int) {
+	l.session.post(writerClose.draft().number("RS_Stream", l.handle).number("FinalTimestep", final))
+	l.session.enqueue(func() error {
+		time.AfterFunc(closeTime, l.done)
+		return nil
+	})
+}
+
+// Drop implements hub.Link.
+func (l *link) Drop(error) { l.session.conn.hangUp() }

@@ -1,0 +1,192 @@
+package hub
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/paso/paso/engine/internal/backend"
+)
+
+const (
+	// Without a QueueLimit the queue takes defaultSteps, but stops at
+	// defaultBytes for one rank once it has two.
+	defaultSteps = 8
+	defaultBytes = 1 << 30
+)
+
+// Step is a finished step.
+type Step struct {
+	Number int
+	Parts  []Part
+	// Attributes is the record of the whole set. Steps between which none changed share the slice.
+	Attributes []byte
+
+	formats int // how much of Hub.formats it needs
+	bytes   int // of its largest part
+	holders int
+	// waiting is set until a reader asks for it, under OnDemand.
+	waiting bool
+	retire  bool
+}
+
+// Freed is a step whose data no reader needs any more.
+type Freed struct {
+	Step   int
+	Retire bool
+}
+
+// Hub is the writer's queue. Goroutines may share it.
+type Hub struct {
+	settings backend.StreamSettings
+	limit    int
+
+	mutex   sync.Mutex
+	changed chan struct{} // has a token after a change; one goroutine waits for it
+	steps   []*Step       // oldest first
+	readers []*Reader
+	formats []byte
+	freed   []Freed
+	next    int // the number of the next step
+	turn    int // under RoundRobin and OnDemand
+	ended   bool
+
+	lastReader  int
+	joined      int
+	dropped     int
+	blocked     time.Duration
+	blockedFrom time.Time
+	waitingFor  string
+}
+
+// New returns a hub with no steps and no readers.
+func New(settings backend.Settings) *Hub {
+	return &Hub{settings: settings.Stream, limit: settings.QueueLimit, changed: make(chan struct{}, 1)}
+}
+
+func (h *Hub) notify() {
+	select {
+	case h.changed <- struct{}{}:
+	default:
+	}
+}
+
+// queued returns the steps that readers still hold or are owed, and their bytes.
+func (h *Hub) queued() (steps, bytes int) {
+	for _, s := range h.steps {
+		if s.holders > 0 || s.waiting {
+			steps, bytes = steps+1, bytes+s.bytes
+		}
+	}
+	return steps, bytes
+}
+
+func (h *Hub) full() bool {
+	steps, bytes := h.queued()
+	if h.limit > 0 {
+		return steps >= h.limit
+	}
+	return steps >= defaultSteps || steps >= 2 && bytes >= defaultBytes
+}
+
+// Publish hands a step, and the formats that are new in it, to the readers
+// whose turn it is. If the queue is full, as only Discard lets it be, the step is dropped.
+func (h *Hub) Publish(s *Step, formats []byte) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	h.poll()
+	h.formats, h.next = append(h.formats, formats...), s.Number+1
+	if s.formats = len(h.formats); h.settings.Discard && h.full() {
+		h.dropped++
+		h.freed = append(h.freed, Freed{Step: s.Number})
+		return
+	}
+	for i := range s.Parts {
+		s.bytes = max(s.bytes, s.Parts[i].Size)
+	}
+	h.steps = append(h.steps, s)
+	switch {
+	case h.settings.Distribution == backend.OnDemand:
+		s.waiting = true
+		h.meetDemand()
+	case len(h.readers) == 0:
+		h.dropped++
+	case h.settings.Distribution == backend.RoundRobin:
+		h.turn %= len(h.readers)
+		h.readers[h.turn].give(s)
+		h.turn++
+	default:
+		for _, r := range h.readers {
+			r.give(s)
+		}
+	}
+	h.sweep()
+}
+
+// meetDemand gives waiting steps to the readers that have asked, in turn.
+func (h *Hub) meetDemand() {
+	for _, s := range h.steps {
+		for i := 0; s.waiting && i < len(h.readers); i++ {
+			h.turn = (h.turn + 1) % len(h.readers)
+			if r := h.readers[h.turn]; r.wanted > 0 {
+				r.wanted, s.waiting = r.wanted-1, false
+				r.give(s)
+			}
+		}
+	}
+	h.endReaders()
+}
+
+// endReaders tells the readers that the stream is over, once every step has been handed out.
+func (h *Hub) endReaders() {
+	if !h.ended || slices.ContainsFunc(h.steps, func(s *Step) bool { return s.waiting }) {
+		return
+	}
+	for _, r := range h.readers {
+		if !r.ended {
+			r.ended = true
+			r.link.End(h.next - 1)
+		}
+	}
+}
+
+func (h *Hub) precious(s *Step) bool { return h.settings.FirstStepPrecious && s.Number == 0 }
+
+// sweep frees the steps that nobody holds, but for those kept for late readers.
+func (h *Hub) sweep() {
+	reserved, i := len(h.steps)-h.settings.ReserveLimit, 0
+	h.steps = slices.DeleteFunc(h.steps, func(s *Step) bool {
+		i++
+		if s.holders > 0 || s.waiting || i > reserved || h.precious(s) {
+			return false
+		}
+		h.freed = append(h.freed, Freed{s.Number, s.retire})
+		return true
+	})
+}
+
+// TakeFreed appends the steps that were freed since the last call.
+func (h *Hub) TakeFreed(freed []Freed) []Freed {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	h.poll()
+	freed, h.freed = append(freed, h.freed...), h.freed[:0]
+	return freed
+}
+
+// Counters returns the state of the stream.
+func (h *Hub) Counters() backend.Counters {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	h.poll()
+	c := backend.Counters{Steps: h.next, Dropped: h.dropped, Blocked: h.blocked, WaitingFor: h.waitingFor}
+	if c.Queued, _ = h.queued(); !h.blockedFrom.IsZero() {
+		c.Blocked += time.Since(h.blockedFrom)
+	}
+	for _, r := range h.readers {
+		c.Readers = append(c.Readers, backend.ReaderCounters{
+			Name: r.name, Path: r.path, Steps: r.given, Held: len(r.held), Bytes: int64(max(r.served, r.reported)),
+		})
+	}
+	return c
+}

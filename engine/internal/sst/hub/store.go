@@ -1,0 +1,165 @@
+package hub
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/paso/paso/engine/internal/bpstep"
+	"github.com/paso/paso/internal/shm"
+)
+
+// Store has one writer rank's data for the steps that readers may ask for.
+// Buffers are reused, so there are never more than the queue's limits allow.
+type Store struct {
+	// Shared puts the buffers in shared memory.
+	Shared bool
+
+	mutex    sync.Mutex
+	steps    map[int]*Buffer
+	free     []*Buffer
+	segments int
+	retired  int
+	served   map[int]int // bytes by reader, since TakeServed
+}
+
+// Buffer is the bpstep.Output of one step.
+type Buffer struct {
+	bpstep.Memory
+	segment *shm.Segment
+	number  int // of the segment
+	// populated is how much of the segment had its pages before the latest Extend.
+	populated int
+	users     int
+	retired   bool
+}
+
+const minSegment = 1 << 20
+
+// Take returns an empty buffer.
+func (s *Store) Take() (b *Buffer, err error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if last := len(s.free) - 1; last >= 0 {
+		b, s.free = s.free[last], s.free[:last]
+		b.populated, b.Bytes, b.users = max(b.populated, len(b.Bytes)), b.Bytes[:0], 1
+		return b, nil
+	}
+	b = &Buffer{users: 1}
+	if s.Shared {
+		s.segments++
+		b.number = s.segments
+		b.segment, err = shm.Create(minSegment)
+	}
+	return b, err
+}
+
+// Extend implements bpstep.Output.
+func (b *Buffer) Extend(size int) error {
+	if b.segment == nil {
+		return b.Memory.Extend(size)
+	}
+	if size > len(b.segment.Bytes) {
+		// Pages that are never written cost nothing, so there is room to grow.
+		if err := b.segment.Resize((2*size + minSegment - 1) &^ (minSegment - 1)); err != nil {
+			return err
+		}
+	}
+	b.populated, b.Bytes = max(b.populated, len(b.Bytes)), b.segment.Bytes[:size]
+	return nil
+}
+
+// Store implements bpstep.Output.
+func (b *Buffer) Store(data []byte, offset int) error {
+	if b.segment != nil && offset+len(data) > b.populated {
+		if err := b.segment.Populate(offset, len(data)); err != nil {
+			return err
+		}
+	}
+	return b.Memory.Store(data, offset)
+}
+
+// Keep makes a buffer the data of a step, and describes it but for its record.
+func (s *Store) Keep(step int, b *Buffer) Part {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.steps == nil {
+		s.steps, s.served = map[int]*Buffer{}, map[int]int{}
+	}
+	s.steps[step] = b
+	return Part{Size: len(b.Bytes), Segment: b.number, Retired: s.retired}
+}
+
+// Free ends a step. A retired buffer is never written again, since a reader that
+// was given up on may still be looking at it.
+func (s *Store) Free(f Freed) {
+	s.mutex.Lock()
+	b := s.steps[f.Step]
+	if delete(s.steps, f.Step); b != nil {
+		b.retired = f.Retire
+	}
+	s.mutex.Unlock()
+	if b != nil {
+		s.Return(b)
+	}
+}
+
+// Return gives back a buffer from Take or Lend.
+func (s *Store) Return(b *Buffer) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	switch b.users--; {
+	case b.users > 0:
+	case b.retired && b.segment != nil:
+		s.retired++
+		_ = b.segment.Close() // unmapping cannot lose anything
+	default:
+		s.free = append(s.free, b)
+	}
+}
+
+// Lend returns a range of a step's data for a reader, whose numbers it does not
+// trust, and counts that so many will be sent. They last until the buffer is given to Return.
+func (s *Store) Lend(reader, step, offset, size, sent int) ([]byte, *Buffer, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	b := s.steps[step]
+	switch {
+	case b == nil:
+		return nil, nil, fmt.Errorf("the writer no longer has step %d", step)
+	case offset < 0 || size < 0 || offset > len(b.Bytes) || size > len(b.Bytes)-offset:
+		return nil, nil, fmt.Errorf("%d bytes at %d are outside the %d of step %d", size, offset, len(b.Bytes), step)
+	}
+	if _, known := s.served[reader]; known || len(s.served) < MaxReaders {
+		s.served[reader] += sent
+	}
+	b.users++
+	return b.Bytes[offset:][:size], b, nil
+}
+
+// Shared returns the buffer's memory, for sending to a reader while it is lent.
+func (b *Buffer) Shared() *shm.Segment { return b.segment }
+
+// TakeServed reports the bytes that each reader was lent since the last call.
+func (s *Store) TakeServed(report func(reader, bytes int)) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for reader, bytes := range s.served {
+		report(reader, bytes)
+	}
+	clear(s.served)
+}
+
+// Close frees the memory. Nothing may be lent any more.
+func (s *Store) Close() (err error) {
+	for _, b := range s.steps {
+		s.free = append(s.free, b)
+	}
+	for _, b := range s.free {
+		if b.segment != nil {
+			err = errors.Join(err, b.segment.Close())
+		}
+	}
+	s.steps, s.free = nil, nil
+	return err
+}

@@ -1,0 +1,117 @@
+package hub
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"time"
+)
+
+// SpinTime is how long an end watches shared memory before it sleeps. Waking
+// through a socket takes about as long, and several times the work of a small step.
+const SpinTime = 100 * time.Microsecond
+
+// AwaitReaders returns when so many readers have joined.
+func (h *Hub) AwaitReaders(ctx context.Context, count int) error {
+	return h.await(ctx, func() bool { return h.joined >= count }, func() string {
+		return fmt.Sprintf("%d of %d readers to join", count-h.joined, count)
+	})
+}
+
+// AwaitRoom returns when the queue can take another step, or would discard it.
+func (h *Hub) AwaitRoom(ctx context.Context) error {
+	return h.await(ctx, func() bool { return h.settings.Discard || !h.full() }, h.holdUp)
+}
+
+// End tells the readers that no more steps will come, and returns when they have released all.
+func (h *Hub) End(ctx context.Context) error {
+	h.mutex.Lock()
+	h.ended = true
+	h.endReaders()
+	h.mutex.Unlock()
+	return h.await(ctx, func() bool {
+		steps, _ := h.queued()
+		return steps == 0 || len(h.readers) == 0
+	}, h.holdUp)
+}
+
+// slowest returns the reader that holds the oldest step, or nil.
+func (h *Hub) slowest() (slowest *Reader) {
+	for _, r := range h.readers {
+		if len(r.held) > 0 && (slowest == nil || r.held[0].Number < slowest.held[0].Number) {
+			slowest = r
+		}
+	}
+	return slowest
+}
+
+func (h *Hub) holdUp() string {
+	if r := h.slowest(); r != nil {
+		return fmt.Sprintf("%s to release step %d", r.name, r.held[0].Number)
+	}
+	return "a reader to ask for a step"
+}
+
+// await calls ready under the lock until it returns true. why says what it is waiting for.
+func (h *Hub) await(ctx context.Context, ready func() bool, why func() string) error {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	if h.poll(); ready() {
+		return nil
+	}
+	h.blockedFrom = time.Now()
+	defer func() { h.blocked, h.blockedFrom, h.waitingFor = h.blocked+time.Since(h.blockedFrom), time.Time{}, "" }()
+	for slices.ContainsFunc(h.readers, func(r *Reader) bool { return r.polled != nil }) && time.Since(h.blockedFrom) < SpinTime {
+		h.mutex.Unlock()
+		runtime.Gosched()
+		h.mutex.Lock()
+		if h.poll(); ready() {
+			return nil
+		}
+	}
+	defer h.setAsleep(false)
+	for since, queued := time.Now(), len(h.steps); ; {
+		h.setAsleep(true)
+		if h.poll(); ready() {
+			return nil
+		}
+		if len(h.steps) != queued { // the readers are moving
+			since, queued = time.Now(), len(h.steps)
+		}
+		h.waitingFor = why()
+		if err := h.sleep(ctx, since); err != nil {
+			return fmt.Errorf("waiting for %s: %w", h.waitingFor, err)
+		}
+	}
+}
+
+func (h *Hub) setAsleep(asleep bool) {
+	for _, r := range h.readers {
+		if r.polled != nil {
+			r.polled.Sleep(asleep)
+		}
+	}
+}
+
+// sleep lets go of the lock until something changes. It drops a reader that has held the writer up for too long.
+func (h *Hub) sleep(ctx context.Context, since time.Time) (err error) {
+	var tooLong <-chan time.Time
+	slowest := h.slowest()
+	if slowest != nil && h.settings.ReaderTimeout > 0 {
+		tooLong = time.After(h.settings.ReaderTimeout - time.Since(since))
+	}
+	h.mutex.Unlock()
+	defer h.mutex.Lock()
+	select {
+	case <-h.changed:
+	case <-ctx.Done():
+		err = ctx.Err()
+	case <-tooLong:
+		slowest.change(func() {
+			slowest.leave(false)
+			slowest.link.Drop(errTooSlow)
+		})
+	}
+	return err
+}

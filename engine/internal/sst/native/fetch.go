@@ -1,0 +1,227 @@
+package native
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/sst/hub"
+	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/kernel"
+	"github.com/paso/paso/internal/serve"
+	"github.com/paso/paso/internal/shm"
+	"github.com/paso/paso/internal/strided"
+)
+
+// fetcher gets data from the writer's ranks.
+type fetcher struct {
+	contact  Contact
+	welcome  Welcome
+	settings backend.StreamSettings
+
+	mutex sync.Mutex
+	ranks map[int]*writerRank
+	// idle has the TCP connections that are not in use, oldest first. Each
+	// carries one request at a time, so requests overlap by using several.
+	idle []idleConn
+}
+
+// maxIdle bounds a reader's descriptors, however many ranks the writer has.
+const maxIdle = 64
+
+type idleConn struct {
+	net.Conn
+	writer int
+}
+
+// writerRank is the shared memory of one rank.
+type writerRank struct {
+	remote   bool
+	retired  int
+	segments map[int]*shm.Segment
+}
+
+// Fetch implements hub.Upstream.
+func (f *fetcher) Fetch(ctx context.Context, a *hub.Announcement, writer, offset int, buffer []byte) ([]byte, error) {
+	if local, err := f.Local(a, writer, offset, len(buffer)); local != nil || err != nil {
+		return local, err
+	}
+	return buffer, f.remote(ctx, a.Step, writer, strided.Copy{Src: offset, Run: len(buffer)}, buffer)
+}
+
+// Gather has a rank on another host pack runs of its data, so that the gaps do not travel. It reports whether it did.
+func (f *fetcher) Gather(ctx context.Context, a *hub.Announcement, writer int, runs strided.Copy, packed []byte) (bool, error) {
+	if local, err := f.Local(a, writer, runs.Src, runs.Span()); local != nil || err != nil {
+		return false, err
+	}
+	return true, f.remote(ctx, a.Step, writer, runs, packed)
+}
+
+// Local returns a range of a rank's data if that is in this host's memory, or else nil.
+func (f *fetcher) Local(a *hub.Announcement, writer, offset, size int) (data []byte, err error) {
+	part := &a.Parts[writer]
+	if data = part.Data; len(data) == 0 {
+		if data, err = f.mapped(a.Step, writer, part); err != nil {
+			return nil, hub.Died(err, f.settings.PeerTimeout)
+		}
+	}
+	switch {
+	case data == nil:
+		return nil, nil
+	case offset < 0 || size > len(data)-offset:
+		return nil, errs.Damaged("the block needs %d bytes at %d of a step that has %d", size, offset, len(data))
+	}
+	return data[offset:][:size:size], nil
+}
+
+// mapped returns a part's shared memory, or nil if the rank is on another host.
+func (f *fetcher) mapped(step, writer int, part *hub.Part) (_ []byte, err error) {
+	if part.Segment == 0 || f.settings.NoSharedMemory {
+		return nil, nil
+	}
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	rank := f.ranks[writer]
+	if rank == nil {
+		rank = &writerRank{segments: map[int]*shm.Segment{}}
+		f.ranks[writer] = rank
+	}
+	// Nothing looks at a mapping that goes here: a step's first fetch from the rank comes first.
+	if part.Retired != rank.retired {
+		rank.retired, err = part.Retired, rank.unmap()
+	}
+	segment := rank.segments[part.Segment]
+	if segment != nil && len(segment.Bytes) < part.Size {
+		delete(rank.segments, part.Segment)
+		segment, err = nil, errors.Join(err, segment.Close())
+	}
+	if segment == nil && err == nil && !rank.remote {
+		segment, err = f.receive(step, writer, part.Size)
+		if rank.remote = segment == nil && err == nil; segment != nil {
+			rank.segments[part.Segment] = segment
+		}
+	}
+	if segment == nil {
+		return nil, err
+	}
+	return segment.Bytes[:max(part.Size, 0)], err
+}
+
+// receive asks for the segment of a step. Segments are reused, so this is rare.
+func (f *fetcher) receive(step, writer, size int) (segment *shm.Segment, err error) {
+	conn := dialLocal(f.welcome.Endpoints[writer])
+	if conn == nil {
+		return nil, nil
+	}
+	defer func() { _ = conn.Close() }() // the answer is in
+	if err = conn.SetDeadline(time.Now().Add(f.settings.PeerTimeout)); err == nil {
+		_, err = conn.Write(append(f.contact.hello(f.welcome.Reader), frame(fetch, step, 0, 0)...))
+	}
+	if err == nil {
+		segment, err = shm.Receive(conn, false)
+	}
+	if err == nil {
+		_, err = readAnswer(conn)
+	}
+	if err == nil && (segment == nil || len(segment.Bytes) < size) {
+		err = errors.New("the step's shared memory did not arrive whole")
+	}
+	if err != nil && segment != nil {
+		return nil, errors.Join(err, segment.Close())
+	}
+	return segment, err
+}
+
+func readAnswer(in io.Reader) (crc uint32, err error) {
+	r, err := expect(in, fetched, maxRequest)
+	if err != nil {
+		return 0, err
+	}
+	err = r.Failure()
+	return uint32(r.Int()), errors.Join(err, r.Err())
+}
+
+// remote fills buffer over TCP.
+func (f *fetcher) remote(ctx context.Context, step, writer int, runs strided.Copy, buffer []byte) error {
+	numbers := []int{step, runs.Src, runs.Run}
+	for _, axis := range runs.Axes {
+		numbers = append(numbers, axis.Count, axis.Src)
+	}
+	request := frame(fetch, numbers...)
+	conn, err := f.takeIdle(writer), error(nil)
+	if conn == nil {
+		request = append(f.contact.hello(f.welcome.Reader), request...)
+		conn, err = f.contact.dialRemote(ctx, f.welcome.Endpoints[writer], f.settings.PeerTimeout)
+	}
+	var crc uint32
+	if err == nil {
+		stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
+		if crc, err = exchange(serve.Patient{Conn: conn, Timeout: f.settings.PeerTimeout}, request, buffer); stop() && err == nil {
+			f.putIdle(idleConn{conn, writer})
+		} else {
+			_ = conn.Close() // it has failed already
+		}
+	}
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return ctx.Err()
+	case err != nil:
+		return hub.Died(err, f.settings.PeerTimeout)
+	case kernel.CRC(0, buffer) != crc:
+		return errs.Damaged("the data from rank %d, at byte %d, fails its checksum", writer, runs.Src)
+	}
+	return nil
+}
+
+func exchange(conn serve.Patient, request, buffer []byte) (crc uint32, err error) {
+	if _, err = conn.Write(request); err == nil {
+		crc, err = readAnswer(conn)
+	}
+	if err == nil {
+		_, err = io.ReadFull(conn, buffer)
+	}
+	return crc, err
+}
+
+func (f *fetcher) takeIdle(writer int) net.Conn {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	for i := len(f.idle) - 1; i >= 0; i-- {
+		if conn := f.idle[i]; conn.writer == writer {
+			f.idle = append(f.idle[:i], f.idle[i+1:]...)
+			return conn.Conn
+		}
+	}
+	return nil
+}
+
+func (f *fetcher) putIdle(conn idleConn) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if f.idle = append(f.idle, conn); len(f.idle) > maxIdle {
+		_ = f.idle[0].Close() // nothing is under way on it
+		f.idle = append(f.idle[:0], f.idle[1:]...)
+	}
+}
+
+func (r *writerRank) unmap() (err error) {
+	for _, segment := range r.segments {
+		err = errors.Join(err, segment.Close())
+	}
+	clear(r.segments)
+	return err
+}
+
+func (f *fetcher) close() (err error) {
+	for _, conn := range f.idle {
+		_ = conn.Close() // the writer may have gone first
+	}
+	for _, rank := range f.ranks {
+		err = errors.Join(err, rank.unmap())
+	}
+	return err
+}

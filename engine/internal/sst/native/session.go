@@ -1,0 +1,215 @@
+package native
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/paso/paso/engine/internal/sst/hub"
+	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/serve"
+	"github.com/paso/paso/internal/wire"
+)
+
+// session is the reader's end of a control connection.
+type session struct {
+	conn     serve.Patient
+	ring     ring // without a Segment across hosts
+	onDemand bool
+	asked    bool
+	next     int // the number of the announcement that is due
+	released int
+
+	sending sync.Mutex
+	running sync.WaitGroup
+	ended   chan struct{} // closed when the connection is
+
+	mutex   sync.Mutex
+	changed chan struct{}
+	// inbox has announcements by number, since the ring and the socket can overtake each other.
+	inbox      map[int][]byte
+	inboxBytes int
+	total      int // of announcements, once the writer has said; else -1
+	err        error
+}
+
+func newSession(conn serve.Patient, r ring, onDemand bool) *session {
+	s := &session{
+		conn: conn, ring: r, onDemand: onDemand, total: -1,
+		inbox: map[int][]byte{}, changed: make(chan struct{}, 1), ended: make(chan struct{}),
+	}
+	s.running.Go(func() {
+		defer close(s.ended)
+		err := s.listen()
+		s.update(func() { s.err = hub.Died(err, conn.Timeout) })
+	})
+	s.running.Go(func() {
+		beat := time.NewTicker(pingInterval)
+		defer beat.Stop()
+		for {
+			select {
+			case <-beat.C:
+				s.send(ping)
+			case <-s.ended:
+				return
+			}
+		}
+	})
+	return s
+}
+
+// send leaves a failure for listen to find and explain.
+func (s *session) send(k kind, numbers ...int) {
+	s.sending.Lock()
+	defer s.sending.Unlock()
+	_, _ = s.conn.Write(frame(k, numbers...))
+}
+
+func (s *session) update(change func()) {
+	s.mutex.Lock()
+	change()
+	s.mutex.Unlock()
+	select {
+	case s.changed <- struct{}{}:
+	default:
+	}
+}
+
+func (s *session) listen() error {
+	for in := bufio.NewReaderSize(s.conn, 64<<10); ; {
+		k, body, err := readFrame(in, maxAnnouncement)
+		if err != nil {
+			return err
+		}
+		switch k {
+		case ping:
+			s.update(func() {})
+		case announce:
+			if s.update(func() { err = s.file(body) }); err != nil {
+				return err
+			}
+		case end:
+			s.send(end)
+			s.update(func() { s.total = wire.NewReader(body).Int() })
+		case goodbye:
+			return errors.New(wire.NewReader(body).Text())
+		default:
+			return unexpected(k)
+		}
+	}
+}
+
+// file puts an announcement in the inbox. The caller holds the lock.
+func (s *session) file(body []byte) error {
+	if s.inboxBytes += cap(body) + 64; s.inboxBytes > hub.MaxInbox {
+		return hub.ErrInboxFull
+	}
+	s.inbox[wire.NewReader(body).Int()] = body
+	return nil
+}
+
+// look returns the announcement that is due, or why none will come, or neither.
+func (s *session) look(take bool) ([]byte, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	body := s.inbox[s.next]
+	for body == nil && s.ring.Segment != nil && !s.ring.empty() {
+		message, err := s.ring.get()
+		if err == nil {
+			err = s.file(message)
+		}
+		if err != nil {
+			return nil, hub.Died(err, 0)
+		}
+		body = s.inbox[s.next]
+	}
+	switch {
+	case body == nil && s.next == s.total:
+		return nil, errs.ErrEndOfStream
+	case body == nil:
+		return nil, s.err
+	case take:
+		delete(s.inbox, s.next)
+		s.next, s.inboxBytes, s.asked = s.next+1, s.inboxBytes-cap(body)-64, false
+	}
+	return body, nil
+}
+
+// Pending implements hub.Upstream.
+func (s *session) Pending() bool {
+	body, _ := s.look(false)
+	return body != nil
+}
+
+// Next implements hub.Upstream.
+func (s *session) Next(ctx context.Context) (*hub.Announcement, error) {
+	body, err := s.look(true)
+	if body == nil && err == nil {
+		body, err = s.wait(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r := wire.NewReader(body)
+	r.Int()
+	return hub.DecodeAnnouncement(r)
+}
+
+func (s *session) wait(ctx context.Context) ([]byte, error) {
+	if s.onDemand && !s.asked {
+		s.asked = true
+		s.send(demand)
+	}
+	shared := s.ring.Segment != nil
+	if shared {
+		for began := time.Now(); s.ring.empty() && len(s.changed) == 0 && time.Since(began) < hub.SpinTime; {
+			runtime.Gosched()
+		}
+		if body, err := s.look(true); body != nil || err != nil {
+			return body, err
+		}
+		defer s.ring.setAsleep(readerAsleepAt, false)
+	}
+	for {
+		if shared {
+			s.ring.setAsleep(readerAsleepAt, true)
+		}
+		if body, err := s.look(true); body != nil || err != nil {
+			return body, err
+		}
+		select {
+		case <-s.changed:
+		case <-ctx.Done():
+			return nil, fmt.Errorf("waiting for the writer's next step: %w", ctx.Err())
+		}
+	}
+}
+
+// Release implements hub.Upstream.
+func (s *session) Release(step, bytes int) error {
+	if s.ring.Segment == nil {
+		s.send(release, step, bytes)
+		return nil
+	}
+	s.released++
+	s.ring.store(takenAt, max(bytes, s.ring.load(takenAt)))
+	if s.ring.store(releasedAt, s.released); s.ring.wake(writerAsleepAt) {
+		s.send(ping)
+	}
+	return nil
+}
+
+func (s *session) close(clean bool) (err error) {
+	if clean {
+		s.send(goodbye)
+	}
+	_ = s.conn.Close() // the writer may have gone first
+	if s.running.Wait(); s.ring.Segment != nil {
+		err = s.ring.Close()
+	}
+	return err
+}

@@ -1,0 +1,55 @@
+package sst
+
+import (
+	"context"
+
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/bpstep"
+	"github.com/paso/paso/engine/internal/sst/hub"
+	"github.com/paso/paso/engine/internal/sst/native"
+	"github.com/paso/paso/internal/strided"
+)
+
+// step is a backend.Step whose data is with the writer.
+type step struct {
+	bpstep.Step
+	source       *source
+	announcement *hub.Announcement
+}
+
+// Fetch implements bpstep.Data.
+func (s *step) Fetch(ctx context.Context, writer, offset int, buffer []byte) ([]byte, error) {
+	s.source.bytes.Add(int64(len(buffer)))
+	return s.source.up.Fetch(ctx, s.announcement, writer, offset, buffer)
+}
+
+// Holds implements bpstep.Data. A record's blocks lie within the data that it claims, and only the writer knows more.
+func (*step) Holds(_, _, _ int) error { return nil }
+
+// Blame implements bpstep.Data.
+func (*step) Blame(_, _ int, damage error) error { return damage }
+
+// Lend implements backend.Lender.
+func (s *step) Lend(block *backend.Block, offset, size int) ([]byte, error) {
+	client, ok := s.source.up.(*native.Client)
+	if !ok {
+		return nil, nil
+	}
+	bytes, err := client.Local(s.announcement, block.Writer, block.Location+offset, size)
+	s.source.bytes.Add(int64(len(bytes)))
+	return bytes, err
+}
+
+// Gather implements backend.Gatherer.
+func (s *step) Gather(ctx context.Context, block *backend.Block, runs strided.Copy, packed []byte) (bool, error) {
+	client, ok := s.source.up.(*native.Client)
+	if !ok {
+		return false, nil
+	}
+	runs.Src += block.Location
+	done, err := client.Gather(ctx, s.announcement, block.Writer, runs, packed)
+	if done {
+		s.source.bytes.Add(int64(len(packed)))
+	}
+	return done, err
+}

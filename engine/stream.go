@@ -1,0 +1,135 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/internal/errs"
+)
+
+// RendezvousReaders sets how many readers a stream's writer waits for in Open. The default is 1.
+func RendezvousReaders(n int) Option {
+	return setCount("RendezvousReaders", n, func(s *backend.Settings) *int { return &s.Stream.Readers })
+}
+
+// DiscardWhenFull makes a stream's writer drop a step for which the queue has no room, instead of waiting.
+func DiscardWhenFull(discard bool) Option {
+	return set(func(s *backend.Settings) { s.Stream.Discard = discard })
+}
+
+// ReserveSteps makes a stream's writer keep its latest n steps for readers that join late.
+func ReserveSteps(n int) Option {
+	return setCount("ReserveSteps", n, func(s *backend.Settings) *int { return &s.Stream.ReserveLimit })
+}
+
+// FirstStepPrecious makes a stream's writer keep step 0, which may hold a mesh, for every reader.
+func FirstStepPrecious(keep bool) Option {
+	return set(func(s *backend.Settings) { s.Stream.FirstStepPrecious = keep })
+}
+
+// LatestStepOnly makes a stream's reader pass over all but the newest of the steps that wait for it.
+func LatestStepOnly(latest bool) Option {
+	return set(func(s *backend.Settings) { s.Stream.LatestOnly = latest })
+}
+
+// Distribution says which of a stream's readers get a step.
+type Distribution uint8
+
+const (
+	// AllToAll gives each step to every reader. It is the default.
+	AllToAll = Distribution(backend.AllToAll)
+	// RoundRobin gives each step to one reader, in turn.
+	RoundRobin = Distribution(backend.RoundRobin)
+	// OnDemand gives each step to one reader that is waiting in BeginStep.
+	OnDemand = Distribution(backend.OnDemand)
+)
+
+// Distribute sets how a stream's writer hands out its steps.
+func Distribute(d Distribution) Option {
+	return Option{func(s *backend.Settings) error {
+		if d > OnDemand {
+			return errs.Invalid("%d is not a Distribution", d)
+		}
+		s.Stream.Distribution = backend.Distribution(d)
+		return nil
+	}}
+}
+
+// NetworkInterface sets where a stream listens, by an interface's name or IPv4
+// address. "127.0.0.1" keeps it on this host. The default is what the variable
+// ADIOS2_IP or ADIOS2_INTERFACE says, or else the first interface that leads off the host.
+func NetworkInterface(name string) Option {
+	return set(func(s *backend.Settings) { s.Stream.Interface = name })
+}
+
+// SharedMemory says whether two paso ends on one Linux host share the steps' memory. By default they do.
+func SharedMemory(use bool) Option {
+	return set(func(s *backend.Settings) { s.Stream.NoSharedMemory = !use })
+}
+
+// SecureStream makes a writer use TLS, and admit only readers that can read its
+// contact file. That shuts ADIOS2's out. A reader with it refuses any other stream.
+func SecureStream(secure bool) Option {
+	return set(func(s *backend.Settings) { s.Stream.Secure = secure })
+}
+
+const defaultPeerTimeout = 10 * time.Second
+
+// PeerTimeout sets how long the other end of a stream may be silent before it
+// counts as lost. paso ends have a heartbeat, so one that is only busy is never
+// silent. The default is 10 seconds, and the least is 1.
+func PeerTimeout(d time.Duration) Option {
+	return Option{func(s *backend.Settings) error {
+		if d < time.Second {
+			return errs.Invalid("PeerTimeout is %v, but must be at least a second", d)
+		}
+		s.Stream.PeerTimeout = d
+		return nil
+	}}
+}
+
+// ReaderTimeout makes a stream's writer drop a reader that has held it up for so long. By default it waits.
+func ReaderTimeout(d time.Duration) Option {
+	return setCount("ReaderTimeout", d, func(s *backend.Settings) *time.Duration { return &s.Stream.ReaderTimeout })
+}
+
+// Counters says how a stream is doing.
+type Counters struct {
+	// Steps is how many were written or read.
+	Steps int
+	// Queued is how many a writer holds for its readers.
+	Queued int
+	// Dropped is how many a writer gave to no reader at the time, or a reader did not get.
+	Dropped int
+	// Blocked is the time spent waiting for the other end.
+	Blocked time.Duration
+	// WaitingFor says what holds a writer up just now, and is otherwise empty.
+	WaitingFor string
+	// Readers has a writer's present readers, or a reader itself.
+	Readers []ReaderCounters
+}
+
+// ReaderCounters is one reader's share of [Counters].
+type ReaderCounters struct {
+	Name string
+	// Path is how its data travels: "shared memory", "TCP", "TLS" or "ADIOS2 TCP".
+	Path string
+	// Steps is how many it was given, and Held how many of those it has not released.
+	Steps, Held int
+	// Bytes is the array data that it has asked for.
+	Bytes int64
+}
+
+// Counters returns a stream's counters, and zeros for any other dataset. Of a
+// writer's ranks, rank 0 has them. Any goroutine may call it, at any time.
+func (e *Engine) Counters() Counters {
+	if e.counted == nil {
+		return Counters{}
+	}
+	c := e.counted.Counters()
+	counters := Counters{Steps: c.Steps, Queued: c.Queued, Dropped: c.Dropped, Blocked: c.Blocked, WaitingFor: c.WaitingFor}
+	for _, reader := range c.Readers {
+		counters.Readers = append(counters.Readers, ReaderCounters(reader))
+	}
+	return counters
+}

@@ -1,0 +1,124 @@
+// Package serve runs a goroutine for each connection to some listeners, and ends them all together.
+package serve
+
+import (
+	"errors"
+	"net"
+	"slices"
+	"sync"
+	"time"
+)
+
+// maxStrangers limits the connections that have not been admitted yet. One more closes the oldest.
+const maxStrangers = 1024
+
+// Group is listeners and their connections. The zero Group is ready.
+type Group struct {
+	running, lingering sync.WaitGroup
+
+	mutex     sync.Mutex
+	listeners []net.Listener
+	conns     map[*Conn]bool
+	strangers []*Conn
+	closed    bool
+}
+
+// Conn is a connection of a group.
+type Conn struct {
+	net.Conn
+	group *Group
+}
+
+// Accept calls handle for each connection to l, and closes it when that returns.
+func (g *Group) Accept(l net.Listener, handle func(*Conn)) {
+	g.listeners = append(g.listeners, l)
+	g.running.Go(func() {
+		for {
+			switch conn, err := l.Accept(); {
+			case errors.Is(err, net.ErrClosed):
+				return
+			case err != nil: // out of descriptors, for now
+				time.Sleep(10 * time.Millisecond)
+			default:
+				g.Go(conn, handle)
+			}
+		}
+	})
+}
+
+// Go is Accept for one connection that is open already.
+func (g *Group) Go(conn net.Conn, handle func(*Conn)) {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	if g.closed {
+		hangUp(conn)
+		return
+	}
+	if g.conns == nil {
+		g.conns = map[*Conn]bool{}
+	}
+	if len(g.strangers) == maxStrangers {
+		hangUp(g.strangers[0].Conn)
+		g.strangers = slices.Delete(g.strangers, 0, 1)
+	}
+	c := &Conn{conn, g}
+	g.conns[c], g.strangers = true, append(g.strangers, c)
+	g.running.Go(func() {
+		handle(c)
+		hangUp(conn)
+		c.Admit()
+		g.mutex.Lock()
+		defer g.mutex.Unlock()
+		delete(g.conns, c)
+	})
+}
+
+// Admit says that the peer has identified itself.
+func (c *Conn) Admit() {
+	c.group.mutex.Lock()
+	defer c.group.mutex.Unlock()
+	c.group.strangers = slices.DeleteFunc(c.group.strangers, func(other *Conn) bool { return other == c })
+}
+
+// Linger makes Close wait, for a while, until done has been called.
+func (c *Conn) Linger() (done func()) {
+	c.group.mutex.Lock()
+	defer c.group.mutex.Unlock()
+	if c.group.closed {
+		return func() {}
+	}
+	c.group.lingering.Add(1)
+	return sync.OnceFunc(c.group.lingering.Done)
+}
+
+// Close stops accepting, gives lingering connections so long to finish, closes
+// all, and waits for their goroutines.
+func (g *Group) Close(patience time.Duration) {
+	g.mutex.Lock()
+	g.closed = true
+	g.mutex.Unlock()
+	for _, l := range g.listeners {
+		_ = l.Close() // nothing is lost with a listener
+	}
+	timer := time.AfterFunc(patience, g.hangUpAll)
+	g.lingering.Wait()
+	timer.Stop()
+	g.hangUpAll()
+	g.running.Wait()
+}
+
+func (g *Group) hangUpAll() {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	for c := range g.conns {
+		hangUp(c.Conn)
+	}
+}
+
+// hangUp never waits, as closing TLS would for a peer that does not read.
+func hangUp(conn net.Conn) {
+	if wrapped, ok := conn.(interface{ NetConn() net.Conn }); ok {
+		conn = wrapped.NetConn()
+	}
+	_ = conn.Close() // the peer finds out either way
+}
