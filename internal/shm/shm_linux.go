@@ -129,3 +129,7 @@ func SameUser(conn *net.UnixConn) (same bool) {
 		same = err == nil && int(peer.Uid) == os.Geteuid()
 	}) == nil && same
 }
+
+// Yield is one turn of a loop that watches a segment. It lets the other process
+// run if they share a core. runtime.Gosched would instead wake this one's idle threads.
+func Yield() { _, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) }

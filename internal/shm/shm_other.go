@@ -30,3 +30,6 @@ func Receive(*net.UnixConn, bool) (*Segment, error) { return nil, errors.ErrUnsu
 
 // SameUser is for Linux.
 func SameUser(*net.UnixConn) bool { return false }
+
+// Yield is for Linux.
+func Yield() {}

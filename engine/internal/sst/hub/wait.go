@@ -3,9 +3,10 @@ package hub
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 	"time"
+
+	"github.com/paso/paso/internal/shm"
 )
 
 // SpinTime is how long an end watches shared memory before it sleeps. Waking
@@ -64,7 +65,7 @@ func (h *Hub) await(ctx context.Context, ready func() bool, why func() string) e
 	defer func() { h.blocked, h.blockedFrom, h.waitingFor = h.blocked+time.Since(h.blockedFrom), time.Time{}, "" }()
 	for slices.ContainsFunc(h.readers, func(r *Reader) bool { return r.polled != nil }) && time.Since(h.blockedFrom) < SpinTime {
 		h.mutex.Unlock()
-		runtime.Gosched()
+		shm.Yield()
 		h.mutex.Lock()
 		if h.poll(); ready() {
 			return nil

@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"sync"
 	"time"
 
 	"github.com/paso/paso/engine/internal/sst/hub"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/serve"
+	"github.com/paso/paso/internal/shm"
 	"github.com/paso/paso/internal/wire"
 )
 
@@ -167,7 +167,7 @@ func (s *session) wait(ctx context.Context) ([]byte, error) {
 	shared := s.ring.Segment != nil
 	if shared {
 		for began := time.Now(); s.ring.empty() && len(s.changed) == 0 && time.Since(began) < hub.SpinTime; {
-			runtime.Gosched()
+			shm.Yield()
 		}
 		if body, err := s.look(true); body != nil || err != nil {
 			return body, err
