@@ -15,6 +15,7 @@ import (
 type Segment struct {
 	// Bytes is valid until Resize or Close.
 	Bytes    []byte
+	room     []byte // the mapping that Bytes lies in
 	file     *os.File
 	writable bool
 }

@@ -6,8 +6,12 @@ import (
 	"io"
 	"net"
 	"os"
+	"runtime"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/paso/paso/internal/parallel"
 )
 
 // Available reports whether this system has what the package needs.
@@ -36,26 +40,53 @@ func (s *Segment) Resize(size int) error {
 	return s.mapBytes(size)
 }
 
-func (s *Segment) mapBytes(size int) (err error) {
-	var bytes []byte
-	switch {
-	case s.Bytes != nil:
-		bytes, err = unix.Mremap(s.Bytes, size, unix.MREMAP_MAYMOVE)
-	case s.writable:
-		bytes, err = unix.Mmap(int(s.file.Fd()), 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
-	default:
-		bytes, err = unix.Mmap(int(s.file.Fd()), 0, size, unix.PROT_READ, unix.MAP_SHARED)
+// hugePage is the size of the large pages that x86-64, and most arm64, have.
+const hugePage = 2 << 20
+
+// mapBytes maps the segment at a multiple of hugePage, within addresses that it sets aside for that.
+func (s *Segment) mapBytes(size int) error {
+	protection := unix.PROT_READ
+	if s.writable {
+		protection |= unix.PROT_WRITE
 	}
+	room, err := unix.Mmap(-1, 0, size+hugePage, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_NORESERVE)
 	if err != nil {
 		return fmt.Errorf("mapping %d bytes of shared memory: %w", size, err)
 	}
-	s.Bytes = bytes
-	return nil
+	bytes := room[-uintptr(unsafe.Pointer(&room[0]))%hugePage:][:size:size]
+	_, err = unix.MmapPtr(int(s.file.Fd()), 0, unsafe.Pointer(unsafe.SliceData(bytes)), uintptr(size), protection, unix.MAP_SHARED|unix.MAP_FIXED)
+	if err != nil {
+		return errors.Join(fmt.Errorf("mapping %d bytes of shared memory: %w", size, err), unix.Munmap(room))
+	}
+	if s.room != nil {
+		err = unix.Munmap(s.room)
+	}
+	s.room, s.Bytes = room, bytes
+	return err
 }
 
-// Populate gives a range its pages in one call, which costs far less than a fault for each.
+// Populate gives a range its pages, on several cores, which costs far less than a
+// fault for each. It asks for large ones, which are also quicker for a reader to map.
 func (s *Segment) Populate(offset, size int) error {
-	err := unix.Madvise(s.Bytes[offset&^(os.Getpagesize()-1):offset+size], unix.MADV_POPULATE_WRITE)
+	first, end := offset/hugePage, offset+size
+	return parallel.Do((end+hugePage-1)/hugePage-first, runtime.GOMAXPROCS(0), func(tasks *parallel.Tasks) error {
+		for i, ok := tasks.Next(); ok; i, ok = tasks.Next() {
+			from := max((first+i)*hugePage, offset&^(os.Getpagesize()-1))
+			pages := s.Bytes[from:min((first+i+1)*hugePage, end)]
+			// A large page can only be made around a small one.
+			if len(pages) == hugePage && populate(pages[:1]) == nil && unix.Madvise(pages, unix.MADV_COLLAPSE) == nil {
+				continue
+			}
+			if err := populate(pages); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func populate(pages []byte) error {
+	err := unix.Madvise(pages, unix.MADV_POPULATE_WRITE)
 	if errors.Is(err, unix.EINVAL) { // before Linux 5.14
 		return nil
 	}
@@ -64,13 +95,13 @@ func (s *Segment) Populate(offset, size int) error {
 
 // Close lets go of the segment.
 func (s *Segment) Close() (err error) {
-	if s.Bytes != nil {
-		err = unix.Munmap(s.Bytes)
+	if s.room != nil {
+		err = unix.Munmap(s.room)
 	}
 	if s.file != nil {
 		err = errors.Join(err, s.file.Close())
 	}
-	s.Bytes, s.file = nil, nil
+	s.Bytes, s.room, s.file = nil, nil, nil
 	return err
 }
 

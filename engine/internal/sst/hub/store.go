@@ -12,7 +12,7 @@ import (
 // Store has one writer rank's data for the steps that readers may ask for.
 // Buffers are reused, so there are never more than the queue's limits allow.
 type Store struct {
-	// Shared puts the buffers in shared memory.
+	// Shared offers the buffers' memory to readers on this host.
 	Shared bool
 
 	mutex    sync.Mutex
@@ -28,7 +28,7 @@ type Buffer struct {
 	bpstep.Memory
 	segment *shm.Segment
 	number  int // of the segment
-	// populated is how much of the segment had its pages before the latest Extend.
+	// populated is how much of the segment has its pages.
 	populated int
 	users     int
 	retired   bool
@@ -42,13 +42,15 @@ func (s *Store) Take() (b *Buffer, err error) {
 	defer s.mutex.Unlock()
 	if last := len(s.free) - 1; last >= 0 {
 		b, s.free = s.free[last], s.free[:last]
-		b.populated, b.Bytes, b.users = max(b.populated, len(b.Bytes)), b.Bytes[:0], 1
+		b.Bytes, b.users = b.Bytes[:0], 1
 		return b, nil
 	}
 	b = &Buffer{users: 1}
 	if s.Shared {
 		s.segments++
 		b.number = s.segments
+	}
+	if shm.Available { // even unshared, it grows without a copy and costs the collector nothing
 		b.segment, err = shm.Create(minSegment)
 	}
 	return b, err
@@ -65,18 +67,12 @@ func (b *Buffer) Extend(size int) error {
 			return err
 		}
 	}
-	b.populated, b.Bytes = max(b.populated, len(b.Bytes)), b.segment.Bytes[:size]
-	return nil
-}
-
-// Store implements bpstep.Output.
-func (b *Buffer) Store(data []byte, offset int) error {
-	if b.segment != nil && offset+len(data) > b.populated {
-		if err := b.segment.Populate(offset, len(data)); err != nil {
-			return err
-		}
+	from := b.populated
+	if b.Bytes = b.segment.Bytes[:size]; size <= from {
+		return nil
 	}
-	return b.Memory.Store(data, offset)
+	b.populated = size
+	return b.segment.Populate(from, size-from)
 }
 
 // Keep makes a buffer the data of a step, and describes it but for its record.
