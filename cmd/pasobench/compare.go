@@ -77,7 +77,7 @@ func compare(ctx context.Context, o compareOptions, dir string, names []string, 
 // choose checks the options and returns the named workloads, or all.
 func (o compareOptions) choose(names []string) ([]workload, error) {
 	if o.prefix == "" {
-		return nil, errors.New("say where ADIOS2 is installed, with --adios2 or PASO_ADIOS2")
+		return nil, errNoPrefix
 	}
 	if o.runs < fewestRuns {
 		return nil, fmt.Errorf("--runs is %d, and must be at least %d", o.runs, fewestRuns)
@@ -203,7 +203,12 @@ func (c *comparison) measure(ctx context.Context, w workload, runs int) (row, er
 }
 
 func (c *comparison) sample(ctx context.Context, side int, name, path string) (sample, error) {
-	args := slices.Concat(c.launcher, c.commands[side], []string{name, path})
+	return runOnce(ctx, slices.Concat(c.launcher, c.commands[side]), name, path)
+}
+
+// runOnce runs a workload in a new process.
+func runOnce(ctx context.Context, program []string, name, path string, settings ...string) (sample, error) {
+	args := slices.Concat(program, []string{name, path}, settings)
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	var stderr bytes.Buffer
 	cmd.Env, cmd.Stderr = cxx.Loopback(), &stderr

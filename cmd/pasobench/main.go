@@ -5,11 +5,14 @@
 //	pasobench compare [--adios2 PREFIX] [--ranks N] [WORKLOAD ...]
 //	pasobench async
 //	pasobench ranks
+//	pasobench stream [--adios2 PREFIX] [ROW ...]
+//	pasobench latency [ROUTE ...]
 //
 // The ADIOS2 program, peer/adios2_peer.cpp, defines the workloads: the data, the
-// calls, and a clock that runs from Open to Close. Like that program, run and
-// bare print "WORKLOAD SECONDS CHECK", where CHECK sums some of the values read.
-// Under mpirun they run on its ranks, and rank 0 prints.
+// calls, and a clock that runs from Open to Close (for a stream, from the end of
+// Open). Like that program, run and bare print "WORKLOAD SECONDS CHECK", where
+// CHECK sums some of the values read. Under mpirun they run on its ranks, and
+// rank 0 prints.
 package main
 
 import (
@@ -36,7 +39,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	root.AddCommand(runCommand(), bareCommand(), compareCommand(), haloCommand(), asyncCommand(), ranksCommand())
+	root.AddCommand(runCommand(), bareCommand(), compareCommand(), haloCommand(), asyncCommand(), ranksCommand(), streamCommand(), latencyCommand())
 	return root
 }
 
@@ -100,12 +103,17 @@ func compareCommand() *cobra.Command {
 			})
 		},
 	}
-	cmd.Flags().StringVar(&options.prefix, "adios2", os.Getenv("PASO_ADIOS2"),
-		"`prefix` of an ADIOS2 built with MPI; $PASO_ADIOS2 sets the default")
+	prefixFlag(cmd, &options.prefix)
 	scratchFlag(cmd, &options.dir)
 	cmd.Flags().IntVar(&options.ranks, "ranks", 1, "ranks of each side, started by the mpirun beside ADIOS2")
 	cmd.Flags().IntVar(&options.runs, "runs", fewestRuns, "timed runs of each side")
 	return cmd
+}
+
+var errNoPrefix = errors.New("say where ADIOS2 is installed, with --adios2 or PASO_ADIOS2")
+
+func prefixFlag(cmd *cobra.Command, prefix *string) {
+	cmd.Flags().StringVar(prefix, "adios2", os.Getenv("PASO_ADIOS2"), "`prefix` of an ADIOS2 built with MPI; $PASO_ADIOS2 sets the default")
 }
 
 // profiled calls f, and profiles it if a file is named.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,9 +16,9 @@ import (
 	"github.com/paso/paso/internal/testenv"
 )
 
-// TestMain lets compare start this test program as pasobench.
+// TestMain lets the comparisons start this test program as pasobench.
 func TestMain(m *testing.M) {
-	if len(os.Args) > 1 && (os.Args[1] == "run" || os.Args[1] == "bare") {
+	if len(os.Args) > 1 && slices.Contains([]string{"run", "bare", "stream", "latency"}, os.Args[1]) {
 		main()
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/selection"
@@ -46,6 +47,9 @@ func (r *run) with(mode engine.Mode, f func(*engine.Engine) error) error {
 	e, err := r.io.Open(r.ctx, r.path, mode)
 	if err != nil {
 		return err
+	}
+	if r.io.EngineType() == "SST" {
+		r.began = time.Now() // as in the peer, whose rendezvous is mostly polling
 	}
 	if err := f(e); err != nil {
 		return errors.Join(err, e.Abandon(r.ctx))
