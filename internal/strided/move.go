@@ -18,7 +18,8 @@ const (
 	longRun      = 4 * line // runs this long can be taken in any order
 	bufferedSize = 32 << 10 // a smaller transpose stays in the L1 cache
 	parallelCost = 1 << 20  // less is done before another core has woken
-	streamedSize = 8 << 20  // a larger destination is written past the cache
+	// StreamedSize is the least destination that is written past the cache.
+	StreamedSize = 8 << 20
 )
 
 // scratch has room for a tile, with its padding and the slack that share allows.
@@ -32,7 +33,7 @@ var scratches = sync.Pool{New: func() any { return new(scratch) }}
 func (c *Copy) Move(dst, src []byte) {
 	m, size := mover{across: c.across()}, c.Size()
 	if size >= parallelCost/line && turns(c.Axes)*c.runCost(m.across) >= parallelCost {
-		m.streamed = size >= streamedSize
+		m.streamed = size >= StreamedSize
 		moveTiles(m, c.Clone(), dst, src)
 		return
 	}

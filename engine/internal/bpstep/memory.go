@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/kernel"
+	"github.com/paso/paso/internal/strided"
 )
 
 // Memory is a step's data in this process: an Output, and the Data of all the writers that it stands in for.
@@ -21,6 +23,10 @@ func (m *Memory) Extend(size int) error {
 
 // Store implements Output.
 func (m *Memory) Store(data []byte, offset int) error {
+	if len(data) > 0 && len(m.Bytes) >= strided.StreamedSize {
+		kernel.StreamRows(kernel.Rows{Data: m.Bytes[offset:]}, kernel.Rows{Data: data}, 1, len(data))
+		return nil
+	}
 	copy(m.Bytes[offset:], data)
 	return nil
 }

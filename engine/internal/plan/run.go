@@ -6,6 +6,7 @@ import (
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/kernel"
 	"github.com/paso/paso/internal/parallel"
 	"github.com/paso/paso/internal/strided"
 )
@@ -118,7 +119,11 @@ func (w *worker) read(ctx context.Context, jobs []job, i int) error {
 		bytes = w.scratch[:copy(w.scratch[:], bytes)]
 		MakeBools(bytes)
 	}
-	if direct == nil || &bytes[0] != &direct[0] {
+	switch {
+	case direct != nil && &bytes[0] == &direct[0]:
+	case direct != nil && len(j.target) >= strided.StreamedSize:
+		kernel.StreamRows(kernel.Rows{Data: direct}, kernel.Rows{Data: bytes}, 1, len(bytes))
+	default:
 		piece.Src = 0
 		piece.Do(j.target, bytes)
 	}

@@ -3,15 +3,19 @@ package hub
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"time"
 
 	"github.com/paso/paso/internal/shm"
 )
 
-// SpinTime is how long an end watches shared memory before it sleeps. Waking
-// through a socket takes about as long, and several times the work of a small step.
+// SpinTime is how long an end watches for the other before it sleeps. Waking
+// an idle core takes about as long, and several times the work of a small step.
 const SpinTime = 100 * time.Microsecond
+
+// WorthSpinning reports whether an end can see news while it spins. That from a socket needs another goroutine to run.
+func WorthSpinning(shared bool) bool { return shared || runtime.GOMAXPROCS(0) > 1 }
 
 // AwaitReaders returns when so many readers have joined.
 func (h *Hub) AwaitReaders(ctx context.Context, count int) error {
@@ -63,7 +67,8 @@ func (h *Hub) await(ctx context.Context, ready func() bool, why func() string) e
 	}
 	h.blockedFrom = time.Now()
 	defer func() { h.blocked, h.blockedFrom, h.waitingFor = h.blocked+time.Since(h.blockedFrom), time.Time{}, "" }()
-	for slices.ContainsFunc(h.readers, func(r *Reader) bool { return r.polled != nil }) && time.Since(h.blockedFrom) < SpinTime {
+	spin := WorthSpinning(slices.ContainsFunc(h.readers, func(r *Reader) bool { return r.polled != nil }))
+	for spin && time.Since(h.blockedFrom) < SpinTime {
 		h.mutex.Unlock()
 		shm.Yield()
 		h.mutex.Lock()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/paso/paso/engine/internal/sst/hub"
@@ -17,9 +18,12 @@ import (
 type link struct {
 	conn serve.Patient
 
-	mutex     sync.Mutex
-	outbox    []byte // frames
-	filled    chan struct{}
+	mutex  sync.Mutex
+	outbox []byte // frames
+	filled chan struct{}
+	// direct is the socket, if frames can be written to it as they are. sending is set while send does.
+	direct    syscall.RawConn
+	sending   bool
 	dropped   bool
 	announced int
 	// posted is how many announcements have left the outbox, and released how many steps have come back.
@@ -39,6 +43,9 @@ const maxPushed = 64
 // control serves a reader until it leaves. The error is why it could not join.
 func (s *Server) control(conn *serve.Conn, local *net.UnixConn) error {
 	l := &link{conn: serve.Patient{Conn: conn, Timeout: s.timeout}, filled: make(chan struct{}, 1)}
+	if plain, ok := conn.Conn.(syscall.Conn); ok {
+		l.direct, _ = plain.SyscallConn() // without it, send does all
+	}
 	var joining hub.Link = l
 	name, path := conn.RemoteAddr().String(), hub.TCP
 	if s.credentials.Secure() {
@@ -126,10 +133,14 @@ func (l *link) send(stop <-chan struct{}) {
 		}
 		l.mutex.Lock()
 		frames, l.outbox, l.posted, dropped = l.outbox, frames[:0], l.announced, l.dropped
+		l.sending = true
 		l.mutex.Unlock()
 		if _, err := l.conn.Write(frames); err != nil {
 			return
 		}
+		l.mutex.Lock()
+		l.sending = false
+		l.mutex.Unlock()
 	}
 }
 
@@ -141,7 +152,15 @@ func (l *link) post(k kind, encode func(*wire.Writer)) {
 	if encode != nil {
 		encode(&w)
 	}
+	first := len(l.outbox) == 0 && !l.sending
 	l.outbox = seal(w, len(l.outbox))
+	// Waking the sender takes longer than a small step does.
+	if first && l.direct != nil && k != welcome && !l.dropped {
+		if l.outbox = append(l.outbox[:0], l.outbox[serve.TryWrite(l.direct, l.outbox):]...); len(l.outbox) == 0 {
+			l.posted = l.announced
+			return
+		}
+	}
 	select {
 	case l.filled <- struct{}{}:
 	default:

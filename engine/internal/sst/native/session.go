@@ -165,13 +165,12 @@ func (s *session) wait(ctx context.Context) ([]byte, error) {
 		s.send(demand)
 	}
 	shared := s.ring.Segment != nil
-	if shared {
-		for began := time.Now(); s.ring.empty() && len(s.changed) == 0 && time.Since(began) < hub.SpinTime; {
-			shm.Yield()
-		}
+	for began, spin := time.Now(), hub.WorthSpinning(shared); spin && time.Since(began) < hub.SpinTime; shm.Yield() {
 		if body, err := s.look(true); body != nil || err != nil {
 			return body, err
 		}
+	}
+	if shared {
 		defer s.ring.setAsleep(readerAsleepAt, false)
 	}
 	for {
