@@ -28,7 +28,7 @@ func (v *Variable[T]) View(ctx context.Context, r *Engine, selectors ...Selector
 	if err != nil {
 		return nil, r.fail(err)
 	}
-	bytes, err := plan.Borrow(q)
+	bytes, err := plan.Borrow(ctx, q)
 	if err != nil {
 		return nil, r.fail(inVariable(q.Number, v.info.Name, err))
 	}

@@ -1,8 +1,10 @@
 package serve
 
 import (
+	"errors"
 	"io"
 	"net"
+	"os"
 	"slices"
 	"time"
 )
@@ -13,11 +15,21 @@ type Patient struct {
 	Timeout time.Duration
 }
 
-func (p Patient) Read(b []byte) (int, error) {
-	if err := p.SetReadDeadline(time.Now().Add(p.Timeout)); err != nil {
-		return 0, err
+// Read waits in two halves. A process that was suspended wakes with the first
+// used up, and must not blame the peer for that.
+func (p Patient) Read(b []byte) (n int, err error) {
+	for range 2 {
+		if err := p.SetReadDeadline(time.Now().Add(p.Timeout / 2)); err != nil {
+			return 0, err
+		}
+		if n, err = p.Conn.Read(b); !errors.Is(err, os.ErrDeadlineExceeded) {
+			return n, err
+		}
+		if n > 0 {
+			return n, nil
+		}
 	}
-	return p.Conn.Read(b)
+	return 0, err
 }
 
 // writeSize is small enough for any link to carry within a timeout.

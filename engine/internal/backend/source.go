@@ -69,7 +69,7 @@ type Step interface {
 // Lender is a Step whose data may be in this host's memory.
 type Lender interface {
 	// Lend returns a range of a block that lasts until the step is released, or nil if it has none to lend.
-	Lend(block *Block, offset, size int) ([]byte, error)
+	Lend(ctx context.Context, block *Block, offset, size int) ([]byte, error)
 }
 
 // Gatherer is a Step that can leave out the gaps between runs where the data is.

@@ -1,9 +1,13 @@
 package plan
 
-import "github.com/paso/paso/engine/internal/backend"
+import (
+	"context"
+
+	"github.com/paso/paso/engine/internal/backend"
+)
 
 // Borrow returns the cells of a request where they lie, or nil if they have to be copied.
-func Borrow(r *Request) ([]byte, error) {
+func Borrow(ctx context.Context, r *Request) ([]byte, error) {
 	lender, ok := r.Step.(backend.Lender)
 	if !ok || r.Variable.Kind.IsValue() || len(r.Within.Count) > 0 {
 		return nil, nil
@@ -18,5 +22,5 @@ func Borrow(r *Request) ([]byte, error) {
 	if len(c.Axes) > 0 {
 		return nil, nil
 	}
-	return lender.Lend(block, c.Src, c.Run)
+	return lender.Lend(ctx, block, c.Src, c.Run)
 }

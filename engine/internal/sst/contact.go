@@ -76,10 +76,15 @@ func post(path string, c *contact) (_ *posting, err error) {
 	if err != nil {
 		return nil, err
 	}
+	leave, err := takeTurn(path + ".lock")
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
 	if old, err := vfs.OS.Open(path, os.O_RDONLY); err == nil {
 		locked, _ := old.Locked()
 		if err := old.Close(); err != nil || locked {
-			return nil, errors.Join(err, errs.New(errs.ErrLocked, "another writer has the stream open"))
+			return nil, errors.Join(err, errTaken)
 		}
 	}
 	draft, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
@@ -103,13 +108,33 @@ func post(path string, c *contact) (_ *posting, err error) {
 	return p, nil
 }
 
+var errTaken = errs.New(errs.ErrLocked, "another writer has the stream open")
+
+// takeTurn keeps writers that start together from all finding the name free.
+func takeTurn(path string) (leave func(), err error) {
+	guard, err := vfs.OS.Open(path, os.O_RDWR|os.O_CREATE)
+	if err != nil {
+		return nil, err
+	}
+	if _, err = guard.Lock(); errors.Is(err, errs.ErrLocked) {
+		err = errTaken
+	}
+	if err != nil {
+		return nil, errors.Join(err, guard.Close())
+	}
+	// By then the contact file has its own lock. A guard that stays behind does no harm.
+	return func() { _, _ = guard.Close(), os.Remove(path) }, nil
+}
+
 // remove leaves a file that another writer has put in its place.
 func (p *posting) remove() error {
 	if p == nil {
 		return nil
 	}
-	ours, err := !p.file.Unlinked(), p.file.Close()
-	if ours {
+	// While it is locked, no successor can take its place. Windows removes only what is closed.
+	gone := p.file.Unlinked() || os.Remove(p.path) == nil
+	err := p.file.Close()
+	if !gone {
 		if removed := os.Remove(p.path); !errors.Is(removed, fs.ErrNotExist) {
 			err = errors.Join(err, removed)
 		}

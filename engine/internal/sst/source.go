@@ -55,7 +55,7 @@ func (s *source) Next(ctx context.Context) (int, backend.Step, error) {
 		return w, err
 	})
 	if s.blocked.Add(int64(time.Since(began))); err == nil && a == nil {
-		a, err = hub.DecodeAnnouncement(wire.NewReader(reply))
+		a, err = hub.DecodeAnnouncement(wire.NewReader(reply), len(reply))
 	}
 	if s.ended = errors.Is(err, errs.ErrEndOfStream); err != nil {
 		return s.due, nil, err

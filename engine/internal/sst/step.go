@@ -7,6 +7,7 @@ import (
 	"github.com/paso/paso/engine/internal/bpstep"
 	"github.com/paso/paso/engine/internal/sst/hub"
 	"github.com/paso/paso/engine/internal/sst/native"
+	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/strided"
 )
 
@@ -23,19 +24,24 @@ func (s *step) Fetch(ctx context.Context, writer, offset int, buffer []byte) ([]
 	return s.source.up.Fetch(ctx, s.announcement, writer, offset, buffer)
 }
 
-// Holds implements bpstep.Data. A record's blocks lie within the data that it claims, and only the writer knows more.
-func (*step) Holds(_, _, _ int) error { return nil }
+// Holds implements bpstep.Data. ADIOS2 does not say how much data it has.
+func (s *step) Holds(writer, offset, size int) error {
+	if has := s.announcement.Parts[writer].Size; offset+size > has && s.source.up.Peer().Path != hub.Stock {
+		return errs.Damaged("the block ends at byte %d of a step that has %d", offset+size, has)
+	}
+	return nil
+}
 
 // Blame implements bpstep.Data.
 func (*step) Blame(_, _ int, damage error) error { return damage }
 
 // Lend implements backend.Lender.
-func (s *step) Lend(block *backend.Block, offset, size int) ([]byte, error) {
+func (s *step) Lend(ctx context.Context, block *backend.Block, offset, size int) ([]byte, error) {
 	client, ok := s.source.up.(*native.Client)
 	if !ok {
 		return nil, nil
 	}
-	bytes, err := client.Local(s.announcement, block.Writer, block.Location+offset, size)
+	bytes, err := client.Local(ctx, s.announcement, block.Writer, block.Location+offset, size)
 	s.source.bytes.Add(int64(len(bytes)))
 	return bytes, err
 }

@@ -57,6 +57,9 @@ type Hub struct {
 	blocked     time.Duration
 	blockedFrom time.Time
 	waitingFor  string
+	// stuckOn is the oldest held step, which the writer has wanted back since stuckSince.
+	stuckOn    *Step
+	stuckSince time.Time
 }
 
 // New returns a hub with no steps and no readers.
@@ -106,6 +109,11 @@ func (h *Hub) Publish(s *Step, formats []byte) {
 	}
 	h.steps = append(h.steps, s)
 	switch {
+	case h.precious(s) && len(h.readers) > 0: // those who are here get no less than those who come late
+		for _, r := range h.readers {
+			r.wanted = 0
+			r.give(s)
+		}
 	case h.settings.Distribution == backend.OnDemand:
 		s.waiting = true
 		h.meetDemand()

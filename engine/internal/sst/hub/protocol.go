@@ -9,6 +9,7 @@ package hub
 import (
 	"context"
 
+	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/wire"
 )
 
@@ -64,13 +65,20 @@ func (p *Part) Encode(w *wire.Writer, push bool) {
 	}
 }
 
-// DecodeAnnouncement reads what Encode wrote.
-func DecodeAnnouncement(r *wire.Reader) (*Announcement, error) {
+// DecodeAnnouncement reads what Encode wrote. Its lists take far more memory than
+// their encoding, so it refuses any that has more than so many items.
+func DecodeAnnouncement(r *wire.Reader, most int) (*Announcement, error) {
 	a := &Announcement{Step: r.Int(), Formats: r.Bytes()}
-	for n := r.Count(); n > 0 && r.More(); n-- {
+	for n := r.Count(); n > 0 && r.Err() == nil; n-- {
+		if n > most {
+			return nil, errs.Damaged("a step claims %d attribute records", n)
+		}
 		a.Attributes = append(a.Attributes, r.Bytes())
 	}
 	for n := r.Count(); n > 0 && r.Err() == nil; n-- {
+		if n > most {
+			return nil, errs.Damaged("a step claims %d parts", n)
+		}
 		a.Parts = append(a.Parts, DecodePart(r))
 	}
 	return a, r.Err()

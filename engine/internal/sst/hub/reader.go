@@ -78,7 +78,9 @@ func (r *Reader) give(s *Step) {
 	if len(s.Attributes) > 0 && (r.attributes == nil || &s.Attributes[0] != &r.attributes[0]) {
 		a.Attributes, r.attributes = [][]byte{s.Attributes}, s.Attributes
 	}
-	s.holders++
+	if s.holders++; s == r.hub.stuckOn { // a late reader has not held anyone up yet
+		r.hub.stuckOn = nil
+	}
 	r.held, r.given = append(r.held, s), r.given+1
 	r.link.Announce(&a)
 }

@@ -51,9 +51,11 @@ func (s *Store) Take() (b *Buffer, err error) {
 		b.number = s.segments
 	}
 	if shm.Available { // even unshared, it grows without a copy and costs the collector nothing
-		b.segment, err = shm.Create(minSegment)
+		if b.segment, err = shm.Create(minSegment); err != nil {
+			return nil, err
+		}
 	}
-	return b, err
+	return b, nil
 }
 
 // Extend implements bpstep.Output.

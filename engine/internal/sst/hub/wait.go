@@ -77,16 +77,13 @@ func (h *Hub) await(ctx context.Context, ready func() bool, why func() string) e
 		}
 	}
 	defer h.setAsleep(false)
-	for since, queued := time.Now(), len(h.steps); ; {
+	for {
 		h.setAsleep(true)
 		if h.poll(); ready() {
 			return nil
 		}
-		if len(h.steps) != queued { // the readers are moving
-			since, queued = time.Now(), len(h.steps)
-		}
 		h.waitingFor = why()
-		if err := h.sleep(ctx, since); err != nil {
+		if err := h.sleep(ctx); err != nil {
 			return fmt.Errorf("waiting for %s: %w", h.waitingFor, err)
 		}
 	}
@@ -101,11 +98,15 @@ func (h *Hub) setAsleep(asleep bool) {
 }
 
 // sleep lets go of the lock until something changes. It drops a reader that has held the writer up for too long.
-func (h *Hub) sleep(ctx context.Context, since time.Time) (err error) {
+func (h *Hub) sleep(ctx context.Context) (err error) {
 	var tooLong <-chan time.Time
 	slowest := h.slowest()
 	if slowest != nil && h.settings.ReaderTimeout > 0 {
-		tooLong = time.After(h.settings.ReaderTimeout - time.Since(since))
+		// The clock belongs to the step, so it runs on for a writer that waits in short spells.
+		if slowest.held[0] != h.stuckOn {
+			h.stuckOn, h.stuckSince = slowest.held[0], time.Now()
+		}
+		tooLong = time.After(h.settings.ReaderTimeout - time.Since(h.stuckSince))
 	}
 	h.mutex.Unlock()
 	defer h.mutex.Lock()

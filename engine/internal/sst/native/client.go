@@ -45,7 +45,7 @@ func Join(ctx context.Context, contact Contact, settings backend.StreamSettings)
 		return nil, errors.Join(err, conn.Close())
 	}
 	c := newClient(contact, greeting, settings, local != nil)
-	c.session = newSession(serve.Patient{Conn: conn, Timeout: settings.PeerTimeout}, ring{segment}, greeting.OnDemand)
+	c.session = newSession(serve.Patient{Conn: conn, Timeout: settings.PeerTimeout}, ring{segment}, greeting)
 	return c, nil
 }
 
@@ -56,7 +56,7 @@ func greet(conn net.Conn, local *net.UnixConn, contact *Contact) (segment *shm.S
 	if err != nil {
 		return segment, greeting, err
 	}
-	r, err := expect(conn, welcome, maxAnnouncement)
+	r, err := expect(conn, welcome, maxWelcome)
 	if err != nil {
 		return segment, greeting, err
 	}

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/shm"
 	"github.com/paso/paso/internal/wire"
 )
@@ -149,7 +150,11 @@ func (m *Welcome) Encode(w *wire.Writer) {
 
 func decodeWelcome(r *wire.Reader) (Welcome, error) {
 	m := Welcome{Reader: r.Int(), ColumnMajor: r.Bool(), OnDemand: r.Bool()}
-	for n := r.Count(); n > 0 && r.Err() == nil; n-- {
+	n := r.Count()
+	if n < 1 || n > maxRanks || m.Reader < 1 {
+		return m, errs.Damaged("the writer claims %d ranks, and calls this reader %d", n, m.Reader)
+	}
+	for ; n > 0 && r.Err() == nil; n-- {
 		m.Endpoints = append(m.Endpoints, DecodeEndpoint(r))
 	}
 	return m, r.Err()

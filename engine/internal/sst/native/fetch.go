@@ -1,6 +1,7 @@
 package native
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -47,7 +48,7 @@ type writerRank struct {
 
 // Fetch implements hub.Upstream.
 func (f *fetcher) Fetch(ctx context.Context, a *hub.Announcement, writer, offset int, buffer []byte) ([]byte, error) {
-	if local, err := f.Local(a, writer, offset, len(buffer)); local != nil || err != nil {
+	if local, err := f.Local(ctx, a, writer, offset, len(buffer)); local != nil || err != nil {
 		return local, err
 	}
 	return buffer, f.remote(ctx, a.Step, writer, strided.Copy{Src: offset, Run: len(buffer)}, buffer)
@@ -55,18 +56,18 @@ func (f *fetcher) Fetch(ctx context.Context, a *hub.Announcement, writer, offset
 
 // Gather has a rank on another host pack runs of its data, so that the gaps do not travel. It reports whether it did.
 func (f *fetcher) Gather(ctx context.Context, a *hub.Announcement, writer int, runs strided.Copy, packed []byte) (bool, error) {
-	if local, err := f.Local(a, writer, runs.Src, runs.Span()); local != nil || err != nil {
+	if local, err := f.Local(ctx, a, writer, runs.Src, runs.Span()); local != nil || err != nil {
 		return false, err
 	}
 	return true, f.remote(ctx, a.Step, writer, runs, packed)
 }
 
 // Local returns a range of a rank's data if that is in this host's memory, or else nil.
-func (f *fetcher) Local(a *hub.Announcement, writer, offset, size int) (data []byte, err error) {
+func (f *fetcher) Local(ctx context.Context, a *hub.Announcement, writer, offset, size int) (data []byte, err error) {
 	part := &a.Parts[writer]
 	if data = part.Data; len(data) == 0 {
-		if data, err = f.mapped(a.Step, writer, part); err != nil {
-			return nil, hub.Died(err, f.settings.PeerTimeout)
+		if data, err = f.mapped(ctx, a.Step, writer, part); err != nil {
+			return nil, cmp.Or(ctx.Err(), hub.Died(err, f.settings.PeerTimeout))
 		}
 	}
 	switch {
@@ -79,7 +80,7 @@ func (f *fetcher) Local(a *hub.Announcement, writer, offset, size int) (data []b
 }
 
 // mapped returns a part's shared memory, or nil if the rank is on another host.
-func (f *fetcher) mapped(step, writer int, part *hub.Part) (_ []byte, err error) {
+func (f *fetcher) mapped(ctx context.Context, step, writer int, part *hub.Part) (_ []byte, err error) {
 	if part.Segment == 0 || f.settings.NoSharedMemory {
 		return nil, nil
 	}
@@ -100,7 +101,7 @@ func (f *fetcher) mapped(step, writer int, part *hub.Part) (_ []byte, err error)
 		segment, err = nil, errors.Join(err, segment.Close())
 	}
 	if segment == nil && err == nil && !rank.remote {
-		segment, err = f.receive(step, writer, part.Size)
+		segment, err = f.receive(ctx, step, writer, part.Size)
 		if rank.remote = segment == nil && err == nil; segment != nil {
 			rank.segments[part.Segment] = segment
 		}
@@ -112,12 +113,13 @@ func (f *fetcher) mapped(step, writer int, part *hub.Part) (_ []byte, err error)
 }
 
 // receive asks for the segment of a step. Segments are reused, so this is rare.
-func (f *fetcher) receive(step, writer, size int) (segment *shm.Segment, err error) {
+func (f *fetcher) receive(ctx context.Context, step, writer, size int) (segment *shm.Segment, err error) {
 	conn := dialLocal(f.welcome.Endpoints[writer])
 	if conn == nil {
 		return nil, nil
 	}
 	defer func() { _ = conn.Close() }() // the answer is in
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	if err = conn.SetDeadline(time.Now().Add(f.settings.PeerTimeout)); err == nil {
 		_, err = conn.Write(append(f.contact.hello(f.welcome.Reader), frame(fetch, step, 0, 0)...))
 	}

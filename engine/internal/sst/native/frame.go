@@ -53,6 +53,9 @@ const (
 	// maxRequest limits what a reader sends, and maxAnnouncement what a writer does.
 	maxRequest      = 1 << 10
 	maxAnnouncement = 1 << 30
+	// maxRanks limits a writer, and maxWelcome has room for their endpoints.
+	maxRanks   = 1 << 20
+	maxWelcome = 64 * maxRanks
 
 	pingInterval = 250 * time.Millisecond
 )

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"sync"
 	"time"
 
@@ -20,6 +21,8 @@ type session struct {
 	conn     serve.Patient
 	ring     ring // without a Segment across hosts
 	onDemand bool
+	ranks    int // of the writer
+	due      int // the least number that the next step can have
 	asked    bool
 	next     int // the number of the announcement that is due
 	released int
@@ -35,16 +38,19 @@ type session struct {
 	inboxBytes int
 	total      int // of announcements, once the writer has said; else -1
 	err        error
+	// refused is set once the writer has broken the protocol. Nothing that it sent is used after that.
+	refused error
 }
 
-func newSession(conn serve.Patient, r ring, onDemand bool) *session {
+func newSession(conn serve.Patient, r ring, greeting Welcome) *session {
 	s := &session{
-		conn: conn, ring: r, onDemand: onDemand, total: -1,
+		conn: conn, ring: r, onDemand: greeting.OnDemand, ranks: len(greeting.Endpoints), total: -1,
 		inbox: map[int][]byte{}, changed: make(chan struct{}, 1), ended: make(chan struct{}),
 	}
 	s.running.Go(func() {
 		defer close(s.ended)
 		err := s.listen()
+		_ = conn.Close() // or a writer that is still there would hold steps for this reader
 		s.update(func() { s.err = hub.Died(err, conn.Timeout) })
 	})
 	s.running.Go(func() {
@@ -93,8 +99,13 @@ func (s *session) listen() error {
 				return err
 			}
 		case end:
+			r := wire.NewReader(body)
+			total := r.Int()
+			if r.Err() != nil || total < 0 {
+				return errs.Damaged("the end of the stream is malformed")
+			}
+			s.update(func() { s.total = total })
 			s.send(end)
-			s.update(func() { s.total = wire.NewReader(body).Int() })
 		case goodbye:
 			return errors.New(wire.NewReader(body).Text())
 		default:
@@ -108,14 +119,28 @@ func (s *session) file(body []byte) error {
 	if s.inboxBytes += cap(body) + 64; s.inboxBytes > hub.MaxInbox {
 		return hub.ErrInboxFull
 	}
-	s.inbox[wire.NewReader(body).Int()] = body
+	n := wire.NewReader(body).Int()
+	if n < s.next || s.inbox[n] != nil || s.ring.Segment == nil && n != s.next+len(s.inbox) {
+		return errs.Damaged("announcement %d is out of order", n)
+	}
+	s.inbox[n] = body
 	return nil
+}
+
+// refuse ends the session for good. The caller holds the lock.
+func (s *session) refuse(why error) error {
+	s.refused = hub.Died(why, s.conn.Timeout)
+	_ = s.conn.Close() // it has failed already
+	return s.refused
 }
 
 // look returns the announcement that is due, or why none will come, or neither.
 func (s *session) look(take bool) ([]byte, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	if s.refused != nil {
+		return nil, s.refused
+	}
 	body := s.inbox[s.next]
 	for body == nil && s.ring.Segment != nil && !s.ring.empty() {
 		message, err := s.ring.get()
@@ -123,13 +148,15 @@ func (s *session) look(take bool) ([]byte, error) {
 			err = s.file(message)
 		}
 		if err != nil {
-			return nil, hub.Died(err, 0)
+			return nil, s.refuse(err)
 		}
 		body = s.inbox[s.next]
 	}
 	switch {
 	case body == nil && s.next == s.total:
 		return nil, errs.ErrEndOfStream
+	case body == nil && s.total >= 0:
+		return nil, s.refuse(errs.Damaged("the stream ends after %d steps, and %d have come", s.total, s.next))
 	case body == nil:
 		return nil, s.err
 	case take:
@@ -154,9 +181,30 @@ func (s *session) Next(ctx context.Context) (*hub.Announcement, error) {
 	if err != nil {
 		return nil, err
 	}
+	a, err := s.decode(body)
+	if err != nil {
+		// Going on is no use: a step without a number cannot be released.
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		return nil, s.refuse(err)
+	}
+	return a, nil
+}
+
+func (s *session) decode(body []byte) (*hub.Announcement, error) {
 	r := wire.NewReader(body)
 	r.Int()
-	return hub.DecodeAnnouncement(r)
+	a, err := hub.DecodeAnnouncement(r, s.ranks)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(a.Parts) != s.ranks:
+		return nil, errs.Damaged("step %d comes from %d ranks, and the writer has %d", a.Step, len(a.Parts), s.ranks)
+	case a.Step < s.due || a.Step == math.MaxInt:
+		return nil, errs.Damaged("step %d is out of order", a.Step)
+	}
+	s.due = a.Step + 1
+	return a, nil
 }
 
 func (s *session) wait(ctx context.Context) ([]byte, error) {
