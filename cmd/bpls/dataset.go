@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,7 +29,7 @@ type listing struct {
 }
 
 func openDataset(ctx context.Context, o *options) (*dataset, error) {
-	io := engine.DeclareIO("bpls")
+	io := engine.DeclareIO("bpls", engine.OpenTimeout(o.openTimeout))
 	if o.engine != "" {
 		if err := io.SetEngine(o.engine); err != nil {
 			return nil, fmt.Errorf("-E: %w", err)
@@ -37,27 +38,20 @@ func openDataset(ctx context.Context, o *options) (*dataset, error) {
 	if err := io.SetParameters(o.parameters); err != nil {
 		return nil, fmt.Errorf("-P: %w", err)
 	}
-	d := &dataset{options: o, following: o.timeout != 0}
-	var err error
+	d, mode := &dataset{options: o, following: o.timeout != 0 || o.live()}, engine.ReadRandomAccess
 	if d.following {
-		d.reader, err = io.Open(ctx, o.path, engine.Read, engine.OpenTimeout(o.timeout))
-	} else {
-		d.reader, err = io.Open(ctx, o.path, engine.ReadRandomAccess)
-		// A live stream refuses that mode. It has no finished steps to list, so
-		// naming its engine is asking to wait.
-		if o.byStep && o.engine != "" && errors.Is(err, engine.ErrInvalid) {
-			d.following, d.timeout = true, forever
-			d.reader, err = io.Open(ctx, o.path, engine.Read)
-		}
+		mode = engine.Read
 	}
-	if err != nil {
+	var err error
+	if d.reader, err = io.Open(ctx, o.path, mode); err != nil {
 		return nil, &failure{exitNotFound, err}
 	}
 	return d, nil
 }
 
 // listings yields one listing of the whole dataset, or with -t one for each
-// step. It passes errors to complain, and goes on wherever it can.
+// step. Of a live stream, the one listing is of the first step that comes. It
+// passes errors to complain, and goes on wherever it can.
 func (d *dataset) listings(ctx context.Context, complain func(error)) iter.Seq[*listing] {
 	return func(yield func(*listing) bool) {
 		switch {
@@ -81,8 +75,11 @@ func (d *dataset) listings(ctx context.Context, complain func(error)) iter.Seq[*
 
 func (d *dataset) follow(ctx context.Context, complain func(error), yield func(*listing) bool) {
 	for {
-		switch err := d.reader.BeginStepWithin(ctx, d.timeout); {
+		switch err := d.reader.BeginStepWithin(ctx, cmp.Or(d.timeout, forever)); {
 		case errors.Is(err, engine.ErrEndOfStream):
+			if !d.byStep {
+				complain(&failure{exitNotFound, fmt.Errorf("%s: the stream ended before a step came", d.path)})
+			}
 			return
 		case errors.Is(err, engine.ErrNotReady):
 			complain(fmt.Errorf("%s: no further step came in %v", d.path, d.timeout))
@@ -94,7 +91,7 @@ func (d *dataset) follow(ctx context.Context, complain func(error), yield func(*
 			complain(err)
 			return
 		}
-		if l, ok := d.survey(d.reader.CurrentStep(), engine.Selector{}, complain); ok && !yield(l) {
+		if l, ok := d.survey(d.reader.CurrentStep(), engine.Selector{}, complain); ok && (!yield(l) || !d.byStep) {
 			return
 		}
 		complain(d.reader.EndStep(ctx))

@@ -26,7 +26,7 @@ type jsonView struct {
 func (j *jsonView) begin(*listing) {}
 
 func (j *jsonView) show(ctx context.Context, l *listing) {
-	if j.byStep {
+	if j.byStep || j.live() {
 		j.out.printf(`{"step":%d`, l.step)
 	} else {
 		j.out.printf(`{"steps":%d`, l.step+1)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -23,6 +24,7 @@ Examples:
   bpls -la run.bp                            everything, with min and max
   bpls -d run.bp T -s -1,0,0 -c 1,1,-1       the first row of T in its last step
   bpls -t --timeout 60 run.bp                follow a running simulation
+  bpls -l -E SST run                         the next step of a live stream
 `
 
 // forever is a timeout that nobody outlives, and that can be added to the time.
@@ -38,10 +40,11 @@ type options struct {
 	noIndex, asStrings, json, version, help             bool
 	verbose, columns                                    int
 
-	window  window
-	format  *cformat.Format
-	output  string
-	timeout time.Duration
+	window window
+	format *cformat.Format
+	output string
+	// timeout is the wait for each step, and openTimeout that for the dataset. Zero leaves them to the engine.
+	timeout, openTimeout time.Duration
 
 	engine     string
 	parameters map[string]string
@@ -106,6 +109,7 @@ func parseOptions(args []string) (*options, error) {
 		return nil, fmt.Errorf("%w; see bpls --help", err)
 	}
 	o.path = flags.Arg(0)
+	o.findStream()
 	if o.help || o.version {
 		return o, nil
 	}
@@ -139,9 +143,10 @@ func (o *options) parseValues(u unparsed) (err error) {
 	if 0 <= u.seconds && u.seconds < forever.Seconds() {
 		o.timeout = time.Duration(u.seconds * float64(time.Second))
 	}
-	if o.timeout != 0 && !o.byStep {
+	if o.timeout != 0 && !o.byStep && !o.live() {
 		return errors.New("--timeout is the wait for each step, and needs -t")
 	}
+	o.openTimeout = cmp.Or(o.timeout, o.openTimeout)
 	return o.parseParameters(u)
 }
 

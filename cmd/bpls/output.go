@@ -80,7 +80,7 @@ func (c *console) flush() error {
 // createOutput creates the file of -o, unless that would overwrite the dataset.
 func createOutput(path, dataset string) (*os.File, error) {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
-		if sameFile(target, dataset) || sameFile(filepath.Dir(target), dataset) {
+		if sameFile(target, dataset) || sameFile(filepath.Dir(target), dataset) || sameFile(target, dataset+contactSuffix) {
 			return nil, fmt.Errorf("-o: %s is part of the dataset", path)
 		}
 	}
