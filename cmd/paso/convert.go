@@ -13,56 +13,98 @@ import (
 )
 
 func newConvert() *cobra.Command {
-	return &cobra.Command{
+	from, to := end{side: "from"}, end{side: "to"}
+	cmd := &cobra.Command{
 		Use:   "convert IN OUT",
-		Short: "Copy a dataset to BP5 with checksums",
+		Short: "Copy a dataset to BP5 with checksums; record, replay or relay a stream",
 		Long: `Convert copies every step, variable, block and attribute of IN to a BP5 dataset
 with checksums. Its memory does not grow with the arrays.
 
 OUT appears, or takes the place of a dataset that is there, only when the copy is
-whole. If IN is still being written, the steps that are finished now are copied.`,
+whole. If IN is still being written, the steps that are finished now are copied.
+
+With the engine SST, either side is a live stream. A recording is written in place
+as the steps come, and keeps them if the writer dies or convert is interrupted.`,
 		Example: `  paso convert run.bp archive/run.bp
-  paso convert run.bp checked.bp && paso verify checked.bp`,
+  paso convert run.bp checked.bp && paso verify checked.bp
+  paso convert --from-engine SST live run.bp
+  paso convert --to-engine SST --to-param QueueLimit=2 run.bp live`,
 		Args: operands(2),
-		RunE: func(cmd *cobra.Command, args []string) error { return convert(cmd, args[0], args[1]) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			from.path, to.path = args[0], args[1]
+			return convert(cmd, from, to)
+		},
 	}
+	from.addFlags(cmd, "IN")
+	to.addFlags(cmd, "OUT")
+	return cmd
 }
 
-func convert(cmd *cobra.Command, in, out string) (err error) {
+func convert(cmd *cobra.Command, from, to end) (err error) {
 	ctx := cmd.Context()
-	// Steps that are shown as one are copied as they are stored, and OUT asks for the same view.
-	r, err := engine.DeclareIO("in").Open(ctx, in, engine.ReadRandomAccess, engine.IgnoreFlattenSteps(true))
+	// Before a stream is joined, which its writer would notice.
+	if _, err := to.declare(); err != nil {
+		return err
+	}
+	r, err := from.openReader(ctx)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, r.Abandon(ctx)) }()
-	if err := checkApart(in, out); err != nil {
+	if err := checkEnds(from, to); err != nil {
 		return err
 	}
 	progress, wipe := showProgress(cmd)
-	err = replace(ctx, out, r, progress)
+	steps, err := copyTo(ctx, to, r, progress)
 	wipe()
-	if err == nil && r.Dataset().Unfinished {
-		say(cmd, "%s is unfinished: its writer is still at work, or died; copied %s", in, count(r.NumSteps(), "step"))
+	switch {
+	case err != nil && from.live() && to.stored() && steps > 0:
+		say(cmd, "the recording is cut short: %s keeps the %s that arrived", to.path, count(steps, "step"))
+	case err == nil && !from.live() && r.Dataset().Unfinished:
+		say(cmd, "%s is unfinished: its writer is still at work, or died; copied %s", from.path, count(steps, "step"))
+	}
+	if missed := r.Counters().Dropped; missed > 0 {
+		say(cmd, "%s of %s did not reach this reader, so later steps have lower numbers in %s", count(missed, "step"), from.path, to.path)
 	}
 	return err
 }
 
-// replace makes out a copy of r, or else leaves it as it was.
-func replace(ctx context.Context, out string, r *engine.Engine, progress engine.TaskOption) (err error) {
-	var order engine.Option
+// copyTo copies r, and returns how many steps it wrote. A dataset's copy is whole or
+// not at all. A stream cannot be read again, so each of its steps is kept as it comes.
+func copyTo(ctx context.Context, to end, r *engine.Engine, progress engine.TaskOption) (steps int, err error) {
+	options, mode := []engine.Option{engine.FlattenSteps(r.Dataset().Flatten)}, engine.Write
 	if r.Dataset().ColumnMajor {
-		order = engine.ColumnMajor()
+		options = append(options, engine.ColumnMajor())
 	}
-	w, err := engine.DeclareIO("out", order).Open(ctx, out, engine.Replace, engine.FlattenSteps(r.Dataset().Flatten))
+	if to.stored() && r.Mode() == engine.ReadRandomAccess {
+		mode = engine.Replace
+	}
+	io, err := to.declare(options...)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	defer func() { err = errors.Join(err, w.Abandon(ctx)) }()
-	if err := engine.Copy(ctx, w, r, progress); err != nil {
-		return err
+	w, err := io.Open(ctx, to.path, mode)
+	if err != nil {
+		return 0, err
 	}
-	return w.Close(ctx)
+	if err = engine.Copy(ctx, w, r, progress); err == nil {
+		err = w.Close(ctx)
+	}
+	err = errors.Join(err, w.Abandon(context.WithoutCancel(ctx)))
+	return w.NumSteps(), err
+}
+
+// checkEnds refuses an output that would disturb the input.
+func checkEnds(from, to end) error {
+	switch {
+	case from.stored() && to.stored():
+		return checkApart(from.path, to.path)
+	case from.live() && to.live():
+		if contact, err := os.Stat(from.path + ".sst"); err == nil && within(contact, to.path+".sst") {
+			return fmt.Errorf("%s is the input stream: choose another name", to.path)
+		}
+	}
+	return nil
 }
 
 // checkApart refuses an out whose writing would change in.

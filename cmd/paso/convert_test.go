@@ -144,7 +144,7 @@ func TestConvertInterruptedHalfwayLeavesOutAsItWas(t *testing.T) {
 	require.NoError(t, err)
 	for stopAt := range 4 {
 		ctx, cancel := context.WithCancel(t.Context())
-		err := replace(ctx, old, r, engine.OnProgress(func(p engine.Progress) {
+		_, err := copyTo(ctx, end{path: old, engine: "BP5"}, r, engine.OnProgress(func(p engine.Progress) {
 			if p.Steps == stopAt {
 				cancel()
 			}

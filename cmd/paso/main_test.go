@@ -36,7 +36,12 @@ func cells(name string, step int) []byte {
 // begin writes three steps of the named variables, and leaves the dataset open.
 func begin(t *testing.T, path string, mode engine.Mode, names ...string) *engine.Engine {
 	t.Helper()
-	ctx, io := t.Context(), engine.DeclareIO("test")
+	return beginIn(t, engine.DeclareIO("test"), path, mode, names...)
+}
+
+func beginIn(t *testing.T, io *engine.IO, path string, mode engine.Mode, names ...string) *engine.Engine {
+	t.Helper()
+	ctx := t.Context()
 	w, err := io.Open(ctx, path, mode)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, w.Abandon(context.Background())) })

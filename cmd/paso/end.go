@@ -1,0 +1,60 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/paso/paso/engine"
+)
+
+// An end is the input or the output of a copy.
+type end struct {
+	side         string // "from" or "to", as in the flags
+	path, engine string
+	parameters   []string
+}
+
+func (e *end) addFlags(cmd *cobra.Command, operand string) {
+	cmd.Flags().StringVar(&e.engine, e.side+"-engine", "BP5", "the `engine` of "+operand+"; SST is a live stream")
+	cmd.Flags().StringArrayVar(&e.parameters, e.side+"-param", nil, "a parameter of that engine, as `KEY=VALUE`; may be repeated")
+}
+
+func (e end) is(name string) bool { return strings.EqualFold(strings.TrimSpace(e.engine), name) }
+func (e end) live() bool          { return e.is("SST") }
+func (e end) stored() bool        { return !e.live() && !e.is("Null") }
+
+// declare returns an IO with the defaults, and the flags on top of them.
+func (e end) declare(defaults ...engine.Option) (*engine.IO, error) {
+	if e.is("Inline") {
+		return nil, fmt.Errorf("--%s-engine: Inline does not reach outside one program", e.side)
+	}
+	io := engine.DeclareIO(e.side, defaults...)
+	if err := io.SetEngine(e.engine); err != nil {
+		return nil, fmt.Errorf("--%s-engine: %w", e.side, err)
+	}
+	for _, parameter := range e.parameters {
+		key, value, ok := strings.Cut(parameter, "=")
+		if !ok {
+			return nil, fmt.Errorf("--%s-param: %q is not KEY=VALUE", e.side, parameter)
+		}
+		if err := io.SetParameter(key, value); err != nil {
+			return nil, fmt.Errorf("--%s-param: %w", e.side, err)
+		}
+	}
+	return io, nil
+}
+
+func (e end) openReader(ctx context.Context) (*engine.Engine, error) {
+	// Steps that are shown as one are copied as they are stored, and OUT asks for the same view.
+	io, err := e.declare(engine.IgnoreFlattenSteps(true))
+	if err != nil {
+		return nil, err
+	}
+	if e.live() {
+		return io.Open(ctx, e.path, engine.Read)
+	}
+	return io.Open(ctx, e.path, engine.ReadRandomAccess)
+}
