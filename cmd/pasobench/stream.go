@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -60,6 +61,10 @@ func (o streamOptions) table(ctx context.Context, dir string, rows []streamRow, 
 	interfaces, err := net.Interfaces()
 	if err == nil {
 		err = onlyLoopback(interfaces)
+	}
+	if err == nil {
+		// UCX is ADIOS2's default data plane, and in here it needs no leash.
+		err = os.Setenv("UCX_TLS", "all")
 	}
 	if err != nil {
 		return "", err
