@@ -84,7 +84,7 @@ func (c *connector) attempt(ctx context.Context) (shared wire.Writer, err error)
 	ctx, cancel := context.WithTimeout(ctx, attemptTime)
 	defer cancel()
 	path := c.request.Path + contactSuffix
-	text, err := readContact(path)
+	text, live, err := readContact(path)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +93,10 @@ func (c *connector) attempt(ctx context.Context) (shared wire.Writer, err error)
 	switch {
 	case err != nil:
 	case c.request.Stream.Secure && (found.native == nil || found.native.Certificate == nil):
-		err = errs.Unsupported("the stream is not secure; set SecureStream on a paso writer")
+		// A stale file says nothing about the writer to come.
+		if err = errors.New("the stream is not secure; set SecureStream on a paso writer"); live {
+			err = errs.Unsupported("%w", err)
+		}
 	case found.native != nil:
 		if c.native, err = native.Join(ctx, *found.native, c.request.Stream); err == nil {
 			c.native.Share(&shared)

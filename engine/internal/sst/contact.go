@@ -55,13 +55,15 @@ func parseContact(text string) (c contact, err error) {
 	return c, nil
 }
 
-func readContact(path string) (_ string, err error) {
+// readContact also reports whether a paso writer is known to be behind the file.
+func readContact(path string) (_ string, live bool, err error) {
 	f, err := vfs.OS.Open(path, os.O_RDONLY)
 	if err != nil {
-		return "", err
+		return "", false, err
 	}
+	live, _ = f.Locked()
 	text, err := io.ReadAll(io.NewSectionReader(f, 0, maxContact))
-	return string(text), errors.Join(err, f.Close())
+	return string(text), live, errors.Join(err, f.Close())
 }
 
 // posting is a contact file that a writer has put up. Its lock keeps a second writer off the name.
