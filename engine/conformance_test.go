@@ -24,10 +24,14 @@ type apiBackend struct {
 	// oneIO is set if both ends come from one IO, which is for one goroutine to open them with.
 	oneIO bool
 	async bool
+	// path is how a stream's data travels.
+	path streamPath
 }
 
 var apiBackends = []apiBackend{
 	{engine: "BP5"}, {engine: "BP5", async: true}, {engine: "Inline", oneIO: true}, {engine: "Inline", oneIO: true, async: true},
+	{engine: "SST", path: streamShared}, {engine: "SST", path: streamTCP}, {engine: "SST", path: streamTLS},
+	{engine: "SST", path: streamShared, async: true}, {engine: "SST", path: streamTCP, async: true},
 }
 
 // apiLink is a writer's IO, and what a reader needs to meet it.
@@ -38,14 +42,14 @@ type apiLink struct {
 }
 
 func (b apiBackend) link(t *testing.T, options ...engine.Option) apiLink {
-	io := engine.DeclareIO("sim", append(options, engine.AsyncWrite(b.async))...)
+	io := engine.DeclareIO("sim", b.path.options(append(options, engine.AsyncWrite(b.async))...)...)
 	require.NoError(t, io.SetEngine(b.engine))
 	return apiLink{b, io, options}
 }
 
 func apiEachBackend(t *testing.T, test func(t *testing.T, l apiLink)) {
 	for _, b := range apiBackends {
-		t.Run(fmt.Sprint(b.engine, " async ", b.async), func(t *testing.T) { test(t, b.link(t)) })
+		t.Run(fmt.Sprint(b.engine, b.path, " async ", b.async), func(t *testing.T) { test(t, b.link(t)) })
 	}
 }
 

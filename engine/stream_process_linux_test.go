@@ -1,0 +1,230 @@
+package engine_test
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+
+	"github.com/paso/paso/engine"
+)
+
+const streamRole = "PASO_TEST_STREAM"
+
+// TestStreamChild is the other process of the tests in this file. It stops at each line that it prints, until it is given one.
+func TestStreamChild(t *testing.T) {
+	words := strings.Split(os.Getenv(streamRole), "\n")
+	if len(words) < 3 {
+		return
+	}
+	role, p, name, parameters, in := words[0], streamPath(words[1]), words[2], words[3:], bufio.NewScanner(os.Stdin)
+	say := func(line string) { fmt.Println(line); in.Scan() }
+	if role == "writer" {
+		w := p.writer(t, name, parameters...)
+		say("open")
+		w.steps(3)
+		require.NoError(t, errors.Join(w.BeginStep(w.ctx), w.put()))
+		say("written")
+		return
+	}
+	ctx, r := streamContext(t), apiOpen(t, p.io(t, parameters...), name, engine.Read)
+	fmt.Println("open")
+	for step, err := range r.Steps(ctx) {
+		var view []float64
+		if err == nil {
+			view, err = apiInquire[float64](t, r, "u").View(ctx, r)
+		}
+		if err != nil {
+			require.ErrorIs(t, err, engine.ErrWriterDied)
+			say("lost")
+			return
+		}
+		say(fmt.Sprint("step ", step))
+		require.Equal(t, apiRamp(step, streamCells), view)
+	}
+	say("end")
+}
+
+type streamProcess struct {
+	*exec.Cmd
+	t   *testing.T
+	in  func()
+	out *bufio.Scanner
+}
+
+func (p streamPath) start(t *testing.T, role, name string, parameters ...string) streamProcess {
+	child := exec.CommandContext(streamContext(t), os.Args[0], "-test.run=^TestStreamChild$")
+	child.Env = append(os.Environ(), streamRole+"="+strings.Join(append([]string{role, string(p), name}, parameters...), "\n"))
+	in, err := child.StdinPipe()
+	require.NoError(t, err)
+	out, err := child.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, child.Start())
+	c := streamProcess{child, t, func() { _, _ = fmt.Fprintln(in) }, bufio.NewScanner(out)}
+	t.Cleanup(c.kill)
+	require.Equal(t, "open", c.line())
+	return c
+}
+
+func (c streamProcess) line() string {
+	c.out.Scan()
+	return c.out.Text()
+}
+
+func (c streamProcess) goOn() string {
+	c.in()
+	return c.line()
+}
+
+func (c streamProcess) kill() { _, _ = c.Process.Kill(), c.Wait() } // it may have ended already
+
+// stop returns when the process has stopped.
+func (c streamProcess) stop() {
+	require.NoError(c.t, c.Process.Signal(syscall.SIGSTOP))
+	require.NoError(c.t, apiSecond(syscall.Wait4(c.Process.Pid, nil, syscall.WUNTRACED, nil)))
+}
+
+func (c streamProcess) wake() { require.NoError(c.t, c.Process.Signal(syscall.SIGCONT)) }
+
+func TestStreamWriterIsKilled(t *testing.T) {
+	streamAllPaths(t, func(t *testing.T, p streamPath) {
+		name, ctx := apiPath(t), streamContext(t)
+		child := p.start(t, "writer", name)
+		// No heartbeat can be what finds the death.
+		r, behind := apiOpen(t, p.io(t, "PeerTimeoutSecs", "3600"), name, engine.Read), apiOpen(t, p.io(t), name, engine.Read)
+		require.Equal(t, "written", child.goOn())
+		apiRefused(t, apiSecond(p.io(t).Open(ctx, name, engine.Write)), engine.ErrLocked, "another writer")
+		streamExpect(t, r, 0, 1, 2)
+		require.NoError(t, behind.BeginStep(ctx))
+		child.kill()
+		for range 2 {
+			err := r.BeginStepWithin(ctx, 2*time.Second)
+			require.ErrorIs(t, err, engine.ErrWriterDied)
+			require.NotErrorIs(t, err, engine.ErrEndOfStream)
+			require.NotErrorIs(t, err, engine.ErrNotReady)
+		}
+		require.ErrorIs(t, apiSecond(apiInquire[float64](t, behind, "u").Read(ctx, behind)), engine.ErrWriterDied)
+
+		require.FileExists(t, name+".sst")
+		io, opened := p.io(t), make(chan error, 1)
+		go func() {
+			var err error
+			r, err = io.Open(ctx, name, engine.Read)
+			opened <- err
+		}()
+		time.Sleep(2 * time.Second)
+		require.Empty(t, opened, "the stale contact file is waited out")
+		w := p.writer(t, name)
+		require.NoError(t, <-opened)
+		w.steps(1)
+		streamExpect(t, r, 0)
+		require.NoError(t, errors.Join(r.Close(ctx), w.Close(ctx)))
+	})
+}
+
+func TestStreamWriterIsStopped(t *testing.T) {
+	streamAllPaths(t, func(t *testing.T, p streamPath) {
+		name, ctx := apiPath(t), streamContext(t)
+		child := p.start(t, "writer", name)
+		r, patient := apiOpen(t, p.io(t, "PeerTimeoutSecs", "2"), name, engine.Read), apiOpen(t, p.io(t, "PeerTimeoutSecs", "3600"), name, engine.Read)
+		require.Equal(t, "written", child.goOn())
+		streamExpect(t, r, 0, 1, 2)
+		require.NoError(t, patient.BeginStep(ctx))
+		child.stop()
+		brief, cancel := context.WithTimeout(ctx, 50*time.Millisecond)
+		defer cancel()
+		require.ErrorIs(t, apiSecond(apiInquire[float64](t, patient, "u").View(brief, patient)), context.DeadlineExceeded)
+		require.NoError(t, ctx.Err())
+		apiRefused(t, r.BeginStep(ctx), engine.ErrWriterDied, "nothing came from it for 2s")
+		child.wake()
+		streamCheck(t, patient)
+	})
+}
+
+func TestStreamReaderIsStoppedAndDropped(t *testing.T) {
+	streamAllPaths(t, func(t *testing.T, p streamPath) {
+		w := p.writer(t, apiPath(t), "QueueLimit", "2", "PeerTimeoutSecs", "2")
+		child := p.start(t, "reader", w.Name())
+		w.steps(1)
+		require.Equal(t, "step 0", child.line())
+		w.steps(1)
+		require.Equal(t, "step 1", child.goOn())
+		child.stop()
+		w.steps(20)
+		require.Empty(t, w.Counters().Readers)
+		child.wake()
+		// It checks its view of step 1, and step 2 if it has that memory.
+		line := child.goOn()
+		if line == "step 2" {
+			line = child.goOn()
+		}
+		require.Equal(t, "lost", line)
+	})
+}
+
+func TestStreamReaderOutlivesItsOwnSuspension(t *testing.T) {
+	streamAllPaths(t, func(t *testing.T, p streamPath) {
+		w := p.writer(t, apiPath(t), "PeerTimeoutSecs", "3600")
+		child := p.start(t, "reader", w.Name(), "PeerTimeoutSecs", "2")
+		child.stop()
+		time.Sleep(2100 * time.Millisecond)
+		child.wake()
+		w.steps(1)
+		require.Equal(t, "step 0", child.line())
+		closed := w.closing()
+		require.Equal(t, "end", child.goOn())
+		closed()
+	})
+}
+
+func streamMappings(t *testing.T) int {
+	maps, err := os.ReadFile("/proc/self/maps")
+	require.NoError(t, err)
+	return strings.Count(string(maps), "memfd:paso")
+}
+
+func TestStreamOutlivesKilledReadersAndLeavesNothing(t *testing.T) {
+	streamEachPath(t, func(t *testing.T, p streamPath) {
+		defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
+		name := apiPath(t)
+		require.NoError(t, p.writer(t, name).Close(t.Context())) // starts the runtime's poller
+		descriptors, mappings := diskDescriptors(), streamMappings(t)
+		w := p.writer(t, name, "QueueLimit", "2", "QueueFullPolicy", "Discard")
+		steady, kills, heap := w.reader(), 10, 0
+		if p == streamShared {
+			kills = 100
+		}
+		for i := range kills {
+			child := p.start(t, "reader", name)
+			step := w.CurrentStep()
+			w.steps(3)
+			require.Equal(t, fmt.Sprint("step ", step), child.line())
+			streamExpect(t, steady, step, step+1)
+			child.kill()
+			w.awaitReaders(1)
+			if w.awaitQueued(0); i == 5 {
+				heap = diskHeap()
+			}
+		}
+		assert.Less(t, diskHeap()-heap, 1<<20)
+		assert.Less(t, diskDescriptors()-descriptors, 16)
+		assert.Less(t, streamMappings(t)-mappings, 10)
+		require.NoError(t, errors.Join(w.Close(w.ctx), steady.Close(w.ctx)))
+		assert.LessOrEqual(t, diskDescriptors(), descriptors)
+		assert.Equal(t, mappings, streamMappings(t))
+		left, err := os.ReadDir(filepath.Dir(name))
+		require.NoError(t, err)
+		assert.Empty(t, left)
+	})
+}
