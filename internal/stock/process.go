@@ -29,7 +29,7 @@ type Process struct {
 	stderr bytes.Buffer
 }
 
-func start(t testing.TB, command []string) *Process {
+func start(t testing.TB, env, command []string) *Process {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), Patience)
 	p := &Process{t: t, cmd: exec.CommandContext(ctx, command[0], command[1:]...)}
@@ -37,7 +37,7 @@ func start(t testing.TB, command []string) *Process {
 		cancel()
 		_ = p.cmd.Wait() // Finish has judged the outcome, or the test has no use for it
 	})
-	p.cmd.Env = cxx.Loopback()
+	p.cmd.Env = append(cxx.Loopback(), env...)
 	p.cmd.Stderr = &p.stderr
 	// An interrupted mpirun ends its ranks, which a killed one cannot.
 	p.cmd.Cancel = func() error { return p.cmd.Process.Signal(os.Interrupt) }
@@ -77,13 +77,35 @@ func (p *Process) Step() {
 	p.Await()
 }
 
+// Free lets the judge go on to its end without pausing, and does not wait for it.
+func (p *Process) Free() {
+	_ = p.input.Close() // a pipe has nothing to lose
+}
+
+func (p *Process) drain() {
+	for p.Free(); p.nextPause(); {
+	}
+}
+
 // Finish lets the judge take its remaining steps, close and exit.
 func (p *Process) Finish() {
 	p.t.Helper()
-	require.NoError(p.t, p.input.Close())
-	for p.nextPause() {
-	}
+	p.drain()
 	p.wait()
+}
+
+// Kill ends a judge of one rank as kill -9 does.
+func (p *Process) Kill() {
+	p.t.Helper()
+	require.NoError(p.t, p.cmd.Process.Kill())
+}
+
+// Failure is Finish for a judge that must fail by itself. It returns its complaint.
+func (p *Process) Failure() string {
+	p.t.Helper()
+	p.drain()
+	require.Error(p.t, p.cmd.Wait(), "stock ADIOS2 succeeded")
+	return p.stderr.String()
 }
 
 // nextPause reports whether the judge paused before its output ended.

@@ -9,7 +9,9 @@ import (
 	"embed"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 
@@ -29,13 +31,17 @@ var building sync.Mutex
 // Judge is one way to run stock ADIOS2. Set the fields of a copy for another.
 type Judge struct {
 	Ranks      int    // default 1; a writer needs one for each writer in its history
-	Engine     string // default "BP5"
+	Engine     string // default "BP5"; "SST" only under testenv.OnLoopback
 	Parameters map[string]string
-	// Wrapper is a command to run mpirun under. Stock SST needs one that
-	// confines it to a network namespace: by itself it calls outside hosts.
-	Wrapper []string
 
 	prefix, program string
+	env             []string
+}
+
+// With returns the judge with more settings of the form NAME=value in its environment.
+func (j Judge) With(env ...string) Judge {
+	j.env = slices.Concat(j.env, env)
+	return j
 }
 
 // New returns the judge of the ADIOS2 that testenv.ADIOS2 finds.
@@ -95,21 +101,39 @@ func (j Judge) startWriter(t testing.TB, mode, path string, h history.History) *
 	t.Helper()
 	file := filepath.Join(t.TempDir(), "history")
 	require.NoError(t, os.WriteFile(file, encode(h), 0o644))
-	return start(t, j.command(mode, path, file))
+	return start(t, j.env, j.command(t, mode, path, file))
 }
 
 func (j Judge) startReader(t testing.TB, mode, path string) Reader {
 	t.Helper()
 	file := filepath.Join(t.TempDir(), "history")
-	return Reader{start(t, j.command(mode, path, file)), file, j.ranks()}
+	return Reader{start(t, j.env, j.command(t, mode, path, file)), file, j.ranks()}
 }
 
 func (j Judge) ranks() int { return cmp.Or(j.Ranks, 1) }
 
-func (j Judge) command(mode, path, file string) []string {
-	command := append([]string{}, j.Wrapper...)
-	command = append(command, filepath.Join(j.prefix, "bin", "mpirun"), "-n", strconv.Itoa(j.ranks()),
-		j.program, mode, path, file, cmp.Or(j.Engine, "BP5"))
+// confined refuses to let stock SST loose: it listens on every interface, and calls outside hosts.
+func confined(t testing.TB) {
+	t.Helper()
+	require.True(t, testenv.Confined(), "stock SST may run only under testenv.OnLoopback")
+}
+
+// StartPython starts a script that streams with the Python beside the judge's ADIOS2.
+func (j Judge) StartPython(t testing.TB, script string, args ...string) *Process {
+	t.Helper()
+	confined(t)
+	return start(t, j.env, append([]string{filepath.Join(j.prefix, "bin", "python"), "-c", script}, args...))
+}
+
+func (j Judge) command(t testing.TB, mode, path, file string) (command []string) {
+	t.Helper()
+	if strings.EqualFold(j.Engine, "SST") {
+		confined(t)
+	}
+	if j.ranks() > 1 { // one rank needs no launcher, and so can be killed
+		command = []string{filepath.Join(j.prefix, "bin", "mpirun"), "-n", strconv.Itoa(j.ranks())}
+	}
+	command = append(command, j.program, mode, path, file, cmp.Or(j.Engine, "BP5"))
 	for key, value := range j.Parameters {
 		command = append(command, key+"="+value)
 	}

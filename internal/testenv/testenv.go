@@ -52,6 +52,12 @@ func ADIOS2(t testing.TB) string {
 	return Prefix(t, "PASO_ADIOS2", "stock ADIOS2 2.12")
 }
 
+// ADIOS211 returns the prefix of stock ADIOS2 2.11, built with MPICH.
+func ADIOS211(t testing.TB) string {
+	t.Helper()
+	return Prefix(t, "PASO_ADIOS2_211", "stock ADIOS2 2.11")
+}
+
 // Fixture returns the path of a file or dataset that stock ADIOS2 wrote and
 // that the repository keeps, such as "2.12.1/bp5_basic.bp".
 func Fixture(name string) string { return Root("internal", "testenv", "testdata", name) }

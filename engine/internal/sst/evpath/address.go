@@ -1,10 +1,13 @@
 package evpath
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/binary"
 	"fmt"
+	"net"
 	"net/netip"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -23,12 +26,19 @@ type address struct {
 	netip.AddrPort
 	// process is the id that it gives in handshakes. ADIOS2 2.10 has none, which is 0.
 	process uint32
+	// host stands in for the IP address of a process that was told to go by its name.
+	host string
+}
+
+func (a address) String() string {
+	return net.JoinHostPort(cmp.Or(a.host, a.Addr().String()), strconv.Itoa(int(a.Port())))
 }
 
 // Atoms are hashes of the attributes' names.
 const (
 	portAtom      = 0x8df2c994
 	ipAtom        = 0x98023901
+	hostAtom      = 0x67fb5ba4
 	processAtom   = 0xc490e7de
 	transportAtom = 0x8edf88d5
 	tunnelAtom    = 0x59f8f653
@@ -43,7 +53,10 @@ func (a address) encode() string {
 	return base64.StdEncoding.EncodeToString(b)
 }
 
-var errAddress = errs.Damaged("an address is malformed")
+var (
+	errAddress = errs.Damaged("an address is malformed")
+	hostName   = regexp.MustCompile(`^[\w.-]{1,253}$`)
+)
 
 func parseAddress(text string) (a address, err error) {
 	b, err := base64.StdEncoding.DecodeString(strings.TrimSpace(text))
@@ -57,21 +70,25 @@ func parseAddress(text string) (a address, err error) {
 	for i := range int(b[1]) {
 		integers[le.Uint32(b[4+8*i:])] = le.Uint32(b[8+8*i:])
 	}
-	if err := checkOthers(b[4+8*int(b[1]):], int(b[2])); err != nil {
+	host, err := parseOthers(b[4+8*int(b[1]):], int(b[2]))
+	if err != nil {
 		return a, err
 	}
 	ip := netip.AddrFrom4([4]byte(binary.BigEndian.AppendUint32(nil, integers[ipAtom])))
-	if port := integers[portAtom]; port == 0 || port > 0xffff || ip.IsUnspecified() || ip.IsMulticast() {
+	if !ip.IsUnspecified() {
+		host = "" // which saves a look-up
+	}
+	if port := integers[portAtom]; port == 0 || port > 0xffff || ip.IsUnspecified() && !hostName.MatchString(host) || ip.IsMulticast() {
 		return a, errs.Unsupported("the peer's address, %v port %d, is not that of a host; set its NetworkInterface", ip, port)
 	}
-	return address{netip.AddrPortFrom(ip, uint16(integers[portAtom])), integers[processAtom]}, nil
+	return address{netip.AddrPortFrom(ip, uint16(integers[portAtom])), integers[processAtom], host}, nil
 }
 
-// checkOthers refuses an address that asks for anything but plain TCP.
-func checkOthers(b []byte, count int) error {
+// parseOthers returns the name of the host, if any. It refuses an address that asks for anything but plain TCP.
+func parseOthers(b []byte, count int) (host string, _ error) {
 	for range count {
 		if len(b) < 12 {
-			return errAddress
+			return "", errAddress
 		}
 		atom, size, text := le.Uint32(b), 4, ""
 		switch kind, length := le.Uint32(b[4:]), int(le.Uint16(b[8:])); {
@@ -80,14 +97,17 @@ func checkOthers(b []byte, count int) error {
 		case (kind == 3 || kind == 4) && 10+length <= len(b):
 			size, text = (2+length+3)&^3, strings.TrimRight(string(b[10:10+length]), "\x00")
 		case kind != 5:
-			return errAddress
+			return "", errAddress
 		}
 		if atom == tunnelAtom || atom == transportAtom && text != "sockets" {
-			return errs.Unsupported("the peer asks for a tunnel or for transport %q; leave its RemoteGroup and ControlTransport unset", text)
+			return "", errs.Unsupported("the peer asks for a tunnel or for transport %.40q; leave its RemoteGroup and ControlTransport unset", text)
+		}
+		if atom == hostAtom {
+			host = text
 		}
 		b = b[min(8+size, len(b)):]
 	}
-	return nil
+	return host, nil
 }
 
 // contactLine is the second line of a contact file.

@@ -1,11 +1,9 @@
 package evpath
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -15,8 +13,11 @@ import (
 	"github.com/paso/paso/internal/serve"
 )
 
-// maxReply is enough for the most that is asked for at once.
-const maxReply = len(backend.Scratch{}) + 1024
+const (
+	// maxRequest is the most that is asked for at once.
+	maxRequest = len(backend.Scratch{})
+	maxReply   = maxRequest + 1024
+)
 
 // Client is the hub.Upstream of one reader rank, for a writer that is ADIOS2.
 type Client struct {
@@ -29,9 +30,13 @@ type Client struct {
 	dialling     sync.Mutex
 
 	// On rank 0:
-	control                 *conn
-	stream                  int // the writer's handle for this reader
-	active, onDemand, asked bool
+	control         *conn
+	stream          int // the writer's handle for this reader
+	due             int // the least number that the next step can have
+	onDemand, asked bool
+	activated       time.Time
+	heard           chan struct{}   // closed once the writer has spoken since, or is gone
+	enrolled        <-chan struct{} // set if Register gave up, and closed when its exchange is over
 
 	mutex     sync.Mutex
 	conns     map[int]*conn // by writer rank
@@ -67,33 +72,47 @@ func (c *Client) update(change func()) {
 func (c *Client) serve(conn *conn, writer int) {
 	c.group.Go(conn.raw, func(dialled *serve.Conn) {
 		dialled.Admit()
-		err := hub.Died(c.listen(conn, dialled, conn == c.control), c.timeout)
-		c.update(func() {
-			if c.lost = err; c.err == nil && conn == c.control {
-				c.err = err
-			}
-			for condition, w := range c.waiting {
-				w.done <- fmt.Errorf("rank %d: %w", writer, err)
-				delete(c.waiting, condition)
-			}
-		})
+		control, heard := conn == c.control, func() {}
+		if control {
+			heard = sync.OnceFunc(func() { close(c.heard) })
+		}
+		defer heard()
+		c.lose(fmt.Errorf("rank %d: %w", writer, hub.Died(c.listen(conn, control, heard), c.timeout)), control)
 	})
 }
 
-func (c *Client) listen(conn *conn, group *serve.Conn, control bool) error {
-	for admit := sync.OnceFunc(group.Admit); ; admit() {
-		m, err := conn.receive(true)
+// lose fails all requests for data, and for the control connection the stream too.
+func (c *Client) lose(err error, control bool) {
+	c.update(func() {
+		if c.lost = cmp.Or(c.lost, err); control {
+			c.err = cmp.Or(c.err, err)
+		}
+		for _, w := range c.waiting {
+			w.done <- c.lost
+		}
+		clear(c.waiting)
+	})
+}
+
+// listen returns why the connection ended. It calls recognised for each message that has this rank's handle.
+func (c *Client) listen(conn *conn, control bool, recognised func()) error {
+	for {
+		m, err := conn.receive()
 		switch {
 		case err != nil:
 			return err
+		case control && m.is(response):
+			continue // a paso writer offers each release's form, until it hears from the reader
 		case m.number("RS_Stream") != c.handle:
 			return errStranger
+		}
+		switch recognised(); {
 		case m.is(readReply):
-			c.deliver(m.number("NotifyCondition"), m.data("Data", "DataLength"))
-		case control && m.is(timestep):
-			if a, size := announcement(m); m.err == nil {
-				c.update(func() { err = c.inbox.Add(a, size) })
+			if condition, data := m.number("NotifyCondition"), m.data("Data", "DataLength"); m.err == nil {
+				c.deliver(condition, data)
 			}
+		case control && m.is(timestep):
+			err = c.announce(m)
 		case control && m.is(writerClose):
 			c.update(func() { c.err = errs.ErrEndOfStream })
 		}
@@ -101,6 +120,21 @@ func (c *Client) listen(conn *conn, group *serve.Conn, control bool) error {
 			return err
 		}
 	}
+}
+
+func (c *Client) announce(m view) (err error) {
+	a, size := announcement(m, len(c.writers))
+	switch {
+	case m.err != nil:
+		return m.err
+	case a.Parts == nil: // the notice of a discarded step can overtake older ones
+	case a.Step < c.due:
+		return errs.Damaged("step %d came when %d or a later one was due", a.Step, c.due)
+	default:
+		c.due = a.Step + 1
+	}
+	c.update(func() { err = c.inbox.Add(a, size) })
+	return err
 }
 
 func (c *Client) deliver(condition int, data []byte) {
@@ -114,34 +148,6 @@ func (c *Client) deliver(condition int, data []byte) {
 			w.done <- nil
 		}
 	}
-}
-
-// announcement copies a step's message out of the connection's buffer, and returns the bytes that takes.
-func announcement(m view) (*hub.Announcement, int) {
-	m.body = slices.Clone(m.body)
-	a, ranks := &hub.Announcement{Step: m.number("timestep")}, m.number("cohort_size")
-	for next := m.list("formats", 1); len(next) > 0 && m.err == nil; next = next[0].list("Next", 1) {
-		id, description := next[0].data("FormatIDRep", "FormatIDRepLen"), next[0].data("FormatServerRep", "FormatServerRepLen")
-		a.Formats = le.AppendUint64(le.AppendUint64(a.Formats, uint64(len(id))), uint64(len(description)))
-		if a.Formats = append(append(a.Formats, id...), description...); len(a.Formats) > len(m.body) {
-			m.fail("formats") // the list goes round in a circle
-		}
-	}
-	for _, rank := range m.list("metadata", ranks) {
-		a.Parts = append(a.Parts, hub.Part{Record: rank.data("BlockData", "BlockSize")})
-	}
-	size := 0
-	for _, rank := range m.list("attribute_data", ranks) {
-		record := rank.data("BlockData", "BlockSize")
-		if size += len(record); size > len(m.body) {
-			m.fail("attribute_data")
-			break
-		}
-		if last := len(a.Attributes) - 1; len(record) > 0 && (last < 0 || !bytes.Equal(record, a.Attributes[last])) {
-			a.Attributes = append(a.Attributes, record)
-		}
-	}
-	return a, len(m.body)
 }
 
 // Pending implements hub.Upstream.
@@ -207,9 +213,13 @@ func (c *Client) connection(ctx context.Context, writer int) (*conn, error) {
 // Fetch implements hub.Upstream. Requests from many goroutines overlap on one connection.
 func (c *Client) Fetch(ctx context.Context, a *hub.Announcement, writer, offset int, buffer []byte) ([]byte, error) {
 	conn, err := c.connection(ctx, writer)
-	if err != nil {
-		return nil, err
+	for at := 0; err == nil && at < len(buffer); at += maxRequest {
+		err = c.request(ctx, conn, a.Step, writer, offset+at, buffer[at:min(at+maxRequest, len(buffer))])
 	}
+	return buffer, err
+}
+
+func (c *Client) request(ctx context.Context, conn *conn, step, writer, offset int, buffer []byte) error {
 	w := &waiter{buffer, make(chan error, 1)}
 	c.mutex.Lock()
 	c.condition = c.condition%(1<<30) + 1
@@ -218,32 +228,45 @@ func (c *Client) Fetch(ctx context.Context, a *hub.Announcement, writer, offset 
 	c.mutex.Unlock()
 	defer c.update(func() { delete(c.waiting, condition) })
 	if err != nil {
-		return nil, err
+		return err
 	}
-	request := readRequest.draft().number("Timestep", a.Step).number("Offset", offset).number("Length", len(buffer))
+	request := readRequest.draft().number("Timestep", step).number("Offset", offset).number("Length", len(buffer))
 	request.number("WS_Stream", c.writers[writer].handle).number("RS_Stream", c.handle)
 	if err := conn.send(request.number("RequestingRank", c.rank).number("NotifyCondition", condition)); err != nil {
-		return nil, hub.Died(err, c.timeout)
+		return hub.Died(err, c.timeout)
 	}
 	select {
 	case err := <-w.done:
-		return buffer, err
+		return err
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return ctx.Err()
 	}
 }
 
 // Peer implements hub.Upstream.
 func (c *Client) Peer() hub.Peer { return c.peer }
 
-// Close implements hub.Upstream.
+// Close implements hub.Upstream. A reader that gave up in Register stays connected
+// in the background, until the writer has answered or ended.
 func (c *Client) Close(bool) error {
-	if c.active {
+	if c.enrolled == nil {
+		c.leave()
+		return nil
+	}
+	go func() {
+		<-c.enrolled
+		c.leave()
+	}()
+	return nil
+}
+
+func (c *Client) leave() {
+	if !c.activated.IsZero() {
+		c.settle()
 		c.tell(readerClose.draft())
 	}
 	if c.control != nil {
 		c.control.hangUp()
 	}
 	c.group.Close(0)
-	return nil
 }

@@ -62,6 +62,7 @@ func newConn(raw net.Conn, timeout time.Duration, limit int) *conn {
 		// The protocol has no heartbeat, so this is all that finds a lost host.
 		_ = tcp.SetKeepAliveConfig(net.KeepAliveConfig{Enable: true, Idle: timeout / 2, Interval: timeout / 10, Count: 5})
 	}
+	limitResending(raw, timeout)
 	c := &conn{
 		raw: raw, out: serve.Patient{Conn: raw, Timeout: timeout}, limit: limit,
 		formats: map[ffs.ID]*ffs.Format{}, pushed: map[*layout]bool{},
@@ -89,7 +90,7 @@ func handshake(process uint32) []byte {
 
 // dial introduces this process, which listens at self. The answer is passed over by receive.
 func dial(ctx context.Context, to, self address, timeout time.Duration) (*conn, error) {
-	raw, err := (&net.Dialer{Timeout: timeout}).DialContext(ctx, "tcp4", to.AddrPort.String())
+	raw, err := (&net.Dialer{Timeout: timeout}).DialContext(ctx, "tcp4", to.String())
 	if err != nil {
 		return nil, err
 	}
@@ -98,6 +99,16 @@ func dial(ctx context.Context, to, self address, timeout time.Duration) (*conn, 
 		return nil, errors.Join(err, raw.Close())
 	}
 	return c, nil
+}
+
+// probation gives an accepted peer one timeout in all to show the stream's handle,
+// whereupon the caller admits it. ADIOS2 dials only when it has something to say.
+func probation(accepted *serve.Conn, timeout time.Duration) (admit func()) {
+	timer := time.AfterFunc(timeout, func() { _ = accepted.Close() }) // whoever reads finds out
+	return sync.OnceFunc(func() {
+		timer.Stop()
+		accepted.Admit()
+	})
 }
 
 // greet is the acceptor's side of dial.
@@ -127,10 +138,10 @@ func (c *conn) read(size int) (_ []byte, err error) {
 	return c.buffer, err
 }
 
-// receive returns the next message. With patience, it may be any time in coming.
-func (c *conn) receive(patience bool) (view, error) {
+// receive returns the next message, which may be any time in starting.
+func (c *conn) receive() (view, error) {
 	for {
-		c.idle = patience
+		c.idle = true
 		_, err := c.in.Peek(1)
 		var head [8]byte
 		if c.idle = false; err == nil {
@@ -139,7 +150,7 @@ func (c *conn) receive(patience bool) (view, error) {
 		switch size := int(le.Uint32(head[4:])); {
 		case err != nil:
 		case string(head[1:4]) == recordMagic:
-			return c.record(size)
+			return c.record(head[0], head[4:])
 		case string(head[1:4]) == handshakeMagic && head[4] == handshakeSize:
 			_, err = c.in.Discard(handshakeSize - len(head))
 		case string(head[:4]) == formatMagic && size <= maxDescription:
@@ -153,10 +164,20 @@ func (c *conn) receive(patience bool) (view, error) {
 	}
 }
 
-func (c *conn) record(size int) (view, error) {
-	record, err := c.read(size)
+func sumOf(b []byte) (sum byte) {
+	for _, x := range b {
+		sum += x
+	}
+	return sum
+}
+
+func (c *conn) record(sum byte, length []byte) (view, error) {
+	record, err := c.read(int(le.Uint32(length)))
 	if err != nil {
 		return view{}, err
+	}
+	if sum != 0 && sum != sumOf(length)+sumOf(record) {
+		return view{}, errs.Damaged("a message fails its checksum")
 	}
 	id, err := ffs.RecordID(record)
 	if err != nil || c.formats[id] == nil {

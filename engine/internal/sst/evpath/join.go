@@ -20,19 +20,28 @@ import (
 func NewClient(ip netip.Addr, rank int, timeout time.Duration) (_ *Client, err error) {
 	c := &Client{
 		rank: rank, timeout: timeout, handle: NewHandle(),
-		conns: map[int]*conn{}, waiting: map[int]*waiter{}, changed: make(chan struct{}, 1),
+		conns: map[int]*conn{}, waiting: map[int]*waiter{}, changed: make(chan struct{}, 1), heard: make(chan struct{}),
 	}
 	var listener net.Listener
 	if listener, c.self, err = listen(ip); err != nil {
 		return nil, err
 	}
 	c.group.Accept(listener, func(accepted *serve.Conn) {
-		if conn := newConn(accepted.Conn, timeout, maxReply); conn.greet(c.self) == nil {
-			_ = c.listen(conn, accepted, false) // the requests' own connections tell whether the writer lives
+		admit, isWriter := probation(accepted, timeout), false
+		defer admit()
+		conn := newConn(accepted.Conn, timeout, maxReply)
+		if conn.greet(c.self) != nil {
+			return
+		}
+		if err := c.listen(conn, false, func() { admit(); isWriter = true }); isWriter {
+			c.lose(hub.Died(err, timeout), false) // no more answers will come from that rank
 		}
 	})
 	return c, nil
 }
+
+// lookUpTime limits the search for a host that goes by its name.
+const lookUpTime = 5 * time.Second
 
 // LocalAddress returns the address by which this host reaches the writer of a contact line.
 func LocalAddress(line string) (netip.Addr, error) {
@@ -40,7 +49,7 @@ func LocalAddress(line string) (netip.Addr, error) {
 	if err != nil {
 		return netip.Addr{}, err
 	}
-	probe, err := net.DialUDP("udp4", nil, net.UDPAddrFromAddrPort(to.AddrPort)) // which sends nothing
+	probe, err := net.DialTimeout("udp4", to.String(), lookUpTime) // which sends the writer nothing
 	if err != nil {
 		return netip.Addr{}, err
 	}
@@ -61,29 +70,34 @@ func (c *Client) Probe(ctx context.Context, line string) error {
 	}
 	m, err := ask(ctx, conn, planeQuery.draft().number("writer_ID", handle).number("writer_response_condition", 1), planeAnswer)
 	if err == nil {
-		if plane := m.text("writer_data_plane"); plane != tcpPlane {
+		if plane := m.text("writer_data_plane"); m.err != nil {
+			err = m.err
+		} else if plane != tcpPlane {
 			err = errs.Unsupported("the writer chose the data plane %.40q, and paso speaks TCP: set DataTransport=WAN on the writer", plane)
 		}
 	}
 	if err != nil {
 		conn.hangUp()
-		return fmt.Errorf("asking %v for its data plane: %w", to.AddrPort, err)
+		return fmt.Errorf("asking %v for its data plane: %w", to, err)
 	}
 	c.control, c.stream = conn, handle
 	return nil
 }
 
 func ask(ctx context.Context, conn *conn, question draft, answer *layout) (m view, err error) {
-	defer context.AfterFunc(ctx, conn.hangUp)()
+	stop := context.AfterFunc(ctx, conn.hangUp)
 	for err = conn.send(question); err == nil; {
-		if m, err = conn.receive(true); err == nil && m.is(answer) {
-			return m, nil
+		if m, err = conn.receive(); err == nil && m.is(answer) {
+			break
 		}
 	}
-	if ctx.Err() != nil {
+	switch {
+	case !stop():
 		return m, fmt.Errorf("it took the connection and did not answer: %w", ctx.Err())
+	case err != nil:
+		return m, hub.Died(err, conn.out.Timeout)
 	}
-	return m, err
+	return m, nil
 }
 
 // Register joins the stream with all ranks. ADIOS2 answers in its Open, or else in its next EndStep.
@@ -107,8 +121,32 @@ func (c *Client) Register(ctx context.Context, ranks *team.Team) error {
 	return nil
 }
 
-func (c *Client) register(ctx context.Context, ranks [][]byte) (reply wire.Writer, err error) {
-	d := register.draft().number("writer_ID", c.stream).number("writer_response_condition", 2).number("ReaderCohortSize", len(ranks))
+// register stops waiting when ctx ends, but lets the exchange go on: ADIOS2 crashes
+// when it comes to answer a reader that has gone.
+func (c *Client) register(ctx context.Context, ranks [][]byte) ([]byte, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	var reply []byte
+	var err error
+	done, d := make(chan struct{}), draftRegistration(c.stream, ranks)
+	go func() {
+		defer close(done)
+		reply, err = c.enrol(context.WithoutCancel(ctx), d)
+	}()
+	select {
+	case <-done:
+		return reply, err
+	case <-ctx.Done():
+		c.enrolled = done
+		return nil, fmt.Errorf(waitingToJoin, ctx.Err())
+	}
+}
+
+const waitingToJoin = "waiting for the writer to end a step and let this reader in: %w"
+
+func draftRegistration(stream int, ranks [][]byte) draft {
+	d := register.draft().number("writer_ID", stream).number("writer_response_condition", 2).number("ReaderCohortSize", len(ranks))
 	control, data := d.list("CP_ReaderInfo", len(ranks)), d.list("DP_ReaderInfo", len(ranks))
 	for i, rank := range ranks {
 		r := wire.NewReader(rank)
@@ -116,9 +154,13 @@ func (c *Client) register(ctx context.Context, ranks [][]byte) (reply wire.Write
 		control[i].text("ContactInfo", address).number("reader_ID", handle)
 		data[i].text("ContactString", address).number("reader_ID", handle)
 	}
-	m, err := ask(ctx, c.control, d, response)
+	return d
+}
+
+func (c *Client) enrol(ctx context.Context, registration draft) (reply wire.Writer, err error) {
+	m, err := ask(ctx, c.control, registration, response)
 	if err != nil {
-		return nil, fmt.Errorf("waiting for the writer to end a step and let this reader in: %w", err)
+		return nil, fmt.Errorf(waitingToJoin, err)
 	}
 	count := m.number("WriterCohortSize")
 	settings, controls, planes := m.list("WriterConfigParams", 1), m.list("cp_WriterInfo", count), m.list("dp_WriterInfo", count)
@@ -133,12 +175,53 @@ func (c *Client) register(ctx context.Context, ranks [][]byte) (reply wire.Write
 			return nil, errs.Damaged("the writer's addresses overlap")
 		}
 	}
-	err, c.active = c.control.send(activate.draft().number("WSR_Stream", c.stream)), true
-	switch {
-	case settings[0].number("MarshalMethod") != marshalBP5:
-		err = errs.Unsupported("paso reads streams of BP5: leave the writer's MarshalMethod unset")
-	case settings[0].number("CPCommPattern") != 0:
-		err = errs.Unsupported("paso speaks to the writer's rank 0: leave its CPCommPattern unset")
+	err, c.activated = c.control.send(activate.draft().number("WSR_Stream", c.stream)), time.Now()
+	refusal := refusalOf(settings[0])
+	if settings[0].number("CPCommPattern") != 0 {
+		c.activateAll(ctx, controls[1:])
 	}
-	return reply, errors.Join(err, m.err)
+	if refusal != nil {
+		c.settle() // before the other ranks learn of it, and leave
+	}
+	return reply, errors.Join(refusal, err, m.err)
+}
+
+func refusalOf(settings view) error {
+	switch {
+	case settings.number("MarshalMethod") != marshalBP5:
+		return errs.Unsupported("paso reads streams of BP5: leave the writer's MarshalMethod unset")
+	case settings.number("CPCommPattern") != 0:
+		return errs.Unsupported("paso speaks to the writer's rank 0: leave its CPCommPattern unset")
+	}
+	return nil
+}
+
+// activateAll is for a writer whose ranks each wait to hear from the reader. They
+// would wait for ever for one that just went away.
+func (c *Client) activateAll(ctx context.Context, ranks []view) {
+	for i, rank := range ranks {
+		to, err := parseAddress(rank.text("ContactInfo"))
+		if err != nil {
+			return
+		}
+		conn, err := dial(ctx, to, c.self, c.timeout)
+		if err != nil {
+			return
+		}
+		c.serve(conn, i+1)
+		_ = conn.send(activate.draft().number("WSR_Stream", rank.number("WriterID"))) // the reader fails either way
+	}
+	c.activated = time.Now()
+}
+
+// settleTime is how long ADIOS2 is given to finish its Open. It overlooks a reader
+// that leaves before then, and waits for ever for it to release the steps.
+const settleTime = time.Second
+
+// settle returns when it is safe to leave.
+func (c *Client) settle() {
+	select {
+	case <-time.After(time.Until(c.activated.Add(settleTime))):
+	case <-c.heard:
+	}
 }

@@ -41,24 +41,7 @@ func (l *link) leave() {
 }
 
 // Announce implements hub.Link. It never preloads, so a reader moves only what it selects.
-func (l *link) Announce(a *hub.Announcement) {
-	d := timestep.draft().number("RS_Stream", l.handle).number("timestep", a.Step).number("cohort_size", len(a.Parts))
-	// The entries of mmd.0 are: length of the id | of the description | id | description.
-	for last, name, entries := d, "formats", a.Formats; len(entries) > 0; name = "Next" {
-		id := entries[16:][:le.Uint64(entries)]
-		description := entries[16+len(id):][:le.Uint64(entries[8:])]
-		last = last.list(name, 1)[0].bytes("FormatServerRep", "FormatServerRepLen", description).bytes("FormatIDRep", "FormatIDRepLen", id)
-		entries = entries[16+len(id)+len(description):]
-	}
-	for i, rank := range d.list("metadata", len(a.Parts)) {
-		rank.bytes("BlockData", "BlockSize", a.Parts[i].Record)
-	}
-	// ADIOS2 looks at the first slot alone, and takes it for the whole set.
-	if slots := d.list("attribute_data", len(a.Parts)); len(a.Attributes) > 0 {
-		slots[0].bytes("BlockData", "BlockSize", a.Attributes[0])
-	}
-	l.session.post(d)
-}
+func (l *link) Announce(a *hub.Announcement) { l.session.post(draftStep(a, l.handle)) }
 
 // closeTime is how long the connection stays after the last message, as in ADIOS2.
 const closeTime = 100 * time.Millisecond

@@ -36,7 +36,7 @@ func listen(ip netip.Addr) (net.Listener, address, error) {
 	if err != nil {
 		return nil, address{}, err
 	}
-	return l, address{netip.AddrPortFrom(ip, l.Addr().(*net.TCPAddr).AddrPort().Port()), newProcessID()}, nil
+	return l, address{AddrPort: netip.AddrPortFrom(ip, l.Addr().(*net.TCPAddr).AddrPort().Port()), process: newProcessID()}, nil
 }
 
 // Listen opens the rank's socket. Nothing is accepted before Start.

@@ -13,6 +13,8 @@ type session struct {
 	*Server
 	conn     *conn
 	accepted *serve.Conn
+	// endProbation lets the connection stay.
+	endProbation func()
 	// readers are those that registered here, by number. A process may have several.
 	readers map[int]*link
 
@@ -38,6 +40,8 @@ func (s *Server) serve(accepted *serve.Conn) {
 		Server: s, conn: newConn(accepted.Conn, s.settings.Stream.PeerTimeout, maxStrangerMessage), accepted: accepted,
 		readers: map[int]*link{}, filled: make(chan struct{}, 1),
 	}
+	n.endProbation = probation(accepted, s.settings.Stream.PeerTimeout)
+	defer n.endProbation()
 	if n.conn.greet(s.self) != nil {
 		return
 	}
@@ -45,8 +49,7 @@ func (s *Server) serve(accepted *serve.Conn) {
 	var sender sync.WaitGroup
 	sender.Go(func() { n.send(stop) })
 	for {
-		// A reader's other ranks may connect long before they ask for anything.
-		m, err := n.conn.receive(true)
+		m, err := n.conn.receive()
 		if err != nil || n.take(m) != nil || m.err != nil {
 			break
 		}
@@ -60,10 +63,8 @@ func (s *Server) serve(accepted *serve.Conn) {
 }
 
 func (n *session) admit() {
-	if n.conn.limit != maxReaderMessage {
-		n.conn.limit = maxReaderMessage
-		n.accepted.Admit()
-	}
+	n.conn.limit = maxReaderMessage
+	n.endProbation()
 }
 
 func (n *session) take(m view) error {
@@ -106,6 +107,9 @@ func (n *session) lend(m view) error {
 	}
 	n.admit()
 	handle, condition := m.number("RS_Stream"), m.number("NotifyCondition")
+	if m.err != nil {
+		return m.err
+	}
 	n.enqueue(func() error {
 		data, buffer, err := n.store.Lend(reader, step, offset, size, size)
 		if err != nil {

@@ -38,11 +38,13 @@ func (v view) fail(name string) {
 // slot returns a field and its bytes, which are 8, or 4 for a number of that size.
 func (v view) slot(name string) (ffs.Field, []byte) {
 	f, ok := fieldOf(v.layout, name)
-	width := 8
-	if f.Type == ffs.Integer && f.Size == 4 {
-		width = 4
+	width := ffs.PointerSize
+	if f.Type == ffs.Integer || f.Type == ffs.Unsigned {
+		width = f.Size
+	} else if !f.IsPointer() {
+		ok = false
 	}
-	if !ok || f.Offset < 0 || f.Offset > v.layout.Size-width {
+	if !ok || width != 4 && width != 8 || f.Offset < 0 || f.Offset > v.layout.Size-width {
 		v.fail(name)
 		return f, make([]byte, 8)
 	}

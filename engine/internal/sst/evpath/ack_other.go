@@ -1,7 +1,0 @@
-//go:build !linux
-
-package evpath
-
-import "net"
-
-func acknowledge(net.Conn) {}

@@ -1,0 +1,55 @@
+package testenv
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// confinedVariable is set in a process that OnLoopback started.
+const confinedVariable = "PASO_TEST_CONFINED"
+
+// Confined reports whether this process runs under OnLoopback, and so cannot reach another host.
+func Confined() bool {
+	interfaces, err := net.Interfaces()
+	leadsOut := func(i net.Interface) bool { return i.Flags&net.FlagUp != 0 && i.Flags&net.FlagLoopback == 0 }
+	return os.Getenv(confinedVariable) != "" && err == nil && !slices.ContainsFunc(interfaces, leadsOut)
+}
+
+// OnLoopback calls test in a network namespace that has only loopback. It starts
+// a new process, which runs the test again up to this call.
+func OnLoopback(t *testing.T, test func(t *testing.T)) {
+	t.Helper()
+	if os.Getenv(confinedVariable) != "" {
+		test(t)
+		return
+	}
+	unshare := "-n"
+	if os.Getuid() != 0 {
+		unshare = "-rn"
+	}
+	confine := func(command ...string) *exec.Cmd {
+		return exec.CommandContext(t.Context(), "unshare", append([]string{unshare, "sh", "-c", `ip link set lo up && exec "$@"`, "sh"}, command...)...)
+	}
+	if output, err := confine("true").CombinedOutput(); err != nil {
+		Missing(t, fmt.Sprintf("a network namespace (%v: %s)", err, output))
+	}
+	program, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
+	command := confine(program, "-test.v", "-test.timeout=5m", "-test.run="+pattern)
+	command.Env = append(os.Environ(), confinedVariable+"=1")
+	switch output, err := command.CombinedOutput(); {
+	case err != nil || !strings.Contains(string(output), ": "+t.Name()+" ("):
+		t.Fatalf("in its network namespace: %v\n%s", err, output)
+	case strings.Contains(string(output), "--- SKIP"):
+		Missing(t, fmt.Sprintf("more in its network namespace:\n%s", output))
+	}
+}
