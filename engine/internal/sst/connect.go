@@ -73,7 +73,7 @@ func (c *connector) find(ctx context.Context) ([]byte, error) {
 		case <-time.After(pause):
 		case <-limited.Done():
 			if ctx.Err() != nil {
-				return nil, fmt.Errorf("waiting for a writer: %w; last: %v", ctx.Err(), last)
+				return nil, fmt.Errorf("waiting for a writer: %w; last: %s", ctx.Err(), last.Error())
 			}
 			return nil, errs.New(errs.ErrNotFound, "no writer after waiting %v: %v", patience, last)
 		}
