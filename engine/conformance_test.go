@@ -39,12 +39,14 @@ type apiLink struct {
 	apiBackend
 	io      *engine.IO
 	options []engine.Option
+	// givesUp is set if the writer closes inside a step. A stream's reader learns of that.
+	givesUp bool
 }
 
 func (b apiBackend) link(t *testing.T, options ...engine.Option) apiLink {
 	io := engine.DeclareIO("sim", b.path.options(append(options, engine.AsyncWrite(b.async))...)...)
 	require.NoError(t, io.SetEngine(b.engine))
-	return apiLink{b, io, options}
+	return apiLink{apiBackend: b, io: io, options: options}
 }
 
 func apiEachBackend(t *testing.T, test func(t *testing.T, l apiLink)) {
@@ -74,7 +76,14 @@ func (l apiLink) run(t *testing.T, steps int, write func(w *engine.Engine) error
 		r = apiOpen(t, l.link(t, l.options...).io, path, engine.Read, engine.OpenTimeout(time.Minute))
 	}
 	seen := 0
+	end := engine.ErrEndOfStream
+	if l.givesUp && l.engine != "BP5" && !l.oneIO {
+		end = engine.ErrWriterDied
+	}
 	for step, err := range r.Steps(t.Context()) {
+		if errors.Is(err, end) {
+			break
+		}
 		require.NoError(t, err)
 		require.Equal(t, seen, step)
 		require.Less(t, step, steps)
@@ -82,7 +91,7 @@ func (l apiLink) run(t *testing.T, steps int, write func(w *engine.Engine) error
 		seen++
 	}
 	require.Equal(t, steps, seen)
-	require.ErrorIs(t, r.BeginStep(t.Context()), engine.ErrEndOfStream)
+	require.ErrorIs(t, r.BeginStep(t.Context()), end)
 	require.NoError(t, r.Close(t.Context()))
 	writer.Wait()
 }
@@ -139,6 +148,7 @@ func TestRandomHistoriesComeBack(t *testing.T) {
 func TestOnlyWholeStepsArrive(t *testing.T) {
 	apiEachBackend(t, func(t *testing.T, l apiLink) {
 		const n = 20_000 // enough to leave the writer's buffer
+		l.givesUp = true
 		ctx, u := t.Context(), apiDefine[float64](t, l.io, "u", engine.Shape(n))
 		l.run(t, 1, func(w *engine.Engine) error {
 			begin := func(first int) error { return errors.Join(w.BeginStep(ctx), u.Put(w, apiRamp(first, n))) }

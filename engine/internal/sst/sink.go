@@ -124,7 +124,7 @@ func (s *sink) Close(ctx context.Context, complete bool) error {
 	_, err := s.team.Round(ctx, team.Report{Call: "Close"}, func([][]byte) ([]byte, error) {
 		err := s.posting.remove()
 		s.posting = nil
-		return nil, errors.Join(err, s.hub.End(ctx))
+		return nil, errors.Join(err, s.hub.End(ctx, complete))
 	})
 	if !complete {
 		err = nil // the caller has its reason

@@ -29,10 +29,11 @@ func (h *Hub) AwaitRoom(ctx context.Context) error {
 	return h.await(ctx, func() bool { return h.settings.Discard || !h.full() }, h.holdUp)
 }
 
-// End tells the readers that no more steps will come, and returns when they have released all.
-func (h *Hub) End(ctx context.Context) error {
+// End returns when the readers have released all steps. It tells them of the end
+// only if the stream is complete: otherwise they will find that the writer has died.
+func (h *Hub) End(ctx context.Context, complete bool) error {
 	h.mutex.Lock()
-	h.ended = true
+	h.ended = complete
 	h.endReaders()
 	h.mutex.Unlock()
 	return h.await(ctx, func() bool {
