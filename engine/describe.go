@@ -71,7 +71,7 @@ func (v *handle) MinMax(selectors ...Selector) (least, greatest variable.Value, 
 	err = v.inSteps("MinMax", &c, func(stored *backend.Variable) {
 		for i := range stored.Blocks {
 			switch low, high := bounds(stored, &stored.Blocks[i]); {
-			case stored.Blocks[i].Box.Size() == 0:
+			case stored.Blocks[i].Box.Size() == 0, i > 0 && stored.Kind == variable.GlobalValue: // whose first counts
 			case !low.IsValid() || !stored.Type.IsOrdered():
 				known = false
 			case !least.IsValid() || least.IsNaN() || greatest.IsNaN():
@@ -136,7 +136,7 @@ func (v *handle) inSteps(call string, c *choice, visit func(*backend.Variable)) 
 	defer b.free()
 	steps, err := r.chosenSteps(v.info.Name, c)
 	for i := 0; err == nil && i < steps.count; i++ {
-		if _, err = r.decode(v, steps.at(i), &b.variable); err == nil {
+		if _, err = b.decode(r, v, steps.at(i)); err == nil {
 			visit(&b.variable)
 		}
 	}

@@ -70,7 +70,7 @@ func (v *handle) inquire(e *Engine, name string) error {
 	}
 	b := newBatch()
 	defer b.free()
-	if _, err := r.decode(v, n, &b.variable); err != nil {
+	if _, err := b.decode(r, v, n); err != nil {
 		return e.fail(err)
 	}
 	v.info = b.variable.Info
@@ -93,12 +93,13 @@ func (r *reader) stepToInquire(name string) (int, error) {
 }
 
 // decode finds v in step n, and checks that it has the type that v reads.
-func (r *reader) decode(v *handle, n int, into *backend.Variable) (backend.Step, error) {
+func (b *batch) decode(r *reader, v *handle, n int) (backend.Step, error) {
 	step, err := r.at(n)
 	if err != nil {
 		return nil, err
 	}
-	found, err := step.Variable(v.info.Name, into)
+	into := &b.variable
+	found, err := b.load(step, v.info.Name)
 	switch {
 	case err != nil:
 	case !found:

@@ -82,7 +82,7 @@ func (e *Engine) Variables(selectors ...Selector) ([]variable.Info, error) {
 			if seen[name] {
 				continue
 			}
-			if _, err := step.Variable(name, &b.variable); err != nil {
+			if _, err := b.load(step, name); err != nil {
 				failure = cmp.Or(failure, inVariable(n, name, err))
 				continue
 			}

@@ -19,6 +19,7 @@ type batch struct {
 	used int // bytes, or strings, of the caller's slice that the last Get takes
 
 	variable     backend.Variable
+	from         backend.Step // has variable, or is nil
 	request      plan.Request
 	start, count []int
 }
@@ -43,13 +44,26 @@ func (b *batch) run(ctx context.Context, pace plan.Pace) error {
 	return err
 }
 
+// load decodes a variable, unless it is the one that the batch last had. With
+// many writers, that spares Inquire, Shape and Get a walk through all blocks each.
+func (b *batch) load(step backend.Step, name string) (found bool, err error) {
+	if b.from == step && b.variable.Name == name {
+		return true, nil
+	}
+	b.from = nil
+	if found, err = step.Variable(name, &b.variable); found && err == nil {
+		b.from = step
+	}
+	return found, err
+}
+
 // origin is the start of a box with any number of axes.
 var origin [selection.MaxDims]int
 
 // locate works out which cells of which blocks c selects in step n. The result
 // lacks only a target, and lasts until the next call.
 func (b *batch) locate(r *reader, v *handle, c *choice, n int) (*plan.Request, error) {
-	step, err := r.decode(v, n, &b.variable)
+	step, err := b.decode(r, v, n)
 	if err != nil {
 		return nil, err
 	}
