@@ -37,6 +37,7 @@ type Client struct {
 	activated       time.Time
 	heard           chan struct{}   // closed once the writer has spoken since, or is gone
 	enrolled        <-chan struct{} // set if Register gave up, and closed when its exchange is over
+	others          map[*conn]int   // the handles of the further ranks that activateAll spoke to
 
 	mutex     sync.Mutex
 	conns     map[int]*conn // by writer rank
@@ -148,6 +149,13 @@ func (c *Client) deliver(condition int, data []byte) {
 			w.done <- nil
 		}
 	}
+}
+
+// over reports whether the writer will announce no more.
+func (c *Client) over() bool {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.err != nil
 }
 
 // Pending implements hub.Upstream.
@@ -264,6 +272,12 @@ func (c *Client) leave() {
 	if !c.activated.IsZero() {
 		c.settle()
 		c.tell(readerClose.draft())
+		for conn, stream := range c.others {
+			_ = conn.send(readerClose.draft().number("WSR_Stream", stream)) // hanging up says the same
+		}
+		if !c.over() {
+			time.Sleep(closeTime) // ADIOS2 can crash if the connection closes while it sends a step
+		}
 	}
 	if c.control != nil {
 		c.control.hangUp()

@@ -199,6 +199,7 @@ func refusalOf(settings view) error {
 // activateAll is for a writer whose ranks each wait to hear from the reader. They
 // would wait for ever for one that just went away.
 func (c *Client) activateAll(ctx context.Context, ranks []view) {
+	c.others = map[*conn]int{}
 	for i, rank := range ranks {
 		to, err := parseAddress(rank.text("ContactInfo"))
 		if err != nil {
@@ -209,7 +210,8 @@ func (c *Client) activateAll(ctx context.Context, ranks []view) {
 			return
 		}
 		c.serve(conn, i+1)
-		_ = conn.send(activate.draft().number("WSR_Stream", rank.number("WriterID"))) // the reader fails either way
+		c.others[conn] = rank.number("WriterID")
+		_ = conn.send(activate.draft().number("WSR_Stream", c.others[conn])) // the reader fails either way
 	}
 	c.activated = time.Now()
 }
