@@ -67,6 +67,7 @@ var parameters = withUnused(map[string]parameter{
 	"ReserveQueueLimit":           integer(ReserveSteps),
 	"SecureStream":                onOff(SecureStream),
 	"SharedMemory":                onOff(SharedMemory),
+	"SpeculativePreloadMode":      oneOf(map[string]Option{"On": Preload(true), "Off": Preload(false), "Auto": Preload(false)}),
 	"StatsLevel":                  integer(func(level int) Option { return Statistics(level > 0) }),
 	"StepDistributionMode":        oneOf(map[string]Option{"AllToAll": Distribute(AllToAll), "RoundRobin": Distribute(RoundRobin), "OnDemand": Distribute(OnDemand)}),
 	"SubStreams":                  integer(aggregators),
@@ -85,7 +86,7 @@ var unusedParameters = []string{
 	"StreamReader", "StripeSize", "UseOneTimeAttributes", "UseSelectiveMetadataAggregation", "Verbose",
 	// SST's:
 	"CompressionMethod", "ControlModule", "ControlTransport", "CPCommPattern", "DataTransport", "MarshalMethod",
-	"SpecAutoNodeThreshold", "SpeculativePreloadMode", "WANDataTransport",
+	"SpecAutoNodeThreshold", "WANDataTransport",
 }
 
 func withUnused(table map[string]parameter) map[string]parameter {

@@ -262,3 +262,22 @@ func TestSSTPoliciesWithStockWriters(t *testing.T) {
 		},
 	})
 }
+
+func TestStockReaderIsPreloadedOnlyOnRequest(t *testing.T) {
+	unasked := func(preload bool, readerMode string) func(stockStream, history.History) {
+		return func(s stockStream, h history.History) {
+			w := s.writer(h, engine.Preload(preload))
+			r := w.admit(1, "SpeculativePreloadMode", readerMode)
+			w.put(0, 1, 2)
+			if preload && readerMode == "On" {
+				w.await("data to leave before any Get", func(c engine.Counters) bool { return c.Readers[0].Bytes > 0 })
+			} else {
+				require.Zero(s, w.Counters().Readers[0].Bytes)
+			}
+			require.Equal(s, [][]int{{0, 1, 2}}, w.finish(r))
+		}
+	}
+	stockCases(t, map[string]func(stockStream, history.History){
+		"both": unasked(true, "On"), "writer": unasked(true, "Off"), "reader": unasked(false, "On"),
+	})
+}

@@ -27,6 +27,12 @@ func FirstStepPrecious(keep bool) Option {
 	return set(func(s *backend.Settings) { s.Stream.FirstStepPrecious = keep })
 }
 
+// Preload makes a stream's writer send whole steps, ahead of any Get, to a reader that
+// is ADIOS2 and asks for that, if both have one rank. It suits a reader that takes everything.
+func Preload(send bool) Option {
+	return set(func(s *backend.Settings) { s.Stream.Preload = send })
+}
+
 // LatestStepOnly makes a stream's reader pass over all but the newest of the steps that wait for it.
 func LatestStepOnly(latest bool) Option {
 	return set(func(s *backend.Settings) { s.Stream.LatestOnly = latest })

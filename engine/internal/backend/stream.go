@@ -7,6 +7,7 @@ type StreamSettings struct {
 	// Of a writer:
 	Readers           int // that Open waits for
 	Discard           bool
+	Preload           bool
 	ReserveLimit      int
 	FirstStepPrecious bool
 	Distribution      Distribution

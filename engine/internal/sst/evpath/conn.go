@@ -30,8 +30,10 @@ import (
 const (
 	handshakeMagic, recordMagic, longMagic, formatMagic = "HMC", "DMC", "BMC", "OIBP"
 
-	handshakeSize  = 20
-	formatPush     = 2
+	handshakeSize = 20
+	formatPush    = 2
+	// smallTail is the most data that is copied behind its record, to go in one write.
+	smallTail      = 64 << 10
 	maxFormats     = 64
 	maxDescription = 16 << 10
 	// A reader's longest message is its registration, at about 200 bytes a rank.
@@ -52,6 +54,7 @@ type conn struct {
 	buffer  []byte
 
 	sending sync.Mutex
+	frame   []byte
 	pushed  map[*layout]bool
 }
 
@@ -207,9 +210,10 @@ func (c *conn) send(d draft) error { return c.sendRecord(d.layout, d.finish(), n
 func (c *conn) sendRecord(l *layout, record, tail []byte) error {
 	c.sending.Lock()
 	defer c.sending.Unlock()
-	var b []byte
+	b := c.frame[:0]
+	defer func() { c.frame = b[:0:min(cap(b), 2*smallTail)] }()
 	if !c.pushed[l] {
-		c.pushed[l], b = true, []byte(formatMagic)
+		c.pushed[l], b = true, append(b, formatMagic...)
 		for _, word := range []int{16 + ffs.IDSize + len(l.description), formatPush, 0, ffs.IDSize, len(l.description)} {
 			b = le.AppendUint32(b, uint32(word))
 		}
@@ -220,7 +224,7 @@ func (c *conn) sendRecord(l *layout, record, tail []byte) error {
 	} else {
 		b = le.AppendUint32(le.AppendUint32(le.AppendUint32(append(b, "\x00"+longMagic...), uint32(size>>32)), uint32(size)), 0)
 	}
-	if b = append(b, record...); len(tail) <= 64<<10 {
+	if b = append(b, record...); len(tail) <= smallTail {
 		b, tail = append(b, tail...), nil
 	}
 	_, err := c.out.Write(b)

@@ -11,9 +11,11 @@ import (
 type link struct {
 	session    *session
 	id, handle int
-	answers    []*time.Timer
-	reader     *hub.Reader // nil until it is active
-	done       func()      // lets the server close
+	// preloadTo is the handle of the reader's data plane, if it is sent all data unasked.
+	preloadTo int
+	answers   []*time.Timer
+	reader    *hub.Reader // nil until it is active
+	done      func()      // lets the server close
 }
 
 func (l *link) stopAnswering() {
@@ -40,8 +42,17 @@ func (l *link) leave() {
 	delete(l.session.readers, l.id)
 }
 
-// Announce implements hub.Link. It never preloads, so a reader moves only what it selects.
-func (l *link) Announce(a *hub.Announcement) { l.session.post(draftStep(a, l.handle)) }
+// Announce implements hub.Link. ADIOS2 wants a preloaded step's data before its metadata.
+func (l *link) Announce(a *hub.Announcement) {
+	d := draftStep(a, l.handle)
+	if l.preloadTo != 0 {
+		l.session.enqueue(func() error {
+			return l.session.sendData(l.id, a.Step, 0, a.Parts[0].Size, preload.draft().number("RS_Stream", l.preloadTo))
+		})
+		d.number("preload_mode", 1)
+	}
+	l.session.post(d)
+}
 
 // closeTime is how long the connection stays after the last message, as in ADIOS2.
 const closeTime = 100 * time.Millisecond

@@ -35,6 +35,7 @@ var (
 	timestep    = define("timestepMetadata", `RS_Stream:8 timestep:8 cohort_size:4 preload_mode:4 formats:*FFSFormatBlock
 		metadata:SstBlock[cohort_size] attribute_data:SstBlock[cohort_size] _:8`, formatBlock, block)
 	readRequest = define("EvpathReadRequest", "Timestep:8 Offset:8 Length:8 WS_Stream:8 RS_Stream:8 RequestingRank:4 NotifyCondition:4")
+	preload     = define("EvpathPreload", "Timestep:8 DataLength:8 WriterRank:8 RS_Stream:8 Data:char[DataLength]")
 	readReply   = define("EvpathReadReply", "Timestep:8 DataLength:8 RS_Stream:8 Data:char[DataLength] NotifyCondition:4")
 )
 

@@ -110,16 +110,22 @@ func (n *session) lend(m view) error {
 	if m.err != nil {
 		return m.err
 	}
-	n.enqueue(func() error {
-		data, buffer, err := n.store.Lend(reader, step, offset, size, size)
-		if err != nil {
-			return err
-		}
-		defer n.store.Return(buffer)
-		reply := readReply.draft().number("Timestep", step).number("RS_Stream", handle).number("NotifyCondition", condition)
-		return n.conn.sendRecord(readReply, reply.finishBefore("Data", "DataLength", size), data)
-	})
+	reply := readReply.draft().number("RS_Stream", handle).number("NotifyCondition", condition)
+	if size <= smallTail { // sent sooner than the sender would wake
+		return n.sendData(reader, step, offset, size, reply)
+	}
+	n.enqueue(func() error { return n.sendData(reader, step, offset, size, reply) })
 	return nil
+}
+
+// sendData sends a message that ends in a range of a step's data, from where that is.
+func (n *session) sendData(reader, step, offset, size int, d draft) error {
+	data, buffer, err := n.store.Lend(reader, step, offset, size, size)
+	if err != nil {
+		return err
+	}
+	defer n.store.Return(buffer)
+	return n.conn.sendRecord(d.layout, d.number("Timestep", step).finishBefore("Data", "DataLength", size), data)
 }
 
 func (n *session) post(d draft) { n.enqueue(func() error { return n.conn.send(d) }) }
@@ -167,6 +173,12 @@ func (n *session) register(m view) error {
 		return errStranger
 	}
 	l := &link{session: n, id: n.hub.NewID(), handle: ranks[0].number("reader_ID"), done: func() {}}
+	// Preloading needs the data and the connection in one place, and so one rank at each end.
+	if n.settings.Stream.Preload && m.number("SpecPreload") == 1 && m.number("ReaderCohortSize") == 1 && len(n.ranks) == 1 {
+		for _, plane := range m.list("DP_ReaderInfo", 1) {
+			l.preloadTo = plane.number("reader_ID")
+		}
+	}
 	n.readers[l.id] = l
 	forms := []*layout{response, responseNext, response210}
 	if a, err := parseAddress(ranks[0].text("ContactInfo")); err == nil && a.process == 0 {

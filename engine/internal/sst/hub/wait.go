@@ -69,6 +69,8 @@ func (h *Hub) await(ctx context.Context, ready func() bool, why func() string) e
 	h.blockedFrom = time.Now()
 	defer func() { h.blocked, h.blockedFrom, h.waitingFor = h.blocked+time.Since(h.blockedFrom), time.Time{}, "" }()
 	spin := WorthSpinning(slices.ContainsFunc(h.readers, func(r *Reader) bool { return r.polled != nil }))
+	// ADIOS2 answers too late for that, and needs the core.
+	spin = spin && !slices.ContainsFunc(h.readers, func(r *Reader) bool { return r.path == Stock })
 	for spin && time.Since(h.blockedFrom) < SpinTime {
 		h.mutex.Unlock()
 		shm.Yield()
