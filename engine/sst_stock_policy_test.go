@@ -267,7 +267,7 @@ func TestStockReaderIsPreloadedOnlyOnRequest(t *testing.T) {
 	unasked := func(preload bool, readerMode string) func(stockStream, history.History) {
 		return func(s stockStream, h history.History) {
 			w := s.writer(h, engine.Preload(preload))
-			r := w.admit(1, "SpeculativePreloadMode", readerMode)
+			r := w.admit(1, "SpeculativePreloadMode="+readerMode)
 			w.put(0, 1, 2)
 			if preload && readerMode == "On" {
 				w.await("data to leave before any Get", func(c engine.Counters) bool { return c.Readers[0].Bytes > 0 })
