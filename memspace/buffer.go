@@ -35,9 +35,9 @@ type Number interface {
 
 // Buffer is a run of elements in a space. Like a slice it is a small value,
 // and its copies share the memory. The zero Buffer is empty, and on the host.
-type Buffer[T Number] device.Buffer[T]
+type Buffer[T any] device.Buffer[T]
 
-func bufferOf[T Number](m device.Memory) Buffer[T] { return Buffer[T](device.BufferOf[T](m)) }
+func bufferOf[T any](m device.Memory) Buffer[T] { return Buffer[T](device.BufferOf[T](m)) }
 
 func (b Buffer[T]) memory() device.Memory { return device.Buffer[T](b).Memory() }
 

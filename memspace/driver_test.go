@@ -17,8 +17,9 @@ import (
 // fakeSpace has memory that only its queues can reach, and they put work off until they must do it.
 type fakeSpace struct {
 	device.Seal
-	heap     []byte
-	released int
+	device.Driver // for the methods that memspace does not call
+	heap          []byte
+	released      int
 }
 
 func (f *fakeSpace) String() string { return "fake" }

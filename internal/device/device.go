@@ -18,6 +18,16 @@ import (
 type Driver interface {
 	// Alloc returns size bytes of zeros.
 	Alloc(size int) (Memory, error)
+	// AllocPinned returns host memory that the device copies to and from at its full rate.
+	AllocPinned(size int) (Memory, error)
+	// Pin makes memory that is not Go's as good as AllocPinned's, until unpin is called.
+	Pin(memory []byte) (unpin func() error, err error)
+	// Export returns a handle by which another process on this host can Import all of an allocation.
+	Export(m Memory) ([]byte, error)
+	// Import maps another process's memory, until its region is freed. It distrusts both arguments.
+	Import(handle []byte, size int) (Memory, error)
+	// Synchronize waits for all work on the device, that of other libraries too.
+	Synchronize() error
 	// NewQueue is also called for each synchronous call, so it should be cheap.
 	NewQueue() (Queue, error)
 }

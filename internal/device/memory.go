@@ -10,6 +10,8 @@ type Region struct {
 	Space   Space
 	Address uintptr      // as the space's driver knows it
 	Release func() error // nil if there is nothing to do
+	// Managed is set if the memory moves between host and device as they use it.
+	Managed bool
 	freed   atomic.Bool
 }
 
