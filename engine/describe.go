@@ -103,7 +103,7 @@ func bounds(stored *backend.Variable, block *backend.Block) (low, high variable.
 func (v *handle) Unwritten(selectors ...Selector) (holes []selection.Box, err error) {
 	err = v.visit("Unwritten", selectors, func(q *plan.Request) error {
 		for _, hole := range plan.Holes(q) {
-			holes = append(holes, v.order.box(hole))
+			holes = append(holes, v.order.box(selection.Box{Start: q.InOrder(hole.Start), Count: q.InOrder(hole.Count)}))
 		}
 		return nil
 	})

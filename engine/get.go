@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/paso/paso/engine/internal/plan"
+	"github.com/paso/paso/internal/device"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/raw"
 	"github.com/paso/paso/variable"
@@ -94,21 +95,25 @@ func (v *Variable[T]) plan(r *reader, b *batch, out []T, selectors []Selector, r
 	if v.info.Type == variable.String {
 		return v.getStrings(r, b, &c, raw.Strings(out))
 	}
-	return v.planBytes(r, b, &c, raw.Bytes(out), raw.Size[T](), run)
+	return v.planBytes(r, b, &c, device.Wrap(raw.Bytes(out)), raw.Size[T](), run)
 }
 
 // planBytes plans a Get into a slice whose elements have unit bytes.
-func (v *handle) planBytes(r *reader, b *batch, c *choice, out []byte, unit int, run func() error) error {
+func (v *handle) planBytes(r *reader, b *batch, c *choice, out device.Memory, unit int, run func() error) error {
+	if err := v.checkSpace(out); err != nil {
+		return ofVariable(v.info.Name, err)
+	}
+	b.used = 0
 	return b.eachStep(r, v, c, func(q *plan.Request) error {
-		room, err := c.room(q.Count, v.order)
+		room, err := c.room(q.InOrder(q.Count), v.order)
 		if err == nil {
 			room, err = bytesOf(room, q.Variable.ElementSize())
 		}
-		if err == nil && room > len(out)-b.used {
-			err = shortSlice(len(out)/unit, b.used/unit+room/unit)
+		if err == nil && room > out.Size()-b.used {
+			err = shortSlice(out.Size()/unit, b.used/unit+room/unit)
 		}
 		if err == nil {
-			q.Target, b.used = out[b.used:][:room], b.used+room
+			q.Target, b.used = out.Slice(b.used, room), b.used+room
 			err = b.plan.Add(q)
 		}
 		if err != nil {
@@ -124,7 +129,7 @@ func (v *handle) planBytes(r *reader, b *batch, c *choice, out []byte, unit int,
 // getStrings reads a global or local string value, which is part of the metadata.
 func (v *handle) getStrings(r *reader, b *batch, c *choice, out []string) error {
 	return b.eachStep(r, v, c, func(q *plan.Request) error {
-		room, err := c.room(q.Count, v.order)
+		room, err := c.room(q.InOrder(q.Count), v.order)
 		if err == nil && room > len(out)-b.used {
 			err = shortSlice(len(out), b.used+room)
 		}
@@ -143,7 +148,7 @@ func (v *handle) measure(r *reader, c choice, unit int) (int, error) {
 	defer b.free()
 	length := 0
 	err := b.eachStep(r, v, &c, func(q *plan.Request) error {
-		room, err := c.room(q.Count, v.order)
+		room, err := c.room(q.InOrder(q.Count), v.order)
 		size := max(unit, q.Variable.ElementSize())
 		if err == nil && room > (maxAllocation-length*unit)/size {
 			err = tooLarge(room)
@@ -172,10 +177,10 @@ func Load[T any](ctx context.Context, path, name string, selectors ...Selector) 
 		return nil, nil, err
 	}
 	err = v.visit("Load", selectors, func(q *plan.Request) error {
-		if shape != nil && !slices.Equal(shape, q.Count) {
+		if shape != nil && !slices.Equal(shape, q.InOrder(q.Count)) {
 			return inVariable(q.Number, name, errs.Invalid("its extents change from %v to %v; load each step", shape, q.Count))
 		}
-		shape = slices.Clone(q.Count)
+		shape = slices.Clone(q.InOrder(q.Count))
 		return nil
 	})
 	if err == nil {

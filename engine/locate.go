@@ -8,6 +8,7 @@ import (
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/plan"
+	"github.com/paso/paso/internal/device"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
@@ -35,7 +36,7 @@ func (b *batch) free() {
 
 func (b *batch) reset() {
 	b.plan.Reset()
-	b.request.Step, b.request.Target = nil, nil
+	b.request.Step, b.request.Target = nil, device.Memory{}
 }
 
 func (b *batch) run(ctx context.Context, pace plan.Pace) error {
@@ -70,6 +71,9 @@ func (b *batch) locate(r *reader, v *handle, c *choice, n int) (*plan.Request, e
 	b.request = plan.Request{Step: step, Number: n, Variable: &b.variable, Within: c.within, Bools: v.element.boolean}
 	if err = b.selectCells(c, v.order); err == nil {
 		err = b.selectStride(c.stride, v.order)
+	}
+	if err == nil && c.order != nil {
+		b.request.Order, err = v.order.permutation(c.order, len(b.request.Count))
 	}
 	if err == nil && c.hasFill {
 		b.request.Fill, err = v.fillElement(c.fill, &b.variable)

@@ -73,6 +73,14 @@ func RanksPerFile(n int) Option {
 	return setCount("RanksPerFile", n, func(s *backend.Settings) *int { return &s.RanksPerFile })
 }
 
+// SpreadFiles makes each rank write n data files side by side, since writes to one
+// take turns. It cuts each block of a global array into up to n blocks, of at least
+// 1 MiB, which no later block in that step may overlap. It cannot go with local
+// values, or with ranks that share files.
+func SpreadFiles(n int) Option {
+	return setCount("SpreadFiles", n, func(s *backend.Settings) *int { return &s.Spread })
+}
+
 // AsyncWrite makes a writer copy each step, and store it while the caller goes on.
 // It holds at most two steps; BeginStep waits for room. [Engine.NumSteps] says how
 // many are stored, Sync and Close wait for all, and a failure comes out of the next call.

@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 
+	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
@@ -28,6 +29,20 @@ func (o order) axis(axis, dims int) int {
 		return dims - 1 - axis
 	}
 	return axis
+}
+
+// permutation checks an order of so many axes, and converts it.
+func (o order) permutation(axes []int, dims int) ([]int, error) {
+	converted := make([]int, len(axes))
+	for i, axis := range slices.Sorted(slices.Values(axes)) {
+		if converted[o.axis(i, len(axes))] = o.axis(axes[i], dims); axis != i {
+			dims = -1
+		}
+	}
+	if len(axes) != dims {
+		return nil, errs.Invalid("axis order %v does not name each of the selection's axes once", axes)
+	}
+	return converted, nil
 }
 
 // info returns a description that the caller may keep.

@@ -68,6 +68,7 @@ var parameters = withUnused(map[string]parameter{
 	"SecureStream":                onOff(SecureStream),
 	"SharedMemory":                onOff(SharedMemory),
 	"SpeculativePreloadMode":      oneOf(map[string]Option{"On": Preload(true), "Off": Preload(false), "Auto": Preload(false)}),
+	"SpreadFiles":                 integer(SpreadFiles),
 	"StatsLevel":                  integer(func(level int) Option { return Statistics(level > 0) }),
 	"StepDistributionMode":        oneOf(map[string]Option{"AllToAll": Distribute(AllToAll), "RoundRobin": Distribute(RoundRobin), "OnDemand": Distribute(OnDemand)}),
 	"SubStreams":                  integer(aggregators),

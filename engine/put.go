@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/internal/device"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/raw"
 	"github.com/paso/paso/selection"
@@ -23,9 +24,9 @@ func (v *Variable[T]) putSlice(w *Engine, data []T, selectors []Selector, borrow
 		return w.refusePut("Put", "", errNilVariable)
 	}
 	if v.info.Type == variable.String && len(data) > 0 {
-		return v.put(w, valueBytes(variable.String, &data[0]), len(data), selectors, borrow)
+		return v.put(w, device.Wrap(valueBytes(variable.String, &data[0])), len(data), selectors, borrow)
 	}
-	return v.put(w, raw.Bytes(data), len(data), selectors, borrow)
+	return v.put(w, device.Wrap(raw.Bytes(data)), len(data), selectors, borrow)
 }
 
 // PutDeferred is Put that may borrow data: fill it before the call, and leave it
@@ -47,11 +48,11 @@ func (v *Variable[T]) PutValue(w *Engine, value T) error {
 	}
 	// The copy keeps value off the heap.
 	w.writer.value = append(w.writer.value[:0], valueBytes(v.info.Type, &value)...)
-	return v.put(w, w.writer.value, 1, nil, false)
+	return v.put(w, device.Wrap(w.writer.value), 1, nil, false)
 }
 
 // put writes a slice of the given length, whose memory is data.
-func (v *handle) put(e *Engine, data []byte, length int, selectors []Selector, borrow bool) error {
+func (v *handle) put(e *Engine, data device.Memory, length int, selectors []Selector, borrow bool) error {
 	if err := e.writing("Put"); err != nil {
 		return err
 	}
@@ -78,9 +79,9 @@ func (w *writer) outcome(name string, err error) error {
 	return inVariable(w.sink.Step(), name, err)
 }
 
-func (w *writer) putBlock(v *handle, data []byte, length int, c *choice, borrow bool) error {
+func (w *writer) putBlock(v *handle, data device.Memory, length int, c *choice, borrow bool) error {
 	box, err := w.admit(v, c)
-	if err != nil {
+	if err = cmp.Or(err, v.checkSpace(data)); err != nil {
 		return err
 	}
 	room, err := c.room(box.Count, v.order)
@@ -89,15 +90,26 @@ func (w *writer) putBlock(v *handle, data []byte, length int, c *choice, borrow 
 		return err
 	case length < room:
 		return shortSlice(length, room)
-	case v.info.Kind.IsValue():
-		return w.putValue(&v.info, data, length)
+	case v.info.Kind.IsValue() && data.Driver() == nil:
+		return w.putValue(&v.info, data.Bytes(), length)
 	}
 	size := v.info.ElementSize()
-	if len(w.spanned) > 0 && w.spanned[v.info.Name] {
-		return w.putBehindSpans(v, box, data, c.within)
-	}
 	w.payload.Reset(v.info.Type, !w.request.NoStatistics)
-	w.payload.FromMemory(data, size, box.Count, c.within)
+	if data.Driver() == nil {
+		w.payload.FromMemory(data.Bytes(), size, box.Count, c.within)
+	} else {
+		w.payload.FromDevice(data, size, box.Count, c.within)
+	}
+	if v.info.Kind.IsValue() {
+		w.value = slices.Grow(w.value[:0], size)[:size]
+		if err := w.payload.MoveTo(w.value, 1); err != nil {
+			return err
+		}
+		return w.putValue(&v.info, w.value, length)
+	}
+	if len(w.spanned) > 0 && w.spanned[v.info.Name] {
+		return w.putBehindSpans(v, box)
+	}
 	return w.send(&v.info, backend.Block{Box: box, Size: box.Size() * size}, borrow)
 }
 
@@ -162,8 +174,8 @@ func (w *writer) admit(v *handle, c *choice) (selection.Box, error) {
 func (v *handle) blockToPut(c *choice) (selection.Box, error) {
 	box, kind := c.box, v.info.Kind
 	switch {
-	case len(c.stride) > 0 || c.hasBlock || c.steps != 0 || c.hasFill:
-		return box, errs.Invalid("strides, fill values, and block and step selections are for Get")
+	case len(c.stride) > 0 || c.hasBlock || c.steps != 0 || c.hasFill || c.order != nil:
+		return box, errs.Invalid("strides, axis orders, fill values, and block and step selections are for Get")
 	case !c.hasBox:
 		return v.whole, nil
 	case kind.IsValue():

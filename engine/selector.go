@@ -3,6 +3,7 @@ package engine
 import (
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/raw"
+	"github.com/paso/paso/memspace"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
@@ -18,6 +19,7 @@ type Selector struct {
 	box          selection.Box
 	first, count int
 	fill         variable.Value
+	stream       *memspace.Stream
 }
 
 type selects uint8
@@ -30,6 +32,8 @@ const (
 	datasetSteps
 	ownSteps
 	fill
+	axisOrder
+	after
 )
 
 // In selects a box of the shape, or of the block that [BlockID] selects. In a
@@ -44,6 +48,12 @@ func Stride(n ...int) Selector { return Selector{what: stride, box: selection.Bo
 // cells is. As in ADIOS2, within.Count is the shape of that array, and
 // within.Start is where in it the selected cells begin. The rest is not touched.
 func InMemory(within selection.Box) Selector { return Selector{what: memory, box: within} }
+
+// AxisOrder makes a Get deliver its cells with their axes in another order: axis i
+// of the result is axis order[i] of the selection, as in NumPy's transpose. [InMemory] is then in that order too.
+func AxisOrder(order ...int) Selector {
+	return Selector{what: axisOrder, box: selection.Box{Count: order}}
+}
 
 // BlockID makes a Get read one block, by its index in what Blocks returns. A
 // local array needs it, unless it has just one block.
@@ -79,7 +89,8 @@ func valueBytes[T any](t variable.Type, value *T) []byte {
 // choice is the sum of a variable's setters and a call's selectors, in row-major order.
 type choice struct {
 	box, within      selection.Box
-	stride           []int
+	stride, order    []int
+	stream           *memspace.Stream
 	block            int
 	steps            selects // datasetSteps, ownSteps or 0
 	first, count     int
@@ -94,6 +105,10 @@ func (c *choice) take(s *Selector, o order) {
 		c.box, c.hasBox = o.box(s.box), true
 	case stride:
 		c.stride = o.dims(s.box.Count)
+	case axisOrder:
+		c.order = s.box.Count
+	case after:
+		c.stream = s.stream
 	case memory:
 		c.within = o.box(s.box)
 	case oneBlock:

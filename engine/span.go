@@ -53,16 +53,15 @@ func (w *writer) hold(v *handle, box selection.Box) ([]byte, error) {
 	return data, err
 }
 
-// putBehindSpans copies a block, so that the variable's blocks keep the order of the calls.
-func (w *writer) putBehindSpans(v *handle, box selection.Box, data []byte, within selection.Box) error {
+// putBehindSpans copies the block in w.payload, so that the variable's blocks keep the order of the calls.
+func (w *writer) putBehindSpans(v *handle, box selection.Box) error {
 	held, err := w.hold(v, box)
 	if err != nil {
 		return err
 	}
-	w.payload.Reset(v.info.Type, false)
-	w.payload.FromMemory(data, v.info.ElementSize(), box.Count, within)
-	piece, err := w.payload.Piece(0, held)
-	copy(held, piece)
+	if err = w.payload.MoveTo(held, w.request.Threads); err != nil {
+		w.spans = w.spans[:len(w.spans)-1]
+	}
 	return err
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/memspace"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
@@ -24,7 +25,8 @@ type handle struct {
 	info    variable.Info
 	element element
 	order   order
-	chosen  *choice // what the setters were given, if anything
+	space   memspace.Space // nil unless it was set
+	chosen  *choice        // what the setters were given, if anything
 
 	// Of a defined variable:
 	io      *IO

@@ -63,6 +63,9 @@ type Settings struct {
 	// How many data files the ranks write, as NumSubFiles, NumAggregators and AggregatorRatio say.
 	DataFiles, Aggregators, RanksPerFile int
 
+	// Spread is how many data files each rank writes.
+	Spread int
+
 	Stream StreamSettings
 
 	FS vfs.FS

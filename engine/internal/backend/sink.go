@@ -3,6 +3,7 @@ package backend
 import (
 	"context"
 
+	"github.com/paso/paso/internal/device"
 	"github.com/paso/paso/variable"
 )
 
@@ -54,8 +55,12 @@ type Payload interface {
 	Piece(offset int, scratch []byte) ([]byte, error)
 	// Stats returns min then max of the pieces so far, or nil if none are kept.
 	Stats() []byte
-	// Keep returns a payload of the same bytes that outlasts the Put.
-	Keep() Payload
+	// Part returns a payload of a range of the bytes, with statistics of its own, that outlasts the Put.
+	Part(offset, size int) Payload
+	// Device returns the driver of the device that the bytes are on, or nil.
+	Device() device.Driver
+	// CopyTo takes the place of all calls of Piece, for a payload on a device.
+	CopyTo(memory device.Memory) error
 	// MoveTo copies the bytes to memory of their size, and yields them from there.
 	MoveTo(memory []byte, threads int) error
 }

@@ -3,6 +3,7 @@ package backend
 import (
 	"context"
 
+	"github.com/paso/paso/internal/device"
 	"github.com/paso/paso/internal/strided"
 	"github.com/paso/paso/variable"
 )
@@ -70,6 +71,12 @@ type Step interface {
 type Lender interface {
 	// Lend returns a range of a block that lasts until the step is released, or nil if it has none to lend.
 	Lend(ctx context.Context, block *Block, offset, size int) ([]byte, error)
+}
+
+// DeviceLender is a Step whose blocks may be on a device.
+type DeviceLender interface {
+	// OnDevice returns a block, until the step is released, if the given device can reach it.
+	OnDevice(block *Block, driver device.Driver) (device.Memory, bool)
 }
 
 // Gatherer is a Step that can leave out the gaps between runs where the data is.

@@ -8,6 +8,7 @@ import (
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/bpstep"
+	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/wire"
 )
 
@@ -21,8 +22,14 @@ type owner struct {
 	closed      bool
 }
 
+const maxSpread = 256
+
 func openOwner(request backend.Request) (*owner, terms, error) {
 	dir, err := locate(request)
+	ranks, spread := request.Team.Size(), max(request.Spread, 1)
+	if spread > maxSpread || spread > 1 && dataFiles(ranks, &request.Settings) < ranks {
+		err = errs.Invalid("SpreadFiles can be %d at most, and needs a data file for each rank", maxSpread)
+	}
 	o := new(owner)
 	if err == nil && request.Replace {
 		o.replacement, err = beginReplacement(dir)
@@ -31,12 +38,11 @@ func openOwner(request backend.Request) (*owner, terms, error) {
 	if err != nil {
 		return nil, terms{}, err
 	}
-	ranks := request.Team.Size()
 	t := terms{
-		path: dir.path, ranks: ranks, files: dataFiles(ranks, &request.Settings), replacing: request.Replace,
+		path: dir.path, ranks: ranks, spread: spread, files: dataFiles(ranks, &request.Settings), replacing: request.Replace,
 		seal: bpformat.Seal{Checksums: !request.NoChecksums, Salt: rand.Uint32()},
 	}
-	o.terms, o.ends, o.writers = t, make([]int, t.files), make([]bpformat.Contribution, ranks)
+	o.terms, o.ends, o.writers = t, make([]int, t.files), make([]bpformat.Contribution, ranks*spread)
 	for rank := range o.writers {
 		o.writers[rank].File = t.fileOf(rank)
 	}
@@ -69,10 +75,12 @@ func (o *owner) assignRegions(sizes [][]byte) [][]byte {
 	return positions
 }
 
-func encodeContribution(w *wire.Writer, c *bpformat.Contribution, formats []byte) {
-	w.Ints(c.Pieces)
-	w.Bytes(c.Variables)
-	w.Bytes(c.Attributes)
+func encodeContributions(w *wire.Writer, lanes []bpformat.Contribution, formats []byte) {
+	for i := range lanes {
+		w.Ints(lanes[i].Pieces)
+		w.Bytes(lanes[i].Variables)
+	}
+	w.Bytes(lanes[0].Attributes)
 	w.Bytes(formats)
 }
 
@@ -81,7 +89,10 @@ func (o *owner) commit(seal bpformat.Seal, messages [][]byte) error {
 	var formats, lastFormats, lastAttributes []byte
 	for rank, message := range messages {
 		r, c := wire.NewReader(message), &o.writers[rank]
-		c.Pieces, c.Variables, c.Attributes = r.Ints(), r.Bytes(), r.Bytes()
+		for writer := rank; writer < len(o.writers); writer += len(messages) {
+			o.writers[writer].Pieces, o.writers[writer].Variables = r.Ints(), r.Bytes()
+		}
+		c.Attributes = r.Bytes()
 		// Ranks mostly define the same attributes and variables, and one copy is enough.
 		if bytes.Equal(c.Attributes, lastAttributes) {
 			c.Attributes = nil

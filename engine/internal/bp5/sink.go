@@ -13,6 +13,7 @@ import (
 	"github.com/paso/paso/engine/internal/stage"
 	"github.com/paso/paso/engine/internal/team"
 	"github.com/paso/paso/internal/wire"
+	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
 
@@ -28,11 +29,11 @@ type sink struct {
 	terms
 	step int
 
-	data   dataWriter
-	packer *bpstep.Packer
-	held   stage.Queue
-	// pieces has the position and size of each flush in the open step.
-	pieces  []int
+	// The first lane is the only one if ranks share files.
+	*lane
+	lanes   lanes
+	held    stage.Queue
+	writers []bpformat.Contribution
 	formats []byte
 	message wire.Writer
 }
@@ -47,7 +48,7 @@ func create(ctx context.Context, request backend.Request) (backend.Sink, error) 
 	})
 	if err == nil {
 		s.terms = decodeTerms(wire.NewReader(reply))
-		err = s.data.open(directory{request.FS, s.path}, s.fileOf(s.team.Rank()), s.shared())
+		err = s.openLanes(request)
 		s.message = s.message[:0]
 		s.message.Int(s.data.size)
 		_, err = s.round(ctx, "Open", s.message, err, func(sizes [][]byte) ([]byte, error) {
@@ -56,12 +57,27 @@ func create(ctx context.Context, request backend.Request) (backend.Sink, error) 
 		})
 	}
 	if err != nil {
-		return nil, errors.Join(err, s.data.close(false), s.owner.close(false))
+		return nil, errors.Join(err, s.closeLanes(false), s.owner.close(false))
 	}
-	// An appending writer stores dimensions in the dataset's order, whatever its own.
-	request.ColumnMajor = s.columnMajor
-	s.packer, s.step = bpstep.NewPacker(&s.data, request), s.firstStep
+	s.step = s.firstStep
 	return s, nil
+}
+
+func (s *sink) openLanes(request backend.Request) (err error) {
+	// An appending writer stores dimensions in the dataset's order, whatever its own.
+	request.ColumnMajor, request.Spread = s.columnMajor, s.spread
+	s.lanes.cut = map[string][]selection.Box{}
+	for i := 0; err == nil && i < s.spread; i++ {
+		l := new(lane)
+		l.packer, s.lanes.all = bpstep.NewPacker(&l.data, request), append(s.lanes.all, l)
+		err = l.data.open(directory{request.FS, s.path}, s.fileOf(i*s.ranks+s.team.Rank()), s.shared())
+	}
+	s.lane = s.lanes.all[0]
+	return err
+}
+
+func (s *sink) closeLanes(sync bool) error {
+	return s.lanes.each(func(l *lane) error { return l.data.close(sync) })
 }
 
 // round is a round of the team in which any error is the end of writing.
@@ -75,8 +91,11 @@ func (s *sink) BeginStep(context.Context) error {
 	if s.team.Alone() {
 		s.seal.Salt = rand.Uint32() // with more ranks, it comes with the end of the step before
 	}
-	s.packer.Begin(s.seal)
-	s.pieces = s.pieces[:0]
+	for _, l := range s.lanes.all {
+		l.packer.Begin(s.seal)
+		l.pieces = l.pieces[:0]
+	}
+	clear(s.lanes.cut)
 	return nil
 }
 
@@ -87,14 +106,14 @@ func (s *sink) Put(put *backend.Put) error {
 	if s.shared() {
 		return s.held.Add(put, s.threads)
 	}
-	return s.packer.Put(put)
+	return s.lanes.put(put)
 }
 
 func (s *sink) Release() error { return s.held.Own(s.threads) }
 
 func (s *sink) Flush(ctx context.Context) error {
 	if !s.shared() {
-		return s.packer.Flush()
+		return s.lanes.each(func(l *lane) error { return l.packer.Flush() })
 	}
 	before := s.packer.Size()
 	position, err := s.writeHeld(ctx)
@@ -126,21 +145,7 @@ func (s *sink) writeHeld(ctx context.Context) (position int, err error) {
 }
 
 func (s *sink) EndStep(ctx context.Context, changes []variable.Attribute) (err error) {
-	position := s.data.start
-	if s.shared() {
-		position, err = s.writeHeld(ctx)
-	}
-	var writers []bpformat.Contribution
-	if err == nil {
-		writers, s.formats, err = s.packer.Finish(changes, s.formats[:0])
-	}
-	if err == nil {
-		s.data.keep() // whatever happens now, the index may come to point at it
-	}
-	s.pieces = append(s.pieces, position)
-	for i := range writers {
-		writers[i].File, writers[i].Pieces = s.fileOf(s.team.Rank()), s.pieces
-	}
+	writers, err := s.finishLanes(ctx, changes)
 	switch {
 	case !s.team.Alone():
 		err = s.commitTogether(ctx, writers, err)
@@ -153,10 +158,34 @@ func (s *sink) EndStep(ctx context.Context, changes []variable.Attribute) (err e
 	return err
 }
 
+// finishLanes writes the rest of the step's data, and returns the records of all the writers that this rank is.
+func (s *sink) finishLanes(ctx context.Context, changes []variable.Attribute) (_ []bpformat.Contribution, err error) {
+	s.writers, s.formats = s.writers[:0], s.formats[:0]
+	for i, l := range s.lanes.all {
+		position := l.data.start
+		if s.shared() {
+			if position, err = s.writeHeld(ctx); err != nil {
+				return nil, err
+			}
+		}
+		var writers []bpformat.Contribution
+		if writers, s.formats, err = l.packer.Finish(changes, s.formats); err != nil {
+			return nil, err
+		}
+		l.data.keep() // whatever happens now, the index may come to point at it
+		l.pieces, changes = append(l.pieces, position), nil
+		for _, c := range writers {
+			c.File, c.Pieces = s.fileOf(i*s.ranks+s.team.Rank()), l.pieces
+			s.writers = append(s.writers, c)
+		}
+	}
+	return s.writers, nil
+}
+
 // commitTogether has rank 0 publish the step once every rank has written its data.
 func (s *sink) commitTogether(ctx context.Context, writers []bpformat.Contribution, failure error) error {
 	if s.message = s.message[:0]; failure == nil {
-		encodeContribution(&s.message, &writers[0], s.formats)
+		encodeContributions(&s.message, writers, s.formats)
 	}
 	reply, err := s.round(ctx, "EndStep", s.message, failure, func(messages [][]byte) ([]byte, error) {
 		var salt wire.Writer
@@ -170,16 +199,16 @@ func (s *sink) commitTogether(ctx context.Context, writers []bpformat.Contributi
 func (s *sink) AbortStep(context.Context) error {
 	s.held.Reset()
 	s.seal.Salt++ // so that what is left of this step's data never passes for the next's
-	return s.data.trim()
+	return s.lanes.each(func(l *lane) error { return l.data.trim() })
 }
 
 func (s *sink) Sync(ctx context.Context) error {
-	_, err := s.round(ctx, "Sync", nil, s.data.Sync(), func([][]byte) ([]byte, error) { return nil, s.owner.journal.sync() })
+	_, err := s.round(ctx, "Sync", nil, s.lanes.each(func(l *lane) error { return l.data.Sync() }), func([][]byte) ([]byte, error) { return nil, s.owner.journal.sync() })
 	return err
 }
 
 func (s *sink) Close(ctx context.Context, complete bool) error {
-	err := s.data.close(complete && s.replacing)
+	err := s.closeLanes(complete && s.replacing)
 	if complete {
 		_, together := s.round(ctx, "Close", nil, err, func([][]byte) ([]byte, error) { return nil, s.owner.close(true) })
 		err = cmp.Or(together, err)

@@ -10,7 +10,7 @@ import (
 // terms is what rank 0 settles at Open, for all ranks.
 type terms struct {
 	path                   string // of the directory to write in
-	ranks, files           int
+	ranks, files, spread   int
 	firstStep              int
 	columnMajor, replacing bool
 	seal                   bpformat.Seal
@@ -39,8 +39,8 @@ func dataFiles(ranks int, s *backend.Settings) int {
 	return min(files, ranks)
 }
 
-// fileOf puts neighbours, who are likely to be on one node, in one file.
-func (t *terms) fileOf(rank int) int { return rank * t.files / t.ranks }
+// fileOf puts neighbours, who are likely to be on one node, in one file. Writers past the ranks are further lanes.
+func (t *terms) fileOf(writer int) int { return writer * t.files / t.ranks }
 
 func (t *terms) shared() bool { return t.files < t.ranks }
 
@@ -48,6 +48,7 @@ func (t *terms) encode(w *wire.Writer) {
 	w.String(t.path)
 	w.Int(t.ranks)
 	w.Int(t.files)
+	w.Int(t.spread)
 	w.Int(t.firstStep)
 	w.Bool(t.columnMajor)
 	w.Bool(t.replacing)
@@ -61,7 +62,7 @@ func (t *terms) encode(w *wire.Writer) {
 
 func decodeTerms(r *wire.Reader) terms {
 	t := terms{
-		path: r.Text(), ranks: r.Int(), files: r.Int(), firstStep: r.Int(), columnMajor: r.Bool(), replacing: r.Bool(),
+		path: r.Text(), ranks: r.Int(), files: r.Int(), spread: r.Int(), firstStep: r.Int(), columnMajor: r.Bool(), replacing: r.Bool(),
 		seal: bpformat.Seal{Checksums: r.Bool(), Salt: uint32(r.Int())}, inherited: definitions{},
 	}
 	for r.More() {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/internal/device"
 	"github.com/paso/paso/variable"
 )
 
@@ -19,6 +20,12 @@ type Output interface {
 	Extend(size int) error
 	// Store is called by several goroutines at once, with ranges that do not overlap.
 	Store(data []byte, offset int) error
+}
+
+// DeviceOutput is an Output to which a device can copy a block by itself. It has no checksums.
+type DeviceOutput interface {
+	// Place returns the memory for a range that Extend has announced.
+	Place(driver device.Driver, offset, size int) (device.Memory, error)
 }
 
 const (
@@ -47,7 +54,7 @@ type Packer struct {
 
 // NewPacker returns a packer whose dimensions are stored as request.ColumnMajor says.
 func NewPacker(out Output, request backend.Request) *Packer {
-	return &Packer{out: out, settings: request.Settings, alone: request.Team.Alone()}
+	return &Packer{out: out, settings: request.Settings, alone: request.Team.Alone() && request.Spread <= 1}
 }
 
 // Begin starts a step, and drops whatever is left of an unfinished one.

@@ -33,6 +33,13 @@ func (p *Packer) pump(block *backend.Block, payload backend.Payload) error {
 	if err := p.out.Extend(p.stored); err != nil {
 		return err
 	}
+	if out, ok := p.out.(DeviceOutput); ok && payload.Device() != nil {
+		memory, err := out.Place(payload.Device(), block.Location, block.Size)
+		if err != nil {
+			return err
+		}
+		return payload.CopyTo(memory)
+	}
 	for start := 0; start < block.Size; start += segment {
 		end := min(start+segment, block.Size)
 		tableAt := block.Location + block.Size + p.seal.TableSize(start)

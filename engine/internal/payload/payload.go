@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/internal/device"
 	"github.com/paso/paso/internal/kernel"
 	"github.com/paso/paso/internal/parallel"
 	"github.com/paso/paso/internal/strided"
@@ -20,21 +21,28 @@ type Fetch func(offset int, scratch []byte) ([]byte, error)
 
 // Block is a backend.Payload. It is reused from one Put to the next.
 type Block struct {
-	memory []byte
-	gather strided.Copy // from memory to the packed block
-	fetch  Fetch        // takes the place of both
+	// The bytes come from one of these.
+	memory   []byte
+	onDevice device.Memory
+	fetch    Fetch
+
+	gather strided.Copy // packs the block from memory or the device
+	// start and size are the part of those bytes that this payload has.
+	start, size int
 
 	number kernel.Number // 0 if no statistics are kept
-	mutex  sync.Mutex
-	bounds kernel.Range
-	stats  []byte
-	kept   []byte
+	// measured is set if the statistics were taken on a device.
+	measured bool
+	mutex    sync.Mutex
+	bounds   kernel.Range
+	stats    []byte
+	kept     []byte
 }
 
 // Reset starts a block of type t, and lets go of the caller's memory.
 func (b *Block) Reset(t variable.Type, statistics bool) {
-	b.memory, b.fetch, b.number, b.kept = nil, nil, 0, nil
-	if !statistics || !t.IsOrdered() {
+	b.memory, b.onDevice, b.fetch, b.start = nil, device.Memory{}, nil, 0
+	if b.number, b.measured, b.kept = 0, false, nil; !statistics || !t.IsOrdered() {
 		return
 	}
 	if t == variable.Char {
@@ -47,10 +55,15 @@ func (b *Block) Reset(t variable.Type, statistics bool) {
 // FromMemory makes the block count cells of memory. If within has axes, memory
 // is an array of shape within.Count, and the block starts at within.Start.
 func (b *Block) FromMemory(memory []byte, elementSize int, count []int, within selection.Box) {
+	b.layOut(elementSize, count, within)
 	b.memory = memory
+}
+
+func (b *Block) layOut(elementSize int, count []int, within selection.Box) {
+	b.size = elementSize * selection.Box{Count: count}.Size()
 	b.gather = strided.Copy{Run: elementSize, Axes: b.gather.Axes[:0]}
 	if len(within.Count) == 0 {
-		b.gather.Run = len(memory)
+		b.gather.Run = b.size
 		return
 	}
 	axis := strided.Axis{Src: elementSize, Dst: elementSize}
@@ -72,38 +85,49 @@ func (b *Block) KeepStats(stats []byte) { b.number, b.kept = 0, stats }
 // Piece implements backend.Payload.
 func (b *Block) Piece(offset int, scratch []byte) ([]byte, error) {
 	piece, err := b.bytes(offset, scratch)
-	if err == nil && b.number != 0 {
+	if err == nil && b.number != 0 && !b.measured && b.Device() == nil {
 		bounds := kernel.NewRange(b.number)
 		bounds.Add(piece)
-		b.mutex.Lock()
-		b.bounds.Merge(&bounds)
-		b.mutex.Unlock()
+		b.merge(&bounds)
 	}
 	return piece, err
+}
+
+func (b *Block) merge(bounds *kernel.Range) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.bounds.Merge(bounds)
 }
 
 func (b *Block) bytes(offset int, scratch []byte) ([]byte, error) {
 	switch {
 	case b.fetch != nil:
-		return b.fetch(offset, scratch)
+		return b.fetch(b.start+offset, scratch)
+	case b.Device() != nil:
+		return scratch, b.fromDevice(offset, scratch)
 	case len(b.gather.Axes) == 0:
-		return b.memory[b.gather.Src+offset:][:len(scratch)], nil
+		return b.memory[b.gather.Src+b.start+offset:][:len(scratch)], nil
 	}
-	b.gather.Gather(scratch, b.memory, offset)
+	b.gather.Gather(scratch, b.memory, b.start+offset)
 	return scratch, nil
 }
 
-// Keep implements backend.Payload.
-func (b *Block) Keep() backend.Payload {
-	kept := &Block{memory: b.memory, gather: b.gather, fetch: b.fetch, number: b.number, bounds: b.bounds, kept: slices.Clone(b.kept)}
-	kept.gather.Axes = slices.Clone(b.gather.Axes)
-	return kept
+// Part implements backend.Payload.
+func (b *Block) Part(offset, size int) backend.Payload {
+	part := &Block{
+		memory: b.memory, onDevice: b.onDevice, fetch: b.fetch, gather: b.gather, start: b.start + offset, size: size,
+		number: b.number, kept: slices.Clone(b.kept),
+	}
+	if part.gather.Axes = slices.Clone(b.gather.Axes); b.number != 0 {
+		part.bounds = kernel.NewRange(b.number)
+	}
+	return part
 }
 
-// MoveTo implements backend.Payload. Statistics are left for later, when the caller is no longer waiting.
+// MoveTo implements backend.Payload. On the host, statistics are left for later, when the caller is no longer waiting.
 func (b *Block) MoveTo(memory []byte, threads int) error {
 	size := backend.PieceSize
-	if b.fetch == nil {
+	if b.memory != nil {
 		size = movePiece
 	}
 	err := parallel.Do((len(memory)+size-1)/size, threads, func(tasks *parallel.Tasks) error {
@@ -119,8 +143,8 @@ func (b *Block) MoveTo(memory []byte, threads int) error {
 		}
 		return nil
 	})
-	b.fetch = nil
-	b.FromMemory(memory, 1, nil, selection.Box{})
+	b.measured, b.onDevice, b.fetch, b.start = b.measured || b.Device() != nil, device.Memory{}, nil, 0
+	b.FromMemory(memory, len(memory), nil, selection.Box{})
 	return err
 }
 

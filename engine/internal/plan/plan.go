@@ -4,8 +4,11 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/ferry"
+	"github.com/paso/paso/internal/device"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/strided"
 	"github.com/paso/paso/selection"
@@ -26,9 +29,11 @@ type Request struct {
 	// which makes an array of shape Count.
 	Box           selection.Box
 	Stride, Count []int
+	// Order, if not nil, has for each axis of the target the axis of the cells that it is.
+	Order []int
 	// Target is an array of shape Within.Count, in which the cells start at
 	// Within.Start. If Within has no axes, Target has just the cells.
-	Target []byte
+	Target device.Memory
 	Within selection.Box
 	// Fill is the element for cells that no block has. Without it they are an error.
 	Fill []byte
@@ -64,9 +69,11 @@ type job struct {
 	step   backend.Step
 	block  backend.Block
 	split  strided.Split
-	target []byte
-	bools  bool
-	end    int // pieces in this job and all before it
+	target device.Memory
+	// lent has the block, if the target's device can reach it.
+	lent  device.Memory
+	bools bool
+	end   int // pieces in this job and all before it
 
 	name               string
 	number, blockIndex int
@@ -104,11 +111,15 @@ func (p *Plan) Add(r *Request) error {
 	for _, hole := range holes {
 		covered -= hole.Size()
 		fill := r.layOut(hole, size, nil, nil)
-		fill.Do(r.Target, r.element(r.Fill))
+		if err := place(r.Target, r.element(r.Fill), &fill); err != nil {
+			return err
+		}
 	}
 	for _, part := range p.parts {
 		covered -= part.box.Size()
-		p.addJob(r, part, size)
+		if err := p.addJob(r, part, size); err != nil { // only for a value, which makes no job
+			return err
+		}
 	}
 	p.ordered = p.ordered || covered != 0
 	return nil
@@ -171,54 +182,41 @@ func readable(block *backend.Block) error {
 	return nil
 }
 
-func (p *Plan) addJob(r *Request, part part, size int) {
+func (p *Plan) addJob(r *Request, part part, size int) error {
 	block := &r.Blocks[part.block]
 	if cap(p.axes)-len(p.axes) < len(r.Count) {
 		p.axes = make([]strided.Axis, 0, 2*cap(p.axes)+selection.MaxDims)
 	}
 	c := r.layOut(part.box, size, block, p.axes[len(p.axes):])
 	if r.Variable.Kind.IsValue() {
-		c.Do(r.Target, r.element(block.Value))
-		return
+		return place(r.Target, r.element(block.Value), &c)
 	}
 	p.axes = p.axes[:len(p.axes)+len(c.Axes)]
 	split := c.Split(backend.PieceSize, maxGap)
+	var lent device.Memory
+	if lender, ok := r.Step.(backend.DeviceLender); ok && r.Target.Driver() != nil && !r.Bools {
+		if m, ok := lender.OnDevice(block, r.Target.Driver()); ok {
+			lent, split = m, c.Split(block.Size+c.Span(), block.Size)
+		}
+	}
 	p.pieces += split.Len()
 	p.bytes += min(c.Span(), split.Len()*backend.PieceSize)
 	if last := len(p.jobs) - 1; last >= 0 && p.jobs[last].number != r.Number {
 		p.bytes += smallJob // going to another step costs as much
 	}
 	p.jobs = append(p.jobs, job{
-		step: r.Step, block: *block, split: split, target: r.Target, bools: r.Bools, end: p.pieces,
+		step: r.Step, block: *block, split: split, target: r.Target, lent: lent, bools: r.Bools, end: p.pieces,
 		name: r.Variable.Name, number: r.Number, blockIndex: r.FirstBlock + part.block,
 	})
+	return nil
 }
 
-// layOut returns the copy of some cells of the result from a block to the
-// target or, without a block, from one element to all of them.
-func (r *Request) layOut(cells selection.Box, size int, block *backend.Block, axes []strided.Axis) strided.Copy {
-	c := strided.Copy{Run: size, Axes: axes}
-	src, dst := size, size
-	for i := len(r.Count) - 1; i >= 0; i-- {
-		axis, start, extent := strided.Axis{Count: cells.Count[i], Dst: dst}, cells.Start[i], r.Count[i]
-		if block != nil {
-			axis.Src = src * r.stride(i)
-			c.Src += (r.Box.Start[i] + start*r.stride(i) - block.Box.Start[i]) * src
-			src *= block.Box.Count[i]
-		}
-		if len(r.Within.Count) > 0 {
-			start, extent = start+r.Within.Start[i], r.Within.Count[i]
-		}
-		c.Dst += start * dst
-		c.Wrap(axis)
-		dst *= extent
+// place performs a copy from one element.
+func place(target device.Memory, element []byte, c *strided.Copy) error {
+	if target.Driver() == nil {
+		c.Do(target.Bytes(), element)
+		return nil
 	}
-	return c
-}
-
-func (r *Request) stride(axis int) int {
-	if r.Stride == nil {
-		return 1
-	}
-	return r.Stride[axis]
+	onDevice := strided.Copy{Src: c.Src, Dst: c.Dst, Run: c.Run, Axes: slices.Clone(c.Axes)}
+	return ferry.With(target.Driver(), func(slot *ferry.Slot) error { return slot.Deliver(target, element, onDevice) })
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/ferry"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/kernel"
 	"github.com/paso/paso/internal/parallel"
@@ -107,13 +108,27 @@ func (w *worker) read(ctx context.Context, jobs []job, i int) error {
 	if err := ctx.Err(); err != nil {
 		return j.describe(err)
 	}
-	var direct []byte
-	if len(piece.Axes) == 0 && !j.bools {
-		direct = j.target[piece.Dst:][:piece.Run]
+	var err error
+	if j.target.Driver() == nil {
+		err = w.toHost(ctx, j)
+	} else {
+		err = ferry.With(j.target.Driver(), func(slot *ferry.Slot) error { return w.toDevice(ctx, j, slot) })
 	}
-	bytes, err := w.fetch(ctx, j, direct)
 	if err != nil {
 		return j.describe(err)
+	}
+	return nil
+}
+
+func (w *worker) toHost(ctx context.Context, j *job) error {
+	piece, target := &w.piece, j.target.Bytes()
+	var direct []byte
+	if len(piece.Axes) == 0 && !j.bools {
+		direct = target[piece.Dst:][:piece.Run]
+	}
+	bytes, err := w.fetch(ctx, j, direct, w.scratch)
+	if err != nil {
+		return err
 	}
 	if j.bools {
 		bytes = w.scratch[:copy(w.scratch[:], bytes)]
@@ -121,20 +136,33 @@ func (w *worker) read(ctx context.Context, jobs []job, i int) error {
 	}
 	switch {
 	case direct != nil && &bytes[0] == &direct[0]:
-	case direct != nil && len(j.target) >= strided.StreamedSize:
+	case direct != nil && len(target) >= strided.StreamedSize:
 		kernel.StreamRows(kernel.Rows{Data: direct}, kernel.Rows{Data: bytes}, 1, len(bytes))
 	default:
 		piece.Src = 0
-		piece.Do(j.target, bytes)
+		piece.Do(target, bytes)
 	}
 	return nil
 }
 
+// toDevice reads into pinned memory, so that only checked bytes reach the device.
+func (w *worker) toDevice(ctx context.Context, j *job, slot *ferry.Slot) error {
+	if j.lent.Size() > 0 {
+		return slot.Move(j.target, j.lent, w.piece)
+	}
+	bytes, err := w.fetch(ctx, j, nil, slot.Scratch)
+	if err != nil {
+		return err
+	}
+	w.piece.Src = 0
+	return slot.Deliver(j.target, bytes, w.piece)
+}
+
 // fetch returns the source of w.piece. If that comes without its gaps, the piece is changed to match.
-func (w *worker) fetch(ctx context.Context, j *job, direct []byte) ([]byte, error) {
+func (w *worker) fetch(ctx context.Context, j *job, direct []byte, scratch *backend.Scratch) ([]byte, error) {
 	piece := &w.piece
 	if gatherer, ok := j.step.(backend.Gatherer); ok && piece.Size() < piece.Span() {
-		packed := w.scratch[:piece.Size()]
+		packed := scratch[:piece.Size()]
 		if done, err := gatherer.Gather(ctx, &j.block, *piece, packed); done || err != nil {
 			for i, size := 0, piece.Run; i < len(piece.Axes); i++ {
 				piece.Axes[i].Src, size = size, size*piece.Axes[i].Count
@@ -142,5 +170,5 @@ func (w *worker) fetch(ctx context.Context, j *job, direct []byte) ([]byte, erro
 			return packed, err
 		}
 	}
-	return j.step.Read(ctx, &j.block, backend.Stretch{Offset: piece.Src, Size: piece.Span(), Target: direct, Scratch: w.scratch})
+	return j.step.Read(ctx, &j.block, backend.Stretch{Offset: piece.Src, Size: piece.Span(), Target: direct, Scratch: scratch})
 }

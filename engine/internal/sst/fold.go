@@ -31,7 +31,7 @@ func (f *folder) oneWriter(put *backend.Put) (*backend.Put, error) {
 		array, cell := *info, new(payload.Block)
 		array.Kind = variable.GlobalArray
 		cell.Reset(info.Type, true)
-		cell.FromMemory(put.Block.Value, 1, nil, selection.Box{})
+		cell.FromMemory(put.Block.Value, len(put.Block.Value), nil, selection.Box{})
 		return &backend.Put{Info: &array, Block: backend.Block{Box: put.Block.Box, Size: len(put.Block.Value)}, Payload: cell}, nil
 	}
 	return put, nil

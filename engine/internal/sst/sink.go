@@ -89,7 +89,7 @@ func (s *sink) EndStep(ctx context.Context, changes []variable.Attribute) error 
 	if writers, s.formats, report.Err = s.packer.Finish(changes, s.formats[:0]); report.Err == nil {
 		part := s.store.Keep(s.step, s.open.Buffer)
 		part.Record, part.Data, s.open.Buffer = writers[0].Variables, s.open.Bytes, nil
-		push := part.Size <= maxPushed/s.team.Size()
+		push := part.Size <= maxPushed/s.team.Size() && part.Slabs == nil
 		w := make(wire.Writer, 0, len(part.Record)+len(s.formats)+64)
 		// Rank 0's own data needs no copy: its buffer lasts as long as the step.
 		if part.Encode(&w, push && s.hub == nil); push {

@@ -7,6 +7,7 @@ import (
 	"github.com/paso/paso/engine/internal/bpstep"
 	"github.com/paso/paso/engine/internal/sst/hub"
 	"github.com/paso/paso/engine/internal/sst/native"
+	"github.com/paso/paso/internal/device"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/strided"
 )
@@ -58,4 +59,13 @@ func (s *step) Gather(ctx context.Context, block *backend.Block, runs strided.Co
 		s.source.bytes.Add(int64(len(packed)))
 	}
 	return done, err
+}
+
+// OnDevice implements backend.DeviceLender.
+func (s *step) OnDevice(block *backend.Block, driver device.Driver) (device.Memory, bool) {
+	client, ok := s.source.up.(*native.Client)
+	if !ok {
+		return device.Memory{}, false
+	}
+	return client.OnDevice(s.announcement, block.Writer, block.Location, block.Size, driver)
 }

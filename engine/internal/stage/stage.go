@@ -24,7 +24,7 @@ func (q *Queue) Add(put *backend.Put, threads int) error {
 	info.Shape = slices.Clone(info.Shape)
 	kept.Info, kept.Block.Box, kept.Block.Value = &info, put.Block.Box.Clone(), slices.Clone(put.Block.Value)
 	if put.Payload != nil {
-		kept.Payload = put.Payload.Keep()
+		kept.Payload = put.Payload.Part(0, put.Block.Size)
 	}
 	if !put.Borrow {
 		if err := q.own(&kept, threads); err != nil {

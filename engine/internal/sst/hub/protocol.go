@@ -34,6 +34,8 @@ type Part struct {
 	Segment int
 	// Retired counts the segments that the rank has given up. When it rises, a reader lets go of those it has mapped.
 	Retired int
+	// Slabs are the ranges of the data that are on a device, and not yet in the segment.
+	Slabs []Slab
 	// Data is the data itself, if it is small enough to be pushed.
 	Data []byte
 }
@@ -58,6 +60,13 @@ func (p *Part) Encode(w *wire.Writer, push bool) {
 	w.Int(p.Size)
 	w.Int(p.Segment)
 	w.Int(p.Retired)
+	w.Int(len(p.Slabs))
+	for _, slab := range p.Slabs {
+		w.Int(slab.Offset)
+		w.Int(slab.Size)
+		w.Bytes(slab.Handle)
+		w.Int(slab.Room)
+	}
 	if push {
 		w.Bytes(p.Data)
 	} else {
@@ -86,7 +95,12 @@ func DecodeAnnouncement(r *wire.Reader, most int) (*Announcement, error) {
 
 // DecodePart reads what Part.Encode wrote.
 func DecodePart(r *wire.Reader) Part {
-	return Part{Record: r.Bytes(), Size: r.Int(), Segment: r.Int(), Retired: r.Int(), Data: r.Bytes()}
+	p := Part{Record: r.Bytes(), Size: r.Int(), Segment: r.Int(), Retired: r.Int()}
+	for n := r.Count(); n > 0 && r.More(); n-- {
+		p.Slabs = append(p.Slabs, Slab{r.Int(), r.Int(), r.Bytes(), r.Int()})
+	}
+	p.Data = r.Bytes()
+	return p
 }
 
 // Link is the way to one reader. The Hub calls it under its lock, so no method

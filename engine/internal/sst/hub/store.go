@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/paso/paso/engine/internal/bpstep"
 	"github.com/paso/paso/internal/shm"
@@ -19,13 +20,18 @@ type Store struct {
 	steps    map[int]*Buffer
 	free     []*Buffer
 	segments int
-	retired  int
-	served   map[int]int // bytes by reader, since TakeServed
+	// retired counts the segments and slabs that were given up.
+	retired atomic.Int64
+	// hostWanted is set once a reader has needed a device's block on the host.
+	hostWanted atomic.Bool
+	served     map[int]int // bytes by reader, since TakeServed
 }
 
 // Buffer is the bpstep.Output of one step.
 type Buffer struct {
 	bpstep.Memory
+	deviceSide
+	store   *Store
 	segment *shm.Segment
 	number  int // of the segment
 	// populated is how much of the segment has its pages.
@@ -43,9 +49,12 @@ func (s *Store) Take() (b *Buffer, err error) {
 	if last := len(s.free) - 1; last >= 0 {
 		b, s.free = s.free[last], s.free[:last]
 		b.Bytes, b.users = b.Bytes[:0], 1
-		return b, nil
+		if b.slabs, b.fetched = nil, false; s.hostWanted.Load() {
+			err = b.freeSlabs(0)
+		}
+		return b, err
 	}
-	b = &Buffer{users: 1}
+	b = &Buffer{store: s, users: 1}
 	if s.Shared {
 		s.segments++
 		b.number = s.segments
@@ -65,7 +74,7 @@ func (b *Buffer) Extend(size int) error {
 	}
 	if size > len(b.segment.Bytes) {
 		// Pages that are never written cost nothing, so there is room to grow.
-		if err := b.segment.Resize((2*size + minSegment - 1) &^ (minSegment - 1)); err != nil {
+		if err := errors.Join(b.release(), b.segment.Resize((2*size+minSegment-1)&^(minSegment-1))); err != nil {
 			return err
 		}
 	}
@@ -85,7 +94,7 @@ func (s *Store) Keep(step int, b *Buffer) Part {
 		s.steps, s.served = map[int]*Buffer{}, map[int]int{}
 	}
 	s.steps[step] = b
-	return Part{Size: len(b.Bytes), Segment: b.number, Retired: s.retired}
+	return Part{Size: len(b.Bytes), Segment: b.number, Retired: int(s.retired.Load()), Slabs: b.slabs}
 }
 
 // Free ends a step. A retired buffer is never written again, since a reader that
@@ -109,8 +118,8 @@ func (s *Store) Return(b *Buffer) {
 	switch b.users--; {
 	case b.users > 0:
 	case b.retired && b.segment != nil:
-		s.retired++
-		_ = b.segment.Close() // unmapping cannot lose anything
+		s.retired.Add(1)
+		_ = b.close() // unmapping cannot lose anything
 	default:
 		s.free = append(s.free, b)
 	}
@@ -119,6 +128,17 @@ func (s *Store) Return(b *Buffer) {
 // Lend returns a range of a step's data for a reader, whose numbers it does not
 // trust, and counts that so many will be sent. They last until the buffer is given to Return.
 func (s *Store) Lend(reader, step, offset, size, sent int) ([]byte, *Buffer, error) {
+	data, b, err := s.lend(reader, step, offset, size, sent)
+	if err == nil {
+		if err = b.fetch(offset, size); err != nil {
+			s.Return(b)
+			return nil, nil, err
+		}
+	}
+	return data, b, err
+}
+
+func (s *Store) lend(reader, step, offset, size, sent int) ([]byte, *Buffer, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	b := s.steps[step]
@@ -155,9 +175,11 @@ func (s *Store) Close() (err error) {
 	}
 	for _, b := range s.free {
 		if b.segment != nil {
-			err = errors.Join(err, b.segment.Close())
+			err = errors.Join(err, b.close())
 		}
 	}
 	s.steps, s.free = nil, nil
 	return err
 }
+
+func (b *Buffer) close() error { return errors.Join(b.freeSlabs(0), b.release(), b.segment.Close()) }

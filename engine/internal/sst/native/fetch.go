@@ -11,6 +11,7 @@ import (
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/sst/hub"
+	"github.com/paso/paso/internal/device"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/kernel"
 	"github.com/paso/paso/internal/serve"
@@ -44,6 +45,10 @@ type writerRank struct {
 	remote   bool
 	retired  int
 	segments map[int]*shm.Segment
+	// imports has the slabs on devices, empty where they cannot be reached.
+	imports map[importKey]device.Memory
+	// onHost is the part whose slabs were last brought to the host.
+	onHost *hub.Part
 }
 
 // Fetch implements hub.Upstream.
@@ -66,7 +71,10 @@ func (f *fetcher) Gather(ctx context.Context, a *hub.Announcement, writer int, r
 func (f *fetcher) Local(ctx context.Context, a *hub.Announcement, writer, offset, size int) (data []byte, err error) {
 	part := &a.Parts[writer]
 	if data = part.Data; len(data) == 0 {
-		if data, err = f.mapped(ctx, a.Step, writer, part); err != nil {
+		if data, err = f.mapped(ctx, a.Step, writer, part); data != nil && err == nil {
+			err = f.bringToHost(ctx, a.Step, writer, part, offset, size)
+		}
+		if err != nil {
 			return nil, cmp.Or(ctx.Err(), hub.Died(err, f.settings.PeerTimeout))
 		}
 	}
@@ -88,7 +96,7 @@ func (f *fetcher) mapped(ctx context.Context, step, writer int, part *hub.Part) 
 	defer f.mutex.Unlock()
 	rank := f.ranks[writer]
 	if rank == nil {
-		rank = &writerRank{segments: map[int]*shm.Segment{}}
+		rank = &writerRank{segments: map[int]*shm.Segment{}, imports: map[importKey]device.Memory{}}
 		f.ranks[writer] = rank
 	}
 	// Nothing looks at a mapping that goes here: a step's first fetch from the rank comes first.
@@ -101,7 +109,7 @@ func (f *fetcher) mapped(ctx context.Context, step, writer int, part *hub.Part) 
 		segment, err = nil, errors.Join(err, segment.Close())
 	}
 	if segment == nil && err == nil && !rank.remote {
-		segment, err = f.receive(ctx, step, writer, part.Size)
+		segment, err = f.receive(ctx, writer, frame(fetch, step, 0, 0), part.Size)
 		if rank.remote = segment == nil && err == nil; segment != nil {
 			rank.segments[part.Segment] = segment
 		}
@@ -113,7 +121,7 @@ func (f *fetcher) mapped(ctx context.Context, step, writer int, part *hub.Part) 
 }
 
 // receive asks for the segment of a step. Segments are reused, so this is rare.
-func (f *fetcher) receive(ctx context.Context, step, writer, size int) (segment *shm.Segment, err error) {
+func (f *fetcher) receive(ctx context.Context, writer int, request []byte, size int) (segment *shm.Segment, err error) {
 	conn := dialLocal(f.welcome.Endpoints[writer])
 	if conn == nil {
 		return nil, nil
@@ -121,7 +129,7 @@ func (f *fetcher) receive(ctx context.Context, step, writer, size int) (segment 
 	defer func() { _ = conn.Close() }() // the answer is in
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	if err = conn.SetDeadline(time.Now().Add(f.settings.PeerTimeout)); err == nil {
-		_, err = conn.Write(append(f.contact.hello(f.welcome.Reader), frame(fetch, step, 0, 0)...))
+		_, err = conn.Write(append(f.contact.hello(f.welcome.Reader), request...))
 	}
 	if err == nil {
 		segment, err = shm.Receive(conn, false)
@@ -214,7 +222,13 @@ func (r *writerRank) unmap() (err error) {
 	for _, segment := range r.segments {
 		err = errors.Join(err, segment.Close())
 	}
+	for _, m := range r.imports {
+		if m.Region() != nil {
+			err = errors.Join(err, m.Region().Free())
+		}
+	}
 	clear(r.segments)
+	clear(r.imports)
 	return err
 }
 

@@ -1,0 +1,82 @@
+package bp5
+
+import (
+	"errors"
+
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/bpstep"
+	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/parallel"
+	"github.com/paso/paso/selection"
+	"github.com/paso/paso/variable"
+)
+
+// lane is a data file that a rank writes, and its record of what is in it.
+//
+// Writes to one file take turns, so a rank may spread its large blocks over
+// several lanes. To a reader each further lane is one more writer, after the real ones.
+type lane struct {
+	data   dataWriter
+	packer *bpstep.Packer
+	// pieces has the position and size of each flush in the open step.
+	pieces []int
+}
+
+type lanes struct {
+	all []*lane
+	// cut has the blocks that were cut in the open step, by variable.
+	cut map[string][]selection.Box
+}
+
+func (s *lanes) each(do func(*lane) error) (err error) {
+	for _, l := range s.all {
+		err = errors.Join(err, do(l))
+	}
+	return err
+}
+
+// minSlab is the least of a block that is worth a lane.
+const minSlab = 1 << 20
+
+// put cuts a large block of a global array into slabs, and writes them side by side.
+func (s *lanes) put(put *backend.Put) error {
+	all := s.all
+	if len(all) == 1 {
+		return all[0].packer.Put(put)
+	}
+	block, axis := &put.Block, 0
+	if put.Info.Kind == variable.LocalValue || block.Writer > 0 {
+		return errs.Invalid("SpreadFiles adds writers to the dataset, so it cannot go with local values, or a copy of several writers")
+	}
+	for _, earlier := range s.cut[put.Info.Name] {
+		// Readers let the later writer's block count, which would be the earlier Put's.
+		if len(earlier.Count) != len(block.Box.Count) {
+			break // the encoder refuses it
+		}
+		if _, overlaps := earlier.Intersect(block.Box); overlaps {
+			return errs.Invalid("with SpreadFiles, a block cannot overlap a large one of the same step")
+		}
+	}
+	if put.Info.Kind != variable.GlobalArray || block.Operator || block.Size < 2*minSlab {
+		return all[0].packer.Put(put)
+	}
+	s.cut[put.Info.Name] = append(s.cut[put.Info.Name], block.Box.Clone())
+	for block.Box.Count[axis] == 1 && axis < len(block.Box.Count)-1 {
+		axis++
+	}
+	rows := block.Box.Count[axis]
+	slabs, rowSize := min(len(all), rows, block.Size/minSlab), block.Size/rows
+	return parallel.Do(slabs, slabs, func(tasks *parallel.Tasks) error {
+		for i, ok := tasks.Next(); ok; i, ok = tasks.Next() {
+			from, to := rows*i/slabs, rows*(i+1)/slabs
+			slab := backend.Put{Info: put.Info, Block: backend.Block{Box: block.Box.Clone(), Size: (to - from) * rowSize}}
+			slab.Block.Box.Start[axis] += from
+			slab.Block.Box.Count[axis] = to - from
+			slab.Payload = put.Payload.Part(from*rowSize, slab.Block.Size)
+			if err := all[i].packer.Put(&slab); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,116 @@
+// Package ferry carries pieces between a device and the host, through a bounded pool of pinned memory.
+//
+// Each core that works on a block takes a slot for one piece at a time, so one
+// piece's copy overlaps the checksum and the write of others.
+package ferry
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/internal/device"
+	"github.com/paso/paso/internal/strided"
+)
+
+// maxSlots bounds the pinned memory for one device, to 18 MiB.
+const maxSlots = 64
+
+// Slot is a pinned buffer, and a queue of its own.
+type Slot struct {
+	Scratch *backend.Scratch
+	Queue   device.Queue
+	memory  device.Memory
+	pool    *pool
+}
+
+type pool struct {
+	taken chan struct{}
+	mutex sync.Mutex
+	free  []*Slot
+}
+
+var pools sync.Map // by device.Driver
+
+// Take returns a slot, once one is free. Its holder must not take another.
+func Take(driver device.Driver) (s *Slot, err error) {
+	known, ok := pools.Load(driver)
+	if !ok {
+		known, _ = pools.LoadOrStore(driver, &pool{taken: make(chan struct{}, maxSlots)})
+	}
+	p := known.(*pool)
+	p.taken <- struct{}{}
+	p.mutex.Lock()
+	if last := len(p.free) - 1; last >= 0 {
+		s, p.free = p.free[last], p.free[:last]
+	}
+	if p.mutex.Unlock(); s == nil {
+		s, err = newSlot(driver, p)
+	}
+	if err != nil {
+		<-p.taken
+	}
+	return s, err
+}
+
+func newSlot(driver device.Driver, p *pool) (*Slot, error) {
+	queue, err := driver.NewQueue()
+	if err != nil {
+		return nil, err
+	}
+	memory, err := driver.AllocPinned(len(backend.Scratch{}))
+	if err != nil {
+		return nil, cmp.Or(err, queue.Close())
+	}
+	return &Slot{(*backend.Scratch)(memory.Bytes()), queue, memory, p}, nil
+}
+
+// Free gives the slot back.
+func (s *Slot) Free() {
+	s.pool.mutex.Lock()
+	s.pool.free = append(s.pool.free, s)
+	s.pool.mutex.Unlock()
+	<-s.pool.taken
+}
+
+// With calls use with a slot.
+func With(driver device.Driver, use func(*Slot) error) error {
+	s, err := Take(driver)
+	if err != nil {
+		return err
+	}
+	defer s.Free()
+	return use(s)
+}
+
+// finish waits for the queue, even after a failure: nothing may go on using memory that has been given back.
+func (s *Slot) finish(err error) error { return cmp.Or(err, s.Queue.Flush(context.Background())) }
+
+// Pack copies size bytes of what gather would pack from src, from the given offset on, to the start of dst.
+func (s *Slot) Pack(dst, src device.Memory, gather *strided.Copy, offset, size int) error {
+	return s.finish(gather.Part(offset, size, func(part strided.Copy) error { return s.Queue.Move(dst, src, part) }))
+}
+
+// Fetch is Pack to the slot.
+func (s *Slot) Fetch(src device.Memory, gather *strided.Copy, offset, size int) ([]byte, error) {
+	return s.Scratch[:size], s.Pack(s.memory, src, gather, offset, size)
+}
+
+// Deliver performs a copy from a piece on the host, which may be in the slot already.
+func (s *Slot) Deliver(dst device.Memory, piece []byte, c strided.Copy) error {
+	at := int(device.Wrap(piece).Address() - s.memory.Address())
+	if at < 0 || at >= len(s.Scratch) {
+		at = 0
+		copy(s.Scratch[:], piece)
+	}
+	return s.Move(dst, s.memory.Slice(at, len(piece)), c)
+}
+
+// Move performs a copy whose loops are in any order.
+func (s *Slot) Move(dst, src device.Memory, c strided.Copy) error {
+	c.Axes = slices.DeleteFunc(slices.Clone(c.Axes), func(a strided.Axis) bool { return a.Count == 1 })
+	slices.SortFunc(c.Axes, func(a, b strided.Axis) int { return a.Dst - b.Dst })
+	return s.finish(s.Queue.Move(dst, src, c))
+}
