@@ -37,7 +37,8 @@ var sizes = [...]uint8{
 	Float32: 4, Float64: 8, Float80: 16,
 }
 
-func (n Number) size() int { return int(sizes[n]) }
+// Size returns the bytes of one element.
+func (n Number) Size() int { return int(sizes[n]) }
 
 // Range is the min and max of the elements added so far. It is a plain value:
 // a copy is independent of the original.
@@ -58,7 +59,7 @@ func NewRange(n Number) Range {
 // Add takes in the little-endian elements in data. Bytes after the last whole
 // element are ignored.
 func (r *Range) Add(data []byte) {
-	size := r.number.size()
+	size := r.number.Size()
 	data = data[:len(data)&-size]
 	if len(data) == 0 {
 		return
@@ -103,7 +104,7 @@ func (r *Range) Append(dst []byte) []byte {
 	default:
 		lo, hi = n.element(r.min), n.element(r.max)
 	}
-	return hi.append(lo.append(dst, n.size()), n.size())
+	return hi.append(lo.append(dst, n.Size()), n.Size())
 }
 
 // element holds the bits of a value of any Number. Only Float80 uses high.

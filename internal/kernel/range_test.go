@@ -57,7 +57,7 @@ func testType[T ordered](t *testing.T, name string, n Number, lowest, largest T,
 		want := model(n, values)
 		require.Equal(t, want, bounds(n, data))
 
-		cut := n.size() * rapid.IntRange(0, length).Draw(t, "cut")
+		cut := n.Size() * rapid.IntRange(0, length).Draw(t, "cut")
 		head, rest := NewRange(n), NewRange(n)
 		head.Add(data[:cut])
 		rest.Add(data[cut:])
@@ -92,7 +92,7 @@ func model[T ordered](n Number, values []T) []byte {
 // testEveryPlace moves the bounds through arrays that are fenced with values
 // beyond them, so it shows an element skipped and an element too many.
 func testEveryPlace[T ordered](t *testing.T, n Number) {
-	size, want := n.size(), bytesOf[T](2, 4)
+	size, want := n.Size(), bytesOf[T](2, 4)
 	fence := raw.Bytes(slices.Repeat([]T{1, 5}, 200))
 	for length := 2; length*size <= 330; length++ {
 		shift := length * 7 % 32

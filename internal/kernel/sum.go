@@ -20,7 +20,7 @@ func (t *Total) Merge(other Total) {
 // float64, in an order that is the same on every processor.
 func Sum(n Number, data []byte) Total {
 	var sums lanes
-	body := len(data) &^ (len(sums)*n.size() - 1)
+	body := len(data) &^ (len(sums)*n.Size() - 1)
 	if body > 0 {
 		sumLanes(n, &sums, data[:body])
 	}

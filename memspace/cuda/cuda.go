@@ -1,0 +1,32 @@
+// Package cuda opens NVIDIA GPUs as memory spaces.
+//
+// It needs only the driver, libcuda.so.1, which it loads when first asked: no
+// cgo and no toolkit. A program that imports it still runs without one.
+package cuda
+
+import (
+	"github.com/paso/paso/internal/device"
+	driver "github.com/paso/paso/internal/gpu"
+	"github.com/paso/paso/memspace/gpu"
+)
+
+// Count returns the number of devices. With no driver or no device, the error is engine.ErrNotFound.
+func Count() (int, error) { return driver.CUDA.Count() }
+
+// Open returns the device that has the given number, from 0.
+func Open(number int) (gpu.Device, error) {
+	d, err := driver.CUDA.Open(number, func(d *driver.Device) device.Space { return gpu.Device{Seal: device.NewSeal(d)} })
+	if err != nil {
+		return gpu.Device{}, err
+	}
+	return d.Space.(gpu.Device), nil
+}
+
+// OpenForRank shares a host's devices out among its ranks, in turn. mpi.LocalRank gives localRank.
+func OpenForRank(localRank int) (gpu.Device, error) {
+	count, err := Count()
+	if err != nil {
+		return gpu.Device{}, err
+	}
+	return Open(localRank % count)
+}
