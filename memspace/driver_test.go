@@ -1,77 +1,18 @@
 package memspace_test
 
 import (
-	"context"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/paso/paso/internal/device"
-	"github.com/paso/paso/internal/kernel"
-	"github.com/paso/paso/internal/strided"
+	"github.com/paso/paso/internal/device/devicetest"
 	"github.com/paso/paso/memspace"
 	"github.com/paso/paso/selection"
 )
 
-// fakeSpace has memory that only its queues can reach, and they put work off until they must do it.
-type fakeSpace struct {
-	device.Seal
-	device.Driver // for the methods that memspace does not call
-	heap          []byte
-	released      int
-}
-
-func (f *fakeSpace) String() string { return "fake" }
-
-func (f *fakeSpace) Alloc(size int) (device.Memory, error) {
-	region := &device.Region{Space: f, Address: uintptr(len(f.heap)), Release: func() error { f.released++; return nil }}
-	f.heap = append(f.heap, make([]byte, size)...)
-	return region.Memory(nil, size), nil
-}
-
-func (f *fakeSpace) NewQueue() (device.Queue, error) { return &fakeQueue{space: f}, nil }
-
-type fakeQueue struct {
-	space *fakeSpace
-	work  []func()
-}
-
-func (q *fakeQueue) bytes(m device.Memory) []byte {
-	if m.OnHost() {
-		return m.Bytes()
-	}
-	return q.space.heap[m.Address():][:m.Size()]
-}
-
-func (q *fakeQueue) Move(dst, src device.Memory, c strided.Copy) error {
-	q.work = append(q.work, func() { c.Do(q.bytes(dst), q.bytes(src)) })
-	return nil
-}
-
-func (q *fakeQueue) Sum(n kernel.Number, src device.Memory, c strided.Copy) (kernel.Total, error) {
-	err := q.Close()
-	return c.Sum(n, q.bytes(src)), err
-}
-
-func (q *fakeQueue) Range(n kernel.Number, src device.Memory, c strided.Copy) (kernel.Range, error) {
-	err := q.Close()
-	return c.Range(n, q.bytes(src)), err
-}
-
-func (q *fakeQueue) Flush(context.Context) error { return q.Close() }
-
-func (q *fakeQueue) Close() error {
-	for _, do := range q.work {
-		do()
-	}
-	q.work = nil
-	return nil
-}
-
 func TestAnotherPackageCanProvideASpace(t *testing.T) {
-	space := new(fakeSpace)
-	space.Seal = device.NewSeal(space)
+	space := devicetest.New()
 	b, err := memspace.New[int32](space, 12)
 	require.NoError(t, err)
 	_, reachable := b.Host()
@@ -103,5 +44,5 @@ func TestAnotherPackageCanProvideASpace(t *testing.T) {
 
 	require.NoError(t, matrix.Free())
 	require.NoError(t, b.Free())
-	assert.Equal(t, 1, space.released)
+	assert.Zero(t, space.Counters().Live)
 }
