@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/paso/paso/internal/device"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/raw"
 	"github.com/paso/paso/memspace"
@@ -21,6 +22,7 @@ type batch[T memspace.Number] struct {
 	size      int                // cells in all parcels
 	inPlace   bool               // whether its one parcel is used where it lies
 	staging   memspace.Buffer[T] // where the parcels are packed, if not
+	direct    deviceComm         // set if staging is on a device
 
 	bytes   []byte // staging, or the parcel's place in this exchange's field
 	ready   int    // bytes that are packed
@@ -67,11 +69,22 @@ func planBatches[T memspace.Number](pieces []piece, fields, limit int) ([]*batch
 	return batches, parcels, nil
 }
 
-func (b *batch[T]) allocate(space memspace.Space) (err error) {
-	if b.inPlace {
-		return nil
+// allocate makes the staging where both the space and the Comm reach it.
+func (b *batch[T]) allocate(space memspace.Space, d *haloDevice) (err error) {
+	if d != nil {
+		b.inPlace, b.direct = false, d.direct
 	}
-	if b.staging, err = memspace.New[T](space, b.size); err != nil {
+	switch {
+	case b.inPlace:
+		return nil
+	case d == nil || b.direct != nil:
+		b.staging, err = memspace.New[T](space, b.size)
+	default:
+		var pinned device.Memory
+		pinned, err = d.driver.AllocPinned(b.length())
+		b.staging = memspace.Buffer[T](device.BufferOf[T](pinned))
+	}
+	if err != nil {
 		return err
 	}
 	b.bytes = bytesOf(b.staging)
@@ -86,6 +99,10 @@ func bytesOf[T memspace.Number](b memspace.Buffer[T]) []byte {
 	return raw.Bytes(cells)
 }
 
+func memoryOf[T memspace.Number](b memspace.Buffer[T]) device.Memory {
+	return device.Buffer[T](b).Memory()
+}
+
 func (b *batch[T]) length() int { return b.size * raw.Size[T]() }
 
 // lend points a batch that is used in place at its parcel in a field.
@@ -96,13 +113,21 @@ func (b *batch[T]) lend(field memspace.Buffer[T]) {
 
 // send starts to send what is packed and not yet sent.
 func (b *batch[T]) send(comm Comm) Request {
-	data := b.bytes[b.moved:b.ready]
-	b.moved = b.ready
-	return comm.Send(b.peer, b.tag, data)
+	from := b.moved
+	if b.moved = b.ready; b.direct != nil {
+		return b.direct.SendDevice(b.peer, b.tag, memoryOf(b.staging).Slice(from, b.ready-from))
+	}
+	return comm.Send(b.peer, b.tag, b.bytes[from:b.ready])
 }
 
 // expect starts to receive what has not yet come.
-func (b *batch[T]) expect(comm Comm) { b.receive = comm.Receive(b.peer, b.tag, b.bytes[b.moved:]) }
+func (b *batch[T]) expect(comm Comm) {
+	if b.direct != nil {
+		b.receive = b.direct.ReceiveDevice(b.peer, b.tag, memoryOf(b.staging).Slice(b.moved, b.length()-b.moved))
+		return
+	}
+	b.receive = comm.Receive(b.peer, b.tag, b.bytes[b.moved:])
+}
 
 // collect waits for all of the batch, or for the sender to give up.
 func (b *batch[T]) collect(ctx context.Context, comm Comm) (whole bool, err error) {

@@ -24,6 +24,7 @@ type Halo[T memspace.Number] struct {
 	shape  []int // of a field
 	comm   Comm
 	stream *memspace.Stream
+	device *haloDevice // nil on the host
 
 	out, in           []*batch[T]
 	outgoing, arrives [][]*parcel[T]            // by field
@@ -42,14 +43,14 @@ func NewHalo[T memspace.Number](ctx context.Context, comm Comm, spec HaloSpec) (
 	h := new(Halo[T])
 	err := h.plan(spec, comm.Rank(), comm.Size())
 	// Agreement comes first, so that one rank's wild sizes are never allocated.
-	if err = agreeOnHalo(ctx, comm, fmt.Sprintf("%T %+v", *new(T), h.spec), err); err == nil {
-		err = agreeOnHalo(ctx, comm, "", h.allocate(memspace.Host))
-	}
-	if err == nil {
+	if err = agreeOnHalo(ctx, comm, fmt.Sprintf("%T %s", *new(T), h.spec.shared()), err); err == nil {
 		h.comm, err = comm.Split(ctx, 0, comm.Rank())
 	}
 	if err != nil {
-		return nil, fmt.Errorf("halo: %w", cmp.Or(err, h.release()))
+		return nil, fmt.Errorf("halo: %w", err)
+	}
+	if err := agreeOnHalo(ctx, comm, "", h.allocate(h.spec.Space)); err != nil {
+		return nil, fmt.Errorf("halo: %w", cmp.Or(err, h.Close()))
 	}
 	return h, nil
 }
@@ -85,11 +86,14 @@ func (h *Halo[T]) plan(spec HaloSpec, rank, ranks int) (err error) {
 }
 
 func (h *Halo[T]) allocate(space memspace.Space) (err error) {
+	if h.device, err = openDevice(h.spec, h.comm); err != nil {
+		return err
+	}
 	if h.stream, err = memspace.NewStream(space); err != nil {
 		return err
 	}
 	for _, b := range slices.Concat(h.out, h.in) {
-		if err := b.allocate(space); err != nil {
+		if err := b.allocate(space, h.device); err != nil {
 			return err
 		}
 	}
@@ -121,7 +125,7 @@ func (h *Halo[T]) Memory() selection.Box {
 //
 // Each is the box of ghost cells that lies against the interior, with its axes in
 // reverse order. Cells outside the global array are zero. The buffers are the
-// Halo's: read them between Wait and the next Start or Close.
+// Halo's, in its space: read them between Wait and the next Start or Close.
 func (h *Halo[T]) Transposed(field, axis int) (low, high memspace.Buffer[T]) {
 	if field < 0 || field >= len(h.faces) || axis < 0 || axis >= len(h.shape) {
 		return low, high
@@ -148,7 +152,7 @@ func (h *Halo[T]) Close() (err error) {
 }
 
 func (h *Halo[T]) release() error {
-	err := h.stream.Close()
+	err := cmp.Or(h.stream.Close(), h.device.close())
 	for _, b := range slices.Concat(h.out, h.in) {
 		err = cmp.Or(err, b.staging.Free())
 	}

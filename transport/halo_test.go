@@ -1,6 +1,7 @@
 package transport_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -128,11 +129,14 @@ func checkHalo[T memspace.Number](ctx context.Context, comm transport.Comm, spec
 	defer func() { err = errors.Join(err, halo.Close()) }()
 	m := haloModel[T]{spec, halo.Box(), halo.Memory().Count, value}
 	for round := range 2 {
+		var results []memspace.Buffer[T]
 		var got, want [][]T
 		for f := range spec.Fields {
 			before, after := m.field(3*round + f)
-			got, want = append(got, before), append(want, after)
-			err = errors.Join(err, halo.Start(ctx, memspace.Wrap(got[f])))
+			u, noRoom := memspace.New[T](cmp.Or(spec.Space, memspace.Host), len(before))
+			defer func() { err = errors.Join(err, u.Free()) }()
+			results, want = append(results, u), append(want, after)
+			err = errors.Join(err, noRoom, memspace.Copy(spec.Stream, u, memspace.Wrap(before)), halo.Start(ctx, u))
 			if (comm.Rank()+round+f)%3 == 0 {
 				err = errors.Join(err, halo.Flush(ctx))
 			}
@@ -142,18 +146,25 @@ func checkHalo[T memspace.Number](ctx context.Context, comm transport.Comm, spec
 			for axis, transposed := range spec.Transpose {
 				if transposed {
 					low, high := halo.Transposed(f, axis)
-					lowCells, _ := low.Host()
-					highCells, _ := high.Host()
-					got = append(got, lowCells, highCells)
+					results = append(results, low, high)
 					want = append(want, m.transposed(axis, 0, 3*round+f), m.transposed(axis, 1, 3*round+f))
 				}
 			}
+		}
+		for _, result := range results {
+			cells, lost := download(result)
+			got, err = append(got, cells), errors.Join(err, lost)
 		}
 		if !slices.EqualFunc(got, want, slices.Equal) {
 			err = errors.Join(err, fmt.Errorf("%+v, round %d:\ngot  %v\nwant %v", spec, round, got, want))
 		}
 	}
 	return err
+}
+
+func download[T memspace.Number](b memspace.Buffer[T]) ([]T, error) {
+	cells := make([]T, b.Len())
+	return cells, memspace.Copy(nil, memspace.Wrap(cells), b)
 }
 
 func checkHaloOf[T transport.Number](ctx context.Context, comm transport.Comm, spec transport.HaloSpec) error {

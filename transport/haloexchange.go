@@ -14,6 +14,10 @@ import (
 // [HaloSpec.Fields] that were planned. A batch is sent as soon as it is full, so
 // after the last field all is on its way.
 //
+// On a device, Start only queues the packing, behind [HaloSpec.Stream]'s work so
+// far, and the batches leave in Flush or Wait. So launch the kernels that need no
+// ghost cells, and call Wait at once: it does not wait for them.
+//
 // Start borrows the fields until Wait returns. Meanwhile their interiors may be
 // read but not written, and their ghost cells must be left alone.
 //
@@ -22,6 +26,13 @@ import (
 func (h *Halo[T]) Start(ctx context.Context, fields ...memspace.Buffer[T]) error {
 	if h.broken != nil {
 		return h.broken
+	}
+	if h.device != nil {
+		h.device.stay()
+		defer h.device.leave()
+		if err := h.device.follow(ctx, h.stream); err != nil {
+			return h.giveUp(ctx, err)
+		}
 	}
 	for _, field := range fields {
 		if err := h.start(ctx, field); err != nil {
@@ -52,7 +63,7 @@ func (h *Halo[T]) start(ctx context.Context, field memspace.Buffer[T]) error {
 		} else if err := memspace.Pack(h.stream, p.cells, field, h.shape, p.box, p.order...); err != nil {
 			return err
 		}
-		if b.ready += p.box.Size() * raw.Size[T](); b.ready == b.length() {
+		if b.ready += p.box.Size() * raw.Size[T](); b.ready == b.length() && h.device == nil {
 			if err := h.send(ctx, b); err != nil {
 				return err
 			}
@@ -75,8 +86,8 @@ func (h *Halo[T]) check(index int, field memspace.Buffer[T]) error {
 	switch _, reachable := field.Host(); {
 	case index == h.spec.Fields:
 		return errs.Invalid("the exchange is given more than the %d fields that were planned", h.spec.Fields)
-	case !reachable:
-		return errs.Invalid("field %d is freed, or not on the host", index)
+	case h.device == nil && !reachable, h.device != nil && (field.Space() != h.spec.Space || memoryOf(field).Freed()):
+		return errs.Invalid("field %d is freed, or not in the halo's memory space, %v", index, h.spec.Space)
 	case field.Len() != cells:
 		return errs.Invalid("field %d has %d cells, but shape %v, ghosts included, has %d", index, field.Len(), h.shape, cells)
 	}
@@ -99,24 +110,30 @@ func (h *Halo[T]) send(ctx context.Context, b *batch[T]) error {
 	return nil
 }
 
-// Flush sends what Start has put in batches that are not yet full, and does not
+// Flush sends what Start has put in batches that have not yet left, and does not
 // wait for it to arrive. It is of use when the next field takes a while to compute.
 // Ranks need not agree on when they flush. An error ends the exchange, as in Start.
 func (h *Halo[T]) Flush(ctx context.Context) error {
 	if h.broken != nil {
 		return h.broken
 	}
+	if h.device != nil {
+		h.device.stay()
+		defer h.device.leave()
+	}
+	if err := h.stream.Flush(ctx); err != nil {
+		return h.giveUp(ctx, err)
+	}
 	for _, b := range h.out {
 		if b.moved < b.ready {
-			if err := h.send(ctx, b); err != nil {
-				return h.giveUp(ctx, err)
-			}
+			h.sends = append(h.sends, b.send(h.comm))
 		}
 	}
 	return nil
 }
 
-// Wait returns once the ghost cells are filled and the fields are the caller's again.
+// Wait returns once the ghost cells are filled and the fields are the caller's again,
+// on any stream.
 //
 // If a neighbour gave up, the error names it, some ghost cells are stale, and the
 // next exchange can go ahead. If a message failed or ctx ended, the ranks are out
@@ -129,6 +146,12 @@ func (h *Halo[T]) Wait(ctx context.Context) error {
 		return errs.Invalid("halo: no exchange has been started")
 	case started < h.spec.Fields:
 		return h.giveUp(ctx, errs.Invalid("the exchange has %d of the %d fields that were planned", started, h.spec.Fields))
+	case h.device != nil:
+		h.device.stay()
+		defer h.device.leave()
+		if err := h.Flush(ctx); err != nil {
+			return err
+		}
 	}
 	return h.finish(ctx, nil)
 }
@@ -175,7 +198,11 @@ func (h *Halo[T]) finish(ctx context.Context, failure error) error {
 	for _, b := range h.out {
 		b.reset()
 	}
-	failure = cmp.Or(failure, lost, h.stream.Flush(ctx))
+	unpacked := h.stream.Flush(ctx)
+	if h.device != nil && ctx.Err() != nil {
+		lost = cmp.Or(lost, unpacked) // the device may still be using the staging
+	}
+	failure = cmp.Or(failure, lost, unpacked)
 	clear(h.fields)
 	clear(h.sends)
 	h.fields, h.sends = h.fields[:0], h.sends[:0]

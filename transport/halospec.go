@@ -9,6 +9,7 @@ import (
 
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/wire"
+	"github.com/paso/paso/memspace"
 	"github.com/paso/paso/selection"
 )
 
@@ -17,8 +18,8 @@ const (
 	defaultBatchLimit = 8 << 10
 )
 
-// HaloSpec describes a halo exchange. It is the same on all ranks, and each of
-// its lists has one entry for each axis. Shape and Width are required.
+// HaloSpec describes a halo exchange. But for Space and Stream it is the same on
+// all ranks. Each of its lists has one entry for each axis. Shape and Width are required.
 type HaloSpec struct {
 	// Shape is that of the global array, without ghosts. It has 1 to 5 axes.
 	Shape []int
@@ -40,6 +41,19 @@ type HaloSpec struct {
 	// BatchLimit is the most bytes in a message that joins several boxes for one
 	// rank. The default is 8 KiB, and 1 gives each box a message of its own.
 	BatchLimit int
+
+	// Space is where this rank's fields live. The default is the host.
+	Space memspace.Space
+	// Stream is the one of Space that computes the fields. An exchange comes after
+	// the work that it has at Start, and runs beside its later work. Without one,
+	// Start waits for all work on the device.
+	Stream *memspace.Stream
+}
+
+// shared describes what all ranks must agree on.
+func (s HaloSpec) shared() string {
+	return fmt.Sprintf("{Shape:%v Grid:%v Width:%v Periodic:%v Corners:%v Transpose:%v Fields:%v BatchLimit:%v}",
+		s.Shape, s.Grid, s.Width, s.Periodic, s.Corners, s.Transpose, s.Fields, s.BatchLimit)
 }
 
 // complete checks s, and returns a copy that has the defaults filled in.
@@ -51,6 +65,7 @@ func (s HaloSpec) complete(ranks int) (_ HaloSpec, err error) {
 	s.Shape, s.Grid, s.Width = slices.Clone(s.Shape), slices.Clone(s.Grid), slices.Clone(s.Width)
 	s.Periodic, s.Transpose = flags(s.Periodic, axes), flags(s.Transpose, axes)
 	s.Fields, s.BatchLimit = cmp.Or(s.Fields, 1), cmp.Or(s.BatchLimit, defaultBatchLimit)
+	s.Space = cmp.Or(s.Space, memspace.Host)
 	if len(s.Grid) == 0 {
 		if s.Grid, err = selection.BalancedGrid(ranks, axes); err != nil {
 			return s, err

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"sync"
 
+	"github.com/paso/paso/internal/device"
 	"github.com/paso/paso/transport"
 	"github.com/paso/paso/transport/internal/envelope"
 )
@@ -62,16 +63,16 @@ type request struct {
 }
 
 func (c *comm) Send(to, tag int, data []byte) transport.Request {
-	s, err := c.start(true, to, tag, data)
+	s, err := c.start(true, to, tag, device.Wrap(data))
 	return &request{s, err}
 }
 
 func (c *comm) Receive(from, tag int, into []byte) transport.Request {
-	s, err := c.start(false, from, tag, into)
+	s, err := c.start(false, from, tag, device.Wrap(into))
 	return &request{s, err}
 }
 
-func (c *comm) start(sends bool, peer, tag int, buffer []byte) (*slot, error) {
+func (c *comm) start(sends bool, peer, tag int, buffer device.Memory) (*slot, error) {
 	if err := envelope.Check(peer, c.size, tag); err != nil {
 		return nil, err
 	}
@@ -79,7 +80,7 @@ func (c *comm) start(sends bool, peer, tag int, buffer []byte) (*slot, error) {
 		return nil, err
 	}
 	s := c.lib.slots.take()
-	s.comm, s.sends, s.peer, s.tag, s.room = c, sends, peer, tag, len(buffer)
+	s.comm, s.sends, s.peer, s.tag, s.room = c, sends, peer, tag, buffer.Size()
 	if err := s.post(buffer); err != nil {
 		c.lib.slots.release(s)
 		return nil, err
@@ -87,12 +88,14 @@ func (c *comm) start(sends bool, peer, tag int, buffer []byte) (*slot, error) {
 	return s, nil
 }
 
-func (s *slot) post(buffer []byte) error {
+func (s *slot) post(buffer device.Memory) error {
 	lib := s.comm.lib
-	memory, count, datatype := address(&s.count), len(buffer), lib.bytes
+	memory, count, datatype := address(&s.count), buffer.Size(), lib.bytes
 	if count > 0 {
-		s.pinner.Pin(&buffer[0])
-		memory = address(&buffer[0])
+		if buffer.OnHost() {
+			s.pinner.Pin(&buffer.Bytes()[0])
+		}
+		memory = buffer.Address()
 	}
 	if count > math.MaxInt32 {
 		long, err := lib.longType(count)
