@@ -2,7 +2,7 @@
 // a periodic 3-D array, in five element types, and checks the sums against a formula.
 //
 //	go run ./examples/faces                        # 8 goroutine ranks
-//	go run ./examples/faces --ranks 6 --shape 200,90,31
+//	go run ./examples/faces --ranks 6 --shape 200,90,31 --space cuda
 //	go build ./examples/faces && mpirun -n 4 ./faces
 package main
 
@@ -19,6 +19,7 @@ import (
 
 	"github.com/paso/paso/examples/internal/launch"
 	"github.com/paso/paso/memspace"
+	"github.com/paso/paso/memspace/gpu"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/transport"
 )
@@ -28,22 +29,32 @@ const maxExtent, maxRanks = 1024, 4096
 func main() {
 	ranks := pflag.Int("ranks", 8, "goroutine ranks, where there is no MPI launcher")
 	shape := pflag.IntSlice("shape", []int{96, 80, 64}, "extents of the whole array")
+	var space string
+	launch.SpaceFlag(&space)
 	log.SetFlags(0)
 	pflag.Parse()
-	if err := run(context.Background(), *ranks, *shape, os.Stdout); err != nil {
+	if err := run(context.Background(), space, *ranks, *shape, os.Stdout); err != nil {
 		log.Fatal("faces: ", err)
 	}
 }
 
-func run(ctx context.Context, ranks int, shape []int, out io.Writer) error {
+func run(ctx context.Context, spaceName string, ranks int, shape []int, out io.Writer) error {
 	if len(shape) != 3 || slices.Min(shape) < 1 || slices.Max(shape) > maxExtent || ranks < 1 || ranks > maxRanks {
 		return fmt.Errorf("shape must be three extents from 1 to %d, and ranks from 1 to %d", maxExtent, maxRanks)
 	}
 	return launch.Ranks(ctx, ranks, func(ctx context.Context, comm transport.Comm) error {
-		for _, exchange := range []func(context.Context, transport.Comm, []int, io.Writer) error{
+		space, err := launch.Space(ctx, comm, spaceName)
+		if err != nil {
+			return err
+		}
+		kernels, err := launch.Kernels(space, code)
+		if err != nil {
+			return err
+		}
+		for _, exchange := range []func(context.Context, transport.Comm, memspace.Space, *gpu.Module, []int, io.Writer) error{
 			exchange[float64], exchange[float32], exchange[uint64], exchange[int32], exchange[uint32],
 		} {
-			if err := exchange(ctx, comm, shape, out); err != nil {
+			if err := exchange(ctx, comm, space, kernels, shape, out); err != nil {
 				return err
 			}
 		}
@@ -51,15 +62,27 @@ func run(ctx context.Context, ranks int, shape []int, out io.Writer) error {
 	})
 }
 
-func exchange[T memspace.Real](ctx context.Context, comm transport.Comm, shape []int, out io.Writer) (err error) {
+func exchange[T memspace.Real](ctx context.Context, comm transport.Comm, space memspace.Space, kernels *gpu.Module,
+	shape []int, out io.Writer,
+) (err error) {
 	all := []bool{true, true, true}
-	halo, err := transport.NewHalo[T](ctx, comm, transport.HaloSpec{Shape: shape, Width: []int{1, 1, 1}, Periodic: all, Transpose: all})
+	halo, err := transport.NewHalo[T](ctx, comm, transport.HaloSpec{
+		Shape: shape, Width: []int{1, 1, 1}, Periodic: all, Transpose: all, Space: space,
+	})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, halo.Close()) }()
 	mine := halo.Box()
-	if err := halo.Start(ctx, memspace.Wrap(fill[T](mine, halo.Memory().Count))); err != nil {
+	u, err := memspace.New[T](space, halo.Memory().Size())
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, u.Free()) }()
+	if err := fill(kernels, u, mine); err != nil {
+		return err
+	}
+	if err := halo.Start(ctx, u); err != nil {
 		return err
 	}
 	if err := halo.Wait(ctx); err != nil {
@@ -112,17 +135,4 @@ func value(i, j, k int) int { return 1 + 100*i + 10*j + k }
 func formula(box selection.Box) int64 {
 	s, n := box.Start, box.Count
 	return int64(box.Size()) * int64(value(s[0], s[1], s[2])+value(s[0]+n[0]-1, s[1]+n[1]-1, s[2]+n[2]-1)) / 2
-}
-
-// fill returns an array of the given shape that holds a box inside one layer of ghosts.
-func fill[T memspace.Real](box selection.Box, shape []int) []T {
-	u := make([]T, shape[0]*shape[1]*shape[2])
-	for i := range box.Count[0] {
-		for j := range box.Count[1] {
-			for k := range box.Count[2] {
-				u[((i+1)*shape[1]+j+1)*shape[2]+k+1] = T(value(box.Start[0]+i, box.Start[1]+j, box.Start[2]+k))
-			}
-		}
-	}
-	return u
 }

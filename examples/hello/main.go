@@ -1,17 +1,22 @@
 // Hello writes ten steps of an array and a value, and reads a part of each back.
 //
-//	go run ./examples/hello [PATH]
+//	go run ./examples/hello [--space host|cuda|hip] [PATH]
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log"
-	"os"
+
+	"github.com/spf13/pflag"
 
 	"github.com/paso/paso/engine"
+	"github.com/paso/paso/examples/internal/launch"
+	"github.com/paso/paso/memspace"
 	"github.com/paso/paso/selection"
+	"github.com/paso/paso/transport"
 )
 
 const (
@@ -20,19 +25,37 @@ const (
 )
 
 func main() {
-	ctx, path := context.Background(), "hello.bp"
-	if len(os.Args) > 1 {
-		path = os.Args[1]
-	}
-	if err := write(ctx, path); err != nil {
-		log.Fatal(err)
-	}
-	if err := read(ctx, path); err != nil {
-		log.Fatal(err)
+	var space string
+	launch.SpaceFlag(&space)
+	log.SetFlags(0)
+	pflag.Parse()
+	if err := run(context.Background(), space, cmp.Or(pflag.Arg(0), "hello.bp")); err != nil {
+		log.Fatal("hello: ", err)
 	}
 }
 
-func write(ctx context.Context, path string) (err error) {
+func run(ctx context.Context, spaceName, path string) error {
+	space, err := launch.Space(ctx, transport.Self(), spaceName)
+	if err != nil {
+		return err
+	}
+	if err := write(ctx, space, path); err != nil {
+		return err
+	}
+	return read(ctx, space, path)
+}
+
+func write(ctx context.Context, space memspace.Space, path string) (err error) {
+	kernels, err := launch.Kernels(space, code)
+	if err != nil {
+		return err
+	}
+	floats, err := memspace.New[float32](space, length)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, floats.Free()) }()
+
 	io := engine.DeclareIO("writer")
 	bpFloats, err := engine.DefineVariable[float32](io, "bpFloats", engine.Shape(length))
 	if err != nil {
@@ -48,23 +71,22 @@ func write(ctx context.Context, path string) (err error) {
 	}
 	defer func() { err = errors.Join(err, w.Close(ctx)) }()
 
-	floats := make([]float32, length)
 	for step := range steps {
-		for i := range floats {
-			floats[i] = float32(i + 10*step)
+		if err := ramp(kernels, floats, 10*step); err != nil {
+			return err
 		}
 		if err := w.BeginStep(ctx); err != nil {
 			return err
 		}
 		// If a Put fails, EndStep discards the step: half of one is never published.
-		if err := errors.Join(bpFloats.Put(w, floats), bpStep.PutValue(w, uint32(step)), w.EndStep(ctx)); err != nil {
+		if err := errors.Join(bpFloats.PutBuffer(w, floats), bpStep.PutValue(w, uint32(step)), w.EndStep(ctx)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func read(ctx context.Context, path string) (err error) {
+func read(ctx context.Context, space memspace.Space, path string) (err error) {
 	r, err := engine.DeclareIO("reader").Open(ctx, path, engine.Read)
 	if err != nil {
 		return err
@@ -72,6 +94,11 @@ func read(ctx context.Context, path string) (err error) {
 	defer func() { err = errors.Join(err, r.Close(ctx)) }()
 
 	box := selection.Box{Start: []int{length / 2}, Count: []int{4}}
+	part, err := memspace.New[float32](space, box.Size())
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, part.Free()) }()
 	floats := make([]float32, box.Size())
 	for _, err := range r.Steps(ctx) {
 		if err != nil {
@@ -81,7 +108,10 @@ func read(ctx context.Context, path string) (err error) {
 		if err != nil {
 			return err
 		}
-		if err := bpFloats.Get(ctx, r, floats, engine.In(box)); err != nil {
+		if err := bpFloats.GetBuffer(ctx, r, part, engine.In(box)); err != nil {
+			return err
+		}
+		if err := memspace.Copy(nil, memspace.Wrap(floats), part); err != nil {
 			return err
 		}
 		bpStep, err := engine.InquireVariable[uint32](r, "bpStep")

@@ -14,6 +14,8 @@ import (
 
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/internal/testenv"
+	"github.com/paso/paso/memspace"
+	"github.com/paso/paso/memspace/cuda"
 )
 
 func Example() {
@@ -22,7 +24,7 @@ func Example() {
 		log.Fatal(err)
 	}
 	ctx, path := context.Background(), filepath.Join(dir, "hello.bp")
-	if err := errors.Join(write(ctx, path), read(ctx, path), os.RemoveAll(dir)); err != nil {
+	if err := errors.Join(run(ctx, "host", path), os.RemoveAll(dir)); err != nil {
 		log.Fatal(err)
 	}
 	// Output:
@@ -38,9 +40,18 @@ func Example() {
 	// bpStep 9: bpFloats (start [3000], count [4]) = [3090 3091 3092 3093]
 }
 
-func TestEveryElement(t *testing.T) {
+func TestEveryElement(t *testing.T) { checkEveryElement(t, "host") }
+
+func TestEveryElementOnAGPU(t *testing.T) {
+	if _, err := cuda.Count(); err != nil {
+		t.Skip(err)
+	}
+	checkEveryElement(t, "cuda")
+}
+
+func checkEveryElement(t *testing.T, space string) {
 	path := filepath.Join(t.TempDir(), "hello.bp")
-	require.NoError(t, write(t.Context(), path))
+	require.NoError(t, run(t.Context(), space, path))
 	got, shape, err := engine.Load[float32](t.Context(), path, "bpFloats", engine.StepRange(0, 10))
 	require.NoError(t, err)
 	require.Equal(t, []int{6000}, shape)
@@ -53,8 +64,17 @@ func TestEveryElement(t *testing.T) {
 
 func TestStockReadsIt(t *testing.T) {
 	bpls, path := filepath.Join(testenv.ADIOS2(t), "bin", "bpls"), filepath.Join(t.TempDir(), "hello.bp")
-	require.NoError(t, write(t.Context(), path))
+	require.NoError(t, write(t.Context(), memspace.Host, path))
 	listing, err := exec.CommandContext(t.Context(), bpls, "-l", path).Output()
 	require.NoError(t, err)
 	assert.Regexp(t, `float +bpFloats +10\*\{6000\} = 0 / 6089\n +uint32_t +bpStep +10\*scalar = 0 / 9\n`, string(listing))
+}
+
+func TestAMissingSpaceIsNamed(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "hello.bp")
+	assert.ErrorContains(t, run(t.Context(), "tape", path), `memory space "tape"`)
+	if _, err := cuda.Count(); err != nil {
+		assert.ErrorContains(t, run(t.Context(), "cuda", path), "memory space cuda")
+	}
+	assert.NoDirExists(t, path)
 }

@@ -3,7 +3,8 @@
 // against a serial run, bit for bit.
 //
 //	go run ./examples/stencil                      # 4 x 4 goroutine ranks
-//	go run ./examples/stencil --px 2 --py 3 --size 8192
+//	go run ./examples/stencil --px 2 --py 3 --size 8192 --space cuda
+//	go run ./examples/stencil --px 1 --py 2 --size 8192 --space cuda --overlap
 //	go build ./examples/stencil && mpirun -n 4 ./stencil
 package main
 
@@ -15,7 +16,6 @@ import (
 	"log"
 	"os"
 	"slices"
-	"time"
 
 	"github.com/spf13/pflag"
 
@@ -28,7 +28,8 @@ import (
 const maxSize, maxSide, defaultRanks = 8192, 64, 16
 
 type settings struct {
-	path                            string
+	path, space                     string
+	overlap                         bool
 	px, py, size, steps, iterations int
 }
 
@@ -40,6 +41,8 @@ func main() {
 	pflag.IntVar(&s.size, "size", 1024, "cells along each side of the whole field")
 	pflag.IntVar(&s.steps, "steps", 4, "steps to write")
 	pflag.IntVar(&s.iterations, "iterations", 25, "iterations before each step")
+	pflag.BoolVar(&s.overlap, "overlap", false, "write nothing, and measure how much of the exchange is hidden")
+	launch.SpaceFlag(&s.space)
 	log.SetFlags(0)
 	pflag.Parse()
 	if err := run(context.Background(), s, os.Stdout); err != nil {
@@ -59,39 +62,42 @@ func run(ctx context.Context, s settings, out io.Writer) error {
 		}
 		spec.Grid, ranks = selection.Grid{s.py, s.px}, s.px*s.py
 	}
-	return launch.Ranks(ctx, ranks, func(ctx context.Context, comm transport.Comm) error {
-		elapsed, err := simulate(ctx, comm, s, spec)
-		if err != nil {
+	work := simulate
+	if s.overlap {
+		work = measureOverlap
+	}
+	return launch.Ranks(ctx, ranks, func(ctx context.Context, comm transport.Comm) (err error) {
+		r := new(rank)
+		defer func() { err = errors.Join(err, r.close()) }()
+		if err := r.open(ctx, comm, s.space, spec); err != nil {
 			return err
 		}
-		each := []float64{elapsed.Seconds() * 1e6 / float64(s.steps) / float64(s.iterations)}
-		if err := transport.AllReduce(ctx, comm, transport.Max, each); err != nil || comm.Rank() != 0 {
+		result, err := work(ctx, r, s)
+		if err != nil || comm.Rank() != 0 {
 			return err
 		}
-		if err := validate(ctx, s); err != nil {
-			return err
-		}
-		_, err = fmt.Fprintf(out, "%d x %[1]d cells on %d ranks: %.1f microseconds per iteration, equal to the serial run\n",
-			s.size, comm.Size(), each[0])
+		_, err = fmt.Fprintf(out, "%d x %[1]d cells on %d ranks: %s\n", s.size, comm.Size(), result)
 		return err
 	})
 }
 
-// simulate is one rank's work. It returns the time that it spent iterating.
-func simulate(ctx context.Context, comm transport.Comm, s settings, spec transport.HaloSpec) (elapsed time.Duration, err error) {
-	halo, err := transport.NewHalo[float64](ctx, comm, spec)
-	if err != nil {
-		return 0, err
+// simulate writes the steps. Rank 0 checks the last, and says how long they took.
+func simulate(ctx context.Context, r *rank, s settings) (string, error) {
+	each, err := write(ctx, r, s)
+	if err != nil || r.comm.Rank() != 0 {
+		return "", err
 	}
-	defer func() { err = errors.Join(err, halo.Close()) }()
-	t := newTile(halo.Box())
+	return fmt.Sprintf("%.1f microseconds per iteration, equal to the serial run", each), validate(ctx, s)
+}
 
-	sim := engine.DeclareIO("stencil", engine.Ranks(comm))
-	u, err := engine.DefineVariable[float64](sim, "u", engine.Shape(spec.Shape...), engine.Block(halo.Box()))
+// write returns the microseconds that an iteration took.
+func write(ctx context.Context, r *rank, s settings) (each float64, err error) {
+	sim := engine.DeclareIO("stencil", engine.Ranks(r.comm))
+	u, err := engine.DefineVariable[float64](sim, "u", engine.Shape(s.size, s.size), engine.Block(r.halo.Box()))
 	if err != nil {
 		return 0, err
 	}
-	u.SetMemorySelection(halo.Memory())
+	u.SetMemorySelection(r.halo.Memory())
 	w, err := sim.Open(ctx, s.path, engine.Write)
 	if err != nil {
 		return 0, err
@@ -99,33 +105,32 @@ func simulate(ctx context.Context, comm transport.Comm, s settings, spec transpo
 	defer func() { err = errors.Join(err, w.Close(ctx)) }()
 
 	for range s.steps {
-		start := time.Now()
-		for range s.iterations {
-			if err := t.iterate(ctx, halo); err != nil {
-				return 0, err
-			}
+		took, err := r.repeat(ctx, s.iterations, r.iterate)
+		if err != nil {
+			return 0, err
 		}
-		elapsed += time.Since(start)
-		if err := errors.Join(w.BeginStep(ctx), u.Put(w, t.now), w.EndStep(ctx)); err != nil {
+		each += took / float64(s.steps)
+		if err := errors.Join(w.BeginStep(ctx), u.PutBuffer(w, r.now), w.EndStep(ctx)); err != nil {
 			return 0, err
 		}
 	}
-	return elapsed, nil
+	return each, nil
 }
 
 // validate compares the last step with one tile that covers the whole field.
 func validate(ctx context.Context, s settings) error {
 	t := newTile(selection.All(s.size, s.size))
+	now, next := t.initial(), make([]float64, t.cells)
 	for range s.steps * s.iterations {
-		t.sweep(t.interior)
-		t.now, t.next = t.next, t.now
+		t.sweep(next, now, t.interior)
+		now, next = next, now
 	}
 	got, _, err := engine.Load[float64](ctx, s.path, "u", engine.AtStep(s.steps-1))
 	if err != nil {
 		return err
 	}
 	for y := range s.size {
-		if !slices.Equal(got[y*s.size:][:s.size], t.now[(y+width)*t.stride+width:][:s.size]) {
+		if !slices.Equal(got[y*s.size:][:s.size], now[(y+width)*t.stride+width:][:s.size]) {
 			return fmt.Errorf("row %d of %s differs from the serial run", y, s.path)
 		}
 	}

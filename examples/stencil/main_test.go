@@ -13,16 +13,26 @@ import (
 
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/internal/mpitest"
+	"github.com/paso/paso/memspace/cuda"
 	"github.com/paso/paso/selection"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func small(dir string) settings {
-	return settings{path: filepath.Join(dir, "stencil.bp"), size: 37, steps: 2, iterations: 3}
+	return settings{path: filepath.Join(dir, "stencil.bp"), space: "host", size: 37, steps: 2, iterations: 3}
 }
 
-func TestEveryGridEqualsTheSerialRun(t *testing.T) {
+func TestEveryGridEqualsTheSerialRun(t *testing.T) { checkEveryGrid(t, "host") }
+
+func TestEveryGridOnAGPU(t *testing.T) {
+	if _, err := cuda.Count(); err != nil {
+		t.Skip(err)
+	}
+	checkEveryGrid(t, "cuda")
+}
+
+func checkEveryGrid(t *testing.T, space string) {
 	for _, c := range []struct {
 		px, py, size int
 		want         string
@@ -33,7 +43,7 @@ func TestEveryGridEqualsTheSerialRun(t *testing.T) {
 		{4, 4, 3, "3 x 3 cells"}, // tiles that are thinner than the boundary, and empty ones
 	} {
 		s := small(t.TempDir())
-		s.px, s.py, s.size = c.px, c.py, c.size
+		s.space, s.px, s.py, s.size = space, c.px, c.py, c.size
 		var out strings.Builder
 		require.NoError(t, run(t.Context(), s, &out))
 		assert.Regexp(t, c.want+`.*: \d+\.\d microseconds per iteration, equal to the serial run\n$`, out.String())
@@ -49,13 +59,14 @@ func TestEveryGridEqualsTheSerialRun(t *testing.T) {
 // The fourth-order Laplacian is exact for polynomials up to the fifth degree.
 func TestSweepAddsTheLaplacian(t *testing.T) {
 	tile := newTile(selection.All(3, 4))
-	for i := range tile.now {
+	now, next := make([]float64, tile.cells), make([]float64, tile.cells)
+	for i := range now {
 		y, x := float64(i/tile.stride), float64(i%tile.stride)
-		tile.now[i] = x*x*x*x + y*y*y
+		now[i] = x*x*x*x + y*y*y
 	}
-	tile.sweep(tile.interior)
+	tile.sweep(next, now, tile.interior)
 	at := 3*tile.stride + 5
-	assert.InDelta(t, 0.1*(12*5*5+6*3), tile.next[at]-tile.now[at], 1e-9)
+	assert.InDelta(t, 0.1*(12*5*5+6*3), next[at]-now[at], 1e-9)
 }
 
 func TestUnderMPI(t *testing.T) {
@@ -74,5 +85,14 @@ func TestBadArguments(t *testing.T) {
 	assert.ErrorContains(t, run(t.Context(), s, io.Discard), "px and py")
 	s.size = maxSize + 1
 	assert.ErrorContains(t, run(t.Context(), s, io.Discard), "size")
+	assert.NoDirExists(t, s.path)
+}
+
+func TestOverlapPrintsThreeTimesAndWritesNothing(t *testing.T) {
+	s := small(t.TempDir())
+	s.px, s.py, s.overlap = 1, 2, true
+	var out strings.Builder
+	require.NoError(t, run(t.Context(), s, &out))
+	assert.Regexp(t, `on 2 ranks: interior [\d.]+, exchange [\d.]+, both [\d.]+ microseconds: -?\d+% of the exchange is hidden\n$`, out.String())
 	assert.NoDirExists(t, s.path)
 }

@@ -1,73 +1,86 @@
 package main
 
 import (
-	"context"
+	_ "embed"
 
 	"github.com/paso/paso/memspace"
+	"github.com/paso/paso/memspace/gpu"
 	"github.com/paso/paso/selection"
-	"github.com/paso/paso/transport"
 )
 
-// width is how far the stencil reaches.
-const width = 2
+const (
+	width  = 2   // how far the stencil reaches
+	rate   = 0.1 // stable up to 3/16
+	weight = rate / 12
+)
 
-// A tile is a box of the field, with ghost cells around it. Those outside the
-// field stay zero, which is the boundary condition.
+// A tile is the layout of a box of the field, with ghost cells around it. Those
+// outside the field stay zero, which is the boundary condition.
 type tile struct {
-	now, next []float64
-	stride    int
+	box           selection.Box
+	stride, cells int
 
 	interior selection.Box
 	core     selection.Box   // the interior cells that need no ghosts
 	rim      []selection.Box // the others
 }
 
-func newTile(box selection.Box) *tile {
+func newTile(box selection.Box) tile {
 	rows, cols := box.Count[0], box.Count[1]
-	t := &tile{
-		stride:   cols + 2*width,
+	t := tile{
+		box: box, stride: cols + 2*width, cells: (rows + 2*width) * (cols + 2*width),
 		interior: selection.Box{Start: []int{width, width}, Count: box.Count},
 		core:     selection.Box{Start: []int{2 * width, 2 * width}, Count: []int{max(rows-2*width, 0), max(cols-2*width, 0)}},
 	}
 	t.rim = t.interior.Subtract([]selection.Box{t.core})
-	t.now = make([]float64, (rows+2*width)*t.stride)
-	t.next = make([]float64, len(t.now))
-	for y := range rows {
-		for x := range cols {
-			t.now[(y+width)*t.stride+x+width] = initial(box.Start[0]+y, box.Start[1]+x)
-		}
-	}
 	return t
 }
 
-// initial is rough everywhere, so that a wrong ghost cell cannot go unseen.
-func initial(y, x int) float64 { return float64((y*y + 3*x*y + 7*x) % 101) }
-
-func (t *tile) iterate(ctx context.Context, halo *transport.Halo[float64]) error {
-	if err := halo.Start(ctx, memspace.Wrap(t.now)); err != nil {
-		return err
+// initial returns a field that is rough everywhere, so that a wrong ghost cell cannot go unseen.
+func (t *tile) initial() []float64 {
+	u := make([]float64, t.cells)
+	for row := range t.box.Count[0] {
+		for col := range t.box.Count[1] {
+			y, x := t.box.Start[0]+row, t.box.Start[1]+col
+			u[(row+width)*t.stride+col+width] = float64((y*y + 3*x*y + 7*x) % 101)
+		}
 	}
-	t.sweep(t.core)
-	if err := halo.Wait(ctx); err != nil {
-		return err
-	}
-	for _, box := range t.rim {
-		t.sweep(box)
-	}
-	t.now, t.next = t.next, t.now
-	return nil
+	return u
 }
 
 // sweep takes a step of diffusion in a box, with the fourth-order Laplacian.
-func (t *tile) sweep(box selection.Box) {
-	const rate = 0.1 // stable up to 3/16
-	u, row := t.now, t.stride
+func (t *tile) sweep(next, u []float64, box selection.Box) {
+	row := t.stride
 	for y := range box.Count[0] {
 		first := (box.Start[0]+y)*row + box.Start[1]
 		for i := first; i < first+box.Count[1]; i++ {
 			near := u[i-1] + u[i+1] + u[i-row] + u[i+row]
 			far := u[i-2] + u[i+2] + u[i-2*row] + u[i+2*row]
-			t.next[i] = u[i] + rate/12*(16*near-far-60*u[i])
+			// The conversions forbid fused multiply-adds, which would round differently.
+			next[i] = u[i] + float64(weight*(float64(16*near)-far-float64(60*u[i])))
 		}
 	}
+}
+
+//go:generate nvcc -ptx -arch=compute_75 -fmad=false -o sweep.ptx sweep.cu
+var (
+	//go:embed sweep.ptx
+	ptx string
+	//go:embed sweep.cu
+	source string
+	code   = gpu.Code{PTX: ptx, Source: source}
+)
+
+// launch queues a sweep on a device.
+func (t *tile) launch(kernels *gpu.Module, s *memspace.Stream, next, u memspace.Buffer[float64], box selection.Box) error {
+	// A kernel with more blocks than the device runs at once would keep the halo's waiting.
+	const blocks, threads = 256, 256
+	if box.Size() == 0 {
+		return nil
+	}
+	rows, cols := box.Count[0], box.Count[1]
+	across := (cols + threads - 1) / threads
+	shape := gpu.Shape{Blocks: [3]int{across, min(blocks/across, rows)}, Threads: [3]int{threads}}
+	return kernels.Launch(s, "sweep", shape, gpu.Pointer(next), gpu.Pointer(u), gpu.Value(int32(t.stride)),
+		gpu.Value(int32(box.Start[0]*t.stride+box.Start[1])), gpu.Value(int32(rows)), gpu.Value(int32(cols)), gpu.Value(weight))
 }

@@ -36,3 +36,11 @@ func Space(ctx context.Context, comm transport.Comm, name string) (memspace.Spac
 	}
 	return open(rank)
 }
+
+// Kernels loads an example's own kernels, for as long as the process lasts. On the host it returns nil.
+func Kernels(space memspace.Space, code gpu.Code) (*gpu.Module, error) {
+	if device, ok := space.(gpu.Device); ok {
+		return device.Load(code)
+	}
+	return nil, nil
+}
