@@ -100,7 +100,7 @@ var symbols = [functions][2]string{
 	fnEventQuery:        {"cuEventQuery", "hipEventQuery"},
 	fnEventSynchronize:  {"cuEventSynchronize", "hipEventSynchronize"},
 	fnEventElapsed:      {"cuEventElapsedTime", "hipEventElapsedTime"},
-	fnModuleLoad:        {"cuModuleLoadData", "hipModuleLoadData"},
+	fnModuleLoad:        {"cuModuleLoadDataEx", "hipModuleLoadData"},
 	fnModuleUnload:      {"cuModuleUnload", "hipModuleUnload"},
 	fnModuleFunction:    {"cuModuleGetFunction", "hipModuleGetFunction"},
 	fnLaunch:            {"cuLaunchKernel", "hipModuleLaunchKernel"},
@@ -123,6 +123,7 @@ const (
 	attributeMemoryType = 2
 	attributeIsManaged  = 8
 	attributeOrdinal    = 9
+	attributeRangeStart = 11
 
 	handleSize = 64
 )

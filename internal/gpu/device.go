@@ -19,8 +19,8 @@ type Device struct {
 
 	vendor  *Vendor
 	ordinal int
-	current uintptr // what makes it a thread's device: CUDA's primary context, or HIP's ordinal
-	own     func() (*Module, error)
+	current uintptr  // what makes it a thread's device: CUDA's primary context, or HIP's ordinal
+	modules sync.Map // for each of paso's kernels, the function that loads it once
 
 	mutex sync.Mutex
 	idle  []*Queue
@@ -53,7 +53,6 @@ func (v *Vendor) Open(ordinal int, space func(*Device) device.Space) (*Device, e
 		return nil, d.fail(err)
 	}
 	d.Model, d.Space = string(name[:bytes.IndexByte(name[:], 0)]), space(d)
-	d.own = sync.OnceValues(func() (*Module, error) { return d.Load(kernelPTX, KernelSource) })
 	if v.devices == nil {
 		v.devices = map[int]*Device{}
 	}

@@ -7,7 +7,7 @@ typedef unsigned int u32;
 typedef unsigned long long u64;
 typedef long long i64;
 
-enum { THREADS = 256, LOOPS = 6, UNROLL = 4 };
+enum { THREADS = 256, LOOPS = 6, SHARE = 8, SECTOR = 32 };
 
 // Loops is nested loops, innermost first, with fewer than 2^31 turns in all.
 // Dividing by a count is a multiplication by magic and a shift.
@@ -19,116 +19,134 @@ struct Loops {
     u32 depth, turns;
 };
 
-struct Offsets {
+struct Place {
     i64 src, dst;
+    u32 index; // in one of the loops
 };
 
-__device__ inline Offsets locate(const Loops &l, u32 turn) {
-    Offsets at = {0, 0};
+__device__ inline Place locate(const Loops &l, u32 turn, u32 which) {
+    Place at = {0, 0, 0};
 #pragma unroll
-    for (int i = 0; i < LOOPS; i++) {
-        if (i + 1 == l.depth) {
-            at.src += turn * l.loop[i].src;
-            at.dst += turn * l.loop[i].dst;
-            break;
-        }
+    for (u32 i = 0; i < LOOPS; i++) {
+        if (i == l.depth) break;
         u32 outer = (__umulhi(turn, l.loop[i].magic) + turn) >> l.loop[i].shift;
         u32 index = turn - outer * l.loop[i].count;
         at.src += index * l.loop[i].src;
         at.dst += index * l.loop[i].dst;
+        if (i == which) at.index = index;
         turn = outer;
     }
     return at;
 }
+
+// Share gives each turn up to SHARE words, so that a thread divides once for all of them.
+// They lie along one loop, which had count turns and has step now.
+struct Share {
+    i64 src, dst; // from one word to the next, in bytes
+    u32 loop, step, count, unused;
+};
 
 template <class T, int N> struct __attribute__((aligned(sizeof(T) * N))) Pack {
     T item[N];
 };
 typedef Pack<u64, 2> u128;
 
-// move copies one W for each turn. A thread has all its loads under way before it stores.
-template <class W> __device__ void move(char *dst, const char *src, const Loops &l) {
-    u32 first = blockIdx.x * (THREADS * UNROLL) + threadIdx.x;
-    W words[UNROLL];
-    i64 to[UNROLL];
+// move has a thread for each turn, which has all its loads under way before it stores.
+template <class W> __device__ void move(char *dst, const char *src, const Loops &l, const Share &s) {
+    u32 turn = blockIdx.x * THREADS + threadIdx.x;
+    if (turn >= l.turns) return;
+    Place at = locate(l, turn, s.loop);
+    u32 left = s.count - at.index;
+    W words[SHARE];
 #pragma unroll
-    for (int i = 0; i < UNROLL; i++) {
-        if (first + i * THREADS < l.turns) {
-            Offsets at = locate(l, first + i * THREADS);
-            words[i] = *(const W *)(src + at.src);
-            to[i] = at.dst;
-        }
+    for (int i = 0; i < SHARE; i++) {
+        if (i * s.step < left) words[i] = *(const W *)(src + at.src + i * s.src);
     }
 #pragma unroll
-    for (int i = 0; i < UNROLL; i++) {
-        if (first + i * THREADS < l.turns) *(W *)(dst + to[i]) = words[i];
+    for (int i = 0; i < SHARE; i++) {
+        if (i * s.step < left) *(W *)(dst + at.dst + i * s.dst) = words[i];
     }
 }
 
+#define MOVE(SIZE, W)                                                                                                \
+    extern "C" __global__ void __launch_bounds__(THREADS) move##SIZE(char *dst, const char *src, Loops l, Share s) { \
+        move<W>(dst, src, l, s);                                                                                     \
+    }
+MOVE(1, u8)
+MOVE(2, u16)
+MOVE(4, u32)
+MOVE(8, u64)
+MOVE(16, u128)
+
 // Plane is two loops: rows are contiguous in the source, and columns in the destination.
+// The first two of the Loops count its tiles, down and across.
 struct Plane {
     i64 srcRow, dstColumn; // from one to the next, in bytes
     u32 rows, columns;
-    u32 rowLoop, columnLoop; // which of the Loops count its tiles
 };
 
-__device__ inline u32 indexIn(const Loops &l, u32 turn, u32 which) {
-    u32 index = 0;
-#pragma unroll
-    for (int i = 0; i < LOOPS; i++) {
-        if (i > which) break;
-        u32 outer = (__umulhi(turn, l.loop[i].magic) + turn) >> l.loop[i].shift;
-        index = turn - outer * l.loop[i].count;
-        turn = outer;
-    }
-    return index;
-}
+// transpose takes a tile for each turn through shared memory, so that both sides
+// see long runs. Each of a block's TEAM threads moves N words at a time.
+//
+// Writing part of a sector of memory costs a read. So with EXTRA rows at hand, a
+// tile writes each column from the start of a sector, and on into the tile below.
+template <class W, int N, int ROWS, int COLUMNS, int EXTRA, int TEAM>
+__device__ void transpose(char *dst, const char *src, const Loops &l, const Plane &p) {
+    typedef Pack<W, N> P;
+    enum { DOWN = TEAM * N / COLUMNS, ACROSS = TEAM * N / ROWS, LOADS = (ROWS + EXTRA + DOWN - 1) / DOWN };
+    __shared__ W tile[LOADS * DOWN][COLUMNS + 1];
+    Place at = locate(l, blockIdx.x, 0);
+    int rows = p.rows - ROWS * at.index, columns = p.columns - COLUMNS * locate(l, blockIdx.x, 1).index;
+    if (rows > ROWS + EXTRA) rows = ROWS + EXTRA;
 
-// transpose takes one tile for each turn through shared memory, so that both sides see long runs.
-template <class W, int TILE> __device__ void transpose(char *dst, const char *src, const Loops &l, const Plane &p) {
-    __shared__ W tile[TILE][TILE + 1];
-    enum { STEP = THREADS / TILE };
-    Offsets at = locate(l, blockIdx.x);
-    u32 rows = p.rows - TILE * indexIn(l, blockIdx.x, p.rowLoop);
-    u32 columns = p.columns - TILE * indexIn(l, blockIdx.x, p.columnLoop);
-    u32 x = threadIdx.x % TILE, y = threadIdx.x / TILE;
-    src += at.src + y * p.srcRow + x * sizeof(W);
-    dst += at.dst + y * p.dstColumn + x * sizeof(W);
-    W words[TILE / STEP];
+    int column = threadIdx.x * N % COLUMNS, row = threadIdx.x * N / COLUMNS;
+    int left = column < columns ? rows - row : 0;
+    src += at.src + row * p.srcRow + column * sizeof(W);
+    P packs[LOADS];
 #pragma unroll
-    for (int i = 0; i < TILE / STEP; i++) {
-        if (x < columns && y + i * STEP < rows) words[i] = *(const W *)(src + i * STEP * p.srcRow);
+    for (int i = 0; i < LOADS; i++, src += DOWN * p.srcRow) {
+        if (i * DOWN < left) packs[i] = *(const P *)src;
     }
 #pragma unroll
-    for (int i = 0; i < TILE / STEP; i++) tile[y + i * STEP][x] = words[i];
+    for (int i = 0; i < LOADS; i++) {
+        for (int j = 0; j < N; j++) tile[row + i * DOWN][column + j] = packs[i].item[j];
+    }
     __syncthreads();
+
+    row = threadIdx.x * N % ROWS, column = threadIdx.x * N / ROWS;
+    dst += at.dst + column * p.dstColumn + row * sizeof(W);
 #pragma unroll
-    for (int i = 0; i < TILE / STEP; i++) {
-        if (x < rows && y + i * STEP < columns) *(W *)(dst + i * STEP * p.dstColumn) = tile[x][y + i * STEP];
+    for (int i = 0; i < COLUMNS / ACROSS; i++, column += ACROSS, dst += ACROSS * p.dstColumn) {
+        int skip = EXTRA ? (row * (u32)sizeof(W) - (u32)(u64)dst) % SECTOR / sizeof(W) : 0;
+        P pack;
+        for (int j = 0; j < N; j++) pack.item[j] = tile[row + skip + j][column];
+        if (column < columns && row + skip < rows) *(P *)(dst + skip * sizeof(W)) = pack;
+        if (EXTRA && at.index == 0 && column < columns && row < skip && row < rows) *(W *)dst = tile[row][column];
     }
 }
 
-#define MOVES(SIZE, W, TILE)                                                                                    \
-    extern "C" __global__ void __launch_bounds__(THREADS) move##SIZE(char *dst, const char *src, Loops l) {     \
-        move<W>(dst, src, l);                                                                                   \
-    }                                                                                                           \
-    extern "C" __global__ void __launch_bounds__(THREADS) transpose##SIZE(char *dst, const char *src, Loops l,  \
-                                                                          Plane p) {                            \
-        transpose<W, TILE>(dst, src, l, p);                                                                     \
+#define TRANSPOSE(NAME, W, N, ROWS, COLUMNS, EXTRA, TEAM)                                                    \
+    extern "C" __global__ void __launch_bounds__(TEAM) NAME(char *dst, const char *src, Loops l, Plane p) { \
+        transpose<W, N, ROWS, COLUMNS, EXTRA, TEAM>(dst, src, l, p);                                         \
     }
-MOVES(1, u8, 64)
-MOVES(2, u16, 64)
-MOVES(4, u32, 64)
-MOVES(8, u64, 32)
-MOVES(16, u128, 32)
+TRANSPOSE(transpose1, u8, 1, 64, 64, 0, 256)
+TRANSPOSE(transpose2, u16, 1, 128, 64, 0, 256)
+TRANSPOSE(transpose4, u32, 1, 128, 64, 7, 512)
+TRANSPOSE(transpose8, u64, 1, 64, 32, 3, 256)
+TRANSPOSE(transpose16, u128, 1, 32, 32, 0, 256)
+TRANSPOSE(transpose1wide, u8, 4, 128, 128, 0, 256)
+TRANSPOSE(transpose2wide, u16, 4, 128, 64, 0, 256)
+TRANSPOSE(transpose4wide, u32, 4, 64, 64, 0, 256)
 
 // A reduction is a pair of numbers that takes in elements and other pairs.
+// shift tells it that the elements which it took for even ones were odd.
 
 // Bounds leaves NaN out, unless there is nothing else.
 template <class T> struct Bounds {
     T low, high;
     __device__ void start(T any) { low = high = any; }
     __device__ void add(T x, u32) { merge({x, x}); }
+    __device__ void shift() {}
     __device__ void merge(Bounds b) {
         low = least(low, b.low);
         high = greatest(high, b.high);
@@ -149,31 +167,35 @@ template <class S> struct Sums {
         if (index % 2) odd += x;
         else even += x;
     }
+    __device__ void shift() { odd = even, even = 0; }
     __device__ void merge(Sums s) {
         even += s.even;
         odd += s.odd;
     }
 };
 
-// reduce takes N elements for each turn, and leaves one result for each block.
-template <class R, class T, int N> __device__ void reduce(R *results, const char *src, const Loops &l) {
+// reduce reads words of N elements, and leaves one result for each block.
+template <class R, class T, int N> __device__ void reduce(R *results, const char *src, const Loops &l, const Share &s) {
     __shared__ R shared[THREADS];
     R mine;
     mine.start(*(const T *)src);
-    for (u32 first = blockIdx.x * (THREADS * UNROLL) + threadIdx.x; first < l.turns; first += gridDim.x * (THREADS * UNROLL)) {
-        Pack<T, N> packs[UNROLL];
+    for (u32 turn = blockIdx.x * THREADS + threadIdx.x; turn < l.turns; turn += gridDim.x * THREADS) {
+        Place at = locate(l, turn, s.loop);
+        u32 left = s.count - at.index;
+        Pack<T, N> packs[SHARE];
 #pragma unroll
-        for (int i = 0; i < UNROLL; i++) {
-            if (first + i * THREADS < l.turns) packs[i] = *(const Pack<T, N> *)(src + locate(l, first + i * THREADS).src);
+        for (int i = 0; i < SHARE; i++) {
+            if (i * s.step < left) packs[i] = *(const Pack<T, N> *)(src + at.src + i * s.src);
         }
 #pragma unroll
-        for (int i = 0; i < UNROLL; i++) {
-            if (first + i * THREADS < l.turns) {
+        for (int i = 0; i < SHARE; i++) {
+            if (i * s.step < left) {
 #pragma unroll
-                for (int j = 0; j < N; j++) mine.add(packs[i].item[j], N > 1 ? j : threadIdx.x);
+                for (int j = 0; j < N; j++) mine.add(packs[i].item[j], j);
             }
         }
     }
+    if (N == 1 && threadIdx.x % 2) mine.shift();
 #pragma unroll 1
     for (u32 half = THREADS / 2; half > 0; half /= 2) {
         if (threadIdx.x / half == 1) shared[threadIdx.x] = mine;
@@ -183,9 +205,9 @@ template <class R, class T, int N> __device__ void reduce(R *results, const char
     if (threadIdx.x == 0) results[blockIdx.x] = mine;
 }
 
-#define REDUCTION(NAME, R, T, N)                                                                          \
-    extern "C" __global__ void __launch_bounds__(THREADS) NAME(R *results, const char *src, Loops l) {    \
-        reduce<R, T, N>(results, src, l);                                                                 \
+#define REDUCTION(NAME, R, T, N)                                                                                \
+    extern "C" __global__ void __launch_bounds__(THREADS) NAME(R *results, const char *src, Loops l, Share s) { \
+        reduce<R, T, N>(results, src, l, s);                                                                    \
     }
 // The numbers are those of kernel.Number. A wide kernel reads 16 bytes at a time.
 #define REDUCTIONS(NUMBER, T, S)                                    \

@@ -3,6 +3,8 @@ package gpu
 import (
 	"math/bits"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/paso/paso/internal/raw"
 	"github.com/paso/paso/internal/strided"
@@ -10,11 +12,11 @@ import (
 
 // These agree with kernels.cu.
 const (
-	threads       = 256
-	maxLoops      = 6
-	turnsPerBlock = 4 * threads
-	maxTurns      = 1 << 30
-	widest        = 16
+	threads      = 256
+	maxLoops     = 6
+	wordsPerTurn = 8
+	maxTurns     = 1 << 30
+	widest       = 16
 )
 
 // loops is the kernels' Loops.
@@ -26,11 +28,42 @@ type loops struct {
 	depth, turns uint32
 }
 
+// share is the kernels' Share.
+type share struct {
+	src, dst                  int64
+	loop, step, count, unused uint32
+}
+
 // plane is the kernels' Plane.
 type plane struct {
-	srcRow, dstColumn   int64
-	rows, columns       uint32
-	rowLoop, columnLoop uint32
+	srcRow, dstColumn int64
+	rows, columns     uint32
+}
+
+func cuts(whole, part int) int { return (whole + part - 1) / part }
+
+// shareOut shortens one loop, so that each turn takes several words. Neighbouring
+// threads must keep neighbouring words, so that is the innermost loop only if it is long.
+func shareOut(axes []strided.Axis) (*loops, *share) {
+	const warp = 32
+	which, multiple := 0, warp
+	if axes[0].Count < warp*wordsPerTurn {
+		multiple = min(axes[0].Count, 2) // an even step keeps the parts of complex numbers apart
+		most := wordsPerTurn - 1
+		for i, a := range axes[1:] {
+			if a.Count > most {
+				which, multiple, most = i+1, 1, a.Count
+			}
+		}
+	}
+	a := axes[which]
+	step := cuts(a.Count, wordsPerTurn*multiple) * multiple
+	axes = slices.Clone(axes)
+	axes[which].Count = step
+	return loopsOf(axes), &share{
+		src: int64(step * a.Src), dst: int64(step * a.Dst),
+		loop: uint32(which), step: uint32(step), count: uint32(a.Count),
+	}
 }
 
 func loopsOf(axes []strided.Axis) *loops {
@@ -48,12 +81,41 @@ func loopsOf(axes []strided.Axis) *loops {
 func bytesOf[T any](value *T) []byte { return raw.Bytes(raw.One(value)) }
 
 // launch starts one of paso's kernels.
-func (q *Queue) launch(name string, blocks int, dst, src uintptr, more ...[]byte) error {
-	own, err := q.Device.own()
+func (q *Queue) launch(name string, blocks, team int, dst, src uintptr, l *loops, more []byte) error {
+	own, err := q.Device.own(name)
 	if err != nil {
 		return err
 	}
-	return own.Launch(q, name, [3]int{blocks, 1, 1}, [3]int{threads, 1, 1}, 0, append([][]byte{bytesOf(&dst), bytesOf(&src)}, more...)...)
+	return own.Launch(q, name, [3]int{blocks, 1, 1}, [3]int{team, 1, 1}, 0, bytesOf(&dst), bytesOf(&src), bytesOf(l), more)
+}
+
+// own returns a module that has one of paso's kernels. NVIDIA's driver takes seconds
+// to compile them all, so it is given only those that are used.
+func (d *Device) own(name string) (*Module, error) {
+	if d.vendor == HIP {
+		name = ""
+	}
+	load, ok := d.modules.Load(name)
+	if !ok {
+		load, _ = d.modules.LoadOrStore(name, sync.OnceValues(func() (*Module, error) { return d.Load(ptxOf(name), KernelSource) }))
+	}
+	module, err := load.(func() (*Module, error))()
+	if err != nil { // perhaps for want of memory, which may pass
+		d.modules.Delete(name)
+	}
+	return module, err
+}
+
+// ptxOf returns the PTX of one kernel, or nothing. Each has all that it uses inlined.
+func ptxOf(name string) string {
+	const entry = ".visible .entry "
+	header, _, _ := strings.Cut(kernelPTX, entry)
+	_, rest, found := strings.Cut(kernelPTX, entry+name+"(")
+	if !found {
+		return ""
+	}
+	body, _, _ := strings.Cut(rest, entry)
+	return header + entry + name + "(" + body
 }
 
 // nest is loops over two addresses, innermost first.

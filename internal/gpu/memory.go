@@ -101,43 +101,56 @@ func (d *Device) Import(handle []byte, size int) (m device.Memory, err error) {
 	return region.Memory(nil, size), nil
 }
 
-// holds returns nil if a range lies within one allocation.
+// holds returns nil if a range lies within one allocation. That may be several
+// mappings in one reserved range of addresses, which is how PyTorch grows its segments.
 func (d *Device) holds(address uintptr, size int) error {
-	extent := new([2]uintptr)
-	if err := d.call(fnAddressRange, uintptr(unsafe.Pointer(&extent[0])), uintptr(unsafe.Pointer(&extent[1])), address); err != nil {
+	end, err := d.mappingEnd(address)
+	if err != nil {
 		return err
 	}
-	if room := extent[0] + extent[1] - address; uintptr(size) > room {
-		return errs.Invalid("memory space %v: the allocation has %d bytes from %#x on, not %d", d, room, address, size)
+	for end-address < uintptr(size) {
+		ours, ourErr := d.attribute(attributeRangeStart, address)
+		next, nextErr := d.attribute(attributeRangeStart, end)
+		further, err := d.mappingEnd(end)
+		if cmp.Or(ourErr, nextErr, err) != nil || next != ours || further <= end {
+			return errs.Invalid("memory space %v: the allocation has %d bytes from %#x on, not %d", d, end-address, address, size)
+		}
+		end = further
 	}
 	return nil
 }
 
-func (d *Device) attribute(which, address uintptr) (uint32, error) {
+func (d *Device) mappingEnd(address uintptr) (uintptr, error) {
+	extent := new([2]uintptr)
+	err := d.call(fnAddressRange, uintptr(unsafe.Pointer(&extent[0])), uintptr(unsafe.Pointer(&extent[1])), address)
+	return extent[0] + extent[1], err
+}
+
+func (d *Device) attribute(which, address uintptr) (uint64, error) {
 	value := new(uint64)
 	err := d.call(fnPointerAttribute, uintptr(unsafe.Pointer(value)), which, address)
-	return uint32(*value), err
+	return *value, err
 }
 
 // Adopt finds out where another library's memory is. Freeing the result leaves that memory alone.
 func (d *Device) Adopt(address uintptr, size int) (m device.Memory, err error) {
+	region := &device.Region{Space: d.Space, Address: address}
+	if size == 0 { // for which libraries give any address, or none
+		return region.Memory(nil, 0), nil
+	}
 	kind, err := d.attribute(attributeMemoryType, address)
 	switch {
 	case hasStatus(err, statusInvalidValue): // the driver has never heard of it
-		if !readable(address, size) {
-			return m, errs.Invalid("memory space %v: %d bytes at %#x are neither a device's memory nor the host's", d, size, address)
-		}
-		return device.Wrap(foreign(address, size)), nil
+		return d.adoptHost(address, size)
 	case err != nil:
 		return m, err
 	}
-	region := &device.Region{Space: d.Space, Address: address}
 	managed, _ := d.attribute(attributeIsManaged, address) // a driver that cannot say has none
 	if region.Managed = managed != 0; region.Managed {
 		return region.Memory(foreign(address, size), size), d.holds(address, size)
 	}
-	if kind != d.vendor.deviceMemory { // pinned, but perhaps at another address for the device
-		return device.Wrap(foreign(address, size)), nil
+	if kind != uint64(d.vendor.deviceMemory) { // pinned, but perhaps at another address for the device
+		return d.adoptHost(address, size)
 	}
 	if ordinal, err := d.attribute(attributeOrdinal, address); err != nil || int(ordinal) != d.ordinal {
 		return m, cmp.Or(err, errs.Invalid("memory space %v: the memory at %#x is on device %d", d, address, ordinal))
@@ -145,11 +158,18 @@ func (d *Device) Adopt(address uintptr, size int) (m device.Memory, err error) {
 	return region.Memory(nil, size), d.holds(address, size)
 }
 
+func (d *Device) adoptHost(address uintptr, size int) (m device.Memory, err error) {
+	if !readable(address, size) {
+		return m, errs.Invalid("memory space %v: %d bytes at %#x are neither a device's memory nor the host's", d, size, address)
+	}
+	return device.Wrap(foreign(address, size)), nil
+}
+
 // readable reports whether the first and the last byte of a range can be read. A freed device pointer's cannot.
 func readable(address uintptr, size int) (ok bool) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() { ok = recover() == nil }()
-	b := foreign(address, max(size, 1))
+	b := foreign(address, size)
 	runtime.KeepAlive(bytes.IndexByte(b[:1], 0) + bytes.IndexByte(b[len(b)-1:], 0))
 	return true
 }

@@ -103,29 +103,41 @@ func (q *Queue) strided(dst, src uintptr, c strided.Copy) error {
 	}
 	name := "move" + strconv.Itoa(size)
 	return words(dst, src, c, size).inLaunches(0, func(n nest) error {
-		l := loopsOf(n.axes)
-		return q.launch(name, (int(l.turns)+turnsPerBlock-1)/turnsPerBlock, n.dst, n.src, bytesOf(l))
+		l, s := shareOut(n.axes)
+		return q.launch(name, cuts(int(l.turns), threads), threads, n.dst, n.src, l, bytesOf(s))
 	})
 }
 
+// tiling is the shape of a kernel that transposes.
+type tiling struct{ rows, columns, team int }
+
+// tilings agrees with kernels.cu. A wide kernel moves wideWords words at a time.
+var tilings = map[string]tiling{
+	"transpose1": {64, 64, 256}, "transpose1wide": {128, 128, 256},
+	"transpose2": {128, 64, 256}, "transpose2wide": {128, 64, 256},
+	"transpose4": {128, 64, 512}, "transpose4wide": {64, 64, 256},
+	"transpose8": {64, 32, 256}, "transpose16": {32, 32, 256},
+}
+
+const wideWords = 4
+
 // transpose is for a copy of single words whose first loop is contiguous in the destination, and another in the source.
 func (q *Queue) transpose(dst, src uintptr, c strided.Copy, across int) error {
-	tile := 64
-	if c.Run > 4 {
-		tile = 32
-	}
-	tiles := func(a strided.Axis) strided.Axis {
-		return strided.Axis{Count: (a.Count + tile - 1) / tile, Src: tile * a.Src, Dst: tile * a.Dst}
-	}
-	rows, columns := c.Axes[0], c.Axes[across]
-	p := plane{
-		srcRow: int64(rows.Src), dstColumn: int64(columns.Dst),
-		rows: uint32(rows.Count), columns: uint32(columns.Count), rowLoop: 0, columnLoop: 1,
-	}
-	axes := slices.Concat([]strided.Axis{tiles(rows), tiles(columns)}, c.Axes[1:across], c.Axes[across+1:])
+	rows, columns, outer := c.Axes[0], c.Axes[across], slices.Concat(c.Axes[1:across], c.Axes[across+1:])
 	name := "transpose" + strconv.Itoa(c.Run)
+	lines := strided.Copy{Run: (rows.Count | columns.Count) * c.Run, Axes: append(outer, strided.Axis{Src: rows.Src, Dst: columns.Dst})}
+	if width(dst, src, lines) >= wideWords*c.Run {
+		name += "wide"
+	}
+	t := tilings[name]
+	tiles := func(a strided.Axis, side int) strided.Axis {
+		return strided.Axis{Count: cuts(a.Count, side), Src: side * a.Src, Dst: side * a.Dst}
+	}
+	p := plane{int64(rows.Src), int64(columns.Dst), uint32(rows.Count), uint32(columns.Count)}
+	// Tiles go in the destination's order: in the source's, odd shapes were up to 40% slower.
+	axes := append([]strided.Axis{tiles(rows, t.rows), tiles(columns, t.columns)}, outer...)
 	return nest{dst, src, axes}.inLaunches(2, func(n nest) error {
 		l := loopsOf(n.axes)
-		return q.launch(name, int(l.turns), n.dst, n.src, bytesOf(l), bytesOf(&p))
+		return q.launch(name, int(l.turns), t.team, n.dst, n.src, l, bytesOf(&p))
 	})
 }

@@ -67,9 +67,9 @@ func (q *Queue) reduce(name string, n kernel.Number, src device.Memory, c stride
 		return err
 	}
 	return words(0, from, c, size).inLaunches(0, func(part nest) error {
-		l := loopsOf(part.axes)
-		blocks := min((int(l.turns)+turnsPerBlock-1)/turnsPerBlock, maxResults)
-		err := cmp.Or(q.launch(name, blocks, q.bounce.Address(), part.src, bytesOf(l)), q.wait())
+		l, s := shareOut(part.axes)
+		blocks := min(cuts(int(l.turns), threads), maxResults)
+		err := cmp.Or(q.launch(name, blocks, threads, q.bounce.Address(), part.src, l, bytesOf(s)), q.wait())
 		if err == nil {
 			take(q.bounce.Bytes()[:blocks*resultSize])
 		}
