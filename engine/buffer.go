@@ -17,12 +17,13 @@ func (v *Variable[T]) PutBuffer(w *Engine, data memspace.Buffer[T], selectors ..
 	if v == nil {
 		return w.refusePut("PutBuffer", "", errNilVariable)
 	}
-	memory, err := v.reach(context.Background(), device.Buffer[T](data).Memory(), selectors)
-	if err != nil {
-		return w.refusePut("PutBuffer", v.info.Name, err)
+	if v.info.Type == variable.String {
+		return w.refusePut("PutBuffer", v.info.Name, errStringBuffer)
 	}
-	return v.put(w, memory, data.Len(), selectors, false)
+	return v.put(w, "PutBuffer", device.Buffer[T](data).Memory(), data.Len(), selectors, false)
 }
+
+var errStringBuffer = errs.Invalid("a buffer cannot hold strings")
 
 // GetBuffer is [Variable.Get] into a buffer in any space, and waits for a device
 // as PutBuffer does. When it returns, the buffer is ready for any stream.
@@ -30,11 +31,15 @@ func (v *Variable[T]) GetBuffer(ctx context.Context, r *Engine, out memspace.Buf
 	if err := v.gettable(r, "GetBuffer"); err != nil {
 		return err
 	}
-	memory, err := v.reach(ctx, device.Buffer[T](out).Memory(), selectors)
+	if v.info.Type == variable.String {
+		return r.fail(ofVariable(v.info.Name, errStringBuffer))
+	}
+	c := v.choose(selectors)
+	memory, err := v.reach(ctx, r, device.Buffer[T](out).Memory(), c.stream)
 	if err != nil {
 		return r.fail(ofVariable(v.info.Name, err))
 	}
-	b, c := newBatch(), v.choose(selectors)
+	b := newBatch()
 	defer b.free()
 	run := func() error { return b.run(ctx, r.reader.pace) }
 	if err = v.planBytes(r.reader, b, &c, memory, raw.Size[T](), run); err == nil {
@@ -43,47 +48,44 @@ func (v *Variable[T]) GetBuffer(ctx context.Context, r *Engine, out memspace.Buf
 	return r.fail(err)
 }
 
-// After makes PutBuffer or GetBuffer wait for the work in one stream, instead of all on the device.
+// After makes a Put or Get wait for the work in one stream, and fail if that did.
+// With a buffer, this takes the place of waiting for all work on its device.
 func After(stream *memspace.Stream) Selector { return Selector{what: after, stream: stream} }
 
-// SetMemorySpace says where the memory of later Puts and Gets is, and makes memory
-// from anywhere else an error. It decides who reads pinned and managed memory,
+// SetMemorySpace says where the slices and buffers of later Puts and Gets are, and
+// makes memory from anywhere else an error. Calls that are given no memory, such as
+// PutValue and Read, go on working. It decides who reads pinned and managed memory,
 // which host and device both can. With nil, the default, the host reads pinned
 // memory and the device managed.
 func (v *handle) SetMemorySpace(space memspace.Space) { v.space = space }
 
-// reach waits until a buffer can be used. It returns it as plain memory if the host is to use it.
-func (v *handle) reach(ctx context.Context, m device.Memory, selectors []Selector) (device.Memory, error) {
+// reach waits until e can use the caller's memory. It returns it as plain memory if the host is to use it.
+func (v *handle) reach(ctx context.Context, e *Engine, m device.Memory, stream *memspace.Stream) (_ device.Memory, err error) {
+	if m.Region() == nil && stream == nil && v.space == nil {
+		return m, nil
+	}
 	driver := m.Driver()
-	var err error
-	switch stream := v.choose(selectors).stream; {
+	onHost := driver == nil || m.OnHost() && !m.Region().Managed
+	if v.space != nil {
+		onHost = device.DriverOf(v.space) == nil
+	}
+	switch {
 	case m.Freed():
-		err = errs.Invalid("the buffer on %v has been freed", m.Region().Space)
-	case v.info.Type == variable.String:
-		err = errs.Invalid("a buffer cannot hold strings")
+		return m, errs.Invalid("the buffer on %v has been freed", spaceOf(m))
+	case onHost && !m.OnHost(), !onHost && v.space != nil && device.DriverOf(v.space) != driver:
+		return m, errs.Invalid("its memory space is set to %v, but the memory is on %v", v.space, spaceOf(m))
 	case stream != nil:
 		err = stream.Flush(ctx)
 	case driver != nil:
 		err = driver.Synchronize()
 	}
-	onHost := driver == nil || m.OnHost() && !m.Region().Managed
-	if v.space != nil {
-		onHost = m.OnHost() && device.DriverOf(v.space) == nil
+	if onHost {
+		return device.Wrap(m.Bytes()), err
 	}
-	if err == nil && onHost {
-		return device.Wrap(m.Bytes()), nil
-	}
+	e.ferries.Add(driver)
 	return m, err
 }
 
-// checkSpace returns nil unless memory, as reach left it, contradicts SetMemorySpace.
-func (v *handle) checkSpace(m device.Memory) error {
-	if v.space == nil || device.DriverOf(v.space) == m.Driver() {
-		return nil
-	}
-	actual := memspace.Host.String()
-	if m.Region() != nil {
-		actual = m.Region().Space.String()
-	}
-	return errs.Invalid("its memory space is set to %v, but the memory is on %s", v.space, actual)
+func spaceOf(m device.Memory) memspace.Space {
+	return memspace.Buffer[byte](device.BufferOf[byte](m)).Space()
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/ferry"
 	"github.com/paso/paso/internal/errs"
 )
 
@@ -19,6 +20,7 @@ type Engine struct {
 	writer  *writer
 	reader  *reader
 	counted backend.Counted // nil but for a stream
+	ferries ferry.Ticket    // for the devices whose buffers it has been given
 }
 
 // Name returns the path that the dataset was opened by.
@@ -209,9 +211,9 @@ func (e *Engine) Close(ctx context.Context) error {
 	}
 	e.closed = true
 	if e.writer != nil {
-		return e.fail(e.writer.close(ctx))
+		return e.fail(errors.Join(e.writer.close(ctx), e.ferries.Close()))
 	}
-	return errors.Join(e.reader.unreported, e.fail(e.reader.close(ctx)))
+	return errors.Join(e.reader.unreported, e.fail(errors.Join(e.reader.close(ctx), e.ferries.Close())))
 }
 
 var errAbandoned = errors.New("it abandoned the dataset")
@@ -236,5 +238,5 @@ func (e *Engine) Abandon(ctx context.Context) error {
 	// A stream's readers get a moment to take the finished steps.
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	return e.fail(e.writer.release(ctx, "Abandon", errAbandoned))
+	return e.fail(errors.Join(e.writer.release(ctx, "Abandon", errAbandoned), e.ferries.Close()))
 }

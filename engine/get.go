@@ -15,20 +15,27 @@ import (
 // Get fills the start of out with the selected cells, and checks them against
 // their checksums. Where blocks overlap, the later one counts.
 func (v *Variable[T]) Get(ctx context.Context, r *Engine, out []T, selectors ...Selector) error {
-	b := newBatch()
-	defer b.free()
-	return v.get(ctx, r, b, out, selectors)
-}
-
-func (v *Variable[T]) get(ctx context.Context, r *Engine, b *batch, out []T, selectors []Selector) error {
 	if err := v.gettable(r, "Get"); err != nil {
 		return err
 	}
-	run := func() error { return b.run(ctx, r.reader.pace) }
-	if err := v.plan(r.reader, b, out, selectors, run); err != nil {
-		return r.fail(err)
+	c := v.choose(selectors)
+	if _, err := v.reach(ctx, r, device.Memory{}, c.stream); err != nil {
+		return r.fail(ofVariable(v.info.Name, err))
 	}
-	return r.fail(run())
+	_, err := v.get(ctx, r, &c, out)
+	return err
+}
+
+// get reports whether the selection has any cells.
+func (v *Variable[T]) get(ctx context.Context, r *Engine, c *choice, out []T) (bool, error) {
+	b := newBatch()
+	defer b.free()
+	run := func() error { return b.run(ctx, r.reader.pace) }
+	err := v.plan(r.reader, b, out, c, run)
+	if err == nil {
+		err = run()
+	}
+	return b.used > 0, r.fail(err)
 }
 
 func (v *Variable[T]) gettable(r *Engine, call string) error {
@@ -46,11 +53,15 @@ func (v *Variable[T]) GetDeferred(r *Engine, out []T, selectors ...Selector) err
 	if err := v.gettable(r, "GetDeferred"); err != nil {
 		return err
 	}
+	c := v.choose(selectors)
+	if _, err := v.reach(context.Background(), r, device.Memory{}, c.stream); err != nil {
+		return r.fail(ofVariable(v.info.Name, err))
+	}
 	r.reader.deferredMutex.Lock()
 	defer r.reader.deferredMutex.Unlock()
 	b := &r.reader.deferred
 	before := b.plan.Len()
-	err := v.plan(r.reader, b, out, selectors, nil)
+	err := v.plan(r.reader, b, out, &c, nil)
 	if err != nil {
 		b.plan.Truncate(before)
 	}
@@ -60,10 +71,12 @@ func (v *Variable[T]) GetDeferred(r *Engine, out []T, selectors ...Selector) err
 // GetValue returns a value, or the one cell that is selected.
 func (v *Variable[T]) GetValue(ctx context.Context, r *Engine, selectors ...Selector) (T, error) {
 	var value [1]T
-	b := newBatch()
-	defer b.free()
-	err := v.get(ctx, r, b, value[:], selectors)
-	if err == nil && b.used == 0 {
+	if err := v.gettable(r, "GetValue"); err != nil {
+		return value[0], err
+	}
+	c := v.choose(selectors)
+	found, err := v.get(ctx, r, &c, value[:])
+	if err == nil && !found {
 		err = r.fail(ofVariable(v.info.Name, errs.Invalid("GetValue of a selection with no cells")))
 	}
 	return value[0], err
@@ -74,12 +87,13 @@ func (v *Variable[T]) Read(ctx context.Context, r *Engine, selectors ...Selector
 	if err := v.gettable(r, "Read"); err != nil {
 		return nil, err
 	}
-	length, err := v.measure(r.reader, v.choose(selectors), raw.Size[T]())
+	c := v.choose(selectors)
+	length, err := v.measure(r.reader, c, raw.Size[T]())
 	if err != nil {
 		return nil, r.fail(err)
 	}
 	out := make([]T, length)
-	if err := v.Get(ctx, r, out, selectors...); err != nil {
+	if _, err := v.get(ctx, r, &c, out); err != nil {
 		return nil, err
 	}
 	return out, nil
@@ -89,20 +103,16 @@ func (v *Variable[T]) Read(ctx context.Context, r *Engine, selectors ...Selector
 const jobsPerRun = 256
 
 // plan adds a Get to a batch. It calls run, if there is one, when the batch is full.
-func (v *Variable[T]) plan(r *reader, b *batch, out []T, selectors []Selector, run func() error) error {
-	c := v.choose(selectors)
+func (v *Variable[T]) plan(r *reader, b *batch, out []T, c *choice, run func() error) error {
 	b.used = 0
 	if v.info.Type == variable.String {
-		return v.getStrings(r, b, &c, raw.Strings(out))
+		return v.getStrings(r, b, c, raw.Strings(out))
 	}
-	return v.planBytes(r, b, &c, device.Wrap(raw.Bytes(out)), raw.Size[T](), run)
+	return v.planBytes(r, b, c, device.Wrap(raw.Bytes(out)), raw.Size[T](), run)
 }
 
 // planBytes plans a Get into a slice whose elements have unit bytes.
 func (v *handle) planBytes(r *reader, b *batch, c *choice, out device.Memory, unit int, run func() error) error {
-	if err := v.checkSpace(out); err != nil {
-		return ofVariable(v.info.Name, err)
-	}
 	b.used = 0
 	return b.eachStep(r, v, c, func(q *plan.Request) error {
 		room, err := c.room(q.InOrder(q.Count), v.order)
@@ -178,7 +188,7 @@ func Load[T any](ctx context.Context, path, name string, selectors ...Selector) 
 	}
 	err = v.visit("Load", selectors, func(q *plan.Request) error {
 		if shape != nil && !slices.Equal(shape, q.InOrder(q.Count)) {
-			return inVariable(q.Number, name, errs.Invalid("its extents change from %v to %v; load each step", shape, q.Count))
+			return inVariable(q.Number, name, errs.Invalid("its extents change from %v to %v; load each step", shape, q.InOrder(q.Count)))
 		}
 		shape = slices.Clone(q.InOrder(q.Count))
 		return nil

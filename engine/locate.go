@@ -72,7 +72,7 @@ func (b *batch) locate(r *reader, v *handle, c *choice, n int) (*plan.Request, e
 	if err = b.selectCells(c, v.order); err == nil {
 		err = b.selectStride(c.stride, v.order)
 	}
-	if err == nil && c.order != nil {
+	if err == nil && len(c.order) > 0 {
 		b.request.Order, err = v.order.permutation(c.order, len(b.request.Count))
 	}
 	if err == nil && c.hasFill {

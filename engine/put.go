@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 
@@ -14,7 +15,7 @@ import (
 )
 
 // Put writes one block in the open step. Afterwards the caller may reuse data.
-// It takes the selectors [In] and [InMemory]. For a value, data has that one element.
+// It takes the selectors [In], [InMemory] and [After]. For a value, data has that one element.
 func (v *Variable[T]) Put(w *Engine, data []T, selectors ...Selector) error {
 	return v.putSlice(w, data, selectors, false)
 }
@@ -24,9 +25,9 @@ func (v *Variable[T]) putSlice(w *Engine, data []T, selectors []Selector, borrow
 		return w.refusePut("Put", "", errNilVariable)
 	}
 	if v.info.Type == variable.String && len(data) > 0 {
-		return v.put(w, device.Wrap(valueBytes(variable.String, &data[0])), len(data), selectors, borrow)
+		return v.put(w, "Put", device.Wrap(valueBytes(variable.String, &data[0])), len(data), selectors, borrow)
 	}
-	return v.put(w, device.Wrap(raw.Bytes(data)), len(data), selectors, borrow)
+	return v.put(w, "Put", device.Wrap(raw.Bytes(data)), len(data), selectors, borrow)
 }
 
 // PutDeferred is Put that may borrow data: fill it before the call, and leave it
@@ -48,15 +49,20 @@ func (v *Variable[T]) PutValue(w *Engine, value T) error {
 	}
 	// The copy keeps value off the heap.
 	w.writer.value = append(w.writer.value[:0], valueBytes(v.info.Type, &value)...)
-	return v.put(w, device.Wrap(w.writer.value), 1, nil, false)
+	c := v.choose(nil)
+	return w.fail(w.writer.outcome(v.info.Name, w.writer.putBlock(&v.handle, device.Wrap(w.writer.value), 1, &c, false)))
 }
 
 // put writes a slice of the given length, whose memory is data.
-func (v *handle) put(e *Engine, data device.Memory, length int, selectors []Selector, borrow bool) error {
-	if err := e.writing("Put"); err != nil {
+func (v *handle) put(e *Engine, call string, data device.Memory, length int, selectors []Selector, borrow bool) error {
+	if err := e.writing(call); err != nil {
 		return err
 	}
 	c := v.choose(selectors)
+	data, err := v.reach(context.Background(), e, data, c.stream)
+	if err != nil {
+		return e.refusePut(call, v.info.Name, err)
+	}
 	return e.fail(e.writer.outcome(v.info.Name, e.writer.putBlock(v, data, length, &c, borrow)))
 }
 
@@ -81,7 +87,7 @@ func (w *writer) outcome(name string, err error) error {
 
 func (w *writer) putBlock(v *handle, data device.Memory, length int, c *choice, borrow bool) error {
 	box, err := w.admit(v, c)
-	if err = cmp.Or(err, v.checkSpace(data)); err != nil {
+	if err != nil {
 		return err
 	}
 	room, err := c.room(box.Count, v.order)
@@ -94,7 +100,8 @@ func (w *writer) putBlock(v *handle, data device.Memory, length int, c *choice, 
 		return w.putValue(&v.info, data.Bytes(), length)
 	}
 	size := v.info.ElementSize()
-	w.payload.Reset(v.info.Type, !w.request.NoStatistics)
+	behindSpans := len(w.spanned) > 0 && w.spanned[v.info.Name]
+	w.payload.Reset(v.info.Type, !w.request.NoStatistics && !behindSpans && !v.info.Kind.IsValue())
 	if data.Driver() == nil {
 		w.payload.FromMemory(data.Bytes(), size, box.Count, c.within)
 	} else {
@@ -107,7 +114,7 @@ func (w *writer) putBlock(v *handle, data device.Memory, length int, c *choice, 
 		}
 		return w.putValue(&v.info, w.value, length)
 	}
-	if len(w.spanned) > 0 && w.spanned[v.info.Name] {
+	if behindSpans {
 		return w.putBehindSpans(v, box)
 	}
 	return w.send(&v.info, backend.Block{Box: box, Size: box.Size() * size}, borrow)
@@ -174,7 +181,7 @@ func (w *writer) admit(v *handle, c *choice) (selection.Box, error) {
 func (v *handle) blockToPut(c *choice) (selection.Box, error) {
 	box, kind := c.box, v.info.Kind
 	switch {
-	case len(c.stride) > 0 || c.hasBlock || c.steps != 0 || c.hasFill || c.order != nil:
+	case len(c.stride) > 0 || c.hasBlock || c.steps != 0 || c.hasFill || len(c.order) > 0:
 		return box, errs.Invalid("strides, axis orders, fill values, and block and step selections are for Get")
 	case !c.hasBox:
 		return v.whole, nil

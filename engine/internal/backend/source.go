@@ -76,7 +76,8 @@ type Lender interface {
 // DeviceLender is a Step whose blocks may be on a device.
 type DeviceLender interface {
 	// OnDevice returns a block, until the step is released, if the given device can reach it.
-	OnDevice(block *Block, driver device.Driver) (device.Memory, bool)
+	// The caller will copy so many of its bytes.
+	OnDevice(block *Block, driver device.Driver, size int) (device.Memory, bool)
 }
 
 // Gatherer is a Step that can leave out the gaps between runs where the data is.

@@ -44,7 +44,7 @@ func (s *lanes) put(put *backend.Put) error {
 	if len(all) == 1 {
 		return all[0].packer.Put(put)
 	}
-	block, axis := &put.Block, 0
+	block := &put.Block
 	if put.Info.Kind == variable.LocalValue || block.Writer > 0 {
 		return errs.Invalid("SpreadFiles adds writers to the dataset, so it cannot go with local values, or a copy of several writers")
 	}
@@ -60,23 +60,44 @@ func (s *lanes) put(put *backend.Put) error {
 	if put.Info.Kind != variable.GlobalArray || block.Operator || block.Size < 2*minSlab {
 		return all[0].packer.Put(put)
 	}
-	s.cut[put.Info.Name] = append(s.cut[put.Info.Name], block.Box.Clone())
-	for block.Box.Count[axis] == 1 && axis < len(block.Box.Count)-1 {
+	err := s.putSlabs(cut(put, min(len(all), block.Size/minSlab)))
+	if err == nil {
+		s.cut[put.Info.Name] = append(s.cut[put.Info.Name], block.Box.Clone())
+	}
+	return err
+}
+
+// cut returns at most so many slabs of a block, along its slowest axis that has more than one cell.
+func cut(put *backend.Put, most int) []backend.Put {
+	box, axis := put.Block.Box, 0
+	for box.Count[axis] == 1 && axis < len(box.Count)-1 {
 		axis++
 	}
-	rows := block.Box.Count[axis]
-	slabs, rowSize := min(len(all), rows, block.Size/minSlab), block.Size/rows
-	return parallel.Do(slabs, slabs, func(tasks *parallel.Tasks) error {
+	rows := box.Count[axis]
+	slabs, rowSize := make([]backend.Put, min(most, rows)), put.Block.Size/rows
+	for i := range slabs {
+		from, to := rows*i/len(slabs), rows*(i+1)/len(slabs)
+		block := backend.Block{Box: box.Clone(), Size: (to - from) * rowSize}
+		block.Box.Start[axis] += from
+		block.Box.Count[axis] = to - from
+		slabs[i] = backend.Put{Info: put.Info, Block: block, Payload: put.Payload.Part(from*rowSize, block.Size)}
+	}
+	return slabs
+}
+
+// putSlabs records all slabs or none. The first lane has seen every variable
+// that another has, so it is the one to refuse a block, and goes first.
+func (s *lanes) putSlabs(slabs []backend.Put) error {
+	err := parallel.Do(len(slabs), len(slabs), func(tasks *parallel.Tasks) error {
 		for i, ok := tasks.Next(); ok; i, ok = tasks.Next() {
-			from, to := rows*i/slabs, rows*(i+1)/slabs
-			slab := backend.Put{Info: put.Info, Block: backend.Block{Box: block.Box.Clone(), Size: (to - from) * rowSize}}
-			slab.Block.Box.Start[axis] += from
-			slab.Block.Box.Count[axis] = to - from
-			slab.Payload = put.Payload.Part(from*rowSize, slab.Block.Size)
-			if err := all[i].packer.Put(&slab); err != nil {
+			if err := s.all[i].packer.PutData(&slabs[i]); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
+	for i := 0; err == nil && i < len(slabs); i++ {
+		err = s.all[i].packer.Record(&slabs[i])
+	}
+	return err
 }

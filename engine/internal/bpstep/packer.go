@@ -78,24 +78,34 @@ func (p *Packer) useWriters(n int) {
 func (p *Packer) Size() int { return p.stored + len(p.pending) }
 
 // Put adds a block.
-func (p *Packer) Put(put *backend.Put) (err error) {
-	block := &put.Block
-	p.useWriters(block.Writer + 1)
+func (p *Packer) Put(put *backend.Put) error {
+	if err := p.PutData(put); err != nil {
+		return err
+	}
+	return p.Record(put)
+}
+
+// PutData is the first half of Put. Until Record, no reader can find the data.
+func (p *Packer) PutData(put *backend.Put) (err error) {
+	switch {
+	case put.Payload == nil:
+		return nil
+	case put.Block.Size < smallBlock:
+		err = p.gather(&put.Block, put.Payload)
+	default:
+		err = p.pump(&put.Block, put.Payload)
+	}
+	put.Block.Stats = put.Payload.Stats()
+	return err
+}
+
+// Record is the second half of Put.
+func (p *Packer) Record(put *backend.Put) error {
+	p.useWriters(put.Block.Writer + 1)
 	if put.Info.Kind == variable.LocalValue && len(put.Info.Shape) == 1 {
 		p.useWriters(put.Info.Shape[0]) // a copy keeps the writers that gave no value
 	}
-	if put.Payload != nil {
-		if block.Size < smallBlock {
-			err = p.gather(block, put.Payload)
-		} else {
-			err = p.pump(block, put.Payload)
-		}
-		if err != nil {
-			return err
-		}
-		block.Stats = put.Payload.Stats()
-	}
-	return p.encoders[block.Writer].Add(put.Info, block)
+	return p.encoders[put.Block.Writer].Add(put.Info, &put.Block)
 }
 
 // padded returns the bytes that a block takes, with its table.

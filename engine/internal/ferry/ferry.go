@@ -8,81 +8,17 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/internal/device"
 	"github.com/paso/paso/internal/strided"
 )
 
-// maxSlots bounds the pinned memory for one device, to 18 MiB.
-const maxSlots = 64
-
 // Slot is a pinned buffer, and a queue of its own.
 type Slot struct {
 	Scratch *backend.Scratch
 	Queue   device.Queue
 	memory  device.Memory
-	pool    *pool
-}
-
-type pool struct {
-	taken chan struct{}
-	mutex sync.Mutex
-	free  []*Slot
-}
-
-var pools sync.Map // by device.Driver
-
-// Take returns a slot, once one is free. Its holder must not take another.
-func Take(driver device.Driver) (s *Slot, err error) {
-	known, ok := pools.Load(driver)
-	if !ok {
-		known, _ = pools.LoadOrStore(driver, &pool{taken: make(chan struct{}, maxSlots)})
-	}
-	p := known.(*pool)
-	p.taken <- struct{}{}
-	p.mutex.Lock()
-	if last := len(p.free) - 1; last >= 0 {
-		s, p.free = p.free[last], p.free[:last]
-	}
-	if p.mutex.Unlock(); s == nil {
-		s, err = newSlot(driver, p)
-	}
-	if err != nil {
-		<-p.taken
-	}
-	return s, err
-}
-
-func newSlot(driver device.Driver, p *pool) (*Slot, error) {
-	queue, err := driver.NewQueue()
-	if err != nil {
-		return nil, err
-	}
-	memory, err := driver.AllocPinned(len(backend.Scratch{}))
-	if err != nil {
-		return nil, cmp.Or(err, queue.Close())
-	}
-	return &Slot{(*backend.Scratch)(memory.Bytes()), queue, memory, p}, nil
-}
-
-// Free gives the slot back.
-func (s *Slot) Free() {
-	s.pool.mutex.Lock()
-	s.pool.free = append(s.pool.free, s)
-	s.pool.mutex.Unlock()
-	<-s.pool.taken
-}
-
-// With calls use with a slot.
-func With(driver device.Driver, use func(*Slot) error) error {
-	s, err := Take(driver)
-	if err != nil {
-		return err
-	}
-	defer s.Free()
-	return use(s)
 }
 
 // finish waits for the queue, even after a failure: nothing may go on using memory that has been given back.
@@ -100,6 +36,9 @@ func (s *Slot) Fetch(src device.Memory, gather *strided.Copy, offset, size int) 
 
 // Deliver performs a copy from a piece on the host, which may be in the slot already.
 func (s *Slot) Deliver(dst device.Memory, piece []byte, c strided.Copy) error {
+	if len(piece) > len(s.Scratch) { // one very large element
+		return s.Move(dst, device.Wrap(piece), c)
+	}
 	at := int(device.Wrap(piece).Address() - s.memory.Address())
 	if at < 0 || at >= len(s.Scratch) {
 		at = 0

@@ -195,7 +195,7 @@ func (p *Plan) addJob(r *Request, part part, size int) error {
 	split := c.Split(backend.PieceSize, maxGap)
 	var lent device.Memory
 	if lender, ok := r.Step.(backend.DeviceLender); ok && r.Target.Driver() != nil && !r.Bools {
-		if m, ok := lender.OnDevice(block, r.Target.Driver()); ok {
+		if m, ok := lender.OnDevice(block, r.Target.Driver(), c.Size()); ok {
 			lent, split = m, c.Split(block.Size+c.Span(), block.Size)
 		}
 	}

@@ -62,10 +62,14 @@ func (s *step) Gather(ctx context.Context, block *backend.Block, runs strided.Co
 }
 
 // OnDevice implements backend.DeviceLender.
-func (s *step) OnDevice(block *backend.Block, driver device.Driver) (device.Memory, bool) {
+func (s *step) OnDevice(block *backend.Block, driver device.Driver, size int) (device.Memory, bool) {
 	client, ok := s.source.up.(*native.Client)
 	if !ok {
 		return device.Memory{}, false
 	}
-	return client.OnDevice(s.announcement, block.Writer, block.Location, block.Size, driver)
+	memory, ok := client.OnDevice(s.announcement, block.Writer, block.Location, block.Size, driver)
+	if ok {
+		s.source.bytes.Add(int64(size))
+	}
+	return memory, ok
 }

@@ -1,11 +1,11 @@
 package hub
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"sync"
 
-	"github.com/paso/paso/engine/internal/ferry"
 	"github.com/paso/paso/internal/device"
 	"github.com/paso/paso/internal/strided"
 )
@@ -119,7 +119,7 @@ func (b *Buffer) fetch(offset, size int) error {
 		slab, from := &b.slabs[i], b.memory[i].Memory
 		to, err := b.pin(from.Driver(), slab.Offset, slab.Size)
 		if err == nil {
-			err = ferry.With(from.Driver(), func(slot *ferry.Slot) error { return slot.Move(to, from, strided.Copy{Run: slab.Size}) })
+			err = copyWhole(to, from)
 		}
 		if err != nil {
 			return err
@@ -127,4 +127,13 @@ func (b *Buffer) fetch(offset, size int) error {
 	}
 	b.fetched = true
 	return nil
+}
+
+// copyWhole has a queue of its own: readers in this process may hold all of the ferry's slots while they wait for it.
+func copyWhole(to, from device.Memory) error {
+	queue, err := from.Driver().NewQueue()
+	if err != nil {
+		return err
+	}
+	return cmp.Or(queue.Move(to, from, strided.Copy{Run: to.Size()}), queue.Close())
 }

@@ -1,0 +1,138 @@
+package engine_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/paso/paso/engine"
+	"github.com/paso/paso/internal/history/play"
+	"github.com/paso/paso/internal/stock"
+	"github.com/paso/paso/selection"
+)
+
+// A rank's block of spreadRows by spreadColumns is cut into at most three.
+const spreadRows, spreadColumns, spreadCells = 7, 57_001, spreadRows * spreadColumns
+
+// spreadRun is one run of a program that writes the given steps. "u" counts up from the step's number.
+type spreadRun struct {
+	ranks, spread, first, steps int
+	async                       bool
+}
+
+func (s spreadRun) write(t *testing.T, path string, mode engine.Mode) {
+	t.Helper()
+	ranksSucceed(t, s.ranks, func(ctx context.Context, rank int, ranks engine.Option) error {
+		io := engine.DeclareIO("sim", ranks, engine.SpreadFiles(s.spread), engine.AsyncWrite(s.async))
+		u := apiDefine[float64](t, io, "u", engine.Shape(1, s.ranks*spreadRows, spreadColumns),
+			engine.Block(selection.Box{Start: []int{0, rank * spreadRows, 0}, Count: []int{1, spreadRows, spreadColumns}}))
+		step, list := apiDefine[int64](t, io, "step"), apiDefine[float64](t, io, "list", engine.JoinedArray(0, 2))
+		w, err := io.Open(ctx, path, mode, engine.AppendAfterSteps(s.first))
+		if err != nil {
+			return err
+		}
+		err = engine.DefineAttribute(io, "unit", "K")
+		for n := s.first; n < s.first+s.steps; n++ {
+			err = errors.Join(err, w.BeginStep(ctx), u.Put(w, make([]float64, spreadCells)), w.PerformDataWrite(ctx), w.AbortStep(ctx),
+				w.BeginStep(ctx), list.Put(w, apiRamp(2*rank, 2)), w.PerformDataWrite(ctx), u.Put(w, apiRamp(n+rank*spreadCells, spreadCells)),
+				w.PerformDataWrite(ctx), step.PutValue(w, int64(n)), w.EndStep(ctx))
+		}
+		return errors.Join(err, w.Sync(ctx), w.Close(ctx))
+	})
+}
+
+// spreadCheck takes the run that wrote each step.
+func spreadCheck(t *testing.T, path string, steps ...spreadRun) {
+	t.Helper()
+	deviceVerify(t, path)
+	r := apiOpen(t, engine.DeclareIO("analysis"), path, engine.ReadRandomAccess)
+	require.Equal(t, len(steps), r.NumSteps())
+	for n, run := range steps {
+		at, u := engine.AtStep(n), apiInquire[float64](t, r, "u")
+		deviceSame(t, apiRamp(n, run.ranks*spreadCells), apiRead[float64](t, r, "u", at), n)
+		assert.Equal(t, []float64{float64(n), float64(n + run.ranks*spreadCells - 1)}, apiMinMax(t, u, at))
+		assert.Equal(t, apiRamp(0, 2*run.ranks), apiRead[float64](t, r, "list", at))
+		assert.Equal(t, []int64{int64(n)}, apiRead[int64](t, r, "step", at))
+		blocks, err := u.Blocks(at)
+		require.NoError(t, err)
+		assert.Len(t, blocks, run.ranks*min(run.spread, 3))
+	}
+}
+
+func TestSpreadFiles(t *testing.T) {
+	for _, run := range []spreadRun{{1, 2, 0, 2, false}, {1, 5, 0, 1, true}, {2, 3, 0, 1, true}, {3, 2, 0, 2, false}} {
+		t.Run(fmt.Sprintf("%+v", run), func(t *testing.T) {
+			path := apiPath(t)
+			run.write(t, path, engine.Write)
+			spreadCheck(t, path, []spreadRun{run, run}[:run.steps]...)
+			files, err := filepath.Glob(filepath.Join(path, "data.*"))
+			require.NoError(t, err)
+			assert.Len(t, files, run.ranks*run.spread)
+		})
+	}
+}
+
+// spreadAppended returns a dataset to which runs of other sizes have appended, one of them over a step.
+func spreadAppended(t *testing.T) string {
+	path := apiPath(t)
+	runs := []spreadRun{{2, 2, 0, 2, false}, {1, 1, 1, 1, false}, {1, 3, 2, 1, true}, {2, 3, 3, 1, false}}
+	for _, run := range runs {
+		run.write(t, path, engine.Append)
+	}
+	spreadCheck(t, path, runs...)
+	return path
+}
+
+func TestAppendWithAnotherSpread(t *testing.T) {
+	path, small := spreadAppended(t), spreadRun{1, 2, 0, 1, false}
+	small.write(t, path, engine.Write)
+	spreadCheck(t, path, small)
+}
+
+func TestStockReadsSpreadFiles(t *testing.T) {
+	judge, path := stock.New(t), spreadAppended(t)
+	want, err := play.Read(t.Context(), engine.DeclareIO("analysis"), path, engine.Read) // spreadCheck has vouched for it
+	require.NoError(t, err)
+	require.NoError(t, stock.Diff(want, judge.Read(t, path)))
+	require.NoError(t, stock.DiffRandomAccess(want, judge.ReadRandomAccess(t, path)))
+}
+
+func TestSpreadFilesRefusals(t *testing.T) {
+	ctx := t.Context()
+	apiRefused(t, apiSecond(engine.DeclareIO("sim", engine.SpreadFiles(257)).Open(ctx, apiPath(t), engine.Write)), engine.ErrInvalid, "SpreadFiles")
+	path := apiPath(t)
+	for _, err := range ranksRun(t, 2, func(ctx context.Context, _ int, ranks engine.Option) error {
+		return apiSecond(engine.DeclareIO("sim", ranks, engine.SpreadFiles(2), engine.DataFiles(1)).Open(ctx, path, engine.Write))
+	}) {
+		assert.ErrorContains(t, err, "SpreadFiles")
+	}
+	assert.NoDirExists(t, path)
+
+	io := engine.DeclareIO("sim", engine.SpreadFiles(2))
+	u, local := apiDefine[float64](t, io, "u", engine.Shape(spreadCells+1)), apiDefine[int32](t, io, "local", engine.LocalValue())
+	r := apiFile(t, io, 1, func(w *engine.Engine, _ int) error {
+		apiRefused(t, local.PutValue(w, 1), engine.ErrInvalid, "SpreadFiles", `"local"`)
+		err := errors.Join(w.AbortStep(ctx), w.BeginStep(ctx), u.Put(w, []float64{-1}, engine.In(apiLine(spreadCells-1, 1))),
+			u.Put(w, apiRamp(0, spreadCells), engine.In(apiLine(0, spreadCells))))
+		apiRefused(t, u.Put(w, []float64{-1}, engine.In(apiLine(spreadCells-1, 1))), engine.ErrInvalid, "overlap")
+		return errors.Join(err, u.SetShape(spreadCells+2), u.Put(w, apiRamp(spreadCells, 2), engine.In(apiLine(spreadCells, 2))))
+	})
+	deviceSame(t, apiRamp(0, spreadCells+2), apiRead[float64](t, r, "u"))
+}
+
+func TestARefusedBlockIsInNoneOfTheSpreadFiles(t *testing.T) {
+	io := engine.DeclareIO("sim", engine.SpreadFiles(2))
+	r := apiFile(t, io, 1, func(w *engine.Engine, _ int) error {
+		require.NoError(t, apiDefine[float64](t, io, "u", engine.Shape(spreadCells)).Put(w, []float64{-1}, engine.In(apiLine(0, 1))))
+		io.RemoveVariable("u")
+		require.ErrorIs(t, apiDefine[int64](t, io, "u", engine.Shape(spreadCells)).Put(w, make([]int64, spreadCells)), engine.ErrInvalid)
+		io.RemoveVariable("u")
+		return apiDefine[float64](t, io, "u", engine.Shape(spreadCells)).Put(w, apiRamp(0, spreadCells))
+	})
+	deviceSame(t, apiRamp(0, spreadCells), apiRead[float64](t, r, "u"))
+}
