@@ -73,8 +73,9 @@ var (
 
 // launch queues a sweep on a device.
 func (t *tile) launch(kernels *gpu.Module, s *memspace.Stream, next, u memspace.Buffer[float64], box selection.Box) error {
-	// A kernel with more blocks than the device runs at once would keep the halo's waiting.
-	const blocks, threads = 256, 256
+	// A kernel with more blocks than the device runs at once would keep the halo's kernels
+	// waiting. An H200 runs 1056 of these, which leaves room when two ranks share it.
+	const blocks, threads = 448, 256
 	if box.Size() == 0 {
 		return nil
 	}
