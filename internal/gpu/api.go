@@ -118,7 +118,6 @@ const (
 	nonBlockingStream = 1
 	portableAndMapped = 3
 	attachGlobal      = 1
-	lazyPeerAccess    = 1
 
 	attributeMemoryType = 2
 	attributeIsManaged  = 8
@@ -131,6 +130,14 @@ const (
 // hipMemcpyDefault has HIP tell the direction from the pointers.
 const hipMemcpyDefault = 4
 
+// renumbered is the constants to which HIP 6 gave CUDA's values.
+type renumbered struct {
+	deviceMemory   uint32  // the value of attributeMemoryType that says so
+	lazyPeerAccess uintptr // the only flag that an import takes
+}
+
+var asInCUDA, asInHIP5 = renumbered{2, 1}, renumbered{1, 0}
+
 // Vendor is one maker's library.
 type Vendor struct {
 	name      string
@@ -142,8 +149,7 @@ type Vendor struct {
 	addresses [functions]uintptr
 	count     int
 	err       error
-	// deviceMemory is the value of attributeMemoryType that says so.
-	deviceMemory uint32
+	renumbered
 
 	mutex   sync.Mutex
 	devices map[int]*Device
@@ -185,9 +191,9 @@ func (v *Vendor) load() (err error) {
 	if err != nil || *count == 0 {
 		return errs.New(errs.ErrNotFound, "no device: %w", cmp.Or(err, v.explain(fnDeviceCount, statusNoDevice)))
 	}
-	v.count, v.deviceMemory = int(*count), 2
+	v.count, v.renumbered = int(*count), asInCUDA
 	if v == HIP && hipMajor(v.library) < 6 {
-		v.deviceMemory = 1 // until then host memory was 0
+		v.renumbered = asInHIP5
 	}
 	return nil
 }

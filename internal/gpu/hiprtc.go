@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"bytes"
 	"fmt"
 	"unsafe"
 )
@@ -14,14 +15,18 @@ func hipMajor(library uintptr) int {
 	return int(*version) / 10_000_000
 }
 
+// hiprtcFunctions is the compiler's functions, each without "hiprtc" before it.
+var hiprtcFunctions = []string{"CreateProgram", "CompileProgram", "GetProgramLogSize", "GetProgramLog", "GetCodeSize", "GetCode", "DestroyProgram"}
+
 // compileHIP turns source into a code object for the current device. AMD's devices have nothing like PTX.
-func compileHIP(runtime uintptr, source string) ([]byte, error) {
+// With the option --offload-arch it needs no device.
+func compileHIP(runtime uintptr, source string, options ...string) ([]byte, error) {
 	library := runtime // which had the compiler until ROCm 5.3
 	if own, err := openLibrary([]string{fmt.Sprintf("libhiprtc.so.%d", hipMajor(runtime)), "libhiprtc.so"}); err == nil {
 		library = own
 	}
 	rtc := map[string]uintptr{}
-	for _, name := range []string{"CreateProgram", "CompileProgram", "GetProgramLogSize", "GetProgramLog", "GetCodeSize", "GetCode", "DestroyProgram"} {
+	for _, name := range hiprtcFunctions {
 		address, err := lookUp(library, "hiprtc"+name)
 		if err != nil {
 			return nil, fmt.Errorf("no HIP compiler: %w", err)
@@ -41,8 +46,12 @@ func compileHIP(runtime uintptr, source string) ([]byte, error) {
 		invoke(rtc[what], *program, uintptr(unsafe.Pointer(&b[0])))
 		return b[:*size]
 	}
-	if status := int32(invoke(rtc["CompileProgram"], *program, 0, 0)); status != 0 {
-		return nil, fmt.Errorf("hiprtcCompileProgram: status %d: %s", status, get("GetProgramLog"))
+	arguments := make([]*byte, len(options)+1)
+	for i, option := range options {
+		arguments[i] = terminated(option)
+	}
+	if status := int32(invoke(rtc["CompileProgram"], *program, uintptr(len(options)), uintptr(unsafe.Pointer(&arguments[0])))); status != 0 {
+		return nil, fmt.Errorf("hiprtcCompileProgram: status %d: %s", status, bytes.TrimRight(get("GetProgramLog"), "\x00\n"))
 	}
 	return get("GetCode"), nil
 }

@@ -87,9 +87,9 @@ func (d *Device) Import(handle []byte, size int) (m device.Memory, err error) {
 	copy(raw.Bytes(h[:]), handle)
 	// The handle is passed by value: on the stack on x86-64, and elsewhere by its address.
 	if runtime.GOARCH == "amd64" {
-		err = d.call(fnImport, uintptr(unsafe.Pointer(address)), lazyPeerAccess, 0, 0, 0, 0, h[0], h[1], h[2], h[3], h[4], h[5], h[6], h[7])
+		err = d.call(fnImport, uintptr(unsafe.Pointer(address)), d.vendor.lazyPeerAccess, 0, 0, 0, 0, h[0], h[1], h[2], h[3], h[4], h[5], h[6], h[7])
 	} else {
-		err = d.call(fnImport, uintptr(unsafe.Pointer(address)), uintptr(unsafe.Pointer(h)), lazyPeerAccess)
+		err = d.call(fnImport, uintptr(unsafe.Pointer(address)), uintptr(unsafe.Pointer(h)), d.vendor.lazyPeerAccess)
 	}
 	if err != nil {
 		return m, err
@@ -132,13 +132,24 @@ func (d *Device) attribute(which, address uintptr) (uint64, error) {
 	return *value, err
 }
 
+// memoryType fails with statusInvalidValue for an address that the driver does not know.
+func (d *Device) memoryType(address uintptr) (uint64, error) {
+	// Asked for the type of such an address, older HIP takes what lies there for one of its arrays, and may crash.
+	if d.vendor == HIP {
+		if _, err := d.attribute(attributeIsManaged, address); err != nil {
+			return 0, err
+		}
+	}
+	return d.attribute(attributeMemoryType, address)
+}
+
 // Adopt finds out where another library's memory is. Freeing the result leaves that memory alone.
 func (d *Device) Adopt(address uintptr, size int) (m device.Memory, err error) {
 	region := &device.Region{Space: d.Space, Address: address}
 	if size == 0 { // for which libraries give any address, or none
 		return region.Memory(nil, 0), nil
 	}
-	kind, err := d.attribute(attributeMemoryType, address)
+	kind, err := d.memoryType(address)
 	switch {
 	case hasStatus(err, statusInvalidValue): // the driver has never heard of it
 		return d.adoptHost(address, size)
