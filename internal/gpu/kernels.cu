@@ -49,7 +49,7 @@ struct Share {
 template <class T, int N> struct __attribute__((aligned(sizeof(T) * N))) Pack {
     T item[N];
 };
-typedef Pack<u64, 2> u128;
+typedef Pack<u32, 4> u128;
 
 // move has a thread for each turn, which has all its loads under way before it stores.
 template <class W> __device__ void move(char *dst, const char *src, const Loops &l, const Share &s) {
@@ -138,14 +138,19 @@ TRANSPOSE(transpose1wide, u8, 4, 128, 128, 0, 256)
 TRANSPOSE(transpose2wide, u16, 4, 128, 64, 0, 256)
 TRANSPOSE(transpose4wide, u32, 4, 64, 64, 0, 256)
 
-// A reduction is a pair of numbers that takes in elements and other pairs.
-// shift tells it that the elements which it took for even ones were odd.
+// A reduction is a pair of numbers that takes in packs of elements and other pairs.
+// start returns an element that changes nothing. shift says that the elements
+// which were taken for even ones were odd.
 
 // Bounds leaves NaN out, unless there is nothing else.
 template <class T> struct Bounds {
     T low, high;
-    __device__ void start(T any) { low = high = any; }
-    __device__ void add(T x, u32) { merge({x, x}); }
+    __device__ T start(T any) { return low = high = any; }
+    template <int N> __device__ void add(const Pack<T, N> &p) {
+        decltype(+low) l = low, h = high; // no narrower than a register
+        for (int i = 0; i < N; i++) l = least(l, +p.item[i]), h = greatest(h, +p.item[i]);
+        low = l, high = h;
+    }
     __device__ void shift() {}
     __device__ void merge(Bounds b) {
         low = least(low, b.low);
@@ -162,10 +167,15 @@ template <class T> struct Bounds {
 // Sums keeps even and odd elements apart, which are the parts of complex numbers.
 template <class S> struct Sums {
     S even, odd;
-    __device__ void start(S) { even = odd = 0; }
-    __device__ void add(S x, u32 index) {
-        if (index % 2) odd += x;
-        else even += x;
+    __device__ S start(S) { return even = odd = 0; }
+    template <class T, int N> __device__ void add(const Pack<T, N> &p) {
+        if (sizeof(T) < sizeof(int)) {
+            int sum = 0;
+            for (int i = 0; i < N; i++) sum += p.item[i];
+            even += sum;
+        } else {
+            for (int i = 0; i < N; i++) (i % 2 ? odd : even) += p.item[i];
+        }
     }
     __device__ void shift() { odd = even, even = 0; }
     __device__ void merge(Sums s) {
@@ -174,25 +184,29 @@ template <class S> struct Sums {
     }
 };
 
-// reduce reads words of N elements, and leaves one result for each block.
-template <class R, class T, int N> __device__ void reduce(R *results, const char *src, const Loops &l, const Share &s) {
+// reduce reads a W at a time, and leaves one result for each block.
+template <class R, class T, class W> __device__ void reduce(R *results, const char *src, const Loops &l, const Share &s) {
+    enum { N = sizeof(W) / sizeof(T) };
     __shared__ R shared[THREADS];
     R mine;
-    mine.start(*(const T *)src);
+    Pack<T, N> pack;
+    for (int i = 0; i < N; i++) pack.item[i] = mine.start(*(const T *)src);
+    W neutral;
+    __builtin_memcpy(&neutral, &pack, sizeof pack);
     for (u32 turn = blockIdx.x * THREADS + threadIdx.x; turn < l.turns; turn += gridDim.x * THREADS) {
         Place at = locate(l, turn, s.loop);
         u32 left = s.count - at.index;
-        Pack<T, N> packs[SHARE];
+        // A branch round the arithmetic would make each load wait for the one before.
+        W words[SHARE];
 #pragma unroll
         for (int i = 0; i < SHARE; i++) {
-            if (i * s.step < left) packs[i] = *(const Pack<T, N> *)(src + at.src + i * s.src);
+            words[i] = neutral;
+            if (i * s.step < left) words[i] = *(const W *)(src + at.src + i * s.src);
         }
 #pragma unroll
         for (int i = 0; i < SHARE; i++) {
-            if (i * s.step < left) {
-#pragma unroll
-                for (int j = 0; j < N; j++) mine.add(packs[i].item[j], j);
-            }
+            __builtin_memcpy(&pack, &words[i], sizeof pack);
+            mine.add(pack);
         }
     }
     if (N == 1 && threadIdx.x % 2) mine.shift();
@@ -205,16 +219,16 @@ template <class R, class T, int N> __device__ void reduce(R *results, const char
     if (threadIdx.x == 0) results[blockIdx.x] = mine;
 }
 
-#define REDUCTION(NAME, R, T, N)                                                                                \
+#define REDUCTION(NAME, R, T, W)                                                                                \
     extern "C" __global__ void __launch_bounds__(THREADS) NAME(R *results, const char *src, Loops l, Share s) { \
-        reduce<R, T, N>(results, src, l, s);                                                                    \
+        reduce<R, T, W>(results, src, l, s);                                                                    \
     }
 // The numbers are those of kernel.Number. A wide kernel reads 16 bytes at a time.
 #define REDUCTIONS(NUMBER, T, S)                                    \
-    REDUCTION(bounds##NUMBER, Bounds<T>, T, 1)                      \
-    REDUCTION(bounds##NUMBER##wide, Bounds<T>, T, 16 / sizeof(T))   \
-    REDUCTION(sum##NUMBER, Sums<S>, T, 1)                           \
-    REDUCTION(sum##NUMBER##wide, Sums<S>, T, 16 / sizeof(T))
+    REDUCTION(bounds##NUMBER, Bounds<T>, T, T)                      \
+    REDUCTION(bounds##NUMBER##wide, Bounds<T>, T, u128)             \
+    REDUCTION(sum##NUMBER, Sums<S>, T, T)                           \
+    REDUCTION(sum##NUMBER##wide, Sums<S>, T, u128)
 REDUCTIONS(1, signed char, u64)
 REDUCTIONS(2, short, u64)
 REDUCTIONS(3, int, u64)

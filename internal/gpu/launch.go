@@ -30,8 +30,8 @@ type loops struct {
 
 // share is the kernels' Share.
 type share struct {
-	src, dst                  int64
-	loop, step, count, unused uint32
+	src, dst             int64
+	loop, step, count, _ uint32
 }
 
 // plane is the kernels' Plane.

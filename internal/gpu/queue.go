@@ -68,7 +68,7 @@ func (q *Queue) Flush(ctx context.Context) error {
 	return q.Device.await(ctx, fnStreamSynchronize, fnStreamQuery, q.stream)
 }
 
-// await blocks in the driver or, if ctx can end, polls: hard at first, and then with pauses of a sixteenth of the wait.
+// await blocks in the driver or, if ctx can end, polls: hard at first, and then with pauses that add under 1% to the wait.
 func (d *Device) await(ctx context.Context, block, query function, handle uintptr) error {
 	if ctx.Done() == nil {
 		return d.call(block, handle)
@@ -81,7 +81,7 @@ func (d *Device) await(ctx context.Context, block, query function, handle uintpt
 			return fmt.Errorf("waiting for %v: %w", d, context.Cause(ctx))
 		}
 		if waited := time.Since(began); waited > 20*time.Millisecond {
-			time.Sleep(min(waited/16, 10*time.Millisecond))
+			time.Sleep(min(waited/128, 10*time.Millisecond))
 		}
 	}
 }
