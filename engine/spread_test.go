@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
+	"github.com/paso/paso/internal/history"
 	"github.com/paso/paso/internal/history/play"
 	"github.com/paso/paso/internal/stock"
 	"github.com/paso/paso/selection"
@@ -77,10 +79,14 @@ func TestSpreadFiles(t *testing.T) {
 	}
 }
 
-// spreadAppended returns a dataset to which runs of other sizes have appended, one of them over a step.
-func spreadAppended(t *testing.T) string {
+// Each of these appends to the one before, and the second over a step.
+var (
+	spreadGrowing = []spreadRun{{1, 3, 0, 2, false}, {1, 2, 1, 1, true}, {2, 1, 2, 1, false}, {3, 2, 3, 1, false}}
+	spreadVarying = []spreadRun{{2, 2, 0, 2, false}, {1, 1, 1, 1, false}, {1, 3, 2, 1, true}, {2, 3, 3, 1, false}}
+)
+
+func spreadAppended(t *testing.T, runs []spreadRun) string {
 	path := apiPath(t)
-	runs := []spreadRun{{2, 2, 0, 2, false}, {1, 1, 1, 1, false}, {1, 3, 2, 1, true}, {2, 3, 3, 1, false}}
 	for _, run := range runs {
 		run.write(t, path, engine.Append)
 	}
@@ -89,17 +95,39 @@ func spreadAppended(t *testing.T) string {
 }
 
 func TestAppendWithAnotherSpread(t *testing.T) {
-	path, small := spreadAppended(t), spreadRun{1, 2, 0, 1, false}
+	path, small := spreadAppended(t, spreadVarying), spreadRun{1, 2, 0, 1, false}
 	small.write(t, path, engine.Write)
 	spreadCheck(t, path, small)
 }
 
 func TestStockReadsSpreadFiles(t *testing.T) {
-	judge, path := stock.New(t), spreadAppended(t)
-	want, err := play.Read(t.Context(), engine.DeclareIO("analysis"), path, engine.Read) // spreadCheck has vouched for it
+	judge, growing := stock.New(t), spreadAppended(t, spreadGrowing)
+	require.NoError(t, stock.Diff(spreadHistory(t, growing), judge.Read(t, growing)))
+	for _, path := range []string{growing, spreadAppended(t, spreadVarying)} {
+		require.NoError(t, stock.DiffRandomAccess(spreadHistory(t, path), judge.ReadRandomAccess(t, path)))
+	}
+}
+
+func spreadHistory(t *testing.T, path string) history.History {
+	h, err := play.Read(t.Context(), engine.DeclareIO("analysis"), path, engine.Read)
 	require.NoError(t, err)
-	require.NoError(t, stock.Diff(want, judge.Read(t, path)))
-	require.NoError(t, stock.DiffRandomAccess(want, judge.ReadRandomAccess(t, path)))
+	return h
+}
+
+func TestStockReadsAnArrayThatIsSpreadInSomeSteps(t *testing.T) {
+	judge, io := stock.New(t), engine.DeclareIO("sim", engine.SpreadFiles(3))
+	u, v := apiDefine[float64](t, io, "u", engine.Shape(1)), apiDefine[float64](t, io, "v", engine.Shape(1))
+	sizes := []int{spreadCells, 10, spreadCells * 2 / 3, 10, 10}
+	path := apiFile(t, io, len(sizes)-1, func(w *engine.Engine, step int) error {
+		return errors.Join(u.SetShape(sizes[step]), u.Put(w, apiRamp(1, sizes[step])), v.SetShape(sizes[step+1]), v.Put(w, apiRamp(2, sizes[step+1])))
+	}).Name()
+	got := judge.Read(t, path)
+	for _, step := range got.Steps {
+		for i := range step.Variables { // stock makes up a block with no cells for a writer that once had one
+			step.Variables[i].Blocks = slices.DeleteFunc(step.Variables[i].Blocks, func(b history.Block) bool { return len(b.Data) == 0 })
+		}
+	}
+	require.NoError(t, stock.Diff(spreadHistory(t, path), got))
 }
 
 func TestSpreadFilesRefusals(t *testing.T) {
