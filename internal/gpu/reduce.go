@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 
 	"github.com/paso/paso/internal/device"
@@ -47,32 +48,53 @@ func (q *Queue) Range(n kernel.Number, src device.Memory, c strided.Copy) (kerne
 	return bounds, err
 }
 
-// reduce hands take the results of each launch, which have the given size.
+// reduce hands take the results of all blocks, which have the given size. It waits
+// only when it must: that takes a tenth of the time of reading 512 MiB.
 func (q *Queue) reduce(name string, n kernel.Number, src device.Memory, c strided.Copy, resultSize int, take func([]byte)) error {
-	from := src.Address() + uintptr(c.Src)
-	if tail := c.Run % widest; len(c.Axes) == 0 && tail > 0 && c.Run > tail {
-		body, rest := strided.Copy{Src: c.Src, Run: c.Run - tail}, strided.Copy{Src: c.Src + c.Run - tail, Run: tail}
-		return cmp.Or(q.reduce(name, n, src, body, resultSize, take), q.reduce(name, n, src, rest, resultSize, take))
-	}
-	size := width(0, from, c)
-	switch name += strconv.Itoa(int(n)); {
-	case n > kernel.Float64 || size < n.Size():
+	if n > kernel.Float64 || width(0, src.Address()+uintptr(c.Src), c) < n.Size() {
 		return errs.Invalid("memory space %v: the elements are not numbers that it has, or are not aligned", q.Device)
-	case size == widest:
-		name += "wide"
-	default:
-		size = n.Size()
 	}
 	if err := q.needBounce(); err != nil {
 		return err
 	}
-	return words(0, from, c, size).inLaunches(0, func(part nest) error {
-		l, s := shareOut(part.axes)
-		blocks := min(cuts(int(l.turns), threads), maxResults)
-		err := cmp.Or(q.launch(name, blocks, threads, q.bounce.Address(), part.src, l, bytesOf(s)), q.wait())
+	used := 0
+	collect := func() error {
+		err := q.wait()
 		if err == nil {
-			take(q.bounce.Bytes()[:blocks*resultSize])
+			take(q.bounce.Bytes()[:used])
 		}
+		used = 0
 		return err
-	})
+	}
+	for _, piece := range aligned(src.Address(), c, n) {
+		from, name, size := src.Address()+uintptr(piece.Src), name+strconv.Itoa(int(n)), n.Size()
+		if width(0, from, piece) == widest {
+			name, size = name+"wide", widest
+		}
+		err := words(0, from, piece, size).inLaunches(0, func(part nest) error {
+			l, s := shareOut(part.axes)
+			blocks := min(cuts(int(l.turns), threads), maxResults)
+			err := q.launch(name, blocks, threads, q.bounce.Address()+uintptr(used), part.src, l, bytesOf(s))
+			if used += blocks * resultSize; err == nil && used+maxResults*resultSize > bounceSize {
+				return collect()
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return collect()
+}
+
+// aligned cuts the ends off a long run, so that a wide kernel can read the rest, which comes first.
+func aligned(base uintptr, c strided.Copy, n kernel.Number) []strided.Copy {
+	const long = 1 << 16
+	head := int(-(base + uintptr(c.Src)) % widest)
+	if len(c.Axes) > 0 || c.Run < long || n >= kernel.Float32 && head%(2*n.Size()) != 0 { // that could split a complex number
+		return []strided.Copy{c}
+	}
+	body := (c.Run - head) &^ (widest - 1)
+	pieces := []strided.Copy{{Src: c.Src + head, Run: body}, {Src: c.Src, Run: head}, {Src: c.Src + head + body, Run: c.Run - head - body}}
+	return slices.DeleteFunc(pieces, func(piece strided.Copy) bool { return piece.Run == 0 })
 }

@@ -104,3 +104,13 @@ func testSpecialFloats[F float32 | float64](t *testing.T, signaling, tiny F) {
 		}
 	}
 }
+
+// TestGPUReductionOfManyLaunches has more axes than a launch, and more results than fit at once.
+func TestGPUReductionOfManyLaunches(t *testing.T) {
+	shape, count := []int{70, 3, 3, 3, 3, 3, 1 << 17}, []int{70, 2, 2, 2, 2, 2, 1<<17 - 1}
+	d, box := open(t), selection.Box{Start: make([]int, len(shape)), Count: count}
+	if testing.Short() {
+		t.Skip("needs 2 GB on the device and on the host")
+	}
+	compareSums[uint8](t, d, onDevice, []layout{{shape: shape, box: box}})
+}
