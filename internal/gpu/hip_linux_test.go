@@ -97,6 +97,9 @@ func layout[T any](name string) string {
 	goType := reflect.TypeFor[T]()
 	text := fmt.Sprintf("\nstatic_assert(sizeof(%s) == %d, \"size\");\n", name, goType.Size())
 	for field := range goType.Fields() {
+		if field.Name == "_" {
+			continue
+		}
 		text += fmt.Sprintf("static_assert(__builtin_offsetof(%s, %s) == %d, \"offset\");\n", name, field.Name, field.Offset)
 	}
 	return text

@@ -141,27 +141,32 @@ func words(dst, src uintptr, c strided.Copy, size int) nest {
 	return nest{dst, src, append([]strided.Axis{{Count: c.Run / size, Src: size, Dst: size}}, c.Axes...)}
 }
 
-// inLaunches calls start with parts of n that each fit one launch. It cuts the
-// outer loops first, and leaves the innermost `whole` as they are.
+// inLaunches is inParts for a kernel that has at most one thread for each turn.
 func (n nest) inLaunches(whole int, start func(nest) error) error {
+	return n.inParts(whole, maxTurns, start)
+}
+
+// inParts calls start with parts of n that have at most so many turns. It cuts the
+// outer loops first, and leaves the innermost `whole` as they are.
+func (n nest) inParts(whole, turns int, start func(nest) error) error {
 	last, inner := len(n.axes)-1, 1
 	for _, a := range n.axes[:last] {
 		inner *= a.Count
 	}
 	outer := n.axes[last]
-	if last < whole || last < maxLoops && inner*outer.Count <= maxTurns {
+	if last < whole || last < maxLoops && inner*outer.Count <= turns {
 		return start(n)
 	}
 	step := 1
 	if last < maxLoops {
-		step = max(maxTurns/inner, 1)
+		step = max(turns/inner, 1)
 	}
 	for i := 0; i < outer.Count; i += step {
 		part := nest{n.dst + uintptr(i*outer.Dst), n.src + uintptr(i*outer.Src), n.axes[:last]}
 		if count := min(step, outer.Count-i); count > 1 || last == 0 {
 			part.axes = append(slices.Clip(part.axes), strided.Axis{Count: count, Src: outer.Src, Dst: outer.Dst})
 		}
-		if err := part.inLaunches(whole, start); err != nil {
+		if err := part.inParts(whole, turns, start); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"cmp"
+	"math"
 	"runtime"
 	"slices"
 	"strconv"
@@ -111,6 +112,9 @@ func (q *Queue) strided(dst, src uintptr, c strided.Copy) error {
 // tiling is the shape of a kernel that transposes.
 type tiling struct{ rows, columns, team int }
 
+// mostTiles is for one launch, in which HIP allows fewer than 2^32 threads.
+func (t tiling) mostTiles() int { return math.MaxUint32 / t.team }
+
 // tilings agrees with kernels.cu. A wide kernel moves wideWords words at a time.
 var tilings = map[string]tiling{
 	"transpose1": {64, 64, 256}, "transpose1wide": {128, 128, 256},
@@ -136,7 +140,7 @@ func (q *Queue) transpose(dst, src uintptr, c strided.Copy, across int) error {
 	p := plane{int64(rows.Src), int64(columns.Dst), uint32(rows.Count), uint32(columns.Count)}
 	// Tiles go in the destination's order: in the source's, odd shapes were up to 40% slower.
 	axes := append([]strided.Axis{tiles(rows, t.rows), tiles(columns, t.columns)}, outer...)
-	return nest{dst, src, axes}.inLaunches(2, func(n nest) error {
+	return nest{dst, src, axes}.inParts(2, t.mostTiles(), func(n nest) error {
 		l := loopsOf(n.axes)
 		return q.launch(name, int(l.turns), t.team, n.dst, n.src, l, bytesOf(&p))
 	})
