@@ -136,8 +136,12 @@ func (c card) time(ctx context.Context, call func() error) (float64, error) {
 // whole numbers, so a sum of them is exact in any order, and their period is a prime.
 func (c card) sample(n int) (host []float32, onDevice floats, err error) {
 	host = make([]float32, n)
-	for i := range host {
-		host[i] = float32(1 + i%1_000_003)
+	period := host[:min(n, 1_000_003)]
+	for i := range period {
+		period[i] = float32(1 + i)
+	}
+	for part := range slices.Chunk(host, len(period)) {
+		copy(part, period)
 	}
 	if onDevice, err = memspace.New[float32](c.device, n); err == nil {
 		err = memspace.Copy(nil, onDevice, memspace.Wrap(host))

@@ -158,7 +158,7 @@ func (f fileRun) round(ctx context.Context, spread int, times *fileTimes) error 
 		err := clock(&times.write[i], way.write)
 		if err == nil && way.read != nil {
 			// dst first gets other cells than those that the read must leave there.
-			err = errors.Join(memspace.Copy(nil, f.dst, f.deviceStep(0)), clock(&times.read[i], way.read), holds(f.dst, f.hostStep(f.count-1), f.pageable))
+			err = errors.Join(memspace.Copy(nil, f.dst, f.deviceStep(f.count)), clock(&times.read[i], way.read), holds(f.dst, f.hostStep(f.count-1), f.pageable))
 		}
 		if err := errors.Join(err, os.RemoveAll(f.path), ctx.Err()); err != nil {
 			return err
@@ -184,7 +184,9 @@ func (c card) fileTable(ctx context.Context, dir string) (text string, err error
 		return "", err
 	}
 	var times fileTimes
-	err = f.round(ctx, c.spread, new(fileTimes))
+	warmUp := f
+	warmUp.count = 1
+	err = warmUp.round(ctx, c.spread, new(fileTimes))
 	for run := 0; run < fileRuns && err == nil; run++ {
 		err = f.round(ctx, c.spread, &times)
 	}
@@ -205,6 +207,6 @@ func (t fileTimes) table(spread int) string {
 		line(fmt.Sprintf("Put with SpreadFiles(%d)", spread), t.write[waySpread], copyThenWrite, t.write[wayPageable]) +
 		line("Get from one data file", t.read[wayOneFile], readThenCopy, t.read[wayPageable]) +
 		line(fmt.Sprintf("Get from %d data files", spread), t.read[waySpread], readThenCopy, t.read[wayPageable]) +
-		fmt.Sprintf("\n%d steps of 1 GiB from Open to Close, through the page cache with no sync: the median of %d runs, after one to warm up. ", fileSteps, fileRuns) +
+		fmt.Sprintf("\n%d steps of 1 GiB from Open to Close, through the page cache with no sync: the median of %d runs, after one step to warm up. ", fileSteps, fileRuns) +
 		"paso keeps checksums and min/max. The baselines use one thread, and reuse memory that has been touched.\n"
 }
