@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"context"
 	"errors"
 	"os"
 	"os/exec"
@@ -13,6 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
+	"github.com/paso/paso/internal/history"
+	"github.com/paso/paso/internal/raw"
 	"github.com/paso/paso/internal/shm"
 	"github.com/paso/paso/memspace"
 )
@@ -151,4 +154,43 @@ func TestStreamGoesThroughTheHostWhenTheDeviceIsFull(t *testing.T) {
 	deviceExpect(t, r, deviceFake(t), 0, 1, 2)
 	assert.Equal(t, 8*(3*cells-cells/3), writing.Counters().ToHost)
 	require.NoError(t, errors.Join(r.Close(w.ctx), w.Close(w.ctx)))
+}
+
+func TestADroppedReaderFreesItsStepsOnTheDevice(t *testing.T) {
+	deviceNeedsSharedMemory(t)
+	writing, reading := deviceFake(t), deviceFake(t)
+	w := streamShared.writer(t, apiPath(t), "QueueLimit", "2", "ReaderTimeoutSecs", "0.2")
+	stuck := w.reader()
+	for range 4 {
+		deviceStep(w, writing, deviceCells)
+	}
+	w.awaitReaders(0)
+	assert.LessOrEqual(t, writing.Counters().Live, 2*2)
+	next := w.reader()
+	deviceStep(w, writing, deviceCells)
+	deviceExpect(t, next, reading, 4)
+	_ = stuck.Close(w.ctx) // it may have heard that it was dropped
+	require.NoError(t, errors.Join(next.Close(w.ctx), w.Close(w.ctx)))
+}
+
+func TestStockReadsAStreamFromADevice(t *testing.T) {
+	stockStreamTest(t, func(s stockStream) {
+		for _, preload := range []bool{false, true} {
+			io := s.io(history.History{}, engine.Preload(preload))
+			u, ramp := apiDefine[float64](s, io, "u", engine.Shape(deviceCells)), deviceUpload(s, deviceFake(s.T), apiRamp(0, deviceCells+3))
+			wait := s.beside(1, func(ctx context.Context, _ int, _ engine.Option) error {
+				w, err := io.Open(ctx, s.path, engine.Write)
+				if err != nil {
+					return err
+				}
+				return apiSteps(ctx, w, 3, func(w *engine.Engine, step int) error { return u.PutBuffer(w, ramp.Slice(step, ramp.Len())) })
+			})
+			got := s.on(1).Read(s.T, s.path)
+			wait()
+			require.Len(s, got.Steps, 3)
+			for n, step := range got.Steps {
+				deviceSame(s, raw.Bytes(apiRamp(n, deviceCells)), step.Variables[0].Blocks[0].Data, n)
+			}
+		}
+	})
 }
