@@ -115,12 +115,12 @@ func (c *copier) blocks(ctx context.Context, step backend.Step, name string) err
 				return fmt.Errorf("block %d: %w", i, err)
 			}
 			w.payload.Reset(v.Type, !w.request.NoStatistics)
-			w.payload.FromFetch(plan.Fetch(ctx, step, block))
+			w.payload.FromFetch(plan.Fetch(ctx, step, new(*block)))
 			if block.Operator && (block.Box.Size() > 0 || slices.ContainsFunc(v.Blocks, lacksStats)) {
 				w.payload.KeepStats(block.Stats)
 			}
 		}
-		if err := w.send(&v.Info, *block, false); err != nil {
+		if err := w.send(&v.Info, *block, true); err != nil {
 			return fmt.Errorf("copying block %d: %w", i, err)
 		}
 		c.advance(c.r, 0, block.Size)

@@ -1,10 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/transcode"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
@@ -13,8 +16,8 @@ import (
 // maxName is the longest name of a variable or attribute, in bytes.
 const maxName = 4096
 
-// A bool is stored as a uint8. This attribute of its variable, with the value "bool", tells them apart.
-const goTypeAttribute = "/paso.type"
+// goTypeAttribute tells a bool from a uint8, and says what the numbers of a codec make.
+const goTypeAttribute = backend.TypeAttribute
 
 // Definition says what kind of variable [DefineVariable] makes. With none it
 // makes a global value: one number or string a step. DefineVariable copies the
@@ -24,6 +27,8 @@ type Definition struct {
 	dims  []int
 	axis  int
 	block selection.Box
+	codec *transcode.Codec
+	err   error
 }
 
 // Shape makes a global array. A Put writes all of it, unless [Block] says otherwise.
@@ -45,18 +50,19 @@ func JoinedArray(axis int, count ...int) Definition {
 func LocalValue() Definition { return Definition{kind: variable.LocalValue} }
 
 // DefineVariable declares a variable for the writers that io opens. T is any
-// type that [variable.TypeOf] knows; strings can only be values.
+// type that has a [variable.Codec], or that [variable.TypeOf] knows; strings can only be values.
 func DefineVariable[T any](io *IO, name string, definitions ...Definition) (*Variable[T], error) {
-	element, err := elementOf[T]()
+	element, err := elementToDefine[T](definitions)
 	if err != nil {
 		return nil, ofVariable(name, err)
 	}
+	definitions = slices.DeleteFunc(slices.Clone(definitions), func(d Definition) bool { return d.codec != nil })
 	v := &Variable[T]{handle{info: variable.Info{Name: name, Type: element.stored}, element: element}}
 	if err := io.define(v, definitions); err != nil {
 		return nil, ofVariable(name, err)
 	}
-	if element.boolean {
-		if err := DefineAttribute(io, name+goTypeAttribute, "bool"); err != nil {
+	if mark := element.typeName(); mark != "" {
+		if err := DefineAttribute(io, name+goTypeAttribute, mark); err != nil {
 			io.RemoveVariable(name)
 			return nil, err
 		}
@@ -87,6 +93,8 @@ func (io *IO) define(typed defined, definitions []Definition) error {
 	switch {
 	case hasBlock && v.info.Kind != variable.GlobalArray:
 		return errs.Invalid("Block needs a Shape")
+	case v.element.codecs != nil && (v.info.Kind.IsValue() || len(v.whole.Count)+len(v.element.codecs[0].Shape) > selection.MaxDims):
+		return errs.Invalid("a %v has a codec, so it must be an array, of up to %d axes with its own", v.element, selection.MaxDims)
 	case v.info.Type == variable.String && !v.info.Kind.IsValue():
 		return errs.Invalid("strings can be values, but not arrays")
 	}
@@ -169,6 +177,8 @@ func (io *IO) RemoveVariable(name string) bool {
 type element struct {
 	stored  variable.Type
 	boolean bool
+	// codecs are those that may store it. A writer uses the first.
+	codecs []*transcode.Codec
 }
 
 func elementOf[T any]() (element, error) {
@@ -176,12 +186,9 @@ func elementOf[T any]() (element, error) {
 	if !ok {
 		return element{}, errs.Invalid("paso cannot store the type %v", reflect.TypeFor[T]())
 	}
-	return element{stored, stored == variable.Uint8 && reflect.TypeFor[T]().Kind() == reflect.Bool}, nil
+	return element{stored: stored, boolean: stored == variable.Uint8 && reflect.TypeFor[T]().Kind() == reflect.Bool}, nil
 }
 
 func (e element) String() string {
-	if e.boolean {
-		return "bool"
-	}
-	return e.stored.String()
+	return cmp.Or(e.typeName(), e.stored.String())
 }

@@ -113,11 +113,14 @@ func (v *Variable[T]) plan(r *reader, b *batch, out []T, c *choice, run func() e
 
 // planBytes plans a Get into a slice whose elements have unit bytes.
 func (v *handle) planBytes(r *reader, b *batch, c *choice, out device.Memory, unit int, run func() error) error {
+	if err := c.checkOrder(v, out.Driver() != nil); err != nil {
+		return ofVariable(v.info.Name, err)
+	}
 	b.used = 0
 	return b.eachStep(r, v, c, func(q *plan.Request) error {
 		room, err := c.room(q.InOrder(q.Count), v.order)
 		if err == nil {
-			room, err = bytesOf(room, q.Variable.ElementSize())
+			room, err = bytesOf(room, q.ElementSize())
 		}
 		if err == nil && room > out.Size()-b.used {
 			err = shortSlice(out.Size()/unit, b.used/unit+room/unit)
@@ -159,7 +162,7 @@ func (v *handle) measure(r *reader, c choice, unit int) (int, error) {
 	length := 0
 	err := b.eachStep(r, v, &c, func(q *plan.Request) error {
 		room, err := c.room(q.InOrder(q.Count), v.order)
-		size := max(unit, q.Variable.ElementSize())
+		size := max(unit, q.ElementSize())
 		if err == nil && room > (maxAllocation-length*unit)/size {
 			err = tooLarge(room)
 		}

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"errors"
 	"reflect"
 
 	"github.com/paso/paso/engine/internal/backend"
@@ -20,14 +19,14 @@ type Scope interface {
 // ReadRandomAccess, in all of them; the result serves for later steps too.
 // If there is no such variable, the error is [ErrNotFound].
 func InquireVariable[T any](scope Scope, name string) (*Variable[T], error) {
-	element, err := elementOf[T]()
-	if err != nil {
-		return nil, ofVariable(name, err)
-	}
 	e, reading := scope.(*Engine)
 	if !reading {
 		io, _ := scope.(*IO)
 		return inquireDefined[T](io, name)
+	}
+	element, err := elementToInquire[T]()
+	if err != nil {
+		return nil, ofVariable(name, err)
 	}
 	v := &Variable[T]{handle{element: element}}
 	if err := v.inquire(e, name); err != nil {
@@ -75,12 +74,8 @@ func (v *handle) inquire(e *Engine, name string) error {
 	}
 	v.info = b.variable.Info
 	v.info.Name, v.info.Shape = name, nil
-	if v.element.boolean {
-		mark, err := r.attributeAt(name+goTypeAttribute, n)
-		if errors.Is(err, ErrNotFound) || err == nil && (mark.Len() != 1 || mark.At(0).String() != "bool") {
-			err = errs.Invalid("it has type uint8, not bool")
-		}
-		return e.fail(inVariable(n, name, err))
+	if v.element.typeName() != "" {
+		return e.fail(inVariable(n, name, v.checkMark(r, n)))
 	}
 	return nil
 }
@@ -100,10 +95,12 @@ func (b *batch) decode(r *reader, v *handle, n int) (backend.Step, error) {
 	}
 	into := &b.variable
 	found, err := b.load(step, v.info.Name)
-	switch {
+	switch b.codec = nil; {
 	case err != nil:
 	case !found:
 		return nil, ofVariable(v.info.Name, errs.New(ErrNotFound, "not written in step %d", n))
+	case v.element.codecs != nil:
+		err = b.fold(v)
 	case v.element.stored == 0 && into.Type == variable.String:
 		err = errs.Invalid("it is a string; use InquireVariable[string]")
 	case v.element.stored != 0 && !v.element.reads(into):

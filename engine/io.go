@@ -55,7 +55,10 @@ func (io *IO) EngineType() string { return io.engine }
 
 // SetEngine chooses where steps go to or come from, in any letter case:
 //
-//   - "BP5", "BPFile", "File" or "FileStream": a dataset on disk.
+//   - "BP5", "BPFile" or "FileStream": a dataset on disk.
+//   - "NERSC", "ILDG", "SciDAC", "MILC", "openQCD" or "Raw": a file of lattice QCD.
+//   - "File", the default: BP5, or a lattice file. A reader goes by the content, and a
+//     writer by the extensions .nersc, .ildg, .scidac, .milc and .openqcd.
 //   - "SST": a live stream between processes, either of which may be ADIOS2.
 //   - "Inline": memory, between a writer and a reader that this IO opens under one name.
 //   - "Null": nowhere.

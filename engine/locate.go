@@ -8,6 +8,7 @@ import (
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/plan"
+	"github.com/paso/paso/engine/internal/transcode"
 	"github.com/paso/paso/internal/device"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/selection"
@@ -20,7 +21,8 @@ type batch struct {
 	used int // bytes, or strings, of the caller's slice that the last Get takes
 
 	variable     backend.Variable
-	from         backend.Step // has variable, or is nil
+	from         backend.Step     // has variable, or is nil
+	codec        *transcode.Codec // of variable, or nil
 	request      plan.Request
 	start, count []int
 }
@@ -69,6 +71,7 @@ func (b *batch) locate(r *reader, v *handle, c *choice, n int) (*plan.Request, e
 		return nil, err
 	}
 	b.request = plan.Request{Step: step, Number: n, Variable: &b.variable, Within: c.within, Bools: v.element.boolean}
+	b.request.Codec, b.request.Place = b.codec, c.place
 	if err = b.selectCells(c, v.order); err == nil {
 		err = b.selectStride(c.stride, v.order)
 	}
@@ -132,6 +135,8 @@ func (b *batch) selectStride(stride []int, o order) error {
 // fillElement returns the bytes of one filled cell. An untyped variable repeats a byte.
 func (v *handle) fillElement(fill variable.Value, stored *backend.Variable) ([]byte, error) {
 	switch {
+	case v.element.codecs != nil:
+		return nil, errs.Invalid("a type with a codec has no fill value; ask Unwritten for the holes")
 	case v.element.stored == 0 && fill.Type() == variable.Uint8:
 		return bytes.Repeat(fill.Bytes(), stored.ElementSize()), nil
 	case !(element{stored: fill.Type()}).reads(stored):

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"encoding/binary"
 	"maps"
 	"math"
 	"slices"
@@ -53,6 +54,12 @@ var parameters = withUnused(map[string]parameter{
 	"FirstTimestepPrecious":       onOff(FirstStepPrecious),
 	"FlattenSteps":                onOff(FlattenSteps),
 	"IgnoreFlattenSteps":          onOff(IgnoreFlattenSteps),
+	"LatticeByteOrder":            oneOf(map[string]Option{"Big": LatticeByteOrder(binary.BigEndian), "Little": LatticeByteOrder(binary.LittleEndian)}),
+	"LatticeCheck":                oneOf(map[string]Option{"All": LatticeCheck(CheckAll), "Sums": LatticeCheck(CheckSums), "Nothing": LatticeCheck(CheckNothing)}),
+	"LatticePrecision":            integer(LatticePrecision),
+	"LatticeRanks":                integer(LatticeRanks),
+	"LatticeReadBack":             onOff(LatticeReadBack),
+	"LatticeRows":                 integer(LatticeRows),
 	"MaxOpenFilesAtOnce":          integer(MaxOpenFiles),
 	"NetworkInterface":            text(NetworkInterface),
 	"NumAggregators":              integer(aggregators),
@@ -62,6 +69,7 @@ var parameters = withUnused(map[string]parameter{
 	"QueueFullPolicy":             oneOf(map[string]Option{"Block": DiscardWhenFull(false), "Discard": DiscardWhenFull(true)}),
 	"QueueLimit":                  integer(QueueLimit),
 	"ReaderTimeoutSecs":           seconds(ReaderTimeout),
+	"RawOffset":                   integer(RawOffset),
 	"RegistrationMethod":          oneOf(map[string]Option{"File": {}}),
 	"RendezvousReaderCount":       integer(RendezvousReaders),
 	"ReserveQueueLimit":           integer(ReserveSteps),

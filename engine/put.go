@@ -87,7 +87,7 @@ func (w *writer) outcome(name string, err error) error {
 
 func (w *writer) putBlock(v *handle, data device.Memory, length int, c *choice, borrow bool) error {
 	box, err := w.admit(v, c)
-	if err != nil {
+	if err = cmp.Or(err, c.checkOrder(v, data.Driver() != nil)); err != nil {
 		return err
 	}
 	room, err := c.room(box.Count, v.order)
@@ -99,9 +99,12 @@ func (w *writer) putBlock(v *handle, data device.Memory, length int, c *choice, 
 	case v.info.Kind.IsValue() && data.Driver() == nil:
 		return w.putValue(&v.info, data.Bytes(), length)
 	}
-	size := v.info.ElementSize()
+	size, encoded := v.info.ElementSize(), v.element.codecs != nil
+	if encoded {
+		size = v.element.codecs[0].Memory
+	}
 	behindSpans := len(w.spanned) > 0 && w.spanned[v.info.Name]
-	w.payload.Reset(v.info.Type, !w.request.NoStatistics && !behindSpans && !v.info.Kind.IsValue())
+	w.payload.Reset(v.info.Type, !w.request.NoStatistics && !encoded && !behindSpans && !v.info.Kind.IsValue())
 	if data.Driver() == nil {
 		w.payload.FromMemory(data.Bytes(), size, box.Count, c.within)
 	} else {
@@ -113,6 +116,9 @@ func (w *writer) putBlock(v *handle, data device.Memory, length int, c *choice, 
 			return err
 		}
 		return w.putValue(&v.info, w.value, length)
+	}
+	if encoded {
+		return w.sendEncoded(v, box, c.place, borrow)
 	}
 	if behindSpans {
 		return w.putBehindSpans(v, box)
@@ -171,7 +177,7 @@ func (w *writer) admit(v *handle, c *choice) (selection.Box, error) {
 	}
 	// A step has one shape, the last. A smaller one would hide blocks that are already written.
 	earlier := w.shapes.earlier(v.info.Name, w.io.reshapes)
-	if len(earlier) == len(v.info.Shape) && !v.whole.Contains(selection.Box{Start: v.whole.Start, Count: earlier}) {
+	if earlier = earlier[:min(len(earlier), len(v.info.Shape))]; len(earlier) == len(v.info.Shape) && !v.whole.Contains(selection.Box{Start: v.whole.Start, Count: earlier}) {
 		return box, errs.Invalid("its shape cannot shrink from %v to %v within a step", v.order.dims(earlier), v.Shape())
 	}
 	return box, nil

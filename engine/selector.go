@@ -20,6 +20,7 @@ type Selector struct {
 	first, count int
 	fill         variable.Value
 	stream       *memspace.Stream
+	place        func(int) int
 }
 
 type selects uint8
@@ -34,6 +35,7 @@ const (
 	fill
 	axisOrder
 	after
+	reordered
 )
 
 // In selects a box of the shape, or of the block that [BlockID] selects. In a
@@ -91,6 +93,7 @@ type choice struct {
 	box, within      selection.Box
 	stride, order    []int
 	stream           *memspace.Stream
+	place            func(int) int
 	block            int
 	steps            selects // datasetSteps, ownSteps or 0
 	first, count     int
@@ -109,6 +112,8 @@ func (c *choice) take(s *Selector, o order) {
 		c.order = s.box.Count
 	case after:
 		c.stream = s.stream
+	case reordered:
+		c.place = s.place
 	case memory:
 		c.within = o.box(s.box)
 	case oneBlock:

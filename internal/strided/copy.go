@@ -95,6 +95,17 @@ func offsets(axes []Axis, turn int) (src, dst int) {
 	return src, dst
 }
 
+// EachRun calls visit with the place of each run, until that fails.
+func (c *Copy) EachRun(visit func(dst, src int) error) error {
+	for turn := range turns(c.Axes) {
+		src, dst := offsets(c.Axes, turn)
+		if err := visit(c.Dst+dst, c.Src+src); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Do performs the copy.
 func (c *Copy) Do(dst, src []byte) { loop(dst[c.Dst:], src[c.Src:], c.Run, c.Axes) }
 

@@ -66,7 +66,8 @@ type Settings struct {
 	// Spread is how many data files each rank writes.
 	Spread int
 
-	Stream StreamSettings
+	Stream  StreamSettings
+	Lattice LatticeSettings
 
 	FS vfs.FS
 	// Meeting is where the two ends that one IO opens find each other.

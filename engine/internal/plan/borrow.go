@@ -9,7 +9,7 @@ import (
 // Borrow returns the cells of a request where they lie, or nil if they have to be copied.
 func Borrow(ctx context.Context, r *Request) ([]byte, error) {
 	lender, ok := r.Step.(backend.Lender)
-	if !ok || r.Variable.Kind.IsValue() || len(r.Within.Count) > 0 {
+	if !ok || r.Codec != nil || r.Variable.Kind.IsValue() || len(r.Within.Count) > 0 {
 		return nil, nil
 	}
 	var p Plan

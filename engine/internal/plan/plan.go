@@ -8,6 +8,7 @@ import (
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/ferry"
+	"github.com/paso/paso/engine/internal/transcode"
 	"github.com/paso/paso/internal/device"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/strided"
@@ -39,6 +40,24 @@ type Request struct {
 	Fill []byte
 	// Bools is set if Target holds Go bools, which no byte above 1 may reach.
 	Bools bool
+	// Codec, if not nil, turns stored elements into the target's, which are where Place says.
+	Codec *transcode.Codec
+	Place transcode.Order
+}
+
+// ElementSize returns the bytes of one of the target's elements.
+func (r *Request) ElementSize() int {
+	if r.Codec != nil {
+		return r.Codec.Memory
+	}
+	return r.Variable.ElementSize()
+}
+
+func (r *Request) storedSize() int {
+	if r.Codec != nil {
+		return r.Codec.Stored
+	}
+	return r.Variable.ElementSize()
 }
 
 // element returns a value or fill as the target takes it.
@@ -73,6 +92,8 @@ type job struct {
 	// lent has the block, if the target's device can reach it.
 	lent  device.Memory
 	bools bool
+	codec *transcode.Codec
+	order transcode.Order
 	end   int // pieces in this job and all before it
 
 	name               string
@@ -107,7 +128,7 @@ func (p *Plan) Add(r *Request) error {
 	if err != nil {
 		return err
 	}
-	size, covered := r.Variable.ElementSize(), selection.Box{Count: r.Count}.Size()
+	size, covered := r.storedSize(), selection.Box{Count: r.Count}.Size()
 	for _, hole := range holes {
 		covered -= hole.Size()
 		fill := r.layOut(hole, size, nil, nil)
@@ -192,9 +213,13 @@ func (p *Plan) addJob(r *Request, part part, size int) error {
 		return place(r.Target, r.element(block.Value), &c)
 	}
 	p.axes = p.axes[:len(p.axes)+len(c.Axes)]
-	split := c.Split(backend.PieceSize, maxGap)
+	limit := backend.PieceSize
+	if r.Codec != nil {
+		limit -= limit % size // so that pieces have whole elements
+	}
+	split := c.Split(limit, maxGap)
 	var lent device.Memory
-	if lender, ok := r.Step.(backend.DeviceLender); ok && r.Target.Driver() != nil && !r.Bools {
+	if lender, ok := r.Step.(backend.DeviceLender); ok && r.Target.Driver() != nil && !r.Bools && r.Codec == nil {
 		if m, ok := lender.OnDevice(block, r.Target.Driver(), c.Size()); ok {
 			lent, split = m, c.Split(block.Size+c.Span(), block.Size)
 		}
@@ -205,7 +230,7 @@ func (p *Plan) addJob(r *Request, part part, size int) error {
 		p.bytes += smallJob // going to another step costs as much
 	}
 	p.jobs = append(p.jobs, job{
-		step: r.Step, block: *block, split: split, target: r.Target, lent: lent, bools: r.Bools, end: p.pieces,
+		step: r.Step, block: *block, split: split, target: r.Target, lent: lent, bools: r.Bools, codec: r.Codec, order: r.Place, end: p.pieces,
 		name: r.Variable.Name, number: r.Number, blockIndex: r.FirstBlock + part.block,
 	})
 	return nil

@@ -109,9 +109,12 @@ func (w *worker) read(ctx context.Context, jobs []job, i int) error {
 		return j.describe(err)
 	}
 	var err error
-	if j.target.Driver() == nil {
+	switch {
+	case j.codec != nil:
+		err = w.decode(ctx, j)
+	case j.target.Driver() == nil:
 		err = w.toHost(ctx, j)
-	} else {
+	default:
 		err = ferry.With(j.target.Driver(), func(slot *ferry.Slot) error { return w.toDevice(ctx, j, slot) })
 	}
 	if err != nil {

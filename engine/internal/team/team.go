@@ -47,6 +47,9 @@ func (t *Team) Rank() int { return t.rank }
 // Size returns the number of ranks.
 func (t *Team) Size() int { return t.size }
 
+// Comm returns the ranks, for messages between two of them, or nil if there is just one.
+func (t *Team) Comm() transport.Comm { return t.comm }
+
 // Alone reports whether there is just one rank.
 func (t *Team) Alone() bool { return t.size == 1 }
 

@@ -1,0 +1,43 @@
+package backend
+
+import (
+	"encoding/binary"
+	"log/slog"
+
+	"github.com/paso/paso/internal/su3"
+	"github.com/paso/paso/variable"
+)
+
+// TypeAttribute follows a variable's name in that of the attribute which says what Go type its numbers make.
+const TypeAttribute = "/paso.type"
+
+// LatticeSettings are the settings of the engines of lattice files.
+type LatticeSettings struct {
+	Check    Check
+	Form     su3.Form
+	Order    binary.ByteOrder
+	ReadBack bool
+	Ranks    int
+	Logger   *slog.Logger
+
+	// Of raw binary:
+	Offset int
+	Fields []RawField
+}
+
+// Check is documented in package engine.
+type Check uint8
+
+// The checks.
+const (
+	CheckAll Check = iota
+	CheckSums
+	CheckNothing
+)
+
+// RawField is what a file of raw binary cannot say about itself.
+type RawField struct {
+	Name     string
+	Encoding variable.Encoding
+	Shape    []int
+}

@@ -1,0 +1,95 @@
+package lattice
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/latfile"
+	"github.com/paso/paso/internal/raw"
+	"github.com/paso/paso/variable"
+)
+
+// check compares each field with what the file states. A checksum covers a whole
+// field, so this is done before any Get, which may then take any box.
+func (s *source) check(ctx context.Context) error {
+	for i := range s.payloads {
+		f, began := s.payloads[i].field, time.Now()
+		err := s.checkSums(ctx, i)
+		if err == nil && f.IsGauge() && s.request.Lattice.Check == backend.CheckAll {
+			err = s.checkMeans(ctx, s.payloads[i])
+		}
+		if err != nil {
+			return fmt.Errorf("field %q: %w", f.Name, err)
+		}
+		logRate(ctx, &s.request, "checked", f, began)
+	}
+	return nil
+}
+
+// checkSums also settles the byte order of a field that does not say.
+func (s *source) checkSums(ctx context.Context, i int) error {
+	f, covered := s.payloads[i].field, s.payloads[i:i+1]
+	lenient := s.request.Lattice.Check == backend.CheckNothing
+	if f.SumsWithNext {
+		covered = s.payloads[i : i+2]
+	}
+	if f.Has == 0 || lenient && !f.Ambiguous {
+		return nil
+	}
+	inOrder := func(swap int) (total latfile.Sums, err error) {
+		for _, p := range covered {
+			p.field.Swap = swap
+			sums, err := p.sums(ctx, &s.request, f.Has)
+			if total.Merge(sums); err != nil {
+				return total, err
+			}
+		}
+		return total, nil
+	}
+	swap := f.Swap
+	found, err := inOrder(swap)
+	if err == nil && found != f.Sums && f.Ambiguous {
+		if other, err := inOrder(0); err != nil || other == f.Sums {
+			return err
+		}
+		for _, p := range covered {
+			p.field.Swap = swap
+		}
+	}
+	if err == nil && found != f.Sums && !lenient {
+		return errs.Damaged("the file states the checksum %s, and its payload has %s", describe(f.Sums, f.Has), describe(found, f.Has))
+	}
+	return err
+}
+
+func describe(s latfile.Sums, kind latfile.Sum) string {
+	switch kind {
+	case latfile.NERSCSum:
+		return fmt.Sprintf("%08x", s.NERSC)
+	case latfile.MILCSum:
+		return fmt.Sprintf("%08x %08x", s.MILC[0], s.MILC[1])
+	}
+	return fmt.Sprintf("%08x %08x", s.SciDAC[0], s.SciDAC[1])
+}
+
+// checkMeans leaves what it finds in attributes.
+func (s *source) checkMeans(ctx context.Context, p *payload) error {
+	plaquette, linkTrace, err := p.means(ctx, &s.request)
+	if err != nil {
+		return err
+	}
+	for _, mean := range []struct {
+		name, stated string
+		found        float64
+	}{{"plaquette", p.field.Plaquette, plaquette}, {"link_trace", p.field.LinkTrace, linkTrace}} {
+		if mean.stated != "" && !latfile.Agrees(mean.stated, mean.found) {
+			return errs.Damaged("the file states the %s %.40q, and its payload has %.12g", mean.name, mean.stated, mean.found)
+		}
+		s.attributes = append(s.attributes,
+			variable.Attribute{Name: p.field.Name + "/" + mean.name, Type: variable.Float64, Data: raw.Bytes([]float64{mean.found})})
+	}
+	return nil
+}

@@ -1,0 +1,106 @@
+package lattice
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/team"
+	"github.com/paso/paso/internal/latfile"
+	"github.com/paso/paso/internal/parallel"
+	"github.com/paso/paso/internal/raw"
+	"github.com/paso/paso/internal/su3"
+)
+
+// share returns a rank's part of n things.
+func share(ranks *team.Team, n int) (first, end int) {
+	each, extra := n/ranks.Size(), n%ranks.Size()
+	first = ranks.Rank()*each + min(ranks.Rank(), extra)
+	if ranks.Rank() < extra {
+		each++
+	}
+	return first, first + each
+}
+
+// inPieces has all cores go through so many sites, in pieces of whole ones, and
+// merges the sums that they take. Each has two buffers of a piece's size.
+func inPieces(ctx context.Context, sites, siteSize, threads int, do func(first, n int, a, b []byte, sums *latfile.Sums) error) (total latfile.Sums, err error) {
+	var mutex sync.Mutex
+	each := min(max(backend.PieceSize/siteSize, 1), max(sites, 1))
+	err = parallel.Do((sites+each-1)/each, threads, func(tasks *parallel.Tasks) (err error) {
+		var sums latfile.Sums
+		a, b := make([]byte, each*siteSize), make([]byte, each*siteSize)
+		for i, ok := tasks.Next(); ok && err == nil; i, ok = tasks.Next() {
+			if err = ctx.Err(); err == nil {
+				err = do(i*each, min(each, sites-i*each), a, b, &sums)
+			}
+		}
+		mutex.Lock()
+		defer mutex.Unlock()
+		total.Merge(sums)
+		return err
+	})
+	return total, err
+}
+
+func mergeSums(parts []latfile.Sums) (total latfile.Sums, _ error) {
+	for _, part := range parts {
+		total.Merge(part)
+	}
+	return total, nil
+}
+
+// sums has the ranks read a field between them, and returns its checksums.
+func (p *payload) sums(ctx context.Context, request *backend.Request, want latfile.Sum) (latfile.Sums, error) {
+	f, size := p.field, p.field.SiteSize()
+	start, end := share(request.Team, f.Sites())
+	mine, err := inPieces(ctx, end-start, size, request.Threads, func(first, n int, piece, _ []byte, sums *latfile.Sums) (err error) {
+		first, piece = first+start, piece[:n*size]
+		if p.scattered {
+			err = p.stored(piece, first*size)
+		} else {
+			err = p.file.do(read, piece, f.Offset+first*size)
+		}
+		sums.Recode(want, piece, size, first, f.Swap, false)
+		return err
+	})
+	return together(ctx, request.Team, mine, err, mergeSums)
+}
+
+// means has the ranks measure a gauge field between them, two time slices at a
+// time. The slices are added in order, so the result does not depend on the ranks.
+func (p *payload) means(ctx context.Context, request *backend.Request) (plaquette, linkTrace float64, err error) {
+	first, end := share(request.Team, p.field.Dims[3])
+	mine, err := p.traces(ctx, first, end, request.Threads)
+	total, err := together(ctx, request.Team, mine, err, func(parts [][]su3.Traces) (total su3.Traces, _ error) {
+		for _, slice := range slices.Concat(parts...) {
+			total.Add(slice)
+		}
+		return total, nil
+	})
+	plaquette, linkTrace = total.Means(p.field.Sites())
+	return plaquette, linkTrace, err
+}
+
+func (p *payload) traces(ctx context.Context, first, end, threads int) (traces []su3.Traces, err error) {
+	if first == end {
+		return nil, nil
+	}
+	whole, dims := p.field.In(su3.Whole), p.field.Dims
+	slice, next := make([]su3.Site, whole.Sites()/dims[3]), make([]su3.Site, whole.Sites()/dims[3])
+	load := func(t int) error {
+		_, err := inPieces(ctx, len(next), whole.SiteSize(), threads, func(first, n int, _, _ []byte, _ *latfile.Sums) error {
+			return p.as(&whole, raw.Bytes(next[first:first+n]), t%dims[3]*sliceSize(&whole)+first*whole.SiteSize())
+		})
+		return err
+	}
+	err = load(first)
+	for t := first; err == nil && t < end; t++ {
+		slice, next = next, slice
+		if err = load(t + 1); err == nil {
+			traces = append(traces, su3.MeasureSlice(dims[0], dims[1], dims[2], slice, next, threads))
+		}
+	}
+	return traces, err
+}

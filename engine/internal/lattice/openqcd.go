@@ -1,0 +1,78 @@
+package lattice
+
+import (
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/internal/latfile"
+)
+
+// An openQCD file has a time slice's links in that slice and the next, so its order is changed a slice at a time.
+
+const linkSize = 18 * 8
+
+// eachPiece calls visit with consecutive pieces of a file's slice t, and the number of each one's first link.
+func eachPiece(f *latfile.Field, t int, visit func(piece []byte, link, offset int) error) error {
+	scratch := backend.NewScratch()
+	defer scratch.Free()
+	const most = backend.PieceSize / linkSize * linkSize
+	for at, size := 0, sliceSize(f); at < size; at += most {
+		if err := visit(scratch[:min(most, size-at)], at/linkSize, f.Offset+t*size+at); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// gather makes p.slice the lexicographic slice t.
+func (p *payload) gather(t int) error {
+	if p.slice == nil {
+		p.slice, p.t = make([]byte, sliceSize(p.field)), -1
+	}
+	if p.t == t {
+		return nil
+	}
+	p.t = -1
+	for later, stored := range []int{t, (t + 1) % p.field.Dims[3]} {
+		err := eachPiece(p.field, stored, func(piece []byte, link, offset int) error {
+			err := p.file.do(read, piece, offset)
+			for ; len(piece) > 0; piece, link = piece[linkSize:], link+1 {
+				if site, mu, earlier := latfile.OpenQCDLink(p.field.Dims, stored, link); earlier == (later == 1) {
+					copy(p.slice[(4*site+mu)*linkSize:], piece[:linkSize])
+				}
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	p.t = t
+	return nil
+}
+
+// scatter writes the time slices from first up to end of an openQCD field, from a lexicographic one.
+func scatter(to *latfile.Field, from *payload, first, end int) error {
+	if first == end {
+		return nil
+	}
+	size := sliceSize(to)
+	before, slice := make([]byte, size), make([]byte, size)
+	err := from.stored(slice, (first+to.Dims[3]-1)%to.Dims[3]*size)
+	for t := first; err == nil && t < end; t++ {
+		before, slice = slice, before
+		if err = from.stored(slice, t*size); err != nil {
+			break
+		}
+		err = eachPiece(to, t, func(piece []byte, link, offset int) error {
+			for at := 0; at < len(piece); at, link = at+linkSize, link+1 {
+				site, mu, earlier := latfile.OpenQCDLink(to.Dims, t, link)
+				source := slice
+				if earlier {
+					source = before
+				}
+				copy(piece[at:at+linkSize], source[(4*site+mu)*linkSize:])
+			}
+			return from.file.do(write, piece, offset)
+		})
+	}
+	return err
+}

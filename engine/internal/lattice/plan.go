@@ -1,0 +1,110 @@
+package lattice
+
+import (
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/latfile"
+	"github.com/paso/paso/internal/su3"
+	"github.com/paso/paso/selection"
+	"github.com/paso/paso/variable"
+)
+
+// offer is what one rank has for the file.
+type offer struct {
+	Infos      []variable.Info
+	Boxes      []selection.Box // one for each
+	Attributes []variable.Attribute
+}
+
+// layout is the file that rank 0 makes of all offers, and its fields as the ranks have them.
+type layout struct {
+	File latfile.File
+	Put  []latfile.Field
+}
+
+func layOut(format latfile.Format, settings *backend.LatticeSettings, offers []offer) (l layout, err error) {
+	l.File = latfile.File{Format: format, Notes: latfile.Notes{}}
+	infos, boxes := map[string]*variable.Info{}, map[string][]selection.Box{}
+	for _, o := range offers {
+		for _, a := range o.Attributes {
+			l.File.Notes[a.Name] = textsOf(a)
+		}
+		for i, info := range o.Infos {
+			infos[info.Name], boxes[info.Name] = &info, append(boxes[info.Name], o.Boxes[i])
+		}
+	}
+	if len(infos) == 0 {
+		return l, errs.Invalid("a lattice file needs a field")
+	}
+	for _, name := range slices.Sorted(maps.Keys(infos)) {
+		f, err := fieldOf(infos[name], l.File.Notes.First(name+backend.TypeAttribute))
+		if err == nil {
+			err = checkCover(&f, infos[name].Shape, boxes[name])
+		}
+		var stored latfile.Field
+		if err == nil {
+			stored, err = l.store(f, settings)
+		}
+		if err != nil {
+			return l, fmt.Errorf("variable %q: %w", name, err)
+		}
+		l.Put, l.File.Fields = append(l.Put, f), append(l.File.Fields, stored)
+	}
+	if format != latfile.Raw {
+		_, err = l.File.Render()
+		return l, err
+	}
+	l.File.Length = settings.Offset
+	for i := range l.File.Fields {
+		l.File.Fields[i].Offset, l.File.Length = l.File.Length, l.File.Length+l.File.Fields[i].Size()
+	}
+	return l, nil
+}
+
+// checkCover returns nil if the blocks have whole sites, and each site once.
+func checkCover(f *latfile.Field, shape []int, boxes []selection.Box) error {
+	whole, cells := selection.All(shape...), 0
+	for _, box := range boxes {
+		if cells += box.Size(); box.Size() > 0 && (box.Check(shape) != nil || !slices.Equal(box.Count[len(f.Dims):], f.Site)) {
+			return errs.Invalid("block (%v) does not have whole sites of the lattice", box)
+		}
+	}
+	if holes := whole.Subtract(boxes); len(holes) > 0 {
+		return errs.New(errs.ErrUnwritten, "a lattice file needs every site, and no block has (%v)", holes[0])
+	}
+	if cells != whole.Size() {
+		return errs.Invalid("its blocks overlap")
+	}
+	return nil
+}
+
+// store returns a field as the file will have it.
+func (l *layout) store(f latfile.Field, settings *backend.LatticeSettings) (latfile.Field, error) {
+	format, form := l.File.Format, settings.Form
+	order := settings.Order
+	if order == nil && l.File.Notes.First(orderNote(format)) == "little" {
+		order = binary.LittleEndian
+	}
+	fixed := map[latfile.Format]su3.Form{latfile.MILC: {Bits: 32, Rows: 3}, latfile.OpenQCD: su3.Whole, latfile.SciDAC: {Rows: 3}}[format]
+	fixedOrder := map[latfile.Format]binary.ByteOrder{
+		latfile.ILDG: binary.BigEndian, latfile.SciDAC: binary.BigEndian, latfile.OpenQCD: binary.LittleEndian,
+	}[format]
+	if fixed.Bits != 0 && cmp.Or(form.Bits, fixed.Bits) != fixed.Bits || fixed.Rows != 0 && cmp.Or(form.Rows, fixed.Rows) != fixed.Rows ||
+		fixedOrder != nil && order != nil && swapFor(&f, order) != swapFor(&f, fixedOrder) {
+		return f, errs.Invalid("format %s has no choice of that precision, number of rows or byte order", format)
+	}
+	if f.Dims != nil {
+		f = f.In(form).In(fixed)
+	}
+	f.Swap = swapFor(&f, cmp.Or[binary.ByteOrder](fixedOrder, order, binary.BigEndian))
+	if fixedOrder == binary.ByteOrder(binary.BigEndian) {
+		f.Swap = f.Bits / 8 // in LIME, also a generator's words are whole
+	}
+	return f, nil
+}

@@ -1,0 +1,90 @@
+package engine
+
+import (
+	"encoding/binary"
+	"log/slog"
+	"slices"
+
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/variable"
+)
+
+// These options are for the engines of lattice files: "NERSC", "ILDG", "SciDAC", "MILC", "openQCD" and "Raw".
+
+// Check says how much of what a lattice file states about itself Open compares with its payload.
+type Check uint8
+
+const (
+	// CheckAll compares checksums, plaquette and link trace. It is the default.
+	CheckAll = Check(backend.CheckAll)
+	// CheckSums compares checksums alone, which is several times quicker.
+	CheckSums = Check(backend.CheckSums)
+	// CheckNothing reads a file even if it is wrong.
+	CheckNothing = Check(backend.CheckNothing)
+)
+
+// LatticeCheck sets what a reader of a lattice file checks.
+func LatticeCheck(c Check) Option {
+	return Option{func(s *backend.Settings) error {
+		if s.Lattice.Check = backend.Check(c); c > CheckNothing {
+			return errs.Invalid("%d is not a Check", c)
+		}
+		return nil
+	}}
+}
+
+// LatticePrecision makes a lattice file's writer store, or its reader show, real
+// numbers of 32 or 64 bits. The default, 0, leaves them as they are if the format allows.
+func LatticePrecision(bits int) Option {
+	return setOneOf("LatticePrecision", bits, 32, 64, func(s *backend.Settings) *int { return &s.Lattice.Form.Bits })
+}
+
+// LatticeRows is [LatticePrecision] for links of 2 or 3 rows.
+func LatticeRows(rows int) Option {
+	return setOneOf("LatticeRows", rows, 2, 3, func(s *backend.Settings) *int { return &s.Lattice.Form.Rows })
+}
+
+func setOneOf(name string, n, a, b int, field func(*backend.Settings) *int) Option {
+	return Option{func(s *backend.Settings) error {
+		if *field(s) = n; n != 0 && n != a && n != b {
+			return errs.Invalid("%s is %d, but must be %d or %d", name, n, a, b)
+		}
+		return nil
+	}}
+}
+
+// LatticeByteOrder sets the byte order in which a NERSC or MILC file is written,
+// and that of raw binary. For Grid's generators, little-endian is its old layout.
+// The default is that of the file that the field came from, or else big-endian.
+func LatticeByteOrder(order binary.ByteOrder) Option {
+	return set(func(s *backend.Settings) { s.Lattice.Order = order })
+}
+
+// LatticeReadBack makes a writer read its file again, and compare the checksums, before it takes the old one's place.
+func LatticeReadBack(on bool) Option {
+	return set(func(s *backend.Settings) { s.Lattice.ReadBack = on })
+}
+
+// LatticeRanks lets only n ranks, evenly spaced from rank 0, open the file. The
+// others' bytes go through them. By default, 0, each rank moves its own.
+func LatticeRanks(n int) Option {
+	return setCount("LatticeRanks", n, func(s *backend.Settings) *int { return &s.Lattice.Ranks })
+}
+
+// LatticeLogger has rank 0 log the bytes, seconds and MB/s of each field that is written or checked.
+func LatticeLogger(logger *slog.Logger) Option {
+	return set(func(s *backend.Settings) { s.Lattice.Logger = logger })
+}
+
+// RawOffset sets where raw binary starts. The bytes before it are the caller's, and a writer works in place.
+func RawOffset(bytes int) Option {
+	return setCount("RawOffset", bytes, func(s *backend.Settings) *int { return &s.Lattice.Offset })
+}
+
+// RawField tells a reader of raw binary its next field: a variable's name, its
+// elements and its shape. Fields follow each other; a writer puts them in the order of their names.
+func RawField(name string, elements variable.Encoding, shape ...int) Option {
+	field := backend.RawField{Name: name, Encoding: elements, Shape: slices.Clone(shape)}
+	return set(func(s *backend.Settings) { s.Lattice.Fields = append(slices.Clip(s.Lattice.Fields), field) })
+}

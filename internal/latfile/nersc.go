@@ -1,0 +1,151 @@
+package latfile
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/paso/paso/internal/errs"
+)
+
+// A NERSC file is lines of KEY = value from BEGIN_HEADER to END_HEADER, and the
+// payload right after that line's end. Grid also keeps random generators so: one
+// state for each site, and then its serial generator's.
+const (
+	maxNERSCHeader = 256 << 10
+	// nerscNote has the header's lines, but for those that describe the payload.
+	nerscNote = "nersc/header"
+)
+
+var generators = map[string]Field{
+	"SITMO": {Kind: Sitmo, Bits: 64}, "RANLUX48": {Kind: Ranlux48, Bits: 64}, "MT19937": {Kind: MT19937, Bits: 32},
+}
+
+var derivedKeys = []string{
+	"DATATYPE", "DIMENSION_1", "DIMENSION_2", "DIMENSION_3", "DIMENSION_4", "FLOATING_POINT",
+	"CHECKSUM", "PLAQUETTE", "LINK_TRACE", "SCIDAC_CHECKSUMA", "SCIDAC_CHECKSUMB",
+}
+
+func isNERSC(start []byte) bool {
+	start = bytes.TrimLeft(start, "\ufeff \t\r\n")
+	return bytes.EqualFold(start[:min(len(start), 12)], []byte("BEGIN_HEADER"))
+}
+
+func splitLine(line string) (key, value string) {
+	key, value, _ = strings.Cut(line, "=")
+	return strings.ToUpper(strings.Trim(key, "\ufeff \t\r\n")), strings.TrimSpace(value)
+}
+
+func parseNERSC(start []byte, size int) (*File, error) {
+	f, keys, offset := &File{Format: NERSC, Notes: Notes{}}, map[string]string{}, 0
+	for line := range bytes.Lines(start) {
+		offset += len(line)
+		switch key, value := splitLine(string(line)); {
+		case key == "END_HEADER":
+			return f, f.takeNERSC(keys, offset, size-offset)
+		case slices.Contains(derivedKeys, key):
+			if old, twice := keys[key]; twice && old != value {
+				return nil, errs.Damaged("the header has %s as both %.40q and %.40q", key, old, value)
+			}
+			keys[key] = value
+		case key != "" && key != "BEGIN_HEADER":
+			f.Notes[nerscNote] = append(f.Notes[nerscNote], strings.TrimRight(string(line), "\r\n"))
+		}
+	}
+	return nil, errs.Damaged("there is no END_HEADER in the first %d bytes", len(start))
+}
+
+func (f *File) takeNERSC(keys map[string]string, offset, size int) error {
+	dims, err := parseExtents("DIMENSION_1 to DIMENSION_4", keys["DIMENSION_1"], keys["DIMENSION_2"], keys["DIMENSION_3"], keys["DIMENSION_4"])
+	if err != nil {
+		return err
+	}
+	datatype := strings.ToUpper(keys["DATATYPE"])
+	field, isGenerator := generators[datatype]
+	switch {
+	case isGenerator: // Grid's new layout swaps each 32-bit half, and its old one nothing
+		field.Name, field.Dims, field.Site, field.Integer = "rng", dims, SiteShapes[field.Kind], true
+		field.Swap, field.Ambiguous, field.SumsWithNext = 4, true, true
+		size -= field.SiteSize()
+	case datatype == "4D_SU3_GAUGE" || datatype == "4D_SU3_GAUGE_3X3":
+		if field, err = nerscGauge(dims, datatype, keys); err != nil {
+			return err
+		}
+	default:
+		return errs.Unsupported("DATATYPE %.40q is not a gauge field or a random generator that paso knows", datatype)
+	}
+	if field.Offset = offset; keys["CHECKSUM"] != "" {
+		field.Has = NERSCSum
+		field.Sums.NERSC, err = parseSum("CHECKSUM", keys["CHECKSUM"])
+	}
+	if err = cmp.Or(err, field.Check(max(size, 0))); err != nil {
+		return err
+	}
+	if f.Fields = append(f.Fields, field); isGenerator {
+		field.Name, field.Offset, field.Dims, field.Has, field.SumsWithNext = "rng.serial", offset+field.Size(), []int{1}, 0, false
+		f.Fields = append(f.Fields, field)
+	}
+	return nil
+}
+
+func nerscGauge(dims []int, datatype string, keys map[string]string) (Field, error) {
+	field, rows := Field{}, 3
+	if datatype == "4D_SU3_GAUGE" {
+		rows = 2
+	}
+	point := cmp.Or(strings.ToUpper(keys["FLOATING_POINT"]), "IEEE32BIG")
+	for _, bits := range []int{32, 64} {
+		if order, ok := strings.CutPrefix(point, fmt.Sprint("IEEE", bits)); ok && (order == "" || order == "BIG" || order == "LITTLE") {
+			// With no suffix it is big-endian to some codes, and little-endian to Grid.
+			if field = gaugeField(dims, bits, rows); order != "LITTLE" {
+				field.Swap, field.Ambiguous = bits/8, order == ""
+			}
+			field.Plaquette, field.LinkTrace = keys["PLAQUETTE"], keys["LINK_TRACE"]
+			return field, nil
+		}
+	}
+	return field, errs.Unsupported("FLOATING_POINT %.40q is not IEEE32 or IEEE64, BIG or LITTLE", point)
+}
+
+func (f *File) renderNERSC() ([]byte, error) {
+	field := &f.Fields[0]
+	datatype, point := "", fmt.Sprint("UINT", field.Bits)
+	for name, generator := range generators {
+		if len(f.Fields) == 2 && field.Kind == generator.Kind && len(field.Dims) == 4 && f.Fields[1].Kind == field.Kind && f.Fields[1].Sites() == 1 {
+			datatype, field.SumsWithNext = name, true
+		}
+	}
+	if len(f.Fields) == 1 && field.IsGauge() {
+		datatype = map[int]string{2: "4D_SU3_GAUGE", 3: "4D_SU3_GAUGE_3x3"}[field.Form().Rows]
+		point = fmt.Sprint("IEEE", field.Bits, map[bool]string{true: "BIG", false: "LITTLE"}[field.Swap != 0])
+	}
+	if datatype == "" {
+		return nil, errs.Invalid("a NERSC file holds one gauge field, or one of Grid's generators and its serial state, in four dimensions")
+	}
+	b := fmt.Appendf(nil, "BEGIN_HEADER\nDATATYPE = %s\n", datatype)
+	for i, n := range field.Dims {
+		b = fmt.Appendf(b, "DIMENSION_%d = %d\n", i+1, n)
+	}
+	b = fmt.Appendf(b, "FLOATING_POINT = %s\nCHECKSUM = %08x\nPLAQUETTE = %-24s\nLINK_TRACE = %-24s\n",
+		point, field.Sums.NERSC, cmp.Or(field.Plaquette, "0"), cmp.Or(field.LinkTrace, "0"))
+	lines := f.Notes[nerscNote]
+	// Grid's reader needs a SEQUENCE_NUMBER, and others expect the rest.
+	for _, usual := range []string{"HDR_VERSION = 1.0", "SEQUENCE_NUMBER = 1"} {
+		key, _ := splitLine(usual)
+		if !slices.ContainsFunc(lines, func(line string) bool { has, _ := splitLine(line); return has == key }) {
+			lines = append(slices.Clip(lines), usual)
+		}
+	}
+	for _, line := range lines {
+		if key, _ := splitLine(line); strings.ContainsAny(line, "\r\n") || key == "END_HEADER" || slices.Contains(derivedKeys, key) {
+			return nil, errs.Invalid("attribute %s cannot have the line %.40q", nerscNote, line)
+		}
+		b = append(append(b, line...), '\n')
+	}
+	if b = append(b, "END_HEADER\n"...); len(b) > maxNERSCHeader {
+		return nil, errs.Invalid("the header has %d bytes; the limit is %d", len(b), maxNERSCHeader)
+	}
+	return b, nil
+}

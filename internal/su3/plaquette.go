@@ -1,0 +1,66 @@
+package su3
+
+import "github.com/paso/paso/internal/parallel"
+
+// Site is the links that leave a site, along x, y, z and t.
+type Site = [4]Matrix
+
+// Traces are sums of real traces: of the six plaquettes, and of the four links, of some sites.
+type Traces struct{ Plaquettes, Links float64 }
+
+// Add adds other to t.
+func (t *Traces) Add(other Traces) {
+	t.Plaquettes += other.Plaquettes
+	t.Links += other.Links
+}
+
+// Means returns the plaquette and the link trace of a field of so many sites. Both are 1 for unit links.
+func (t Traces) Means(sites int) (plaquette, linkTrace float64) {
+	return t.Plaquettes / float64(18*sites), t.Links / float64(12*sites)
+}
+
+// MeasureSlice sums over one time slice of nx by ny by nz sites, given the next.
+// The order of the sum, and so its rounding, does not depend on the threads.
+func MeasureSlice(nx, ny, nz int, slice, next []Site, threads int) (total Traces) {
+	planes := make([]Traces, nz)
+	_ = parallel.Do(nz, threads, func(tasks *parallel.Tasks) error { // which cannot fail
+		for z, ok := tasks.Next(); ok; z, ok = tasks.Next() {
+			var sum Traces
+			for y := range ny {
+				for x := range nx {
+					n := x + nx*(y+ny*z)
+					ahead := [4]*Site{&slice[n-x+(x+1)%nx], &slice[x+nx*((y+1)%ny+ny*z)], &slice[x+nx*(y+ny*((z+1)%nz))], &next[n]}
+					sum.Add(measureSite(&slice[n], &ahead))
+				}
+			}
+			planes[z] = sum
+		}
+		return nil
+	})
+	for _, plane := range planes {
+		total.Add(plane)
+	}
+	return total
+}
+
+func measureSite(here *Site, ahead *[4]*Site) (sum Traces) {
+	for mu := range here {
+		sum.Links += real(here[mu][0][0] + here[mu][1][1] + here[mu][2][2])
+		for nu := mu + 1; nu < len(here); nu++ {
+			sum.Plaquettes += plaquette(&here[mu], &ahead[mu][nu], &here[nu], &ahead[nu][mu])
+		}
+	}
+	return sum
+}
+
+// plaquette returns Re tr[a b (c d)†].
+func plaquette(a, b, c, d *Matrix) (sum float64) {
+	for i := range 3 {
+		a0, a1, a2, c0, c1, c2 := a[i][0], a[i][1], a[i][2], c[i][0], c[i][1], c[i][2]
+		for j := range 3 {
+			p, q := a0*b[0][j]+a1*b[1][j]+a2*b[2][j], c0*d[0][j]+c1*d[1][j]+c2*d[2][j]
+			sum += real(p)*real(q) + imag(p)*imag(q)
+		}
+	}
+	return sum
+}

@@ -1,0 +1,60 @@
+// Package lattice has the site types of lattice QCD. Importing it lets a
+// variable have them as its elements:
+//
+//	u, err := engine.DefineVariable[lattice.Gauge](io, "gauge", engine.Shape(nt, nz, ny, nx))
+//
+// A shape has its slowest axis first, as everywhere in paso, so sites are in
+// lexicographic order with x fastest. It may have any number of axes. The same
+// Put and Get serve BP5, streams and the community's own file formats.
+package lattice
+
+import (
+	"github.com/paso/paso/internal/latfile"
+	"github.com/paso/paso/variable"
+)
+
+// The site types.
+type (
+	// Link is an SU(3) matrix, row by row. [n]Link is a gauge site of n dimensions, up to 5.
+	Link [3][3]complex128
+	// Gauge is the links that leave a site along x, y, z and t.
+	Gauge = [4]Link
+	// Real is a real scalar.
+	Real float64
+	// Complex is a complex scalar.
+	Complex complex128
+	// ColourVector has one number for each colour.
+	ColourVector [3]complex128
+	// Spinor is indexed by spin, and then colour.
+	Spinor [4]ColourVector
+	// Propagator is indexed by two spins, and then two colours.
+	Propagator [4][4][3][3]complex128
+)
+
+// The states of Grid's random generators, word for word as it stores them.
+type (
+	// Sitmo has key, counter and output for each of four words, and then how many outputs are used.
+	Sitmo [13]uint64
+	// Ranlux48 has twelve values, the carry, the position, and how many outputs of the block are used.
+	Ranlux48 [15]uint64
+	// MT19937 is the twister's array. Grid does not store its position.
+	MT19937 [624]uint32
+)
+
+func init() {
+	registerLinks[Link]()
+	registerLinks[[1]Link]()
+	registerLinks[[2]Link]()
+	registerLinks[[3]Link]()
+	registerLinks[Gauge]()
+	registerLinks[[5]Link]()
+	registerReals[Real]()
+	registerReals[Complex]()
+	registerReals[ColourVector]()
+	registerReals[Spinor]()
+	registerReals[Propagator]()
+	registerWords[Sitmo](latfile.Sitmo, variable.Uint64)
+	registerWords[Ranlux48](latfile.Ranlux48, variable.Uint64)
+	registerWords[MT19937](latfile.MT19937, variable.Uint32)
+	variable.RegisterCodecs(pcgCodec{})
+}

@@ -1,0 +1,84 @@
+package lattice
+
+import (
+	"encoding/binary"
+	"runtime"
+
+	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/latfile"
+	"github.com/paso/paso/internal/raw"
+	"github.com/paso/paso/internal/su3"
+	"github.com/paso/paso/selection"
+	"github.com/paso/paso/variable"
+)
+
+// Sums are the checksums that the file formats keep of a field, as it is stored.
+type Sums struct {
+	NERSC uint32
+	// SciDAC has suma and sumb, and MILC has sum29 and sum31.
+	SciDAC, MILC [2]uint32
+}
+
+// Combine returns the sums of the sites of s and of other together, in any order.
+func (s Sums) Combine(other Sums) Sums {
+	both := latfile.Sums(s)
+	both.Merge(latfile.Sums(other))
+	return Sums(both)
+}
+
+// Checksums returns the sums that a file would have of some sites: those of a box
+// in a lattice of the given shape, stored by a codec in a byte order. Combine those of all ranks.
+func Checksums[T any](codec variable.Codec[T], order binary.ByteOrder, shape []int, box selection.Box, sites []T) (Sums, error) {
+	encoding := codec.Encoding()
+	if err := box.Check(shape); err != nil {
+		return Sums{}, err
+	}
+	word := encoding.Type.Size()
+	if len(sites) != box.Size() || len(shape) == 0 || word != 4 && word != 8 {
+		return Sums{}, errs.Invalid("checksums need the box's %d sites, not %d, and numbers of 32 or 64 bits", box.Size(), len(sites))
+	}
+	if order.Uint16([]byte{1, 0}) == 1 {
+		word = 0
+	}
+	var sums latfile.Sums
+	row := box.Count[len(shape)-1]
+	stored := make([]byte, row*encoding.Size())
+	for i := 0; i < len(sites); i += row {
+		codec.Encode(stored, sites[i:i+row])
+		sums.Recode(latfile.AllSums, stored, encoding.Size(), latfile.SiteNumber(shape, box.Start, box.Count, i), word, true)
+	}
+	return Sums(sums), nil
+}
+
+// Plaquette returns the mean plaquette and link trace of a whole periodic field
+// of shape t, z, y, x. Both are 1 for unit links.
+func Plaquette(shape []int, sites []Gauge) (plaquette, linkTrace float64, err error) {
+	if volume, ok := selection.Size(shape...); !ok || len(shape) != 4 || volume != len(sites) || volume == 0 {
+		return 0, 0, errs.Invalid("%d sites are not a lattice of four dimensions and shape %v", len(sites), shape)
+	}
+	var sum su3.Traces
+	all, size := raw.Slice[su3.Site](raw.Bytes(sites)), len(sites)/shape[0]
+	for t := range shape[0] {
+		sum.Add(su3.MeasureSlice(shape[3], shape[2], shape[1], all[t*size:], all[(t+1)%shape[0]*size:], runtime.GOMAXPROCS(0)))
+	}
+	plaquette, linkTrace = sum.Means(len(sites))
+	return plaquette, linkTrace, nil
+}
+
+// EvenOdd returns, for engine.Reordered, where each site of a box is in memory
+// that has the even sites first, each half in lexicographic order. A site is even
+// if its coordinates in the whole lattice add up to an even number. The box's last extent must be even.
+func EvenOdd(box selection.Box) (func(site int) int, error) {
+	if size, ok := selection.Size(box.Count...); !ok || size == 0 || len(box.Start) != len(box.Count) || len(box.Count) == 0 || box.Count[len(box.Count)-1]%2 != 0 {
+		return nil, errs.Invalid("even/odd order needs a box with an even last extent, unlike (%v)", box)
+	}
+	box = box.Clone()
+	half := box.Size() / 2
+	return func(site int) int {
+		parity := 0
+		for axis, rest := len(box.Count)-1, site; axis >= 0; axis-- {
+			parity, rest = parity+box.Start[axis]+rest%box.Count[axis], rest/box.Count[axis]
+		}
+		return site/2 + parity&1*half
+	}, nil
+}
