@@ -22,6 +22,8 @@ type Report struct {
 	// Unchecked has the steps whose data carries no checksums, such as those that
 	// ADIOS2 wrote. Their bytes are all there, but cannot be vouched for.
 	Unchecked []int
+	// Gauge has the gauge fields of the last step, if there is no damage.
+	Gauge []GaugeField
 }
 
 // Damage is one thing that is wrong with a dataset.
@@ -50,6 +52,11 @@ func (io *IO) Verify(ctx context.Context, path string, options ...TaskOption) (_
 	}
 	if err == nil {
 		err = v.dataset()
+	}
+	if err == nil && len(v.report.Damage) == 0 && r.NumSteps() > 0 {
+		if v.report.Gauge, err = gaugeFields(ctx, r, r.NumSteps()-1); errors.Is(err, ErrUnwritten) || errors.Is(err, errors.ErrUnsupported) {
+			err = nil // a field that cannot be read whole has no plaquette, and that is no damage
+		}
 	}
 	v.report.Bytes = v.progress.Bytes
 	return v.report, r.fail(err)

@@ -14,27 +14,38 @@ import (
 
 func newConvert() *cobra.Command {
 	from, to := end{side: "from"}, end{side: "to"}
+	var precision, rows int
 	cmd := &cobra.Command{
 		Use:   "convert IN OUT",
-		Short: "Copy a dataset to BP5 with checksums; record, replay or relay a stream",
+		Short: "Copy a dataset or a lattice file; record, replay or relay a stream",
 		Long: `Convert copies every step, variable, block and attribute of IN to a BP5 dataset
 with checksums. Its memory does not grow with the arrays.
 
 OUT appears, or takes the place of a dataset that is there, only when the copy is
 whole. If IN is still being written, the steps that are finished now are copied.
 
+IN may be a lattice file. OUT is one if it ends in .nersc, .ildg, .scidac, .milc
+or .openqcd.
+
 With the engine SST, either side is a live stream. A recording is written in place
 as the steps come, and keeps them if the writer dies or convert is interrupted.`,
 		Example: `  paso convert run.bp archive/run.bp
   paso convert run.bp checked.bp && paso verify checked.bp
+  paso convert --precision 32 --rows 2 cfg.ildg cfg.nersc
   paso convert --from-engine SST live run.bp
   paso convert --to-engine SST --to-param QueueLimit=2 run.bp live`,
 		Args: operands(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			from.path, to.path = args[0], args[1]
+			if precision != 0 || rows != 0 { // whichever end is a lattice file does it
+				from.options = []engine.Option{engine.LatticePrecision(precision), engine.LatticeRows(rows)}
+				to.options = from.options
+			}
 			return convert(cmd, from, to)
 		},
 	}
+	cmd.Flags().IntVar(&precision, "precision", 0, "store a lattice field's numbers in 32 or 64 `bits`")
+	cmd.Flags().IntVar(&rows, "rows", 0, "store 2 or 3 rows of each link")
 	from.addFlags(cmd, "IN")
 	to.addFlags(cmd, "OUT")
 	return cmd
@@ -53,6 +64,9 @@ func convert(cmd *cobra.Command, from, to end) (err error) {
 	defer func() { err = errors.Join(err, r.Abandon(ctx)) }()
 	if err := checkEnds(from, to); err != nil {
 		return err
+	}
+	if len(to.options) > 0 && !isLattice(r.Dataset().Format) && !to.lattice() {
+		return errors.New("--precision and --rows need a lattice file as IN or OUT")
 	}
 	progress, wipe := showProgress(cmd)
 	steps, err := copyTo(ctx, to, r, progress)

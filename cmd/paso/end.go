@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,10 +17,11 @@ type end struct {
 	side         string // "from" or "to", as in the flags
 	path, engine string
 	parameters   []string
+	options      []engine.Option
 }
 
 func (e *end) addFlags(cmd *cobra.Command, operand string) {
-	cmd.Flags().StringVar(&e.engine, e.side+"-engine", "BP5", "the `engine` of "+operand+"; SST is a live stream")
+	cmd.Flags().StringVar(&e.engine, e.side+"-engine", "File", "the `engine` of "+operand+": File is BP5 or a lattice file, and SST a live stream")
 	cmd.Flags().StringArrayVar(&e.parameters, e.side+"-param", nil, "a parameter of that engine, as `KEY=VALUE`; may be repeated")
 }
 
@@ -26,12 +29,24 @@ func (e end) is(name string) bool { return strings.EqualFold(strings.TrimSpace(e
 func (e end) live() bool          { return e.is("SST") }
 func (e end) stored() bool        { return !e.live() && !e.is("Null") }
 
+// lattice reports whether an output is a lattice file.
+func (e end) lattice() bool {
+	if e.is("File") {
+		return isLattice(strings.TrimPrefix(filepath.Ext(e.path), "."))
+	}
+	return isLattice(strings.TrimSpace(e.engine)) || e.is("Raw")
+}
+
+func isLattice(format string) bool {
+	return slices.Contains([]string{"nersc", "ildg", "scidac", "milc", "openqcd"}, strings.ToLower(format))
+}
+
 // declare returns an IO with the defaults, and the flags on top of them.
 func (e end) declare(defaults ...engine.Option) (*engine.IO, error) {
 	if e.is("Inline") {
 		return nil, fmt.Errorf("--%s-engine: Inline does not reach outside one program", e.side)
 	}
-	io := engine.DeclareIO(e.side, defaults...)
+	io := engine.DeclareIO(e.side, slices.Concat(defaults, e.options)...)
 	if err := io.SetEngine(e.engine); err != nil {
 		return nil, fmt.Errorf("--%s-engine: %w", e.side, err)
 	}

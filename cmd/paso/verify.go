@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -23,6 +24,9 @@ checksums. It names each damaged step and variable, and changes nothing.
 
 Steps that ADIOS2 wrote carry no checksum. Verify lists them: it can tell that
 their bytes are all there, but not that they are right.
+
+Of a lattice file it checks the sums, the plaquette and the link trace that the
+file states. It prints the last two of any gauge field, computed afresh.
 
 Exit status: 0 good, 1 damaged, 2 the dataset could not be checked.`,
 		Example: `  paso verify run.bp
@@ -53,8 +57,29 @@ type verdict struct {
 	Unchecked  []stepRange `json:"unchecked"`
 	Damage     []damage    `json:"damage"`
 	Error      string      `json:"error,omitempty"` // why the check did not reach the end
+	*gauge                 // the first gauge field, if there is one
 
 	err error // decides the exit status
+}
+
+type gauge struct {
+	Dims [4]int `json:"dims"`
+	// These are nil if they are not finite, which JSON cannot say.
+	Plaquette *float64 `json:"plaquette"`
+	LinkTrace *float64 `json:"link_trace"`
+
+	line string
+}
+
+func newGauge(f engine.GaugeField) *gauge {
+	finite := func(x float64) *float64 {
+		if math.IsNaN(x) || math.IsInf(x, 0) {
+			return nil
+		}
+		return &x
+	}
+	return &gauge{f.Dims, finite(f.Plaquette), finite(f.LinkTrace),
+		fmt.Sprintf("%s: dims %v, plaquette %.12g, link trace %.12g", f.Variable, f.Dims, f.Plaquette, f.LinkTrace)}
 }
 
 type damage struct {
@@ -79,6 +104,9 @@ func newVerdict(path string, report engine.Report, err error) verdict {
 	}
 	if err != nil {
 		v.Error = err.Error()
+	}
+	if len(report.Gauge) > 0 {
+		v.gauge = newGauge(report.Gauge[0])
 	}
 	for _, d := range report.Damage {
 		entry := damage{Variable: d.Variable, Message: d.Err.Error()}
@@ -117,6 +145,9 @@ func (v verdict) printText(out io.Writer) error {
 	}
 	if v.Unfinished {
 		line("unfinished: the writer is still at work, or died")
+	}
+	if v.gauge != nil {
+		line(v.line)
 	}
 	if v.OK {
 		line(fmt.Sprintf("%s: no damage found in %s, %s of arrays", v.Path, count(v.Steps, "step"), count(v.Bytes, "byte")))

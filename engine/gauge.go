@@ -1,0 +1,97 @@
+package engine
+
+import (
+	"context"
+	"encoding/binary"
+	"math"
+	"runtime"
+	"slices"
+
+	"github.com/paso/paso/internal/latfile"
+	"github.com/paso/paso/internal/raw"
+	"github.com/paso/paso/internal/su3"
+	"github.com/paso/paso/selection"
+	"github.com/paso/paso/variable"
+)
+
+// GaugeField is what [IO.Verify] computed from a gauge field of four dimensions.
+type GaugeField struct {
+	Variable string
+	// Dims has the extents along x, y, z and t: the variable's shape, backwards.
+	Dims                 [4]int
+	Plaquette, LinkTrace float64
+}
+
+// maxGaugeSlice is the most sites of a time slice that Verify takes into memory: 256^3.
+const maxGaugeSlice = 1 << 24
+
+// gaugeFields measures the gauge fields of step n.
+func gaugeFields(ctx context.Context, r *Engine, n int) (fields []GaugeField, err error) {
+	infos, err := r.Variables(AtStep(n))
+	for _, info := range infos {
+		form, ok := gaugeForm(info)
+		if !ok {
+			continue
+		}
+		if mark, err := r.reader.attributeAt(info.Name+goTypeAttribute, n); err != nil || mark.Len() != 1 || mark.At(0).String() != latfile.Gauge {
+			continue
+		}
+		f := GaugeField{Variable: info.Name, Dims: [4]int{info.Shape[3], info.Shape[2], info.Shape[1], info.Shape[0]}}
+		if !f.takeFromOpen(r, n) {
+			if err := f.measure(ctx, r, n, info.Shape, form); err != nil {
+				return fields, err
+			}
+		}
+		fields = append(fields, f)
+	}
+	return fields, err
+}
+
+func gaugeForm(info variable.Info) (su3.Form, bool) {
+	s := info.Shape
+	if len(s) != 8 || slices.Min(s) < 1 || info.Type != variable.Float32 && info.Type != variable.Float64 {
+		return su3.Form{}, false
+	}
+	sites, ok := selection.Size(s[1:4]...)
+	return su3.Form{Bits: 8 * info.Type.Size(), Rows: s[5]}, ok && sites <= maxGaugeSlice && s[4] == 4 && (s[5] == 2 || s[5] == 3) && s[6] == 3 && s[7] == 2
+}
+
+// takeFromOpen saves a second pass over a lattice file, whose Open has computed both means.
+// In BP5 the same attributes are only what a writer said.
+func (f *GaugeField) takeFromOpen(r *Engine, n int) bool {
+	if r.Dataset().Format == "BP5" {
+		return false
+	}
+	for name, mean := range map[string]*float64{"/plaquette": &f.Plaquette, "/link_trace": &f.LinkTrace} {
+		a, err := r.reader.attributeAt(f.Variable+name, n)
+		if err != nil || a.Type != variable.Float64 {
+			return false
+		}
+		*mean = math.Float64frombits(binary.LittleEndian.Uint64(a.Data))
+	}
+	return true
+}
+
+// measure holds two time slices at a time.
+func (f *GaugeField) measure(ctx context.Context, r *Engine, n int, shape []int, form su3.Form) error {
+	v, err := InquireBytes(r, f.Variable)
+	if err != nil {
+		return err
+	}
+	sites, box := shape[1]*shape[2]*shape[3], selection.All(shape...)
+	stored, here, next := make([]byte, sites*4*form.Unit()), make([]su3.Site, sites), make([]su3.Site, sites)
+	var sum su3.Traces
+	for t := 0; t <= shape[0]; t++ {
+		box.Start[0], box.Count[0] = t%shape[0], 1
+		if err := v.Get(ctx, r, stored, In(box), AtStep(n)); err != nil {
+			return err
+		}
+		here, next = next, here
+		su3.Convert(raw.Bytes(next), su3.Whole, stored, form)
+		if t > 0 {
+			sum.Add(su3.MeasureSlice(shape[3], shape[2], shape[1], here, next, runtime.GOMAXPROCS(0)))
+		}
+	}
+	f.Plaquette, f.LinkTrace = sum.Means(sites * shape[0])
+	return nil
+}
