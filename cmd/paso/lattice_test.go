@@ -216,9 +216,7 @@ func TestDamagedLatticeFileIsConvertedOnlyOnRequest(t *testing.T) {
 			assert.Contains(t, []int{1, 2}, differing)
 
 			require.NoError(t, os.Truncate(in, int64(len(content)/2)))
-			if filepath.Ext(name) != ".openqcd" { // which only its size gives away
-				assert.NotEmpty(t, verifyJSON(t, in, exitDamaged).Damage)
-			}
+			assert.NotEmpty(t, verifyJSON(t, in, exitDamaged).Damage)
 		})
 	}
 }
