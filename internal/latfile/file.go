@@ -3,7 +3,6 @@
 package latfile
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -169,8 +168,8 @@ func gaugeField(dims []int, bits, rows int) Field {
 
 // Parse recognises a file's format by its content, and reads all but its payloads.
 func Parse(r io.ReaderAt, size int) (*File, error) {
-	start := make([]byte, min(size, maxNERSCHeader))
-	if _, err := r.ReadAt(start, 0); err != nil && size > 0 {
+	start, err := readAt(r, 0, min(size, maxNERSCHeader))
+	if err != nil {
 		return nil, err
 	}
 	switch {
@@ -184,6 +183,14 @@ func Parse(r io.ReaderAt, size int) (*File, error) {
 	return parseOpenQCD(start, size)
 }
 
+func readAt(r io.ReaderAt, offset, size int) ([]byte, error) {
+	b := make([]byte, size)
+	if n, err := r.ReadAt(b, int64(offset)); n < size {
+		return nil, fmt.Errorf("reading %d bytes at byte %d gave %d: %w", size, offset, n, err)
+	}
+	return b, nil
+}
+
 // Chunk is some bytes of a file.
 type Chunk struct {
 	Offset int
@@ -193,6 +200,9 @@ type Chunk struct {
 // Render checks that the format can hold the fields, and sets their offsets. It
 // returns all other bytes, whose places do not depend on the fields' sums and plaquettes.
 func (f *File) Render() ([]Chunk, error) {
+	if len(f.Fields) == 0 {
+		return nil, errs.Invalid("a lattice file needs a field")
+	}
 	if f.Format == SciDAC || f.Format == ILDG {
 		return f.renderLIME()
 	}
@@ -204,7 +214,7 @@ func (f *File) Render() ([]Chunk, error) {
 	case len(f.Fields) != 1 || !f.Fields[0].IsGauge():
 		err = errs.Invalid("a file of format %s holds one gauge field in four dimensions", f.Format)
 	case f.Format == MILC:
-		header = f.renderMILC()
+		header, err = f.renderMILC()
 	default:
 		header, err = f.renderOpenQCD()
 	}
@@ -220,11 +230,12 @@ func FormatMean(x float64) string { return fmt.Sprintf("%-24.16e", x) }
 
 // Agrees reports whether a value is what a text states, within half its last digit and 1e-6.
 func Agrees(stated string, found float64) bool {
-	digits, exponent, _ := strings.Cut(strings.ToLower(stated), "e")
+	stated = strings.Replace(strings.ToLower(strings.TrimSpace(stated)), "d", "e", 1) // Fortran's exponent
+	digits, exponent, _ := strings.Cut(stated, "e")
 	_, decimals, _ := strings.Cut(digits, ".")
 	power, _ := strconv.Atoi(exponent)
 	value, err := strconv.ParseFloat(stated, 64)
-	return err == nil && math.Abs(value-found) <= 0.5*math.Pow10(power-len(decimals))+1e-6
+	return err == nil && math.Abs(value-found) <= 0.5*math.Pow10(min(power-len(decimals), 0))+1e-6
 }
 
 // unlessZero takes a zero for "not given", as Grid writes it.
@@ -247,11 +258,36 @@ func parseExtents(what string, texts ...string) (extents []int, err error) {
 	for _, text := range texts {
 		n, err := strconv.Atoi(text)
 		if err != nil {
-			return nil, errs.Damaged("%s has %.40q, which is not an extent", what, text)
+			return nil, errs.Damaged("%s has %.40q, which is not a whole number or overflows", what, text)
 		}
 		extents = append(extents, n)
 	}
 	return extents, nil
 }
 
-func trimNULs(b []byte) string { return string(bytes.TrimRight(b, "\x00")) }
+// numbers returns the whole numbers that a header must have under some names.
+func (n Notes) numbers(header string, names ...string) (list []int, err error) {
+	for _, name := range names {
+		if n.First(name) == "" {
+			return nil, errs.Damaged("%s has no %s", header, name)
+		}
+		number, err := parseExtents(name+" in "+header, n.First(name))
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, number...)
+	}
+	return list, nil
+}
+
+// unambiguous returns an error if a header has one of the names twice, with two values.
+func (n Notes) unambiguous(header string, names ...string) error {
+	for _, name := range names {
+		for _, text := range n[name] {
+			if !strings.EqualFold(text, n.First(name)) {
+				return errs.Damaged("%s has %s as both %.40q and %.40q", header, name, n.First(name), text)
+			}
+		}
+	}
+	return nil
+}

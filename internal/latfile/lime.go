@@ -1,10 +1,12 @@
 package latfile
 
 import (
+	"cmp"
 	"encoding/binary"
 	"io"
-	"regexp"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/paso/paso/internal/errs"
 )
@@ -36,69 +38,83 @@ const (
 	checksum      = "scidac-checksum"
 	gridFormat    = "grid-format"
 	gridNorm      = "FieldNormMetaData"
+	// nerscRecord is paso's own, and has the notes of a NERSC header.
+	nerscRecord = "paso-nersc-header"
 )
+
+// knownType returns the usual spelling of one of those types, or "".
+func knownType(kind string) string {
+	for _, known := range []string{
+		privateFile, userFile, privateRecord, userRecord, ildgFormat, ildgName, ildgData, scidacData, checksum, gridFormat, gridNorm, nerscRecord,
+	} {
+		if strings.EqualFold(strings.TrimSpace(kind), known) {
+			return known
+		}
+	}
+	return ""
+}
 
 type record struct {
 	kind         string
 	offset, size int
+	endsMessage  bool
 	text         string // unless it is a payload
 }
 
 func (r *record) isPayload() bool { return r.kind == ildgData || r.kind == scidacData }
 
 func readRecords(r io.ReaderAt, size int) (records []record, err error) {
-	var head [limeHeader]byte
 	for at, texts := 0, 0; at < size; {
 		if size-at < limeHeader {
 			return nil, errs.Damaged("the LIME record at byte %d needs %d bytes, and the file has %d left", at, limeHeader, size-at)
 		}
-		if _, err := r.ReadAt(head[:], int64(at)); err != nil {
+		head, err := readAt(r, at, limeHeader)
+		if err != nil {
 			return nil, err
 		}
 		kind, _, _ := strings.Cut(string(head[16:]), "\x00")
 		length := binary.BigEndian.Uint64(head[8:])
-		if at += limeHeader; binary.BigEndian.Uint32(head[:]) != limeMagic {
-			return nil, errs.Damaged("there is no LIME record at byte %d", at-limeHeader)
+		if at += limeHeader; binary.BigEndian.Uint32(head) != limeMagic {
+			return nil, errs.Damaged("a LIME record starts with %08x, and byte %d has %x", limeMagic, at-limeHeader, head[:4])
 		}
 		if length > uint64(size-at) {
 			return nil, errs.Damaged("record %.40q at byte %d states %d bytes, and the file has %d left", kind, at, length, size-at)
 		}
-		next := record{kind: strings.TrimSpace(kind), offset: at, size: int(length)}
+		next := record{kind: cmp.Or(knownType(kind), kind), offset: at, size: int(length), endsMessage: binary.BigEndian.Uint16(head[6:])&endsMessage != 0}
 		if !next.isPayload() {
 			texts += next.size
 		}
 		if texts > maxText || len(records) == maxRecords {
-			return nil, errs.Unsupported("the file has more than %d records, or %d bytes in those that are not fields", maxRecords, maxText)
+			return nil, errs.Unsupported("the file has at least %d records and %d bytes outside its fields; the limits are %d and %d", len(records)+1, texts, maxRecords, maxText)
 		}
 		if !next.isPayload() && next.size > 0 {
-			b := make([]byte, next.size)
-			if _, err := r.ReadAt(b, int64(at)); err != nil {
+			b, err := readAt(r, at, next.size)
+			if err != nil {
 				return nil, err
 			}
-			next.text = trimNULs(b)
+			next.text = withoutNULs(string(b))
 		}
 		records, at = append(records, next), at+(next.size+7)&^7
 	}
 	return records, nil
 }
 
-// An element is found by a scan, since real files are not always well-formed XML.
-var leaf = regexp.MustCompile(`<(?:[\w.-]+:)?([\w.-]+)(?:\s[^<>]*)?>([^<]*)</`)
-
-// elements returns the texts of a document's innermost elements, by their names in lower case.
-func elements(document string) Notes {
-	found := Notes{}
-	for _, match := range leaf.FindAllStringSubmatch(document, 1024) {
-		name := strings.ToLower(match[1])
-		found[name] = append(found[name], strings.TrimSpace(match[2]))
+// withoutNULs drops the NULs that end a text. In a binary record they are data, and stay.
+func withoutNULs(data string) string {
+	text := strings.TrimRight(data, "\x00")
+	isBinary := !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) })
+	if isBinary || text == "" && len(data) > 1 {
+		return data
 	}
-	return found
+	return text
 }
 
 // limeWriter lays records out.
 type limeWriter struct {
 	chunks []Chunk
 	at     int
+	// The counts that a reader limits.
+	records, texts int
 }
 
 // reserve adds a record whose data is the caller's, and returns where that goes.
@@ -107,12 +123,12 @@ func (w *limeWriter) reserve(kind string, flags, size int) (offset int) {
 	binary.BigEndian.PutUint64(head, limeMagic<<32|1<<16|uint64(flags))
 	binary.BigEndian.PutUint64(head[8:], uint64(size))
 	copy(head[16:limeHeader-1], kind)
-	offset = w.at + limeHeader
+	offset, w.records = w.at+limeHeader, w.records+1
 	w.chunks, w.at = append(w.chunks, Chunk{w.at, head}, Chunk{offset + size, make([]byte, -size&7)}), offset+(size+7)&^7
 	return offset
 }
 
 func (w *limeWriter) add(kind string, flags int, text string) {
 	offset := w.reserve(kind, flags, len(text))
-	w.chunks = append(w.chunks, Chunk{offset, []byte(text)})
+	w.chunks, w.texts = append(w.chunks, Chunk{offset, []byte(text)}), w.texts+len(text)
 }

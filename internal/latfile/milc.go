@@ -2,6 +2,8 @@ package latfile
 
 import (
 	"encoding/binary"
+	"math"
+	"slices"
 	"strings"
 
 	"github.com/paso/paso/internal/errs"
@@ -16,9 +18,12 @@ const (
 	milcNote   = "milc/time_stamp"
 )
 
+// milcMagics are the magic of this layout, and those of older ones.
+var milcMagics = []uint32{milcMagic, 59354, 53546}
+
 func milcOrder(start []byte) binary.ByteOrder {
 	for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
-		if len(start) >= 4 && order.Uint32(start) == milcMagic {
+		if len(start) >= 4 && slices.Contains(milcMagics, order.Uint32(start)) {
 			return order
 		}
 	}
@@ -34,6 +39,9 @@ func extentsAt(b []byte, order binary.ByteOrder) (dims []int) {
 
 func parseMILC(b []byte, size int) (*File, error) {
 	order := milcOrder(b)
+	if magic := order.Uint32(b); magic != milcMagic {
+		return nil, errs.Unsupported("the MILC file has an older layout, with the magic number %d and not %d", magic, milcMagic)
+	}
 	if size < milcHeader {
 		return nil, errs.Damaged("a MILC header has %d bytes, and the file has %d", milcHeader, size)
 	}
@@ -48,8 +56,11 @@ func parseMILC(b []byte, size int) (*File, error) {
 	return &File{Format: MILC, Fields: []Field{field}, Notes: Notes{milcNote: {stamp}}}, field.Check(size - milcHeader)
 }
 
-func (f *File) renderMILC() []byte {
+func (f *File) renderMILC() ([]byte, error) {
 	field, b := &f.Fields[0], make([]byte, milcHeader)
+	if slices.Max(field.Dims) > math.MaxInt32 {
+		return nil, errs.Invalid("the extents %v do not fit a MILC header", field.Dims)
+	}
 	var order binary.ByteOrder = binary.LittleEndian
 	if field.Swap != 0 {
 		order = binary.BigEndian
@@ -60,5 +71,5 @@ func (f *File) renderMILC() []byte {
 	copy(b[20:83], f.Notes.First(milcNote))
 	order.PutUint32(b[88:], field.Sums.MILC[0])
 	order.PutUint32(b[92:], field.Sums.MILC[1])
-	return b
+	return b, nil
 }

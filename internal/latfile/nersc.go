@@ -33,36 +33,53 @@ func isNERSC(start []byte) bool {
 	return bytes.EqualFold(start[:min(len(start), 12)], []byte("BEGIN_HEADER"))
 }
 
+// blanks are what editors and C programs leave around keys and values.
+const blanks = "\ufeff\x00 \t\r\n"
+
 func splitLine(line string) (key, value string) {
 	key, value, _ = strings.Cut(line, "=")
-	return strings.ToUpper(strings.Trim(key, "\ufeff \t\r\n")), strings.TrimSpace(value)
+	return strings.Trim(key, blanks), strings.Trim(value, blanks)
+}
+
+// keyReader gives the keys of a header's lines in upper case, but for the free
+// text between two MILC_INFO lines, whose "checksum" is not the file's CHECKSUM.
+type keyReader struct{ inFreeText bool }
+
+func (r *keyReader) split(line string) (key, value string) {
+	key, value = splitLine(line)
+	upper := strings.ToUpper(key)
+	if upper == "MILC_INFO" {
+		r.inFreeText = strings.Contains(strings.ToUpper(value), "BEGIN")
+	}
+	if r.inFreeText && upper != "END_HEADER" {
+		return key, value
+	}
+	return upper, value
 }
 
 func parseNERSC(start []byte, size int) (*File, error) {
-	f, keys, offset := &File{Format: NERSC, Notes: Notes{}}, map[string]string{}, 0
+	f, keys, offset := &File{Format: NERSC, Notes: Notes{}}, Notes{}, 0
+	var reader keyReader
 	for line := range bytes.Lines(start) {
 		offset += len(line)
-		switch key, value := splitLine(string(line)); {
+		switch key, value := reader.split(string(line)); {
 		case key == "END_HEADER":
-			return f, f.takeNERSC(keys, offset, size-offset)
+			return f, cmp.Or(keys.unambiguous("the header", derivedKeys...), f.takeNERSC(keys, offset, size-offset))
 		case slices.Contains(derivedKeys, key):
-			if old, twice := keys[key]; twice && old != value {
-				return nil, errs.Damaged("the header has %s as both %.40q and %.40q", key, old, value)
-			}
-			keys[key] = value
-		case key != "" && key != "BEGIN_HEADER":
-			f.Notes[nerscNote] = append(f.Notes[nerscNote], strings.TrimRight(string(line), "\r\n"))
+			keys[key] = append(keys[key], value)
+		case key+value != "" && key != "BEGIN_HEADER":
+			f.Notes[nerscNote] = append(f.Notes[nerscNote], strings.TrimRight(string(line), "\x00\r\n"))
 		}
 	}
 	return nil, errs.Damaged("there is no END_HEADER in the first %d bytes", len(start))
 }
 
-func (f *File) takeNERSC(keys map[string]string, offset, size int) error {
-	dims, err := parseExtents("DIMENSION_1 to DIMENSION_4", keys["DIMENSION_1"], keys["DIMENSION_2"], keys["DIMENSION_3"], keys["DIMENSION_4"])
+func (f *File) takeNERSC(keys Notes, offset, size int) error {
+	dims, err := keys.numbers("the header", "DIMENSION_1", "DIMENSION_2", "DIMENSION_3", "DIMENSION_4")
 	if err != nil {
 		return err
 	}
-	datatype := strings.ToUpper(keys["DATATYPE"])
+	datatype := strings.ToUpper(keys.First("DATATYPE"))
 	field, isGenerator := generators[datatype]
 	switch {
 	case isGenerator: // Grid's new layout swaps each 32-bit half, and its old one nothing
@@ -73,12 +90,14 @@ func (f *File) takeNERSC(keys map[string]string, offset, size int) error {
 		if field, err = nerscGauge(dims, datatype, keys); err != nil {
 			return err
 		}
+	case datatype == "":
+		return errs.Damaged("the header has no DATATYPE")
 	default:
 		return errs.Unsupported("DATATYPE %.40q is not a gauge field or a random generator that paso knows", datatype)
 	}
-	if field.Offset = offset; keys["CHECKSUM"] != "" {
+	if field.Offset = offset; keys.First("CHECKSUM") != "" {
 		field.Has = NERSCSum
-		field.Sums.NERSC, err = parseSum("CHECKSUM", keys["CHECKSUM"])
+		field.Sums.NERSC, err = parseSum("CHECKSUM", keys.First("CHECKSUM"))
 	}
 	if err = cmp.Or(err, field.Check(max(size, 0))); err != nil {
 		return err
@@ -90,19 +109,19 @@ func (f *File) takeNERSC(keys map[string]string, offset, size int) error {
 	return nil
 }
 
-func nerscGauge(dims []int, datatype string, keys map[string]string) (Field, error) {
+func nerscGauge(dims []int, datatype string, keys Notes) (Field, error) {
 	field, rows := Field{}, 3
 	if datatype == "4D_SU3_GAUGE" {
 		rows = 2
 	}
-	point := cmp.Or(strings.ToUpper(keys["FLOATING_POINT"]), "IEEE32BIG")
+	point := cmp.Or(strings.ToUpper(keys.First("FLOATING_POINT")), "IEEE32BIG")
 	for _, bits := range []int{32, 64} {
 		if order, ok := strings.CutPrefix(point, fmt.Sprint("IEEE", bits)); ok && (order == "" || order == "BIG" || order == "LITTLE") {
 			// With no suffix it is big-endian to some codes, and little-endian to Grid.
 			if field = gaugeField(dims, bits, rows); order != "LITTLE" {
 				field.Swap, field.Ambiguous = bits/8, order == ""
 			}
-			field.Plaquette, field.LinkTrace = keys["PLAQUETTE"], keys["LINK_TRACE"]
+			field.Plaquette, field.LinkTrace = keys.First("PLAQUETTE"), keys.First("LINK_TRACE")
 			return field, nil
 		}
 	}
@@ -130,22 +149,38 @@ func (f *File) renderNERSC() ([]byte, error) {
 	}
 	b = fmt.Appendf(b, "FLOATING_POINT = %s\nCHECKSUM = %08x\nPLAQUETTE = %-24s\nLINK_TRACE = %-24s\n",
 		point, field.Sums.NERSC, cmp.Or(field.Plaquette, "0"), cmp.Or(field.LinkTrace, "0"))
-	lines := f.Notes[nerscNote]
-	// Grid's reader needs a SEQUENCE_NUMBER, and others expect the rest.
-	for _, usual := range []string{"HDR_VERSION = 1.0", "SEQUENCE_NUMBER = 1"} {
-		key, _ := splitLine(usual)
-		if !slices.ContainsFunc(lines, func(line string) bool { has, _ := splitLine(line); return has == key }) {
-			lines = append(slices.Clip(lines), usual)
-		}
+	lines, err := keptLines(f.Notes[nerscNote])
+	if err != nil {
+		return nil, err
 	}
-	for _, line := range lines {
-		if key, _ := splitLine(line); strings.ContainsAny(line, "\r\n") || key == "END_HEADER" || slices.Contains(derivedKeys, key) {
-			return nil, errs.Invalid("attribute %s cannot have the line %.40q", nerscNote, line)
-		}
-		b = append(append(b, line...), '\n')
-	}
+	b = append(b, lines...)
 	if b = append(b, "END_HEADER\n"...); len(b) > maxNERSCHeader {
 		return nil, errs.Invalid("the header has %d bytes; the limit is %d", len(b), maxNERSCHeader)
+	}
+	return b, nil
+}
+
+// keptLines returns the rest of a header, given the lines that a note has for it.
+func keptLines(lines []string) (b []byte, _ error) {
+	var reader keyReader
+	var hasVersion, hasNumber bool
+	for _, line := range lines {
+		key, value := reader.split(line)
+		// Grid drops a line's blanks, and then stops at END_HEADER anywhere in it.
+		ends := key == "END_HEADER" || strings.Contains(strings.Join(strings.Fields(line), ""), "END_HEADER")
+		if ends || strings.ContainsAny(line, "\x00\r\n") || key == "BEGIN_HEADER" || slices.Contains(derivedKeys, key) {
+			return nil, errs.Invalid("attribute %s cannot have the line %.40q", nerscNote, line)
+		}
+		if key == "SEQUENCE_NUMBER" { // which Grid's reader needs, in upper case and with a value
+			line, hasNumber = key+" = "+cmp.Or(value, "1"), true
+		}
+		b, hasVersion = append(append(b, line...), '\n'), hasVersion || key == "HDR_VERSION"
+	}
+	if !hasVersion {
+		b = append(b, "HDR_VERSION = 1.0\n"...)
+	}
+	if !hasNumber {
+		b = append(b, "SEQUENCE_NUMBER = 1\n"...)
 	}
 	return b, nil
 }

@@ -3,7 +3,6 @@ package latfile
 import (
 	"cmp"
 	"fmt"
-	"html"
 	"io"
 	"slices"
 	"strconv"
@@ -18,7 +17,8 @@ const (
 	lfnNote      = "ildg/lfn"
 	otherNote    = "lime/records" // type and text, in turn
 	recordNote   = "record-xml"
-	datatypeNote = "datatype" // its name, and how many of them a site has
+	datatypeNote = "datatype" // a siteType, if it is not the usual one
+	dateNote     = "date"
 	gridNote     = "grid-format"
 )
 
@@ -27,6 +27,7 @@ type limeReader struct {
 	File
 	dims      []int
 	described map[string]string // by type, since the last payload
+	promised  bool              // whether the last field has a private record, which a checksum goes with
 	notes     []Notes           // of each field
 }
 
@@ -36,8 +37,8 @@ func parseLIME(r io.ReaderAt, size int) (*File, error) {
 	for i := 0; err == nil && i < len(records); i++ {
 		err = l.take(&records[i])
 	}
-	if err == nil && (len(l.Fields) == 0 || l.described[privateRecord] != "") {
-		err = errs.Damaged("the LIME file ends without the payload of a field")
+	if err == nil {
+		err = l.checkEnd(&records[len(records)-1])
 	}
 	if err != nil {
 		return nil, err
@@ -63,33 +64,59 @@ func parseLIME(r io.ReaderAt, size int) (*File, error) {
 	return &l.File, nil
 }
 
+// checkEnd finds a file that was cut between two records.
+func (l *limeReader) checkEnd(last *record) error {
+	switch {
+	case len(l.Fields) == 0 || len(l.described) > 0:
+		return errs.Damaged("the LIME file ends after record %.40q, without the payload of a field", last.kind)
+	case l.promised && !last.endsMessage && l.Fields[len(l.Fields)-1].Has == 0:
+		return errs.Damaged("the LIME file ends within a message, after record %.40q and before the checksum", last.kind)
+	}
+	return nil
+}
+
+func (l *limeReader) takeChecksum(e Notes) (err error) {
+	if len(l.Fields) == 0 {
+		return errs.Damaged("a checksum comes before any field")
+	}
+	f := &l.Fields[len(l.Fields)-1]
+	var sums [2]uint32
+	for i, name := range []string{"suma", "sumb"} {
+		if sums[i], err = parseSum(name, e.First(name)); err != nil {
+			return err
+		}
+	}
+	if f.Has != 0 && sums != f.Sums.SciDAC {
+		return errs.Damaged("a field has the checksum as both %08x and %08x", f.Sums.SciDAC, sums)
+	}
+	f.Has, f.Sums.SciDAC = SciDACSum, sums
+	return e.unambiguous(checksum, "suma", "sumb")
+}
+
 func (l *limeReader) take(r *record) (err error) {
 	switch r.kind {
 	case ildgData, scidacData:
 		return l.takeField(r)
 	case checksum:
-		if len(l.Fields) == 0 {
-			return errs.Damaged("a checksum comes before any field")
-		}
-		f, e := &l.Fields[len(l.Fields)-1], elements(r.text)
-		for i, name := range []string{"suma", "sumb"} {
-			if f.Sums.SciDAC[i], err = parseSum(name, e.First(name)); err != nil {
-				return err
-			}
-		}
-		f.Has = SciDACSum
+		return l.takeChecksum(elements(r.text))
 	case privateFile:
 		e := elements(r.text)
 		if cmp.Or(e.First("volfmt"), "0") != "0" {
 			return errs.Unsupported("it is one part of a field that is split over files")
 		}
-		l.dims, err = parseExtents(privateFile, strings.Fields(e.First("dims"))...)
+		l.dims, err = parseExtents("dims in "+privateFile, strings.Fields(e.First("dims"))...)
+		err = cmp.Or(e.unambiguous(privateFile, "dims", "volfmt"), err)
 	case privateRecord, userRecord, ildgFormat, gridFormat:
+		if old, twice := l.described[r.kind]; twice && old != r.text {
+			return errs.Damaged("a field has two %s records that differ, the second at byte %d", r.kind, r.offset)
+		}
 		l.described[r.kind] = r.text
+	case nerscRecord:
+		l.Notes[nerscNote] = strings.Split(r.text, "\n")
 	case userFile:
 		l.Notes[fileNote] = []string{r.text}
 	case ildgName:
-		l.Notes[lfnNote] = []string{r.text}
+		l.Notes[lfnNote] = append(l.Notes[lfnNote], r.text)
 	case gridNorm: // which would not hold in another precision
 	default:
 		l.Notes[otherNote] = append(l.Notes[otherNote], r.kind, r.text)
@@ -98,45 +125,63 @@ func (l *limeReader) take(r *record) (err error) {
 }
 
 func (l *limeReader) takeField(r *record) (err error) {
-	private, grid, ildg := elements(l.described[privateRecord]), elements(l.described[gridFormat]), elements(l.described[ildgFormat])
+	private, ildg := elements(l.described[privateRecord]), elements(l.described[ildgFormat])
 	var f Field
-	if len(ildg) > 0 { // it is right where the others are not
+	switch {
+	case len(ildg) > 0: // it is right where the private record is not
 		l.Format = ILDG
 		f, err = ildgField(ildg)
-	} else {
-		f, err = l.scidacField(private, elements(dimensionsOf(l.described[gridFormat]))["elem"])
+	case len(private) > 0:
+		f, err = l.scidacField(private, gridExtents(l.described[gridFormat]))
+	default:
+		err = errs.Damaged("no %s or %s record describes the payload at byte %d", ildgFormat, privateRecord, r.offset)
 	}
-	if err != nil {
+	if err = cmp.Or(err, f.Check(r.size)); err != nil {
 		return err
 	}
-	f.Name, f.Offset, f.Swap = html.UnescapeString(private.First("variable")), r.offset, f.Bits/8
-	if user := elements(l.described[userRecord]); f.IsGauge() {
-		f.Plaquette = cmp.Or(unlessZero(grid.First("plaquette")), unlessZero(user.First("plaq")))
-		f.LinkTrace = cmp.Or(unlessZero(grid.First("link_trace")), unlessZero(user.First("linktr")))
+	// Extents in another order pass the size and the checksum, and give another field.
+	if len(ildg) > 0 && len(l.dims) == 4 && !slices.Equal(l.dims, f.Dims) {
+		return errs.Damaged("%s has the extents %v, and %s has %v", ildgFormat, f.Dims, privateFile, l.dims)
 	}
+	f.Name, f.Offset, f.Swap = private.First("variable"), r.offset, f.Bits/8
+	if f.IsGauge() {
+		l.takeMeans(&f)
+	}
+	l.Fields, l.notes, l.promised = append(l.Fields, f), append(l.notes, l.notesOf(&f, private)), len(private) > 0
+	clear(l.described)
+	return nil
+}
+
+func (l *limeReader) takeMeans(f *Field) {
+	grid, user := elements(l.described[gridFormat]), Notes{}
+	if isUSQCDInfo(l.described[userRecord]) {
+		user = elements(l.described[userRecord])
+	}
+	f.Plaquette = cmp.Or(unlessZero(grid.First("plaquette")), unlessZero(user.First("plaq")))
+	f.LinkTrace = cmp.Or(unlessZero(grid.First("link_trace")), unlessZero(user.First("linktr")))
+}
+
+func (l *limeReader) notesOf(f *Field, private Notes) Notes {
 	notes := Notes{}
-	for name, text := range map[string]string{recordNote: l.described[userRecord], gridNote: l.described[gridFormat]} {
+	for name, text := range map[string]string{recordNote: l.described[userRecord], gridNote: l.described[gridFormat], dateNote: private.First("date")} {
 		if text != "" {
 			notes[name] = []string{text}
 		}
 	}
-	if f.Kind == "" {
-		notes[datatypeNote] = []string{private.First("datatype"), private.First("datacount")}
+	stated := []string{private.First("datatype"), private.First("datacount"), private.First("colors"), private.First("spins")}
+	if t := typeOf(f, stated); t != typeOf(f, nil) {
+		notes[datatypeNote] = []string{t.name, t.count, t.colors, t.spins}
 	}
-	l.Fields, l.notes = append(l.Fields, f), append(l.notes, notes)
-	clear(l.described)
-	return f.Check(r.size)
-}
-
-func dimensionsOf(gridFormat string) string {
-	_, rest, _ := strings.Cut(gridFormat, "<dimension>")
-	dimensions, _, _ := strings.Cut(rest, "</dimension>")
-	return dimensions
+	return notes
 }
 
 func ildgField(e Notes) (Field, error) {
-	n, err := parseExtents(ildgFormat, e.First("lx"), e.First("ly"), e.First("lz"), e.First("lt"), e.First("precision"), cmp.Or(e.First("rows"), "3"))
-	if err != nil {
+	if e.First("rows") == "" {
+		e["rows"] = []string{"3"}
+	}
+	names := []string{"lx", "ly", "lz", "lt", "precision", "rows"}
+	n, err := e.numbers(ildgFormat, names...)
+	if err = cmp.Or(err, e.unambiguous(ildgFormat, append(names, "field")...)); err != nil {
 		return Field{}, err
 	}
 	if what := cmp.Or(e.First("field"), "su3gauge"); !strings.EqualFold(what, "su3gauge") || n[4] != 32 && n[4] != 64 || n[5] != 2 && n[5] != 3 {
@@ -145,45 +190,34 @@ func ildgField(e Notes) (Field, error) {
 	return gaugeField(n[:4], n[4], n[5]), nil
 }
 
-// datatypes has how the names of QIO's and Grid's types end, in the order to try them.
-var datatypes = [][2]string{
-	{"spinmatrix4_colourmatrix3", Propagator}, {"diracpropagator", Propagator}, {"spinvector4_colourvector3", Spinor}, {"diracfermion", Spinor},
-	{"colourmatrix3", Link}, {"colormatrix", Link}, {"colourvector3", ColourVector}, {"colorvector", ColourVector}, {"complex", Complex}, {"real", Real},
-}
-
 func (l *limeReader) scidacField(e Notes, gridDims []string) (f Field, err error) {
-	size, err := parseExtents(privateRecord, e.First("typesize"), cmp.Or(e.First("datacount"), "1"))
+	if e.First("datacount") == "" {
+		e["datacount"] = []string{"1"}
+	}
+	size, err := e.numbers(privateRecord, "typesize", "datacount")
 	if f.Dims = l.dims; err == nil && len(gridDims) > 0 {
 		f.Dims, err = parseExtents(gridFormat, gridDims...)
 	}
-	if err != nil {
+	if err = cmp.Or(err, e.unambiguous(privateRecord, "typesize", "datacount", "precision", "datatype", "globaldata", "recordtype")); err != nil {
 		return f, err
+	}
+	if slices.Min(size) < 1 {
+		return f, errs.Damaged("a field has typesize %d and datacount %d, which must be positive", size[0], size[1])
 	}
 	precision := strings.ToUpper(e.First("precision"))
 	f.Bits, f.Integer = map[string]int{"F": 32, "D": 64, "I": 32, "S": 32, "L": 64}[precision], precision != "F" && precision != "D"
 	place := cmp.Or(e.First("globaldata"), e.First("recordtype"), "0")
-	if f.Bits == 0 || size[0]%(f.Bits/8) != 0 || max(size[0], size[1]) > maxText || place != "0" && place != "1" {
-		return f, errs.Unsupported("a field has precision %.40q, %v bytes and record type %.40q", precision, size, place)
+	if f.Bits == 0 || size[0]%(f.Bits/8) != 0 || slices.Max(size) > maxText || place != "0" && place != "1" {
+		return f, errs.Unsupported("a field has precision %.40q, typesize %d, datacount %d and record type %.40q", precision, size[0], size[1], place)
 	}
-	if f.Site = []int{size[0] * size[1] * 8 / f.Bits}; place == "1" {
-		f.Dims = nil
-		return f, nil
-	}
-	if len(f.Dims) == 0 {
+	numbers := size[0] * size[1] * 8 / f.Bits
+	switch {
+	case place == "1":
+		f.Dims, f.Site = nil, []int{numbers}
+	case len(f.Dims) == 0:
 		return f, errs.Damaged("no record has the lattice's extents")
-	}
-	for _, known := range datatypes {
-		site := SiteShapes[known[1]]
-		if f.Integer || !strings.HasSuffix(strings.ToLower(e.First("datatype")), known[0]) {
-			continue
-		}
-		if known[1] == Link && f.Site[0] == 18*len(f.Dims) && len(f.Dims) > 1 {
-			known[1], site = Gauge, slices.Concat([]int{len(f.Dims)}, site)
-		}
-		if product(site) == f.Site[0] {
-			f.Kind, f.Site = known[1], site
-		}
-		break
+	default:
+		f.Kind, f.Site = kindOf(&f, e.First("datatype"), numbers)
 	}
 	return f, nil
 }

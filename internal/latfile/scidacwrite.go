@@ -3,133 +3,176 @@ package latfile
 import (
 	"cmp"
 	"fmt"
-	"html"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/paso/paso/internal/errs"
 )
 
-// document returns XML with an element for each name and value. Like QIO's, it ends in a NUL.
-func document(root string, pairs ...string) string {
-	var b strings.Builder
-	for pair := range slices.Chunk(pairs, 2) {
-		fmt.Fprintf(&b, "<%s>%s</%[1]s>", pair[0], html.EscapeString(pair[1]))
-	}
-	name, _, _ := strings.Cut(root, " ")
-	return fmt.Sprintf(`<?xml version="1.0" encoding="UTF-8"?><%s>%s</%s>`+"\x00", root, b.String(), name)
-}
-
-// renderLIME writes the records that QIO does. It writes no date, so the same field gives the same bytes.
+// renderLIME writes the records that QIO does. It takes no date from the clock, so the same field gives the same bytes.
 func (f *File) renderLIME() ([]Chunk, error) {
-	var dims []int
-	for i := range f.Fields {
-		field := &f.Fields[i]
-		if dims == nil {
-			dims = field.Dims
-		}
-		switch {
-		case f.Format == ILDG && !field.IsGauge():
-			return nil, errs.Invalid("an ILDG file holds gauge fields in four dimensions, which %q is not", field.Name)
-		case field.Dims != nil && !slices.Equal(field.Dims, dims):
-			return nil, errs.Invalid("the fields of a LIME file have one lattice, but %q has %v and another %v", field.Name, field.Dims, dims)
-		}
+	dims, err := f.limeLattice()
+	if err != nil {
+		return nil, err
 	}
 	var w limeWriter
 	w.add(privateFile, beginsMessage, document("scidacFile",
-		"version", "1.1", "spacetime", strconv.Itoa(len(dims)), "dims", strings.Trim(fmt.Sprint(dims), "[]"), "volfmt", "0"))
-	w.add(userFile, endsMessage, f.Notes.First(fileNote)+"\x00")
+		"version", "1.1", "spacetime", strconv.Itoa(len(dims)), "dims", strings.Trim(fmt.Sprint(dims), "[]")+" ", "volfmt", "0"))
+	w.add(userFile, endsMessage, userText(f.Notes.First(fileNote), &f.Fields[0]))
 	for i := range f.Fields {
-		f.renderField(&w, &f.Fields[i])
+		f.renderField(&w, i)
 	}
-	if lfn := f.Notes.First(lfnNote); lfn != "" && f.Format != ILDG {
-		w.add(ildgName, beginsMessage|endsMessage, lfn+"\x00")
+	if err := f.renderOthers(&w); err != nil {
+		return nil, err
 	}
-	for other := range slices.Chunk(f.Notes[otherNote], 2) {
-		w.add(other[0], beginsMessage|endsMessage, other[len(other)-1])
+	if w.texts > maxText || w.records > maxRecords {
+		return nil, errs.Invalid("the file would have %d records and %d bytes outside its fields; the limits are %d and %d", w.records, w.texts, maxRecords, maxText)
 	}
 	f.Length = w.at
 	return w.chunks, nil
 }
 
-var (
-	// measured matches what a kept note says about its field, which may have changed since.
-	measured      = regexp.MustCompile(`<(plaq|plaquette|linktr|link_trace)>[^<]*`)
-	gridPrecision = regexp.MustCompile(`IEEE(32|64)(BIG)?`)
-)
+// limeLattice checks the fields, and returns the extents that they share.
+func (f *File) limeLattice() (dims []int, _ error) {
+	for i := range f.Fields {
+		field := &f.Fields[i]
+		if dims == nil {
+			dims = field.Dims
+		}
+		texts := strings.Join(slices.Concat(f.Notes[field.Name+"/"+datatypeNote], f.Notes[field.Name+"/"+dateNote]), "")
+		switch {
+		case f.Format == ILDG && !field.IsGauge():
+			return nil, errs.Invalid("an ILDG file holds gauge fields in four dimensions, which %q is not", field.Name)
+		case field.Dims != nil && !slices.Equal(field.Dims, dims):
+			return nil, errs.Invalid("the fields of a LIME file have one lattice, but %q has %v and another %v", field.Name, field.Dims, dims)
+		case strings.ContainsFunc(field.Name+texts, func(r rune) bool { return r < ' ' && !unicode.IsSpace(r) }):
+			return nil, errs.Invalid("the name, datatype or date of %q has a control character, which XML cannot hold", field.Name)
+		}
+	}
+	return dims, nil
+}
+
+// renderOthers adds the records that belong to no field, each as a message.
+func (f *File) renderOthers(w *limeWriter) error {
+	const alone = beginsMessage | endsMessage
+	for i, lfn := range f.Notes[lfnNote] {
+		if lfn != "" && (f.Format != ILDG || i >= len(f.Fields)) {
+			w.add(ildgName, alone, lfn+"\x00")
+		}
+	}
+	if lines := f.Notes[nerscNote]; len(lines) > 0 {
+		if _, err := keptLines(lines); err != nil {
+			return err
+		}
+		w.add(nerscRecord, alone, strings.Join(lines, "\n")+"\x00")
+	}
+	for other := range slices.Chunk(f.Notes[otherNote], 2) {
+		if kind := other[0]; len(other) < 2 || knownType(kind) != "" || len(kind) > 127 || strings.ContainsRune(kind, 0) {
+			return errs.Invalid("attribute %s has pairs of a type of the user's own and a text, and %.40q does not start one", otherNote, kind)
+		}
+		w.add(other[0], alone, other[1])
+	}
+	return nil
+}
 
 // StatesPlaquette reports whether the file will state a field's plaquette.
 func (f *File) StatesPlaquette(field *Field) bool {
-	notes := f.Notes.First(field.Name+"/"+recordNote) + f.Notes.First(field.Name+"/"+gridNote)
-	return field.IsGauge() && (f.Format == NERSC || f.Format == OpenQCD || (f.Format == ILDG || f.Format == SciDAC) && measured.MatchString(notes))
-}
-
-func (f *File) note(field *Field, name string) string {
-	text := f.Notes.First(field.Name + "/" + name)
-	if !field.IsGauge() {
-		return text
+	if f.Format != ILDG && f.Format != SciDAC {
+		return field.IsGauge() && (f.Format == NERSC || f.Format == OpenQCD)
 	}
-	return measured.ReplaceAllStringFunc(text, func(element string) string {
-		start, value := element[:strings.IndexByte(element, '>')+1], field.LinkTrace
-		if strings.HasPrefix(start, "<plaq") {
-			value = field.Plaquette
-		}
-		return fmt.Sprintf("%s%-24s", start, value)
-	})
+	return field.IsGauge() && (f.note(field, gridNote) != "" || isUSQCDInfo(f.note(field, recordNote)+f.Notes.First(fileNote)))
 }
 
-func (f *File) renderField(w *limeWriter, field *Field) {
-	private, user, payload := f.privateRecord(field), f.note(field, recordNote)+"\x00", scidacData
-	// A field that came from Grid keeps the records and the order that Grid's reader needs.
-	grid := f.note(field, gridNote)
-	if grid != "" && slices.Equal(elements(dimensionsOf(grid))["elem"], strings.Fields(strings.Trim(fmt.Sprint(field.Dims), "[]"))) {
-		w.add(gridFormat, beginsMessage, gridPrecision.ReplaceAllString(grid, fmt.Sprintf("IEEE%dBIG", field.Bits)))
+func (f *File) note(field *Field, name string) string { return f.Notes.First(field.Name + "/" + name) }
+
+// mean pads a plaquette or link trace, so that no record moves when it is known.
+func mean(text string) string { return fmt.Sprintf("%-24s", cmp.Or(text, "0")) }
+
+// userText returns a user's record, with what it says of the field brought up to date.
+func userText(text string, field *Field) string {
+	switch {
+	case text == "": // readers that parse it as XML stop at an empty one
+		return document("info")
+	case field.IsGauge() && isUSQCDInfo(text):
+		text = withElements(text, map[string]string{"plaq": mean(field.Plaquette), "linktr": mean(field.LinkTrace)})
+	}
+	return text + "\x00"
+}
+
+// gridText returns a kept grid-format record brought up to date, or "" if it is of a lattice with other axes.
+func gridText(text string, field *Field) string {
+	if len(field.Dims) == 0 || len(gridExtents(text)) != len(field.Dims) {
+		return ""
+	}
+	extents := "<dimension>\n"
+	for _, n := range field.Dims {
+		extents += fmt.Sprintf("    <elem>%d</elem>\n", n)
+	}
+	// To Grid, zero means "not given".
+	values := map[string]string{
+		"floating_point": fmt.Sprintf("IEEE%dBIG", field.Bits), "checksum": "0", "scidac_checksuma": "0", "scidac_checksumb": "0",
+		"plaquette": "0", "link_trace": "0",
+	}
+	if field.IsGauge() {
+		values["plaquette"], values["link_trace"] = mean(field.Plaquette), mean(field.LinkTrace)
+	}
+	return withElements(dimensions.ReplaceAllLiteralString(text, extents+"  </dimension>"), values)
+}
+
+func (f *File) renderField(w *limeWriter, i int) {
+	field, payload := &f.Fields[i], ildgData
+	user, grid := userText(f.note(field, recordNote), field), gridText(f.note(field, gridNote), field)
+	if grid != "" && f.Format == SciDAC { // the order that Grid's SciDAC reader needs; its ILDG reader takes any
+		w.add(gridFormat, beginsMessage, grid)
 		w.add(userRecord, 0, user)
-		w.add(privateRecord, 0, private)
-		payload = ildgData
+		w.add(privateRecord, 0, f.privateRecord(field, "1"))
 	} else {
-		w.add(privateRecord, beginsMessage, private)
+		w.add(privateRecord, beginsMessage, f.privateRecord(field, ""))
 		w.add(userRecord, 0, user)
 	}
 	if f.Format == ILDG {
-		pairs := []string{"version", "1.0", "field", "su3gauge", "precision", strconv.Itoa(field.Bits)}
-		if field.Form().Rows == 2 {
-			pairs = append(pairs, "rows", "2")
-			pairs[1] = "1.2"
+		lfn := ""
+		if names := f.Notes[lfnNote]; i < len(names) {
+			lfn = names[i]
 		}
-		for i, n := range field.Dims {
-			pairs = append(pairs, "l"+"xyzt"[i:i+1], strconv.Itoa(n))
+		w.add(ildgFormat, 0, ildgText(field))
+		if w.add(ildgName, 0, lfn+"\x00"); grid != "" {
+			w.add(gridFormat, 0, grid)
 		}
-		w.add(ildgFormat, 0, document(`ildgFormat xmlns="http://www.lqcd.org/ildg"`, pairs...))
-		w.add(ildgName, 0, f.Notes.First(lfnNote)+"\x00")
-		payload = ildgData
+	} else if grid == "" {
+		payload = scidacData
 	}
 	field.Offset = w.reserve(payload, 0, field.Size())
 	w.add(checksum, endsMessage, document("scidacChecksum",
 		"version", "1.0", "suma", fmt.Sprintf("%08x", field.Sums.SciDAC[0]), "sumb", fmt.Sprintf("%08x", field.Sums.SciDAC[1])))
 }
 
-// qioTypes has the names that QIO gives the kinds of site, after their precision. The propagator is in Grid's order.
-var qioTypes = map[string]string{
-	Gauge: "QDP_%s3_ColorMatrix", Link: "QDP_%s3_ColorMatrix", ColourVector: "QDP_%s3_ColorVector", Complex: "QDP_%s_Complex",
-	Spinor: "GRID_%s_SpinVector4_ColourVector3", Propagator: "GRID_%s_SpinMatrix4_ColourMatrix3", Real: "QDP_%s_Real",
+func ildgText(field *Field) string {
+	pairs := []string{"version", "1.0", "field", "su3gauge", "precision", strconv.Itoa(field.Bits)}
+	if field.Form().Rows == 2 {
+		pairs = append(pairs, "rows", "2")
+		pairs[1] = "1.2"
+	}
+	for i, n := range field.Dims {
+		pairs = append(pairs, "l"+"xyzt"[i:i+1], strconv.Itoa(n))
+	}
+	return document(`ildgFormat xmlns="http://www.lqcd.org/ildg" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"`+
+		` xsi:schemaLocation="http://www.lqcd.org/ildg/filefmt.xsd"`, pairs...)
 }
 
-func (f *File) privateRecord(field *Field) string {
-	precision := map[bool]string{false: "FD", true: "IL"}[field.Integer][field.Bits/64:][:1]
-	datatype, count := fmt.Sprintf(cmp.Or(qioTypes[field.Kind], "paso_%s_Numbers"), precision), 1
-	if kept := f.Notes[field.Name+"/"+datatypeNote]; field.Kind == "" && len(kept) == 2 {
-		if n, _ := strconv.Atoi(kept[1]); n > 0 && product(field.Site)%n == 0 {
-			datatype, count = kept[0], n
-		}
-	}
-	if field.Kind == Gauge {
-		count = field.Site[0]
-	}
+// privateRecord gives a site without colours or spins the number none of them: Grid writes 1, and QIO no element.
+func (f *File) privateRecord(field *Field, none string) string {
+	t := typeOf(field, f.Notes[field.Name+"/"+datatypeNote])
 	global := map[bool]string{true: "1", false: "0"}[field.Dims == nil]
-	return document("scidacRecord", "version", "1.1", "date", "", "recordtype", global, "datatype", datatype, "precision", precision,
-		"colors", "3", "spins", map[bool]string{true: "4", false: "1"}[field.Kind == Spinor || field.Kind == Propagator],
-		"typesize", strconv.Itoa(field.SiteSize()/count), "datacount", strconv.Itoa(count), "variable", field.Name)
+	pairs := []string{"version", "1.1", "date", f.note(field, dateNote), "recordtype", global, "datatype", t.name, "precision", precisionOf(field)}
+	if colors := cmp.Or(t.colors, none); colors != "" {
+		pairs = append(pairs, "colors", colors)
+	}
+	if spins := cmp.Or(t.spins, none); spins != "" {
+		pairs = append(pairs, "spins", spins)
+	}
+	count, _ := strconv.Atoi(t.count) // which typeOf has checked
+	return document("scidacRecord", append(pairs, "typesize", strconv.Itoa(field.SiteSize()/count), "datacount", t.count, "variable", field.Name)...)
 }
