@@ -169,3 +169,13 @@ func TestNotesCannotInject(t *testing.T) {
 		assert.ErrorIs(t, err, errs.ErrInvalid, "file %d", i)
 	}
 }
+
+func TestGeneratorsGoThroughSciDAC(t *testing.T) {
+	state := Field{Name: "rng", Kind: Sitmo, Dims: []int{2, 2, 2, 4}, Site: SiteShapes[Sitmo], Bits: 64, Integer: true}
+	serial := state
+	serial.Name, serial.Dims = "rng.serial", []int{1}
+	f := mustParse(t, render(t, &File{Format: SciDAC, Fields: []Field{state, serial}}))
+	assert.Equal(t, serial.Dims, f.Fields[1].Dims)
+	f.Format = NERSC
+	assert.Contains(t, string(render(t, f)), "DATATYPE = SITMO\n")
+}

@@ -213,7 +213,10 @@ func (l *limeReader) scidacField(e Notes, gridDims []string) (f Field, err error
 	numbers := size[0] * size[1] * 8 / f.Bits
 	switch {
 	case place == "1":
-		f.Dims, f.Site = nil, []int{numbers}
+		f.Dims = []int{1}
+		if f.Kind, f.Site = kindOf(&f, e.First("datatype"), numbers); !f.isSerialState() {
+			f.Kind, f.Dims, f.Site = "", nil, []int{numbers}
+		}
 	case len(f.Dims) == 0:
 		return f, errs.Damaged("no record has the lattice's extents")
 	default:

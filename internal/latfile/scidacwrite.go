@@ -38,20 +38,25 @@ func (f *File) renderLIME() ([]Chunk, error) {
 func (f *File) limeLattice() (dims []int, _ error) {
 	for i := range f.Fields {
 		field := &f.Fields[i]
-		if dims == nil {
+		if dims == nil && !field.isSerialState() {
 			dims = field.Dims
 		}
 		texts := strings.Join(slices.Concat(f.Notes[field.Name+"/"+datatypeNote], f.Notes[field.Name+"/"+dateNote]), "")
 		switch {
 		case f.Format == ILDG && !field.IsGauge():
 			return nil, errs.Invalid("an ILDG file holds gauge fields in four dimensions, which %q is not", field.Name)
-		case field.Dims != nil && !slices.Equal(field.Dims, dims):
+		case field.Dims != nil && !field.isSerialState() && !slices.Equal(field.Dims, dims):
 			return nil, errs.Invalid("the fields of a LIME file have one lattice, but %q has %v and another %v", field.Name, field.Dims, dims)
 		case strings.ContainsFunc(field.Name+texts, func(r rune) bool { return r < ' ' && !unicode.IsSpace(r) }):
 			return nil, errs.Invalid("the name, datatype or date of %q has a control character, which XML cannot hold", field.Name)
 		}
 	}
 	return dims, nil
+}
+
+// isSerialState tells the one generator that is beside the lattice, which LIME holds as a global array.
+func (f *Field) isSerialState() bool {
+	return f.Integer && f.Kind != "" && slices.Equal(f.Dims, []int{1})
 }
 
 // renderOthers adds the records that belong to no field, each as a message.
@@ -165,7 +170,7 @@ func ildgText(field *Field) string {
 // privateRecord gives a site without colours or spins the number none of them: Grid writes 1, and QIO no element.
 func (f *File) privateRecord(field *Field, none string) string {
 	t := typeOf(field, f.Notes[field.Name+"/"+datatypeNote])
-	global := map[bool]string{true: "1", false: "0"}[field.Dims == nil]
+	global := map[bool]string{true: "1", false: "0"}[field.Dims == nil || field.isSerialState()]
 	pairs := []string{"version", "1.1", "date", f.note(field, dateNote), "recordtype", global, "datatype", t.name, "precision", precisionOf(field)}
 	if colors := cmp.Or(t.colors, none); colors != "" {
 		pairs = append(pairs, "colors", colors)
