@@ -8,6 +8,7 @@
 //	pasobench stream [--adios2 PREFIX] [ROW ...]
 //	pasobench latency [ROUTE ...]
 //	pasobench gpu [SECTION ...]
+//	pasobench lattice
 //
 // The ADIOS2 program, peer/adios2_peer.cpp, defines the workloads: the data, the
 // calls, and a clock that runs from Open to Close (for a stream, from the end of
@@ -40,7 +41,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	root.AddCommand(runCommand(), bareCommand(), compareCommand(), haloCommand(), asyncCommand(), ranksCommand(), streamCommand(), latencyCommand(), gpuCommand())
+	root.AddCommand(runCommand(), bareCommand(), compareCommand(), haloCommand(), asyncCommand(), ranksCommand(), streamCommand(), latencyCommand(), gpuCommand(), latticeCommand())
 	return root
 }
 

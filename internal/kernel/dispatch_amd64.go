@@ -75,3 +75,26 @@ func sumLanes(n Number, sums *lanes, data []byte) {
 		sumFloat64(sums, data)
 	}
 }
+
+var (
+	reverse4 = [16]byte{3, 2, 1, 0, 7, 6, 5, 4, 11, 10, 9, 8, 15, 14, 13, 12}
+	reverse8 = [16]byte{7, 6, 5, 4, 3, 2, 1, 0, 15, 14, 13, 12, 11, 10, 9, 8}
+)
+
+func swap(b []byte, size int) {
+	if order := &reverse8; hasAVX2 {
+		if size == 4 {
+			order = &reverse4
+		}
+		shuffleAVX2(b, order)
+		b = b[len(b)&^63:]
+	}
+	swapGo(b, size)
+}
+
+func plaquette(a, b, c, d *[3][3]complex128) float64 {
+	if hasAVX2 && cpu.X86.HasFMA {
+		return plaquetteAVX2(a, b, c, d)
+	}
+	return plaquetteGo(a, b, c, d)
+}

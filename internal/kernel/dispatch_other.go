@@ -11,3 +11,7 @@ func sumLanes(n Number, sums *lanes, data []byte) { sumLanesGo(n, sums, data) }
 func transpose(dst, src Rows, rows, columns, size int) { transposeGo(dst, src, rows, columns, size) }
 
 func streamRows(dst, src Rows, count, size int) { CopyRows(dst, src, count, size) }
+
+func swap(b []byte, size int) { swapGo(b, size) }
+
+func plaquette(a, b, c, d *[3][3]complex128) float64 { return plaquetteGo(a, b, c, d) }

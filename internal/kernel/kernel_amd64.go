@@ -146,3 +146,13 @@ func prefetch(first *byte, second *byte)
 
 // fence orders what streamLines stored before all later stores.
 func fence()
+
+// shuffleAVX2 makes byte i of each 16 the one at order[i], for a multiple of 64 bytes.
+//
+//go:noescape
+func shuffleAVX2(data []byte, order *[16]byte)
+
+// plaquetteAVX2 is plaquetteGo with fused multiplications.
+//
+//go:noescape
+func plaquetteAVX2(a *[3][3]complex128, b *[3][3]complex128, c *[3][3]complex128, d *[3][3]complex128) float64

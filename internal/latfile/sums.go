@@ -5,10 +5,8 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"math/bits"
-	"slices"
 
 	"github.com/paso/paso/internal/kernel"
-	"github.com/paso/paso/internal/raw"
 )
 
 // Sum is a set of kinds of checksum.
@@ -45,13 +43,13 @@ func (s *Sums) Merge(other Sums) {
 func (s *Sums) Recode(want Sum, sites []byte, siteSize, first, swap int, toFile bool) {
 	if toFile {
 		s.addNumbers(want, sites, first*(siteSize/4))
-		Swap(sites, swap)
+		kernel.Swap(sites, swap)
 	}
 	for n := 0; want&SciDACSum != 0 && n*siteSize < len(sites); n++ {
 		rotateInto(&s.SciDAC, crc32.ChecksumIEEE(sites[n*siteSize:][:siteSize]), first+n)
 	}
 	if !toFile && want&^SciDACSum != 0 {
-		Swap(sites, swap)
+		kernel.Swap(sites, swap)
 		s.addNumbers(want, sites, first*(siteSize/4))
 	}
 }
@@ -76,22 +74,6 @@ func (s *Sums) addNumbers(want Sum, words []byte, first int) {
 	}
 	for i := range used / 4 {
 		rotateInto(&s.MILC, binary.LittleEndian.Uint32(folded[4*i:]), first+i)
-	}
-}
-
-// Swap reverses each run of so many bytes: 4, 8, or 0 for none.
-func Swap(b []byte, size int) {
-	if size == 0 {
-		return
-	}
-	turn, words := 8*(8-size), raw.Slice[uint64](b)
-	for ; len(words) >= 4; words = words[4:] {
-		w := (*[4]uint64)(words)
-		w[0], w[1] = bits.RotateLeft64(bits.ReverseBytes64(w[0]), turn), bits.RotateLeft64(bits.ReverseBytes64(w[1]), turn)
-		w[2], w[3] = bits.RotateLeft64(bits.ReverseBytes64(w[2]), turn), bits.RotateLeft64(bits.ReverseBytes64(w[3]), turn)
-	}
-	for rest := b[len(b)&^31:]; len(rest) >= size; rest = rest[size:] {
-		slices.Reverse(rest[:size])
 	}
 }
 

@@ -1,6 +1,9 @@
 package su3
 
-import "github.com/paso/paso/internal/parallel"
+import (
+	"github.com/paso/paso/internal/kernel"
+	"github.com/paso/paso/internal/parallel"
+)
 
 // Site is the links that leave a site, along x, y, z and t.
 type Site = [4]Matrix
@@ -47,19 +50,7 @@ func measureSite(here *Site, ahead *[4]*Site) (sum Traces) {
 	for mu := range here {
 		sum.Links += real(here[mu][0][0] + here[mu][1][1] + here[mu][2][2])
 		for nu := mu + 1; nu < len(here); nu++ {
-			sum.Plaquettes += plaquette(&here[mu], &ahead[mu][nu], &here[nu], &ahead[nu][mu])
-		}
-	}
-	return sum
-}
-
-// plaquette returns Re tr[a b (c d)†].
-func plaquette(a, b, c, d *Matrix) (sum float64) {
-	for i := range 3 {
-		a0, a1, a2, c0, c1, c2 := a[i][0], a[i][1], a[i][2], c[i][0], c[i][1], c[i][2]
-		for j := range 3 {
-			p, q := a0*b[0][j]+a1*b[1][j]+a2*b[2][j], c0*d[0][j]+c1*d[1][j]+c2*d[2][j]
-			sum += real(p)*real(q) + imag(p)*imag(q)
+			sum.Plaquettes += kernel.Plaquette(&here[mu], &ahead[mu][nu], &here[nu], &ahead[nu][mu])
 		}
 	}
 	return sum

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/internal/kernel"
 	"github.com/paso/paso/internal/latfile"
 	"github.com/paso/paso/internal/su3"
 )
@@ -24,7 +25,7 @@ type payload struct {
 func (p *payload) stored(dst []byte, offset int) error {
 	if !p.scattered {
 		err := p.file.do(read, dst, p.field.Offset+offset)
-		latfile.Swap(dst, p.field.Swap)
+		kernel.Swap(dst, p.field.Swap)
 		return err
 	}
 	p.mutex.Lock()

@@ -22,6 +22,8 @@ func main() {
 		transpose(size)
 	}
 	stream()
+	shuffle()
+	plaquette()
 	avo.Generate()
 }
 

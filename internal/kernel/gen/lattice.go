@@ -1,0 +1,75 @@
+package main
+
+import (
+	avo "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// shuffle emits the kernel that rearranges each 16 bytes in place.
+func shuffle() {
+	avo.TEXT("shuffleAVX2", avo.NOSPLIT, "func(data []byte, order *[16]byte)")
+	avo.Pragma("noescape")
+	avo.Doc("shuffleAVX2 makes byte i of each 16 the one at order[i], for a multiple of 64 bytes.")
+	p, n := loadData()
+	order := avo.YMM()
+	avo.VBROADCASTI128(at(avo.Load(avo.Param("order"), avo.GP64()), 0), order)
+	whileLeft("lines", p, n, 2*vector, func() {
+		for i := range 2 {
+			v := avo.YMM()
+			avo.VMOVDQU(at(p, i*vector), v)
+			avo.VPSHUFB(order, v, v)
+			avo.VMOVDQU(v, at(p, i*vector))
+		}
+	})
+	avo.VZEROUPPER()
+	avo.RET()
+}
+
+const matrixRow = 3 * 16 // bytes
+
+// productRow emits row i of the product of two 3x3 complex matrices: its first two numbers, and its last.
+func productRow(a, b reg.Register, i int) (front, back reg.VecVirtual) {
+	// The rows of b, weighted by the real parts of a's row and by the imaginary ones.
+	fronts, backs := [2]reg.VecVirtual{avo.YMM(), avo.YMM()}, [2]reg.VecVirtual{avo.XMM(), avo.XMM()}
+	multiply := avo.VMULPD
+	for k := range 3 {
+		rowFront, rowBack := avo.YMM(), avo.XMM()
+		avo.VMOVUPD(at(b, k*matrixRow), rowFront)
+		avo.VMOVUPD(at(b, k*matrixRow+vector), rowBack)
+		for part := range 2 {
+			weight := avo.YMM()
+			avo.VBROADCASTSD(at(a, i*matrixRow+16*k+8*part), weight)
+			multiply(rowFront, weight, fronts[part])
+			multiply(rowBack, weight.AsX(), backs[part])
+		}
+		multiply = avo.VFMADD231PD
+	}
+	for _, parts := range [][2]reg.VecVirtual{fronts, backs} {
+		avo.VPERMILPD(imm(0b0101), parts[1], parts[1])
+		avo.VADDSUBPD(parts[1], parts[0], parts[0])
+	}
+	return fronts[0], backs[0]
+}
+
+func plaquette() {
+	avo.TEXT("plaquetteAVX2", avo.NOSPLIT, "func(a, b, c, d *[3][3]complex128) float64")
+	avo.Pragma("noescape")
+	avo.Doc("plaquetteAVX2 is plaquetteGo with fused multiplications.")
+	load := func(name string) reg.Register { return avo.Load(avo.Param(name), avo.GP64()) }
+	a, b, c, d := load("a"), load("b"), load("c"), load("d")
+	front, back, multiply := avo.YMM(), avo.XMM(), avo.VMULPD
+	for i := range 3 {
+		pFront, pBack := productRow(a, b, i)
+		qFront, qBack := productRow(c, d, i)
+		multiply(pFront, qFront, front)
+		multiply(pBack, qBack, back)
+		multiply = avo.VFMADD231PD
+	}
+	avo.VADDPD(front.AsX(), back, back)
+	avo.VEXTRACTF128(imm(1), front, front.AsX())
+	avo.VADDPD(front.AsX(), back, back)
+	avo.VHADDPD(back, back, back)
+	avo.VZEROUPPER()
+	avo.Store(back, avo.ReturnIndex(0))
+	avo.RET()
+}

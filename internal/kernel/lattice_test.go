@@ -1,0 +1,35 @@
+package kernel
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestSwapReversesEachWord(t *testing.T) {
+	for _, size := range []int{4, 8} {
+		for words := range 50 {
+			before := make([]byte, 1+words*size+size)
+			_, _ = rand.NewChaCha8([32]byte{}).Read(before)
+			after := slices.Clone(before)
+			Swap(after[1:][:words*size], size)
+			for i := range words {
+				slices.Reverse(before[1+i*size:][:size])
+			}
+			require.Equal(t, before, after)
+		}
+	}
+}
+
+func TestPlaquetteIsLikeItsTwin(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 100 {
+		var m [4][3][3]complex128
+		for i := range 36 {
+			m[i/9][i/3%3][i%3] = complex(random.NormFloat64(), random.NormFloat64())
+		}
+		require.InDelta(t, plaquetteGo(&m[0], &m[1], &m[2], &m[3]), Plaquette(&m[0], &m[1], &m[2], &m[3]), 1e-12)
+	}
+}
