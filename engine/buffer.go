@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"reflect"
 
 	"github.com/paso/paso/internal/device"
 	"github.com/paso/paso/internal/errs"
@@ -21,6 +22,22 @@ func (v *Variable[T]) PutBuffer(w *Engine, data memspace.Buffer[T], selectors ..
 		return w.refusePut("PutBuffer", v.info.Name, errStringBuffer)
 	}
 	return v.put(w, "PutBuffer", device.Buffer[T](data).Memory(), data.Len(), selectors, false)
+}
+
+// AsElements views a buffer of numbers as one of a type with a registered codec, for
+// PutBuffer and GetBuffer. The numbers are laid out as a []T is in Go, whatever the codec stores.
+func AsElements[T any, N memspace.Number](numbers memspace.Buffer[N]) (memspace.Buffer[T], error) {
+	codecs, err := codecsOf[T]()
+	m, t := device.Buffer[N](numbers).Memory(), reflect.TypeFor[T]()
+	switch {
+	case err != nil:
+		return memspace.Buffer[T]{}, err
+	case len(codecs) == 0:
+		return memspace.Buffer[T]{}, errs.Invalid("no codec is registered for %v", t)
+	case m.Size()%raw.Size[T]() != 0 || m.Address()%uintptr(t.Align()) != 0:
+		return memspace.Buffer[T]{}, errs.Invalid("the buffer's %d bytes are not whole, aligned %v elements of %d bytes", m.Size(), t, t.Size())
+	}
+	return memspace.Buffer[T](device.BufferOf[T](m)), nil
 }
 
 var errStringBuffer = errs.Invalid("a buffer cannot hold strings")

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"reflect"
 	"slices"
@@ -13,14 +14,19 @@ import (
 )
 
 // StoredAs has a variable's elements stored by a codec, instead of the first
-// that was registered for their type. Such a variable must be an array.
+// that was registered for their type.
+//
+// A variable with a codec must be an array, and has no [Variable.Span]. Its Type
+// and its statistics are those of the stored numbers.
 func StoredAs[T any](codec variable.Codec[T]) Definition {
 	c, err := transcode.Of(codec)
 	return Definition{codec: c, err: err}
 }
 
 // Reordered says that the caller's slice has element i of the selection at place(i),
-// as with sites in even/odd order. It is for types with a codec, in host memory, and cannot go with [InMemory].
+// as with sites in even/odd order. Each element needs a place of its own, from 0 to
+// their number less one. Several goroutines call place, until the data has been moved.
+// It is for types with a codec, in host memory, and cannot go with [InMemory].
 func Reordered(place func(i int) int) Selector { return Selector{what: reordered, place: place} }
 
 // codecsOf returns the codecs that were registered for T.
@@ -73,34 +79,58 @@ func (e element) typeName() string {
 	return ""
 }
 
+// mark returns what the writer called a variable's type in step n, or "" if it did not say.
+func (v *handle) mark(r *reader, n int) (string, error) {
+	mark, err := r.attributeAt(v.info.Name+goTypeAttribute, n)
+	switch {
+	case errors.Is(err, ErrNotFound):
+		return "", nil
+	case err != nil || mark.Len() != 1:
+		return "", err
+	}
+	return mark.At(0).String(), nil
+}
+
 // checkMark compares a variable's type with what its writer called it. Numbers
 // of the right shape from a writer that did not say are good for a codec.
 func (v *handle) checkMark(r *reader, n int) error {
-	mark, err := r.attributeAt(v.info.Name+goTypeAttribute, n)
-	stated := v.info.Type.String()
+	mark, err := v.mark(r, n)
 	switch {
-	case errors.Is(err, ErrNotFound) && !v.element.boolean:
-		return nil
-	case err != nil && !errors.Is(err, ErrNotFound):
+	case err != nil:
 		return err
-	case mark.Len() == 1:
-		stated = mark.At(0).String()
-	}
-	if stated == v.element.typeName() || slices.ContainsFunc(v.element.codecs, func(c *transcode.Codec) bool { return c.Name == stated }) {
+	case mark == "" && !v.element.boolean, mark == v.element.typeName():
+		return nil
+	case slices.ContainsFunc(v.element.codecs, func(c *transcode.Codec) bool { return c.Name == mark }):
 		return nil
 	}
-	return errs.Invalid("it has type %.60s, not %v", stated, v.element)
+	return errs.Invalid("it has type %.60s, not %v", cmp.Or(mark, v.info.Type.String()), v.element)
 }
 
-// fold finds the codec of the variable that b has decoded, and hides the axes of its elements.
-func (b *batch) fold(v *handle) error {
+// fold finds the codec of the variable that b has decoded from step n, and hides the axes of its elements.
+func (b *batch) fold(r *reader, v *handle, n int) (err error) {
 	b.from = nil
-	for _, b.codec = range v.element.codecs {
-		if b.codec.Fold(&b.variable) {
+	// Codecs of different names may store the same shape, and the name can change from step to step.
+	mark, codecs := "", v.element.codecs
+	if slices.ContainsFunc(codecs, func(c *transcode.Codec) bool { return c.Name != codecs[0].Name }) {
+		if mark, err = v.mark(r, n); err != nil {
+			return err
+		}
+	}
+	for _, b.codec = range codecs {
+		if (mark == "" || mark == b.codec.Name) && b.codec.Fold(&b.variable) {
 			return nil
 		}
 	}
-	return errs.Invalid("it is a %v of %v and shape %v, which is no way to store a %v", b.variable.Kind, b.variable.Type, b.variable.Shape, v.element)
+	return errs.Invalid("it is a %v of %v and shape %v, whose blocks are not made of whole %v elements",
+		b.variable.Kind, b.variable.Type, b.variable.Shape, v.element)
+}
+
+// axes returns how many axes a writer stores behind the variable's own.
+func (e element) axes() int {
+	if e.codecs == nil {
+		return 0
+	}
+	return len(e.codecs[0].Shape)
 }
 
 // checkOrder returns nil if Reordered can be done, or was not asked for.
@@ -114,13 +144,19 @@ func (c *choice) checkOrder(v *handle, onDevice bool) error {
 // sendEncoded is send for the elements in w.payload, of a type that has a codec.
 func (w *writer) sendEncoded(v *handle, box selection.Box, place transcode.Order, borrow bool) error {
 	codec := v.element.codecs[0]
+	info, stored := codec.Unfold(v.info, box)
 	size, err := bytesOf(box.Size(), codec.Stored)
+	if err == nil && info.Shape != nil {
+		err = checkShape(info.Shape)
+	}
+	if err == nil { // now, since a sink cannot take back half a block
+		err = place.Check(box.Size())
+	}
 	if err != nil {
 		return err
 	}
 	elements := w.payload.Part(0, box.Size()*codec.Memory)
 	w.payload.Reset(codec.Type, !w.request.NoStatistics)
 	w.payload.FromFetch(codec.Fetch(elements, box.Size(), place))
-	info, stored := codec.Unfold(v.info, box)
 	return w.send(info, backend.Block{Box: stored, Size: size}, borrow)
 }

@@ -93,7 +93,7 @@ func (io *IO) define(typed defined, definitions []Definition) error {
 	switch {
 	case hasBlock && v.info.Kind != variable.GlobalArray:
 		return errs.Invalid("Block needs a Shape")
-	case v.element.codecs != nil && (v.info.Kind.IsValue() || len(v.whole.Count)+len(v.element.codecs[0].Shape) > selection.MaxDims):
+	case v.element.codecs != nil && (v.info.Kind.IsValue() || len(v.whole.Count)+v.element.axes() > selection.MaxDims):
 		return errs.Invalid("a %v has a codec, so it must be an array, of up to %d axes with its own", v.element, selection.MaxDims)
 	case v.info.Type == variable.String && !v.info.Kind.IsValue():
 		return errs.Invalid("strings can be values, but not arrays")

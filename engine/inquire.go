@@ -67,6 +67,11 @@ func (v *handle) inquire(e *Engine, name string) error {
 	if err != nil {
 		return e.fail(err)
 	}
+	if v.element.codecs != nil { // first, since the name of another type says more than its shape
+		if err := v.checkMark(r, n); err != nil {
+			return e.fail(inVariable(n, name, err))
+		}
+	}
 	b := newBatch()
 	defer b.free()
 	if _, err := b.decode(r, v, n); err != nil {
@@ -74,7 +79,7 @@ func (v *handle) inquire(e *Engine, name string) error {
 	}
 	v.info = b.variable.Info
 	v.info.Name, v.info.Shape = name, nil
-	if v.element.typeName() != "" {
+	if v.element.boolean {
 		return e.fail(inVariable(n, name, v.checkMark(r, n)))
 	}
 	return nil
@@ -100,7 +105,7 @@ func (b *batch) decode(r *reader, v *handle, n int) (backend.Step, error) {
 	case !found:
 		return nil, ofVariable(v.info.Name, errs.New(ErrNotFound, "not written in step %d", n))
 	case v.element.codecs != nil:
-		err = b.fold(v)
+		err = b.fold(r, v, n)
 	case v.element.stored == 0 && into.Type == variable.String:
 		err = errs.Invalid("it is a string; use InquireVariable[string]")
 	case v.element.stored != 0 && !v.element.reads(into):

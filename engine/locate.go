@@ -38,7 +38,7 @@ func (b *batch) free() {
 
 func (b *batch) reset() {
 	b.plan.Reset()
-	b.request.Step, b.request.Target = nil, device.Memory{}
+	b.request.Step, b.request.Target, b.request.Place = nil, device.Memory{}, nil
 }
 
 func (b *batch) run(ctx context.Context, pace plan.Pace) error {
@@ -72,14 +72,17 @@ func (b *batch) locate(r *reader, v *handle, c *choice, n int) (*plan.Request, e
 	}
 	b.request = plan.Request{Step: step, Number: n, Variable: &b.variable, Within: c.within, Bools: v.element.boolean}
 	b.request.Codec, b.request.Place = b.codec, c.place
-	if err = b.selectCells(c, v.order); err == nil {
+	if err = c.checkOrder(v, false); err == nil {
+		err = b.selectCells(c, v.order)
+	}
+	if err == nil {
 		err = b.selectStride(c.stride, v.order)
 	}
 	if err == nil && len(c.order) > 0 {
 		b.request.Order, err = v.order.permutation(c.order, len(b.request.Count))
 	}
 	if err == nil && c.hasFill {
-		b.request.Fill, err = v.fillElement(c.fill, &b.variable)
+		b.request.Fill, err = v.fillElement(c.fill, c.typedFill, &b.variable)
 	}
 	return &b.request, inVariable(n, v.info.Name, err)
 }
@@ -133,10 +136,12 @@ func (b *batch) selectStride(stride []int, o order) error {
 }
 
 // fillElement returns the bytes of one filled cell. An untyped variable repeats a byte.
-func (v *handle) fillElement(fill variable.Value, stored *backend.Variable) ([]byte, error) {
+func (v *handle) fillElement(fill variable.Value, typed *typedFill, stored *backend.Variable) ([]byte, error) {
 	switch {
+	case v.element.codecs != nil && (typed == nil || typed.goType != v.element.codecs[0].GoType):
+		return nil, errs.Invalid("the fill value is not a %v", v.element.codecs[0].GoType)
 	case v.element.codecs != nil:
-		return nil, errs.Invalid("a type with a codec has no fill value; ask Unwritten for the holes")
+		return typed.bytes, nil
 	case v.element.stored == 0 && fill.Type() == variable.Uint8:
 		return bytes.Repeat(fill.Bytes(), stored.ElementSize()), nil
 	case !(element{stored: fill.Type()}).reads(stored):

@@ -177,7 +177,8 @@ func (w *writer) admit(v *handle, c *choice) (selection.Box, error) {
 	}
 	// A step has one shape, the last. A smaller one would hide blocks that are already written.
 	earlier := w.shapes.earlier(v.info.Name, w.io.reshapes)
-	if earlier = earlier[:min(len(earlier), len(v.info.Shape))]; len(earlier) == len(v.info.Shape) && !v.whole.Contains(selection.Box{Start: v.whole.Start, Count: earlier}) {
+	earlier = earlier[:max(len(earlier)-v.element.axes(), 0)]
+	if len(earlier) == len(v.info.Shape) && !v.whole.Contains(selection.Box{Start: v.whole.Start, Count: earlier}) {
 		return box, errs.Invalid("its shape cannot shrink from %v to %v within a step", v.order.dims(earlier), v.Shape())
 	}
 	return box, nil

@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"reflect"
+	"slices"
+
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/raw"
 	"github.com/paso/paso/memspace"
@@ -19,6 +22,7 @@ type Selector struct {
 	box          selection.Box
 	first, count int
 	fill         variable.Value
+	typedFill    *typedFill
 	stream       *memspace.Stream
 	place        func(int) int
 }
@@ -77,7 +81,16 @@ func Fill[T any](value T) Selector {
 	if t, ok := variable.TypeOf[T](); ok {
 		s.fill = variable.NewValue(t, valueBytes(t, &value))
 	}
+	if len(variable.CodecsOf[T]()) > 0 {
+		s.typedFill = &typedFill{reflect.TypeFor[T](), slices.Clone(raw.Bytes(raw.One(&value)))}
+	}
 	return s
+}
+
+// typedFill is a fill value of a type with a codec, as it is in memory.
+type typedFill struct {
+	goType reflect.Type
+	bytes  []byte
 }
 
 // valueBytes returns the bytes of a number, or the text of a string, whose stored type is t.
@@ -98,6 +111,7 @@ type choice struct {
 	steps            selects // datasetSteps, ownSteps or 0
 	first, count     int
 	fill             variable.Value
+	typedFill        *typedFill
 	hasBox, hasBlock bool
 	hasFill          bool
 }
@@ -121,7 +135,7 @@ func (c *choice) take(s *Selector, o order) {
 	case datasetSteps, ownSteps:
 		c.steps, c.first, c.count = s.what, s.first, s.count
 	case fill:
-		c.fill, c.hasFill = s.fill, true
+		c.fill, c.typedFill, c.hasFill = s.fill, s.typedFill, true
 	}
 }
 

@@ -37,8 +37,8 @@ func (w *writer) newSpan(v *handle, c choice) ([]byte, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case v.info.Kind.IsValue() || len(c.within.Count) > 0 || v.element.codecs != nil:
-		return nil, errs.Invalid("a span is a block of an array, with no codec and no memory selection")
+	case v.info.Kind.IsValue() || len(c.within.Count) > 0 || v.element.codecs != nil || c.place != nil:
+		return nil, errs.Invalid("a span is a block of an array, with no codec, no memory selection and no reordering")
 	}
 	return w.hold(v, box)
 }

@@ -47,7 +47,8 @@ var codecs struct {
 
 // RegisterCodecs lets variables have elements of type T. A writer uses the first
 // codec that was registered, unless it is given another, and a reader the one
-// whose Encoding the dataset has.
+// whose Encoding the dataset has. Go's own number types, such as float64, are
+// always read as they are stored: register a type that is defined from one.
 func RegisterCodecs[T any](more ...Codec[T]) {
 	codecs.Lock()
 	defer codecs.Unlock()

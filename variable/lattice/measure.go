@@ -29,6 +29,9 @@ func (s Sums) Combine(other Sums) Sums {
 // Checksums returns the sums that a file would have of some sites: those of a box
 // in a lattice of the given shape, stored by a codec in a byte order. Combine those of all ranks.
 func Checksums[T any](codec variable.Codec[T], order binary.ByteOrder, shape []int, box selection.Box, sites []T) (Sums, error) {
+	if codec == nil || order == nil {
+		return Sums{}, errs.Invalid("checksums need a codec and a byte order")
+	}
 	encoding := codec.Encoding()
 	if err := box.Check(shape); err != nil {
 		return Sums{}, err

@@ -46,3 +46,15 @@ func (j *job) deliver(at int, stored []byte) error {
 		return slot.Deliver(j.target, slot.Scratch[:size], strided.Copy{Dst: at, Run: size})
 	})
 }
+
+// fillReordered performs a copy from the fill element to the places that r.Place gives.
+func (r *Request) fillReordered(c strided.Copy) error {
+	size, target := r.Codec.Memory, r.Target.Bytes()
+	return c.EachRun(func(dst, _ int) error {
+		at, err := r.Place.At(dst/size, len(target)/size)
+		if err == nil {
+			copy(target[at*size:], r.Fill)
+		}
+		return err
+	})
+}

@@ -129,10 +129,12 @@ func (p *Plan) Add(r *Request) error {
 		return err
 	}
 	size, covered := r.storedSize(), selection.Box{Count: r.Count}.Size()
+	if err := r.Place.Check(covered); err != nil {
+		return err
+	}
 	for _, hole := range holes {
 		covered -= hole.Size()
-		fill := r.layOut(hole, size, nil, nil)
-		if err := place(r.Target, r.element(r.Fill), &fill); err != nil {
+		if err := r.fill(hole); err != nil {
 			return err
 		}
 	}
@@ -144,6 +146,14 @@ func (p *Plan) Add(r *Request) error {
 	}
 	p.ordered = p.ordered || covered != 0
 	return nil
+}
+
+func (r *Request) fill(hole selection.Box) error {
+	c := r.layOut(hole, r.ElementSize(), nil, nil)
+	if r.Place != nil {
+		return r.fillReordered(c)
+	}
+	return place(r.Target, r.element(r.Fill), &c)
 }
 
 // admit is cover that refuses what cannot be read.

@@ -27,6 +27,7 @@ func Of[T any](codec variable.Codec[T]) (*Codec, error) {
 		return nil, errs.Invalid("the codec is nil")
 	}
 	e := codec.Encoding()
+	e.Shape = slices.Clone(e.Shape)
 	numbers, ok := selection.Size(e.Shape...)
 	c := &Codec{
 		Encoding: e, GoType: reflect.TypeFor[T](), Stored: min(numbers, variable.MaxEncodedSize+1) * e.Type.Size(), Memory: raw.Size[T](),
@@ -97,6 +98,25 @@ func (o Order) At(element, count int) (int, error) {
 		return 0, errs.Invalid("the order puts element %d at %d, which is not one of the %d", element, at, count)
 	}
 	return at, nil
+}
+
+// Check returns nil if each of so many elements has a place of its own.
+func (o Order) Check(count int) error {
+	if o == nil {
+		return nil
+	}
+	taken := make([]uint64, (count+63)/64)
+	for element := range count {
+		at, err := o.At(element, count)
+		if err != nil {
+			return err
+		}
+		if taken[at/64]>>(at%64)&1 != 0 {
+			return errs.Invalid("the order puts element %d at %d, where an earlier one is", element, at)
+		}
+		taken[at/64] |= 1 << (at % 64)
+	}
+	return nil
 }
 
 // Fetch returns a payload.Fetch of the stored bytes of the count elements that a payload has.
