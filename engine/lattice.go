@@ -11,6 +11,7 @@ import (
 )
 
 // These options are for the engines of lattice files: "NERSC", "ILDG", "SciDAC", "MILC", "openQCD" and "Raw".
+// All ranks give the same.
 
 // Check says how much of what a lattice file states about itself Open compares with its payload.
 type Check uint8
@@ -57,6 +58,7 @@ func setOneOf(name string, n, a, b int, field func(*backend.Settings) *int) Opti
 // LatticeByteOrder sets the byte order in which a NERSC or MILC file is written,
 // and that of raw binary. For Grid's generators, little-endian is its old layout.
 // The default is that of the file that the field came from, or else big-endian.
+// A reader also takes it for a NERSC file whose order neither header nor checksum shows.
 func LatticeByteOrder(order binary.ByteOrder) Option {
 	return set(func(s *backend.Settings) { s.Lattice.Order = order })
 }
@@ -66,8 +68,8 @@ func LatticeReadBack(on bool) Option {
 	return set(func(s *backend.Settings) { s.Lattice.ReadBack = on })
 }
 
-// LatticeRanks lets only n ranks, evenly spaced from rank 0, open the file. The
-// others' bytes go through them. By default, 0, each rank moves its own.
+// LatticeRanks lets at most n ranks, evenly spaced from rank 0, open the file. The
+// others' bytes go through them, so their Close waits for those ranks. By default, 0, each rank moves its own.
 func LatticeRanks(n int) Option {
 	return setCount("LatticeRanks", n, func(s *backend.Settings) *int { return &s.Lattice.Ranks })
 }
@@ -77,9 +79,13 @@ func LatticeLogger(logger *slog.Logger) Option {
 	return set(func(s *backend.Settings) { s.Lattice.Logger = logger })
 }
 
-// RawOffset sets where raw binary starts. The bytes before it are the caller's, and a writer works in place.
+// RawOffset sets where raw binary starts. With it, even at 0, a writer works in place
+// and keeps the file's other bytes. Without it, the file is replaced when it is complete.
 func RawOffset(bytes int) Option {
-	return setCount("RawOffset", bytes, func(s *backend.Settings) *int { return &s.Lattice.Offset })
+	return setCount("RawOffset", bytes, func(s *backend.Settings) *int {
+		s.Lattice.InPlace = true
+		return &s.Lattice.Offset
+	})
 }
 
 // RawField tells a reader of raw binary its next field: a variable's name, its

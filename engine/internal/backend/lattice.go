@@ -23,6 +23,8 @@ type LatticeSettings struct {
 	// Of raw binary:
 	Offset int
 	Fields []RawField
+	// InPlace says that Offset was given, so the file is the caller's.
+	InPlace bool
 }
 
 // Check is documented in package engine.

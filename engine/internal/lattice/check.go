@@ -24,7 +24,9 @@ func (s *source) check(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("field %q: %w", f.Name, err)
 		}
-		logRate(ctx, &s.request, "checked", f, began)
+		if s.request.Lattice.Check != backend.CheckNothing {
+			logRate(ctx, &s.request, "checked", f, began)
+		}
 	}
 	return nil
 }
@@ -36,12 +38,20 @@ func (s *source) checkSums(ctx context.Context, i int) error {
 	if f.SumsWithNext {
 		covered = s.payloads[i : i+2]
 	}
-	if f.Has == 0 || lenient && !f.Ambiguous {
-		return nil
+	likely, other := f.Swap, 0
+	if order := s.request.Lattice.Order; f.Ambiguous && order != nil && swapFor(f, order) == 0 {
+		likely, other = other, likely
 	}
-	inOrder := func(swap int) (total latfile.Sums, err error) {
+	take := func(swap int) {
 		for _, p := range covered {
 			p.field.Swap = swap
+		}
+	}
+	if take(likely); f.Has == 0 || lenient && !f.Ambiguous {
+		return nil
+	}
+	sum := func() (total latfile.Sums, err error) {
+		for _, p := range covered {
 			sums, err := p.sums(ctx, &s.request, f.Has)
 			if total.Merge(sums); err != nil {
 				return total, err
@@ -49,15 +59,13 @@ func (s *source) checkSums(ctx context.Context, i int) error {
 		}
 		return total, nil
 	}
-	swap := f.Swap
-	found, err := inOrder(swap)
+	found, err := sum()
 	if err == nil && found != f.Sums && f.Ambiguous {
-		if other, err := inOrder(0); err != nil || other == f.Sums {
+		take(other)
+		if found, err := sum(); err != nil || found == f.Sums {
 			return err
 		}
-		for _, p := range covered {
-			p.field.Swap = swap
-		}
+		take(likely)
 	}
 	if err == nil && found != f.Sums && !lenient {
 		return errs.Damaged("the file states the checksum %s, and its payload has %s", describe(f.Sums, f.Has), describe(found, f.Has))

@@ -1,11 +1,14 @@
 package lattice
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/internal/errs"
@@ -22,7 +25,7 @@ type access struct {
 	leader int
 
 	ctx     context.Context
-	cancel  context.CancelFunc
+	cancel  context.CancelCauseFunc
 	mutex   sync.Mutex // one request at a time
 	serving sync.WaitGroup
 }
@@ -36,6 +39,10 @@ const (
 	flush
 
 	relayTag = 0
+	// goneTag is that of a leader's word that it serves no more. Under MPI nothing else would tell.
+	goneTag = 1
+	// farewell is how long a rank that gives up tries to say so.
+	farewell = time.Second
 	// maxRelayed is the most bytes in one request.
 	maxRelayed = 1 << 20
 )
@@ -46,20 +53,53 @@ func openAccess(ctx context.Context, request *backend.Request, path string, flag
 		group = (ranks.Size()-1)/n + 1
 	}
 	a = &access{comm: ranks.Comm(), leader: ranks.Rank() / group * group}
-	a.ctx, a.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	a.ctx, a.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
 	if a.leader == ranks.Rank() {
 		a.file, err = request.FS.Open(path, flag)
 	}
-	if failure := ranks.Agree(ctx, "Open", err); failure != nil {
-		if a.cancel(); a.leader == ranks.Rank() && err == nil {
+	mine := course{request.Lattice.Ranks, request.Lattice.Check, request.Lattice.ReadBack}
+	if _, failure := together(ctx, ranks, mine, err, sameCourse); failure != nil {
+		if a.cancel(nil); a.leader == ranks.Rank() && err == nil {
 			failure = errors.Join(failure, a.file.Close())
 		}
 		return nil, failure
 	}
 	for rank := a.leader + 1; a.file != nil && rank < min(a.leader+group, ranks.Size()); rank++ {
-		a.serving.Go(func() { a.serve(rank) })
+		a.serving.Go(func() {
+			if a.serve(rank); a.ctx.Err() != nil {
+				a.part(rank, goneTag, nil)
+			}
+		})
+	}
+	if a.file == nil {
+		a.serving.Go(func() {
+			if _, err := a.comm.Receive(a.leader, goneTag, nil).Wait(a.ctx); err == nil {
+				a.cancel(fmt.Errorf("rank %d, which has the file open for this one, has given up", a.leader))
+			}
+		})
 	}
 	return a, nil
+}
+
+// course is the options that decide which messages a rank waits for.
+type course struct {
+	Ranks    int
+	Check    backend.Check
+	ReadBack bool
+}
+
+func sameCourse(courses []course) (bool, error) {
+	if rank := slices.IndexFunc(courses, func(c course) bool { return c != courses[0] }); rank >= 0 {
+		return false, errs.Invalid("rank %d has another LatticeRanks, LatticeCheck or LatticeReadBack than rank 0", rank)
+	}
+	return true, nil
+}
+
+// part sends a last message, also after a.ctx has ended.
+func (a *access) part(to, tag int, b []byte) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(a.ctx), farewell)
+	defer cancel()
+	_, _ = a.comm.Send(to, tag, b).Wait(ctx) // a rank that has gone needs no telling
 }
 
 // do reads, writes or syncs. A file that ends early is damaged.
@@ -72,7 +112,10 @@ func (a *access) do(op operation, b []byte, offset int) (err error) {
 	}
 	switch {
 	case a.file == nil:
-		return a.ask(op, b, offset)
+		if err = a.ask(op, b, offset); err != nil {
+			return cmp.Or(context.Cause(a.ctx), err)
+		}
+		return nil
 	case op == flush:
 		return a.file.Sync()
 	case op == write:
@@ -99,16 +142,22 @@ func (a *access) receive(from int, b []byte) ([]byte, error) {
 // maxStatus has room for any error about a path.
 const maxStatus = 16 << 10
 
+func question(op operation, offset, size int) (w wire.Writer) {
+	w.Ints([]int{int(op), offset, size})
+	return w
+}
+
 func (a *access) ask(op operation, b []byte, offset int) error {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	var w wire.Writer
-	w.Ints([]int{int(op), offset, len(b)})
-	err := a.send(a.leader, w)
+	if err := a.ctx.Err(); err != nil {
+		return err
+	}
+	err := a.send(a.leader, question(op, offset, len(b)))
 	if err == nil && op == write {
 		err = a.send(a.leader, b)
 	}
-	if err != nil || op == done {
+	if err != nil {
 		return err
 	}
 	status, err := a.receive(a.leader, make([]byte, maxStatus))
@@ -149,15 +198,15 @@ func (a *access) close(ctx context.Context, patient bool) error {
 	if a == nil {
 		return nil
 	}
-	defer a.cancel()
-	defer context.AfterFunc(ctx, a.cancel)()
-	if !patient {
-		a.cancel()
+	stop := func() { a.cancel(nil) }
+	defer stop()
+	defer context.AfterFunc(ctx, stop)()
+	if !patient || a.file == nil {
+		stop()
 	}
-	if a.file == nil {
-		_ = a.ask(done, nil, 0) // a leader that has gone needs no telling
+	if a.serving.Wait(); a.file == nil {
+		a.part(a.leader, relayTag, question(done, 0, 0))
 		return nil
 	}
-	a.serving.Wait()
 	return a.file.Close()
 }

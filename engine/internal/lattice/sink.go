@@ -15,14 +15,15 @@ import (
 	"github.com/paso/paso/variable"
 )
 
-// sink writes a file beside the old one, whose place it takes at Close. Raw
-// binary is written in place. Puts are held until EndStep, when the header's length is known.
+// sink writes a file beside the old one, whose place it takes at Close. Raw binary
+// at an offset is written in place. Puts are held until EndStep, when the header's length is known.
 type sink struct {
 	request backend.Request
 	format  latfile.Format
 	held    stage.Queue
 	access  *access
 	step    int
+	inPlace bool
 
 	// On rank 0:
 	target, draft string
@@ -33,7 +34,10 @@ func create(ctx context.Context, request backend.Request, format latfile.Format)
 	if request.Append {
 		return nil, errs.Invalid("a lattice file is one step, and cannot be appended to")
 	}
-	s := &sink{request: request, format: format}
+	s := &sink{request: request, format: format, inPlace: format == latfile.Raw && request.Lattice.InPlace}
+	if s.inPlace && request.Replace {
+		return nil, errs.Invalid("RawOffset writes in place, which mode Replace does not")
+	}
 	draft, err := together(ctx, request.Team, true, nil, func([]bool) (string, error) {
 		err := s.begin()
 		return s.draft, err
@@ -54,11 +58,14 @@ func (s *sink) begin() (err error) {
 	if s.target, err = filepath.Abs(s.target); err != nil {
 		return err
 	}
-	if s.draft = s.target; s.format != latfile.Raw {
+	if s.draft = s.target; !s.inPlace {
 		s.draft += ".replacing"
 	}
 	if _, err := s.request.FS.ReadDir(s.target); err == nil {
 		return errs.Invalid("it is a directory, and a lattice file is not")
+	}
+	if err := s.request.FS.MkdirAll(filepath.Dir(s.target)); err != nil {
+		return err
 	}
 	file, err := s.request.FS.Open(s.draft, os.O_RDWR|os.O_CREATE)
 	if err != nil {
@@ -70,8 +77,10 @@ func (s *sink) begin() (err error) {
 	if err != nil {
 		return errors.Join(err, file.Close())
 	}
-	s.file = file
-	return nil
+	if s.file = file; s.inPlace {
+		return nil
+	}
+	return file.Truncate(0) // a writer that crashed may have left its draft
 }
 
 func (s *sink) Step() int { return s.step }
@@ -158,7 +167,7 @@ func (s *sink) finish(publish bool) (err error) {
 	switch s.file = nil; {
 	case file == nil:
 		return nil
-	case s.draft == s.target:
+	case s.inPlace:
 	case !publish:
 		err = files.Remove(s.draft)
 	default:

@@ -78,6 +78,9 @@ func rawFile(settings *backend.LatticeSettings, size int) (latfile.File, error) 
 		if err != nil {
 			return file, err
 		}
+		if slices.ContainsFunc(file.Fields, func(other latfile.Field) bool { return other.Name == f.Name }) {
+			return file, errs.Invalid("RawField gives %q twice", f.Name)
+		}
 		if f.Offset, f.Swap = end, swapFor(&f, cmp.Or[binary.ByteOrder](settings.Order, binary.BigEndian)); f.Size() > size-end {
 			return file, errs.Damaged("field %q needs %d bytes from byte %d on, and the file has %d in all", f.Name, f.Size(), end, size)
 		}

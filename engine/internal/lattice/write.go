@@ -47,7 +47,9 @@ func (s *sink) writeField(ctx context.Context, l *layout, i int) (err error) {
 	if err == nil && s.request.Lattice.ReadBack {
 		err = s.readBack(ctx, f, kind)
 	}
-	logRate(ctx, &s.request, "wrote", f, began)
+	if err == nil {
+		logRate(ctx, &s.request, "wrote", f, began)
+	}
 	return err
 }
 
