@@ -60,7 +60,7 @@ func latticeCommand() *cobra.Command {
 
 func (o latticeOptions) table(ctx context.Context, dir string) (string, error) {
 	links := rotations(o.space * o.space * o.space * o.time)
-	into, bytes := slices.Clone(links), make([]byte, 576*len(links)+1<<20)
+	into, bytes := slices.Clone(links), slices.Repeat([]byte{1}, 576*len(links)) // both touched
 	text := "| File | MB | Plain write, s | Put, s | Rate | Plain read, s | Get, s | Rate | Get with plaquette, s |\n" +
 		"| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: |\n"
 	var check string

@@ -98,3 +98,19 @@ func plaquette(a, b, c, d *[3][3]complex128) float64 {
 	}
 	return plaquetteGo(a, b, c, d)
 }
+
+func widen(dst []float64, src []float32) {
+	if n := len(src) &^ 7; hasAVX2 && n > 0 {
+		widenAVX2(&dst[0], src)
+		dst, src = dst[n:], src[n:]
+	}
+	recastGo(dst, src)
+}
+
+func narrow(dst []float32, src []float64) {
+	if n := len(src) &^ 7; hasAVX2 && n > 0 {
+		narrowAVX2(&dst[0], src)
+		dst, src = dst[n:], src[n:]
+	}
+	recastGo(dst, src)
+}

@@ -15,3 +15,7 @@ func streamRows(dst, src Rows, count, size int) { CopyRows(dst, src, count, size
 func swap(b []byte, size int) { swapGo(b, size) }
 
 func plaquette(a, b, c, d *[3][3]complex128) float64 { return plaquetteGo(a, b, c, d) }
+
+func widen(dst []float64, src []float32) { recastGo(dst, src) }
+
+func narrow(dst []float32, src []float64) { recastGo(dst, src) }

@@ -152,6 +152,16 @@ func fence()
 //go:noescape
 func shuffleAVX2(data []byte, order *[16]byte)
 
+// widenAVX2 converts all of data but the last len(data) % 8 numbers.
+//
+//go:noescape
+func widenAVX2(dst *float64, data []float32)
+
+// narrowAVX2 converts all of data but the last len(data) % 8 numbers.
+//
+//go:noescape
+func narrowAVX2(dst *float32, data []float64)
+
 // plaquetteAVX2 is plaquetteGo with fused multiplications.
 //
 //go:noescape

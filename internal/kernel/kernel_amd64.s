@@ -1946,6 +1946,56 @@ linesDone:
 	VZEROUPPER
 	RET
 
+// func widenAVX2(dst *float64, data []float32)
+// Requires: AVX
+TEXT ·widenAVX2(SB), NOSPLIT, $0-32
+	MOVQ   data_base+8(FP), AX
+	MOVQ   data_len+16(FP), CX
+	MOVQ   dst+0(FP), DX
+	IMUL3Q $0x04, CX, CX
+	CMPQ   CX, $0x20
+	JB     eightsDone
+
+eights:
+	VCVTPS2PD (AX), Y0
+	VMOVUPD   Y0, (DX)
+	VCVTPS2PD 16(AX), Y0
+	VMOVUPD   Y0, 32(DX)
+	ADDQ      $0x40, DX
+	ADDQ      $0x20, AX
+	SUBQ      $0x20, CX
+	CMPQ      CX, $0x20
+	JAE       eights
+
+eightsDone:
+	VZEROUPPER
+	RET
+
+// func narrowAVX2(dst *float32, data []float64)
+// Requires: AVX
+TEXT ·narrowAVX2(SB), NOSPLIT, $0-32
+	MOVQ   data_base+8(FP), AX
+	MOVQ   data_len+16(FP), CX
+	MOVQ   dst+0(FP), DX
+	IMUL3Q $0x08, CX, CX
+	CMPQ   CX, $0x40
+	JB     eightsDone
+
+eights:
+	VCVTPD2PSY (AX), X0
+	VMOVUPS    X0, (DX)
+	VCVTPD2PSY 32(AX), X0
+	VMOVUPS    X0, 16(DX)
+	ADDQ       $0x20, DX
+	ADDQ       $0x40, AX
+	SUBQ       $0x40, CX
+	CMPQ       CX, $0x40
+	JAE        eights
+
+eightsDone:
+	VZEROUPPER
+	RET
+
 // func plaquetteAVX2(a *[3][3]complex128, b *[3][3]complex128, c *[3][3]complex128, d *[3][3]complex128) float64
 // Requires: AVX, FMA3, SSE2
 TEXT ·plaquetteAVX2(SB), NOSPLIT, $0-40

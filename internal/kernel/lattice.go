@@ -28,3 +28,15 @@ func plaquetteGo(a, b, c, d *[3][3]complex128) (sum float64) {
 	}
 	return sum
 }
+
+// Widen converts all of src.
+func Widen(dst []float64, src []float32) { widen(dst[:len(src)], src) }
+
+// Narrow converts all of src, rounding to nearest.
+func Narrow(dst []float32, src []float64) { narrow(dst[:len(src)], src) }
+
+func recastGo[D, S float32 | float64](dst []D, src []S) {
+	for i, x := range src {
+		dst[i] = D(x)
+	}
+}

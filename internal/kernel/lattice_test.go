@@ -33,3 +33,19 @@ func TestPlaquetteIsLikeItsTwin(t *testing.T) {
 		require.InDelta(t, plaquetteGo(&m[0], &m[1], &m[2], &m[3]), Plaquette(&m[0], &m[1], &m[2], &m[3]), 1e-12)
 	}
 }
+
+func TestWidenAndNarrowRoundLikeGo(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for n := range 40 {
+		wide, narrow, again := make([]float64, n), make([]float32, n+1), make([]float64, n+1)
+		for i := range wide {
+			wide[i] = random.NormFloat64()
+		}
+		Narrow(narrow, wide)
+		Widen(again, narrow[:n])
+		for i, x := range append(wide, 0) {
+			require.Equal(t, float32(x), narrow[i])
+			require.Equal(t, float64(float32(x)), again[i])
+		}
+	}
+}

@@ -1,7 +1,10 @@
 // Package su3 is the arithmetic of lattice fields that reading and writing them needs.
 package su3
 
-import "github.com/paso/paso/internal/raw"
+import (
+	"github.com/paso/paso/internal/kernel"
+	"github.com/paso/paso/internal/raw"
+)
 
 // Matrix is a link: a 3x3 complex matrix, row by row.
 type Matrix = [3][3]complex128
@@ -25,6 +28,10 @@ func Convert(dst []byte, to Form, src []byte, from Form) {
 	switch {
 	case to == from:
 		copy(dst, src)
+	case to.Rows == from.Rows && to.Bits == 32:
+		kernel.Narrow(raw.Slice[float32](dst), raw.Slice[float64](src))
+	case to.Rows == from.Rows:
+		kernel.Widen(raw.Slice[float64](dst), raw.Slice[float32](src))
 	case to.Bits == 32 && from.Bits == 32:
 		convert(raw.Slice[float32](dst), to.Rows, raw.Slice[float32](src), from.Rows)
 	case to.Bits == 32:
@@ -36,19 +43,12 @@ func Convert(dst []byte, to Form, src []byte, from Form) {
 	}
 }
 
+// convert changes the number of rows.
 func convert[D, S float32 | float64](dst []D, dstRows int, src []S, srcRows int) {
-	if dstRows == srcRows {
-		dst = dst[:len(src)]
-		for i, x := range src {
-			dst[i] = D(x)
-		}
-		return
-	}
 	for ; len(src) > 0; dst, src = dst[6*dstRows:], src[6*srcRows:] {
 		s, d := (*[12]S)(src), (*[12]D)(dst)
-		for i, x := range s {
-			d[i] = D(x)
-		}
+		d[0], d[1], d[2], d[3], d[4], d[5] = D(s[0]), D(s[1]), D(s[2]), D(s[3]), D(s[4]), D(s[5])
+		d[6], d[7], d[8], d[9], d[10], d[11] = D(s[6]), D(s[7]), D(s[8]), D(s[9]), D(s[10]), D(s[11])
 		if dstRows == 3 {
 			thirdRow((*[6]D)(dst[12:]), s)
 		}
@@ -60,5 +60,5 @@ func thirdRow[D, S float32 | float64](row *[6]D, s *[12]S) {
 	at := func(i int) complex128 { return complex(float64(s[i]), float64(s[i+1])) }
 	a0, a1, a2, b0, b1, b2 := at(0), at(2), at(4), at(6), at(8), at(10)
 	c0, c1, c2 := a1*b2-a2*b1, a2*b0-a0*b2, a0*b1-a1*b0
-	*row = [6]D{D(real(c0)), D(-imag(c0)), D(real(c1)), D(-imag(c1)), D(real(c2)), D(-imag(c2))}
+	row[0], row[1], row[2], row[3], row[4], row[5] = D(real(c0)), D(-imag(c0)), D(real(c1)), D(-imag(c1)), D(real(c2)), D(-imag(c2))
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	avo "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
@@ -72,4 +73,33 @@ func plaquette() {
 	avo.VZEROUPPER()
 	avo.Store(back, avo.ReturnIndex(0))
 	avo.RET()
+}
+
+// recast emits the kernels that change the width of real numbers.
+func recast() {
+	emit := func(name, from, to string, fromSize, toSize int, four func(src, dst operand.Mem)) {
+		avo.TEXT(name, avo.NOSPLIT, "func(dst *"+to+", data []"+from+")")
+		avo.Pragma("noescape")
+		avo.Doc(name + " converts all of data but the last len(data) % 8 numbers.")
+		p, n := loadData()
+		dst := avo.Load(avo.Param("dst"), avo.GP64())
+		avo.IMUL3Q(imm(fromSize), n, n)
+		whileLeft("eights", p, n, 8*fromSize, func() {
+			four(at(p, 0), at(dst, 0))
+			four(at(p, 4*fromSize), at(dst, 4*toSize))
+			avo.ADDQ(imm(8*toSize), dst)
+		})
+		avo.VZEROUPPER()
+		avo.RET()
+	}
+	emit("widenAVX2", "float32", "float64", 4, 8, func(src, dst operand.Mem) {
+		v := avo.YMM()
+		avo.VCVTPS2PD(src, v)
+		avo.VMOVUPD(v, dst)
+	})
+	emit("narrowAVX2", "float64", "float32", 8, 4, func(src, dst operand.Mem) {
+		v := avo.XMM()
+		avo.VCVTPD2PSY(src, v)
+		avo.VMOVUPS(v, dst)
+	})
 }

@@ -23,6 +23,7 @@ func main() {
 	}
 	stream()
 	shuffle()
+	recast()
 	plaquette()
 	avo.Generate()
 }
