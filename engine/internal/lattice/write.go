@@ -87,11 +87,12 @@ func (s *sink) writeBlock(ctx context.Context, to, from *latfile.Field, put *bac
 		}
 		b = b[:n*size]
 		su3.Convert(b, to.Form(), given, from.Form())
-		for count := 0; err == nil && len(b) > 0; first, b = first+count, b[count*size:] {
-			count = min(run-first%run, len(b)/size)
+		for err == nil && len(b) > 0 {
+			count := min(run-first%run, len(b)/size)
 			site := latfile.SiteNumber(shape, box.Start, box.Count, first)
 			sums.Recode(kind, b[:count*size], size, site, to.Swap, true)
 			err = s.access.do(write, b[:count*size], to.Offset+site*size)
+			first, b = first+count, b[count*size:]
 		}
 		return err
 	})
