@@ -231,12 +231,15 @@ func (e *Engine) Abandon(ctx context.Context) error {
 	if e.reader != nil {
 		if e.reader.deferred.reset(); !e.reader.random {
 			e.reader.team.Leave(ctx, "Abandon", errAbandoned)
+			return e.Close(ctx)
 		}
+	}
+	// A stream's readers get a moment to take the finished steps, and ranks that read through this one to finish.
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	if e.reader != nil {
 		return e.Close(ctx)
 	}
 	e.closed = true
-	// A stream's readers get a moment to take the finished steps.
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
-	defer cancel()
 	return e.fail(errors.Join(e.writer.release(ctx, "Abandon", errAbandoned), e.ferries.Close()))
 }

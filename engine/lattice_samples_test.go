@@ -122,13 +122,6 @@ func latReals[T lattice.Site](t *testing.T, r *engine.Engine, name string, shape
 	return raw.Slice[float64](raw.Bytes(sites))
 }
 
-// latHalves stores a generator as Grid does, in 32-bit words.
-type latHalves[T any] struct{ variable.Codec[T] }
-
-func (latHalves[T]) Encoding() variable.Encoding {
-	return variable.Encoding{Name: "halves", Type: variable.Uint32, Shape: []int{raw.Size[T]() / 4}}
-}
-
 func latCheckStates[T any, Word uint32 | uint64](t *testing.T, s latSample, r *engine.Engine) {
 	var sums lattice.Sums
 	for _, c := range []struct {
@@ -141,7 +134,7 @@ func latCheckStates[T any, Word uint32 | uint64](t *testing.T, s latSample, r *e
 		for i, word := range raw.Slice[Word](raw.Bytes(states))[:len(c.first)] {
 			assert.Equal(t, c.first[i], fmt.Sprintf("%0*x", 2*raw.Size[Word](), word))
 		}
-		sums = sums.Combine(latSums(t, latHalves[T]{variable.CodecsOf[T]()[0]}, s.order(), c.shape, states))
+		sums = sums.Combine(latSums(t, variable.CodecsOf[T]()[0], s.order(), c.shape, states))
 	}
 	s.checkSums(t, sums)
 }

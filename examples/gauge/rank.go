@@ -2,10 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 
-	"github.com/paso/paso/internal/raw"
+	"github.com/paso/paso/engine"
 	"github.com/paso/paso/memspace"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/transport"
@@ -23,6 +24,8 @@ type rank struct {
 	box     selection.Box
 	strides [4]int // from a site to the next along x, y, z and t
 	slice   int    // sites in a time slice
+
+	numbers memspace.Buffer[complex128] // the memory of links, as the halo sees it
 
 	// This is what a checkpoint keeps.
 	links      []lattice.Gauge // with a ghost slice at each end
@@ -48,7 +51,12 @@ func newRank(ctx context.Context, comm transport.Comm, s settings) (r *rank, err
 	r.box = selection.All(r.shape...)
 	r.box.Start[0], r.box.Count[0] = r.halo.Box().Start[0], r.halo.Box().Count[0]
 
-	r.links = make([]lattice.Gauge, r.box.Size()+2*r.slice)
+	r.numbers = memspace.Wrap(make([]complex128, (r.box.Size()+2*r.slice)*numbersPerSite))
+	sites, err := engine.AsElements[lattice.Gauge](r.numbers)
+	if err != nil {
+		return nil, errors.Join(err, r.halo.Close())
+	}
+	r.links, _ = sites.Host()
 	for i := range r.links {
 		r.links[i] = lattice.Gauge{unit, unit, unit, unit}
 	}
@@ -64,7 +72,7 @@ func newRank(ctx context.Context, comm transport.Comm, s settings) (r *rank, err
 func (r *rank) interior() []lattice.Gauge { return r.links[r.slice : len(r.links)-r.slice] }
 
 func (r *rank) exchange(ctx context.Context) error {
-	if err := r.halo.Start(ctx, memspace.Wrap(raw.Slice[complex128](raw.Bytes(r.links)))); err != nil {
+	if err := r.halo.Start(ctx, r.numbers); err != nil {
 		return err
 	}
 	return r.halo.Wait(ctx)

@@ -40,6 +40,9 @@ func Checksums[T any](codec variable.Codec[T], order binary.ByteOrder, shape []i
 	if len(sites) != box.Size() || len(shape) == 0 || word != 4 && word != 8 {
 		return Sums{}, errs.Invalid("checksums need the box's %d sites, not %d, and numbers of 32 or 64 bits", box.Size(), len(sites))
 	}
+	if encoding.Name == latfile.Sitmo || encoding.Name == latfile.Ranlux48 {
+		word = 4 // Grid turns round each half of a generator's words
+	}
 	if order.Uint16([]byte{1, 0}) == 1 {
 		word = 0
 	}

@@ -3,23 +3,26 @@ package lattice
 import (
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/internal/latfile"
+	"github.com/paso/paso/internal/parallel"
 )
 
 // An openQCD file has a time slice's links in that slice and the next, so its order is changed a slice at a time.
 
 const linkSize = 18 * 8
 
-// eachPiece calls visit with consecutive pieces of a file's slice t, and the number of each one's first link.
-func eachPiece(f *latfile.Field, t int, visit func(piece []byte, link, offset int) error) error {
-	scratch := backend.NewScratch()
-	defer scratch.Free()
+// eachPiece has all cores call visit with the pieces of a file's slice t, and the number of each one's first link.
+func eachPiece(f *latfile.Field, t, threads int, visit func(piece []byte, link, offset int) error) error {
 	const most = backend.PieceSize / linkSize * linkSize
-	for at, size := 0, sliceSize(f); at < size; at += most {
-		if err := visit(scratch[:min(most, size-at)], at/linkSize, f.Offset+t*size+at); err != nil {
-			return err
+	size := sliceSize(f)
+	return parallel.Do((size+most-1)/most, threads, func(tasks *parallel.Tasks) (err error) {
+		scratch := backend.NewScratch()
+		defer scratch.Free()
+		for i, ok := tasks.Next(); ok && err == nil; i, ok = tasks.Next() {
+			at := i * most
+			err = visit(scratch[:min(most, size-at)], at/linkSize, f.Offset+t*size+at)
 		}
-	}
-	return nil
+		return err
+	})
 }
 
 // gather makes p.slice the lexicographic slice t.
@@ -32,7 +35,7 @@ func (p *payload) gather(t int) error {
 	}
 	p.t = -1
 	for later, stored := range []int{t, (t + 1) % p.field.Dims[3]} {
-		err := eachPiece(p.field, stored, func(piece []byte, link, offset int) error {
+		err := eachPiece(p.field, stored, p.file.threads, func(piece []byte, link, offset int) error {
 			err := p.file.do(read, piece, offset)
 			for ; len(piece) > 0; piece, link = piece[linkSize:], link+1 {
 				if site, mu, earlier := latfile.OpenQCDLink(p.field.Dims, stored, link); earlier == (later == 1) {
@@ -62,7 +65,7 @@ func scatter(to *latfile.Field, from *payload, first, end int) error {
 		if err = from.stored(slice, t*size); err != nil {
 			break
 		}
-		err = eachPiece(to, t, func(piece []byte, link, offset int) error {
+		err = eachPiece(to, t, from.file.threads, func(piece []byte, link, offset int) error {
 			for at := 0; at < len(piece); at, link = at+linkSize, link+1 {
 				site, mu, earlier := latfile.OpenQCDLink(to.Dims, t, link)
 				source := slice

@@ -23,6 +23,8 @@ type access struct {
 	file   vfs.File // nil if there is a leader
 	comm   transport.Comm
 	leader int
+	// threads is how many goroutines should use it at once.
+	threads int
 
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
@@ -52,7 +54,7 @@ func openAccess(ctx context.Context, request *backend.Request, path string, flag
 	if n := request.Lattice.Ranks; n > 0 {
 		group = (ranks.Size()-1)/n + 1
 	}
-	a = &access{comm: ranks.Comm(), leader: ranks.Rank() / group * group}
+	a = &access{comm: ranks.Comm(), leader: ranks.Rank() / group * group, threads: request.Threads}
 	a.ctx, a.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
 	if a.leader == ranks.Rank() {
 		a.file, err = request.FS.Open(path, flag)
