@@ -43,7 +43,7 @@ func TestWidenAndNarrowRoundLikeGo(t *testing.T) {
 		}
 		Narrow(narrow, wide)
 		Widen(again, narrow[:n])
-		for i, x := range append(wide, 0) {
+		for i, x := range slices.Concat(wide, []float64{0}) {
 			require.Equal(t, float32(x), narrow[i])
 			require.Equal(t, float64(float32(x)), again[i])
 		}
