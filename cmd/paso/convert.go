@@ -13,7 +13,7 @@ import (
 )
 
 func newConvert() *cobra.Command {
-	from, to := end{side: "from"}, end{side: "to"}
+	from, to := end{side: "from-"}, end{side: "to-"}
 	var precision, rows int
 	cmd := &cobra.Command{
 		Use:   "convert IN OUT",
@@ -57,7 +57,8 @@ func convert(cmd *cobra.Command, from, to end) (err error) {
 	if _, err := to.declare(); err != nil {
 		return err
 	}
-	r, err := from.openReader(ctx)
+	// Steps that are shown as one are copied as they are stored, and OUT asks for the same view.
+	r, err := from.openReader(ctx, engine.IgnoreFlattenSteps(true))
 	if err != nil {
 		return err
 	}
@@ -69,7 +70,7 @@ func convert(cmd *cobra.Command, from, to end) (err error) {
 		return errors.New("--precision and --rows need a lattice file as IN or OUT")
 	}
 	progress, wipe := showProgress(cmd)
-	steps, err := copyTo(ctx, to, r, progress)
+	steps, err := copyTo(ctx, to, r, engine.OnProgress(progress))
 	wipe()
 	switch {
 	case err != nil && from.live() && to.stored() && steps > 0:

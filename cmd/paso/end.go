@@ -12,17 +12,17 @@ import (
 	"github.com/paso/paso/engine"
 )
 
-// An end is the input or the output of a copy.
+// An end is an input or an output of a command.
 type end struct {
-	side         string // "from" or "to", as in the flags
+	side         string // "from-" or "to-" as in the flags, or empty in a command that has one kind of end
 	path, engine string
 	parameters   []string
 	options      []engine.Option
 }
 
 func (e *end) addFlags(cmd *cobra.Command, operand string) {
-	cmd.Flags().StringVar(&e.engine, e.side+"-engine", "File", "the `engine` of "+operand+": File is BP5 or a lattice file, and SST a live stream")
-	cmd.Flags().StringArrayVar(&e.parameters, e.side+"-param", nil, "a parameter of that engine, as `KEY=VALUE`; may be repeated")
+	cmd.Flags().StringVar(&e.engine, e.side+"engine", "File", "the `engine` of "+operand+": File is BP5 or a lattice file, and SST a live stream")
+	cmd.Flags().StringArrayVar(&e.parameters, e.side+"param", nil, "a parameter of that engine, as `KEY=VALUE`; may be repeated")
 }
 
 func (e end) is(name string) bool { return strings.EqualFold(strings.TrimSpace(e.engine), name) }
@@ -44,27 +44,27 @@ func isLattice(format string) bool {
 // declare returns an IO with the defaults, and the flags on top of them.
 func (e end) declare(defaults ...engine.Option) (*engine.IO, error) {
 	if e.is("Inline") {
-		return nil, fmt.Errorf("--%s-engine: Inline does not reach outside one program", e.side)
+		return nil, fmt.Errorf("--%sengine: Inline does not reach outside one program", e.side)
 	}
-	io := engine.DeclareIO(e.side, slices.Concat(defaults, e.options)...)
+	io := engine.DeclareIO(e.side+"paso", slices.Concat(defaults, e.options)...)
 	if err := io.SetEngine(e.engine); err != nil {
-		return nil, fmt.Errorf("--%s-engine: %w", e.side, err)
+		return nil, fmt.Errorf("--%sengine: %w", e.side, err)
 	}
 	for _, parameter := range e.parameters {
 		key, value, ok := strings.Cut(parameter, "=")
 		if !ok {
-			return nil, fmt.Errorf("--%s-param: %q is not KEY=VALUE", e.side, parameter)
+			return nil, fmt.Errorf("--%sparam: %q is not KEY=VALUE", e.side, parameter)
 		}
 		if err := io.SetParameter(key, value); err != nil {
-			return nil, fmt.Errorf("--%s-param: %w", e.side, err)
+			return nil, fmt.Errorf("--%sparam: %w", e.side, err)
 		}
 	}
 	return io, nil
 }
 
-func (e end) openReader(ctx context.Context) (*engine.Engine, error) {
-	// Steps that are shown as one are copied as they are stored, and OUT asks for the same view.
-	io, err := e.declare(engine.IgnoreFlattenSteps(true))
+// openReader opens a stream to follow it, and anything else for random access.
+func (e end) openReader(ctx context.Context, defaults ...engine.Option) (*engine.Engine, error) {
+	io, err := e.declare(defaults...)
 	if err != nil {
 		return nil, err
 	}

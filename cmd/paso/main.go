@@ -74,7 +74,9 @@ Exit status: 0 good, 1 a dataset is damaged, 2 any other failure, 130 interrupte
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(newConvert(), newVerify())
+	root.AddCommand(newConvert())
+
+	root.AddCommand(newVerify())
 	return root
 }
 

@@ -12,12 +12,12 @@ import (
 	"github.com/paso/paso/engine"
 )
 
-// showProgress returns an option that draws a bar of steps if standard error is
-// a terminal, and a function that wipes it. Failing to draw never fails the job.
-func showProgress(cmd *cobra.Command) (_ engine.TaskOption, wipe func()) {
+// showProgress returns a function that draws a bar of steps if standard error is
+// a terminal, and one that wipes it. Failing to draw never fails the job.
+func showProgress(cmd *cobra.Command) (draw func(engine.Progress), wipe func()) {
 	terminal, ok := cmd.ErrOrStderr().(*os.File)
 	if !ok || !term.IsTerminal(int(terminal.Fd())) {
-		return engine.TaskOption{}, func() {}
+		return func(engine.Progress) {}, func() {}
 	}
 	const interval = 100 * time.Millisecond
 	bar := progressbar.NewOptions(1,
@@ -28,7 +28,7 @@ func showProgress(cmd *cobra.Command) (_ engine.TaskOption, wipe func()) {
 		progressbar.OptionSetRenderBlankState(true),
 	)
 	var drawn time.Time
-	draw := func(p engine.Progress) {
+	draw = func(p engine.Progress) {
 		// A report comes for every block, and there may be millions.
 		if time.Since(drawn) < interval {
 			return
@@ -38,5 +38,5 @@ func showProgress(cmd *cobra.Command) (_ engine.TaskOption, wipe func()) {
 		bar.Describe(fmt.Sprintf("%s %d MiB", cmd.Name(), p.Bytes>>20))
 		_ = bar.Set(p.Steps)
 	}
-	return engine.OnProgress(draw), func() { _ = bar.Clear() }
+	return draw, func() { _ = bar.Clear() }
 }

@@ -34,7 +34,7 @@ Exit status: 0 good, 1 damaged, 2 the dataset could not be checked.`,
 		Args: operands(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			progress, wipe := showProgress(cmd)
-			report, err := engine.DeclareIO("verify").Verify(cmd.Context(), args[0], progress)
+			report, err := engine.DeclareIO("verify").Verify(cmd.Context(), args[0], engine.OnProgress(progress))
 			wipe()
 			v := newVerdict(args[0], report, err)
 			if asJSON {
