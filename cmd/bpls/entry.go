@@ -134,7 +134,7 @@ func (e *entry) readPieces(ctx context.Context, step int, block engine.Selector,
 	if size > pieceBytes {
 		return fmt.Errorf("%s: variable %q: cannot dump elements of %d bytes; the limit is %d", d.path, e.Name, size, pieceBytes)
 	}
-	for piece := range pieces(box, pieceBytes/size) {
+	for piece := range box.Slabs(pieceBytes / size) {
 		d.buffer = slices.Grow(d.buffer[:0], piece.Size()*size)[:piece.Size()*size]
 		if err := e.cells.Get(ctx, d.reader, d.buffer, engine.AtStep(step), block, engine.In(piece), engine.Fill(byte(0))); err != nil {
 			return err

@@ -1,16 +1,11 @@
 package main
 
 import (
-	"math"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"pgregory.net/rapid"
-
-	"github.com/paso/paso/selection"
 )
 
 func TestMasks(t *testing.T) {
@@ -37,36 +32,6 @@ func TestMasks(t *testing.T) {
 		for name := range strings.SplitSeq(c.no, ",") {
 			assert.False(t, m.match(name), "%s on %s", c.pattern, name)
 		}
-	}
-}
-
-func cells(box selection.Box) (all [][]int) {
-	index := slices.Clone(box.Start)
-	for more := box.Size() > 0; more; more = advance(index, box) {
-		all = append(all, slices.Clone(index))
-	}
-	return all
-}
-
-func TestPiecesCoverTheBoxInOrder(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		axes := rapid.IntRange(0, 4).Draw(t, "axes")
-		indices := rapid.SliceOfN(rapid.IntRange(0, 5), axes, axes)
-		box := selection.Box{Start: indices.Draw(t, "start"), Count: indices.Draw(t, "count")}
-		limit := rapid.IntRange(1, 40).Draw(t, "limit")
-		var got [][]int
-		for piece := range pieces(box, limit) {
-			require.LessOrEqual(t, piece.Size(), limit)
-			got = append(got, cells(piece)...)
-		}
-		require.Equal(t, cells(box), got)
-	})
-}
-
-func TestPiecesOfAHugeBox(t *testing.T) {
-	for piece := range pieces(selection.All(math.MaxInt, math.MaxInt, 4), 10) {
-		assert.Equal(t, []int{1, 2, 4}, piece.Count)
-		break
 	}
 }
 

@@ -2,8 +2,6 @@ package main
 
 import (
 	"fmt"
-	"iter"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -78,37 +76,6 @@ func (w window) clippedTo(extents []int) (selection.Box, bool) {
 		inside = inside && 0 <= start && start < extent && box.Count[axis] > 0
 	}
 	return box, inside
-}
-
-// pieces cuts box into boxes of at most limit cells, which follow each other in
-// row-major order. Each is valid until the next.
-func pieces(box selection.Box, limit int) iter.Seq[selection.Box] {
-	return func(yield func(selection.Box) bool) {
-		if slices.Contains(box.Count, 0) {
-			return
-		}
-		// The axes after cut are taken whole, and those before it one index at a time.
-		cut, cells := len(box.Count)-1, 1
-		for ; cut >= 0 && box.Count[cut] <= limit/cells; cut-- {
-			cells *= box.Count[cut]
-		}
-		if cut < 0 {
-			yield(box)
-			return
-		}
-		piece, end := box.Clone(), box.Start[cut]+box.Count[cut]
-		for axis := range cut {
-			piece.Count[axis] = 1
-		}
-		for more := true; more; more = advance(piece.Start[:cut], box) {
-			for piece.Start[cut] = box.Start[cut]; piece.Start[cut] < end; piece.Start[cut] += piece.Count[cut] {
-				piece.Count[cut] = min(limit/cells, end-piece.Start[cut])
-				if !yield(piece) {
-					return
-				}
-			}
-		}
-	}
 }
 
 // advance moves an index into the first axes of box on by one, in row-major

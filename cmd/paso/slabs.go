@@ -1,0 +1,30 @@
+package main
+
+import (
+	"iter"
+
+	"github.com/paso/paso/selection"
+)
+
+// slabBytes is how much of an array a command holds at a time.
+const slabBytes = 4 << 20
+
+// slabs cuts c into regions of at most slabBytes, or of one element. Their cells,
+// one slab after the other, are those of c in row-major order.
+func (c region) slabs(elementSize int) iter.Seq[region] {
+	return func(yield func(region) bool) {
+		for part := range selection.All(c.count...).Slabs(slabBytes / max(elementSize, 1)) {
+			slab := region{box: part.Clone(), stride: c.stride, count: part.Count, dropped: c.dropped}
+			for axis, stride := range c.stride {
+				slab.box.Start[axis] = c.box.Start[axis] + part.Start[axis]*stride
+				slab.box.Count[axis] = (part.Count[axis]-1)*stride + 1
+			}
+			if !yield(slab) {
+				return
+			}
+		}
+	}
+}
+
+// size returns how many cells are taken.
+func (c region) size() int { return selection.Box{Count: c.count}.Size() }
