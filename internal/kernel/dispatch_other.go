@@ -19,3 +19,9 @@ func plaquette(a, b, c, d *[3][3]complex128) float64 { return plaquetteGo(a, b, 
 func widen(dst []float64, src []float32) { recastGo(dst, src) }
 
 func narrow(dst []float32, src []float64) { recastGo(dst, src) }
+
+func splitPlanesFast([][]byte, []byte) (done int) { return 0 }
+
+func joinPlanesFast([][]byte, []byte) (done int) { return 0 }
+
+func transposeBitsFast([]byte) (done int) { return 0 }

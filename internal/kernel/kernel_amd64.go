@@ -166,3 +166,48 @@ func narrowAVX2(dst *float32, data []float64)
 //
 //go:noescape
 func plaquetteAVX2(a *[3][3]complex128, b *[3][3]complex128, c *[3][3]complex128, d *[3][3]complex128) float64
+
+// splitPlanes2 is splitPlanesGo for the whole groups of 32 elements of 2 bytes.
+//
+//go:noescape
+func splitPlanes2(planes *[]byte, data []byte)
+
+// joinPlanes2 is joinPlanesGo for the whole groups of 32 elements of 2 bytes.
+//
+//go:noescape
+func joinPlanes2(planes *[]byte, data []byte)
+
+// splitPlanes4 is splitPlanesGo for the whole groups of 32 elements of 4 bytes.
+//
+//go:noescape
+func splitPlanes4(planes *[]byte, data []byte)
+
+// joinPlanes4 is joinPlanesGo for the whole groups of 32 elements of 4 bytes.
+//
+//go:noescape
+func joinPlanes4(planes *[]byte, data []byte)
+
+// splitPlanes8 is splitPlanesGo for the whole groups of 32 elements of 8 bytes.
+//
+//go:noescape
+func splitPlanes8(planes *[]byte, data []byte)
+
+// joinPlanes8 is joinPlanesGo for the whole groups of 32 elements of 8 bytes.
+//
+//go:noescape
+func joinPlanes8(planes *[]byte, data []byte)
+
+// splitPlanes16 is splitPlanesGo for the whole groups of 32 elements of 16 bytes.
+//
+//go:noescape
+func splitPlanes16(planes *[]byte, data []byte)
+
+// joinPlanes16 is joinPlanesGo for the whole groups of 32 elements of 16 bytes.
+//
+//go:noescape
+func joinPlanes16(planes *[]byte, data []byte)
+
+// transposeBitsAVX2 is transposeBitsGo for the whole vectors of data.
+//
+//go:noescape
+func transposeBitsAVX2(data []byte)

@@ -25,6 +25,10 @@ func main() {
 	shuffle()
 	recast()
 	plaquette()
+	for size := 2; size <= lane; size *= 2 {
+		planes(size)
+	}
+	transposeBits()
 	avo.Generate()
 }
 
