@@ -3,6 +3,8 @@ package operate
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/paso/paso/internal/errs"
@@ -20,7 +22,7 @@ const (
 
 // kinds has ADIOS2's operators by their codes. Those with only a name are the ones that paso lacks.
 var kinds = map[byte]kind{
-	codeBlosc: {name: "Blosc"},
+	codeBlosc: bloscKind,
 
 	codeBzip2: {name: "bzip2"},
 	codePNG:   {name: "PNG"},
@@ -45,7 +47,7 @@ var errRaw = errors.New("the block is stored as it is")
 
 // NewEncoder returns the operator of that name, in any letter case.
 func NewEncoder(name string, given map[string]string) (Encoder, error) {
-	for _, k := range kinds {
+	for _, k := range append(slices.Collect(maps.Values(kinds)), bloscAliases...) {
 		if !strings.EqualFold(k.name, strings.TrimSpace(name)) || k.encoder == nil {
 			continue
 		}
