@@ -27,7 +27,7 @@ var kinds = map[byte]kind{
 	codeBzip2: {name: "bzip2"},
 	codePNG:   {name: "PNG"},
 
-	codeZFP: {name: "ZFP"},
+	codeZFP: {name: "ZFP", encoder: newZFPEncoder, open: openZFP},
 
 	codePlugin: {name: "plugin"},
 	codeNone:   {name: "null"},

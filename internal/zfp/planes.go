@@ -1,0 +1,122 @@
+package zfp
+
+// A plane has one bit of each coefficient of a block, the first one's lowest. It is one
+// word, or four for a block of four axes. Plane 0 has the highest bits.
+
+// transpose mirrors four squares of 16 by 16 bits that lie side by side in t.
+func transpose(t *[16]uint64) {
+	for i := range 4 {
+		a, c := exchange(t[i], t[i+8], 8, 0x00ff_00ff_00ff_00ff)
+		b, d := exchange(t[i+4], t[i+12], 8, 0x00ff_00ff_00ff_00ff)
+		t[i], t[i+4] = exchange(a, b, 4, 0x0f0f_0f0f_0f0f_0f0f)
+		t[i+8], t[i+12] = exchange(c, d, 4, 0x0f0f_0f0f_0f0f_0f0f)
+	}
+	for i := 0; i <= 12; i += 4 {
+		a, c := exchange(t[i], t[i+2], 2, 0x3333_3333_3333_3333)
+		b, d := exchange(t[i+1], t[i+3], 2, 0x3333_3333_3333_3333)
+		t[i], t[i+1] = exchange(a, b, 1, 0x5555_5555_5555_5555)
+		t[i+2], t[i+3] = exchange(c, d, 1, 0x5555_5555_5555_5555)
+	}
+}
+
+// exchange swaps the bits of b under the mask with those of a that lie shift higher.
+func exchange(a, b uint64, shift uint, mask uint64) (uint64, uint64) {
+	differ := (a>>shift ^ b) & mask
+	return a ^ differ<<shift, b ^ differ
+}
+
+const (
+	// batch is how many planes are made at once.
+	batch = 16
+	// laneEnds has the lowest bit of each 16-bit lane of a word.
+	laneEnds = 0x0001_0001_0001_0001
+	// diagonal, as a factor, takes four adjacent bits to laneEnds, and those to bits 45 to 48.
+	diagonal = 1 | 1<<15 | 1<<30 | 1<<45
+)
+
+// lanes puts side by side the 16 bits of four coefficients that start at bit shift.
+func lanes(a, b, c, d uint64, shift int) uint64 {
+	shift &= 63
+	return a>>shift&0xffff | b>>shift&0xffff<<16 | c>>shift&0xffff<<32 | d>>shift<<48
+}
+
+// toPlanes makes a batch of planes, from plane first on, of up to 64 coefficients.
+// The batches of a block must be made in order, as 16 coefficients are transposed once, into t.
+func toPlanes(planes, t *[batch]uint64, u *coefficients, values, first int) {
+	shift := (48 - first) & 63
+	switch values {
+	case 4:
+		all := lanes(u[0], u[1], u[2], u[3], shift)
+		for i := batch - 1; i >= 0; i-- {
+			planes[i] = all & laneEnds * diagonal >> 45 & 15
+			all >>= 1
+		}
+	case 16:
+		if first == 0 {
+			*t = [batch]uint64(u[:])
+			transpose(t)
+		}
+		for i := range planes {
+			planes[i] = t[15-i] >> shift & 0xffff
+		}
+	default:
+		for i := range t {
+			t[i] = lanes(u[i], u[i+16], u[i+32], u[i+48], shift)
+		}
+		transpose(t)
+		for i := range planes {
+			planes[i] = t[15-i]
+		}
+	}
+}
+
+// fromPlanes makes coefficients of their highest planes. The other bits are zero.
+func fromPlanes(u *coefficients, planes []uint64, values int) {
+	switch values {
+	case 4:
+		fromPlanes4(u, planes)
+	case 16:
+		t := (*[batch]uint64)(u[:])
+		clear(t[:])
+		for i, plane := range planes {
+			t[^i&15] |= plane << (^i & 48)
+		}
+		transpose(t)
+	default:
+		for word := range values / 64 {
+			fromPlanes64((*[64]uint64)(u[64*word:]), planes, word, values/64)
+		}
+	}
+}
+
+func fromPlanes4(u *coefficients, planes []uint64) {
+	var a, b, c, d uint64
+	for first := 0; first < len(planes); first += batch {
+		var all uint64
+		some := planes[first:min(first+batch, len(planes))]
+		for _, plane := range some {
+			all = all<<1 | plane*diagonal&laneEnds
+		}
+		shift := (64 - first - len(some)) & 63
+		a, b, c, d = a|all&0xffff<<shift, b|all>>16&0xffff<<shift, c|all>>32&0xffff<<shift, d|all>>48<<shift
+	}
+	u[0], u[1], u[2], u[3] = a, b, c, d
+}
+
+// fromPlanes64 uses one word, from at on, of planes that have step words each.
+func fromPlanes64(u *[64]uint64, planes []uint64, at, step int) {
+	clear(u[:])
+	for shift := 48; at < len(planes); shift -= batch {
+		var t [batch]uint64
+		for i := batch - 1; i >= 0 && at < len(planes); i, at = i-1, at+step {
+			t[i] = planes[at]
+		}
+		transpose(&t)
+		for i := range t {
+			u[i] |= t[i] & 0xffff << (shift & 63)
+			u[i+16] |= t[i] >> 16 & 0xffff << (shift & 63)
+			u[i+32] |= t[i] >> 32 & 0xffff << (shift & 63)
+			u[i+48] |= t[i] >> 48 << (shift & 63)
+		}
+	}
+}
