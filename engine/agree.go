@@ -50,7 +50,7 @@ func (m manifest) encode() (w wire.Writer) {
 	for _, name := range slices.Sorted(maps.Keys(m)) {
 		d := m[name]
 		w.String(name)
-		w.Ints([]int{int(d.Type), int(d.Kind), d.Size, d.Axes})
+		d.Encode(&w)
 		w.Ints(d.shape)
 	}
 	return w
@@ -68,8 +68,7 @@ func (w *writer) compareManifests(manifests [][]byte) ([]byte, error) {
 			continue
 		}
 		for r := wire.NewReader(encoded); r.More(); {
-			name, n := r.Text(), r.Ints()
-			d := declaration{backend.Definition{Type: variable.Type(n[0]), Kind: variable.Kind(n[1]), Size: n[2], Axes: n[3]}, r.Ints(), rank}
+			name, d := r.Text(), declaration{backend.DecodeDefinition(r), r.Ints(), rank}
 			if err := w.compare(step, name, d); err != nil {
 				return nil, ofVariable(name, err)
 			}

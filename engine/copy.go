@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,11 +10,15 @@ import (
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/plan"
 	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/operate"
+	"github.com/paso/paso/selection"
 )
 
 // Copy writes the steps of r to w: every variable and attribute, and every
 // block as one block of the same writer. Its memory does not grow with the
 // blocks. A reader in mode Read is followed from where it stands to its end.
+// Compressed blocks stay as they are. [OnlyVariables], [OnlySteps], [OnlyCells]
+// and [Recompress] change what is copied, and how.
 //
 // The attributes become those of w's IO. Copy stops at the first error, with
 // whole steps in w, and closes neither side. If w is in mode Replace, its Close
@@ -29,7 +34,10 @@ func Copy(ctx context.Context, w, r *Engine, options ...TaskOption) error {
 		return r.fail(errs.Invalid("Copy needs the stored steps of a flattened dataset; open it with IgnoreFlattenSteps"))
 	}
 	c := copier{task: newTask(options), w: w, r: r}
-	err := c.steps(ctx)
+	err := w.fail(c.mistake)
+	if err == nil {
+		err = c.steps(ctx)
+	}
 	if err != nil {
 		w.writer.lost = err
 	}
@@ -39,18 +47,21 @@ func Copy(ctx context.Context, w, r *Engine, options ...TaskOption) error {
 func (c *copier) steps(ctx context.Context) error {
 	r := c.r
 	if r.reader.random {
-		for n := range r.NumSteps() {
+		for n := range min(r.NumSteps(), c.end) {
 			if err := c.step(ctx, n); err != nil {
 				return err
 			}
 		}
+		if c.end < r.NumSteps() {
+			return nil
+		}
 		return r.Damage()
 	}
 	for n, err := range r.Steps(ctx) {
-		if err == nil {
+		if err == nil && n < c.end {
 			err = c.step(ctx, n)
 		}
-		if err != nil {
+		if err != nil || n+1 >= c.end {
 			return err
 		}
 	}
@@ -64,10 +75,20 @@ type copier struct {
 }
 
 func (c *copier) step(ctx context.Context, n int) error {
-	step, err := c.r.reader.at(n)
-	if err == nil {
-		err = c.attributes(n)
+	if err := cmp.Or(ctx.Err(), c.attributes(n)); err != nil {
+		return c.r.fail(err)
 	}
+	if c.hasStep(n) {
+		if err := c.variables(ctx, n); err != nil {
+			return err
+		}
+	}
+	c.advance(c.r, 1, 0)
+	return nil
+}
+
+func (c *copier) variables(ctx context.Context, n int) error {
+	step, err := c.r.reader.at(n)
 	if err != nil {
 		return c.r.fail(err)
 	}
@@ -82,11 +103,7 @@ func (c *copier) step(ctx context.Context, n int) error {
 			return c.r.fail(inVariable(n, name, err))
 		}
 	}
-	if err := c.w.EndStep(ctx); err != nil {
-		return err
-	}
-	c.advance(c.r, 1, 0)
-	return nil
+	return c.w.EndStep(ctx)
 }
 
 func (c *copier) attributes(n int) error {
@@ -101,31 +118,81 @@ func (c *copier) attributes(n int) error {
 }
 
 func (c *copier) blocks(ctx context.Context, step backend.Step, name string) error {
-	v, w := &c.variable, c.w.writer
+	if c.hasVariable != nil && !c.hasVariable(name) {
+		return nil
+	}
+	v := &c.variable
 	if _, err := step.Variable(name, v); err != nil {
 		return err
 	}
-	for i := range v.Blocks {
-		block := &v.Blocks[i]
-		if !v.Kind.IsValue() {
-			if block.Location < 0 {
-				return errs.Unsupported("the variable is derived, and has no data to copy")
-			}
-			if err := step.Stored(block); err != nil {
-				return fmt.Errorf("block %d: %w", i, err)
-			}
-			w.payload.Reset(v.Type, !w.request.NoStatistics)
-			w.payload.FromFetch(plan.Fetch(ctx, step, new(*block)))
-			if block.Operator && (block.Box.Size() > 0 || slices.ContainsFunc(v.Blocks, lacksStats)) {
-				w.payload.KeepStats(block.Stats)
-			}
+	to, err := c.destination(v)
+	for i := 0; err == nil && i < len(v.Blocks); i++ {
+		if v.Kind.IsValue() {
+			err = c.w.writer.send(&v.Info, v.Blocks[i], true)
+		} else {
+			err = c.block(ctx, step, new(v.Blocks[i]), &to, i == len(v.Blocks)-1)
 		}
-		if err := w.send(&v.Info, *block, true); err != nil {
+		if err != nil {
 			return fmt.Errorf("copying block %d: %w", i, err)
 		}
-		c.advance(c.r, 0, block.Size)
+		c.advance(c.r, 0, v.Blocks[i].Size)
 	}
-	return nil
+	return err
+}
+
+func (c *copier) block(ctx context.Context, step backend.Step, block *backend.Block, to *destination, last bool) error {
+	v, w := &c.variable, c.w.writer
+	if block.Location < 0 {
+		return errs.Unsupported("the variable is derived, and has no data to copy")
+	}
+	if block.Operator && to.asStored {
+		return c.frame(ctx, step, block)
+	}
+	box, part := block.Box, selection.Box{}
+	if to.stride != nil {
+		// A variable that is left with no cells keeps an empty block, so that it is still in the step.
+		if box, part = to.crop(block.Box); box.Size() == 0 && (to.hasBlock || !last) {
+			return nil
+		}
+	}
+	cells, err := plan.Cells(ctx, step, &v.Info, block)
+	if err != nil {
+		return err
+	}
+	w.payload.Reset(v.Type, !w.request.NoStatistics)
+	w.payload.FromFetch(cells.Read)
+	if to.hasBlock = true; to.stride != nil && box.Size() > 0 {
+		w.payload.FromFetch(plan.Crop(cells, block.Box.Count, v.ElementSize(), part, to.stride))
+	}
+	return w.sendThrough(to.encoder, &to.info, backend.Block{Box: box, Writer: block.Writer, Size: box.Size() * v.ElementSize()}, true)
+}
+
+// frame copies a block that went through an operator as it is stored.
+func (c *copier) frame(ctx context.Context, step backend.Step, block *backend.Block) error {
+	v, w := &c.variable, c.w.writer
+	if err := step.Stored(block); err != nil {
+		return err
+	}
+	w.payload.Reset(v.Type, !w.request.NoStatistics && !slices.ContainsFunc(v.Blocks, lacksStats))
+	stats := w.payload.Stats()
+	if stats != nil && block.Box.Size() > 0 {
+		stats = block.Stats
+	}
+	// Another writer's statistics may be wrong, and its data damaged: the copy would vouch for both.
+	if !step.Checked() {
+		cells, err := plan.Cells(ctx, step, &v.Info, block)
+		if w.payload.FromFetch(cells.Read); err == nil {
+			err = plan.Scan(operate.Bytes{Size: cells.Size, Read: w.payload.Piece}, w.request.Threads)
+		}
+		if err == nil {
+			stats = w.payload.Stats()
+		} else if !errors.Is(err, errors.ErrUnsupported) {
+			return err
+		}
+	}
+	w.payload.FromFetch(plan.Fetch(ctx, step, block))
+	w.payload.KeepStats(stats)
+	return w.send(&v.Info, *block, true)
 }
 
 func lacksStats(block backend.Block) bool { return block.Stats == nil && block.Box.Size() > 0 }

@@ -9,6 +9,7 @@ import (
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/transcode"
 	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/operate"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
@@ -23,13 +24,16 @@ const goTypeAttribute = backend.TypeAttribute
 // makes a global value: one number or string a step. DefineVariable copies the
 // slices that it refers to.
 type Definition struct {
-	kind  variable.Kind // 0 for Block
-	dims  []int
-	axis  int
-	block selection.Box
-	codec *transcode.Codec
-	err   error
+	kind    variable.Kind // 0 for Block, StoredAs and Compressed
+	dims    []int
+	axis    int
+	block   selection.Box
+	codec   *transcode.Codec
+	encoder operate.Encoder
+	err     error
 }
+
+func (d Definition) isBlock() bool { return d.kind == 0 && d.codec == nil && d.encoder == nil }
 
 // Shape makes a global array. A Put writes all of it, unless [Block] says otherwise.
 func Shape(extents ...int) Definition { return Definition{kind: variable.GlobalArray, dims: extents} }
@@ -56,7 +60,6 @@ func DefineVariable[T any](io *IO, name string, definitions ...Definition) (*Var
 	if err != nil {
 		return nil, ofVariable(name, err)
 	}
-	definitions = slices.DeleteFunc(slices.Clone(definitions), func(d Definition) bool { return d.codec != nil })
 	v := &Variable[T]{handle{info: variable.Info{Name: name, Type: element.stored}, element: element}}
 	if err := io.define(v, definitions); err != nil {
 		return nil, ofVariable(name, err)
@@ -89,9 +92,8 @@ func (io *IO) define(typed defined, definitions []Definition) error {
 			return err
 		}
 	}
-	hasBlock := slices.ContainsFunc(definitions, func(d Definition) bool { return d.kind == 0 })
 	switch {
-	case hasBlock && v.info.Kind != variable.GlobalArray:
+	case slices.ContainsFunc(definitions, Definition.isBlock) && v.info.Kind != variable.GlobalArray:
 		return errs.Invalid("Block needs a Shape")
 	case v.element.codecs != nil && (v.info.Kind.IsValue() || len(v.whole.Count)+v.element.axes() > selection.MaxDims):
 		return errs.Invalid("a %v has a codec, so it must be an array, of up to %d axes with its own", v.element, selection.MaxDims)
@@ -101,14 +103,27 @@ func (io *IO) define(typed defined, definitions []Definition) error {
 	if _, err := v.blockToPut(new(v.choose(nil))); err != nil {
 		return err
 	}
+	if v.encoder != nil {
+		if err := v.setEncoder(v.encoder); err != nil {
+			return err
+		}
+	}
+	if err := v.accepts(io.encoders[v.info.Name]); err != nil {
+		return err
+	}
 	io.variables[v.info.Name] = typed
 	return nil
 }
 
 func (v *handle) take(d Definition) error {
 	switch {
-	case d.kind == 0:
+	case d.isBlock():
 		v.SetSelection(d.block)
+		return nil
+	case d.kind == 0:
+		if d.encoder != nil {
+			v.encoder = d.encoder
+		}
 		return nil
 	case v.info.Kind != variable.GlobalValue:
 		return errs.Invalid("it cannot be both a %v and a %v", v.info.Kind, d.kind)

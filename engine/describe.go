@@ -49,7 +49,10 @@ func (v *handle) Blocks(selectors ...Selector) (blocks []variable.Block, err err
 		for i := range stored.Blocks {
 			block := &stored.Blocks[i]
 			low, high := bounds(stored, block)
-			blocks = append(blocks, variable.Block{Box: v.order.box(block.Box.Clone()), Writer: block.Writer, Min: low, Max: high})
+			blocks = append(blocks, variable.Block{
+				Box: v.order.box(block.Box.Clone()), Writer: block.Writer, Min: low, Max: high,
+				StoredSize: block.Size, Compressed: block.Operator,
+			})
 		}
 	})
 	return blocks, err

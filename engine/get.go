@@ -88,7 +88,7 @@ func (v *Variable[T]) Read(ctx context.Context, r *Engine, selectors ...Selector
 		return nil, err
 	}
 	c := v.choose(selectors)
-	length, err := v.measure(r.reader, c, raw.Size[T]())
+	length, err := v.measure(ctx, r.reader, c, raw.Size[T]())
 	if err != nil {
 		return nil, r.fail(err)
 	}
@@ -156,7 +156,7 @@ func (v *handle) getStrings(r *reader, b *batch, c *choice, out []string) error 
 
 // measure returns the length of the slice that a Get needs. It makes sure that
 // the data exists, so that damaged metadata cannot ask for a huge one.
-func (v *handle) measure(r *reader, c choice, unit int) (int, error) {
+func (v *handle) measure(ctx context.Context, r *reader, c choice, unit int) (int, error) {
 	b := newBatch()
 	defer b.free()
 	length := 0
@@ -167,7 +167,7 @@ func (v *handle) measure(r *reader, c choice, unit int) (int, error) {
 			err = tooLarge(room)
 		}
 		if err == nil {
-			err = plan.Check(q)
+			err = plan.Check(ctx, q)
 		}
 		length += room * (size / unit)
 		return inVariable(q.Number, v.info.Name, err)

@@ -12,6 +12,7 @@ import (
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/team"
 	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/operate"
 	"github.com/paso/paso/internal/vfs"
 )
 
@@ -22,6 +23,7 @@ type IO struct {
 	engine     string
 	settings   backend.Settings
 	variables  map[string]defined
+	encoders   map[string]operate.Encoder // from AddOperation
 	attributes attributeSet
 	reshapes   int // how often a shape was set
 	// err is the first mistake in SetEngine or SetParameter. Open reports it
@@ -36,6 +38,7 @@ func DeclareIO(name string, options ...Option) *IO {
 		name:      name,
 		engine:    defaultEngine,
 		variables: map[string]defined{},
+		encoders:  map[string]operate.Encoder{},
 		settings: backend.Settings{
 			KeepSteps: -1, FS: vfs.OS, Meeting: new(sync.Map),
 			Stream: backend.StreamSettings{Readers: 1, PeerTimeout: defaultPeerTimeout},

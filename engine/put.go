@@ -123,7 +123,7 @@ func (w *writer) putBlock(v *handle, data device.Memory, length int, c *choice, 
 	if behindSpans {
 		return w.putBehindSpans(v, box)
 	}
-	return w.send(&v.info, backend.Block{Box: box, Size: box.Size() * size}, borrow)
+	return w.sendThrough(w.io.encoderOf(v), &v.info, backend.Block{Box: box, Size: box.Size() * size}, borrow)
 }
 
 func (w *writer) putValue(info *variable.Info, value []byte, length int) error {

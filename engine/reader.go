@@ -41,7 +41,7 @@ func openReader(ctx context.Context, io *IO, request backend.Request) (*reader, 
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{source: source, team: request.Team, random: request.Random, order: order(request.ColumnMajor), pace: plan.Pace{Threads: request.Threads, Remote: source.Dataset().Remote}, number: -1}
+	r := &reader{source: source, team: request.Team, random: request.Random, order: order(request.ColumnMajor), pace: plan.Pace{Threads: request.Threads, Remote: source.Dataset().Remote, Cache: new(plan.Cache)}, number: -1}
 	r.archive, _ = source.(backend.Archive)
 	if r.keepsSteps = r.archive == nil || !source.Dataset().Flatten || request.IgnoreFlatten; !r.keepsSteps {
 		r.archive = flatten.New(r.archive)
@@ -88,6 +88,7 @@ func (r *reader) endStep(ctx context.Context) error {
 	}
 	err := r.performGets(ctx)
 	r.step = nil
+	r.pace.Cache.Clear()
 	return errors.Join(err, inStep(r.number, r.source.Release(ctx)))
 }
 

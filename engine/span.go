@@ -3,6 +3,7 @@ package engine
 import (
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/operate"
 	"github.com/paso/paso/internal/raw"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
@@ -10,9 +11,10 @@ import (
 
 // span is a block that stays in memory until EndStep.
 type span struct {
-	info variable.Info
-	box  selection.Box
-	data []byte
+	info    variable.Info
+	box     selection.Box
+	data    []byte
+	encoder operate.Encoder
 }
 
 // Span adds a block to the open step, and returns its zeroed elements for the
@@ -46,7 +48,7 @@ func (w *writer) newSpan(v *handle, c choice) ([]byte, error) {
 func (w *writer) hold(v *handle, box selection.Box) ([]byte, error) {
 	data, err := allocate(box.Size(), v.info.ElementSize())
 	if err == nil {
-		w.spans = append(w.spans, span{v.info, box.Clone(), data})
+		w.spans = append(w.spans, span{v.info, box.Clone(), data, w.io.encoderOf(v)})
 		w.spanned[v.info.Name] = true
 		w.shapes.add(&v.info, w.io.reshapes)
 	}
@@ -70,7 +72,7 @@ func (w *writer) putSpans() {
 		s := &w.spans[i]
 		w.payload.Reset(s.info.Type, !w.request.NoStatistics)
 		w.payload.FromMemory(s.data, s.info.ElementSize(), s.box.Count, selection.Box{})
-		if err := w.send(&s.info, backend.Block{Box: s.box, Size: len(s.data)}, true); err != nil {
+		if err := w.sendThrough(s.encoder, &s.info, backend.Block{Box: s.box, Size: len(s.data)}, true); err != nil {
 			w.refused[s.info.Name] = ofVariable(s.info.Name, err)
 		}
 	}

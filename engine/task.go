@@ -1,5 +1,7 @@
 package engine
 
+import "math"
+
 // TaskOption is a setting for a job on a whole dataset: [Copy] or [IO.Verify].
 // The zero TaskOption changes nothing.
 type TaskOption struct {
@@ -22,10 +24,11 @@ func OnProgress(report func(Progress)) TaskOption {
 type task struct {
 	progress Progress
 	report   func(Progress)
+	subset
 }
 
 func newTask(options []TaskOption) *task {
-	t := new(task)
+	t := &task{subset: subset{end: math.MaxInt, stride: 1}}
 	for _, option := range options {
 		if option.apply != nil {
 			option.apply(t)

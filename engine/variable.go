@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/operate"
 	"github.com/paso/paso/memspace"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
@@ -32,6 +33,7 @@ type handle struct {
 	io      *IO
 	whole   selection.Box
 	removed bool
+	encoder operate.Encoder
 
 	// Of an inquired variable:
 	engine *Engine

@@ -9,6 +9,7 @@ import (
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/plan"
+	"github.com/paso/paso/internal/errs"
 )
 
 // Report is what [IO.Verify] found.
@@ -40,6 +41,9 @@ type Damage struct {
 // error is for a dataset that cannot be opened or gone through; damage inside
 // one is in the report, once for each step and variable.
 func (io *IO) Verify(ctx context.Context, path string, options ...TaskOption) (_ Report, err error) {
+	if newTask(options).forCopy {
+		return Report{}, errs.Invalid("%s: Verify checks a whole dataset, and takes no option of Copy", path)
+	}
 	r, err := io.Open(ctx, path, ReadRandomAccess, IgnoreFlattenSteps(true))
 	if err != nil {
 		return Report{}, err
@@ -119,10 +123,26 @@ func (v *verifier) blocks(ctx context.Context, step backend.Step, name string) e
 		if block.Location < 0 {
 			continue
 		}
-		if err := plan.Scan(ctx, step, block, v.engine.reader.pace.Threads); err != nil {
+		if err := v.block(ctx, step, block); err != nil {
 			return fmt.Errorf("block %d: %w", i, err)
 		}
 		v.advance(v.engine, 0, block.Size)
 	}
 	return nil
+}
+
+func (v *verifier) block(ctx context.Context, step backend.Step, block *backend.Block) error {
+	threads := v.engine.reader.pace.Threads
+	if err := plan.Scan(plan.Stored(ctx, step, block), threads); err != nil || !block.Operator || step.Checked() {
+		return err
+	}
+	// With no checksums, only decoding can show damage.
+	cells, err := plan.Cells(ctx, step, &v.variable.Info, block)
+	if err == nil {
+		err = plan.Scan(cells, threads)
+	}
+	if errors.Is(err, errors.ErrUnsupported) {
+		return nil
+	}
+	return err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/paso/paso/engine/internal/payload"
 	"github.com/paso/paso/engine/internal/team"
 	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/operate"
 )
 
 // writer keeps a sink's calls in order, and half a step from being published.
@@ -45,6 +46,7 @@ type writer struct {
 	put     backend.Put
 	payload payload.Block
 	value   []byte
+	frame   operate.Output
 }
 
 func openWriter(ctx context.Context, io *IO, request backend.Request) (_ *writer, err error) {

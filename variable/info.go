@@ -80,5 +80,10 @@ type Block struct {
 	//
 	// paso leaves NaN out of them, unless the block holds nothing else.
 	// ADIOS2's can be wrong for a block with a NaN.
+	// Of a block that a lossy operator took, they are those of the values that were put.
 	Min, Max Value
+	// Compressed says that the block went through an operator.
+	Compressed bool
+	// StoredSize is the bytes that an array's block takes in the dataset.
+	StoredSize int
 }

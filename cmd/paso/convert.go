@@ -15,11 +15,17 @@ import (
 func newConvert() *cobra.Command {
 	from, to := end{side: "from-"}, end{side: "to-"}
 	var precision, rows int
+	var part conversion
 	cmd := &cobra.Command{
 		Use:   "convert IN OUT",
 		Short: "Copy a dataset or a lattice file; record, replay or relay a stream",
 		Long: `Convert copies every step, variable, block and attribute of IN to a BP5 dataset
-with checksums. Its memory does not grow with the arrays.
+with checksums. IN may also be BP4 or BP3. Memory does not grow with the arrays,
+except that --compress holds one compressed block.
+
+--var, --steps and --box copy only a part. --box cuts global and joined arrays.
+--compress takes zstd, lz4, zlib, blosc, bzip2, or none to decompress. The lossy
+zfp:accuracy=X, zfp:rate=X and zfp:precision=N apply to floating-point arrays only.
 
 OUT appears, or takes the place of a dataset that is there, only when the copy is
 whole. If IN is still being written, the steps that are finished now are copied.
@@ -31,6 +37,8 @@ With the engine SST, either side is a live stream. A recording is written in pla
 as the steps come, and keeps them if the writer dies or convert is interrupted.`,
 		Example: `  paso convert run.bp archive/run.bp
   paso convert run.bp checked.bp && paso verify checked.bp
+  paso convert --compress zstd run.bp small.bp
+  paso convert --var T --steps ::10 --box ::4,::4 --compress zfp:accuracy=1e-3 run.bp preview.bp
   paso convert --precision 32 --rows 2 cfg.ildg cfg.nersc
   paso convert --from-engine SST live run.bp
   paso convert --to-engine SST --to-param QueueLimit=2 run.bp live`,
@@ -41,17 +49,18 @@ as the steps come, and keeps them if the writer dies or convert is interrupted.`
 				from.options = []engine.Option{engine.LatticePrecision(precision), engine.LatticeRows(rows)}
 				to.options = from.options
 			}
-			return convert(cmd, from, to)
+			return convert(cmd, from, to, &part)
 		},
 	}
 	cmd.Flags().IntVar(&precision, "precision", 0, "store a lattice field's numbers in 32 or 64 `bits`")
 	cmd.Flags().IntVar(&rows, "rows", 0, "store 2 or 3 rows of each link")
+	part.addFlags(cmd)
 	from.addFlags(cmd, "IN")
 	to.addFlags(cmd, "OUT")
 	return cmd
 }
 
-func convert(cmd *cobra.Command, from, to end) (err error) {
+func convert(cmd *cobra.Command, from, to end, part *conversion) (err error) {
 	ctx := cmd.Context()
 	// Before a stream is joined, which its writer would notice.
 	if _, err := to.declare(); err != nil {
@@ -69,8 +78,12 @@ func convert(cmd *cobra.Command, from, to end) (err error) {
 	if len(to.options) > 0 && !isLattice(r.Dataset().Format) && !to.lattice() {
 		return errors.New("--precision and --rows need a lattice file as IN or OUT")
 	}
+	options, err := part.options(r)
+	if err != nil {
+		return err
+	}
 	progress, wipe := showProgress(cmd)
-	steps, err := copyTo(ctx, to, r, engine.OnProgress(progress))
+	steps, err := copyTo(ctx, to, r, append(options, engine.OnProgress(progress)))
 	wipe()
 	switch {
 	case err != nil && from.live() && to.stored() && steps > 0:
@@ -86,7 +99,7 @@ func convert(cmd *cobra.Command, from, to end) (err error) {
 
 // copyTo copies r, and returns how many steps it wrote. A dataset's copy is whole or
 // not at all. A stream cannot be read again, so each of its steps is kept as it comes.
-func copyTo(ctx context.Context, to end, r *engine.Engine, progress engine.TaskOption) (steps int, err error) {
+func copyTo(ctx context.Context, to end, r *engine.Engine, task []engine.TaskOption) (steps int, err error) {
 	options, mode := []engine.Option{engine.FlattenSteps(r.Dataset().Flatten)}, engine.Write
 	if r.Dataset().ColumnMajor {
 		options = append(options, engine.ColumnMajor())
@@ -102,7 +115,7 @@ func copyTo(ctx context.Context, to end, r *engine.Engine, progress engine.TaskO
 	if err != nil {
 		return 0, err
 	}
-	if err = engine.Copy(ctx, w, r, progress); err == nil {
+	if err = engine.Copy(ctx, w, r, task...); err == nil {
 		err = w.Close(ctx)
 	}
 	err = errors.Join(err, w.Abandon(context.WithoutCancel(ctx)))

@@ -1,18 +1,17 @@
 package strided
 
-// Part calls visit with a few copies that together move size bytes of what c
-// moves, from the given offset on, to the start of a destination. The loops' Dst
-// steps must be packed. It stops at the first error.
-func (c *Copy) Part(offset, size int, visit func(Copy) error) error {
+// Cut calls visit with a few copies that together move size bytes of what c
+// moves, from the given offset on. It stops at the first error.
+func (c *Copy) Cut(offset, size int, visit func(Copy) error) error {
 	for done := 0; done < size; {
 		turn, within := (offset+done)/c.Run, (offset+done)%c.Run
-		src, _ := offsets(c.Axes, turn)
-		part := Copy{Src: c.Src + src + within, Dst: done, Run: min(c.Run-within, size-done)}
+		src, dst := offsets(c.Axes, turn)
+		part := Copy{Src: c.Src + src + within, Dst: c.Dst + dst + within, Run: min(c.Run-within, size-done)}
 		// A loop is taken as far as it fits, and the next only if this one is whole.
 		for i := 0; part.Run == c.Run && i < len(c.Axes); i++ {
-			whole := c.Axes[i]
+			whole, fit := c.Axes[i], (size-done)/part.Size()
 			part.Axes = append(part.Axes, whole)
-			if part.Axes[i].Count = min(whole.Count-turn%whole.Count, (size-done)/whole.Dst); part.Axes[i].Count < whole.Count {
+			if part.Axes[i].Count = min(whole.Count-turn%whole.Count, fit); part.Axes[i].Count < whole.Count {
 				break
 			}
 			turn /= whole.Count
@@ -23,4 +22,30 @@ func (c *Copy) Part(offset, size int, visit func(Copy) error) error {
 		done += part.Size()
 	}
 	return nil
+}
+
+// Part is Cut to the start of a destination. The loops' Dst steps must be packed.
+func (c *Copy) Part(offset, size int, visit func(Copy) error) error {
+	return c.Cut(offset, size, func(part Copy) error {
+		part.Dst -= c.Dst + offset
+		return visit(part)
+	})
+}
+
+// Source returns where c reads the byte that it moves after offset others.
+func (c *Copy) Source(offset int) int {
+	src, _ := offsets(c.Axes, offset/c.Run)
+	return c.Src + src + offset%c.Run
+}
+
+// Before returns how many bytes c reads below src. It must read its source in rising order.
+func (c *Copy) Before(src int) int {
+	bytes, size, rest := 0, c.Size(), max(src-c.Src, 0)
+	for i := len(c.Axes) - 1; i >= 0; i-- {
+		a := c.Axes[i]
+		turn := min(rest/a.Src, a.Count-1)
+		size /= a.Count
+		bytes, rest = bytes+turn*size, rest-turn*a.Src
+	}
+	return bytes + min(rest, c.Run)
 }

@@ -4,7 +4,6 @@ import (
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/internal/wire"
-	"github.com/paso/paso/variable"
 )
 
 // terms is what rank 0 settles at Open, for all ranks.
@@ -56,7 +55,7 @@ func (t *terms) encode(w *wire.Writer) {
 	w.Int(int(t.seal.Salt))
 	for name, d := range t.inherited {
 		w.String(name)
-		w.Ints([]int{int(d.Type), int(d.Kind), d.Size, d.Axes})
+		d.Encode(w)
 	}
 }
 
@@ -66,8 +65,8 @@ func decodeTerms(r *wire.Reader) terms {
 		seal: bpformat.Seal{Checksums: r.Bool(), Salt: uint32(r.Int())}, inherited: definitions{},
 	}
 	for r.More() {
-		name, d := r.Text(), r.Ints()
-		t.inherited[name] = backend.Definition{Type: variable.Type(d[0]), Kind: variable.Kind(d[1]), Size: d[2], Axes: d[3]}
+		name := r.Text()
+		t.inherited[name] = backend.DecodeDefinition(r)
 	}
 	return t
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/plan"
 	"github.com/paso/paso/internal/device"
 	"github.com/paso/paso/internal/kernel"
 	"github.com/paso/paso/internal/parallel"
@@ -91,6 +92,14 @@ func (b *Block) Piece(offset int, scratch []byte) ([]byte, error) {
 		b.merge(&bounds)
 	}
 	return piece, err
+}
+
+// Read is Piece for any number of whole elements.
+func (b *Block) Read(offset int, buffer []byte) ([]byte, error) {
+	if b.fetch == nil && b.Device() == nil {
+		return b.Piece(offset, buffer)
+	}
+	return plan.InPieces(b.Piece)(offset, buffer)
 }
 
 func (b *Block) merge(bounds *kernel.Range) {

@@ -19,7 +19,7 @@ func Borrow(ctx context.Context, r *Request) ([]byte, error) {
 	}
 	block := &r.Blocks[p.parts[0].block]
 	c := r.layOut(p.parts[0].box, r.Variable.ElementSize(), block, nil)
-	if len(c.Axes) > 0 {
+	if len(c.Axes) > 0 || block.Operator {
 		return nil, nil
 	}
 	return lender.Lend(ctx, block, c.Src, c.Run)

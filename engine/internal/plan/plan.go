@@ -3,6 +3,7 @@
 package plan
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -77,7 +78,9 @@ type Plan struct {
 	bytes  int
 	// ordered is set if blocks overlap, so that the later must be read last.
 	ordered bool
-	worker  worker
+	// packed is set if a job may have an operator.
+	packed bool
+	worker worker
 
 	parts  []part // of the request being added
 	coords []int  // of its parts
@@ -94,7 +97,9 @@ type job struct {
 	bools bool
 	codec *transcode.Codec
 	order transcode.Order
-	end   int // pieces in this job and all before it
+	// packed is nil unless the block went through an operator. The job then has no pieces until Run.
+	packed *packed
+	end    int // pieces in this job and all before it
 
 	name               string
 	number, blockIndex int
@@ -174,11 +179,15 @@ func (p *Plan) admit(r *Request) (holes []selection.Box, err error) {
 }
 
 // Check returns nil if Add would accept a request, and the blocks that it needs are stored.
-func Check(r *Request) error {
+func Check(ctx context.Context, r *Request) error {
 	var p Plan
 	_, err := p.admit(r)
 	for i := 0; err == nil && i < len(p.parts) && !r.Variable.Kind.IsValue(); i++ {
-		err = r.Step.Stored(&r.Blocks[p.parts[i].block])
+		if block := &r.Blocks[p.parts[i].block]; block.Operator {
+			_, err = open(ctx, r.Step, block, r.array(block))
+		} else {
+			err = r.Step.Stored(block)
+		}
 	}
 	return err
 }
@@ -202,12 +211,9 @@ func Strings(r *Request, out []string) error {
 	return nil
 }
 
-// readable returns nil if the block's stored bytes are its elements.
+// readable returns nil if the block has data.
 func readable(block *backend.Block) error {
-	switch {
-	case block.Operator:
-		return errs.Unsupported("the data went through an operator, which paso cannot undo")
-	case block.Location < 0:
+	if block.Location < 0 {
 		return errs.Unsupported("the variable is derived, and its data was not stored")
 	}
 	return nil
@@ -227,22 +233,28 @@ func (p *Plan) addJob(r *Request, part part, size int) error {
 	if r.Codec != nil {
 		limit -= limit % size // so that pieces have whole elements
 	}
-	split := c.Split(limit, maxGap)
-	var lent device.Memory
-	if lender, ok := r.Step.(backend.DeviceLender); ok && r.Target.Driver() != nil && !r.Bools && r.Codec == nil {
-		if m, ok := lender.OnDevice(block, r.Target.Driver(), c.Size()); ok {
-			lent, split = m, c.Split(block.Size+c.Span(), block.Size)
-		}
-	}
-	p.pieces += split.Len()
-	p.bytes += min(c.Span(), split.Len()*backend.PieceSize)
 	if last := len(p.jobs) - 1; last >= 0 && p.jobs[last].number != r.Number {
 		p.bytes += smallJob // going to another step costs as much
 	}
 	p.jobs = append(p.jobs, job{
-		step: r.Step, block: *block, split: split, target: r.Target, lent: lent, bools: r.Bools, codec: r.Codec, order: r.Place, end: p.pieces,
+		step: r.Step, block: *block, target: r.Target, bools: r.Bools, codec: r.Codec, order: r.Place, end: p.pieces,
 		name: r.Variable.Name, number: r.Number, blockIndex: r.FirstBlock + part.block,
 	})
+	j := &p.jobs[len(p.jobs)-1]
+	if block.Operator {
+		j.packed, p.packed = &packed{array: r.array(block), copy: c, unit: size, limit: limit}, true
+		p.bytes += min(block.Box.Size(), 1<<30) * min(size, 16) * decodeCost
+		return nil
+	}
+	j.split = c.Split(limit, maxGap)
+	if lender, ok := r.Step.(backend.DeviceLender); ok && r.Target.Driver() != nil && !r.Bools && r.Codec == nil {
+		if m, ok := lender.OnDevice(block, r.Target.Driver(), c.Size()); ok {
+			j.lent, j.split = m, c.Split(block.Size+c.Span(), block.Size)
+		}
+	}
+	p.pieces += j.split.Len()
+	p.bytes += min(c.Span(), j.split.Len()*backend.PieceSize)
+	j.end = p.pieces
 	return nil
 }
 

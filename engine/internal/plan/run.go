@@ -18,6 +18,8 @@ const (
 	// smallJob is the size below which blocks are best read in order, which
 	// lets a source fetch many of them at once.
 	smallJob = 16 << 10
+	// decodeCost is about how many bytes can be read in the time that one is decompressed.
+	decodeCost = 4
 )
 
 // Pace says how many reads may be under way at once.
@@ -25,6 +27,7 @@ type Pace struct {
 	Threads int
 	// Remote is set if reads wait for the network.
 	Remote bool
+	Cache  *Cache
 }
 
 // inFlight is how many reads overlap when each waits for the network.
@@ -39,18 +42,23 @@ func (p *Plan) Run(ctx context.Context, pace Pace) error {
 	threads := min(pace.Threads, p.bytes/bytesPerThread)
 	switch {
 	case pace.Remote:
-		threads = min(inFlight, p.pieces)
+		threads = inFlight
 	case p.bytes < (len(p.jobs)-1)*smallJob:
 		threads = 1
 	}
-	if threads > 1 && !p.ordered {
-		// Damage is confirmed in order. That names the first, and does not blame
-		// the file when two deferred Gets were given the same memory.
-		if err := p.runParallel(ctx, threads); !errors.Is(err, errs.ErrDamaged) {
+	if p.packed {
+		if err := p.openPacked(ctx, threads); err != nil {
 			return err
 		}
 	}
-	p.worker.job, p.worker.scratch = 0, backend.NewScratch()
+	if threads = min(threads, p.pieces); threads > 1 && !p.ordered {
+		// Damage is confirmed in order. That names the first, and does not blame
+		// the file when two deferred Gets were given the same memory.
+		if err := p.runParallel(ctx, threads, pace); !errors.Is(err, errs.ErrDamaged) {
+			return err
+		}
+	}
+	p.worker.job, p.worker.scratch, p.worker.threads, p.worker.cache = 0, backend.NewScratch(), pace.Threads, pace.Cache
 	defer p.worker.scratch.Free()
 	for i := range p.pieces {
 		if err := p.worker.read(ctx, p.jobs, i); err != nil {
@@ -60,9 +68,9 @@ func (p *Plan) Run(ctx context.Context, pace Pace) error {
 	return nil
 }
 
-func (p *Plan) runParallel(ctx context.Context, threads int) error {
+func (p *Plan) runParallel(ctx context.Context, threads int, pace Pace) error {
 	return parallel.Do(p.pieces, threads, func(tasks *parallel.Tasks) error {
-		w := worker{scratch: backend.NewScratch()}
+		w := worker{scratch: backend.NewScratch(), threads: max(pace.Threads/threads, 1), cache: pace.Cache}
 		defer w.scratch.Free()
 		for i, ok := tasks.Next(); ok; i, ok = tasks.Next() {
 			if err := w.read(ctx, p.jobs, i); err != nil {
@@ -77,7 +85,7 @@ func (p *Plan) runParallel(ctx context.Context, threads int) error {
 func (p *Plan) Reset() {
 	clear(p.jobs)
 	p.jobs, p.axes = p.jobs[:0], p.axes[:0]
-	p.pieces, p.bytes, p.ordered = 0, 0, false
+	p.pieces, p.bytes, p.ordered, p.packed = 0, 0, false, false
 }
 
 // MakeBools turns stored bytes into valid Go bools.
@@ -92,6 +100,13 @@ type worker struct {
 	job     int
 	piece   strided.Copy
 	scratch *backend.Scratch
+
+	// For blocks with an operator:
+	threads int // that one segment may take
+	cache   *Cache
+	// segments is the source of the piece, from skew on.
+	segments []byte
+	skew     int
 }
 
 func (w *worker) read(ctx context.Context, jobs []job, i int) error {
@@ -102,25 +117,31 @@ func (w *worker) read(ctx context.Context, jobs []job, i int) error {
 	if w.job > 0 {
 		i -= jobs[w.job-1].end
 	}
-	if j.split.At(i, piece); piece.Run == 0 {
-		return nil
-	}
-	if err := ctx.Err(); err != nil {
-		return j.describe(err)
-	}
-	var err error
+	err := ctx.Err()
 	switch {
-	case j.codec != nil:
-		err = w.decode(ctx, j)
-	case j.target.Driver() == nil:
-		err = w.toHost(ctx, j)
+	case err != nil:
+	case j.packed != nil:
+		err = w.unpack(ctx, j, i)
 	default:
-		err = ferry.With(j.target.Driver(), func(slot *ferry.Slot) error { return w.toDevice(ctx, j, slot) })
+		if j.split.At(i, piece); piece.Run > 0 {
+			err = w.deliver(ctx, j)
+		}
 	}
 	if err != nil {
 		return j.describe(err)
 	}
 	return nil
+}
+
+// deliver takes w.piece to the target.
+func (w *worker) deliver(ctx context.Context, j *job) error {
+	switch {
+	case j.codec != nil:
+		return w.decode(ctx, j)
+	case j.target.Driver() == nil:
+		return w.toHost(ctx, j)
+	}
+	return ferry.With(j.target.Driver(), func(slot *ferry.Slot) error { return w.toDevice(ctx, j, slot) })
 }
 
 func (w *worker) toHost(ctx context.Context, j *job) error {
@@ -164,6 +185,9 @@ func (w *worker) toDevice(ctx context.Context, j *job, slot *ferry.Slot) error {
 // fetch returns the source of w.piece. If that comes without its gaps, the piece is changed to match.
 func (w *worker) fetch(ctx context.Context, j *job, direct []byte, scratch *backend.Scratch) ([]byte, error) {
 	piece := &w.piece
+	if j.packed != nil {
+		return w.segments[w.skew+piece.Src:][:piece.Span()], nil
+	}
 	if gatherer, ok := j.step.(backend.Gatherer); ok && piece.Size() < piece.Span() {
 		packed := scratch[:piece.Size()]
 		if done, err := gatherer.Gather(ctx, &j.block, *piece, packed); done || err != nil {

@@ -4,22 +4,21 @@ import (
 	"context"
 
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/internal/operate"
 	"github.com/paso/paso/internal/parallel"
+	"github.com/paso/paso/internal/strided"
+	"github.com/paso/paso/selection"
+	"github.com/paso/paso/variable"
 )
 
-// Scan reads and checks all the stored bytes of a block, and keeps none.
-func Scan(ctx context.Context, step backend.Step, block *backend.Block, threads int) error {
-	pieces := Taken(block.Size, backend.PieceSize)
-	return parallel.Do(pieces, threads, func(tasks *parallel.Tasks) error {
+// Scan reads all of a block, and keeps none of it.
+func Scan(block operate.Bytes, threads int) error {
+	return parallel.Do(Taken(block.Size, backend.PieceSize), threads, func(tasks *parallel.Tasks) error {
 		scratch := backend.NewScratch()
 		defer scratch.Free()
 		for i, ok := tasks.Next(); ok; i, ok = tasks.Next() {
 			offset := i * backend.PieceSize
-			want := backend.Stretch{Offset: offset, Size: min(backend.PieceSize, block.Size-offset), Scratch: scratch}
-			if _, err := step.Read(ctx, block, want); err != nil {
-				return err
-			}
-			if err := ctx.Err(); err != nil {
+			if _, err := block.Read(offset, scratch[:min(backend.PieceSize, block.Size-offset)]); err != nil {
 				return err
 			}
 		}
@@ -40,5 +39,66 @@ func Fetch(ctx context.Context, step backend.Step, block *backend.Block) func(in
 			copy(target, bytes)
 		}
 		return target, ctx.Err()
+	}
+}
+
+// Cells returns the elements of a block, with any operator undone. They are best read in order.
+func Cells(ctx context.Context, step backend.Step, info *variable.Info, block *backend.Block) (operate.Bytes, error) {
+	switch {
+	case block.Box.Size() == 0:
+		return operate.InMemory(nil), nil
+	case block.Location < 0:
+		return operate.Bytes{}, readable(block)
+	case !block.Operator:
+		return Stored(ctx, step, block), step.Stored(block)
+	}
+	a, cache := ArrayOf(info, block.Box.Count), new(Cache)
+	decoder, err := open(ctx, step, block, a)
+	return operate.Bytes{Size: a.Size(), Read: func(offset int, buffer []byte) ([]byte, error) {
+		for done := 0; done < len(buffer); {
+			start, end, err := decoder.Segment(offset + done)
+			if err != nil {
+				return nil, err
+			}
+			fill := func(dst []byte) error { return decoder.Decode(dst, start, 1) }
+			if start == offset+done && end <= offset+len(buffer) {
+				err, done = fill(buffer[done:end-offset]), end-offset
+			} else if segment, failure := cache.get(cacheKey{start: start, end: end}, fill); failure == nil {
+				done += copy(buffer[done:], segment[offset+done-start:])
+			} else {
+				err = failure
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+		return buffer, nil
+	}}, err
+}
+
+// Crop returns a payload.Fetch for some cells of a block that has the given extents: from
+// part.Start on, part.Count of them along each axis, a stride apart.
+func Crop(cells operate.Bytes, extents []int, elementSize int, part selection.Box, stride []int) func(int, []byte) ([]byte, error) {
+	r := Request{Box: part, Stride: stride, Count: part.Count}
+	c := r.layOut(selection.All(part.Count...), elementSize, &backend.Block{Box: selection.All(extents...)}, nil)
+	return func(offset int, target []byte) ([]byte, error) {
+		scratch := backend.NewScratch()
+		defer scratch.Free()
+		return target, c.Part(offset, len(target), func(part strided.Copy) error {
+			var piece strided.Copy
+			split := part.Split(backend.PieceSize, maxGap)
+			for i := range split.Len() {
+				if split.At(i, &piece); piece.Run == 0 {
+					continue
+				}
+				bytes, err := cells.Read(piece.Src, scratch[:piece.Span()])
+				if err != nil {
+					return err
+				}
+				piece.Src = 0
+				piece.Do(target, bytes)
+			}
+			return nil
+		})
 	}
 }

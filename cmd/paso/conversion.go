@@ -1,0 +1,60 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/paso/paso/engine"
+	"github.com/paso/paso/selection"
+	"github.com/paso/paso/variable"
+	"github.com/paso/paso/variable/operator"
+)
+
+// A conversion is what convert leaves out or changes on the way.
+type conversion struct {
+	choice
+	compress *operator.Operator
+}
+
+func (c *conversion) addFlags(cmd *cobra.Command) {
+	c.choice.addFlags(cmd, true)
+	cmd.Flags().Func("compress", "store arrays with this `operator`, as NAME or NAME:KEY=VALUE,...", func(text string) error {
+		op, err := operator.Parse(text)
+		c.compress = &op
+		return err
+	})
+}
+
+func (c *conversion) options(r *engine.Engine) ([]engine.TaskOption, error) {
+	options := []engine.TaskOption{engine.OnlyVariables(c.hasVariable)}
+	if c.compress != nil {
+		options = append(options, engine.Recompress(*c.compress))
+	}
+	if len(c.box) > 0 {
+		options = append(options, engine.OnlyCells(c.cut))
+	}
+	if len(c.variables) > 0 && r.Mode() == engine.ReadRandomAccess {
+		all, err := r.Variables()
+		if err != nil {
+			return nil, err
+		}
+		names := make([]string, len(all))
+		for i, info := range all {
+			names[i] = info.Name
+		}
+		if err := c.checkVariables(r.Name(), names); err != nil {
+			return nil, err
+		}
+	}
+	first, end, stride, err := c.stepsOf(r)
+	return append(options, engine.OnlySteps(first, end, stride)), err
+}
+
+func (c *conversion) cut(info variable.Info) (selection.Box, []int, error) {
+	chosen, err := c.regionOf(info.Name, info.Shape)
+	if err != nil {
+		err = fmt.Errorf("%w; --var leaves out the arrays that the box is not for", err)
+	}
+	return chosen.box, chosen.stride, err
+}

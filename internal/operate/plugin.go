@@ -1,0 +1,125 @@
+package operate
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/paso/paso/internal/errs"
+)
+
+// A plugin's frame names it. ADIOS2 asks for PluginName and PluginLibrary; paso
+// adds RawSize, the size of the block in decimal.
+//
+//	byte  size  field
+//	4     1     the number of parameters
+//	5           for each, its name and its value: a length of 1 byte, and the text
+//	            what the plugin made of the block
+const (
+	pluginName    = "PluginName"
+	pluginLibrary = "PluginLibrary"
+	pluginRawSize = "RawSize"
+)
+
+// Plugin is an operator of the user's. It works on whole blocks.
+type Plugin struct {
+	Encode func(src []byte, a Array, parameters map[string]string) ([]byte, error)
+	Decode func(dst, src []byte, a Array) error
+}
+
+var plugins sync.Map // of Plugin, by lower-case name
+
+// Register adds a plugin.
+func Register(name string, p Plugin) error {
+	if name == "" || len(name) > math.MaxUint8 || strings.TrimSpace(name) != name {
+		return errs.Invalid("an operator's name has 1 to 255 bytes and no space at its ends, unlike %.80q", name)
+	}
+	if _, builtIn := find(name); !builtIn {
+		if _, taken := plugins.LoadOrStore(strings.ToLower(name), p); !taken {
+			return nil
+		}
+	}
+	return errs.Invalid("there is an operator %q already", name)
+}
+
+func findPlugin(name string) (Plugin, bool) {
+	p, _ := plugins.Load(strings.ToLower(name))
+	plugin, ok := p.(Plugin)
+	return plugin, ok
+}
+
+type pluginEncoder struct {
+	plugin     Plugin
+	name       string
+	parameters map[string]string
+}
+
+func (pluginEncoder) Accepts(Type, int) error { return nil }
+
+func (e pluginEncoder) Encode(out *Output, block Bytes, a Array, _ int) error {
+	src, err := block.At(0, block.Size, new([]byte))
+	if err != nil {
+		return err
+	}
+	encoded, err := e.plugin.Encode(src, a, e.parameters)
+	if err != nil {
+		return fmt.Errorf("operator %s: %w", e.name, err)
+	}
+	head := append(appendHead(nil, codePlugin), 3)
+	for _, text := range []string{pluginLibrary, "paso", pluginName, e.name, pluginRawSize, strconv.Itoa(block.Size)} {
+		head = append(append(head, byte(len(text))), text...)
+	}
+	out.Append(head, encoded)
+	return nil
+}
+
+func openPlugin(frame Bytes, a Array) (Decoder, error) {
+	parameters, at, err := readParameters(frame, headSize)
+	if err != nil {
+		return nil, err
+	}
+	if size, ok := parameters[pluginRawSize]; ok && size != strconv.Itoa(a.Size()) {
+		return nil, errs.Damaged("the operator's frame claims %q bytes, and the block's cells take %d", size, a.Size())
+	}
+	name := parameters[pluginName]
+	plugin, ok := findPlugin(name)
+	if !ok {
+		return nil, errs.Unsupported("the data went through the operator %q, a plugin that this program has not registered", name)
+	}
+	return whole{a.Size(), func(dst []byte) error {
+		src, err := frame.At(at, frame.Size-at, new([]byte))
+		if err != nil {
+			return err
+		}
+		if err := plugin.Decode(dst, src, a); err != nil {
+			return fmt.Errorf("operator %s: %w", name, err)
+		}
+		return nil
+	}}, nil
+}
+
+// readParameters returns the list that starts at an offset, and where it ends.
+func readParameters(frame Bytes, at int) (parameters map[string]string, end int, err error) {
+	var buffer []byte
+	next := func(size int) (field []byte) {
+		if err == nil {
+			field, err = frame.At(at, size, &buffer)
+			at += size
+		}
+		return field
+	}
+	length := func() int {
+		if field := next(1); err == nil {
+			return int(field[0])
+		}
+		return 0
+	}
+	parameters = map[string]string{}
+	for range length() {
+		name := string(next(length()))
+		parameters[name] = string(next(length()))
+	}
+	return parameters, at, err
+}

@@ -1,0 +1,42 @@
+package operator
+
+import (
+	"slices"
+
+	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/operate"
+	"github.com/paso/paso/variable"
+)
+
+// Block describes the cells that a [Plugin] is given. It has at least one.
+type Block struct {
+	Type variable.Type
+	// Count has the extents, the fastest axis last.
+	Count []int
+}
+
+// Plugin is an operator of your own. Several goroutines call it at once. It must
+// neither change src nor keep its arguments.
+type Plugin interface {
+	// Encode returns the stored form of a block's cells, which then belongs to paso.
+	// The parameters are not stored: put there whatever Decode needs of them.
+	Encode(src []byte, block Block, parameters map[string]string) ([]byte, error)
+	// Decode fills all of dst with the cells.
+	Decode(dst, src []byte, block Block) error
+}
+
+// Register makes a plugin known by a name, to this program's writers and
+// readers. Blocks are stored as those of ADIOS2's operator "plugin", with that
+// name as PluginName, so a reader that lacks it can say which it needs.
+func Register(name string, p Plugin) error {
+	if p == nil {
+		return errs.Invalid("operator %q is nil", name)
+	}
+	block := func(a operate.Array) Block { return Block{variable.Type(a.Type), slices.Clone(a.Count)} }
+	return operate.Register(name, operate.Plugin{
+		Encode: func(src []byte, a operate.Array, parameters map[string]string) ([]byte, error) {
+			return p.Encode(src, block(a), parameters)
+		},
+		Decode: func(dst, src []byte, a operate.Array) error { return p.Decode(dst, src, block(a)) },
+	})
+}
