@@ -83,7 +83,7 @@ func convert(cmd *cobra.Command, from, to end, part *conversion) (err error) {
 		return err
 	}
 	progress, wipe := showProgress(cmd)
-	steps, err := copyTo(ctx, to, r, append(options, engine.OnProgress(progress)))
+	steps, err := copyTo(ctx, to, r, append(options, engine.OnProgress(progress))...)
 	wipe()
 	switch {
 	case err != nil && from.live() && to.stored() && steps > 0:
@@ -99,7 +99,7 @@ func convert(cmd *cobra.Command, from, to end, part *conversion) (err error) {
 
 // copyTo copies r, and returns how many steps it wrote. A dataset's copy is whole or
 // not at all. A stream cannot be read again, so each of its steps is kept as it comes.
-func copyTo(ctx context.Context, to end, r *engine.Engine, task []engine.TaskOption) (steps int, err error) {
+func copyTo(ctx context.Context, to end, r *engine.Engine, task ...engine.TaskOption) (steps int, err error) {
 	options, mode := []engine.Option{engine.FlattenSteps(r.Dataset().Flatten)}, engine.Write
 	if r.Dataset().ColumnMajor {
 		options = append(options, engine.ColumnMajor())
