@@ -58,6 +58,12 @@ func ADIOS211(t testing.TB) string {
 	return Prefix(t, "PASO_ADIOS2_211", "stock ADIOS2 2.11")
 }
 
+// PyArrow returns the path of a Python that has pyarrow and NumPy.
+func PyArrow(t testing.TB) string {
+	t.Helper()
+	return filepath.Join(Prefix(t, "PASO_PYARROW", "Python with pyarrow and NumPy"), "bin", "python")
+}
+
 // Fixture returns the path of a file or dataset that stock ADIOS2 wrote and
 // that the repository keeps, such as "2.12.1/bp5_basic.bp".
 func Fixture(name string) string { return Root("internal", "testenv", "testdata", name) }

@@ -1,0 +1,170 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/paso/paso/cmd/paso/internal/export"
+	"github.com/paso/paso/cmd/paso/internal/table"
+)
+
+var exportFormats = map[string]export.Format{
+	".arrow": export.Arrow, ".feather": export.Arrow, ".ipc": export.Arrow, ".npy": export.NPY, ".csv": export.CSV,
+}
+
+type exportFlags struct {
+	from        end
+	chosen      choice
+	table, omit []string
+	out, fill   string
+	block       int
+}
+
+func newExport() *cobra.Command {
+	var f exportFlags
+	cmd := &cobra.Command{
+		Use:   "export PATH -o OUT",
+		Short: "Write variables as Arrow, NumPy or CSV",
+		Long: `Export writes variables of a dataset, a lattice file or a live stream for other
+programs to read. OUT's extension chooses the format:
+
+  .arrow .feather .ipc  an Arrow IPC file: a row per step, arrays as tensors,
+                        attributes as metadata
+  .npy                  one variable as a NumPy array, whose first axis is the steps
+  .csv                  a row per cell of arrays of one shape, or per step of values
+  -                     an Arrow stream on standard output
+
+With --table, each has a row per particle instead, however many a step has.
+
+What a format cannot hold is refused by name. OUT appears only when it is whole,
+and a stream that fails ends so that its reader fails too.`,
+		Example: `  paso export run.bp -o run.arrow
+  paso export run.bp --var T --steps -1 --box :,:,64 -o slice.npy
+  paso export run.bp --var time --var energy -o energy.csv
+  paso export run.bp --table id,position,mass -o particles.feather
+  paso export --engine SST live --var T -o - | python watch.py`,
+		Args: operands(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			f.from.path = args[0]
+			if err := f.check(cmd); err != nil {
+				return usageError(cmd, err)
+			}
+			if f.out == "-" {
+				return f.toStream(cmd)
+			}
+			return writeOutput(f.out, []end{f.from}, func(out output) error {
+				return f.run(cmd, export.Job{Format: f.format(), File: out})
+			})
+		},
+	}
+	cmd.Flags().StringVarP(&f.out, "output", "o", "", "the `file` to write, or - for standard output")
+	cmd.Flags().StringSliceVar(&f.table, "table", nil, "a row per particle, with these `variables` as columns: x,y,id")
+	cmd.Flags().StringArrayVar(&f.omit, "omit", nil, "not this variable, nor those that match a `name` with * and ?; may be repeated")
+	cmd.Flags().StringVar(&f.fill, "fill", "", "the `number` for cells that were never written, such as nan or 0")
+	cmd.Flags().IntVar(&f.block, "block", 0, "only the block with this `number` of each local array")
+	f.chosen.addFlags(cmd, true)
+	f.from.addFlags(cmd, "PATH")
+	return cmd
+}
+
+func (f *exportFlags) format() export.Format {
+	return exportFormats[strings.ToLower(filepath.Ext(f.out))]
+}
+
+func (f *exportFlags) check(cmd *cobra.Command) error {
+	_, notNumber := strconv.ParseFloat(f.fill, 64)
+	switch given := cmd.Flags().Changed; {
+	case f.out != "-" && f.format() == 0:
+		return errors.New("-o needs a name that ends in .arrow, .feather, .ipc, .npy or .csv, or - for an Arrow stream")
+	case given("table") && (len(f.table) == 0 || given("var") || given("omit")):
+		return errors.New("--table names the variables itself, without --var and --omit")
+	case given("fill") && notNumber != nil:
+		return fmt.Errorf("--fill: %q is not a number", f.fill)
+	case f.block < 0:
+		return errors.New("--block counts from 0")
+	case !given("block"):
+		f.block = -1
+	}
+	return nil
+}
+
+func (f *exportFlags) toStream(cmd *cobra.Command) error {
+	stdout := cmd.OutOrStdout()
+	if file, ok := stdout.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		return errors.New("an Arrow stream is binary: pipe it to a program, or give -o a file's name")
+	}
+	// Dying of the signal would look like a crash to a live stream's writer.
+	signal.Ignore(syscall.SIGPIPE)
+	out := bufio.NewWriterSize(stdout, 64<<10)
+	err := f.run(cmd, export.Job{Format: export.Arrow, Stream: out})
+	if err != nil {
+		_ = table.BreakArrowStream(out) // Flush repeats its error
+	}
+	flushed := out.Flush()
+	if err == nil {
+		err = flushed
+	}
+	if errors.Is(err, syscall.EPIPE) && errors.Is(flushed, syscall.EPIPE) {
+		return nil // the reader has had enough
+	}
+	return err
+}
+
+// run does a job of which only the output is set.
+func (f *exportFlags) run(cmd *cobra.Command, job export.Job) (err error) {
+	ctx := cmd.Context()
+	r, err := f.from.openReader(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, r.Abandon(ctx)) }()
+	draw, wipe := showProgress(cmd)
+	job.Reader, job.Progress = r, draw
+	job.Steps, job.OneStep = f.chosen.eachStep(ctx, r), f.chosen.steps.single
+	job.Table, job.Block, job.Fill = f.table, f.block, f.fill
+	job.Chosen, job.CheckNames = f.takes, f.checkNames
+	job.Region = func(name string, shape []int) (export.Region, error) {
+		c, err := f.chosen.regionOf(name, shape)
+		return export.Region{Box: c.box, Stride: c.stride, Count: c.count, Dropped: c.dropped}, err
+	}
+	job.Note = func(format string, args ...any) {
+		wipe()
+		say(cmd, format, args...)
+	}
+	err = export.Run(ctx, job)
+	wipe()
+	if err == nil && !f.from.live() && r.Dataset().Unfinished {
+		say(cmd, "%s is unfinished: its writer is still at work, or died, after %s", f.from.path, count(r.NumSteps(), "step"))
+	}
+	if missed := r.Counters().Dropped; missed > 0 {
+		say(cmd, "%s of %s did not reach this reader", count(missed, "step"), f.from.path)
+	}
+	return err
+}
+
+func (f *exportFlags) takes(name string) bool {
+	if len(f.table) > 0 {
+		return slices.Contains(f.table, name)
+	}
+	return f.chosen.hasVariable(name) && !slices.ContainsFunc(f.omit, func(pattern string) bool { return matches(pattern, name) })
+}
+
+func (f *exportFlags) checkNames(names []string) error {
+	for _, name := range f.table {
+		if !slices.Contains(names, name) {
+			return fmt.Errorf("--table: %s has no variable %q; bpls lists those it has", f.from.path, name)
+		}
+	}
+	return f.chosen.checkVariables(f.from.path, names)
+}

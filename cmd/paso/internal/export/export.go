@@ -1,0 +1,179 @@
+// Package export turns the steps of a dataset into the rows of a table.
+//
+// Every layout is the same walk. Some leading axes of the arrays count the rows,
+// and the others are the shape of a row: none lead in a row per step, the first
+// in a row per particle, and all in a row per cell.
+package export
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"iter"
+	"slices"
+
+	"github.com/paso/paso/cmd/paso/internal/table"
+	"github.com/paso/paso/engine"
+	"github.com/paso/paso/selection"
+	"github.com/paso/paso/variable"
+)
+
+// A Format is a kind of output.
+type Format int
+
+// The formats.
+const (
+	Arrow Format = iota + 1
+	NPY
+	CSV
+)
+
+// A Region is the chosen cells of an array.
+type Region struct {
+	Box    selection.Box
+	Stride []int
+	// Count has how many cells are taken along each axis, and Dropped whether the result lacks the axis.
+	Count   []int
+	Dropped []bool
+}
+
+// A Job says what to export, and how.
+type Job struct {
+	Reader *engine.Engine
+	Format Format
+	// File is the output, unless that is the Arrow stream in Stream.
+	File   io.WriteSeeker
+	Stream *bufio.Writer
+
+	// Steps yields the chosen steps. Of a stored dataset it is used twice.
+	Steps iter.Seq2[int, error]
+	// OneStep leaves the axis of steps out of a NumPy array.
+	OneStep bool
+	// Table asks for a row per particle, and has the order of the variables.
+	Table []string
+	// Chosen picks the variables, and CheckNames is told of all that there are.
+	Chosen     func(name string) bool
+	CheckNames func(names []string) error
+	Region     func(name string, shape []int) (Region, error)
+	// Block is the one block to take of local arrays, or -1.
+	Block int
+	// Fill is the number for unwritten cells, or empty.
+	Fill string
+
+	// Note is told what the output cannot say.
+	Note     func(format string, args ...any)
+	Progress func(engine.Progress)
+}
+
+// layout says what a row stands for.
+type layout int
+
+const (
+	perStep layout = iota
+	perParticle
+	perCell
+)
+
+type exporter struct {
+	Job
+	layout  layout
+	sources []*source
+	named   map[string]*source
+	seen    map[string]bool // the names of all variables
+
+	planned    bool
+	planSteps  int
+	lastStep   int // of those that the plan is made of
+	attributes []variable.Attribute
+	changed    map[string]bool // the attributes that were reported to change
+
+	columns  []table.Column
+	hasBlock bool  // there is a column of block numbers
+	indexed  []int // the axes that have a column of indexes
+	out      table.Writer
+	chunks   []table.Chunk
+	numbers  [][]byte // the memory of the columns that are no variables
+	progress engine.Progress
+	lacking  int // steps that are not in a NumPy array
+}
+
+// Run does the job. A stored dataset's metadata is gone through first, so that
+// what cannot be exported is refused before any is. A stream has the columns of its first step.
+func Run(ctx context.Context, job Job) error {
+	e := &exporter{Job: job, named: map[string]*source{}, seen: map[string]bool{}, changed: map[string]bool{}}
+	switch {
+	case len(job.Table) > 0:
+		e.layout = perParticle
+	case job.Format != Arrow:
+		e.layout = perCell
+	}
+	if !e.live() {
+		if err := e.plan(job.Steps); err != nil {
+			return err
+		}
+	}
+	for n, err := range job.Steps {
+		if err == nil && !e.planned {
+			err = e.plan(func(yield func(int, error) bool) { yield(n, nil) })
+		}
+		if err == nil {
+			err = e.writeStep(ctx, n)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if !e.planned {
+		if err := e.plan(func(func(int, error) bool) {}); err != nil {
+			return err
+		}
+	}
+	if e.lacking > 0 {
+		e.Note("the array leaves out %d of the %d steps, which lack variable %q", e.lacking, e.progress.Steps, e.sources[0].Name)
+	}
+	return e.out.Close()
+}
+
+func (e *exporter) live() bool { return e.Reader.Mode() != engine.ReadRandomAccess }
+
+// bare reports whether the output is just the cells of one variable.
+func (e *exporter) bare() bool { return e.Format == NPY && e.layout == perCell }
+
+func (e *exporter) open() (err error) {
+	switch {
+	case e.Stream != nil:
+		e.out, err = table.NewArrowStream(e.Stream, e.columns, e.attributes, e.live())
+	case e.Format == Arrow:
+		e.out, err = table.NewArrowFile(e.File, e.columns, e.attributes)
+	case e.Format == CSV:
+		e.out, err = table.NewCSV(e.File, e.columns)
+	case e.bare():
+		s := e.sources[0]
+		e.out, err = table.NewNPY(e.File, e.columns, table.NPY{Fields: s.Type == variable.Struct, Shape: func(steps, _ int) []int {
+			if e.OneStep {
+				return s.fixed
+			}
+			return slices.Concat([]int{steps}, s.fixed)
+		}})
+	default:
+		e.out, err = table.NewNPY(e.File, e.columns, table.NPY{Fields: true, Shape: func(_, rows int) []int { return []int{rows} }})
+	}
+	return err
+}
+
+// noteChanges reports the attributes of step n that the metadata does not have.
+func (e *exporter) noteChanges(n int) error {
+	now, err := e.Reader.Attributes(engine.AtStep(n))
+	kept := e.attributes
+	for _, a := range now {
+		for len(kept) > 0 && kept[0].Name < a.Name {
+			kept = kept[1:]
+		}
+		same := len(kept) > 0 && kept[0].Name == a.Name && slices.Equal(kept[0].Data, a.Data) && slices.Equal(kept[0].Strings, a.Strings)
+		if !same && !e.changed[a.Name] {
+			e.changed[a.Name] = true
+			e.Note("attribute %q is different in step %d; the metadata is that of step %d", a.Name, n, e.lastStep)
+		}
+	}
+	return err
+}

@@ -1,0 +1,154 @@
+package export
+
+import (
+	"context"
+	"encoding/binary"
+	"iter"
+	"slices"
+
+	"github.com/paso/paso/cmd/paso/internal/table"
+	"github.com/paso/paso/selection"
+	"github.com/paso/paso/variable"
+)
+
+// slabSize is about how many bytes of rows are read at once.
+const slabSize = 8 << 20
+
+func (e *exporter) writeStep(ctx context.Context, n int) error {
+	err := e.walk(n, func(p piece) error { return e.writePiece(ctx, p) })
+	if err == nil && e.Format == Arrow {
+		err = e.noteChanges(n)
+	}
+	if err != nil {
+		return err
+	}
+	e.progress.Steps++
+	if e.bare() && !e.sources[0].present {
+		e.lacking++
+		return nil
+	}
+	return e.out.EndStep()
+}
+
+func (e *exporter) writePiece(ctx context.Context, p piece) error {
+	var extents []int
+	if p.leader != nil {
+		extents = p.leader.extents[:e.leading(p.leader)]
+	}
+	if p.leader == nil || slices.Contains(extents, 0) {
+		if p.leader, extents = nil, nil; !e.hasLoneRow() {
+			return nil
+		}
+	}
+	if absent := slices.IndexFunc(e.sources, func(s *source) bool { return !s.present }); absent >= 0 && e.Format == NPY {
+		return e.sources[absent].refuse("is not in step %d of %s, and NumPy has no null (use .arrow or .csv, or --steps)", p.step, e.Reader.Name())
+	}
+	for slab := range slabs(extents, slabSize/e.rowSize()) {
+		if err := e.writeSlab(ctx, p, slab); err != nil {
+			return err
+		}
+		e.progress.TotalSteps = max(e.planSteps, e.progress.Steps+1)
+		e.Progress(e.progress)
+	}
+	return nil
+}
+
+// hasLoneRow reports whether a piece in which no array counts rows still has one.
+func (e *exporter) hasLoneRow() bool {
+	value := func(s *source) bool { return s.present && len(s.axes) == 0 }
+	array := func(s *source) bool { return s.Kind != variable.GlobalValue }
+	if e.layout == perParticle && slices.ContainsFunc(e.sources, array) {
+		return false // no particles, no rows
+	}
+	return e.layout == perStep || slices.ContainsFunc(e.sources, value)
+}
+
+// rowSize returns about how much memory a row takes.
+func (e *exporter) rowSize() int {
+	const stringSize = 64
+	size := 1 + 8*len(e.numbers)
+	for _, s := range e.sources {
+		element := s.ElementSize()
+		if s.Type == variable.String {
+			element = stringSize
+		}
+		size += element * selection.Box{Count: e.rowShape(s)}.Size()
+	}
+	return size
+}
+
+func (e *exporter) writeSlab(ctx context.Context, p piece, slab selection.Box) error {
+	rows := slab.Size()
+	e.chunks = e.chunks[:0]
+	if !e.bare() {
+		e.addNumbers(rows, 1, 1, p.step, 0)
+	}
+	if e.hasBlock {
+		e.addNumbers(rows, 1, 1, p.block, 0)
+	}
+	for i, axis := range e.indexed {
+		if p.leader == nil {
+			e.chunks = append(e.chunks, table.Chunk{Absent: true})
+			continue
+		}
+		start, stride := p.leader.region.Box.Start[axis], p.leader.region.Stride[axis]
+		e.addNumbers(rows, slab.Count[i], selection.Box{Count: slab.Count[i+1:]}.Size(), start+slab.Start[i]*stride, stride)
+	}
+	for _, s := range e.sources {
+		whole := table.Chunk{Absent: !s.present || p.leader == nil && e.leading(s) > 0}
+		if !whole.Absent {
+			var err error
+			if whole, err = s.read(ctx, p.step, slab, e.Fill); err != nil {
+				return err
+			}
+			if e.progress.Bytes += int64(len(whole.Data)); len(s.axes) == 0 && rows > 1 {
+				whole.Data, whole.Strings = slices.Repeat(whole.Data, rows), slices.Repeat(whole.Strings, rows)
+			}
+		}
+		e.chunks = s.split(e.chunks, whole)
+	}
+	return e.out.Write(rows, e.chunks)
+}
+
+// addNumbers adds a chunk that goes round count numbers, with each in a run of rows.
+func (e *exporter) addNumbers(rows, count, run, first, stride int) {
+	data := slices.Grow(e.numbers[len(e.chunks)][:0], 8*rows)
+	for i := range count {
+		for range run {
+			data = binary.LittleEndian.AppendUint64(data, uint64(first+i*stride))
+		}
+	}
+	for len(data) < 8*rows {
+		data = append(data, data[:min(len(data), 8*rows-len(data))]...)
+	}
+	e.numbers[len(e.chunks)], e.chunks = data, append(e.chunks, table.Chunk{Data: data})
+}
+
+// slabs cuts an array that has cells into boxes of at most so many, but at least
+// one, which follow each other in row-major order. Each box lasts until the next.
+func slabs(extents []int, most int) iter.Seq[selection.Box] {
+	return func(yield func(selection.Box) bool) {
+		box := selection.All(extents...).Clone()
+		if len(extents) == 0 {
+			yield(box)
+			return
+		}
+		cut := len(extents) - 1
+		for ; cut > 0 && extents[cut] <= most; cut-- {
+			most /= extents[cut]
+		}
+		for axis := range cut {
+			box.Count[axis] = 1
+		}
+		for box.Start[0] < extents[0] {
+			if box.Count[cut] = min(max(most, 1), extents[cut]-box.Start[cut]); !yield(box) {
+				return
+			}
+			box.Start[cut] += box.Count[cut]
+			for axis := cut; axis > 0 && box.Start[axis] == extents[axis]; axis-- {
+				box.Start[axis] = 0
+				box.Start[axis-1]++
+			}
+		}
+	}
+}

@@ -1,0 +1,97 @@
+// Package arrow gives arrays to Apache Arrow without copying them, as a tensor
+// or as the columns of a record batch.
+//
+// [ReadTensor] and [ReadColumn] read any selection of a variable straight into
+// the memory that Arrow then uses. [NewTensor] and [NewColumn] wrap a slice that
+// the caller has, which must stay unchanged while Arrow uses it. All that memory
+// is Go's, so calling Release is optional.
+//
+// Shapes have the slowest axis first. Arrow has no complex numbers, so they
+// become real ones with a last axis of 2: the real part, then the imaginary.
+package arrow
+
+import (
+	"context"
+	"slices"
+
+	"github.com/apache/arrow/go/v14/arrow"
+	"github.com/apache/arrow/go/v14/arrow/array"
+	"github.com/apache/arrow/go/v14/arrow/memory"
+	"github.com/apache/arrow/go/v14/arrow/tensor"
+
+	"github.com/paso/paso/engine"
+	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/raw"
+	"github.com/paso/paso/selection"
+	"github.com/paso/paso/variable"
+)
+
+// Number is the types that Arrow lays out as Go does.
+type Number interface {
+	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 |
+		~float32 | ~float64 | ~complex64 | ~complex128
+}
+
+var numberTypes = map[variable.Type]arrow.DataType{
+	variable.Int8:       arrow.PrimitiveTypes.Int8,
+	variable.Int16:      arrow.PrimitiveTypes.Int16,
+	variable.Int32:      arrow.PrimitiveTypes.Int32,
+	variable.Int64:      arrow.PrimitiveTypes.Int64,
+	variable.Uint8:      arrow.PrimitiveTypes.Uint8,
+	variable.Uint16:     arrow.PrimitiveTypes.Uint16,
+	variable.Uint32:     arrow.PrimitiveTypes.Uint32,
+	variable.Uint64:     arrow.PrimitiveTypes.Uint64,
+	variable.Float32:    arrow.PrimitiveTypes.Float32,
+	variable.Float64:    arrow.PrimitiveTypes.Float64,
+	variable.Complex64:  arrow.PrimitiveTypes.Float32,
+	variable.Complex128: arrow.PrimitiveTypes.Float64,
+	variable.Char:       arrow.PrimitiveTypes.Int8,
+}
+
+// NewTensor returns a tensor of the given shape that shares the memory of
+// cells. With no shape it has one axis.
+func NewTensor[T Number](cells []T, shape ...int) (tensor.Interface, error) {
+	numbers, shape, err := wrap(cells, shape)
+	if err != nil {
+		return nil, err
+	}
+	extents := make([]int64, len(shape))
+	for axis, n := range shape {
+		extents[axis] = int64(n)
+	}
+	return tensor.New(numbers, extents, nil, make([]string, len(shape))), nil
+}
+
+// ReadTensor reads what [engine.Variable.Get] would into a new tensor, whose shape
+// is [engine.Variable.MemoryShape]. A value in one step has shape [1].
+func ReadTensor[T Number](ctx context.Context, r *engine.Engine, v *engine.Variable[T], selectors ...engine.Selector) (tensor.Interface, error) {
+	cells, shape, err := read(ctx, r, v, selectors)
+	if err != nil {
+		return nil, err
+	}
+	return NewTensor(cells, shape...)
+}
+
+func read[T Number](ctx context.Context, r *engine.Engine, v *engine.Variable[T], selectors []engine.Selector) (cells []T, shape []int, err error) {
+	if cells, err = v.Read(ctx, r, selectors...); err == nil {
+		shape, err = v.MemoryShape(selectors...)
+	}
+	return cells, shape, err
+}
+
+// wrap returns cells as a flat array of real numbers, and the shape of those.
+func wrap[T Number](cells []T, shape []int) (arrow.ArrayData, []int, error) {
+	if len(shape) == 0 {
+		shape = []int{len(cells)}
+	}
+	length, ok := selection.Size(shape...)
+	if !ok || length != len(cells) {
+		return nil, nil, errs.Invalid("%d elements do not make an array of shape %v", len(cells), shape)
+	}
+	stored, _ := variable.TypeOf[T]()
+	if stored == variable.Complex64 || stored == variable.Complex128 {
+		shape, length = slices.Concat(shape, []int{2}), 2*length
+	}
+	buffers := []*memory.Buffer{nil, memory.NewBufferBytes(raw.Bytes(cells))}
+	return array.NewData(numberTypes[stored], length, buffers, nil, 0, 0), shape, nil
+}
