@@ -40,7 +40,7 @@ func NewHeader(columnMajor bool) Header {
 func (h *Header) Check() error {
 	switch {
 	case h[formatAt] == 4:
-		return errs.Unsupported("the format is BP4, and paso reads BP5")
+		return errs.Unsupported("the format is BP4, not BP5")
 	case h[formatAt] != 5 || h[byteOrderAt] > 1 || h[orderAt] != 'n' && h[orderAt] != 'y':
 		return errs.Damaged("it does not start with a BP5 header")
 	case h[byteOrderAt] != 0:

@@ -2,26 +2,35 @@ package engine
 
 import (
 	"context"
-	"os"
 
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/bp4"
 	"github.com/paso/paso/engine/internal/bp5"
+	"github.com/paso/paso/engine/internal/disk"
 	"github.com/paso/paso/engine/internal/inline"
 	"github.com/paso/paso/engine/internal/lattice"
 	"github.com/paso/paso/engine/internal/null"
 	"github.com/paso/paso/engine/internal/sst"
-	"github.com/paso/paso/engine/internal/team"
+	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/latfile"
 )
 
 const defaultEngine = "File"
 
+// Readers go by what is on disk, whichever of these the engine's name says.
+var (
+	bpFormats = []disk.Format{bp4.BP3, bp4.BP4, bp5.Format}
+	openBP    = disk.Open(nil, bpFormats...)
+)
+
 // backends has every engine that SetEngine knows.
 var backends = map[string]backend.Backend{
-	"BP5":        bp5.Backend,
-	"BPFile":     bp5.Backend,
-	"File":       {Create: createFile, Open: openFile},
-	"FileStream": bp5.Backend,
+	"BP3":        {Create: refuseOld("BP3"), Open: openBP},
+	"BP4":        {Create: refuseOld("BP4"), Open: openBP},
+	"BP5":        {Create: createBP, Open: openBP},
+	"BPFile":     {Create: createBP, Open: openBP},
+	"File":       {Create: createFile, Open: disk.Open(lattice.Backend(latfile.NERSC).Open, bpFormats...)},
+	"FileStream": {Create: createBP, Open: openBP},
 	"Inline":     inline.Backend,
 	"SST":        sst.Backend,
 	"ILDG":       lattice.Backend(latfile.ILDG),
@@ -38,22 +47,28 @@ func createFile(ctx context.Context, request backend.Request) (backend.Sink, err
 	if format := lattice.FormatOf(request.Path); format != "" {
 		return lattice.Backend(format).Create(ctx, request)
 	}
-	return bp5.Backend.Create(ctx, request)
+	return createBP(ctx, request)
 }
 
-// openFile reads BP5, unless rank 0 finds a plain file.
-func openFile(ctx context.Context, request backend.Request) (backend.Source, error) {
-	plain, err := request.Team.Round(ctx, team.Report{Call: "Open"}, func([][]byte) ([]byte, error) {
-		if f, err := request.FS.Open(request.Path, os.O_RDONLY); err == nil {
-			return []byte("a plain file"), f.Close()
-		}
-		return nil, nil
-	})
-	switch {
-	case err != nil:
-		return nil, err
-	case len(plain) > 0:
-		return lattice.Backend(latfile.NERSC).Open(ctx, request)
+// createBP writes BP5. If it cannot append, it looks whether an older format is why.
+func createBP(ctx context.Context, request backend.Request) (backend.Sink, error) {
+	sink, err := bp5.Create(ctx, request)
+	if err == nil || !request.Append {
+		return sink, err
 	}
-	return bp5.Backend.Open(ctx, request)
+	if files, openErr := disk.OpenFiles(disk.Place{FS: request.FS, Path: request.Path}); openErr == nil {
+		for name, format := range map[string]disk.Format{"BP3": bp4.BP3, "BP4": bp4.BP4} {
+			if format.Recognizes(files) {
+				err = errs.Unsupported("the dataset is %s, and paso appends only to BP5; make a BP5 copy with `paso convert`, and append to that", name)
+			}
+		}
+		_ = files.Close() // nothing was written
+	}
+	return nil, err
+}
+
+func refuseOld(name string) func(context.Context, backend.Request) (backend.Sink, error) {
+	return func(context.Context, backend.Request) (backend.Sink, error) {
+		return nil, errs.Unsupported(`paso reads %s, but does not write it; set the engine to "BP5", which ADIOS2 reads from 2.9 on`, name)
+	}
 }

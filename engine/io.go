@@ -58,7 +58,8 @@ func (io *IO) EngineType() string { return io.engine }
 
 // SetEngine chooses where steps go to or come from, in any letter case:
 //
-//   - "BP5", "BPFile" or "FileStream": a dataset on disk.
+//   - "BP5", "BPFile" or "FileStream": a dataset on disk. A writer writes BP5, and a
+//     reader reads BP5, BP4 or BP3, whichever it finds. "BP4" and "BP3" are the same to a reader.
 //   - "NERSC", "ILDG", "SciDAC", "MILC", "openQCD" or "Raw": a file of lattice QCD.
 //   - "File", the default: BP5, or a lattice file. A reader goes by the content, and a
 //     writer by the extensions .nersc, .ildg, .scidac, .milc and .openqcd.
@@ -131,8 +132,8 @@ func (io *IO) open(ctx context.Context, e *Engine, options []Option) error {
 	}
 	request.Team = ranks
 	// The call's name has what the ranks must have in common.
-	call := fmt.Sprintf("Open of %q in mode %v (engine %s, AsyncWrite %v, Statistics %v, IgnoreFlattenSteps %v)",
-		filepath.Clean(e.path), e.mode, io.engine, request.Async, !request.NoStatistics, request.IgnoreFlatten)
+	call := fmt.Sprintf("Open of %q in mode %v (engine %s, AsyncWrite %v, Statistics %v, IgnoreFlattenSteps %v, SelectSteps %q)",
+		filepath.Clean(e.path), e.mode, io.engine, request.Async, !request.NoStatistics, request.IgnoreFlatten, request.SelectSteps)
 	switch err = ranks.Agree(ctx, call, mistake); {
 	case err != nil:
 	case e.mode >= Read:

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/pick"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/transport"
 )
@@ -47,7 +48,7 @@ func ColumnMajor() Option {
 }
 
 // Ranks makes the ranks of comm write or read one dataset together. They must
-// give Open the same path, mode, engine, [AsyncWrite], [Statistics] and
+// give Open the same path, mode, engine, [AsyncWrite], [Statistics], [SelectSteps] and
 // [IgnoreFlattenSteps]. Rank 0's settings decide how the dataset is laid out, its
 // working directory where a relative path leads, and its deadline how long readers wait for a step.
 //
@@ -124,6 +125,7 @@ func AppendAfterSteps(n int) Option {
 }
 
 // FlattenSteps makes a writer that starts a dataset ask its readers to show all steps as one.
+// BP4 and BP3 have no place for that wish, so for them it is given to the reader.
 func FlattenSteps(flatten bool) Option {
 	return set(func(s *backend.Settings) { s.Flatten = flatten })
 }
@@ -131,6 +133,19 @@ func FlattenSteps(flatten bool) Option {
 // IgnoreFlattenSteps makes a reader see each step of a dataset whose writer asked for them to be shown as one.
 func IgnoreFlattenSteps(ignore bool) Option {
 	return set(func(s *backend.Settings) { s.IgnoreFlatten = ignore })
+}
+
+// SelectSteps makes a reader see only some of a dataset's steps, numbered from 0
+// again, as in ADIOS2. Spaces keep the ranges apart, and each is first, first:last or
+// first:last:stride, where last is included and may be n: "0:n:2 5" is step 5 and the even
+// ones. The default, "", is all. Attributes that came with a step that is left out
+// show from the next one on. A writer ignores it, and a stream's reader refuses it.
+func SelectSteps(ranges string) Option {
+	return Option{func(s *backend.Settings) error {
+		s.SelectSteps = ranges
+		_, err := pick.Parse(ranges)
+		return err
+	}}
 }
 
 // MaxOpenFiles limits the data files that a reader keeps open. The default, 0, is 32.

@@ -74,6 +74,7 @@ var parameters = withUnused(map[string]parameter{
 	"RendezvousReaderCount":       integer(RendezvousReaders),
 	"ReserveQueueLimit":           integer(ReserveSteps),
 	"SecureStream":                onOff(SecureStream),
+	"SelectSteps":                 text(SelectSteps),
 	"SharedMemory":                onOff(SharedMemory),
 	"SpeculativePreloadMode":      oneOf(map[string]Option{"On": Preload(true), "Off": Preload(false), "Auto": Preload(false)}),
 	"SpreadFiles":                 integer(SpreadFiles),

@@ -7,6 +7,7 @@ import (
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/flatten"
+	"github.com/paso/paso/engine/internal/pick"
 	"github.com/paso/paso/engine/internal/plan"
 	"github.com/paso/paso/engine/internal/team"
 	"github.com/paso/paso/internal/errs"
@@ -43,7 +44,16 @@ func openReader(ctx context.Context, io *IO, request backend.Request) (*reader, 
 	}
 	r := &reader{source: source, team: request.Team, random: request.Random, order: order(request.ColumnMajor), pace: plan.Pace{Threads: request.Threads, Remote: source.Dataset().Remote, Cache: new(plan.Cache)}, number: -1}
 	r.archive, _ = source.(backend.Archive)
-	if r.keepsSteps = r.archive == nil || !source.Dataset().Flatten || request.IgnoreFlatten; !r.keepsSteps {
+	if selected, _ := pick.Parse(request.SelectSteps); selected != nil { // the option has checked it
+		if r.archive == nil {
+			return nil, errors.Join(errs.Invalid("SelectSteps is for files, and engine %s is a stream", io.engine), source.Close(ctx))
+		}
+		r.archive = pick.New(r.archive, selected)
+		r.source = r.archive
+	}
+	about := source.Dataset()
+	flat := about.Flatten || request.Flatten && (about.Format == "BP3" || about.Format == "BP4")
+	if r.keepsSteps = r.archive == nil || !flat || request.IgnoreFlatten; !r.keepsSteps {
 		r.archive = flatten.New(r.archive)
 		r.source = r.archive
 	}

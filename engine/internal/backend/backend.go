@@ -57,6 +57,7 @@ type Settings struct {
 	QueueLimit    int
 	Flatten       bool
 	IgnoreFlatten bool
+	SelectSteps   string
 
 	Comm  transport.Comm
 	Async bool

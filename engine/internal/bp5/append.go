@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/paso/paso/bpformat"
+	"github.com/paso/paso/engine/internal/disk"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/vfs"
 )
@@ -24,16 +25,16 @@ type keep struct {
 // planAppend works out what to keep, and changes nothing. It returns nil for
 // nothing. It never drops a published step that the caller did not ask it to.
 func planAppend(dir directory, steps int) (_ *keep, err error) {
-	d, err := openDataset(dir, 0)
-	if errors.Is(err, errNoHeader) && isEmpty(dir, metadataFile) {
+	d, err := openDataset(dir)
+	if disk.LacksHeader(err) && isEmpty(dir, metadataFile) {
 		return nil, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, d.close()) }()
+	defer func() { err = errors.Join(err, d.Close()) }()
 	if steps < 0 || steps > d.Len() {
-		if err := d.lostSteps(); err != nil {
+		if err := d.LostSteps(); err != nil {
 			return nil, d.advise(d.Len(), err)
 		}
 	}
@@ -54,7 +55,7 @@ func planAppend(dir directory, steps int) (_ *keep, err error) {
 	}
 	last, err := d.load(steps - 1)
 	return &keep{
-		log:   bpformat.Log{Header: d.header, Step: steps, Position: d.metadataEnd(steps)},
+		log:   bpformat.Log{Header: d.header, Step: steps, Position: disk.MetadataEnd(d, steps)},
 		index: last.entry.IndexEnd(), formats: d.formatsSize, data: d.dataCuts(steps), last: last,
 	}, err
 }
@@ -81,7 +82,7 @@ func (d *dataset) advise(steps int, damage error) error {
 
 // checkFormatsTail makes sure that no kept step needs the torn end of mmd.0, which is about to be cut.
 func (d *dataset) checkFormatsTail(steps int) error {
-	size, err := presentSize(d.meta.Size(formatsNumber))
+	size, err := disk.PresentSize(d.Meta.Size(disk.FormatsNumber))
 	for n := 0; err == nil && size > d.formatsSize && n < steps; n++ {
 		if _, err = d.load(n); err == nil {
 			_, err = d.Changes(n)
@@ -133,7 +134,7 @@ func (k *keep) cutData(dir directory) error {
 		return removeFiles(dir, func(name string) bool { return name == profileFile || dataFileName.MatchString(name) })
 	}
 	for file, size := range k.data {
-		err := dir.with(dataFile(file), os.O_RDWR, func(f vfs.File) error { return shorten(f, size) })
+		err := dir.with(disk.DataFile(file), os.O_RDWR, func(f vfs.File) error { return shorten(f, size) })
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}

@@ -8,30 +8,27 @@ package bp5
 
 import (
 	"errors"
-	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
-	"strconv"
-	"strings"
 
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/disk"
 	"github.com/paso/paso/internal/vfs"
 )
 
-// Backend is the engine "BP5".
-var Backend = backend.Backend{Create: create, Open: open}
+// Format reads any directory as BP5.
+var Format = disk.Format{
+	Recognizes: func(files *disk.Files) bool { return !files.Plain },
+	New:        func(files *disk.Files) disk.Reader { return newDataset(files) },
+}
 
 const (
-	indexFile    = "md.idx"
-	metadataFile = "md.0"
-	formatsFile  = "mmd.0"
+	indexFile    = disk.IndexFile
+	metadataFile = disk.MetadataFile
+	formatsFile  = disk.FormatsFile
 	// profileFile is ADIOS2's, and describes the run that paso writes over.
 	profileFile = "profiling.json"
 )
-
-func dataFile(n int) string { return "data." + strconv.Itoa(n) }
 
 var dataFileName = regexp.MustCompile(`^data\.(0|[1-9][0-9]*)$`)
 
@@ -47,16 +44,7 @@ type directory struct {
 }
 
 func locate(request backend.Request) (directory, error) {
-	path := filepath.Clean(request.Path)
-	if strings.HasPrefix(path, "..") {
-		// Abs would climb from $PWD, which may be a link; the system climbs from where that leads.
-		here, err := os.Getwd()
-		if err == nil {
-			here, err = filepath.EvalSymlinks(here)
-		}
-		return directory{request.FS, filepath.Join(here, path)}, err
-	}
-	path, err := filepath.Abs(path)
+	path, err := disk.Absolute(request.Path)
 	return directory{request.FS, path}, err
 }
 
@@ -79,13 +67,3 @@ func shorten(f vfs.File, size int) error {
 	}
 	return err
 }
-
-// present takes a short read, or a missing file, for just that many bytes.
-func present(n int, err error) (int, error) {
-	if errors.Is(err, io.EOF) || errors.Is(err, fs.ErrNotExist) {
-		err = nil
-	}
-	return n, err
-}
-
-func presentSize(n int64, err error) (int, error) { return present(int(n), err) }

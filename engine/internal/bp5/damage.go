@@ -3,12 +3,13 @@ package bp5
 import (
 	"fmt"
 
+	"github.com/paso/paso/engine/internal/disk"
 	"github.com/paso/paso/internal/errs"
 )
 
 // Damage implements backend.Archive.
 func (d *dataset) Damage() error {
-	if err := d.lostSteps(); err != nil || d.Len() == 0 {
+	if err := d.LostSteps(); err != nil || d.Len() == 0 {
 		return err
 	}
 	last := d.Len() - 1
@@ -20,18 +21,18 @@ func (d *dataset) Damage() error {
 	return d.formatsError
 }
 
-// lostSteps returns an error if there were steps behind those that the index has.
+// LostSteps returns an error if there were steps behind those that the index has.
 // What an open or killed writer has left unfinished is not damage; nor are the
 // zeros that a power cut can leave in its place.
-func (d *dataset) lostSteps() error {
+func (d *dataset) LostSteps() error {
 	if d.tailError != nil && (!d.active() || !d.zeroTail) {
-		return in(indexFile, d.tailError)
+		return disk.In(indexFile, d.tailError)
 	}
 	if d.active() {
 		return nil
 	}
-	size, err := presentSize(d.meta.Size(metadataNumber))
-	switch surplus := size - d.metadataEnd(d.Len()); {
+	size, err := disk.PresentSize(d.Meta.Size(disk.MetadataNumber))
+	switch surplus := size - disk.MetadataEnd(d, d.Len()); {
 	case err != nil:
 		return err
 	case d.indexSize > d.index.Size():
@@ -41,17 +42,10 @@ func (d *dataset) lostSteps() error {
 	default:
 		return nil
 	}
-	if !d.quiet() {
+	if !d.Quiet(d.header[:], d.indexSize) {
 		return nil
 	}
-	return in(indexFile, err)
-}
-
-// quiet reports whether no writer has touched md.idx since it was read.
-func (d *dataset) quiet() bool {
-	header, err := d.readHeader()
-	size, _ := presentSize(d.indexFile.Size())
-	return err == nil && header == d.header && size == d.indexSize
+	return disk.In(indexFile, err)
 }
 
 // checkStored returns nil if step n has sound metadata, and files that are long enough for its blocks.
@@ -65,18 +59,9 @@ func (d *dataset) checkStored(n int) error {
 		return err
 	}
 	for file, end := range ends {
-		if err := d.holds(file, end); err != nil {
+		if err := d.Holds(file, end); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// holds returns nil if a data file is at least so long.
-func (d *dataset) holds(file, end int) error {
-	size, err := presentSize(d.data.Size(file))
-	if err == nil && size < end {
-		err = in(dataFile(file), errs.Damaged("the step needs %d bytes, and the file has %d", end, size))
-	}
-	return err
 }

@@ -1,38 +1,22 @@
 package bp5
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"sync"
-	"sync/atomic"
-	"syscall"
 
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/vfs"
+	"github.com/paso/paso/engine/internal/disk"
+	"github.com/paso/paso/internal/wire"
 )
 
-// defaultOpenFiles leaves room for the program's own files under a limit of 64.
-const defaultOpenFiles = 32
+// padding is the most that lies between two blocks in a row.
+const padding = 64
 
-// The numbers of the files in dataset.meta.
-const (
-	metadataNumber = iota
-	formatsNumber
-)
-
-// dataset reads the steps that md.idx had when it was last looked at.
+// dataset is a disk.Reader.
 type dataset struct {
-	dir        directory
-	indexFile  vfs.File
-	meta, data *vfs.Pool
-	// replaced is set once a file could not be opened, as the path leads elsewhere now.
-	replaced atomic.Bool
+	*disk.Files
 
 	header bpformat.Header
 	index  bpformat.Index
@@ -41,11 +25,7 @@ type dataset struct {
 	tailError error
 	zeroTail  bool
 
-	mutex sync.Mutex
-	// The bytes of window never change, since steps refer to them. Those of scan, which Has uses, are reused.
-	window, scan window
-	// given is what another rank has read of md.0.
-	given      []window
+	mutex      sync.Mutex
 	recordList [][]byte
 	cached     *step
 	// formatsSize is where the whole entries of mmd.0 end, and formatsError what is wrong among them.
@@ -53,105 +33,48 @@ type dataset struct {
 	formatsSize  int
 	formatsError error
 
-	ahead ahead
+	indexShared, formatsShared int
 }
 
-func openDataset(dir directory, maxOpenFiles int) (*dataset, error) {
-	d, err := openFiles(dir, maxOpenFiles)
+func newDataset(files *disk.Files) *dataset {
+	files.Lookahead, files.Slack = bpformat.Lookahead, padding
+	return &dataset{Files: files, formats: new(bpformat.Formats)}
+}
+
+func openDataset(dir directory) (*dataset, error) {
+	files, err := disk.OpenFiles(disk.Place{FS: dir.fs, Path: dir.path})
 	if err != nil {
 		return nil, err
 	}
-	if err := d.refresh(); err != nil {
-		return nil, errors.Join(err, d.close())
+	d := newDataset(files)
+	if err := d.Refresh(); err != nil {
+		return nil, errors.Join(err, d.Close())
 	}
 	return d, nil
 }
 
-// openFiles reads nothing.
-func openFiles(dir directory, maxOpenFiles int) (*dataset, error) {
-	f, err := dir.fs.Open(dir.join(indexFile), os.O_RDONLY)
-	if err != nil {
-		return nil, explainNoIndex(dir, err)
-	}
-	d := &dataset{dir: dir, indexFile: f, formats: new(bpformat.Formats)}
-	files := pinnedFS{dir.fs, d}
-	d.meta = vfs.NewPool(files, func(n int) string { return dir.join([]string{metadataFile, formatsFile}[n]) }, 2)
-	d.data = vfs.NewPool(files, func(n int) string { return dir.join(dataFile(n)) }, cmp.Or(maxOpenFiles, defaultOpenFiles))
-	return d, nil
-}
-
-// errNoHeader is also what a reader finds while a writer is creating the dataset.
-var errNoHeader = errs.Damaged("it is too short for a header, as it also is until ADIOS2 has ended a first step")
-
-func explainNoIndex(dir directory, err error) error {
-	if errors.Is(err, syscall.ENOTDIR) {
-		return errs.Unsupported("it is a plain file, and a BP5 dataset is a directory")
-	}
-	if !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	switch names, listErr := dir.fs.ReadDir(dir.path); {
-	case listErr != nil:
-		return errs.New(errs.ErrNotFound, "no such dataset: %w", fs.ErrNotExist)
-	case slices.Contains(names, metadataFile):
-		return errs.Damaged("%s is missing: %w", indexFile, fs.ErrNotExist)
-	}
-	return errs.New(errs.ErrNotFound, "the directory is not a dataset: it has no %s: %w", indexFile, fs.ErrNotExist)
-}
-
-func (d *dataset) close() error {
-	d.ahead.filling.Wait()
-	return errors.Join(d.indexFile.Close(), d.meta.Close(), d.data.Close())
-}
-
-// refresh reads what was added to md.idx. The header comes first, so if it says
+// Refresh implements disk.Reader. The header comes first, so if it says
 // that the writer has closed, the records are complete.
-func (d *dataset) refresh() error {
+func (d *dataset) Refresh() error {
 	header, err := d.readHeader()
 	if err != nil {
 		return err
 	}
-	size, err := presentSize(d.indexFile.Size())
-	if err != nil {
-		return err
-	}
 	known := d.index.Size()
-	more := make([]byte, max(size-known, 0))
-	n, err := present(d.indexFile.ReadAt(more, int64(known)))
+	more, err := d.ReadIndex(known)
 	if err != nil {
 		return err
 	}
-	d.header, d.indexSize, d.tailError = header, known+n, d.index.Extend(more[:n])
-	d.zeroTail = !slices.ContainsFunc(more[d.index.Size()-known:n], func(b byte) bool { return b != 0 })
+	d.header, d.indexSize, d.tailError = header, known+len(more), d.index.Extend(more)
+	d.zeroTail = !slices.ContainsFunc(more[d.index.Size()-known:], func(b byte) bool { return b != 0 })
 	return nil
 }
 
 func (d *dataset) readHeader() (header bpformat.Header, err error) {
-	n, err := present(d.indexFile.ReadAt(header[:], 0))
-	switch {
-	case err != nil:
+	if err := d.ReadHeader(header[:]); err != nil {
 		return header, err
-	case n < len(header):
-		err = fmt.Errorf("%w: it has %d bytes", errNoHeader, n)
-	default:
-		err = header.Check()
 	}
-	return header, in(indexFile, err)
-}
-
-// in puts a file's name before an error, which may be nil.
-func in(file string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s: %w", file, err)
-}
-
-func at(file string, position int, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s, byte %d: %w", file, position, err)
+	return header, disk.In(indexFile, header.Check())
 }
 
 func (d *dataset) active() bool {
@@ -170,12 +93,55 @@ func (d *dataset) Dataset() backend.Dataset {
 	}
 }
 
-// metadataEnd returns where the first n steps end in md.0.
-func (d *dataset) metadataEnd(n int) int {
-	if n == 0 {
-		return 0
+// Extent implements disk.Reader.
+func (d *dataset) Extent(n int) (position, size int) {
+	entry := d.index.Entry(n)
+	return entry.Extent()
+}
+
+// LastRecord implements disk.Reader.
+func (d *dataset) LastRecord() (int, []byte) {
+	record, _ := d.index.LastRecord()
+	return d.index.Size() - len(record), record
+}
+
+// WriterDied reports whether the dataset's writer held a lock that is now free.
+func (d *dataset) WriterDied() bool {
+	if active, hadLock := d.header.Writer(); !active || !hadLock {
+		return false
 	}
-	entry := d.index.Entry(n - 1)
-	position, size := entry.Extent()
-	return position + size
+	if locked, known := d.Index.Locked(); locked || !known {
+		return false
+	}
+	// ADIOS2 takes no lock, and leaves the mark of a dead paso writer when it
+	// appends. Its steps give it away; paso's Open adds a list of writers behind them.
+	if _, isStep := d.index.LastRecord(); isStep {
+		s, err := d.load(d.Len() - 1)
+		return err != nil || s.sealed
+	}
+	return true
+}
+
+// Share implements disk.Reader. A rank that lacks some formats reads them for itself.
+func (d *dataset) Share(w *wire.Writer) {
+	if d.indexShared == 0 {
+		_ = d.loadFormats()
+	}
+	formats, _ := d.ReadMeta(nil, disk.FormatsNumber, d.formatsShared, d.formatsSize-d.formatsShared)
+	w.Bytes(d.header[:])
+	w.Bytes(d.index.Records()[d.indexShared:])
+	w.Int(d.formatsShared)
+	w.Bytes(formats)
+	d.indexShared, d.formatsShared = len(d.index.Records()), d.formatsShared+len(formats)
+}
+
+// Take implements disk.Reader.
+func (d *dataset) Take(r *wire.Reader) error {
+	copy(d.header[:], r.Bytes())
+	err := d.index.Extend(slices.Clone(r.Bytes()))
+	// This rank may have read some of the formats for itself.
+	if known, formats := d.formatsSize-r.Int(), r.Bytes(); 0 <= known && known < len(formats) {
+		d.takeFormats(formats[known:])
+	}
+	return err
 }

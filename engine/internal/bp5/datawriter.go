@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 
+	"github.com/paso/paso/engine/internal/disk"
 	"github.com/paso/paso/internal/vfs"
 )
 
@@ -19,7 +20,7 @@ type dataWriter struct {
 }
 
 func (w *dataWriter) open(dir directory, n int, shared bool) (err error) {
-	if w.File, err = dir.fs.Open(dir.join(dataFile(n)), os.O_RDWR|os.O_CREATE); err != nil {
+	if w.File, err = dir.fs.Open(dir.join(disk.DataFile(n)), os.O_RDWR|os.O_CREATE); err != nil {
 		w.File = nil
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/disk"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/vfs"
 )
@@ -115,7 +116,7 @@ func (j *journal) start(kept *keep, writers []bpformat.Contribution) (err error)
 func (j *journal) startIndex(size int, writers []bpformat.Contribution) error {
 	// The old header says how to read the old steps, so it stays until they are cut.
 	var old bpformat.Header
-	n, err := present(j.index.ReadAt(old[:], 0))
+	n, err := disk.Present(j.index.ReadAt(old[:], 0))
 	if err == nil && n == len(old) {
 		old.SetWriter(true, j.locked)
 		err = j.writeHeader(&old)

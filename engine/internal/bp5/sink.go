@@ -38,7 +38,8 @@ type sink struct {
 	message wire.Writer
 }
 
-func create(ctx context.Context, request backend.Request) (backend.Sink, error) {
+// Create opens a dataset for writing.
+func Create(ctx context.Context, request backend.Request) (backend.Sink, error) {
 	s := &sink{team: request.Team, threads: request.Threads}
 	reply, err := s.round(ctx, "Open", nil, nil, func([][]byte) (_ []byte, err error) {
 		if s.owner, s.terms, err = openOwner(request); err == nil {

@@ -6,6 +6,7 @@ import (
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/bpstep"
+	"github.com/paso/paso/engine/internal/disk"
 	"github.com/paso/paso/internal/errs"
 )
 
@@ -22,10 +23,10 @@ type step struct {
 // Fetch implements bpstep.Data.
 func (s *step) Fetch(_ context.Context, writer, offset int, buffer []byte) ([]byte, error) {
 	file, position, room := s.entry.Locate(writer, offset)
-	if s.dataset.readAhead(s, file, position, position+min(room, s.DataSize(writer)-offset), buffer) {
+	if s.dataset.ReadAhead(s, file, position, position+min(room, s.DataSize(writer)-offset), buffer) {
 		return buffer, nil
 	}
-	n, err := present(s.dataset.data.ReadAt(file, buffer, int64(position)))
+	n, err := disk.Present(s.dataset.Data.ReadAt(file, buffer, int64(position)))
 	if err == nil && n < len(buffer) {
 		err = s.Blame(writer, offset, errs.Damaged("the block needs %d bytes, and the file has %d left", len(buffer), n))
 	}
@@ -38,7 +39,7 @@ func (s *step) Fetch(_ context.Context, writer, offset int, buffer []byte) ([]by
 // Holds implements bpstep.Data.
 func (s *step) Holds(writer, offset, size int) error {
 	file, position, _ := s.entry.Locate(writer, offset)
-	if err := s.dataset.holds(file, position+size); err != nil {
+	if err := s.dataset.Holds(file, position+size); err != nil {
 		return s.unlessRewound(err)
 	}
 	return nil
@@ -47,16 +48,26 @@ func (s *step) Holds(writer, offset, size int) error {
 // Blame implements bpstep.Data.
 func (s *step) Blame(writer, offset int, damage error) error {
 	file, position, _ := s.entry.Locate(writer, offset)
-	return s.unlessRewound(at(dataFile(file), position, damage))
+	return s.unlessRewound(disk.At(disk.DataFile(file), position, damage))
 }
 
 // unlessRewound tells damage from a step that a writer has dropped or replaced since it was opened.
 func (s *step) unlessRewound(damage error) error {
-	if stands, err := s.dataset.stands(s.number, s.fingerprint()); err == nil && !stands {
-		return errs.New(errs.ErrRewound, "a writer has dropped this step while it was being read")
-	}
-	return damage
+	position, _ := s.entry.Extent()
+	return s.dataset.UnlessRewound(position, s.metadata, damage)
 }
+
+// Final implements disk.Walker. A writer may be at work behind the last step, but not before it.
+func (s *step) Final(file, end int) int {
+	last := s.dataset.index.Entry(s.dataset.Len() - 1)
+	if lastFile, start, _ := last.Locate(0, 0); lastFile == file {
+		return max(end, start)
+	}
+	return end
+}
+
+// Stale implements disk.Walker.
+func (s *step) Stale() bool { return !s.Seal.Checksums && s.unlessRewound(nil) != nil }
 
 // dataEnds returns where the step's blocks end in each data file that has some.
 func (s *step) dataEnds() (map[int]int, error) {

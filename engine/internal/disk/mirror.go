@@ -1,12 +1,10 @@
-package bp5
+package disk
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
-	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/team"
 	"github.com/paso/paso/internal/wire"
@@ -24,83 +22,84 @@ type mirror struct {
 	*dataset
 	team    *team.Team
 	request backend.Request
+	formats []Format
 	// astray is why this rank could not take in an update. Later ones would not fit.
 	astray error
 
-	// On rank 0:
-	leader                 *follower
-	indexSent, formatsSent int
+	leader *follower // on rank 0
 }
 
-func open(ctx context.Context, request backend.Request) (backend.Source, error) {
-	if request.Team.Alone() {
-		f, err := follow(ctx, request)
+// Opener is the Open of a backend.Backend.
+type Opener = func(context.Context, backend.Request) (backend.Source, error)
+
+// Open returns an Opener that reads a dataset by the first of the formats that recognizes it.
+// The last takes any directory. A plain file that none recognizes goes to other, unless that is nil.
+func Open(other Opener, formats ...Format) Opener {
+	return func(ctx context.Context, request backend.Request) (backend.Source, error) {
+		m := &mirror{team: request.Team, request: request, formats: formats}
+		update, err := m.team.Round(ctx, team.Report{Call: "Open"}, func([][]byte) (_ []byte, err error) {
+			switch m.leader, err = follow(ctx, request, formats); {
+			case other != nil && errors.Is(err, errPlainFile):
+				return nil, nil
+			case err != nil, m.team.Alone():
+				return nil, err
+			}
+			return m.firstUpdate(), nil
+		})
+		switch {
+		case m.leader != nil && m.team.Alone():
+			return m.leader, nil
+		case err == nil && len(update) == 0:
+			return other(ctx, request)
+		}
+		if err == nil {
+			err = m.team.Agree(ctx, "Open", m.apply(wire.NewReader(update)))
+		}
 		if err != nil {
-			return nil, err
+			return nil, errors.Join(err, m.Close(ctx))
 		}
-		return f, nil
+		return m, nil
 	}
-	m := &mirror{team: request.Team, request: request}
-	update, err := m.team.Round(ctx, team.Report{Call: "Open"}, func([][]byte) (_ []byte, err error) {
-		if m.leader, err = follow(ctx, request); err != nil {
-			return nil, err
-		}
-		return m.firstUpdate()
-	})
-	if err == nil {
-		err = m.team.Agree(ctx, "Open", m.apply(wire.NewReader(update)))
-	}
-	if err != nil {
-		return nil, errors.Join(err, m.Close(ctx))
-	}
-	return m, nil
+
 }
 
-func (m *mirror) firstUpdate() ([]byte, error) {
+func (m *mirror) firstUpdate() []byte {
 	d := m.leader.dataset
-	if err := d.loadFormats(); err != nil {
-		return nil, err
-	}
 	var windows []window
 	add := func(position, size int) {
 		// What cannot be read here is reported by the rank that needs it.
-		if bytes, err := d.readMeta(nil, metadataNumber, position, size+bpformat.Lookahead); err == nil {
+		if bytes, err := d.files.ReadMeta(nil, MetadataNumber, position, size+d.files.Lookahead); err == nil {
 			windows = append(windows, window{start: position, bytes: bytes})
 		}
 	}
-	switch end := d.metadataEnd(d.Len()); {
-	case !m.request.Random:
+	switch end := MetadataEnd(d, d.Len()); {
+	case !m.request.Random, d.files.Plain: // whose index has it all
 	case end <= maxSharedMetadata:
 		add(0, end)
 	default:
 		for _, n := range []int{0, d.Len() - 1} {
-			entry := d.index.Entry(n)
-			add(entry.Extent())
+			add(d.Extent(n))
 		}
 	}
 	var w wire.Writer
 	m.update(&w, windows...)
-	return w, nil
+	return w
 }
 
-// update appends what the other ranks lack of the index and the formats, and some of md.0.
+// update appends what the other ranks lack of the index, and some of md.0.
 func (m *mirror) update(w *wire.Writer, windows ...window) {
 	d := m.leader.dataset
 	fresh := d != m.dataset // rank 0 has opened the dataset anew
 	if w.Bool(fresh); fresh {
-		m.dataset, m.indexSent, m.formatsSent = d, 0, 0
-		w.String(d.dir.path)
+		m.dataset = d
+		w.String(d.files.Path)
+		w.Int(d.format)
 	}
-	formats, _ := d.readMeta(nil, formatsNumber, m.formatsSent, d.formatsSize-m.formatsSent) // a rank that lacks some reads them
-	w.Bytes(d.header[:])
-	w.Bytes(d.index.Records()[m.indexSent:])
-	w.Int(m.formatsSent)
-	w.Bytes(formats)
+	d.Share(w)
 	for _, window := range windows {
 		w.Int(window.start)
 		w.Bytes(window.bytes)
 	}
-	m.indexSent, m.formatsSent = len(d.index.Records()), m.formatsSent+len(formats)
 }
 
 // apply takes in an update.
@@ -109,24 +108,20 @@ func (m *mirror) apply(r *wire.Reader) error {
 		return nil
 	}
 	if r.Bool() {
-		d, err := openFiles(directory{m.request.FS, r.Text()}, m.request.MaxOpenFiles)
+		files, err := OpenFiles(Place{m.request.FS, r.Text(), m.request.MaxOpenFiles})
 		if err != nil {
 			return err
 		}
 		if m.dataset != nil {
-			_ = m.close() // nothing was written
+			_ = m.files.Close() // nothing was written
 		}
-		m.dataset = d
+		format := r.Int()
+		m.dataset = &dataset{m.formats[format].New(files), files, format}
 	}
-	copy(m.header[:], r.Bytes())
-	err := m.index.Extend(slices.Clone(r.Bytes()))
-	// This rank may have read some of the formats for itself.
-	if known, formats := m.formatsSize-r.Int(), r.Bytes(); 0 <= known && known < len(formats) {
-		m.takeFormats(formats[known:])
-	}
-	for m.given = m.given[:0]; r.More(); {
+	err := m.Take(r)
+	for m.files.given = m.files.given[:0]; r.More(); {
 		start, bytes := r.Int(), r.Bytes()
-		m.given = append(m.given, window{start: start, end: start + len(bytes), bytes: bytes})
+		m.files.given = append(m.files.given, window{start: start, end: start + len(bytes), bytes: bytes})
 	}
 	return err
 }
@@ -166,10 +161,11 @@ func (m *mirror) lead(ctx context.Context) (backend.Step, []byte) {
 	n, next, err := m.leader.Next(ctx)
 	var windows []window
 	switch {
-	case err == nil:
-		_, _ = m.leader.Changes(n) // for the formats of the attributes; damage shows to whoever asks for them
-		position, _ := next.(*step).entry.Extent()
-		windows = append(windows, window{start: position, bytes: next.(*step).metadata})
+	case err == nil && !m.leader.files.Plain:
+		_, _ = m.leader.Changes(n)         // for the formats of the attributes; damage shows to whoever asks for them
+		_, metadata, _ := m.leader.Load(n) // as Next has just done
+		position, _ := m.leader.Extent(n)
+		windows = append(windows, window{start: position, bytes: metadata})
 	case errors.Is(err, context.Canceled):
 		err = fmt.Errorf("rank 0: %w", err)
 	}
@@ -182,11 +178,11 @@ func (m *mirror) lead(ctx context.Context) (backend.Step, []byte) {
 
 // Damage implements backend.Archive. It takes a look of its own, as it needs no other rank.
 func (m *mirror) Damage() error {
-	d, err := openDataset(m.dir, 1)
+	d, err := openDataset(Place{m.files.FS, m.files.Path, 1}, m.formats)
 	if err != nil {
 		return err
 	}
-	return errors.Join(d.Damage(), d.close())
+	return errors.Join(d.Damage(), d.files.Close())
 }
 
 // Release implements backend.Source.
@@ -198,7 +194,7 @@ func (m *mirror) Close(ctx context.Context) error {
 	case m.leader != nil:
 		return m.leader.Close(ctx)
 	case m.dataset != nil:
-		return m.close()
+		return m.files.Close()
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-package bp5
+package disk
 
 import "sync"
 
@@ -7,8 +7,6 @@ const (
 	// larger ones, which double from that size up to maxAhead.
 	smallRead = 32 << 10
 	maxAhead  = 1 << 20
-	// aheadSlack is the padding that may lie between two reads in a row.
-	aheadSlack = 64
 	// minStreak reads in a row, two blocks with their tables, start the reading ahead.
 	minStreak = 4
 )
@@ -31,15 +29,23 @@ type stretch struct {
 func (s *stretch) end() int              { return s.position + len(s.bytes) }
 func (s *stretch) has(position int) bool { return s.position <= position && position < s.end() }
 
-// readAhead fills buffer and returns true, if the read continues a walk. The
+// Walker is the step that a read is for.
+type Walker interface {
+	// Final returns how far a data file will not change, given that this is so up to end.
+	Final(file, end int) int
+	// Stale reports whether bytes that were just read may be those of a new run, with nothing to show it later.
+	Stale() bool
+}
+
+// ReadAhead fills buffer and returns true, if the read continues a walk. The
 // file is known to be final up to end. Failures are left to the plain read.
-func (d *dataset) readAhead(s *step, file, position, end int, buffer []byte) bool {
-	a := &d.ahead
+func (f *Files) ReadAhead(s Walker, file, position, end int, buffer []byte) bool {
+	a := &f.ahead
 	if len(buffer) > smallRead || !a.mutex.TryLock() {
 		return false
 	}
 	defer a.mutex.Unlock()
-	if a.streak++; file != a.file || position < a.next || position > a.next+aheadSlack {
+	if a.streak++; file != a.file || position < a.next || position > a.next+f.Slack {
 		a.streak = 0
 	}
 	if file != a.file {
@@ -48,7 +54,7 @@ func (d *dataset) readAhead(s *step, file, position, end int, buffer []byte) boo
 	}
 	a.next = position + len(buffer)
 	for position < a.next {
-		if !a.current.has(position) && (a.streak < minStreak || !d.advance(s, position, end)) {
+		if !a.current.has(position) && (a.streak < minStreak || !f.advance(s, position, end)) {
 			return false
 		}
 		n := copy(buffer, a.current.bytes[position-a.current.position:])
@@ -58,36 +64,32 @@ func (d *dataset) readAhead(s *step, file, position, end int, buffer []byte) boo
 }
 
 // advance makes the current stretch one that has the position.
-func (d *dataset) advance(s *step, position, end int) bool {
-	a := &d.ahead
-	// A writer may be at work behind the last step, but not before it.
-	last := d.index.Entry(d.Len() - 1)
-	if file, start, _ := last.Locate(0, 0); file == a.file {
-		end = max(end, start)
-	}
+func (f *Files) advance(s Walker, position, end int) bool {
+	a := &f.ahead
+	end = s.Final(a.file, end)
 	size := smallRead
-	if position <= a.current.end()+aheadSlack {
+	if position <= a.current.end()+f.Slack {
 		size = min(max(2*len(a.current.bytes), size), maxAhead)
 	}
 	if a.filling.Wait(); a.spare.has(position) {
 		a.current, a.spare = a.spare, a.current
 	} else {
-		d.fill(&a.current, position, min(size, end-position))
+		f.fill(&a.current, position, min(size, end-position))
 	}
-	if !s.Seal.Checksums && s.unlessRewound(nil) != nil {
+	if s.Stale() {
 		a.current.bytes = a.current.bytes[:0]
 		return false
 	}
 	if from := a.current.end(); size == maxAhead && from < end {
-		a.filling.Go(func() { d.fill(&a.spare, from, min(size, end-from)) })
+		a.filling.Go(func() { f.fill(&a.spare, from, min(size, end-from)) })
 	}
 	return a.current.has(position)
 }
 
-func (d *dataset) fill(s *stretch, position, size int) {
+func (f *Files) fill(s *stretch, position, size int) {
 	if size = max(size, 0); cap(s.bytes) < size {
 		s.bytes = make([]byte, size)
 	}
-	n, _ := d.data.ReadAt(d.ahead.file, s.bytes[:size], int64(position))
+	n, _ := f.Data.ReadAt(f.ahead.file, s.bytes[:size], int64(position))
 	s.position, s.bytes = position, s.bytes[:n]
 }

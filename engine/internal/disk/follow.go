@@ -1,4 +1,4 @@
-package bp5
+package disk
 
 import (
 	"context"
@@ -15,33 +15,33 @@ import (
 // follower is a backend.Archive that goes through a dataset while it grows.
 type follower struct {
 	*dataset
-	maxOpenFiles int
-	watcher      vfs.Watcher
+	formats []Format
+	watcher vfs.Watcher
 	// seen has the fingerprint of each step that Next has passed.
 	seen []uint32
 	// lossReported is set once Next has said that steps are missing at the end.
 	lossReported bool
 }
 
-func follow(ctx context.Context, request backend.Request) (*follower, error) {
-	dir, err := locate(request)
+func follow(ctx context.Context, request backend.Request, formats []Format) (*follower, error) {
+	path, err := Absolute(request.Path)
 	if err != nil {
 		return nil, err
 	}
-	d, err := await(ctx, dir, request.MaxOpenFiles, request.OpenTimeout)
+	d, err := await(ctx, Place{request.FS, path, request.MaxOpenFiles}, formats, request.OpenTimeout)
 	if err != nil {
 		return nil, err
 	}
-	return &follower{dataset: d, maxOpenFiles: request.MaxOpenFiles}, nil
+	return &follower{dataset: d, formats: formats}, nil
 }
 
 // creationTime is how long a writer is given to put the header into an empty md.idx.
 const creationTime = 100 * time.Millisecond
 
 // await opens a dataset, and waits so long for a writer to create it.
-func await(ctx context.Context, dir directory, maxOpenFiles int, patience time.Duration) (*dataset, error) {
+func await(ctx context.Context, place Place, formats []Format, patience time.Duration) (*dataset, error) {
 	for began, pause := time.Now(), time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
-		d, err := openDataset(dir, maxOpenFiles)
+		d, err := openDataset(place, formats)
 		waited := time.Since(began)
 		switch empty := errors.Is(err, errNoHeader); {
 		case !empty && !errors.Is(err, fs.ErrNotExist), patience == 0 && !empty:
@@ -66,15 +66,17 @@ func (f *follower) Next(ctx context.Context) (int, backend.Step, error) {
 			}
 		}
 		n := len(f.seen)
-		s, err := f.load(n)
-		if f.outdated(s, err) {
+		s, metadata, err := f.Load(n)
+		_, size := f.Extent(n)
+		fingerprint := fingerprintOf(metadata, size)
+		if f.outdated(n, fingerprint, err) {
 			if err := f.reopen(ctx); err != nil {
 				return len(f.seen), nil, err
 			}
 			continue
 		}
 		if err == nil || errors.Is(err, errs.ErrDamaged) {
-			f.seen = append(f.seen, s.fingerprint())
+			f.seen = append(f.seen, fingerprint)
 		}
 		if err != nil {
 			return n, nil, err
@@ -87,17 +89,17 @@ func (f *follower) Next(ctx context.Context) (int, backend.Step, error) {
 func (f *follower) awaitStep(ctx context.Context) error {
 	for {
 		// The lock is looked at first: what a dead writer left is final.
-		died := f.writerDied()
+		died := f.WriterDied()
 		// A change before the refresh could hide behind the records that it adds.
-		changed, err := f.changed(), f.refresh()
-		if changed || f.changed() || err != nil || len(f.seen) == f.Len() && f.indexFile.Unlinked() && f.recreated() {
+		changed, err := f.changed(), f.Refresh()
+		if changed || f.changed() || err != nil || len(f.seen) == f.Len() && f.files.Index.Unlinked() && f.recreated() {
 			err = f.reopen(ctx)
 			died = false
 		}
 		if err != nil || len(f.seen) < f.Len() {
 			return err
 		}
-		if err := f.lostSteps(); err != nil {
+		if err := f.LostSteps(); err != nil {
 			if f.lossReported {
 				return errs.ErrEndOfStream
 			}
@@ -105,13 +107,13 @@ func (f *follower) awaitStep(ctx context.Context) error {
 			return err
 		}
 		switch {
-		case !f.active():
+		case !f.Dataset().Unfinished:
 			return errs.ErrEndOfStream
-		case died && f.writerDied():
+		case died && f.WriterDied():
 			return errs.New(errs.ErrWriterDied, "the writer died without closing the dataset")
-		case f.writerDied(): // look once more before saying so
+		case f.WriterDied(): // look once more before saying so
 		case f.watcher == nil:
-			f.watcher = f.dir.fs.Watch(f.dir.join(indexFile))
+			f.watcher = f.files.FS.Watch(f.files.indexPath())
 		default:
 			if err := f.watcher.Wait(ctx); err != nil {
 				return fmt.Errorf("waiting for the writer: %w", err)
@@ -120,28 +122,13 @@ func (f *follower) awaitStep(ctx context.Context) error {
 	}
 }
 
-// writerDied reports whether the dataset's writer held a lock that is now free.
-func (f *follower) writerDied() bool {
-	if active, hadLock := f.header.Writer(); !active || !hadLock {
-		return false
-	}
-	if locked, known := f.indexFile.Locked(); locked || !known {
-		return false
-	}
-	// ADIOS2 takes no lock, and leaves the mark of a dead paso writer when it
-	// appends. Its steps give it away; paso's Open adds a list of writers behind them.
-	if _, isStep := f.index.LastRecord(); isStep {
-		s, err := f.load(f.Len() - 1)
-		return err != nil || s.sealed
-	}
-	return true
-}
-
 // Release implements backend.Source.
 func (*follower) Release(context.Context) error { return nil }
 
 // Close implements backend.Source.
-func (f *follower) Close(context.Context) error { return errors.Join(f.stopWatching(), f.close()) }
+func (f *follower) Close(context.Context) error {
+	return errors.Join(f.stopWatching(), f.files.Close())
+}
 
 func (f *follower) stopWatching() (err error) {
 	if f.watcher != nil {

@@ -1,0 +1,93 @@
+package disk
+
+import (
+	"errors"
+
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/wire"
+	"github.com/paso/paso/variable"
+)
+
+// Format is one of the BP formats.
+type Format struct {
+	// Recognizes reports whether the files are meant to be of this format. They may yet be damaged.
+	Recognizes func(*Files) bool
+	// New reads nothing.
+	New func(*Files) Reader
+}
+
+// Reader decodes the steps that the index had when it was last looked at.
+type Reader interface {
+	// These are as in backend.Archive.
+	Len() int
+	At(n int) (backend.Step, error)
+	Has(n int, name string) (bool, error)
+	Changes(n int) ([]variable.Attribute, error)
+	Damage() error
+	Dataset() backend.Dataset
+
+	// Load is At that also returns the bytes of the step's extent, even if they are damaged.
+	Load(n int) (backend.Step, []byte, error)
+	// Extent returns where step n is in the metadata file.
+	Extent(n int) (position, size int)
+
+	// Refresh reads what was added to the index. If Dataset then says that the
+	// writer has finished, the steps are complete.
+	Refresh() error
+	// LastRecord returns the end of the index, as far as that was taken in.
+	LastRecord() (position int, record []byte)
+	// LostSteps returns an error if there were steps behind those that the index has.
+	LostSteps() error
+	// WriterDied reports whether an unfinished dataset is known to have lost its writer.
+	WriterDied() bool
+
+	// Share appends what was learnt of the index since the last Share. Take does
+	// for another rank's Reader what Refresh did for this one.
+	Share(*wire.Writer)
+	Take(*wire.Reader) error
+}
+
+// dataset is a Reader and its files.
+type dataset struct {
+	Reader
+	files  *Files
+	format int
+}
+
+var errPlainFile = errs.Unsupported("it is a plain file, but not of format BP3, and a BP4 or BP5 dataset is a directory")
+
+// openDataset reads the index, by the first of the formats that recognizes it.
+func openDataset(place Place, formats []Format) (*dataset, error) {
+	files, err := OpenFiles(place)
+	if err != nil {
+		return nil, err
+	}
+	// The header is awaited here, or it might arrive between one format's look and the next one's.
+	if !files.Plain {
+		err = files.ReadHeader(make([]byte, HeaderSize))
+	}
+	for i := 0; err == nil; i++ {
+		if i == len(formats) {
+			err = errPlainFile
+		} else if formats[i].Recognizes(files) {
+			d := &dataset{formats[i].New(files), files, i}
+			if err = d.Refresh(); err == nil {
+				return d, nil
+			}
+		}
+	}
+	return nil, errors.Join(err, files.Close())
+}
+
+// HeaderSize is the length of the header of IndexFile.
+const HeaderSize = 64
+
+// MetadataEnd returns where the first n steps end in the metadata file.
+func MetadataEnd(r Reader, n int) int {
+	if n == 0 {
+		return 0
+	}
+	position, size := r.Extent(n - 1)
+	return position + size
+}
