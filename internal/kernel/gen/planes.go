@@ -8,7 +8,10 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-const sliceHeader = 24 // bytes
+const (
+	sliceHeader   = 24   // bytes
+	elementsAhead = 2048 // bytes to prefetch: the elements are in main memory, and the planes in the cache
+)
 
 // avo's allocator would reach for the registers of AVX-512.
 var ymm = []reg.VecPhysical{
@@ -16,67 +19,49 @@ var ymm = []reg.VecPhysical{
 	reg.Y8, reg.Y9, reg.Y10, reg.Y11, reg.Y12, reg.Y13, reg.Y14, reg.Y15,
 }
 
-// A deck is vectors whose lanes are shuffled like cards. Each round moves the byte
-// at (vector, place) to the position whose bits are those, rotated left by one.
-// Sixteen vectors leave no register to work in, so they lie on the stack.
-type deck struct{ now, next []operand.Op }
+var interleaveBytes = [2]func(...operand.Op){avo.VPUNPCKLBW, avo.VPUNPCKHBW}
 
-func newDeck(count int) *deck {
-	slots := make([]operand.Op, 2*count)
-	for i := range slots {
-		if len(slots) <= len(ymm) {
-			slots[i] = ymm[i]
-		} else {
-			slots[i] = avo.AllocLocal(vector)
+// riffle emits rounds of perfect shuffles on count vectors. Within lanes, each round moves
+// the byte at (vector, place) to the position whose bits are those, rotated left by one.
+// Store gets the results from the one numbered first on, and a register to work in.
+func riffle(count, rounds int, fetch func(int, reg.VecPhysical), store func(first int, v []reg.VecPhysical, spare reg.VecPhysical)) {
+	// Sixteen vectors leave no register free. But in their four rounds, the low and
+	// the high results of the first never meet again, so they are made in turn.
+	n := min(count, len(ymm)/2)
+	for part := range count / n {
+		v, spare, left := ymm[:n], ymm[n:2*n], rounds
+		for i := range v {
+			if fetch(i, v[i]); count > n {
+				fetch(n+i, spare[i])
+				interleaveBytes[part](spare[i], v[i], v[i])
+				left = rounds - 1
+			}
 		}
-	}
-	return &deck{slots[:count], slots[count:]}
-}
-
-// get returns a register that holds vector i.
-func (d *deck) get(i int) reg.VecPhysical {
-	if r, ok := d.now[i].(reg.VecPhysical); ok {
-		return r
-	}
-	avo.VMOVDQU(d.now[i], reg.Y0)
-	return reg.Y0
-}
-
-// fill has compute make the value of a slot.
-func fill(slot operand.Op, compute func(reg.VecPhysical)) {
-	if r, ok := slot.(reg.VecPhysical); ok {
-		compute(r)
-		return
-	}
-	compute(reg.Y1)
-	avo.VMOVDQU(reg.Y1, slot)
-}
-
-func (d *deck) shuffle(rounds int) {
-	half := len(d.now) / 2
-	for range rounds {
-		for i := range half {
-			first, second := d.get(i), d.now[half+i]
-			fill(d.next[2*i], func(r reg.VecPhysical) { avo.VPUNPCKLBW(second, first, r) })
-			fill(d.next[2*i+1], func(r reg.VecPhysical) { avo.VPUNPCKHBW(second, first, r) })
+		for range left {
+			for i := range spare {
+				interleaveBytes[i%2](v[n/2+i/2], v[i/2], spare[i])
+			}
+			v, spare = spare, v
 		}
-		d.now, d.next = d.next, d.now
+		store(part*n, v, spare[0])
 	}
 }
 
 // overPlanes emits a function that runs body for every 32 elements. Body gets
 // their address, and a function for that of their bytes in a plane.
-func overPlanes(verb string, size int, body func(d *deck, elements reg.Register, plane func(int) operand.Mem)) {
+func overPlanes(verb string, size int, body func(elements reg.Register, plane func(int) operand.Mem)) {
 	name := fmt.Sprint(verb, "Planes", size)
-	avo.TEXT(name, 0, "func(planes *[]byte, data []byte)")
+	avo.TEXT(name, avo.NOSPLIT, "func(planes *[]byte, data []byte)")
 	avo.Doc(fmt.Sprintf("%s is %sPlanesGo for the whole groups of 32 elements of %d bytes.", name, verb, size))
 	avo.Pragma("noescape")
 	planes, done := load("planes"), avo.GP64()
 	p, n := loadData()
-	d := newDeck(size)
 	avo.XORQ(done, done)
 	whileLeft("group", p, n, size*vector, func() {
-		body(d, p, func(i int) operand.Mem {
+		for offset := 0; offset < size*vector; offset += line {
+			avo.PREFETCHT0(at(p, elementsAhead+offset))
+		}
+		body(p, func(i int) operand.Mem {
 			base := avo.GP64()
 			avo.MOVQ(at(planes, i*sliceHeader), base)
 			return at(base, 0).Idx(done, 1)
@@ -89,33 +74,27 @@ func overPlanes(verb string, size int, body func(d *deck, elements reg.Register,
 
 // planes emits the moves between elements and planes. The low lanes take 16 elements, and the high lanes the next 16.
 func planes(size int) {
-	overPlanes("split", size, func(d *deck, elements reg.Register, plane func(int) operand.Mem) {
-		for i, slot := range d.now {
-			fill(slot, func(r reg.VecPhysical) {
-				avo.VMOVDQU(at(elements, i*lane), r.AsX())
-				avo.VINSERTI128(imm(1), at(elements, (size+i)*lane), r, r)
-			})
-		}
-		d.shuffle(log2(lane))
-		for i := range size {
-			avo.VMOVDQU(d.get(i), plane(i))
-		}
-	})
-	overPlanes("join", size, func(d *deck, elements reg.Register, plane func(int) operand.Mem) {
-		for i, slot := range d.now {
-			fill(slot, func(r reg.VecPhysical) { avo.VMOVDQU(plane(i), r) })
-		}
-		d.shuffle(log2(size))
-		spare, ok := d.next[0].(reg.VecPhysical)
-		if !ok {
-			spare = reg.Y1
-		}
-		for half, lanes := range []int{0x20, 0x31} {
-			for i := 0; i < size; i += 2 {
-				avo.VPERM2I128(imm(lanes), d.now[i+1], d.get(i), spare)
-				avo.VMOVDQU(spare, at(elements, (half*size+i)*lane))
+	overPlanes("split", size, func(elements reg.Register, plane func(int) operand.Mem) {
+		riffle(size, log2(lane), func(i int, r reg.VecPhysical) {
+			avo.VMOVDQU(at(elements, i*lane), r.AsX())
+			avo.VINSERTI128(imm(1), at(elements, (size+i)*lane), r, r)
+		}, func(first int, v []reg.VecPhysical, _ reg.VecPhysical) {
+			for i, r := range v {
+				avo.VMOVDQU(r, plane(first+i))
 			}
-		}
+		})
+	})
+	overPlanes("join", size, func(elements reg.Register, plane func(int) operand.Mem) {
+		riffle(size, log2(size), func(i int, r reg.VecPhysical) {
+			avo.VMOVDQU(plane(i), r)
+		}, func(first int, v []reg.VecPhysical, spare reg.VecPhysical) {
+			for half, lanes := range []int{0x20, 0x31} {
+				for i := 0; i < len(v); i += 2 {
+					avo.VPERM2I128(imm(lanes), v[i+1], v[i], spare)
+					avo.VMOVDQU(spare, at(elements, (half*size+first+i)*lane))
+				}
+			}
+		})
 	})
 }
 
