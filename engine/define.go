@@ -112,6 +112,7 @@ func (io *IO) define(typed defined, definitions []Definition) error {
 		return err
 	}
 	io.variables[v.info.Name] = typed
+	io.settings.Config.Define(io.name, v.info.Name)
 	return nil
 }
 

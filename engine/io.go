@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/config"
 	"github.com/paso/paso/engine/internal/team"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/operate"
@@ -28,7 +29,8 @@ type IO struct {
 	reshapes   int // how often a shape was set
 	// err is the first mistake in SetEngine or SetParameter. Open reports it
 	// again, so that a setting is never ignored for want of an error check.
-	err error
+	err   error
+	lacks []lack // of its config file
 }
 
 // DeclareIO returns an IO that reads and writes BP5 files, with checksums and
@@ -47,6 +49,7 @@ func DeclareIO(name string, options ...Option) *IO {
 	for _, option := range options {
 		_ = io.refuse(option.applyTo(&io.settings))
 	}
+	io.applyConfig()
 	return io
 }
 
@@ -131,6 +134,7 @@ func (io *IO) open(ctx context.Context, e *Engine, options []Option) error {
 		return err
 	}
 	request.Team = ranks
+	io.warnOfConfig(ranks.Rank(), (*config.File).Missed)
 	// The call's name has what the ranks must have in common.
 	call := fmt.Sprintf("Open of %q in mode %v (engine %s, AsyncWrite %v, Statistics %v, IgnoreFlattenSteps %v, SelectSteps %q)",
 		filepath.Clean(e.path), e.mode, io.engine, request.Async, !request.NoStatistics, request.IgnoreFlatten, request.SelectSteps)
@@ -165,12 +169,14 @@ func (io *IO) request(ctx context.Context, e *Engine, options []Option) (request
 	if request.Threads == 0 {
 		request.Threads = runtime.GOMAXPROCS(0)
 	}
-	switch err = cmp.Or(err, io.err, ctx.Err()); {
+	switch err = cmp.Or(err, io.err, io.obstacle(e.mode), ctx.Err()); {
 	case err != nil:
 	case e.path == "":
 		err = errs.Invalid("the dataset's name is empty")
 	case request.ColumnMajor != io.settings.ColumnMajor:
 		err = errs.Invalid("ColumnMajor is an option of DeclareIO, not of Open")
+	case request.Config != io.settings.Config:
+		err = errs.Invalid("UseConfig is an option of DeclareIO, not of Open")
 	case e.mode < Write || e.mode > ReadRandomAccess:
 		err = errs.Invalid("%v is not a mode", e.mode)
 	}

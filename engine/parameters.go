@@ -9,25 +9,26 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agnivade/levenshtein"
-
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/suggest"
 )
 
 // SetParameter sets one of ADIOS2's engine parameters, in any letter case. Those
 // that paso has no use for are accepted; docs/adios2.md lists both kinds. Any
 // other name is an error that suggests the nearest. After an error, Open fails too.
-func (io *IO) SetParameter(name, value string) error {
+func (io *IO) SetParameter(name, value string) error { return io.refuse(io.setParameter(name, value)) }
+
+func (io *IO) setParameter(name, value string) error {
 	known, err := lookUp("parameter", name, parameters)
 	if err != nil {
-		return io.refuse(err)
+		return err
 	}
 	option, wanted := parameters[known](strings.TrimSpace(value))
 	if wanted != "" {
-		return io.refuse(errs.Invalid("parameter %s is %q, but must be %s", known, value, wanted))
+		return errs.Invalid("parameter %s is %q, but must be %s", known, value, wanted)
 	}
-	return io.refuse(option.applyTo(&io.settings))
+	return option.applyTo(&io.settings)
 }
 
 // SetParameters calls SetParameter for each entry, and returns the first error.
@@ -97,6 +98,8 @@ var unusedParameters = []string{
 	// SST's:
 	"CompressionMethod", "ControlModule", "ControlTransport", "CPCommPattern", "DataTransport", "MarshalMethod",
 	"SpecAutoNodeThreshold", "WANDataTransport",
+	// Of older ADIOS2, and still in its sample config files:
+	"MaxStreamsPerApp", "ReaderID", "WriterID",
 }
 
 func withUnused(table map[string]parameter) map[string]parameter {
@@ -172,14 +175,9 @@ func oneOf(options map[string]Option) parameter {
 
 // lookUp returns the key of a table that name spells, or an error with the nearest.
 func lookUp[V any](what, name string, table map[string]V) (string, error) {
-	wanted := strings.ToLower(strings.TrimSpace(name))
-	nearest, least := "", math.MaxInt
-	for _, known := range slices.Sorted(maps.Keys(table)) {
-		if distance := levenshtein.ComputeDistance(wanted, strings.ToLower(known)); distance < least {
-			nearest, least = known, distance
-		}
-	}
-	if least > 0 {
+	wanted := strings.TrimSpace(name)
+	nearest := suggest.Nearest(wanted, slices.Sorted(maps.Keys(table)))
+	if !strings.EqualFold(nearest, wanted) {
 		return "", errs.Invalid("unknown %s %q; the nearest is %s", what, name, nearest)
 	}
 	return nearest, nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/paso/paso/engine/internal/async"
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/config"
 	"github.com/paso/paso/engine/internal/payload"
 	"github.com/paso/paso/engine/internal/team"
 	"github.com/paso/paso/internal/errs"
@@ -198,6 +199,7 @@ func (w *writer) leaveStep() {
 }
 
 func (w *writer) close(ctx context.Context) error {
+	w.io.warnOfConfig(w.team.Rank(), (*config.File).Undefined)
 	err := w.finish(ctx)
 	if w.request.Replace {
 		if err == nil {

@@ -13,8 +13,8 @@ import (
 
 // follow prints a line for each step as soon as the writer ends it. It returns
 // when the writer closes the dataset, or with an error if the writer dies.
-func follow(ctx context.Context, path string, out io.Writer) (err error) {
-	r, err := engine.DeclareIO("analysis").Open(ctx, path, engine.Read, engine.OpenTimeout(time.Minute))
+func follow(ctx context.Context, s settings, out io.Writer) (err error) {
+	r, err := engine.DeclareIO("analysis", engine.OpenTimeout(time.Minute), engine.UseConfig(s.config)).Open(ctx, s.path, engine.Read)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,8 @@
 //	go run ./examples/heat           # both at once
 //	go run ./examples/heat write     # in one terminal
 //	go run ./examples/heat follow    # in another, before or after
+//	go run ./examples/heat --config examples/heat/compressed.xml
+//	go run ./examples/heat --config examples/heat/stream.yaml
 //
 // The dataset opens in ParaView with the ADIOS2VTXReader.
 package main
@@ -15,19 +17,24 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"sync"
 
 	"github.com/spf13/pflag"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/paso/paso/engine"
 )
 
 type settings struct {
-	path                          string
+	path, configPath              string
+	config                        *engine.Config
 	rows, cols, steps, iterations int
 }
 
 func main() {
 	var s settings
 	pflag.StringVar(&s.path, "path", "heat.bp", "the dataset")
+	pflag.StringVar(&s.configPath, "config", "", "an ADIOS2 config file, XML or YAML, for the IOs \"simulation\" and \"analysis\"")
 	pflag.IntVar(&s.rows, "rows", 192, "cells along y")
 	pflag.IntVar(&s.cols, "cols", 256, "cells along x")
 	pflag.IntVar(&s.steps, "steps", 20, "steps to write")
@@ -44,7 +51,10 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, args []string, s settings, out io.Writer) error {
+func run(ctx context.Context, args []string, s settings, out io.Writer) (err error) {
+	if s.config, err = engine.LoadConfig(s.configPath); err != nil {
+		return err
+	}
 	const maxSide = 1 << 14 // the solver then needs 4 GiB
 	switch {
 	case min(s.rows, s.cols, s.steps, s.iterations) < 1 || max(s.rows, s.cols) > maxSide:
@@ -54,18 +64,19 @@ func run(ctx context.Context, args []string, s settings, out io.Writer) error {
 	case len(args) == 1 && args[0] == "write":
 		return write(ctx, s, func() {})
 	case len(args) == 1 && args[0] == "follow":
-		return follow(ctx, s.path, out)
+		return follow(ctx, s, out)
 	}
 	return errors.New("usage: heat [write | follow] [flags]")
 }
 
 // both starts the follower once the writer has opened, so that it cannot find an earlier run's steps.
+// A stream's writer waits in Open for its reader, and leaves no steps behind.
 func both(ctx context.Context, s settings, out io.Writer) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error {
-		return write(ctx, s, func() {
-			group.Go(func() error { return follow(ctx, s.path, out) })
-		})
-	})
+	start := sync.OnceFunc(func() { group.Go(func() error { return follow(ctx, s, out) }) })
+	if engine.DeclareIO("simulation", engine.UseConfig(s.config)).EngineType() == "SST" {
+		start()
+	}
+	group.Go(func() error { return write(ctx, s, start) })
 	return group.Wait()
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/xml"
 	"io"
 	"math"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -80,6 +81,24 @@ func TestSchemaDescribesTheArray(t *testing.T) {
 	assert.Equal(t, "0 1 0 48 0 64", file.ImageData.WholeExtent)
 	assert.Equal(t, "0.015625 0.015625 0.015625", file.ImageData.Spacing)
 	assert.Equal(t, []array{{"T", ""}, {"TIME", "time"}}, file.ImageData.Arrays)
+}
+
+func TestSampleConfigsChangeTheRouteButNotTheResult(t *testing.T) {
+	results, sizes := map[string]string{}, map[string]int64{}
+	for _, config := range []string{"", "compressed.xml", "stream.yaml"} {
+		var out strings.Builder
+		s := small(t)
+		s.configPath = config
+		require.NoError(t, run(t.Context(), nil, s, &out))
+		results[config] = out.String()
+		assert.Equal(t, results[""], results[config], config)
+		if data, err := os.Stat(filepath.Join(s.path, "data.0")); err == nil {
+			sizes[config] = data.Size()
+		}
+	}
+	assert.NotContains(t, sizes, "stream.yaml")
+	assert.Positive(t, sizes["compressed.xml"])
+	assert.Less(t, sizes["compressed.xml"], sizes[""])
 }
 
 func TestBadArguments(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 func write(ctx context.Context, s settings, opened func()) (err error) {
 	p := plate.New(s.rows, s.cols, hotSpot)
 
-	io := engine.DeclareIO("simulation")
+	io := engine.DeclareIO("simulation", engine.UseConfig(s.config))
 	temperature, err := engine.DefineVariable[float64](io, "T", engine.Shape(p.Shape()...))
 	if err != nil {
 		return err

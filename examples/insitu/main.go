@@ -2,6 +2,7 @@
 //
 //	go run ./examples/insitu                 # starts both
 //	go run ./examples/insitu --engine BP5    # the same through a file
+//	go run ./examples/insitu --config examples/heat/stream.yaml
 //	go run ./examples/insitu simulate        # in one terminal
 //	go run ./examples/insitu analyse         # in another
 //
@@ -9,6 +10,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -26,13 +28,14 @@ import (
 )
 
 type settings struct {
-	engine, name string
-	steps        int
+	engine, name, config string
+	steps                int
 }
 
 func main() {
 	var s settings
-	pflag.StringVar(&s.engine, "engine", "SST", "SST for a stream, BP5 for a file")
+	pflag.StringVar(&s.engine, "engine", "", "SST for a stream, BP5 for a file (default SST, unless --config is given)")
+	pflag.StringVar(&s.config, "config", "", "an ADIOS2 config file, XML or YAML, for the IOs \"simulation\" and \"analysis\"")
 	pflag.StringVar(&s.name, "name", "insitu.bp", "the stream or dataset of simulate and analyse")
 	pflag.IntVar(&s.steps, "steps", 20, "steps to simulate")
 	pflag.Usage = func() { log.Print(errUsage, "\n", pflag.CommandLine.FlagUsages()) }
@@ -63,10 +66,17 @@ func run(ctx context.Context, args []string, s settings, out io.Writer) error {
 
 // declare returns the IO of either half. A file ignores the settings that are for streams.
 func (s settings) declare(name string) (*engine.IO, error) {
-	declared := engine.DeclareIO(name,
+	config, err := engine.LoadConfig(s.config)
+	if err != nil {
+		return nil, err
+	}
+	declared := engine.DeclareIO(name, engine.UseConfig(config),
 		engine.NetworkInterface("127.0.0.1"), // leave this out to let other hosts join
 		engine.OpenTimeout(time.Minute))
-	return declared, declared.SetEngine(s.engine)
+	if s.engine == "" && s.config != "" {
+		return declared, nil
+	}
+	return declared, declared.SetEngine(cmp.Or(s.engine, "SST"))
 }
 
 // both simulates in this process, and analyses in a child. If either fails, the other stops.
@@ -84,7 +94,7 @@ func both(ctx context.Context, s settings, out io.Writer) (err error) {
 	s.name = filepath.Join(folder, "run")
 
 	group, ctx := errgroup.WithContext(ctx)
-	analysis := exec.CommandContext(ctx, self, "analyse", "--engine", s.engine, "--name", s.name)
+	analysis := exec.CommandContext(ctx, self, "analyse", "--engine", s.engine, "--config", s.config, "--name", s.name)
 	analysis.Stdout, analysis.Stderr = out, os.Stderr
 	group.Go(analysis.Run)
 	group.Go(func() error { return simulate(ctx, s) })

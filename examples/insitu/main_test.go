@@ -29,6 +29,11 @@ func TestStreamAndFileShowTheSpreadingSpot(t *testing.T) {
 	require.NoError(t, run(t.Context(), nil, settings{engine: "SST", steps: steps}, &stream))
 	require.NoError(t, run(t.Context(), nil, settings{engine: "BP5", steps: steps}, &file))
 	assert.Equal(t, file.String(), stream.String())
+	for _, config := range []string{"../heat/compressed.xml", "../heat/stream.yaml"} {
+		var configured strings.Builder
+		require.NoError(t, run(t.Context(), nil, settings{config: config, steps: steps}, &configured))
+		assert.Equal(t, stream.String(), configured.String(), config)
+	}
 
 	lines := strings.Split(strings.TrimSpace(stream.String()), "\n")
 	require.Len(t, lines, steps)

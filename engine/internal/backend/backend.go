@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/paso/paso/bpformat"
+	"github.com/paso/paso/engine/internal/config"
 	"github.com/paso/paso/engine/internal/team"
 	"github.com/paso/paso/internal/vfs"
 	"github.com/paso/paso/transport"
@@ -46,6 +47,8 @@ type Request struct {
 
 // Settings are the user's options and parameters.
 type Settings struct {
+	Config *config.File // nil without one
+
 	ColumnMajor  bool
 	NoStatistics bool
 	NoChecksums  bool

@@ -1,0 +1,131 @@
+package engine_test
+
+import (
+	"errors"
+	"log"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/paso/paso/engine"
+)
+
+func configFile(t *testing.T, name, text string) string {
+	path := filepath.Join(t.TempDir(), name)
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+func configOf(t *testing.T, yaml string) *engine.Config {
+	t.Helper()
+	c, err := engine.LoadConfig(configFile(t, "c.yaml", yaml))
+	require.NoError(t, err)
+	return c
+}
+
+// configWrites writes three steps of the arrays u and v.
+func configWrites(t *testing.T, io *engine.IO, path string, options ...engine.Option) {
+	u, v := apiDefine[float64](t, io, "u", engine.Shape(1000)), apiDefine[float64](t, io, "v", engine.Shape(1000))
+	require.NoError(t, apiSteps(t.Context(), apiOpen(t, io, path, engine.Append, options...), 3, func(w *engine.Engine, _ int) error {
+		return errors.Join(u.Put(w, apiRamp(0, 1000)), v.Put(w, apiRamp(0, 1000)))
+	}))
+}
+
+func TestConfigPrecedence(t *testing.T) {
+	use := engine.UseConfig(configOf(t, "- {IO: sim, Engine: {Type: bp5, appendaftersteps: 1}}"))
+	kept := func(io *engine.IO, options ...engine.Option) int {
+		path := apiPath(t)
+		configWrites(t, engine.DeclareIO("first"), path)
+		configWrites(t, io, path, options...)
+		return apiOpen(t, engine.DeclareIO("in"), path, engine.ReadRandomAccess).NumSteps() - 3
+	}
+	assert.Equal(t, 1, kept(engine.DeclareIO("sim", use, engine.AppendAfterSteps(2))))
+	assert.Equal(t, 1, kept(engine.DeclareIO("sim", engine.AppendAfterSteps(2), use)))
+	assert.Equal(t, 2, kept(engine.DeclareIO("sim", use), engine.AppendAfterSteps(2)))
+	io := engine.DeclareIO("sim", use)
+	assert.Equal(t, "BP5", io.EngineType())
+	require.NoError(t, io.SetParameter("AppendAfterSteps", "2"))
+	assert.Equal(t, 2, kept(io))
+}
+
+func TestConfigMistakes(t *testing.T) {
+	path := configFile(t, "c.yaml", `- IO: sim
+  Engine:
+    AppendAfterStep: 1
+    Threads: many
+    QueueLimit: -1
+  Transports: [{Type: File, Libary: stdio}]
+  Variables: [{Variable: u, Operations: [{Type: bzip2, blockSize100k: lots}]}]
+  Variable: u
+`)
+	apiRefused(t, apiSecond(engine.LoadConfig(path)), engine.ErrInvalid,
+		path+`:3: unknown parameter "AppendAfterStep"; the nearest is AppendAfterSteps`, `c.yaml:4: parameter Threads is "many"`,
+		"c.yaml:5: QueueLimit is -1", `c.yaml:6: unknown transport parameter "Libary"; the nearest is Library`,
+		`c.yaml:7: variable "u"`, `c.yaml:8: unknown key "Variable"`)
+	apiRefused(t, apiSecond(engine.LoadConfig(path+".xml")), os.ErrNotExist, path)
+	apiRefused(t, apiSecond(engine.DeclareIO("sim", engine.UseConfig(nil)).Open(t.Context(), apiPath(t), engine.Write)), engine.ErrInvalid, "LoadConfig")
+	apiRefused(t, apiSecond(engine.DeclareIO("sim").Open(t.Context(), apiPath(t), engine.Write, engine.UseConfig(configOf(t, "# nothing")))), engine.ErrInvalid, "DeclareIO")
+}
+
+func TestConfigFailsOnlyTheOpenThatNeedsWhatPasoLacks(t *testing.T) {
+	use := engine.UseConfig(configOf(t, `- {IO: good, Transports: [{Type: file, Library: stdio, ProfileUnits: Seconds}]}
+- {IO: hdf5, Engine: {Type: HDF5, H5CollectiveMPIO: yes}}
+- {IO: typo, Engine: {Type: SSTT}}
+- {IO: wan, Transports: [{Type: WAN}]}
+- {IO: s3, Transports: [{Type: File, Library: awssdk, endpoint: x}]}
+- {IO: sz, Variables: [{Variable: u, Operations: [{Type: sz, accuracy: 0.1}]}]}
+- {IO: two, Variables: [{Variable: u, Operations: [{Type: bzip2}, {Type: bzip2}]}]}
+- {IO: old, Engine: {Type: BP4}}
+`))
+	path := apiPath(t)
+	configWrites(t, engine.DeclareIO("good", use), path)
+	open := func(name string) error {
+		return apiSecond(engine.DeclareIO(name, use).Open(t.Context(), path, engine.Write))
+	}
+	apiRefused(t, open("hdf5"), errors.ErrUnsupported, `c.yaml:2: IO "hdf5": paso has no engine HDF5`)
+	apiRefused(t, open("typo"), engine.ErrInvalid, "c.yaml:3:", "the nearest is SST")
+	apiRefused(t, open("wan"), errors.ErrUnsupported, "c.yaml:4:", `transport "WAN"`)
+	apiRefused(t, open("s3"), errors.ErrUnsupported, "c.yaml:5:", `library "awssdk"`)
+	apiRefused(t, open("sz"), errors.ErrUnsupported, "c.yaml:6:", `variable "u"`)
+	apiRefused(t, open("two"), errors.ErrUnsupported, "c.yaml:7:", "only one")
+	apiRefused(t, open("old"), errors.ErrUnsupported, "c.yaml:8:", "BP4")
+
+	assert.Equal(t, 3, apiOpen(t, engine.DeclareIO("sz", use), path, engine.ReadRandomAccess).NumSteps())
+	for _, name := range []string{"hdf5", "old"} {
+		io := engine.DeclareIO(name, use)
+		require.NoError(t, io.SetEngine("BP5"))
+		configWrites(t, io, apiPath(t))
+	}
+}
+
+func TestConfigNamesThatTheProgramNeverUses(t *testing.T) {
+	var logged strings.Builder
+	defer log.SetOutput(log.Writer())
+	log.SetOutput(&logged)
+	c := configOf(t, `- IO: other program
+- IO: Simulaton
+- IO: probes
+  Variables: [{Variable: u}, {Variable: V}]
+- IO: plain
+`)
+	configWrites(t, engine.DeclareIO("plain", engine.UseConfig(c)), apiPath(t))
+	assert.Empty(t, logged.String())
+	for range 2 {
+		configWrites(t, engine.DeclareIO("simulation", engine.UseConfig(c)), apiPath(t))
+		configWrites(t, engine.DeclareIO("probes", engine.UseConfig(c)), apiPath(t))
+	}
+	const undefined = `c.yaml:4: IO "probes" never defines variable "V"; the nearest in the program is "v"`
+	assert.Contains(t, logged.String(), `c.yaml:2: IO "Simulaton" is not declared so far, and the program's IO "simulation" has no entry`)
+	assert.Contains(t, logged.String(), undefined)
+	assert.Equal(t, 2, strings.Count(logged.String(), "\n"))
+	apiRefused(t, c.Unused(), engine.ErrInvalid, `c.yaml:1: IO "other program"`,
+		`c.yaml:2: IO "Simulaton" is never declared; the nearest in the program is "simulation"`, undefined)
+
+	c = configOf(t, "- {IO: sim, Variables: [{Variable: u}]}")
+	configWrites(t, engine.DeclareIO("sim", engine.UseConfig(c)), apiPath(t))
+	assert.NoError(t, c.Unused())
+}
