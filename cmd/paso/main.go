@@ -76,6 +76,7 @@ Exit status: 0 good, 1 a dataset is damaged, 2 any other failure, 130 interrupte
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(newConvert())
 
+	root.AddCommand(newPlot())
 	root.AddCommand(newVerify())
 	root.AddCommand(newExport())
 	return root

@@ -1,0 +1,201 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/cmplx"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/paso/paso/cmd/paso/internal/picture"
+	"github.com/paso/paso/engine"
+	"github.com/paso/paso/selection"
+	"github.com/paso/paso/variable"
+)
+
+// maxLinePoints is far above a picture's width, since a line shows the extremes of each column of pixels.
+const maxLinePoints = 1 << 16
+
+// A cut is the cells of one step that a frame shows.
+type cut struct {
+	region
+	v    *engine.Variable[byte]
+	info variable.Info
+	// where selects the step, and a local array's block.
+	where []engine.Selector
+	// free has the axes that are drawn: at most two.
+	free  []int
+	title string
+	notes []string
+}
+
+type outsideShape struct{ error }
+
+func (c cut) isComplex() bool {
+	return c.info.Type == variable.Complex64 || c.info.Type == variable.Complex128
+}
+
+func (s *subject) cut(step int) (c cut, err error) {
+	c.where = []engine.Selector{engine.AtStep(step)}
+	if c.v, err = engine.InquireBytes(s.r, s.name); err != nil {
+		return c, err
+	}
+	if c.info, err = c.v.Info(c.where...); err != nil {
+		return c, err
+	}
+	shape, block := c.info.Shape, ""
+	if c.info.Kind == variable.LocalArray {
+		blocks, err := c.v.Blocks(c.where...)
+		if err != nil {
+			return c, err
+		}
+		id := s.job.block
+		if id < 0 || id >= len(blocks) {
+			return c, outsideShape{fmt.Errorf("step %d: --block %d: variable %q has %s", step, id, s.name, count(len(blocks), "block"))}
+		}
+		shape, block, c.where = blocks[id].Box.Count, fmt.Sprintf(", block %d", id), append(c.where, engine.BlockID(id))
+	} else if s.job.block != 0 {
+		return c, fmt.Errorf("--block is for local arrays, and variable %q is a %v", s.name, c.info.Kind)
+	}
+	if c.region, err = s.job.regionOf(s.name, shape); err != nil {
+		return c, outsideShape{fmt.Errorf("step %d: %w", step, err)}
+	}
+	for axis, n := range c.count {
+		if !c.dropped[axis] && (n != 1 || s.varies(axis, len(shape))) {
+			c.free = append(c.free, axis)
+		}
+	}
+	c.cutMiddles()
+	c.title = s.name + c.subscript(shape) + block
+	return c, nil
+}
+
+// cutMiddles leaves the last two axes free. Short ones, which tend to be a vector's components, are cut first.
+func (c *cut) cutMiddles() {
+	const short = 4
+	var axes []string
+	for len(c.free) > 2 && c.box.Size() > 0 {
+		i := max(slices.IndexFunc(c.free, func(axis int) bool { return c.count[axis] <= short }), 0)
+		axis := c.free[i]
+		c.box.Start[axis] += c.count[axis] / 2 * c.stride[axis]
+		c.box.Count[axis], c.count[axis], c.stride[axis] = 1, 1, 1
+		c.free, axes = slices.Delete(c.free, i, i+1), append(axes, strconv.Itoa(axis))
+	}
+	if len(axes) > 0 {
+		c.notes = append(c.notes, "middle slice of axis "+strings.Join(axes, ", "))
+	}
+}
+
+// subscript returns the --box that gives the cut, as in "[32, :, :]", or nothing for a whole array.
+func (c cut) subscript(shape []int) string {
+	parts := make([]string, len(shape))
+	for axis, start := range c.box.Start {
+		switch {
+		case !slices.Contains(c.free, axis):
+			parts[axis] = strconv.Itoa(start)
+		case c.box.Count[axis] == shape[axis]:
+			parts[axis] = ":"
+		default:
+			parts[axis] = fmt.Sprintf("%d:%d", start, start+c.box.Count[axis])
+		}
+	}
+	if !slices.ContainsFunc(parts, func(part string) bool { return part != ":" }) {
+		return ""
+	}
+	return "[" + strings.Join(parts, ", ") + "]"
+}
+
+// thin widens the stride until an axis has at most so many samples, and returns them.
+func (s *subject) thin(c *cut, axis, most int) picture.Axis {
+	if n := c.count[axis]; n > most {
+		factor := (n-1)/most + 1
+		c.stride[axis], c.count[axis] = c.stride[axis]*factor, (n-1)/factor+1
+	}
+	label := fmt.Sprintf("index on axis %d", axis)
+	if axes := len(c.count); axes == 1 {
+		label = "index"
+	} else if s.r.Dataset().ColumnMajor {
+		label += fmt.Sprintf(" (the writer's axis %d)", axes-1-axis)
+	}
+	return picture.Axis{Label: label, Start: c.box.Start[axis], End: c.box.Start[axis] + c.box.Count[axis], Stride: c.stride[axis]}
+}
+
+// frame reads a step's heat map or line.
+func (s *subject) frame(ctx context.Context, step int) (f picture.Frame, err error) {
+	c, err := s.cut(step)
+	if err != nil {
+		return f, err
+	}
+	f = picture.Frame{Title: fmt.Sprintf("%s, step %d", c.title, step), Quantity: s.quantity(c), Notes: c.notes}
+	if c.box.Size() == 0 {
+		f.Notes = []string{"no cells"}
+		return f, nil
+	}
+	switch len(c.free) {
+	case 0:
+		f.X, f.At = picture.Axis{End: 1, Stride: 1}, []int{0}
+	case 1:
+		f.X = s.thin(&c, c.free[0], maxLinePoints)
+		for i := range f.X.Len() {
+			f.At = append(f.At, f.X.Start+i*f.X.Stride)
+		}
+		if f.X.Stride > 1 {
+			f.Notes = append(f.Notes, fmt.Sprintf("stride %d", f.X.Stride))
+		}
+	default:
+		y, x := c.free[0], c.free[1]
+		most := s.job.cells(c.box.Count[x], c.box.Count[y])
+		f.X, f.Y = s.thin(&c, x, most.X), s.thin(&c, y, most.Y)
+		if max(f.X.Stride, f.Y.Stride) > 1 {
+			f.Notes = append(f.Notes, fmt.Sprintf("stride %d, %d", f.Y.Stride, f.X.Stride))
+		}
+	}
+	f.Values, err = s.values(ctx, c)
+	return f, err
+}
+
+// values reads a cut as real numbers, with NaN where no block was written.
+func (s *subject) values(ctx context.Context, c cut) ([]float64, error) {
+	selectors := c.where
+	if len(c.count) > 0 {
+		selectors = append(c.selectors(), c.where...)
+	}
+	var holes []selection.Box
+	data, err := c.v.Read(ctx, s.r, selectors...)
+	if errors.Is(err, engine.ErrUnwritten) {
+		if holes, err = c.v.Unwritten(selectors...); err == nil {
+			data, err = c.v.Read(ctx, s.r, append(selectors, engine.Fill[byte](0))...)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	size := c.info.Type.Size()
+	values := make([]float64, len(data)/size)
+	for i := range values {
+		if v := variable.NewValue(c.info.Type, data[i*size:][:size]); c.isComplex() {
+			values[i] = cmplx.Abs(v.Complex128())
+		} else {
+			values[i] = v.Float64()
+		}
+	}
+	for _, hole := range holes {
+		blank(values, c.count, hole.Start, hole.Count)
+	}
+	return values, nil
+}
+
+// blank sets a box of an array to NaN.
+func blank(values []float64, shape, start, count []int) {
+	if len(shape) == 0 {
+		values[0] = math.NaN()
+		return
+	}
+	size := len(values) / shape[0]
+	for i := range count[0] {
+		blank(values[(start[0]+i)*size:][:size], shape[1:], start[1:], count[1:])
+	}
+}
