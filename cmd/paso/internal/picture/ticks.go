@@ -37,10 +37,13 @@ func (s scale) ticks(n int) (ticks []tick) {
 		return nil
 	}
 	var values []float64
-	if n = max(n, 1); s.log && s.max/s.min >= 10 {
-		values = s.decades(n)
-	} else {
-		values = s.multiples(n)
+	// One tick is no scale, and the ends are seldom round: a finer step comes first.
+	for finer := n + 5; len(values) < 2 && n <= finer; n++ {
+		if s.log && s.max/s.min >= 10 {
+			values = s.decades(max(n, 1))
+		} else {
+			values = s.multiples(max(n, 1))
+		}
 	}
 	if len(values) < 2 {
 		if values = []float64{s.min}; s.max > s.min {
