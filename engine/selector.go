@@ -40,6 +40,7 @@ const (
 	axisOrder
 	after
 	reordered
+	trust
 )
 
 // In selects a box of the shape, or of the block that [BlockID] selects. In a
@@ -113,7 +114,7 @@ type choice struct {
 	fill             variable.Value
 	typedFill        *typedFill
 	hasBox, hasBlock bool
-	hasFill          bool
+	hasFill, trusts  bool
 }
 
 func (c *choice) take(s *Selector, o order) {
@@ -128,6 +129,8 @@ func (c *choice) take(s *Selector, o order) {
 		c.stream = s.stream
 	case reordered:
 		c.place = s.place
+	case trust:
+		c.trusts = true
 	case memory:
 		c.within = o.box(s.box)
 	case oneBlock:

@@ -84,7 +84,7 @@ func (d *dataset) load(n int) (*step, error) {
 	if s.metadata = bytes; err != nil {
 		return s, err
 	}
-	s.Step, s.sealed = bpstep.Step{Seal: extent.Seal, Data: s}, extent.Sealed
+	s.Step, s.sealed = bpstep.Step{Seal: extent.Seal, Data: s, ByPaso: extent.Sealed}, extent.Sealed
 	if s.Records, err = d.records(&s.entry, &extent); err == nil {
 		d.cached = s
 	}

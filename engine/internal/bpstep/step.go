@@ -25,7 +25,12 @@ type Step struct {
 	*bpformat.Records
 	Seal bpformat.Seal
 	Data Data
+	// ByPaso is set if paso wrote the step, with checksums or without.
+	ByPaso bool
 }
+
+// Vouches implements backend.Voucher.
+func (s *Step) Vouches(*backend.Block) bool { return s.ByPaso }
 
 // Checked implements backend.Step.
 func (s *Step) Checked() bool { return s.Seal.Checksums }

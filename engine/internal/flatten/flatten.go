@@ -141,6 +141,8 @@ func add(all, v *backend.Variable, part int) error {
 	return nil
 }
 
+func (s *step) Vouches(block *backend.Block) bool { return backend.Vouched(s.parts[block.Part], block) }
+
 func (s *step) Stored(block *backend.Block) error { return s.parts[block.Part].Stored(block) }
 
 func (s *step) Read(ctx context.Context, block *backend.Block, want backend.Stretch) ([]byte, error) {

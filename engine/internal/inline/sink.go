@@ -66,7 +66,7 @@ func (s *sink) EndStep(_ context.Context, changes []variable.Attribute) error {
 		records[i] = slices.Clone(writers[i].Variables)
 	}
 	finished := &step{number: s.number, data: s.data, changes: changes}
-	finished.Data = &finished.data
+	finished.Data, finished.ByPaso = &finished.data, true
 	if finished.Records, err = s.formats.Records(records, false); err != nil {
 		return err
 	}

@@ -111,7 +111,7 @@ func (s *source) decode(a *hub.Announcement) (_ backend.Step, err error) {
 		records[i] = a.Parts[i].Record
 	}
 	next := &step{source: s, announcement: a}
-	next.Data = next
+	next.Data, next.ByPaso = next, peer.Path != hub.Stock
 	next.Records, err = s.formats.Records(records, peer.ColumnMajor)
 	return next, err
 }
