@@ -18,10 +18,11 @@ import (
 	"github.com/paso/paso/engine"
 )
 
-// The exit statuses are the same for every subcommand.
+// The exit statuses.
 const (
 	exitGood        = 0
 	exitDamaged     = 1
+	exitNo          = 1 // of find and diff, to which damage is exitUnusable
 	exitUnusable    = 2
 	exitInterrupted = 130
 )
@@ -43,6 +44,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	case errors.Is(err, context.Canceled):
 		say(root, "interrupted")
 		return exitInterrupted
+	case errors.Is(err, errNo):
+		return exitNo
 	case errors.Is(err, engine.ErrDamaged):
 		say(root, "%v", err)
 		return exitDamaged
@@ -52,13 +55,28 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 }
 
+var errNo = errors.New("the answer is no")
+
+// answer is what a command returns whose exit status says yes or no, as those of
+// grep and cmp do. Damage must not pass for a no.
+func answer(yes bool, err error) error {
+	switch {
+	case errors.Is(err, engine.ErrDamaged):
+		return errors.New(err.Error())
+	case err == nil && !yes:
+		return errNo
+	}
+	return err
+}
+
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "paso",
 		Short: "Work on whole ADIOS2 datasets",
 		Long: `Paso works on whole ADIOS2 datasets. To list or print what one holds, use bpls.
 
-Exit status: 0 good, 1 a dataset is damaged, 2 any other failure, 130 interrupted.`,
+Exit status: 0 good, 1 a dataset is damaged, 2 any other failure, 130 interrupted.
+In find and diff, 1 is "none found" or "different", and damage is 2.`,
 		Example: `  paso verify run.bp
   paso convert run.bp archive/run.bp`,
 		Args: cobra.ArbitraryArgs,
@@ -75,6 +93,7 @@ Exit status: 0 good, 1 a dataset is damaged, 2 any other failure, 130 interrupte
 	}
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(newConvert())
+	root.AddCommand(newDiff(), newFind())
 
 	root.AddCommand(newPlot())
 	root.AddCommand(newVerify())

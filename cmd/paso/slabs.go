@@ -14,16 +14,21 @@ const slabBytes = 4 << 20
 func (c region) slabs(elementSize int) iter.Seq[region] {
 	return func(yield func(region) bool) {
 		for part := range selection.All(c.count...).Slabs(slabBytes / max(elementSize, 1)) {
-			slab := region{box: part.Clone(), stride: c.stride, count: part.Count, dropped: c.dropped}
-			for axis, stride := range c.stride {
-				slab.box.Start[axis] = c.box.Start[axis] + part.Start[axis]*stride
-				slab.box.Count[axis] = (part.Count[axis]-1)*stride + 1
-			}
-			if !yield(slab) {
+			if !yield(c.part(part)) {
 				return
 			}
 		}
 	}
+}
+
+// part returns some of the cells that c takes, which are numbered from the origin. There must be at least one.
+func (c region) part(cells selection.Box) region {
+	part := region{box: cells.Clone(), stride: c.stride, count: cells.Count, dropped: c.dropped}
+	for axis, stride := range c.stride {
+		part.box.Start[axis] = c.box.Start[axis] + cells.Start[axis]*stride
+		part.box.Count[axis] = (cells.Count[axis]-1)*stride + 1
+	}
+	return part
 }
 
 // size returns how many cells are taken.

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -38,7 +37,7 @@ Exit status: 0 good, 1 damaged, 2 the dataset could not be checked.`,
 			wipe()
 			v := newVerdict(args[0], report, err)
 			if asJSON {
-				return errors.Join(v.err, v.printJSON(cmd.OutOrStdout()))
+				return errors.Join(v.err, printJSON(cmd.OutOrStdout(), v))
 			}
 			return errors.Join(v.err, v.printText(cmd.OutOrStdout()))
 		},
@@ -123,15 +122,6 @@ func newVerdict(path string, report engine.Report, err error) verdict {
 	}
 	v.OK = v.err == nil
 	return v
-}
-
-func (v verdict) printJSON(out io.Writer) error {
-	encoded, err := json.Marshal(v)
-	if err == nil {
-		// JSON lets some control characters through. Safe writes those as \uXXXX, except for DEL.
-		_, err = fmt.Fprintln(out, text.Safe(strings.ReplaceAll(string(encoded), "\x7f", `\u007f`)))
-	}
-	return err
 }
 
 func (v verdict) printText(out io.Writer) error {

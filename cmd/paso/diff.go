@@ -1,0 +1,205 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/paso/paso/engine"
+	"github.com/paso/paso/variable"
+)
+
+// A differ is one run of diff.
+type differ struct {
+	choice                        choice
+	tolerance                     tolerance
+	quiet, json, ignoreAttributes bool
+
+	a, b     side
+	report   diffReport
+	names    map[string]bool // of the variables and attributes seen
+	progress engine.Progress
+	draw     func(engine.Progress)
+}
+
+func newDiff() *cobra.Command {
+	var d differ
+	var both end
+	cmd := &cobra.Command{
+		Use:   "diff A B",
+		Short: "Compare the values of two datasets",
+		Long: `Diff compares two datasets step by step. For each variable it gives how many cells
+differ, and the first and the largest difference. It lists the steps, variables,
+attributes and cells that only one has, and the types and shapes that differ.
+
+Numbers a and b are the same if |a - b| <= atol + rtol * max(|a|, |b|), or if both
+are NaN. How a global array is cut into blocks does not count, nor do format and
+compression. Local arrays are compared block by block.
+
+Exit status: 0 same, 1 different, 2 damage or any other failure.`,
+		Example: `  paso diff serial.bp parallel.bp
+  paso diff --rtol 1e-12 --var T --var 'fields/*' old.bp new.bp
+  paso diff --steps -1 whole.bp restarted.bp
+  paso diff --ignore-attributes --quiet cfg.ildg cfg.nersc && echo same
+  paso diff --json old.bp new.bp | jq '.differences[].largest'`,
+		Args: operands(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if least := min(d.tolerance.absolute, d.tolerance.relative); !(least >= 0) || math.IsInf(max(d.tolerance.absolute, d.tolerance.relative), 1) {
+				return usageError(cmd, errors.New("--atol and --rtol must be finite, and 0 or more"))
+			}
+			d.a.end, d.b.end = both, both
+			d.a.path, d.b.path = args[0], args[1]
+			return d.run(cmd)
+		},
+	}
+	flags := cmd.Flags()
+	flags.Float64Var(&d.tolerance.absolute, "atol", 0, "the absolute `tolerance`")
+	flags.Float64Var(&d.tolerance.relative, "rtol", 0, "the relative `tolerance`")
+	flags.BoolVarP(&d.quiet, "quiet", "q", false, "print nothing, and stop at the first difference")
+	flags.BoolVar(&d.json, "json", false, "print the result as one JSON object")
+	flags.BoolVar(&d.ignoreAttributes, "ignore-attributes", false, "compare variables only")
+	cmd.MarkFlagsMutuallyExclusive("quiet", "json")
+	d.choice.addFlags(cmd, true)
+	both.addFlags(cmd, "A and B")
+	return cmd
+}
+
+func (d *differ) run(cmd *cobra.Command) error {
+	var wipe func()
+	d.draw, wipe = showProgress(cmd)
+	d.names, d.report = map[string]bool{}, newDiffReport(d.a.path, d.b.path)
+	err := d.compare(cmd.Context())
+	wipe()
+	if d.report.Same = err == nil && len(d.report.Differences) == 0; err != nil {
+		d.report.Error = err.Error()
+	}
+	switch {
+	case d.json:
+		err = errors.Join(err, printJSON(cmd.OutOrStdout(), d.report))
+	case !d.quiet:
+		err = errors.Join(err, d.report.printText(cmd.OutOrStdout()))
+	}
+	return answer(d.report.Same, err)
+}
+
+func (d *differ) compare(ctx context.Context) (err error) {
+	for _, s := range []*side{&d.a, &d.b} {
+		if s.r, err = s.openReader(ctx); err != nil {
+			return err
+		}
+		var stop func()
+		s.next, stop = iter.Pull2(d.choice.eachStep(ctx, s.r))
+		defer func() {
+			stop()
+			err = errors.Join(err, s.r.Abandon(ctx))
+		}()
+	}
+	a, b := &d.a, &d.b
+	for err = errors.Join(a.advance(), b.advance()); err == nil && !d.settled() && min(a.step, b.step) != noStep; {
+		// Steps that are counted from the end are paired in order, and others by number.
+		switch {
+		case a.step == b.step || d.choice.steps.fromEnd() && max(a.step, b.step) != noStep:
+			if err = d.step(ctx); err == nil && !d.settled() {
+				err = errors.Join(a.advance(), b.advance())
+			}
+		case a.step < b.step:
+			d.report.note(subject{What: "steps", Only: "A"}, a.step)
+			err = a.advance()
+		default:
+			d.report.note(subject{What: "steps", Only: "B"}, b.step)
+			err = b.advance()
+		}
+	}
+	if err != nil || d.settled() {
+		return err
+	}
+	return d.choice.checkVariables(a.path+", like "+b.path+",", slices.Collect(maps.Keys(d.names)))
+}
+
+// settled reports whether nothing more needs to be read.
+func (d *differ) settled() bool { return d.quiet && len(d.report.Differences) > 0 }
+
+func (d *differ) step(ctx context.Context) error {
+	inA, errA := d.a.r.Variables(engine.AtStep(d.a.step))
+	inB, errB := d.b.r.Variables(engine.AtStep(d.b.step))
+	if err := errors.Join(errA, errB); err != nil {
+		return err
+	}
+	for name, p := range pairs(inA, inB, func(info *variable.Info) string { return info.Name }) {
+		if d.names[name] = true; !d.choice.hasVariable(name) || d.settled() {
+			continue
+		}
+		if only := p.only(); only != "" {
+			d.report.note(subject{What: "variable", Name: name, Only: only}, d.a.step)
+		} else if err := d.variable(ctx, p.a, p.b); err != nil {
+			return err
+		}
+	}
+	d.report.Steps++
+	d.progress.Steps, d.progress.TotalSteps = d.a.step+1, d.a.r.NumSteps()
+	d.draw(d.progress)
+	if d.ignoreAttributes {
+		return nil
+	}
+	return d.attributes()
+}
+
+func (d *differ) attributes() error {
+	inA, errA := d.a.r.Attributes(engine.AtStep(d.a.step))
+	inB, errB := d.b.r.Attributes(engine.AtStep(d.b.step))
+	if err := errors.Join(errA, errB); err != nil {
+		return err
+	}
+	for name, p := range pairs(inA, inB, func(a *variable.Attribute) string { return a.Name }) {
+		owner := name[:max(strings.LastIndexByte(name, '/'), 0)]
+		if d.names[name] = true; !d.choice.hasVariable(name) && !d.choice.hasVariable(owner) {
+			continue
+		}
+		if only := p.only(); only != "" {
+			d.report.note(subject{What: "attribute", Name: name, Only: only}, d.a.step)
+		} else if a, b, differ := d.tolerance.attributes(p.a, p.b); differ {
+			d.report.note(subject{What: "attribute", Name: name}, d.a.step).between(a, b)
+		}
+	}
+	return nil
+}
+
+// A pair is what A and B have under one name. One of them may be nil.
+type pair[T any] struct{ a, b *T }
+
+func (p pair[T]) only() string {
+	switch {
+	case p.b == nil:
+		return "A"
+	case p.a == nil:
+		return "B"
+	}
+	return ""
+}
+
+// pairs merges two lists that are sorted by name.
+func pairs[T any](a, b []T, name func(*T) string) iter.Seq2[string, pair[T]] {
+	return func(yield func(string, pair[T]) bool) {
+		for len(a)+len(b) > 0 {
+			var p pair[T]
+			takeA := len(b) == 0 || len(a) > 0 && name(&a[0]) <= name(&b[0])
+			takeB := len(a) == 0 || len(b) > 0 && name(&b[0]) <= name(&a[0])
+			if takeA {
+				p.a, a = &a[0], a[1:]
+			}
+			if takeB {
+				p.b, b = &b[0], b[1:]
+			}
+			if !yield(name(cmp.Or(p.a, p.b)), p) {
+				return
+			}
+		}
+	}
+}

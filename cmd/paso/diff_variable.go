@@ -1,0 +1,158 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/paso/paso/engine"
+	"github.com/paso/paso/selection"
+	"github.com/paso/paso/variable"
+)
+
+// A comparison is that of one variable in one step.
+type comparison struct {
+	*differ
+	info     *variable.Info
+	inA, inB array
+
+	// In a local array, these say which block is being compared.
+	id    *int
+	block engine.Selector
+}
+
+func (d *differ) variable(ctx context.Context, a, b *variable.Info) error {
+	c := comparison{differ: d, info: a}
+	if typeA, typeB := describeType(a), describeType(b); typeA != typeB {
+		c.note("type", "").between(typeA, typeB)
+		return nil
+	}
+	var errA, errB error
+	c.inA, errA = d.a.inquire(a)
+	c.inB, errB = d.b.inquire(b)
+	if err := errors.Join(errA, errB); err != nil {
+		return err
+	}
+	if a.Kind == variable.LocalArray {
+		return c.blocks(ctx)
+	}
+	return c.array(ctx, a.Shape, b.Shape)
+}
+
+// describeType returns the same text for variables whose cells can be compared.
+func describeType(info *variable.Info) string {
+	kind, element := info.Kind, info.Type.String()
+	if kind == variable.JoinedArray { // which is only another way to place blocks
+		kind = variable.GlobalArray
+	}
+	if info.Layout != nil {
+		element += fmt.Sprintf(" %v in %d bytes", info.Layout.Fields, info.Layout.Size)
+	}
+	return fmt.Sprintf("%v of %s", kind, element)
+}
+
+func (c *comparison) note(what, only string) *difference {
+	return c.report.note(subject{What: what, Name: c.info.Name, Only: only}, c.a.step)
+}
+
+func (c *comparison) blocks(ctx context.Context) error {
+	a, errA := c.inA.Blocks(engine.AtStep(c.a.step))
+	b, errB := c.inB.Blocks(engine.AtStep(c.b.step))
+	err := errors.Join(errA, errB)
+	if err == nil && len(a) != len(b) {
+		c.note("blocks", "").between(strconv.Itoa(len(a)), strconv.Itoa(len(b)))
+	}
+	for id := 0; err == nil && id < min(len(a), len(b)) && !c.settled(); id++ {
+		c.id, c.block = new(id), engine.BlockID(id)
+		err = c.array(ctx, a[id].Box.Count, b[id].Box.Count)
+	}
+	return err
+}
+
+// array compares the cells that both sides have, and counts those that only one has.
+func (c *comparison) array(ctx context.Context, shape, shapeB []int) error {
+	if !slices.Equal(shape, shapeB) {
+		where := ""
+		if c.id != nil {
+			where = fmt.Sprintf(" in block %d", *c.id)
+		}
+		c.note("shape", "").between(fmt.Sprint(shape)+where, fmt.Sprint(shapeB)+where)
+		return nil
+	}
+	chosen := c.choice
+	if c.info.Kind.IsValue() || slices.Contains(shape, 0) {
+		chosen.box = nil
+	}
+	cells, err := chosen.regionOf(c.info.Name, shape)
+	if err != nil {
+		return err
+	}
+	holesA, errA := c.inA.Unwritten(c.a.selectors(c.block, cells)...)
+	holesB, errB := c.inB.Unwritten(c.b.selectors(c.block, cells)...)
+	if err := errors.Join(errA, errB); err != nil {
+		return err
+	}
+	// Holes are dealt with as boxes, since a sparse array can have more cells than there is time to visit.
+	all := selection.All(cells.count...)
+	c.unmatched("A", cells, all.Subtract(slices.Concat(holesA, all.Subtract(holesB))))
+	c.unmatched("B", cells, all.Subtract(slices.Concat(holesB, all.Subtract(holesA))))
+	for _, written := range all.Subtract(slices.Concat(holesA, holesB)) {
+		for slab := range cells.part(written).slabs(c.info.ElementSize()) {
+			if c.settled() {
+				return nil
+			}
+			if err := c.slab(ctx, slab); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c *comparison) unmatched(only string, cells region, boxes []selection.Box) {
+	for _, box := range boxes {
+		c.note("cells", only).add(box.Size(), &cellPair{Step: c.a.step, Block: c.id, Position: cells.part(box).box.Start}, nil)
+	}
+}
+
+func (c *comparison) slab(ctx context.Context, slab region) error {
+	size := c.info.ElementSize()
+	if err := errors.Join(c.a.read(ctx, c.inA, size, c.block, slab), c.b.read(ctx, c.inB, size, c.block, slab)); err != nil {
+		return err
+	}
+	c.progress.Bytes += int64(len(c.a.bytes))
+	c.draw(c.progress)
+	var found mismatches
+	if c.info.Type == variable.String {
+		found = compareStrings(c.a.strings, c.b.strings)
+	} else {
+		found = c.tolerance.compare(fieldsOf(c.info), size, c.a.bytes, c.b.bytes)
+	}
+	if found.count > 0 {
+		c.note("values", "").add(found.count, c.cell(slab, found.first), c.cell(slab, found.largest))
+	}
+	return nil
+}
+
+// cell describes a mismatch in the slab that was read last.
+func (c *comparison) cell(slab region, m mismatch) *cellPair {
+	cell := &cellPair{Step: c.a.step, Block: c.id, Position: make([]int, len(slab.count)), distance: m.distance}
+	i := m.cell
+	for axis, n := range slices.Backward(slab.count) {
+		cell.Position[axis], i = slab.box.Start[axis]+i%n*slab.stride[axis], i/n
+	}
+	if m.field == nil {
+		cell.A.Value = variable.NewValue(variable.String, []byte(c.a.strings[m.cell]))
+		cell.B.Value = variable.NewValue(variable.String, []byte(c.b.strings[m.cell]))
+		return cell
+	}
+	t := m.field.Type
+	cell.A.Value, cell.B.Value = variable.NewValue(t, c.a.bytes[m.offset:][:t.Size()]), variable.NewValue(t, c.b.bytes[m.offset:][:t.Size()])
+	cell.Distance = floatValue(m.distance)
+	if cell.Field = m.field.Name; m.field.Count > 1 {
+		cell.Field += fmt.Sprintf("[%d]", (m.offset%c.info.ElementSize()-m.field.Offset)/t.Size())
+	}
+	return cell
+}

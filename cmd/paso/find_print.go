@@ -1,0 +1,89 @@
+package main
+
+import (
+	"encoding/binary"
+	"fmt"
+	"iter"
+	"strconv"
+
+	"github.com/paso/paso/engine"
+	"github.com/paso/paso/variable"
+)
+
+// printEach counts and prints what a search finds, up to the limit.
+func printEach[F any](f *finder, search iter.Seq2[F, error], show func(F) error) error {
+	for found, err := range search {
+		if err == nil && !f.count {
+			err = show(found)
+		}
+		if err != nil {
+			return err
+		}
+		if f.found++; f.found == f.limit {
+			return errLimit
+		}
+	}
+	return nil
+}
+
+func (f *finder) printHeader(axes int) error {
+	if f.count || f.json {
+		return nil
+	}
+	columns := func(name string) (names string) {
+		for axis := range axes {
+			names += "," + name + strconv.Itoa(axis)
+		}
+		return names
+	}
+	rest := columns("i") + ",value"
+	if f.blocks {
+		rest = ",writer" + columns("start") + columns("count")
+	}
+	_, err := fmt.Fprintln(f.out, "step,block"+rest)
+	return err
+}
+
+func (f *finder) printBlock(b engine.FoundBlock) error {
+	if f.json {
+		return printJSON(f.out, struct {
+			Step   int   `json:"step"`
+			Block  int   `json:"block"`
+			Writer int   `json:"writer"`
+			Start  []int `json:"start"`
+			Count  []int `json:"count"`
+		}{b.Step, b.BlockID, b.Writer, append([]int{}, b.Box.Start...), append([]int{}, b.Box.Count...)})
+	}
+	line := appendFields(f.out.AvailableBuffer(), []int{b.Step, b.BlockID, b.Writer}, b.Box.Start, b.Box.Count)
+	_, err := f.out.Write(append(line[:len(line)-1], '\n'))
+	return err
+}
+
+func (s typedSearch[T]) printCell(c engine.FoundCell[T]) error {
+	element, err := binary.Append(nil, binary.LittleEndian, c.Value)
+	if err != nil {
+		return err
+	}
+	value := variable.NewValue(s.v.Type(), element)
+	if s.json {
+		return printJSON(s.out, struct {
+			Step     int       `json:"step"`
+			Block    int       `json:"block"`
+			Position []int     `json:"position"`
+			Value    jsonValue `json:"value"`
+		}{c.Step, c.BlockID, append([]int{}, c.Position...), jsonValue{value}})
+	}
+	line := appendFields(s.out.AvailableBuffer(), []int{c.Step, c.BlockID}, c.Position)
+	_, err = s.out.Write(append(append(line, value.String()...), '\n'))
+	return err
+}
+
+// appendFields appends numbers, each with a comma after it.
+func appendFields(line []byte, lists ...[]int) []byte {
+	for _, list := range lists {
+		for _, n := range list {
+			line = append(strconv.AppendInt(line, int64(n), 10), ',')
+		}
+	}
+	return line
+}
