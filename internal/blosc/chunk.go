@@ -22,10 +22,9 @@ type Chunk struct {
 	source Source
 	offset int // in source
 
-	once sync.Once
-	// A block lasts from its start to the next higher one.
+	// The table is read when first needed. A block lasts from its start to the next higher one.
+	mutex          sync.Mutex
 	starts, sorted []int32
-	tableErr       error
 }
 
 // Open reads the header of the chunk at offset, in a source that ends at end.
@@ -122,12 +121,17 @@ func repeat(b []byte, period int) {
 	}
 }
 
-func (c *Chunk) readTable() {
+// readTable does not remember a failure, since that of a source may pass.
+func (c *Chunk) readTable() error {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.starts != nil {
+		return nil
+	}
 	count := c.blocks()
 	table, err := c.source(c.offset+c.length, 4*count, new([]byte))
 	if err != nil {
-		c.tableErr = err
-		return
+		return err
 	}
 	starts := make([]int32, count)
 	for i := range starts {
@@ -136,19 +140,15 @@ func (c *Chunk) readTable() {
 	sorted := append(append(make([]int32, 0, count+1), starts...), int32(c.stored))
 	slices.Sort(sorted)
 	if int(sorted[0]) != c.length+len(table) || int(sorted[count]) != c.stored || len(slices.Compact(sorted)) <= count {
-		c.tableErr = errs.Damaged("the offsets of the blocks do not divide the chunk")
-		return
+		return errs.Damaged("the offsets of the blocks do not divide the chunk")
 	}
-	c.starts, c.sorted, c.tableErr = starts, sorted, nil
+	c.starts, c.sorted = starts, sorted
+	return nil
 }
 
 func (c *Chunk) decodeBlock(d *decoder, dst []byte, block int) error {
-	c.once.Do(func() {
-		c.tableErr = errs.Damaged("the offsets of the blocks could not be read") // stays if a mapped file faults
-		c.readTable()
-	})
-	if c.tableErr != nil {
-		return c.tableErr
+	if err := c.readTable(); err != nil {
+		return err
 	}
 	start := c.starts[block]
 	place, _ := slices.BinarySearch(c.sorted, start)

@@ -41,10 +41,12 @@ var encoders = sync.Pool{New: func() any { return new(encoder) }}
 // compress returns a stream in the codec's format, or nothing if that would be
 // no shorter. It is given room of the stream's size.
 func (e *encoder) compress(room, stream []byte, o Options) ([]byte, error) {
-	switch o.Codec {
-	case Zlib:
+	switch {
+	case o.Level == 1 && isNoise(stream):
+		return nil, nil
+	case o.Codec == Zlib:
 		return e.compressZlib(room, stream, o.Level)
-	case Zstd:
+	case o.Codec == Zstd:
 		return e.compressZstd(room, stream, o.Level)
 	}
 	size, err := e.compressLZ4(room, stream, o)
@@ -95,43 +97,14 @@ var zstdSpeeds = [...]zstd.EncoderLevel{
 	7: zstd.SpeedBestCompression, 8: zstd.SpeedBestCompression, 9: zstd.SpeedBestCompression,
 }
 
-// repeatsOnly is the place among the zstd encoders of a fastest one that gives up on a stream without repeats.
-const repeatsOnly = 0
-
 func (e *encoder) compressZstd(room, stream []byte, level int) (_ []byte, err error) {
 	speed := zstdSpeeds[level]
-	place := int(speed)
-	if speed == zstd.SpeedFastest && evenlySpread(stream) {
-		place = repeatsOnly
-	}
-	if e.zstd[place] == nil {
-		e.zstd[place], err = zstd.NewWriter(nil, zstd.WithEncoderLevel(speed), zstd.WithEncoderConcurrency(1),
-			zstd.WithEncoderCRC(false), zstd.WithAllLitEntropyCompression(place != repeatsOnly), zstd.WithWindowSize(1<<20))
+	if e.zstd[speed] == nil {
+		e.zstd[speed], err = zstd.NewWriter(nil, zstd.WithEncoderLevel(speed), zstd.WithEncoderConcurrency(1),
+			zstd.WithEncoderCRC(false), zstd.WithAllLitEntropyCompression(true), zstd.WithWindowSize(1<<20))
 		if err != nil {
 			return nil, err
 		}
 	}
-	return e.zstd[place].EncodeAll(stream, room[:0]), nil
-}
-
-// evenlySpread reports from a sample that a Huffman code would save under 4%. So it is with
-// the low planes of floats, where counting every byte took four fifths of zstd's time.
-// Such a stream may still repeat itself.
-func evenlySpread(stream []byte) bool {
-	const places, width = 128, 8
-	if len(stream) < 4*places*width {
-		return false
-	}
-	var (
-		counts [256]uint16
-		equal  int // pairs in the sample
-	)
-	for i := range places {
-		for _, b := range stream[i*(len(stream)/places):][:width] {
-			equal += int(counts[b])
-			counts[b]++
-		}
-	}
-	const pairs = places * width * (places*width - 1) / 2
-	return equal < pairs/256*5/4
+	return e.zstd[speed].EncodeAll(stream, room[:0]), nil
 }

@@ -52,7 +52,7 @@ func (d *decoder) readStreams(parts [][]byte, stored []byte, format byte) error 
 		default:
 			size, err := d.expand(part, rest[:length], format)
 			if err != nil {
-				return errs.Damaged("%s stream %d: %v", formatNames[format], i, err)
+				return errs.Damaged("%s stream %d: %s", formatNames[format], i, err.Error())
 			}
 			if size != len(part) {
 				return errs.Damaged("%s stream %d does not hold the %d bytes that it should", formatNames[format], i, len(part))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -15,6 +16,7 @@ import (
 	"github.com/paso/paso/internal/blosc"
 	"github.com/paso/paso/internal/blosc/blosctest"
 	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/raw"
 	"github.com/paso/paso/internal/testenv"
 )
 
@@ -213,4 +215,41 @@ func TestBloscRefusesFramesThatDoNotAddUp(t *testing.T) {
 		_, err := bloscDecode(bad, len(data))
 		require.ErrorIs(t, err, errors.ErrUnsupported, offset)
 	}
+}
+
+// stockBloscFrames returns the frames in a dataset that ADIOS2 2.11 wrote, each of 1024 bytes
+// with another codec or shuffle. It finds them by their first 12 bytes.
+func stockBloscFrames(t testing.TB) (frames [][]byte) {
+	data, err := os.ReadFile(testenv.Shared(t, "data", "bp", "2.11.0", "bp5_blosc.bp", "data.0"))
+	require.NoError(t, err)
+	start := bloscFrame(1024)[:12]
+	for _, rest := range bytes.Split(data, start)[1:] {
+		frame := append(bytes.Clone(start), rest...)
+		frames = append(frames, frame[:bloscHead+binary.LittleEndian.Uint32(frame[bloscHead+12:])])
+	}
+	require.Len(t, frames, 5)
+	return frames
+}
+
+func TestBloscReadsStockFrames(t *testing.T) {
+	want := bytes.Repeat(raw.Bytes([]int32{0, 1, 2, 3, 4, 5, 6, 7}), 32)
+	for _, frame := range stockBloscFrames(t) {
+		requireBloscHolds(t, want, frame)
+	}
+}
+
+func FuzzBloscFrame(f *testing.F) {
+	data := blosctest.Mixture(1024)
+	f.Add(append(bloscFrame(len(data)), data...))
+	for _, name := range []string{"zstd", "lz4", "zlib"} {
+		first, second := bloscEncode(f, name, nil, data[:768], 4), bloscEncode(f, name, nil, data[768:], 2)
+		f.Add(bloscFrame(len(data), first[bloscHead:], second[bloscHead:]))
+		f.Add(slices.Delete(bloscEncode(f, name, nil, data, 4), bloscOldHead, bloscHead))
+	}
+	f.Fuzz(func(t *testing.T, frame []byte) {
+		_, err := bloscDecode(append([]byte{codeBlosc}, frame[min(len(frame), 1):]...), len(data))
+		if err != nil && !errors.Is(err, errors.ErrUnsupported) && !errors.Is(err, errs.ErrUnwritten) {
+			require.ErrorIs(t, err, errs.ErrDamaged)
+		}
+	})
 }
