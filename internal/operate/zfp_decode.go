@@ -26,11 +26,11 @@ func openZFP(frame Bytes, a Array) (Decoder, error) {
 		return nil, errs.Damaged("the ZFP frame is impossible: %s", err.Error())
 	}
 	d := &zfpDecoder{frame: frame, streamAt: streamAt, streamSize: frame.Size - streamAt}
+	if codec.Blocks() > 8*d.streamSize/codec.LeastBits() {
+		return nil, errs.Damaged("the ZFP stream has %d bytes, too few for the %d bytes of its values", d.streamSize, a.Size())
+	}
 	if err := d.cut(codec, a.Size()); err != nil {
 		return nil, err
-	}
-	if d.Blocks() > 8*d.streamSize/d.LeastBits() {
-		return nil, errs.Damaged("the ZFP stream has %d bytes, too few for the %d bytes of its values", d.streamSize, d.size)
 	}
 	return d, nil
 }

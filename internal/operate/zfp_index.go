@@ -102,7 +102,8 @@ func (d *zfpDecoder) useIndex(index []byte) error {
 	d.starts, d.segmentSlabs, d.pieceBlocks = numbers[:pieces], numbers[pieces], numbers[pieces+1]
 	d.streamSize -= 8*pieces + zfpFooterSize
 
-	sound := d.segmentSlabs >= 1 && d.segmentSlabs <= d.Blocks()/d.SlabBlocks() && d.pieceBlocks >= 1 &&
+	sound := d.segmentSlabs >= 1 && d.segmentSlabs <= d.Blocks()/d.SlabBlocks() &&
+		d.pieceBlocks >= 1 && d.pieceBlocks <= d.Blocks() &&
 		(d.segmentSlabs == 1 || d.segmentPieces() == 1) && d.pieces() == pieces && d.starts[0] == 0
 	for i := 1; sound && i < pieces; i++ {
 		sound = d.starts[i] > d.starts[i-1] && d.starts[i] < 8*d.streamSize

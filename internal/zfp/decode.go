@@ -37,8 +37,7 @@ func decode[I integer](dst []I, p *parser, first, end, threads int) error {
 		if err != nil {
 			return err
 		}
-		d.rebuild(p.Codec, planes[:b.words], b.exponent)
-		scatter(dst, &d.work, &at)
+		d.rebuild(dst, &at, p.Codec, planes[:b.words], b.exponent)
 	}
 	return nil
 }
@@ -66,11 +65,11 @@ func decodeInTurns[I integer](dst []I, p *parser, first, end, threads int) error
 	}
 	// A copy, as the parser's own cache line changes all the time.
 	c := p.Codec
-	// Reading is a third of the work or more, so further goroutines would only wait.
+	// Reading is about a third of the work, so further goroutines would only wait.
 	_ = parallel.Do((end-first)/turnBlocks, min(threads, 4), func(*parallel.Tasks) error {
 		var d decoder[I]
 		at := c.cursor(first)
-		room, planeRoom := make([]parsed, turnBlocks), make([]uint64, turnBlocks*c.maxPlanes*max(1, c.values/64))
+		room, planeRoom := make([]parsed, turnBlocks), make([]uint64, turnBlocks*c.parsedWords())
 		for {
 			start, blocks := take(room, planeRoom)
 			if len(blocks) == 0 {
@@ -79,8 +78,7 @@ func decodeInTurns[I integer](dst []I, p *parser, first, end, threads int) error
 			at.seek(start)
 			planes := planeRoom
 			for _, b := range blocks {
-				d.rebuild(c, planes[:b.words], b.exponent)
-				scatter(dst, &d.work, &at)
+				d.rebuild(dst, &at, c, planes[:b.words], b.exponent)
 				planes = planes[b.words:]
 				at.next()
 			}
@@ -95,21 +93,28 @@ type decoder[I integer] struct {
 	work         block[I] // integers on their way to or from being values
 }
 
-// rebuild makes a block's values of its planes.
-func (d *decoder[I]) rebuild(c *Codec, planes []uint64, exponent int) {
-	if len(planes) == 0 {
+// rebuild makes a block's values of its planes, and puts them in their places.
+func (d *decoder[I]) rebuild(dst []I, at *cursor, c *Codec, planes []uint64, exponent int) {
+	switch {
+	case len(planes) == 0:
 		clear(d.work[:c.values])
-		return
+	case c.axes == 1:
+		d.work[0], d.work[1], d.work[2], d.work[3] = unlift(
+			fromCoefficient[I](planes[0]), fromCoefficient[I](planes[1]), fromCoefficient[I](planes[2]), fromCoefficient[I](planes[3]))
+	default:
+		count := fromPlanes(&d.coefficients, planes, c.values)
+		if count < c.values {
+			clear(d.work[:c.values])
+		}
+		fromCoefficients(&d.work, d.coefficients[:count], orders[c.axes])
+		correlate(&d.work, c.values, count)
 	}
-	fromPlanes(&d.coefficients, planes, c.values)
-	d.restore(c, exponent)
-}
-
-// restore makes a block's values of its coefficients.
-func (d *decoder[I]) restore(c *Codec, exponent int) {
-	fromCoefficients(&d.work, &d.coefficients, orders[c.axes])
-	correlate(&d.work, &c.grid)
 	if c.isFloat() {
-		dequantize(d.work[:c.values], exponent)
+		if at.whole() {
+			dequantize(dst[at.corner:], &d.work, c.rows, exponent)
+			return
+		}
+		dequantize(d.work[:], &d.work, c.ownRows, exponent)
 	}
+	scatter(dst, &d.work, at)
 }

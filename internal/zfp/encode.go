@@ -47,8 +47,10 @@ func encode[I integer](c *Codec, out *Bits, src []I, first, end int) error {
 // encoder is one goroutine's memory, and the block in it.
 type encoder[I integer] struct {
 	*Codec
-	decoder[I]
-	source   block[I]
+	source, work   block[I]
+	coefficients   coefficients
+	batch, scratch [batch]uint64
+
 	exponent int
 	planes   int // to be written; none for a block that counts as zeros
 }
@@ -75,7 +77,7 @@ func (e *encoder[I]) prepare() bool {
 		e.planes = e.maxPlanes
 		copy(ints, source)
 	}
-	decorrelate(&e.work, &e.grid)
+	decorrelate(&e.work, e.values)
 	toCoefficients(&e.coefficients, &e.work, orders[e.axes])
 	return !e.bounded || e.surelyAccurate() || e.provesAccurate()
 }
@@ -106,9 +108,11 @@ func (e *encoder[I]) provesAccurate() bool {
 	for i := range e.coefficients[:n] {
 		e.coefficients[i] &= ^uint64(0) << ((64 - e.planes) & 63)
 	}
-	e.restore(e.Codec, e.exponent)
+	fromCoefficients(&e.work, e.coefficients[:n], orders[e.axes])
+	correlate(&e.work, n, n)
 	got := e.work[:n]
 	if e.isFloat() {
+		dequantize(got, &e.work, e.ownRows, e.exponent)
 		for i, want := range e.source[:n] {
 			if !(math.Abs(asFloat(got[i])-asFloat(want)) <= e.tolerance) {
 				return false
@@ -136,10 +140,13 @@ func (e *encoder[I]) write(out *Bits) {
 	case e.isFloat():
 		w = w.put(uint64(e.exponent+e.bias)<<1|1, uint(e.headBits()))
 	}
-	var planes, scratch [batch]uint64
-	for first, known := 0, uint(0); first < e.planes && w.at < end; first += batch {
-		toPlanes(&planes, &scratch, &e.coefficients, e.values, first)
-		w, known = w.putPlanes(planes[:min(batch, e.planes-first)], uint(e.values), known, end)
+	if e.axes == 1 {
+		w = w.putLine(&e.coefficients, uint(e.planes), end)
+	} else {
+		for first, known := 0, uint(0); first < e.planes && w.at < end; first += batch {
+			toPlanes(&e.batch, &e.scratch, &e.coefficients, e.values, first)
+			w, known = w.putPlanes(e.batch[:min(batch, e.planes-first)], uint(e.values), known, end)
+		}
 	}
 	w.flush()
 	if e.fixedBits > 0 {

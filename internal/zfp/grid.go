@@ -10,6 +10,8 @@ type grid struct {
 	strides    [maxAxes]int // in values
 	// rows has the distance of each run of 4 values from its block's corner.
 	rows []int
+	// ownRows is the same for a block that is kept by itself.
+	ownRows []int
 }
 
 func newGrid(extents []int) grid {
@@ -23,8 +25,9 @@ func newGrid(extents []int) grid {
 		g.blocks[axis], g.strides[axis] = (n+3)/4, stride
 		stride, blocks = stride*n, blocks*g.blocks[axis]
 	}
-	g.rows = make([]int, g.values/4)
+	g.rows, g.ownRows = make([]int, g.values/4), make([]int, g.values/4)
 	for r := range g.rows {
+		g.ownRows[r] = 4 * r
 		g.rows[r] = r&3*g.strides[1] + r>>2&3*g.strides[2] + r>>4*g.strides[3]
 	}
 	return g
@@ -67,12 +70,15 @@ func (c *cursor) next() {
 	}
 }
 
+// whole reports whether the block lies within the array.
+func (c *cursor) whole() bool { return !c.thin && c.left[0] >= 4 }
+
 // padding says, by the values that exist along an axis, which of them fills each place.
 var padding = [5][4]int{2: {0, 1, 1, 0}, 3: {0, 1, 2, 0}, 4: {0, 1, 2, 3}}
 
 func gather[I integer](b *block[I], values []I, c *cursor) {
 	values = values[c.corner:]
-	if !c.thin && c.left[0] >= 4 {
+	if c.whole() {
 		for r, at := range c.rows {
 			from, i := values[at:at+4], uint8(4*r)
 			b[i], b[i+1], b[i+2], b[i+3] = from[0], from[1], from[2], from[3]
@@ -88,7 +94,7 @@ func gather[I integer](b *block[I], values []I, c *cursor) {
 
 func scatter[I integer](values []I, b *block[I], c *cursor) {
 	values = values[c.corner:]
-	if !c.thin && c.left[0] >= 4 {
+	if c.whole() {
 		for r, at := range c.rows {
 			to, i := values[at:at+4], uint8(4*r)
 			to[0], to[1], to[2], to[3] = b[i], b[i+1], b[i+2], b[i+3]

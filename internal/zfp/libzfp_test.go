@@ -202,7 +202,7 @@ func TestNoiseDecodesAsInLibzfp(t *testing.T) {
 				}
 			}
 			want, _ := lib.do(t, "decode", j, raw.Bytes(words))
-			require.Equal(t, want, j.decode(t, raw.Bytes(words), 1), "%v", j)
+			require.True(t, bytes.Equal(want, j.decode(t, raw.Bytes(words), 1)), "%v", j)
 		}
 	})
 }

@@ -1,5 +1,7 @@
 package zfp
 
+import "math/bits"
+
 // A plane has one bit of each coefficient of a block, the first one's lowest. It is one
 // word, or four for a block of four axes. Plane 0 has the highest bits.
 
@@ -25,14 +27,8 @@ func exchange(a, b uint64, shift uint, mask uint64) (uint64, uint64) {
 	return a ^ differ<<shift, b ^ differ
 }
 
-const (
-	// batch is how many planes are made at once.
-	batch = 16
-	// laneEnds has the lowest bit of each 16-bit lane of a word.
-	laneEnds = 0x0001_0001_0001_0001
-	// diagonal, as a factor, takes four adjacent bits to laneEnds, and those to bits 45 to 48.
-	diagonal = 1 | 1<<15 | 1<<30 | 1<<45
-)
+// batch is how many planes are made at once.
+const batch = 16
 
 // lanes puts side by side the 16 bits of four coefficients that start at bit shift.
 func lanes(a, b, c, d uint64, shift int) uint64 {
@@ -40,17 +36,11 @@ func lanes(a, b, c, d uint64, shift int) uint64 {
 	return a>>shift&0xffff | b>>shift&0xffff<<16 | c>>shift&0xffff<<32 | d>>shift<<48
 }
 
-// toPlanes makes a batch of planes, from plane first on, of up to 64 coefficients.
+// toPlanes makes a batch of planes, from plane first on, of 16 or 64 coefficients.
 // The batches of a block must be made in order, as 16 coefficients are transposed once, into t.
 func toPlanes(planes, t *[batch]uint64, u *coefficients, values, first int) {
 	shift := (48 - first) & 63
 	switch values {
-	case 4:
-		all := lanes(u[0], u[1], u[2], u[3], shift)
-		for i := batch - 1; i >= 0; i-- {
-			planes[i] = all & laneEnds * diagonal >> 45 & 15
-			all >>= 1
-		}
 	case 16:
 		if first == 0 {
 			*t = [batch]uint64(u[:])
@@ -70,37 +60,28 @@ func toPlanes(planes, t *[batch]uint64, u *coefficients, values, first int) {
 	}
 }
 
-// fromPlanes makes coefficients of their highest planes. The other bits are zero.
-func fromPlanes(u *coefficients, planes []uint64, values int) {
-	switch values {
-	case 4:
-		fromPlanes4(u, planes)
-	case 16:
-		t := (*[batch]uint64)(u[:])
-		clear(t[:])
-		for i, plane := range planes {
-			t[^i&15] |= plane << (^i & 48)
+// fromPlanes makes coefficients of their highest planes, with zeros for the other bits.
+// It returns how many it has made: all those after them are zero, as most are in smooth data.
+func fromPlanes(u *coefficients, planes []uint64, values int) int {
+	if values == maxValues {
+		for word := range 4 {
+			fromPlanes64((*[64]uint64)(u[64*word:]), planes, word, 4)
 		}
+		return values
+	}
+	var ones uint64
+	t := (*[batch]uint64)(u[:])
+	*t = [batch]uint64{}
+	for i, plane := range planes {
+		ones |= plane
+		t[^i&15] |= plane << (^i & 48)
+	}
+	if ones < 1<<16 {
 		transpose(t)
-	default:
-		for word := range values / 64 {
-			fromPlanes64((*[64]uint64)(u[64*word:]), planes, word, values/64)
-		}
+	} else {
+		fromPlanes64((*[64]uint64)(u[:]), planes, 0, 1)
 	}
-}
-
-func fromPlanes4(u *coefficients, planes []uint64) {
-	var a, b, c, d uint64
-	for first := 0; first < len(planes); first += batch {
-		var all uint64
-		some := planes[first:min(first+batch, len(planes))]
-		for _, plane := range some {
-			all = all<<1 | plane*diagonal&laneEnds
-		}
-		shift := (64 - first - len(some)) & 63
-		a, b, c, d = a|all&0xffff<<shift, b|all>>16&0xffff<<shift, c|all>>32&0xffff<<shift, d|all>>48<<shift
-	}
-	u[0], u[1], u[2], u[3] = a, b, c, d
+	return bits.Len64(ones)
 }
 
 // fromPlanes64 uses one word, from at on, of planes that have step words each.

@@ -17,19 +17,17 @@ func asFloat[I integer](bits I) float64 {
 
 func powerOfTwo(exponent int) float64 {
 	if exponent < -1022 {
-		return math.Ldexp(1, exponent)
+		return math.Float64frombits(1 << uint(exponent-leastExponent)) // subnormal, or 0
 	}
 	return math.Float64frombits(uint64(exponent+1023) << 52)
 }
 
 // largest returns the bits of the float of largest magnitude, with the exponent at the top. NaN beats all others.
-func largest[I integer](floats []I) uint64 {
-	var even, odd uint64
-	for ; len(floats) >= 2; floats = floats[2:] {
-		even = max(even, uint64(floats[0])<<(65-widthOf[I]()))
-		odd = max(odd, uint64(floats[1])<<(65-widthOf[I]()))
+func largest[I integer](floats []I) (top uint64) {
+	for shift := 65 - widthOf[I](); len(floats) >= 4; floats = floats[4:] {
+		top = max(top, max(uint64(floats[0])<<shift, uint64(floats[1])<<shift), max(uint64(floats[2])<<shift, uint64(floats[3])<<shift))
 	}
-	return max(even, odd)
+	return top
 }
 
 // haveRoom reports whether the transform can add these integers without overflow.
@@ -53,23 +51,32 @@ func quantize[I integer](ints, floats []I, exponent int) {
 		return
 	}
 	scale := powerOfTwo(shift)
-	for i, v := range floats {
-		ints[i] = I(asFloat(v) * scale)
+	for i := 0; i+4 <= len(floats); i += 4 {
+		to, from := ints[i:i+4], floats[i:i+4]
+		to[0], to[1], to[2], to[3] = I(asFloat(from[0])*scale), I(asFloat(from[1])*scale), I(asFloat(from[2])*scale), I(asFloat(from[3])*scale)
 	}
 }
 
-// dequantize undoes quantize in place. It rounds as libzfp does: the scale and the
-// integer each to the values' own type, and then their product. There is no sum to fuse.
-func dequantize[I integer](values []I, exponent int) {
+// dequantize undoes quantize, and puts each run of 4 floats where rows says. It rounds as libzfp does:
+// the scale and the integer each to the values' own type, and then their product. There is no sum to fuse.
+func dequantize[I integer](floats []I, ints *block[I], rows []int, exponent int) {
 	scale := powerOfTwo(exponent - (widthOf[I]() - 2))
 	if widthOf[I]() == 32 {
 		scale := float32(scale)
-		for i, v := range values {
-			values[i] = I(math.Float32bits(float32(v) * scale))
+		for r, at := range rows {
+			to, i := (*[4]I)(floats[at:at+4]), 4*r&(maxValues-4)
+			to[0] = I(math.Float32bits(float32(ints[i]) * scale))
+			to[1] = I(math.Float32bits(float32(ints[i+1]) * scale))
+			to[2] = I(math.Float32bits(float32(ints[i+2]) * scale))
+			to[3] = I(math.Float32bits(float32(ints[i+3]) * scale))
 		}
 		return
 	}
-	for i, v := range values {
-		values[i] = I(math.Float64bits(float64(v) * scale))
+	for r, at := range rows {
+		to, i := (*[4]I)(floats[at:at+4]), 4*r&(maxValues-4)
+		to[0] = I(math.Float64bits(float64(ints[i]) * scale))
+		to[1] = I(math.Float64bits(float64(ints[i+1]) * scale))
+		to[2] = I(math.Float64bits(float64(ints[i+2]) * scale))
+		to[3] = I(math.Float64bits(float64(ints[i+3]) * scale))
 	}
 }

@@ -20,19 +20,30 @@ func (w *window) peek(at uint) uint64 {
 	return binary.LittleEndian.Uint64(w[i:i+8])>>(at&7) | uint64(w[i+8])<<(56+(^at&7))<<1
 }
 
+// glance returns at least 57 bits from bit at on.
+func (w *window) glance(at uint) uint64 {
+	i := at / 8 % readBytes
+	return binary.LittleEndian.Uint64(w[i:i+8]) >> (at & 7)
+}
+
 // lowest returns the n lowest bits of v, for n below 64.
 func lowest(v uint64, n uint) uint64 { return v & (1<<(n&63) - 1) }
 
 // planes reads planes of up to 64 bits, as write.go describes them, from bit at to at most
-// bit end. It returns how many it has begun, and where it has stopped, or some bit past end.
-func (w *window) planes(planes []uint64, size, at, end uint) (int, uint) {
-	i, known := 0, uint(0)
-	for ; i < len(planes) && known < size; i++ {
-		if at+known >= end {
-			planes[i] = lowest(w.peek(at), end-at)
-			return i + 1, end
+// bit end. It returns how many it has begun, and where it has stopped.
+func (w *window) planes(planes []uint64, size, known, at, end uint) (count int, stop, nowKnown uint) {
+	i := 0
+	for i < len(planes) && known < size {
+		if known < 56 {
+			if i, at = w.quietPlanes(planes, i, known, at, end); i == len(planes) {
+				break
+			}
 		}
 		next := w.peek(at)
+		if at+known >= end {
+			planes[i] = lowest(next, end-at)
+			return i + 1, end, known
+		}
 		plane := lowest(next, known)
 		at += known + 1
 		for more := next >> (known & 63); more&1 != 0; at++ {
@@ -45,19 +56,33 @@ func (w *window) planes(planes []uint64, size, at, end uint) (int, uint) {
 			}
 			if at++; at >= end {
 				planes[i] = plane
-				return i + 1, end
+				return i + 1, end, known
 			}
 			more = uint64(w[at/8%readBytes] >> (at & 7))
 		}
 		planes[i] = plane
+		i++
 	}
 	for mask := ^uint64(0) >> ((64 - size) & 63); i < len(planes); i++ {
 		if at+size > end {
 			planes[i] = lowest(w.peek(at), end-at)
-			return i + 1, end
+			return i + 1, end, known
 		}
 		planes[i] = w.peek(at) & mask
 		at += size
+	}
+	return i, at, known
+}
+
+// quietPlanes reads on from plane i while they are whole and make no coefficient known, as most do not.
+func (w *window) quietPlanes(planes []uint64, i int, known, at, end uint) (int, uint) {
+	for flag := uint64(1) << (known & 63); i < len(planes) && at+known < end; i++ {
+		next := w.glance(at)
+		if next&flag != 0 {
+			break
+		}
+		planes[i] = next & (flag - 1)
+		at += known + 1
 	}
 	return i, at
 }
@@ -93,7 +118,15 @@ func (w *window) widePlanes(words []uint64, at, end uint) (int, uint) {
 // parsed is a block whose bits have been read.
 type parsed struct {
 	exponent int
-	words    int // of its planes; none for a block of zeros
+	words    int // of its planes, or for one axis its coefficients; none for a block of zeros
+}
+
+// parsedWords is the most words that a parsed block has.
+func (c *Codec) parsedWords() int {
+	if c.axes == 1 {
+		return 4
+	}
+	return c.maxPlanes * max(1, c.values/64)
 }
 
 // parser reads blocks from a stream.
@@ -118,7 +151,7 @@ func (p *parser) window() *window {
 	return (*window)(p.tail[start-p.tailStart:])
 }
 
-// next reads a block. There must be room for all its planes.
+// next reads a block. There must be room for parsedWords.
 func (p *parser) next(planes []uint64) (b parsed, err error) {
 	w, start := p.window(), uint(p.at&7)
 	at, end, count := start, uint(math.MaxInt32), p.maxPlanes
@@ -133,10 +166,14 @@ func (p *parser) next(planes []uint64) (b parsed, err error) {
 			at, count = at+uint(p.headBits()), p.planeCount(b.exponent)
 		}
 	}
-	if p.axes == maxAxes {
+	switch {
+	case count == 0:
+	case p.axes == 1:
+		b.words, at = 4, w.line((*[4]uint64)(planes), uint(count), at, end)
+	case p.axes == maxAxes:
 		b.words, at = w.widePlanes(planes[:4*count], at, end)
-	} else {
-		b.words, at = w.planes(planes[:count], uint(p.values), at, end)
+	default:
+		b.words, at, _ = w.planes(planes[:count], uint(p.values), 0, at, end)
 	}
 	if p.fixedBits > 0 {
 		at = end

@@ -1,6 +1,9 @@
 package zfp
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // orders has, by the number of axes, the place in a block of each coefficient of the stream.
 // A place is written as its frequency along each axis, the fastest axis first. They go by
@@ -39,53 +42,92 @@ func places(text string) (order []uint8) {
 	return order
 }
 
-// lines has, for each axis, the first places of the runs of 4 along it, in rising order.
-// So a block of fewer axes uses a prefix.
-var lines = func() (lines [maxAxes][maxValues / 4]uint8) {
-	for axis := range lines {
-		for i := range lines[axis] {
-			below := i & (1<<(2*axis) - 1)
-			lines[axis][i] = uint8((i-below)<<2 | below)
+// lift turns four neighbours into their mean, slope, curvature and cubic term.
+// Its halvings lose a few of the lowest bits.
+func lift[I integer](a, b, c, d I) (_, _, _, _ I) {
+	a, c = (a+d)>>1, (b+c)>>1
+	d, b = d-a, b-c
+	a, d = (a+c)>>1, (b+d)>>1
+	b -= d
+	d += b >> 1
+	return a, b - d>>1, c - a, d
+}
+
+// unlift undoes lift.
+func unlift[I integer](mean, slope, curve, cubic I) (_, _, _, _ I) {
+	slope += cubic >> 1
+	cubic -= slope >> 1
+	outer, inner := mean-curve, mean+curve
+	wide, narrow := cubic-slope, cubic+slope
+	return outer - wide, inner + narrow, inner - narrow, outer + wide
+}
+
+// decorrelate lifts a block along each of up to three axes. It is written out so that the indexes are constants.
+func decorrelate[I integer](b *block[I], values int) {
+	if values == 4 {
+		b[0], b[1], b[2], b[3] = lift(b[0], b[1], b[2], b[3])
+		return
+	}
+	for rest := b[:values]; len(rest) >= 16; rest = rest[16:] {
+		s := (*[16]I)(rest)
+		s[0], s[1], s[2], s[3] = lift(s[0], s[1], s[2], s[3])
+		s[4], s[5], s[6], s[7] = lift(s[4], s[5], s[6], s[7])
+		s[8], s[9], s[10], s[11] = lift(s[8], s[9], s[10], s[11])
+		s[12], s[13], s[14], s[15] = lift(s[12], s[13], s[14], s[15])
+		s[0], s[4], s[8], s[12] = lift(s[0], s[4], s[8], s[12])
+		s[1], s[5], s[9], s[13] = lift(s[1], s[5], s[9], s[13])
+		s[2], s[6], s[10], s[14] = lift(s[2], s[6], s[10], s[14])
+		s[3], s[7], s[11], s[15] = lift(s[3], s[7], s[11], s[15])
+	}
+	if values == 64 {
+		for i := range 16 {
+			b[i], b[i+16], b[i+32], b[i+48] = lift(b[i], b[i+16], b[i+32], b[i+48])
 		}
 	}
-	return lines
+}
+
+// columns has the runs along the third axis that so many first coefficients of a block lie in.
+var columns = func() (columns [65][]uint8) {
+	for i, place := range orders[3] {
+		if columns[i+1] = columns[i]; !slices.Contains(columns[i], place&15) {
+			columns[i+1] = append(columns[i], place&15)
+		}
+	}
+	return columns
 }()
 
-// decorrelate turns integers into coefficients. Its halvings lose a few of the lowest bits.
-func decorrelate[I integer](b *block[I], g *grid) {
-	for axis := range g.axes {
-		liftForward(b, lines[axis][:g.values/4], 1<<(2*axis&7))
+// correlate undoes decorrelate, for up to four axes. All but the first count coefficients are zero.
+func correlate[I integer](b *block[I], values, count int) {
+	switch values {
+	case 4:
+		b[0], b[1], b[2], b[3] = unlift(b[0], b[1], b[2], b[3])
+	case 64:
+		unliftColumns((*[64]I)(b[:]), columns[count])
+	case maxValues:
+		for i := range 64 {
+			b[i], b[i+64], b[i+128], b[i+192] = unlift(b[i], b[i+64], b[i+128], b[i+192])
+		}
+		for cube := range 4 {
+			unliftColumns((*[64]I)(b[64*cube:]), columns[64])
+		}
+	}
+	for rest := b[:values]; len(rest) >= 16; rest = rest[16:] {
+		s := (*[16]I)(rest)
+		s[0], s[4], s[8], s[12] = unlift(s[0], s[4], s[8], s[12])
+		s[1], s[5], s[9], s[13] = unlift(s[1], s[5], s[9], s[13])
+		s[2], s[6], s[10], s[14] = unlift(s[2], s[6], s[10], s[14])
+		s[3], s[7], s[11], s[15] = unlift(s[3], s[7], s[11], s[15])
+		s[0], s[1], s[2], s[3] = unlift(s[0], s[1], s[2], s[3])
+		s[4], s[5], s[6], s[7] = unlift(s[4], s[5], s[6], s[7])
+		s[8], s[9], s[10], s[11] = unlift(s[8], s[9], s[10], s[11])
+		s[12], s[13], s[14], s[15] = unlift(s[12], s[13], s[14], s[15])
 	}
 }
 
-// correlate undoes decorrelate.
-func correlate[I integer](b *block[I], g *grid) {
-	for axis := g.axes - 1; axis >= 0; axis-- {
-		liftBack(b, lines[axis][:g.values/4], 1<<(2*axis&7))
-	}
-}
-
-func liftForward[I integer](b *block[I], starts []uint8, step uint8) {
-	for _, i := range starts {
-		j, k, l := i+step, i+2*step, i+3*step
-		outer, inner := (b[i]+b[l])>>1, (b[j]+b[k])>>1
-		wide, narrow := b[l]-outer, b[j]-inner
-		mean := (outer + inner) >> 1
-		cubic := (wide + narrow) >> 1
-		slope := narrow - cubic
-		cubic += slope >> 1
-		b[i], b[j], b[k], b[l] = mean, slope-cubic>>1, inner-mean, cubic
-	}
-}
-
-func liftBack[I integer](b *block[I], starts []uint8, step uint8) {
-	for _, i := range starts {
-		j, k, l := i+step, i+2*step, i+3*step
-		slope := b[j] + b[l]>>1
-		cubic := b[l] - slope>>1
-		wide, narrow := cubic-slope, cubic+slope
-		outer, inner := b[i]-b[k], b[i]+b[k]
-		b[i], b[j], b[k], b[l] = outer-wide, inner+narrow, inner-narrow, outer+wide
+func unliftColumns[I integer](c *[64]I, columns []uint8) {
+	for _, column := range columns {
+		i := int(column & 15)
+		c[i], c[i+16], c[i+32], c[i+48] = unlift(c[i], c[i+16], c[i+32], c[i+48])
 	}
 }
 
@@ -96,14 +138,22 @@ const oddBits = 0xaaaa_aaaa_aaaa_aaaa
 // coefficients are in the stream's order and in base -2, and start at bit 63 whatever their width.
 type coefficients = [maxValues]uint64
 
+func toCoefficient[I integer](v I) uint64 {
+	return (uint64(v) + oddBits ^ oddBits) << (64 - widthOf[I]())
+}
+
+func fromCoefficient[I integer](u uint64) I { return I(u>>(64-widthOf[I]()) ^ oddBits - oddBits) }
+
 func toCoefficients[I integer](u *coefficients, b *block[I], order []uint8) {
+	to := u[:len(order)]
 	for i, place := range order {
-		u[uint8(i)] = (uint64(b[place]) + oddBits ^ oddBits) << (64 - widthOf[I]())
+		to[i] = toCoefficient(b[place])
 	}
 }
 
-func fromCoefficients[I integer](b *block[I], u *coefficients, order []uint8) {
-	for i, place := range order {
-		b[place] = I(u[uint8(i)]>>(64-widthOf[I]()) ^ oddBits - oddBits)
+// fromCoefficients sets the places of the first coefficients.
+func fromCoefficients[I integer](b *block[I], u []uint64, order []uint8) {
+	for i, place := range order[:len(u)] {
+		b[place] = fromCoefficient[I](u[i])
 	}
 }

@@ -10,6 +10,7 @@
 //	transform.go  the integers become coefficients, coarse ones first
 //	planes.go     the coefficients become bit planes, the highest first
 //	write.go      the planes become bits, for as long as the mode says (read.go)
+//	line.go       does the last two stages for blocks of one axis
 //
 // Bits fill each byte from its lowest. Decoding gives the very values that libzfp
 // gives when it is built with its default rounding.

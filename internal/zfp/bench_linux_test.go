@@ -3,13 +3,15 @@ package zfp
 import (
 	"fmt"
 	"math"
+	"runtime"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 )
 
-// BenchmarkAgainstLibzfp times one core. Its "x-libzfp" is libzfp's best time over ours,
+// BenchmarkAgainstLibzfp times one core. Its "x-libzfp" is libzfp's best CPU time over ours,
 // for the same values and stream, in memory that both have touched before.
 func BenchmarkAgainstLibzfp(b *testing.B) {
 	lib := startLibzfp(b)
@@ -30,16 +32,18 @@ func benchmarkJob(b *testing.B, lib libzfp, j job) {
 	race := func(operation string, input []byte, ours func() error) {
 		b.Run(operation, func(b *testing.B) {
 			best, theirBest := time.Duration(math.MaxInt64), time.Duration(math.MaxInt64)
-			b.SetBytes(int64(len(data)))
+			runtime.LockOSThread()
+			defer runtime.UnlockOSThread()
 			for b.Loop() {
-				start := time.Now()
+				start := cpuTime(b)
 				require.NoError(b, ours())
-				best = min(best, time.Since(start))
+				best = min(best, cpuTime(b)-start)
 				b.StopTimer()
 				_, took := lib.do(b, operation, j, input)
 				theirBest = min(theirBest, took)
 				b.StartTimer()
 			}
+			b.ReportMetric(float64(len(data))/1e6/best.Seconds(), "MB/s")
 			b.ReportMetric(float64(len(data))/1e6/theirBest.Seconds(), "libzfp-MB/s")
 			b.ReportMetric(float64(theirBest)/float64(best), "x-libzfp")
 		})
@@ -53,4 +57,10 @@ func benchmarkJob(b *testing.B, lib libzfp, j job) {
 		_, err := c.Decode(values, stream, 0, 0, c.Blocks(), 1)
 		return err
 	})
+}
+
+func cpuTime(b *testing.B) time.Duration {
+	var now unix.Timespec
+	require.NoError(b, unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &now))
+	return time.Duration(now.Nano())
 }
