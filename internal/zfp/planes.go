@@ -70,13 +70,15 @@ func fromPlanes(u *coefficients, planes []uint64, values int) int {
 		return values
 	}
 	var ones uint64
-	t := (*[batch]uint64)(u[:])
-	*t = [batch]uint64{}
-	for i, plane := range planes {
+	for _, plane := range planes {
 		ones |= plane
-		t[^i&15] |= plane << (^i & 48)
 	}
 	if ones < 1<<16 {
+		t := (*[batch]uint64)(u[:])
+		*t = [batch]uint64{}
+		for i, plane := range planes {
+			t[^i&15] |= plane << (^i & 48)
+		}
 		transpose(t)
 	} else {
 		fromPlanes64((*[64]uint64)(u[:]), planes, 0, 1)
@@ -84,15 +86,20 @@ func fromPlanes(u *coefficients, planes []uint64, values int) int {
 	return bits.Len64(ones)
 }
 
-// fromPlanes64 uses one word, from at on, of planes that have step words each.
+// fromPlanes64 uses one word, from at on, of planes that have step words each. There is at least one.
 func fromPlanes64(u *[64]uint64, planes []uint64, at, step int) {
-	clear(u[:])
 	for shift := 48; at < len(planes); shift -= batch {
 		var t [batch]uint64
 		for i := batch - 1; i >= 0 && at < len(planes); i, at = i-1, at+step {
 			t[i] = planes[at]
 		}
 		transpose(&t)
+		if shift == 48 {
+			for i := range t {
+				u[i], u[i+16], u[i+32], u[i+48] = t[i]<<48, t[i]>>16<<48, t[i]>>32<<48, t[i]>>48<<48
+			}
+			continue
+		}
 		for i := range t {
 			u[i] |= t[i] & 0xffff << (shift & 63)
 			u[i+16] |= t[i] >> 16 & 0xffff << (shift & 63)
