@@ -26,6 +26,7 @@ var deviceSuite = []struct {
 	{"EveryEngine", deviceEveryEngine},
 	{"FilesOfRanks", deviceFilesOfRanks},
 	{"Selections", deviceSelections},
+	{"Operators", deviceOperators},
 	{"Values", deviceValues},
 	{"BehindSpans", deviceBehindSpans},
 	{"Waits", deviceWaits},

@@ -102,6 +102,9 @@ func (c *apiCase[T]) write(path string, steps int) {
 	o := apiOrder(c.flip("column-major writer"))
 	io, values := o.io(), rand.New(rand.NewPCG(1, 2))
 	u := apiDefine[T](c, io, "u", engine.Shape(o.dims(c.shape)...))
+	if c.number(0, 2) == 2 {
+		require.NoError(c, u.AddOperation(rapid.SampledFrom(operatorsQuick).Draw(c.T, "operator")))
+	}
 	w := apiOpen(c, io, path, engine.Write, engine.Checksums(c.number(0, 3) < 3))
 	require.NoError(c, apiSteps(c.Context(), w, steps, func(*engine.Engine, int) error {
 		v := history.Variable{Info: variable.Info{Name: "u", Type: u.Type()}}
