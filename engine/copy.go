@@ -178,8 +178,12 @@ func (c *copier) frame(ctx context.Context, step backend.Step, block *backend.Bl
 	if stats != nil && block.Box.Size() > 0 {
 		stats = block.Stats
 	}
-	// Another writer's statistics may be wrong, and its data damaged: the copy would vouch for both.
-	if !step.Checked() {
+	exact, err := operate.Exact(plan.Stored(ctx, step, block))
+	if err != nil && block.Box.Size() > 0 {
+		return err
+	}
+	// Another writer's statistics may be wrong, and a query trusts paso's unless the operator is lossy.
+	if exact && !step.Checked() {
 		cells, err := plan.Cells(ctx, step, &v.Info, block)
 		if w.payload.FromFetch(cells.Read); err == nil {
 			err = plan.Scan(operate.Bytes{Size: cells.Size, Read: w.payload.Piece}, w.request.Threads)
