@@ -110,10 +110,10 @@ func (d *differ) compare(ctx context.Context) (err error) {
 				err = errors.Join(a.advance(), b.advance())
 			}
 		case a.step < b.step:
-			d.report.note(subject{What: "steps", Only: "A"}, a.step)
+			d.report.note(topic{What: "steps", Only: "A"}, a.step)
 			err = a.advance()
 		default:
-			d.report.note(subject{What: "steps", Only: "B"}, b.step)
+			d.report.note(topic{What: "steps", Only: "B"}, b.step)
 			err = b.advance()
 		}
 	}
@@ -137,7 +137,7 @@ func (d *differ) step(ctx context.Context) error {
 			continue
 		}
 		if only := p.only(); only != "" {
-			d.report.note(subject{What: "variable", Name: name, Only: only}, d.a.step)
+			d.report.note(topic{What: "variable", Name: name, Only: only}, d.a.step)
 		} else if err := d.variable(ctx, p.a, p.b); err != nil {
 			return err
 		}
@@ -163,9 +163,9 @@ func (d *differ) attributes() error {
 			continue
 		}
 		if only := p.only(); only != "" {
-			d.report.note(subject{What: "attribute", Name: name, Only: only}, d.a.step)
+			d.report.note(topic{What: "attribute", Name: name, Only: only}, d.a.step)
 		} else if a, b, differ := d.tolerance.attributes(p.a, p.b); differ {
-			d.report.note(subject{What: "attribute", Name: name}, d.a.step).between(a, b)
+			d.report.note(topic{What: "attribute", Name: name}, d.a.step).between(a, b)
 		}
 	}
 	return nil

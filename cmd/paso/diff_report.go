@@ -21,11 +21,11 @@ type diffReport struct {
 	Differences []*difference `json:"differences"`
 	Error       string        `json:"error,omitempty"` // why the comparison did not reach the end
 
-	bySubject map[subject]*difference
+	byTopic map[topic]*difference
 }
 
-// A subject is what differs.
-type subject struct {
+// A topic is what differs.
+type topic struct {
 	// What is steps, variable, attribute, type, shape, blocks, cells or values.
 	What string `json:"what"`
 	Name string `json:"name,omitempty"`
@@ -33,9 +33,9 @@ type subject struct {
 	Only string `json:"only,omitempty"`
 }
 
-// A difference sums up a subject over all steps, so that the report does not grow with them.
+// A difference sums up a topic over all steps, so that the report does not grow with them.
 type difference struct {
-	subject
+	topic
 	Steps     int `json:"steps"`
 	FirstStep int `json:"first_step"`
 	LastStep  int `json:"last_step"`
@@ -62,15 +62,15 @@ type cellPair struct {
 }
 
 func newDiffReport(a, b string) diffReport {
-	return diffReport{A: a, B: b, Differences: []*difference{}, bySubject: map[subject]*difference{}}
+	return diffReport{A: a, B: b, Differences: []*difference{}, byTopic: map[topic]*difference{}}
 }
 
-// note records that a subject differs in a step. Steps come in order.
-func (r *diffReport) note(s subject, step int) *difference {
-	d := r.bySubject[s]
+// note records that a topic differs in a step. Steps come in order.
+func (r *diffReport) note(s topic, step int) *difference {
+	d := r.byTopic[s]
 	if d == nil {
-		d = &difference{subject: s, FirstStep: step, LastStep: -1}
-		r.bySubject[s], r.Differences = d, append(r.Differences, d)
+		d = &difference{topic: s, FirstStep: step, LastStep: -1}
+		r.byTopic[s], r.Differences = d, append(r.Differences, d)
 	}
 	if step != d.LastStep {
 		d.Steps, d.LastStep = d.Steps+1, step

@@ -54,7 +54,7 @@ func describeType(info *variable.Info) string {
 }
 
 func (c *comparison) note(what, only string) *difference {
-	return c.report.note(subject{What: what, Name: c.info.Name, Only: only}, c.a.step)
+	return c.report.note(topic{What: what, Name: c.info.Name, Only: only}, c.a.step)
 }
 
 func (c *comparison) blocks(ctx context.Context) error {
