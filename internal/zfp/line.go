@@ -55,7 +55,8 @@ func (w writer) putLine(u *coefficients, planes, end uint) writer {
 			bits uint
 		)
 		left := min(planes-first, 8)
-		for ; left > 0 && known < 4; left-- {
+		// What follows the end will be cut off, so it need not be right.
+		for room := end - w.at; left > 0 && known < 4 && bits < room; left-- {
 			s := &writeSteps[known][nibbles&15]
 			code |= uint64(s.result) << (bits & 63)
 			bits, known, nibbles = bits+uint(s.bits), s.known, nibbles>>4
