@@ -3,9 +3,9 @@ package engine_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -27,30 +27,64 @@ func TestSharedFixturesReadAsStockReadThem(t *testing.T) {
 	readFixtures(t, testenv.Shared(t, "data", "bp"))
 }
 
-// readFixtures checks every BP5 dataset from ADIOS2 2.9 on that has no operator.
+// readFixtures checks every dataset that has a record.
 func readFixtures(t *testing.T, folder string) {
-	compressed := []string{"bp5_blosc", "bp5_bzip2", "bp5_nostats", "bp5_png", "bp5_zfp"}
-	records, err := filepath.Glob(filepath.Join(folder, "*", "bp5_*.json"))
+	records, err := filepath.Glob(filepath.Join(folder, "*", "*.json"))
 	require.NoError(t, err)
 	require.NotEmpty(t, records)
 	for _, record := range records {
 		stem := strings.TrimSuffix(record, ".json")
-		release, name := filepath.Base(filepath.Dir(stem)), filepath.Base(stem)
-		if strings.HasPrefix(release, "2.8.") || slices.Contains(compressed, name) {
-			continue
-		}
-		t.Run(release+"/"+name, func(t *testing.T) {
+		name := filepath.Base(filepath.Dir(stem)) + "/" + filepath.Base(stem)
+		t.Run(name, func(t *testing.T) {
+			if strings.HasPrefix(name, "2.8.3/bp5") {
+				_, err := engine.DeclareIO("reader").Open(t.Context(), stem+".bp", engine.Read)
+				apiRefused(t, err, errors.ErrUnsupported, "BP5.")
+				return
+			}
 			want := loadRecord(t, record)
-			for _, mode := range []engine.Mode{engine.Read, engine.ReadRandomAccess} {
-				got, err := play.Read(t.Context(), engine.DeclareIO("reader"), stem+".bp", mode)
-				require.NoError(t, err)
-				require.Len(t, got.Steps, len(want), "mode %v", mode)
-				for n, step := range got.Steps {
-					require.Equal(t, want[n], recordStep(step), "mode %v, step %d", mode, n)
-				}
+			checkFixture(t, name, stem+".bp", want)
+			if !strings.Contains(name, "/bp5") {
+				checkFixture(t, name, olderConvert(t, stem+".bp"), want)
 			}
 		})
 	}
+}
+
+func checkFixture(t *testing.T, name, path string, want []recordedStep) {
+	for _, mode := range []engine.Mode{engine.Read, engine.ReadRandomAccess} {
+		got, err := play.Read(t.Context(), engine.DeclareIO("reader"), path, mode)
+		require.NoError(t, err)
+		if !strings.Contains(name, "/bp5") {
+			got = asStockReadsOlder(t, name, got)
+		}
+		require.Len(t, got.Steps, len(want), "%s, mode %v", path, mode)
+		for n, step := range got.Steps {
+			recorded := recordStep(step)
+			if e, ok := recorded.Vars["s_char"]; ok && want[n].Vars["s_char"].Type == "char" && filepath.Base(path) == "run.bp" {
+				e.Type = "char" // which a copy in BP5 cannot tell from int8
+				recorded.Vars["s_char"] = e
+			}
+			require.Equal(t, want[n], recorded, "%s, mode %v, step %d", path, mode, n)
+		}
+	}
+}
+
+// asStockReadsOlder adds the quirks of stock's BP4 and BP3 readers to what paso read.
+func asStockReadsOlder(t *testing.T, name string, h history.History) history.History {
+	last := h.Attributes(len(h.Steps) - 1)
+	for n := range h.Steps {
+		h.Steps[n].Attributes = last // stock shows the last values in every step
+	}
+	if holes, ok := h.Steps[0].Variable("holes"); ok {
+		// Stock reads a block by its box, and so gets a cell of the block that overlaps it.
+		require.Equal(t, int64(12), holes.Blocks[0].At(holes.Type, 2).Int64())
+		copy(holes.Blocks[0].Data[8:], holes.Blocks[1].Data)
+	}
+	if strings.HasSuffix(name, "bp3_shapes") { // whose empty step makes stock lose the last
+		require.Len(t, h.Steps, 5)
+		return h.First(4)
+	}
+	return h
 }
 
 // A recordedStep is a step of a fixture's .json file. In place of each number it

@@ -80,6 +80,7 @@ type Block struct {
 	//
 	// paso leaves NaN out of them, unless the block holds nothing else.
 	// ADIOS2's can be wrong for a block with a NaN.
+	// BP4 and BP3 also have them for complex numbers, which they order by modulus.
 	// Of a block that a lossy operator took, they are those of the values that were put.
 	Min, Max Value
 	// Compressed says that the block went through an operator.

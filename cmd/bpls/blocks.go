@@ -20,8 +20,12 @@ func (t *textView) decomposition(ctx context.Context, e *entry) {
 			t.complain(err)
 			continue
 		}
+		label := nth
+		if t.data.isOlder() {
+			label = step
+		}
 		if !t.byStep {
-			t.out.printf("%s       step %*d: ", t.margin, indexWidth(len(e.Steps)), nth)
+			t.out.printf("%s       step %*d: ", t.margin, indexWidth(len(e.Steps)), label)
 		}
 		if e.Kind == variable.GlobalValue {
 			t.instances(blocks)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -65,6 +66,52 @@ func TestGolden(t *testing.T) {
 			assert.Equal(t, corrections.Replace(string(golden)), got)
 		})
 	}
+}
+
+// olderCorrections is corrections for BP4 and BP3.
+var olderCorrections = strings.NewReplacer(
+	"(0)    10 11 20 \n", "(0)    10 11 12 \n",
+	"2*scalar = 0 / 103\n", "2*scalar = 0 / 100\n",
+	"{__, 3} = 0 / 0\n", "{__, 3} = N/A / N/A\n",
+)
+
+var (
+	emptyBlock = regexp.MustCompile(`(\[null.*\]) = 0 / 0\n`)
+	// Stock dumps the first block of a local value in the place of each.
+	localValue = regexp.MustCompile(`(\[(?:1:1|2:2|3:3)\] = (\S+) / \S+\n    \(0\)    )\S+ \n`)
+)
+
+func TestGoldenOfOlderFormats(t *testing.T) {
+	for name, folder := range map[string]func(*testing.T) string{
+		"committed": func(*testing.T) string { return testenv.Fixture(".") },
+		"shared":    func(t *testing.T) string { return testenv.Shared(t, "data", "bp") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			files, err := filepath.Glob(filepath.Join(folder(t), "*", "bp[34]_*.txt"))
+			require.NoError(t, err)
+			require.NotEmpty(t, files)
+			for _, file := range files {
+				golden, err := os.ReadFile(file)
+				require.NoError(t, err)
+				want := emptyBlock.ReplaceAllString(olderCorrections.Replace(string(golden)), "$1 = N/A / N/A\n")
+				if strings.HasSuffix(file, "_local.txt") {
+					want = localValue.ReplaceAllString(want, "$1$2 \n")
+				}
+				assert.Equal(t, want, succeeds(t, "-la", "-D", "-d", strings.TrimSuffix(file, ".txt")+".bp"), file)
+			}
+		})
+	}
+}
+
+func TestListOperators(t *testing.T) {
+	const heading = "Operators used in this file:\n"
+	assert.Equal(t, succeeds(t, fixture("basic"))+heading, succeeds(t, "-t", "--list_operators", fixture("basic")))
+	assert.Equal(t, "  double   z     2*{16, 12}\n"+heading+" * bzip2\n", succeeds(t, "--list_operators", testenv.Fixture("2.12.1/bp4_bzip2.bp")))
+}
+
+func TestVersionOfOlderFormats(t *testing.T) {
+	assert.Equal(t, "ADIOS-BP Version 3 Little Endian - ADIOS v2.12.1\n", succeeds(t, "-V", testenv.Fixture("2.12.1/bp3_basic.bp")))
+	assert.Equal(t, "ADIOS-BP Version 4 Little Endian - ADIOS v2.12.1 \n", succeeds(t, "-V", testenv.Fixture("2.12.1/bp4_basic.bp")))
 }
 
 func TestOlderRelease(t *testing.T) {

@@ -87,14 +87,14 @@ func list(ctx context.Context, o *options, c *console) (err error) {
 			v.begin(l)
 		}
 		v.show(ctx, l)
+		if o.operators {
+			listOperators(ctx, d, l, c)
+		}
 		matched = matched || l.matches(o)
 		// Whoever follows a running simulation should see each step as it comes.
 		if d.following && c.flush() != nil {
 			break
 		}
-	}
-	if o.operators {
-		c.complain(errors.New("--list_operators is not supported"))
 	}
 	if !matched {
 		return &failure{exitNotFound, errors.New("no variable or attribute matches the masks")}

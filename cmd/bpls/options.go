@@ -87,7 +87,7 @@ func newFlags(o *options, u *unparsed) *pflag.FlagSet {
 
 	// Stock's help says --decomp, and its parser --decompose.
 	f.BoolVar(&o.blocks, "decomp", false, "")
-	f.BoolVar(&o.operators, "list_operators", false, "")
+	f.BoolVar(&o.operators, "list_operators", false, "end with the operators that the dataset uses")
 	// These have nothing to act on, and are accepted so that scripts keep working.
 	f.Bool("hidden_attrs", false, "")
 	f.Bool("show-derived", false, "")
@@ -115,6 +115,9 @@ func parseOptions(args []string) (*options, error) {
 	}
 	if o.path == "" {
 		return nil, errors.New("no dataset is named; see bpls --help")
+	}
+	if o.byStep = o.byStep && !o.operators; o.operators && o.json { // stock, too, drops -t
+		return nil, errors.New("--list_operators cannot go with --json")
 	}
 	o.attributes = o.attributes || o.attributesOnly
 	if err := o.parseValues(u); err != nil {

@@ -23,6 +23,7 @@ import (
 // stockFaults lists where stock is wrong. With all of the flags, in a dataset
 // that matches, the names that match are not compared.
 var stockFaults = []struct{ dataset, flags, names, fault string }{
+	{"blosc", "d", ".*", "is built without Blosc"},
 	{"struct", "", "p", "no shape and no end of line"},
 	{"nostats", "l", ".*", "invents statistics"},
 	{"shapes", "l", "zero|allzero", "statistics of empty blocks"},
@@ -34,6 +35,10 @@ var stockFaults = []struct{ dataset, flags, names, fault string }{
 	{"flatten", "t", ".*", "crashes"},
 	{"local", "tD", "lv|lv_odd|lstr", "crashes"},
 	{"local|colmajor|uneven", "td", "la|loc|local", "crashes"},
+	{"bp[34]_local", "dD", "lv|lv_odd|lstr", "values of the first block"},
+	{"bp4_local", "l", "gv", "counts every rank's value, except in the first step"},
+	{"bp3", "t", ".*", "cannot open it"},
+	{"bp4_attrs", "t", ".*", "shows the attributes of later steps"},
 	{"types", "dS", "a_u8", "reads before a row of zeros"},
 }
 
@@ -151,12 +156,12 @@ func unwrapped(output string) string {
 }
 
 // refused matches the requests that paso turns down: a selection that does not
-// fit, which stock answers with zeros, and the dump of a compressed variable.
-var refused = regexp.MustCompile(`-s and -c|operator`)
+// fit, which stock answers with zeros.
+var refused = regexp.MustCompile(`-s and -c`)
 
 func TestAgainstStock(t *testing.T) {
 	testenv.ADIOS2(t)
-	datasets, err := filepath.Glob(testenv.Fixture("*/bp5_*.bp"))
+	datasets, err := filepath.Glob(testenv.Fixture("*/bp[345]_*.bp"))
 	require.NoError(t, err)
 	for seed, dataset := range datasets {
 		t.Run(filepath.Base(dataset), func(t *testing.T) {
@@ -168,15 +173,26 @@ func TestAgainstStock(t *testing.T) {
 
 func TestAgainstStockOnAllReleases(t *testing.T) {
 	testenv.ADIOS2(t)
-	for _, release := range []string{"2.9.2", "2.10.2", "2.11.0", "2.12.1"} {
-		datasets, err := filepath.Glob(filepath.Join(testenv.Shared(t, "data", "bp", release), "bp5_*.bp"))
+	for _, release := range []string{"2.8.3", "2.9.2", "2.10.2", "2.11.0", "2.12.1"} {
+		datasets, err := filepath.Glob(filepath.Join(testenv.Shared(t, "data", "bp", release), "bp[345]_*.bp"))
 		require.NoError(t, err)
 		for seed, dataset := range datasets {
+			if strings.HasSuffix(dataset, filepath.Join("2.8.3", "bp5_basic.bp")) {
+				continue
+			}
 			t.Run(fmt.Sprint(release, "/", filepath.Base(dataset)), func(t *testing.T) {
 				t.Parallel()
 				compareWithStock(t, dataset, uint64(seed)+uint64(release[3])<<8, 2)
 			})
 		}
+	}
+}
+
+func TestOperatorsAgainstStock(t *testing.T) {
+	for _, name := range []string{"2.12.1/bp5_bzip2.bp", "2.12.1/bp5_zfp.bp", "2.12.1/bp5_png.bp", "2.11.0/bp5_blosc.bp"} {
+		args := []string{"-lD", "--list_operators", testenv.Shared(t, "data", "bp", name)}
+		want, _ := stock(t, args...)
+		assert.Equal(t, want, succeeds(t, args...), name)
 	}
 }
 

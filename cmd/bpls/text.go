@@ -145,7 +145,10 @@ func (t *textView) statistics(e *entry) (string, error) {
 	case e.isSingle():
 		value, err := e.single()
 		return " = " + t.style.summary(value), err
-	case !e.Type.IsOrdered() || e.Type == variable.Char:
+	case t.data.isOlder() && !e.Type.IsOrdered():
+		least, greatest, err := e.olderBounds()
+		return t.minMax(least, greatest), err
+	case !e.Type.IsOrdered() || e.Type == variable.Char && !t.data.isOlder():
 		return "", nil
 	}
 	return t.minMax(e.Min, e.Max), nil

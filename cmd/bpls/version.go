@@ -30,7 +30,10 @@ func printVersion(ctx context.Context, o *options, out sink) error {
 	if version == "5" {
 		version = "5.2"
 	}
-	out.printf("ADIOS-BP Version %s Little Endian - ADIOS v%s ", version, out.escape(about.Release))
+	out.printf("ADIOS-BP Version %s Little Endian - ADIOS v%s", version, out.escape(about.Release))
+	if version != "3" {
+		out.printf(" ")
+	}
 	if about.Unfinished {
 		out.printf("- active")
 	}

@@ -25,6 +25,7 @@ const fewestRuns = 5
 type compareOptions struct {
 	prefix, dir string
 	runs, ranks int
+	bp4         bool
 }
 
 // The sides of a comparison, in the order in which they take turns.
@@ -47,6 +48,8 @@ type comparison struct {
 	launcher []string
 	commands [sides][]string
 	outputs  [sides]string
+	// bp4 has ADIOS2 write that format, and both libraries read what it wrote.
+	bp4 bool
 	// written names the workload whose outputs are on disk.
 	written string
 }
@@ -59,6 +62,9 @@ func compare(ctx context.Context, o compareOptions, dir string, names []string, 
 	c, err := newComparison(ctx, o.prefix, dir, o.ranks)
 	if err != nil {
 		return nil, err
+	}
+	if c.bp4 = o.bp4; c.bp4 {
+		c.outputs[pasoSide] = c.outputs[adios2Side]
 	}
 	for _, w := range chosen {
 		_, _ = fmt.Fprintln(progress, w.name)
@@ -86,12 +92,18 @@ func (o compareOptions) choose(names []string) ([]workload, error) {
 		if names = workloadNames(); o.ranks > 1 {
 			names = parallelWorkloads
 		}
+		if o.bp4 {
+			names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return workload{name: name}.writes() })
+		}
 	}
 	var chosen []workload
 	for _, name := range names {
 		w, err := findWorkload(name)
 		if err == nil {
 			w, err = w.onRanks(o.ranks)
+		}
+		if err == nil && o.bp4 && w.writes() {
+			err = fmt.Errorf("--bp4 is for workloads that read, and %s writes", name)
 		}
 		if err != nil {
 			return nil, err
@@ -158,6 +170,9 @@ func (c *comparison) write(ctx context.Context, name string) error {
 		return err
 	}
 	for side, path := range c.outputs {
+		if c.bp4 && side == pasoSide {
+			continue
+		}
 		if _, err := c.sample(ctx, side, name, path); err != nil {
 			return err
 		}
@@ -203,7 +218,11 @@ func (c *comparison) measure(ctx context.Context, w workload, runs int) (row, er
 }
 
 func (c *comparison) sample(ctx context.Context, side int, name, path string) (sample, error) {
-	return runOnce(ctx, slices.Concat(c.launcher, c.commands[side]), name, path)
+	var settings []string
+	if c.bp4 && side == adios2Side {
+		settings = []string{"Engine=BP4"}
+	}
+	return runOnce(ctx, slices.Concat(c.launcher, c.commands[side]), name, path, settings...)
 }
 
 // runOnce runs a workload in a new process.

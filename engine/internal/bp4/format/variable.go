@@ -24,6 +24,7 @@ const (
 //     ADIOS2, but never less than that of the block before.
 //   - Location means something only to [Step.Payload].
 //   - The last block's shape counts.
+//   - Char has Stats. So have the complex types, by modulus.
 //   - An array with no cells and a shape of zeros may be global or local. Its Kind is left at 0.
 func (s *Step) Variable(name string, into *bpformat.Variable) (found bool, err error) {
 	into.Info, into.Blocks = variable.Info{}, into.Blocks[:0]
@@ -198,9 +199,6 @@ func (d *decoder) measure(block *bpformat.Block) error {
 		if block.Size, d.operator = s.storedSize, true; d.oldFrames {
 			block.Size += bloscHeadSize
 		}
-	}
-	if !typ.IsOrdered() {
-		return nil
 	}
 	if block.Stats = s.bounds; s.min != nil && s.max != nil {
 		block.Stats = slices.Concat(s.min, s.max)
