@@ -37,8 +37,8 @@ func readFixtures(t *testing.T, folder string) {
 		name := filepath.Base(filepath.Dir(stem)) + "/" + filepath.Base(stem)
 		t.Run(name, func(t *testing.T) {
 			if strings.HasPrefix(name, "2.8.3/bp5") {
-				_, err := engine.DeclareIO("reader").Open(t.Context(), stem+".bp", engine.Read)
-				apiRefused(t, err, errors.ErrUnsupported, "BP5.")
+				_, err := play.Read(t.Context(), engine.DeclareIO("reader"), stem+".bp", engine.Read)
+				apiRefused(t, err, errors.ErrUnsupported, "ADIOS2 2.8")
 				return
 			}
 			want := loadRecord(t, record)

@@ -57,16 +57,27 @@ func olderView(h history.History) history.History {
 	return h
 }
 
-// olderHistory is a random one that stock can write in these formats.
-func olderHistory(seed uint64, ranks int) history.History {
-	h := history.Generate(seed, judgedOptions(seed, ranks))
+// olderHistory is a random one that stock can write in these formats. Its writers leave no trace of
+// empty steps at the end. They keep changes of an attribute only in BP4, and only if each step is flushed.
+func olderHistory(seed uint64, o history.Options, changes bool) history.History {
+	h, defined := history.Generate(seed, o), map[string]bool{}
 	for n := range h.Steps {
-		h.Steps[n].Flushes = 0
-		for _, v := range h.Steps[n].Variables {
+		step := &h.Steps[n]
+		step.Flushes = 0
+		for _, v := range step.Variables {
 			for i := range v.Blocks {
 				v.Blocks[i].Piece = 0
 			}
 		}
+		step.Attributes = slices.DeleteFunc(step.Attributes, func(a variable.Attribute) bool {
+			return defined[a.Name] && !changes || len(step.Variables) == 0
+		})
+		for _, a := range step.Attributes {
+			defined[a.Name] = true
+		}
+	}
+	for len(h.Steps[len(h.Steps)-1].Variables) == 0 {
+		h = h.First(len(h.Steps) - 1)
 	}
 	return h
 }
@@ -94,7 +105,7 @@ func TestOlderFormatsFromStock(t *testing.T) {
 				if seed%4 == 3 {
 					writer.Parameters["StatsBlockSize"], writer.Parameters["FlushStepsCount"] = "1000", "2"
 				}
-				want := olderHistory(seed, writer.Ranks)
+				want := olderHistory(seed, judgedOptions(seed, writer.Ranks), format == "BP4" && seed%4 != 3)
 				writer.Write(t, path, want)
 				require.NoError(t, olderRead(t.Context(), engine.DeclareIO("reader"), path, want))
 				ranksSucceed(t, 3, func(ctx context.Context, _ int, ranks engine.Option) error {
@@ -121,26 +132,35 @@ func olderConvert(t *testing.T, path string) string {
 func TestFollowALiveBP4Writer(t *testing.T) {
 	judge, path := stock.New(t), apiPath(t)
 	judge.Engine = "BP4"
-	want := history.Generate(1, history.Options{Steps: 4, Variables: 30, ForStock: true})
-	for n := range want.Steps {
-		want.Steps[n].Flushes = 0
-	}
+	want := olderHistory(1, history.Options{Steps: 6, Variables: 30, ForStock: true}, true)
+	want.Steps = slices.DeleteFunc(want.Steps, func(s history.Step) bool { return len(s.Variables) == 0 })
 	writer := judge.StartWriter(t, path, want)
 	writer.Step()
 	r := apiOpen(t, engine.DeclareIO("reader"), path, engine.Read)
 	assert.True(t, r.Dataset().Unfinished)
+	var seen history.History
 	for n := range want.Steps {
 		require.NoError(t, r.BeginStep(t.Context()))
 		got, err := play.ReadStep(t.Context(), r)
 		require.NoError(t, errors.Join(err, r.EndStep(t.Context())))
-		assert.Len(t, got.Variables, len(want.Steps[n].Variables))
+		seen.Steps = append(seen.Steps, got)
 		if n < len(want.Steps)-1 {
 			require.ErrorIs(t, r.BeginStepWithin(t.Context(), 0), engine.ErrNotReady)
 			writer.Step()
 		}
 	}
 	writer.Finish()
+	require.NoError(t, olderView(want).Diff(olderView(seen)))
 	require.ErrorIs(t, r.BeginStep(t.Context()), engine.ErrEndOfStream)
+}
+
+func TestBP4InMoreDataFilesThanMayBeOpen(t *testing.T) {
+	judge, path := stock.New(t), apiPath(t)
+	judge.Engine, judge.Ranks, judge.Parameters = "BP4", 4, map[string]string{"NumAggregators": "4"}
+	want := olderHistory(1, history.Options{Ranks: 4, ForStock: true}, true)
+	judge.Write(t, path, want)
+	require.FileExists(t, filepath.Join(path, "data.3"))
+	require.NoError(t, olderRead(t.Context(), engine.DeclareIO("reader", engine.MaxOpenFiles(1)), path, want))
 }
 
 func TestEngineNamesGoByWhatIsOnDisk(t *testing.T) {

@@ -62,12 +62,15 @@ func (d *directory) Refresh() error {
 	for header.Active() && whole > 0 && slices.Max(more[whole-format.RecordSize:whole]) == 0 {
 		whole -= format.RecordSize
 	}
-	first := d.Len() == 0
+	known := d.Len()
 	d.index.Header, d.tail = header, len(more)-whole
-	if d.index.Extend(more[:whole]); first && d.Len() > 0 {
-		position, size := d.Extent(0)
-		start, _ := d.files.ReadMeta(nil, disk.MetadataNumber, position, min(size, format.OrderSize)) // the step reports a failure
-		d.columnMajor = format.ColumnMajor(start)
+	d.index.Extend(more[:whole])
+	for n := 0; known == 0 && n < d.Len(); n++ {
+		if position, size := d.Extent(n); size > 0 {
+			start, _ := d.files.ReadMeta(nil, disk.MetadataNumber, position, min(size, format.OrderSize)) // the step reports a failure
+			d.columnMajor = format.ColumnMajor(start)
+			break
+		}
 	}
 	return nil
 }

@@ -54,7 +54,8 @@ func (h *Header) Active() bool { return h[38] == 1 }
 //
 //	step, from 1 | rank, 0 | where in md.0 the groups, variables and attributes start, and end | time | 0
 //
-// A step has one, and one more for each time that the writer flushed inside it.
+// A step has one, and one more for each time that the writer flushed inside it. One in
+// which nothing was written may have none, and leave only a gap in the numbers.
 const RecordSize = 64
 
 // Index is BP4's md.idx. Extend must not overlap with other calls, nor DecodeStep with itself.
@@ -64,12 +65,15 @@ type Index struct {
 	steps   []extent
 	// floor is where the next sound record can start.
 	floor int
-	names *names // of the step decoded last
+	// number is that of the last step, and empty how many steps the gaps have made.
+	number, empty int
+	names         *names // of the step decoded last
 }
 
-// extent is a step's place in md.0, and its records. A step whose record is damaged has none.
+// extent is a step's place in md.0, and its records.
 type extent struct {
 	start, end, record, records int
+	malformed, afterGap         bool
 }
 
 func (x *Index) record(n int) (step int, at indexes) {
@@ -82,21 +86,30 @@ func (x *Index) Extend(more []byte) {
 	n := len(x.records) / RecordSize
 	x.records = append(x.records, more[:len(more)/RecordSize*RecordSize]...)
 	for ; n < len(x.records)/RecordSize; n++ {
-		step, at := x.record(n)
-		// So that one wrong end does not spoil all later records.
-		if step < 1 || !at.inOrder() || at.groups < max(x.floor, len(x.Header)) {
-			x.steps = append(x.steps, extent{start: x.floor, end: x.floor, record: n})
-			continue
-		}
-		if x.floor = at.attributes; n > 0 {
-			last := &x.steps[len(x.steps)-1]
-			if before, _ := x.record(n - 1); before == step && last.records > 0 && last.end == at.groups {
-				last.end, last.records = at.end, last.records+1
-				continue
-			}
-		}
-		x.steps = append(x.steps, extent{at.groups, at.end, n, 1})
+		x.add(n)
 	}
+}
+
+func (x *Index) add(record int) {
+	number, at := x.record(record)
+	gap := max(number-x.number-1, 0)
+	if number < 1 || gap > maxEmptySteps-x.empty || !at.inOrder() || at.groups < max(x.floor, len(x.Header)) {
+		x.steps = append(x.steps, extent{start: x.floor, end: x.floor, record: record, malformed: true})
+		x.number++
+		return
+	}
+	x.floor = at.attributes // and not the end, so that a wrong one does not spoil all later records
+	if number == x.number {
+		if last := &x.steps[len(x.steps)-1]; !last.malformed && last.end == at.groups {
+			last.end, last.records = at.end, last.records+1
+			return
+		}
+	}
+	for range gap {
+		x.steps = append(x.steps, extent{start: at.groups, end: at.groups})
+	}
+	x.steps = append(x.steps, extent{start: at.groups, end: at.end, record: record, records: 1, afterGap: gap > 0})
+	x.number, x.empty = number, x.empty+gap
 }
 
 // Records returns all that Extend has taken in.
@@ -112,7 +125,7 @@ func (x *Index) Extent(n int) (position, size int) {
 
 // Check returns what is wrong with the record of step n.
 func (x *Index) Check(n int) error {
-	if e := x.steps[n]; e.records == 0 {
+	if e := x.steps[n]; e.malformed {
 		return errs.Damaged("the record at byte %d is malformed", len(x.Header)+e.record*RecordSize)
 	}
 	return nil
@@ -142,11 +155,8 @@ func (x *Index) DecodeStep(n int, metadata []byte) (*Step, error) {
 	s := &Step{metadata: metadata, entries: make([]entry, 0, len(known)), oldFrames: x.Header.Release().oldFrames()}
 	var fresh []string // once the names differ from the known ones
 	err := x.each(n, metadata, func(at indexes) error {
-		for c := (cursor{bytes: metadata[:at.variables], at: at.groups + groupsHead}); c.more(); s.writers++ {
-			g, err := readGroup(&c)
-			if s.columnMajor = s.columnMajor || g.columnMajor; err != nil {
-				return err
-			}
+		if err := x.readGroups(n, s, cursor{bytes: metadata[:at.variables], at: at.groups + groupsHead}); err != nil {
+			return err
 		}
 		for c := (cursor{bytes: metadata[:at.attributes], at: at.variables + entriesHead}); c.more(); {
 			name, e, err := readEntry(&c)
@@ -172,6 +182,20 @@ func (x *Index) DecodeStep(n int, metadata []byte) (*Step, error) {
 	}
 	s.names = x.names
 	return s, nil
+}
+
+func (x *Index) readGroups(n int, s *Step, c cursor) error {
+	number, _ := x.record(x.steps[n].record)
+	for ; c.more(); s.writers++ {
+		g, err := readGroup(&c)
+		if err != nil {
+			return err
+		}
+		if s.columnMajor = s.columnMajor || g.columnMajor; x.steps[n].afterGap && g.step != number {
+			return errs.Damaged("the index gives the step the number %d, and its writer %d", number, g.step)
+		}
+	}
+	return nil
 }
 
 // Attributes decodes those that step n brought, from its extent.
