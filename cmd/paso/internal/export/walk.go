@@ -98,8 +98,6 @@ func (e *exporter) checkType(s *source) error {
 			return s.refuse("has long doubles, which Arrow lacks (.npy and .csv keep them)")
 		case c.Type == variable.String && e.Format == NPY:
 			return s.refuse("is a string (.arrow and .csv keep those)")
-		case s.Type == variable.Struct && c.Type.Size() == 0:
-			return s.refuse("has a field of type %v, which only engine.InquireBytes reads", c.Type)
 		}
 	}
 	return nil
@@ -199,9 +197,14 @@ func (e *exporter) lineUp(s *source, p *piece) error {
 		return s.refuse("changes its shape from %v to %v in step %d (use --table or .csv, or choose the same cells with --box or --steps)", s.fixed, fixed, p.step)
 	case leading == 0:
 		return nil
-	case p.leader == nil:
+	case p.leader == nil, e.bare(): // a second variable is refused as such
 		p.leader = s
 	}
+	return e.matchRows(s, p)
+}
+
+// matchRows checks that an array's rows are those of the piece's leader.
+func (e *exporter) matchRows(s *source, p *piece) error {
 	if e.Format == CSV && e.layout == perCell {
 		if e.indexed == nil && !e.planned {
 			e.indexed = slices.Clone(s.axes)
@@ -210,9 +213,11 @@ func (e *exporter) lineUp(s *source, p *piece) error {
 			return s.refuse("has other axes in step %d than the first array (export them apart)", p.step)
 		}
 	}
-	if leader := p.leader; !slices.Equal(s.extents[:leading], leader.extents[:leading]) {
+	leader, leading := p.leader, e.leading(s)
+	if !slices.Equal(s.extents[:leading], leader.extents[:leading]) {
 		return s.refuse("has shape %v in step %d, and %q has %v (export them apart)", s.extents, p.step, leader.Name, leader.extents)
-	} else if slices.ContainsFunc(e.indexed, func(axis int) bool { return s.region.Box.Start[axis] != leader.region.Box.Start[axis] }) {
+	}
+	if slices.ContainsFunc(e.indexed, func(axis int) bool { return s.region.Box.Start[axis] != leader.region.Box.Start[axis] }) {
 		return s.refuse("has other cells in the box than %q in step %d (export them apart)", leader.Name, p.step)
 	}
 	return nil
