@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/suggest"
 )
 
 // Parameters hands an operator its settings, whose names are in any letter case.
@@ -87,8 +88,11 @@ func (p *Parameters) Choice(name string, byDefault int, choices ...string) int {
 
 func (p *Parameters) check() error {
 	for _, name := range slices.Sorted(maps.Keys(p.given)) {
-		if !slices.ContainsFunc(p.asked, func(known string) bool { return strings.EqualFold(known, name) }) {
-			p.fail("there is no parameter %q; there are %s", name, strings.Join(p.asked, ", "))
+		switch {
+		case len(p.asked) == 0:
+			p.fail("it takes no parameters, and was given %q", name)
+		case !slices.ContainsFunc(p.asked, func(known string) bool { return strings.EqualFold(known, name) }):
+			p.fail("there is no parameter %q; the nearest is %s", name, suggest.Nearest(name, p.asked))
 		}
 	}
 	return p.err
