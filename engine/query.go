@@ -26,9 +26,9 @@ type FoundBlock struct {
 	variable.Block
 }
 
-// TrustStatistics lets a search skip blocks by any min and max. Without it, another
-// writer's count only for integers that are not compressed. ADIOS2's can be wrong
-// for a block that has a NaN or a lossy operator, and then cells are missed.
+// TrustStatistics lets a search skip blocks by any min and max. Without it, it reads
+// all of another writer's floats, whose min and max a NaN can spoil, and all blocks
+// with a lossy operator, which changes values after they are taken. With it, cells of those can be missed.
 func TrustStatistics() Selector { return Selector{what: trust} }
 
 // Find yields the cells whose values lie from least to greatest, both included, by

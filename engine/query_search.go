@@ -8,6 +8,7 @@ import (
 	"github.com/paso/paso/engine/internal/plan"
 	"github.com/paso/paso/internal/device"
 	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/operate"
 	"github.com/paso/paso/internal/raw"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
@@ -86,29 +87,40 @@ func (s *search) reach(n int) (backend.Step, error) {
 	return s.engine.reader.at(n)
 }
 
-// exact reports whether a block's min and max are those of the cells that a Get gives.
-func exact(q *plan.Request, block *backend.Block) bool {
+// ours reports whether a block's min and max leave NaN out, as paso's do.
+func ours(q *plan.Request, block *backend.Block) bool {
 	return q.Variable.Kind.IsValue() || backend.Vouched(q.Step, block)
+}
+
+// lossless reports whether a block reads as the values that its min and max were
+// taken from. If its frame cannot tell, reading the block reports why.
+func (s *search) lossless(q *plan.Request, block *backend.Block) bool {
+	if !block.Operator {
+		return true
+	}
+	exact, err := operate.Exact(plan.Stored(s.ctx, q.Step, block))
+	return exact && err == nil
 }
 
 func (s *search) rulesOut(q *plan.Request, block *backend.Block) bool {
 	low, high := bounds(q.Variable, block)
-	if !low.IsValid() {
+	switch {
+	case !low.IsValid():
+		return false
+	case low.IsNaN() || high.IsNaN(): // if they are ours, it holds nothing else
+		return ours(q, block) && s.lossless(q, block)
+	case high.Compare(s.least) >= 0 && low.Compare(s.greatest) <= 0:
 		return false
 	}
-	if low.IsNaN() || high.IsNaN() {
-		return exact(q, block) // then it holds nothing but NaN
-	}
 	floats := low.Type() == variable.Float32 || low.Type() == variable.Float64 || low.Type() == variable.LongDouble
-	trusted := exact(q, block) || s.choice.trusts || !floats && !block.Operator
-	return trusted && (high.Compare(s.least) < 0 || low.Compare(s.greatest) > 0)
+	return s.choice.trusts || (ours(q, block) || !floats) && s.lossless(q, block)
 }
 
 // finds reports whether a candidate has a cell in the interval.
 func (s *search) finds(in *candidate) (bool, error) {
 	block := &in.Blocks[in.index]
-	if low, high := bounds(in.Variable, block); low.IsValid() && exact(in.Request, block) &&
-		in.shown[0].Size() == block.Box.Size() && (s.has(low) || s.has(high)) {
+	if low, high := bounds(in.Variable, block); low.IsValid() && ours(in.Request, block) &&
+		in.shown[0].Size() == block.Box.Size() && (s.has(low) || s.has(high)) && s.lossless(in.Request, block) {
 		return true, nil
 	}
 	err := s.scan(in, func(*plan.Request, int, []byte) error { return errEnough })

@@ -15,6 +15,7 @@ import (
 
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/selection"
+	"github.com/paso/paso/variable/operator"
 )
 
 // queryAll returns what a search yields, and the error that ends it.
@@ -150,6 +151,16 @@ func TestFindInABlockOfManySlabs(t *testing.T) {
 	r := apiFile(t, io, 1, func(w *engine.Engine, _ int) error { return u.Put(w, apiRamp(0, rows*columns)) })
 	want := []engine.FoundCell[float64]{{0, 0, []int{1, columns - 1}, 2*columns - 1}, {0, 0, []int{2, 0}, 2 * columns}}
 	assert.Equal(t, want, queryCells[float64](t, r, "u", 2*columns-1, 2*columns))
+}
+
+func TestFindSeesWhatALossyOperatorMadeOfTheValues(t *testing.T) {
+	io := engine.DeclareIO("sim")
+	u := apiDefine[float64](t, io, "u", engine.Shape(4096), engine.Compressed(operator.ZFPAccuracy(0.5)))
+	r := apiFile(t, io, 1, func(w *engine.Engine, _ int) error { return u.Put(w, slices.Repeat([]float64{3.3}, 4096)) })
+	got := apiRead[float64](t, r, "u")[0]
+	require.NotEqual(t, 3.3, got)
+	assert.Len(t, queryCells(t, r, "u", got, got), 4096)
+	assert.Empty(t, queryBlocks(t, r, "u", 3.3, 3.3))
 }
 
 func TestFindOnAStream(t *testing.T) {

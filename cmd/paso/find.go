@@ -37,9 +37,9 @@ func newFind() *cobra.Command {
 as CSV: step, block, position and value. They come by step, and then by block.
 NaN is in no range, and neither is a cell that was not written.
 
-A block whose min and max rule it out is not read. ADIOS2's min and max can be wrong
-around a NaN or under lossy compression, so its floats and its compressed blocks
-are all read, unless you give --trust-statistics.
+A block whose min and max rule it out is not read. But ADIOS2's can be wrong around
+a NaN, and lossy compression changes values after they are taken. So its floats,
+and lossy blocks, are all read unless you give --trust-statistics.
 
 Exit status, as grep's: 0 found, 1 none found, 2 damage or any other failure.`,
 		Example: `  paso find run.bp T --min 1e4

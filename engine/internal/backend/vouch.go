@@ -6,8 +6,8 @@ type Voucher interface {
 }
 
 // Vouched reports whether a block's statistics, if it has any, are paso's: the
-// least and the greatest of the values that a reader gets, NaN left out.
-// ADIOS2's are spoilt by a NaN, and are taken before a lossy operator.
+// least and the greatest of the values that were put, NaN left out. ADIOS2's
+// are spoilt by a NaN.
 func Vouched(step Step, block *Block) bool {
 	v, ok := step.(Voucher)
 	return ok && v.Vouches(block)
