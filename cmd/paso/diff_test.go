@@ -28,9 +28,11 @@ func TestDiffOfWhatStockWroteAndItsCopy(t *testing.T) {
 	})
 }
 
-func TestDiffIgnoresAggregation(t *testing.T) {
+func TestDiffIgnoresAggregationAndFormat(t *testing.T) {
 	folder := testenv.Shared(t, "data", "bp", "2.12.1")
-	assert.Equal(t, result{}, paso(t.Context(), "diff", filepath.Join(folder, "bp5_agg1.bp"), filepath.Join(folder, "bp5_agg4.bp")))
+	for a, b := range map[string]string{"bp5_agg1": "bp5_agg4", "bp3_types": "bp5_types", "bp4_local": "bp5_local", "bp4_zfp": "bp5_zfp"} {
+		assert.Equal(t, result{}, paso(t.Context(), "diff", filepath.Join(folder, a+".bp"), filepath.Join(folder, b+".bp")), a)
+	}
 }
 
 func TestDiffIgnoresBlocksAndAxisOrder(t *testing.T) {

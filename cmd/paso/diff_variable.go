@@ -18,7 +18,7 @@ type comparison struct {
 	info     *variable.Info
 	inA, inB array
 
-	// In a local array, these say which block is being compared.
+	// In a local array or value, these say which block is being compared.
 	id    *int
 	block engine.Selector
 }
@@ -35,7 +35,7 @@ func (d *differ) variable(ctx context.Context, a, b *variable.Info) error {
 	if err := errors.Join(errA, errB); err != nil {
 		return err
 	}
-	if a.Kind == variable.LocalArray {
+	if a.Kind == variable.LocalArray || a.Kind == variable.LocalValue {
 		return c.blocks(ctx)
 	}
 	return c.array(ctx, a.Shape, b.Shape)
@@ -46,6 +46,9 @@ func describeType(info *variable.Info) string {
 	kind, element := info.Kind, info.Type.String()
 	if kind == variable.JoinedArray { // which is only another way to place blocks
 		kind = variable.GlobalArray
+	}
+	if kind.IsValue() && info.Type == variable.Char { // BP5 does not keep them apart
+		element = variable.Int8.String()
 	}
 	if info.Layout != nil {
 		element += fmt.Sprintf(" %v in %d bytes", info.Layout.Fields, info.Layout.Size)
