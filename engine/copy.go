@@ -183,7 +183,7 @@ func (c *copier) frame(ctx context.Context, step backend.Step, block *backend.Bl
 		return err
 	}
 	// Another writer's statistics may be wrong, and a query trusts paso's unless the operator is lossy.
-	if exact && !step.Checked() {
+	if exact && !backend.Vouched(step, block) {
 		cells, err := plan.Cells(ctx, step, &v.Info, block)
 		if w.payload.FromFetch(cells.Read); err == nil {
 			err = plan.Scan(operate.Bytes{Size: cells.Size, Read: w.payload.Piece}, w.request.Threads)

@@ -47,12 +47,7 @@ func (v *handle) Blocks(selectors ...Selector) (blocks []variable.Block, err err
 	err = v.inSteps("Blocks", &c, func(stored *backend.Variable) {
 		blocks = slices.Grow(blocks, len(stored.Blocks))
 		for i := range stored.Blocks {
-			block := &stored.Blocks[i]
-			low, high := bounds(stored, block)
-			blocks = append(blocks, variable.Block{
-				Box: v.order.box(block.Box.Clone()), Writer: block.Writer, Min: low, Max: high,
-				StoredSize: block.Size, Compressed: block.Operator,
-			})
+			blocks = append(blocks, v.order.block(stored, &stored.Blocks[i]))
 		}
 	})
 	return blocks, err
@@ -144,4 +139,10 @@ func (v *handle) inSteps(call string, c *choice, visit func(*backend.Variable)) 
 		}
 	}
 	return v.engine.fail(err)
+}
+
+// block returns a description that the caller may keep.
+func (o order) block(v *backend.Variable, b *backend.Block) variable.Block {
+	low, high := bounds(v, b)
+	return variable.Block{Box: o.box(b.Box.Clone()), Writer: b.Writer, Min: low, Max: high, Compressed: b.Operator, StoredSize: b.Size}
 }

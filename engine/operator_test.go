@@ -261,3 +261,16 @@ func TestSpansAreCompressedAtEndStep(t *testing.T) {
 	require.NoError(t, err)
 	assert.Less(t, blocks[0].StoredSize, n)
 }
+
+func TestFindDoesNotGoByALossyBlocksStatistics(t *testing.T) {
+	io, cells := engine.DeclareIO("sim"), slices.Repeat([]float64{0.3}, 1000)
+	u := apiDefine[float64](t, io, "u", engine.Shape(len(cells)), engine.Compressed(operator.ZFPAccuracy(0.1)))
+	r := apiFile(t, io, 1, func(w *engine.Engine, _ int) error { return u.Put(w, cells) })
+	stored, found := apiRead[float64](t, r, "u")[0], 0
+	require.NotEqual(t, 0.3, stored)
+	for _, err := range apiInquire[float64](t, r, "u").Find(t.Context(), r, stored, stored) {
+		require.NoError(t, err)
+		found++
+	}
+	assert.Equal(t, len(cells), found)
+}

@@ -66,9 +66,7 @@ func (v *Variable[T]) FindBlocks(ctx context.Context, r *Engine, least, greatest
 			return err
 		}
 		block := &in.Blocks[in.index]
-		low, high := bounds(in.Variable, block)
-		return yield(FoundBlock{in.Number, in.FirstBlock + in.index,
-			variable.Block{Box: v.order.box(block.Box.Clone()), Writer: block.Writer, Min: low, Max: high}})
+		return yield(FoundBlock{in.Number, in.FirstBlock + in.index, v.order.block(in.Variable, block)})
 	})
 }
 

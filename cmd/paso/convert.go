@@ -161,7 +161,10 @@ func checkApart(in, out string) error {
 // within reports whether path, which need not exist, is dir or lies below it.
 func within(dir os.FileInfo, path string) bool {
 	here, err := os.Stat(path)
-	if err != nil {
+	if err == nil && os.SameFile(here, dir) {
+		return true
+	}
+	if err != nil || !here.IsDir() {
 		parent := filepath.Dir(path)
 		return parent != path && within(dir, parent)
 	}

@@ -1,4 +1,4 @@
-// Paso works on whole datasets: it converts them and checks them for damage.
+// Paso works on whole datasets: it converts, checks, compares, searches, exports and draws them.
 //
 // Run paso --help for the subcommands, and see docs/commands.md for the rest.
 package main

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"slices"
 	"sort"
 
 	"github.com/dsnet/compress/bzip2"
@@ -31,6 +32,8 @@ const (
 	adiosBatch = 2147381248
 	// bzip2Ratio bounds what a stream expands by: a block of 46 MB takes more than 10 bytes.
 	bzip2Ratio = 4_600_000
+	// bzip2Empty is the stream of no bytes.
+	bzip2Empty = "BZh1\x17\x72\x45\x38\x50\x90\x00\x00\x00\x00"
 )
 
 type bzip2Encoder struct{ level int }
@@ -68,7 +71,7 @@ func (e bzip2Encoder) Encode(out *Output, block Bytes, a Array, threads int) err
 		return err
 	}
 	if last := block.Size - (len(streams)-1)*unit; last > block.Size%adiosBatch {
-		streams = append(streams, []byte("BZh1\x17\x72\x45\x38\x50\x90\x00\x00\x00\x00")) // an empty one
+		streams = slices.Concat(streams, [][]byte{[]byte(bzip2Empty)})
 	}
 	head := appendHead(out.Take(bzip2Table + bzip2Entry*len(streams))[:0], codeBzip2)
 	head = binary.LittleEndian.AppendUint64(head, uint64(block.Size))
@@ -145,7 +148,7 @@ func (d *bzip2Decoder) Decode(dst []byte, start, _ int) error {
 	// Only the end of the stream has its checksum.
 	if n, err := io.CopyN(io.Discard, r, 1); n > 0 {
 		return errs.Damaged("the bzip2 stream has more than its %d bytes", len(dst))
-	} else if err != io.EOF {
+	} else if !errors.Is(err, io.EOF) {
 		return errs.Damaged("the bzip2 stream: %v", err)
 	}
 	return nil

@@ -110,6 +110,3 @@ type kind struct {
 const headSize = 4
 
 func appendHead(frame []byte, code byte) []byte { return append(frame, code, 1, 0, 0) }
-
-// adiosVersion stands where frames name the version of the library that wrote them.
-var adiosVersion = []byte{2, 12, 1}

@@ -47,7 +47,8 @@ func sampleFrames(t testing.TB) map[string][]byte {
 func decodeAll(frame []byte, a Array) ([]byte, error) {
 	d, err := Open(InMemory(frame), a)
 	cells := make([]byte, a.Size())
-	for start, end := 0, 0; err == nil && end < len(cells); {
+	for end := 0; err == nil && end < len(cells); {
+		var start int
 		if start, end, err = d.Segment(end); err == nil {
 			err = d.Decode(cells[start:end], start, 2)
 		}

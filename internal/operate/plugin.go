@@ -67,18 +67,16 @@ func (e pluginEncoder) Encode(out *Output, block Bytes, a Array, _ int) error {
 	if err != nil {
 		return fmt.Errorf("operator %s: %w", e.name, err)
 	}
-	head := append(appendHead(nil, codePlugin), 3)
-	for _, text := range []string{pluginLibrary, "paso", pluginName, e.name, pluginRawSize, strconv.Itoa(block.Size)} {
-		head = append(append(head, byte(len(text))), text...)
-	}
+	head := appendParameters(appendHead(nil, codePlugin), pluginLibrary, "paso", pluginName, e.name, pluginRawSize, strconv.Itoa(block.Size))
 	out.Append(head, encoded)
 	return nil
 }
 
 func openPlugin(frame Bytes, a Array) (Decoder, error) {
-	parameters, at, err := readParameters(frame, headSize)
-	if err != nil {
-		return nil, err
+	r := fields{frame: frame, at: headSize}
+	parameters := r.parameters()
+	if r.err != nil {
+		return nil, r.err
 	}
 	if size, ok := parameters[pluginRawSize]; ok && size != strconv.Itoa(a.Size()) {
 		return nil, errs.Damaged("the operator's frame claims %q bytes, and the block's cells take %d", size, a.Size())
@@ -89,7 +87,7 @@ func openPlugin(frame Bytes, a Array) (Decoder, error) {
 		return nil, errs.Unsupported("the data went through the operator %q, a plugin that this program has not registered", name)
 	}
 	return whole{a.Size(), func(dst []byte) error {
-		src, err := frame.At(at, frame.Size-at, new([]byte))
+		src, err := frame.At(r.at, frame.Size-r.at, new([]byte))
 		if err != nil {
 			return err
 		}
@@ -98,28 +96,4 @@ func openPlugin(frame Bytes, a Array) (Decoder, error) {
 		}
 		return nil
 	}}, nil
-}
-
-// readParameters returns the list that starts at an offset, and where it ends.
-func readParameters(frame Bytes, at int) (parameters map[string]string, end int, err error) {
-	var buffer []byte
-	next := func(size int) (field []byte) {
-		if err == nil {
-			field, err = frame.At(at, size, &buffer)
-			at += size
-		}
-		return field
-	}
-	length := func() int {
-		if field := next(1); err == nil {
-			return int(field[0])
-		}
-		return 0
-	}
-	parameters = map[string]string{}
-	for range length() {
-		name := string(next(length()))
-		parameters[name] = string(next(length()))
-	}
-	return parameters, at, err
 }

@@ -66,11 +66,7 @@ func (f zfpFrame) append(frame []byte) []byte {
 		frame = binary.LittleEndian.AppendUint64(frame, uint64(n))
 	}
 	frame = binary.LittleEndian.AppendUint32(frame, uint32(f.element))
-	frame = append(append(frame, zfpVersion...), 1)
-	for _, text := range []string{zfpLimits[f.mode.Limit], strconv.FormatFloat(f.mode.Value, 'g', -1, 64)} {
-		frame = append(append(frame, byte(len(text))), text...)
-	}
-	return frame
+	return appendParameters(append(frame, zfpVersion...), zfpLimits[f.mode.Limit], strconv.FormatFloat(f.mode.Value, 'g', -1, 64))
 }
 
 // codec returns that of the stream, by ADIOS2's rules.
@@ -91,30 +87,9 @@ func foldAxes(extents []int, most int) []int {
 	return extents
 }
 
-// zfpFields reads a frame field by field. After its first error it gives zeros.
-type zfpFields struct {
-	frame  Bytes
-	at     int
-	buffer []byte
-	err    error
-}
-
-func (r *zfpFields) next(size int) []byte {
-	var field []byte
-	if r.err == nil {
-		field, r.err = r.frame.At(r.at, size, &r.buffer)
-	}
-	if r.at += size; r.err != nil {
-		return make([]byte, size)
-	}
-	return field
-}
-
-func (r *zfpFields) text() string { return string(r.next(int(r.next(1)[0]))) }
-
 // parseZFP returns a frame that fits the array, and where its stream starts.
 func parseZFP(frame Bytes, a Array) (f zfpFrame, streamAt int, err error) {
-	r := zfpFields{frame: frame}
+	r := fields{frame: frame}
 	head := r.next(headSize + 8)
 	version, axes := head[1], binary.LittleEndian.Uint64(head[headSize:])
 	switch {
@@ -130,11 +105,7 @@ func parseZFP(frame Bytes, a Array) (f zfpFrame, streamAt int, err error) {
 	}
 	element := binary.LittleEndian.Uint32(r.next(4 + len(zfpVersion)))
 	f.element = Type(min(element, math.MaxUint8))
-	parameters := map[string]string{}
-	for range r.next(1)[0] {
-		name := r.text()
-		parameters[name] = r.text()
-	}
+	parameters := r.parameters()
 	if r.err != nil {
 		return f, 0, r.err
 	}
