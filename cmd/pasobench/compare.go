@@ -26,6 +26,7 @@ type compareOptions struct {
 	prefix, dir string
 	runs, ranks int
 	bp4         bool
+	zfp         float64
 }
 
 // The sides of a comparison, in the order in which they take turns.
@@ -50,6 +51,8 @@ type comparison struct {
 	outputs  [sides]string
 	// bp4 has ADIOS2 write that format, and both libraries read what it wrote.
 	bp4 bool
+	// zfp is the accuracy of the bulk array, or 0 if it is not compressed.
+	zfp float64
 	// written names the workload whose outputs are on disk.
 	written string
 }
@@ -63,7 +66,7 @@ func compare(ctx context.Context, o compareOptions, dir string, names []string, 
 	if err != nil {
 		return nil, err
 	}
-	if c.bp4 = o.bp4; c.bp4 {
+	if c.bp4, c.zfp = o.bp4, o.zfp; c.bp4 {
 		c.outputs[pasoSide] = c.outputs[adios2Side]
 	}
 	for _, w := range chosen {
@@ -149,7 +152,7 @@ func (c *comparison) crossCheck(ctx context.Context, w workload) error {
 			checks = append(checks, s.check)
 		}
 	}
-	if !agree(checks) {
+	if !agree(checks, c.slack()) {
 		return fmt.Errorf("%s after %s: CHECK is %v when ADIOS2 reads its own output and paso's, but %v when paso does",
 			reader, writer, checks[:2], checks[2:])
 	}
@@ -157,9 +160,12 @@ func (c *comparison) crossCheck(ctx context.Context, w workload) error {
 }
 
 // agree allows for the last printed digit: Go's sine is not quite C's.
-func agree(checks []float64) bool {
-	return slices.Max(checks)-slices.Min(checks) <= 2e-9*math.Abs(checks[0])
+func agree(checks []float64, slack float64) bool {
+	return slices.Max(checks)-slices.Min(checks) <= 2e-9*math.Abs(checks[0])+slack
 }
+
+// slack is how far ZFP may move two checks apart.
+func (c *comparison) slack() float64 { return 2 * bulkSteps * c.zfp }
 
 // write sees to it that every side's output of a workload is on disk.
 func (c *comparison) write(ctx context.Context, name string) error {
@@ -211,7 +217,7 @@ func (c *comparison) measure(ctx context.Context, w workload, runs int) (row, er
 			checks = append(checks, s.check)
 		}
 	}
-	if !agree(checks) {
+	if !agree(checks, c.slack()) {
 		return r, fmt.Errorf("%s: CHECK differs between runs (ADIOS2, paso and bare in turn): %v", w.name, checks)
 	}
 	return r, nil
@@ -221,6 +227,9 @@ func (c *comparison) sample(ctx context.Context, side int, name, path string) (s
 	var settings []string
 	if c.bp4 && side == adios2Side {
 		settings = []string{"Engine=BP4"}
+	}
+	if c.zfp > 0 && side != bareSide {
+		settings = append(settings, fmt.Sprint("ZFP=", c.zfp))
 	}
 	return runOnce(ctx, slices.Concat(c.launcher, c.commands[side]), name, path, settings...)
 }

@@ -2,7 +2,7 @@
 //
 //	pasobench run WORKLOAD PATH [Key=Value ...]
 //	pasobench bare WORKLOAD PATH
-//	pasobench compare [--adios2 PREFIX] [--ranks N] [--bp4] [WORKLOAD ...]
+//	pasobench compare [--adios2 PREFIX] [--ranks N] [--bp4] [--zfp ACCURACY] [WORKLOAD ...]
 //	pasobench async
 //	pasobench ranks
 //	pasobench stream [--adios2 PREFIX] [ROW ...]
@@ -110,6 +110,7 @@ func compareCommand() *cobra.Command {
 	cmd.Flags().IntVar(&options.ranks, "ranks", 1, "ranks of each side, started by the mpirun beside ADIOS2")
 	cmd.Flags().IntVar(&options.runs, "runs", fewestRuns, "timed runs of each side")
 	cmd.Flags().BoolVar(&options.bp4, "bp4", false, "have both sides read BP4 that ADIOS2 wrote")
+	cmd.Flags().Float64Var(&options.zfp, "zfp", 0, "have both sides compress the bulk workloads with ZFP of this `accuracy`")
 	return cmd
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/selection"
+	"github.com/paso/paso/variable/operator"
 )
 
 // Each workload here makes the calls of its namesake in peer/adios2_peer.cpp.
@@ -29,6 +30,8 @@ func newRun(m *meter, settings []string) (*run, error) {
 			err = fmt.Errorf("%q is not Key=Value", setting)
 		case key == "Engine":
 			err = r.io.SetEngine(value)
+		case key == "ZFP":
+			err = r.io.AddOperation("u", operator.Operator{Name: "zfp"}.With("accuracy", value))
 		default:
 			err = r.io.SetParameter(key, value)
 		}

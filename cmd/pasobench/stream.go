@@ -83,7 +83,7 @@ func (o streamOptions) table(ctx context.Context, dir string, rows []streamRow, 
 			}
 			_, _ = fmt.Fprintf(progress, "%d/%d %v: %.4f s\n", run+1, o.runs, p, s.seconds)
 			times[p], checks[p.workload] = append(times[p], s.seconds), append(checks[p.workload], s.check)
-			if !agree(checks[p.workload]) {
+			if !agree(checks[p.workload], 0) {
 				return "", fmt.Errorf("%v: CHECK is %v, but was %v in the first run", p, s.check, checks[p.workload][0])
 			}
 		}
