@@ -37,9 +37,12 @@ func (c *choice) hasVariable(name string) bool {
 	return len(c.variables) == 0 || slices.ContainsFunc(c.variables, func(pattern string) bool { return matches(pattern, name) })
 }
 
-// matches lets * pass over the slashes that names of variables often have.
+// plain leaves * and ? as the only special characters of a pattern, and lets them
+// pass over slashes. Names of variables often have those, and brackets.
+var plain = strings.NewReplacer("/", "\x00", "[", `\[`, `\`, `\\`)
+
 func matches(pattern, name string) bool {
-	ok, _ := path.Match(strings.ReplaceAll(pattern, "/", "\x00"), strings.ReplaceAll(name, "/", "\x00"))
+	ok, _ := path.Match(plain.Replace(pattern), strings.ReplaceAll(name, "/", "\x00"))
 	return ok || pattern == name
 }
 

@@ -3,9 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -120,62 +117,4 @@ func copyTo(ctx context.Context, to end, r *engine.Engine, task ...engine.TaskOp
 	}
 	err = errors.Join(err, w.Abandon(context.WithoutCancel(ctx)))
 	return w.NumSteps(), err
-}
-
-// checkEnds refuses an output that would disturb the input.
-func checkEnds(from, to end) error {
-	switch {
-	case from.stored() && to.stored():
-		return checkApart(from.path, to.path)
-	case from.live() && to.live():
-		if contact, err := os.Stat(from.path + ".sst"); err == nil && within(contact, to.path+".sst") {
-			return fmt.Errorf("%s is the input stream: choose another name", to.path)
-		}
-	}
-	return nil
-}
-
-// checkApart refuses an out whose writing would change in.
-func checkApart(in, out string) error {
-	if out == "" {
-		return nil // Open says what is wrong with that
-	}
-	source, err := os.Stat(filepath.Clean(in))
-	if err != nil {
-		return err
-	}
-	target := filepath.Clean(out)
-	if within(source, target) {
-		return fmt.Errorf("%s is the input %s, or lies inside it: choose another name", out, in)
-	}
-	if resolved, err := filepath.EvalSymlinks(target); err == nil {
-		target = resolved
-	}
-	// Mode Replace empties this place first, and it is where a killed run leaves its steps.
-	if within(source, target+".replacing") {
-		return fmt.Errorf("%s is where %s is drafted: rename it, or choose another name", in, out)
-	}
-	return nil
-}
-
-// within reports whether path, which need not exist, is dir or lies below it.
-func within(dir os.FileInfo, path string) bool {
-	here, err := os.Stat(path)
-	if err == nil && os.SameFile(here, dir) {
-		return true
-	}
-	if err != nil || !here.IsDir() {
-		parent := filepath.Dir(path)
-		return parent != path && within(dir, parent)
-	}
-	// The system resolves "..", so this climbs from where links lead.
-	for !os.SameFile(here, dir) {
-		path += string(filepath.Separator) + ".."
-		above, err := os.Stat(path)
-		if err != nil || os.SameFile(above, here) {
-			return false
-		}
-		here = above
-	}
-	return true
 }

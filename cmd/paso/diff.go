@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"maps"
 	"math"
@@ -27,6 +28,7 @@ type differ struct {
 	names    map[string]bool // of the variables and attributes seen
 	progress engine.Progress
 	draw     func(engine.Progress)
+	wipe     func()
 }
 
 func newDiff() *cobra.Command {
@@ -72,11 +74,9 @@ Exit status: 0 same, 1 different, 2 damage or any other failure.`,
 }
 
 func (d *differ) run(cmd *cobra.Command) error {
-	var wipe func()
-	d.draw, wipe = showProgress(cmd)
+	d.draw, d.wipe = showProgress(cmd)
 	d.names, d.report = map[string]bool{}, newDiffReport(d.a.path, d.b.path)
-	err := d.compare(cmd.Context())
-	wipe()
+	err := d.compare(cmd)
 	if d.report.Same = err == nil && len(d.report.Differences) == 0; err != nil {
 		d.report.Error = err.Error()
 	}
@@ -89,7 +89,9 @@ func (d *differ) run(cmd *cobra.Command) error {
 	return answer(d.report.Same, err)
 }
 
-func (d *differ) compare(ctx context.Context) (err error) {
+func (d *differ) compare(cmd *cobra.Command) (err error) {
+	ctx := cmd.Context()
+	defer d.wipe()
 	for _, s := range []*side{&d.a, &d.b} {
 		if s.r, err = s.openReader(ctx); err != nil {
 			return err
@@ -98,6 +100,9 @@ func (d *differ) compare(ctx context.Context) (err error) {
 		s.next, stop = iter.Pull2(d.choice.eachStep(ctx, s.r))
 		defer func() {
 			stop()
+			if d.wipe(); !d.quiet {
+				s.noteGaps(cmd, s.r)
+			}
 			err = errors.Join(err, s.r.Abandon(ctx))
 		}()
 	}
@@ -119,6 +124,9 @@ func (d *differ) compare(ctx context.Context) (err error) {
 	}
 	if err != nil || d.settled() {
 		return err
+	}
+	if d.report.Steps+len(d.report.Differences) == 0 && d.choice.steps.text != "" {
+		return fmt.Errorf("--steps %s chooses no step, so nothing was compared", d.choice.steps.text)
 	}
 	return d.choice.checkVariables(a.path+", like "+b.path+",", slices.Collect(maps.Keys(d.names)))
 }

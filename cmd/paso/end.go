@@ -73,3 +73,13 @@ func (e end) openReader(ctx context.Context, defaults ...engine.Option) (*engine
 	}
 	return io.Open(ctx, e.path, engine.ReadRandomAccess)
 }
+
+// noteGaps says if r had fewer steps than its writer made, or may yet make, since the result does not show that.
+func (e end) noteGaps(cmd *cobra.Command, r *engine.Engine) {
+	if !e.live() && r.Dataset().Unfinished {
+		say(cmd, "%s is unfinished: its writer is still at work, or died, after %s", e.path, count(r.NumSteps(), "step"))
+	}
+	if missed := r.Counters().Dropped; missed > 0 {
+		say(cmd, "%s of %s did not reach this reader", count(missed, "step"), e.path)
+	}
+}

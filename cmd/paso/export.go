@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
-	"os"
 	"os/signal"
 	"path/filepath"
 	"slices"
@@ -13,7 +12,6 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/paso/paso/cmd/paso/internal/export"
 	"github.com/paso/paso/cmd/paso/internal/table"
@@ -101,7 +99,7 @@ func (f *exportFlags) check(cmd *cobra.Command) error {
 
 func (f *exportFlags) toStream(cmd *cobra.Command) error {
 	stdout := cmd.OutOrStdout()
-	if file, ok := stdout.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+	if _, ok := terminalOf(stdout); ok {
 		return errors.New("an Arrow stream is binary: pipe it to a program, or give -o a file's name")
 	}
 	// Dying of the signal would look like a crash to a live stream's writer.
@@ -144,12 +142,7 @@ func (f *exportFlags) run(cmd *cobra.Command, job export.Job) (err error) {
 	}
 	err = export.Run(ctx, job)
 	wipe()
-	if err == nil && !f.from.live() && r.Dataset().Unfinished {
-		say(cmd, "%s is unfinished: its writer is still at work, or died, after %s", f.from.path, count(r.NumSteps(), "step"))
-	}
-	if missed := r.Counters().Dropped; missed > 0 {
-		say(cmd, "%s of %s did not reach this reader", count(missed, "step"), f.from.path)
-	}
+	f.from.noteGaps(cmd, r)
 	return err
 }
 

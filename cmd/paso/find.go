@@ -80,6 +80,7 @@ func (f *finder) run(cmd *cobra.Command) (err error) {
 	}
 	defer func() { err = errors.Join(err, f.r.Abandon(ctx)) }()
 	progress, wipe := showProgress(cmd)
+	defer f.from.noteGaps(cmd, f.r)
 	defer wipe()
 	f.out = bufio.NewWriter(wipingWriter{cmd.OutOrStdout(), wipe})
 	if err = f.steps(ctx, progress); errors.Is(err, errLimit) {

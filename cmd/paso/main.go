@@ -92,12 +92,7 @@ In find and diff, 1 is "none found" or "different", and damage is 2.`,
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(newConvert())
-	root.AddCommand(newDiff(), newFind())
-
-	root.AddCommand(newPlot())
-	root.AddCommand(newVerify())
-	root.AddCommand(newExport())
+	root.AddCommand(newConvert(), newDiff(), newExport(), newFind(), newPlot(), newVerify())
 	return root
 }
 

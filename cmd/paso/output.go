@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strconv"
 )
 
@@ -19,15 +18,13 @@ type output struct {
 // writeOutput has write fill the file at path, and refuses a path that would change one of the inputs.
 // After a failure, whatever was at path is as it was.
 func writeOutput(path string, inputs []end, write func(output) error) (err error) {
+	path = resolved(path) // before the check, which takes "link/.." for "."
 	for _, in := range inputs {
 		if in.stored() {
 			if err := checkApart(in.path, path); err != nil {
 				return err
 			}
 		}
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		path = resolved
 	}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a plain file: choose another name", path)

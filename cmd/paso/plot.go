@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"image"
@@ -57,7 +58,7 @@ An array with more cells than the picture has pixels is read with a stride.`,
 			if job.from.path = args[0]; len(args) > 1 {
 				job.name = args[1]
 			}
-			if err := errors.Join(job.checkLimits(cmd), job.chooseMedium(cmd)); err != nil {
+			if err := cmp.Or(job.checkLimits(cmd), job.chooseMedium(cmd)); err != nil {
 				return usageError(cmd, err)
 			}
 			return job.run(cmd)
@@ -95,9 +96,9 @@ func (j *plotJob) checkLimits(cmd *cobra.Command) error {
 func (j *plotJob) chooseMedium(cmd *cobra.Command) error {
 	if j.output == "" {
 		size := image.Pt(80, 24)
-		if file, ok := cmd.OutOrStdout().(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		if fd, ok := terminalOf(cmd.OutOrStdout()); ok {
 			j.terminal.Colour = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-			if columns, rows, err := term.GetSize(int(file.Fd())); err == nil && columns > 0 && rows > 0 {
+			if columns, rows, err := term.GetSize(fd); err == nil && columns > 0 && rows > 0 {
 				size = image.Pt(columns, rows)
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/paso/paso/cmd/paso/internal/holes"
 	"github.com/paso/paso/cmd/paso/internal/picture"
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/selection"
@@ -163,10 +164,10 @@ func (s *subject) values(ctx context.Context, c cut) ([]float64, error) {
 	if len(c.count) > 0 {
 		selectors = append(c.selectors(), c.where...)
 	}
-	var holes []selection.Box
+	var unwritten []selection.Box
 	data, err := c.v.Read(ctx, s.r, selectors...)
 	if errors.Is(err, engine.ErrUnwritten) {
-		if holes, err = c.v.Unwritten(selectors...); err == nil {
+		if unwritten, err = c.v.Unwritten(selectors...); err == nil {
 			data, err = c.v.Read(ctx, s.r, append(selectors, engine.Fill[byte](0))...)
 		}
 	}
@@ -182,20 +183,6 @@ func (s *subject) values(ctx context.Context, c cut) ([]float64, error) {
 			values[i] = v.Float64()
 		}
 	}
-	for _, hole := range holes {
-		blank(values, c.count, hole.Start, hole.Count)
-	}
+	holes.Fill(values, c.count, unwritten, math.NaN())
 	return values, nil
-}
-
-// blank sets a box of an array to NaN.
-func blank(values []float64, shape, start, count []int) {
-	if len(shape) == 0 {
-		values[0] = math.NaN()
-		return
-	}
-	size := len(values) / shape[0]
-	for i := range count[0] {
-		blank(values[(start[0]+i)*size:][:size], shape[1:], start[1:], count[1:])
-	}
 }

@@ -41,6 +41,7 @@ func (j *plotJob) read(cmd *cobra.Command) (_ []picture.Frame, err error) {
 	progress, wipe := showProgress(cmd)
 	reel, err := j.gather(ctx, r, progress)
 	wipe()
+	j.from.noteGaps(cmd, r)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"time"
 
@@ -12,11 +13,20 @@ import (
 	"github.com/paso/paso/engine"
 )
 
+// terminalOf returns the descriptor of w, if that is a terminal.
+func terminalOf(w io.Writer) (fd int, ok bool) {
+	file, ok := w.(*os.File)
+	if !ok {
+		return 0, false
+	}
+	return int(file.Fd()), term.IsTerminal(int(file.Fd()))
+}
+
 // showProgress returns a function that draws a bar of steps if standard error is
 // a terminal, and one that wipes it. Failing to draw never fails the job.
 func showProgress(cmd *cobra.Command) (draw func(engine.Progress), wipe func()) {
-	terminal, ok := cmd.ErrOrStderr().(*os.File)
-	if !ok || !term.IsTerminal(int(terminal.Fd())) {
+	terminal := cmd.ErrOrStderr()
+	if _, ok := terminalOf(terminal); !ok {
 		return func(engine.Progress) {}, func() {}
 	}
 	const interval = 100 * time.Millisecond

@@ -6,8 +6,8 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/paso/paso/cmd/paso/internal/holes"
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
 
@@ -17,29 +17,15 @@ func (s *source) getFilled(ctx context.Context, selectors []engine.Selector, ext
 	if !ok {
 		return s.refuse("has unwritten cells, and --fill %s does not suit its type, %v (0 suits all)", fill, s.Type)
 	}
-	holes, err := s.bytes.Unwritten(selectors...)
+	unwritten, err := s.bytes.Unwritten(selectors...)
 	if err == nil {
 		err = s.get(ctx, append(selectors, engine.Fill(byte(0))), extents)
 	}
 	if err != nil {
 		return err
 	}
-	for _, hole := range holes {
-		paint(s.data, extents, hole, element)
-	}
+	holes.Fill(s.data, extents, unwritten, element...)
 	return nil
-}
-
-// paint sets the cells of a box in an array to element.
-func paint(array []byte, extents []int, box selection.Box, element []byte) {
-	if len(extents) == 0 {
-		copy(array, element)
-		return
-	}
-	size, inner := len(array)/extents[0], selection.Box{Start: box.Start[1:], Count: box.Count[1:]}
-	for i := range box.Count[0] {
-		paint(array[(box.Start[0]+i)*size:][:size], extents[1:], inner, element)
-	}
 }
 
 // parseElement returns the bytes of a number as an element of a variable, if it can be one.

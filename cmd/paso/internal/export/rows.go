@@ -3,7 +3,6 @@ package export
 import (
 	"context"
 	"encoding/binary"
-	"iter"
 	"slices"
 
 	"github.com/paso/paso/cmd/paso/internal/table"
@@ -43,7 +42,7 @@ func (e *exporter) writePiece(ctx context.Context, p piece) error {
 	if absent := slices.IndexFunc(e.sources, func(s *source) bool { return !s.present }); absent >= 0 && e.Format == NPY {
 		return e.sources[absent].refuse("is not in step %d of %s, and NumPy has no null (use .arrow or .csv, or --steps)", p.step, e.Reader.Name())
 	}
-	for slab := range slabs(extents, slabSize/e.rowSize()) {
+	for slab := range selection.All(extents...).Slabs(slabSize / e.rowSize()) {
 		if err := e.writeSlab(ctx, p, slab); err != nil {
 			return err
 		}
@@ -122,33 +121,4 @@ func (e *exporter) addNumbers(rows, count, run, first, stride int) {
 		data = append(data, data[:min(len(data), 8*rows-len(data))]...)
 	}
 	e.numbers[len(e.chunks)], e.chunks = data, append(e.chunks, table.Chunk{Data: data})
-}
-
-// slabs cuts an array that has cells into boxes of at most so many, but at least
-// one, which follow each other in row-major order. Each box lasts until the next.
-func slabs(extents []int, most int) iter.Seq[selection.Box] {
-	return func(yield func(selection.Box) bool) {
-		box := selection.All(extents...).Clone()
-		if len(extents) == 0 {
-			yield(box)
-			return
-		}
-		cut := len(extents) - 1
-		for ; cut > 0 && extents[cut] <= most; cut-- {
-			most /= extents[cut]
-		}
-		for axis := range cut {
-			box.Count[axis] = 1
-		}
-		for box.Start[0] < extents[0] {
-			if box.Count[cut] = min(max(most, 1), extents[cut]-box.Start[cut]); !yield(box) {
-				return
-			}
-			box.Start[cut] += box.Count[cut]
-			for axis := cut; axis > 0 && box.Start[axis] == extents[axis]; axis-- {
-				box.Start[axis] = 0
-				box.Start[axis-1]++
-			}
-		}
-	}
 }
