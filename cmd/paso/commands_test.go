@@ -86,3 +86,17 @@ func TestOlderFormatsAreTheSameAfterConvert(t *testing.T) {
 		assert.Equal(t, result{}, paso(t.Context(), "diff", in, converted(t, in)), in)
 	}
 }
+
+func TestAFailureIsOneMessageInTheCommandsOwnTerms(t *testing.T) {
+	in, shapes := dataset(t, "u"), testenv.Fixture("2.12.1/bp4_shapes.bp")
+	for want, args := range map[string][]string{
+		"does not lie within 0:3": {"diff", "--steps", "9", in, in},
+		"--min must be a finite":  {"plot", in, "--min", "nan", "--size", "1"},
+		"no block covers":         {"export", shapes, "--var", "holes", "-o", filepath.Join(t.TempDir(), "holes.npy")},
+	} {
+		got := paso(t.Context(), args...)
+		assert.Equal(t, exitUnusable, got.status, args)
+		assert.Contains(t, got.stderr, want)
+		assert.NotRegexp(t, `\\n|engine\.`, got.stderr)
+	}
+}

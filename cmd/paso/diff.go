@@ -107,12 +107,12 @@ func (d *differ) compare(cmd *cobra.Command) (err error) {
 		}()
 	}
 	a, b := &d.a, &d.b
-	for err = errors.Join(a.advance(), b.advance()); err == nil && !d.settled() && min(a.step, b.step) != noStep; {
+	for err = cmp.Or(a.advance(), b.advance()); err == nil && !d.settled() && min(a.step, b.step) != noStep; {
 		// Steps that are counted from the end are paired in order, and others by number.
 		switch {
 		case a.step == b.step || d.choice.steps.fromEnd() && max(a.step, b.step) != noStep:
 			if err = d.step(ctx); err == nil && !d.settled() {
-				err = errors.Join(a.advance(), b.advance())
+				err = cmp.Or(a.advance(), b.advance())
 			}
 		case a.step < b.step:
 			d.report.note(topic{What: "steps", Only: "A"}, a.step)
@@ -135,9 +135,10 @@ func (d *differ) compare(cmd *cobra.Command) (err error) {
 func (d *differ) settled() bool { return d.quiet && len(d.report.Differences) > 0 }
 
 func (d *differ) step(ctx context.Context) error {
+	d.progress.Steps, d.progress.TotalSteps = d.a.step, d.a.r.NumSteps()
 	inA, errA := d.a.r.Variables(engine.AtStep(d.a.step))
 	inB, errB := d.b.r.Variables(engine.AtStep(d.b.step))
-	if err := errors.Join(errA, errB); err != nil {
+	if err := cmp.Or(errA, errB); err != nil {
 		return err
 	}
 	for name, p := range pairs(inA, inB, func(info *variable.Info) string { return info.Name }) {
@@ -151,7 +152,7 @@ func (d *differ) step(ctx context.Context) error {
 		}
 	}
 	d.report.Steps++
-	d.progress.Steps, d.progress.TotalSteps = d.a.step+1, d.a.r.NumSteps()
+	d.progress.Steps++
 	d.draw(d.progress)
 	if d.ignoreAttributes {
 		return nil
@@ -162,7 +163,7 @@ func (d *differ) step(ctx context.Context) error {
 func (d *differ) attributes() error {
 	inA, errA := d.a.r.Attributes(engine.AtStep(d.a.step))
 	inB, errB := d.b.r.Attributes(engine.AtStep(d.b.step))
-	if err := errors.Join(errA, errB); err != nil {
+	if err := cmp.Or(errA, errB); err != nil {
 		return err
 	}
 	for name, p := range pairs(inA, inB, func(a *variable.Attribute) string { return a.Name }) {

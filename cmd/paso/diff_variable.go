@@ -1,8 +1,8 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -32,7 +32,7 @@ func (d *differ) variable(ctx context.Context, a, b *variable.Info) error {
 	var errA, errB error
 	c.inA, errA = d.a.inquire(a)
 	c.inB, errB = d.b.inquire(b)
-	if err := errors.Join(errA, errB); err != nil {
+	if err := cmp.Or(errA, errB); err != nil {
 		return err
 	}
 	if a.Kind == variable.LocalArray || a.Kind == variable.LocalValue {
@@ -63,7 +63,7 @@ func (c *comparison) note(what, only string) *difference {
 func (c *comparison) blocks(ctx context.Context) error {
 	a, errA := c.inA.Blocks(engine.AtStep(c.a.step))
 	b, errB := c.inB.Blocks(engine.AtStep(c.b.step))
-	err := errors.Join(errA, errB)
+	err := cmp.Or(errA, errB)
 	if err == nil && len(a) != len(b) {
 		c.note("blocks", "").between(strconv.Itoa(len(a)), strconv.Itoa(len(b)))
 	}
@@ -94,7 +94,7 @@ func (c *comparison) array(ctx context.Context, shape, shapeB []int) error {
 	}
 	holesA, errA := c.inA.Unwritten(c.a.selectors(c.block, cells)...)
 	holesB, errB := c.inB.Unwritten(c.b.selectors(c.block, cells)...)
-	if err := errors.Join(errA, errB); err != nil {
+	if err := cmp.Or(errA, errB); err != nil {
 		return err
 	}
 	// Holes are dealt with as boxes, since a sparse array can have more cells than there is time to visit.
@@ -122,7 +122,7 @@ func (c *comparison) unmatched(only string, cells region, boxes []selection.Box)
 
 func (c *comparison) slab(ctx context.Context, slab region) error {
 	size := c.info.ElementSize()
-	if err := errors.Join(c.a.read(ctx, c.inA, size, c.block, slab), c.b.read(ctx, c.inB, size, c.block, slab)); err != nil {
+	if err := cmp.Or(c.a.read(ctx, c.inA, size, c.block, slab), c.b.read(ctx, c.inB, size, c.block, slab)); err != nil {
 		return err
 	}
 	c.progress.Bytes += int64(len(c.a.bytes))

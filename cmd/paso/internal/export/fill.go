@@ -56,3 +56,8 @@ func parseElement(text string, info variable.Info) (element []byte, ok bool) {
 	copy(element, binary.LittleEndian.AppendUint64(nil, bits))
 	return element, err == nil
 }
+
+// refuseHoles stands in for the engine's error, whose advice is for Go programs.
+func (s *source) refuseHoles(step int) error {
+	return s.refuse("has cells that no block covers in step %d of %s; give them a value with --fill, or leave them out with --box (bpls -D lists the blocks)", step, s.r.Name())
+}

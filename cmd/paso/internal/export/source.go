@@ -133,7 +133,7 @@ func (s *source) read(ctx context.Context, step int, slab selection.Box, fill st
 	switch err = s.get(ctx, selectors, extents); {
 	case !errors.Is(err, engine.ErrUnwritten):
 	case fill == "":
-		err = fmt.Errorf("%w; give them a value with --fill, or leave them out with --box", err)
+		err = s.refuseHoles(step)
 	default:
 		err = s.getFilled(ctx, selectors, extents, fill)
 	}
