@@ -131,6 +131,12 @@ func decode(d operate.Decoder, dst []byte, start, threads int) error {
 	return nil
 }
 
+// worthKeeping reports whether a segment that is only partly used goes to the cache. One of
+// many is used up in a few slabs, but a whole block would be decoded again for each of its planes.
+func (k *packed) worthKeeping(size int) bool {
+	return size > 2*sharedSize || size > bytesPerThread && size == k.array.Size()
+}
+
 var segmentBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // unpack reads share i of a job.
@@ -141,7 +147,7 @@ func (w *worker) unpack(ctx context.Context, j *job, i int) (err error) {
 	switch {
 	case onHost && s.to-s.from == size && s.from/k.copy.Run == (s.to-1)/k.copy.Run:
 		return k.copy.Cut(s.from, size, func(run strided.Copy) error { return fill(j.target.Bytes()[run.Dst:][:size]) })
-	case s.to-s.from < size && size > 2*sharedSize:
+	case s.to-s.from < size && k.worthKeeping(size):
 		w.segments, err = w.cache.get(keyOf(j.number, &j.block, s.start, s.end), fill)
 	default:
 		buffer := segmentBuffers.Get().(*[]byte)
