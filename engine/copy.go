@@ -17,8 +17,8 @@ import (
 // Copy writes the steps of r to w: every variable and attribute, and every
 // block as one block of the same writer. Its memory does not grow with the
 // blocks. A reader in mode Read is followed from where it stands to its end.
-// Compressed blocks stay as they are. [OnlyVariables], [OnlySteps], [OnlyCells]
-// and [Recompress] change what is copied, and how.
+// Compressed blocks stay as they are, unless w is a lattice file. [OnlyVariables],
+// [OnlySteps], [OnlyCells] and [Recompress] change what is copied, and how.
 //
 // The attributes become those of w's IO. Copy stops at the first error, with
 // whole steps in w, and closes neither side. If w is in mode Replace, its Close

@@ -112,7 +112,9 @@ func TestARankWithoutTheOperatorIsRefused(t *testing.T) {
 			if err != nil {
 				return err
 			}
-			return apiSteps(ctx, w, 1, func(w *engine.Engine, _ int) error { return u.Put(w, apiRamp(0, count), engine.In(apiLine(rank, count))) })
+			return apiSteps(ctx, w, 1, func(w *engine.Engine, _ int) error {
+				return u.Put(w, apiRamp(0, count), engine.In(apiLine(rank, count)))
+			})
 		}) {
 			apiRefused(t, err, engine.ErrInvalid, `"u"`, "operator")
 		}

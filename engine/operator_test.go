@@ -164,15 +164,17 @@ func TestSitesThatStraddleSegments(t *testing.T) {
 }
 
 func TestALargeSegmentIsDecodedOnceForAllItsSlabs(t *testing.T) {
-	const n, slabs = 1 << 21, 8
-	io, want := engine.DeclareIO("sim"), apiRamp(0, n)
-	u := apiDefine[float64](t, io, "u", engine.Shape(n), engine.Compressed(operatorInvert))
-	r := apiFile(t, io, 1, func(w *engine.Engine, _ int) error { return u.Put(w, want) })
-	before := inverterPlugin.decoded.Load()
-	for i := 0; i < n; i += n / slabs {
-		codecSame(t, want[i:][:n/slabs], apiRead[float64](t, r, "u", engine.In(apiLine(i, n/slabs))))
+	const slabs = 8
+	for _, n := range []int{1 << 16, 1 << 21} {
+		io, want := engine.DeclareIO("sim"), apiRamp(0, n)
+		u := apiDefine[float64](t, io, "u", engine.Shape(n), engine.Compressed(operatorInvert))
+		r := apiFile(t, io, 1, func(w *engine.Engine, _ int) error { return u.Put(w, want) })
+		before := inverterPlugin.decoded.Load()
+		for i := 0; i < n; i += n / slabs {
+			codecSame(t, want[i:][:n/slabs], apiRead[float64](t, r, "u", engine.In(apiLine(i, n/slabs))))
+		}
+		assert.EqualValues(t, 1, inverterPlugin.decoded.Load()-before)
 	}
-	assert.EqualValues(t, 1, inverterPlugin.decoded.Load()-before)
 }
 
 // operatorDataset writes "u" through op and "plain" beside it, with no checksums, and has change edit the data file.
@@ -273,4 +275,11 @@ func TestFindDoesNotGoByALossyBlocksStatistics(t *testing.T) {
 		found++
 	}
 	assert.Equal(t, len(cells), found)
+}
+
+func TestALatticeFileTakesNoOperator(t *testing.T) {
+	io := engine.DeclareIO("sim")
+	u := apiDefine[lattice.Link](t, io, "gauge", engine.Shape(2, 2, 2, 2, 4), engine.Compressed(operator.Zstd()))
+	w := apiOpen(t, io, filepath.Join(t.TempDir(), "cfg.nersc"), engine.Write)
+	apiRefused(t, u.Put(w, codecLinks[lattice.Link](1, 64)), engine.ErrInvalid, "cannot be compressed")
 }

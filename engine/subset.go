@@ -88,7 +88,7 @@ type destination struct {
 var floatTypes = []variable.Type{variable.Float32, variable.Float64, variable.Complex64, variable.Complex128}
 
 func (c *copier) destination(v *backend.Variable) (destination, error) {
-	to := destination{info: v.Info, asStored: true}
+	to := destination{info: v.Info, asStored: !c.w.writer.onlyPlain}
 	if v.Kind.IsValue() || len(v.Blocks) == 0 {
 		return to, nil
 	}

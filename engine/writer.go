@@ -24,6 +24,8 @@ type writer struct {
 	async   *async.Sink // sink, if it is one
 	team    *team.Team
 	request backend.Request
+	// onlyPlain is set if the sink takes no compressed blocks.
+	onlyPlain bool
 
 	open     bool // a step is
 	explicit bool // BeginStep or EndStep has been called
@@ -57,6 +59,7 @@ func openWriter(ctx context.Context, io *IO, request backend.Request) (_ *writer
 	}
 	if !request.Async {
 		w.sink, err = backends[io.engine].Create(ctx, request)
+		_, w.onlyPlain = w.sink.(backend.PlainSink)
 		return w, err
 	}
 	// Rounds in the background must not mix with those of the caller's calls.
@@ -67,6 +70,7 @@ func openWriter(ctx context.Context, io *IO, request backend.Request) (_ *writer
 	if err != nil {
 		return nil, errors.Join(err, request.Team.Close())
 	}
+	_, w.onlyPlain = inner.(backend.PlainSink)
 	w.async = async.New(ctx, inner, request)
 	w.sink = w.async
 	return w, nil

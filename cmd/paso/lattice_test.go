@@ -230,3 +230,9 @@ func TestStockReadsAConvertedField(t *testing.T) {
 		assert.Contains(t, string(printed), want)
 	}
 }
+
+func TestACompressedCopyBecomesALatticeFileAgain(t *testing.T) {
+	in := sample(t, milcSample)
+	packed := convertedTo(t, in, ".bp", "--compress", "zstd")
+	assert.Equal(t, contentOf(t, convertedTo(t, convertedTo(t, in, ".bp"), ".openqcd")), contentOf(t, convertedTo(t, packed, ".openqcd")))
+}

@@ -64,3 +64,8 @@ type Payload interface {
 	// MoveTo copies the bytes to memory of their size, and yields them from there.
 	MoveTo(memory []byte, threads int) error
 }
+
+// PlainSink is a Sink whose format has no place for a block that went through an operator.
+type PlainSink interface {
+	OnlyPlain()
+}

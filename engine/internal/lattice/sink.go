@@ -92,9 +92,14 @@ func (s *sink) BeginStep(context.Context) error {
 	return nil
 }
 
+func (*sink) OnlyPlain() {}
+
 func (s *sink) Put(put *backend.Put) error {
-	if put.Info.Kind != variable.GlobalArray || put.Block.Operator {
+	if put.Info.Kind != variable.GlobalArray {
 		return errs.Invalid("a lattice file holds plain global arrays, and this is a %v", put.Info.Kind)
+	}
+	if put.Block.Operator {
+		return errs.Invalid("a lattice file cannot be compressed; leave out the operator, or write BP5")
 	}
 	return s.held.Add(put, s.request.Threads)
 }
