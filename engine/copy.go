@@ -18,7 +18,7 @@ import (
 // block as one block of the same writer. Its memory does not grow with the
 // blocks. A reader in mode Read is followed from where it stands to its end.
 // Compressed blocks stay as they are, unless w is a lattice file. [OnlyVariables],
-// [OnlySteps], [OnlyCells] and [Recompress] change what is copied, and how.
+// [OnlySteps], [OnlyCells] and [CompressWith] change what is copied, and how.
 //
 // The attributes become those of w's IO. Copy stops at the first error, with
 // whole steps in w, and closes neither side. If w is in mode Replace, its Close

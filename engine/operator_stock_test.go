@@ -68,7 +68,7 @@ func TestStockReadsCompressedHistories(t *testing.T) {
 			plain, packed := apiPath(t), apiPath(t)
 			require.NoError(t, play.Write(t.Context(), play.NewIO(h), plain, engine.Write, h, 0))
 			w, r := apiOpen(t, play.NewIO(h), packed, engine.Write), apiOpen(t, engine.DeclareIO("in"), plain, engine.ReadRandomAccess)
-			require.NoError(t, errors.Join(engine.Copy(t.Context(), w, r, engine.Recompress(op)), w.Close(t.Context())))
+			require.NoError(t, errors.Join(engine.Copy(t.Context(), w, r, engine.CompressWith(op)), w.Close(t.Context())))
 			require.NoError(t, stock.Diff(h, judge.Read(t, packed)))
 		}
 	})

@@ -24,13 +24,12 @@ import (
 // inverter is a plugin that flips every bit, and counts the blocks that it decodes.
 type inverter struct{ decoded atomic.Int64 }
 
-func (*inverter) Encode(src []byte, _ operator.Block, parameters map[string]string) ([]byte, error) {
+func (*inverter) Encode(dst, src []byte, _ operator.Block, parameters map[string]string) ([]byte, error) {
 	if parameters["fail"] != "" {
 		return nil, errors.New(parameters["fail"])
 	}
-	dst := slices.Clone(src)
-	for i := range dst {
-		dst[i] ^= 0xff
+	for _, b := range src {
+		dst = append(dst, ^b)
 	}
 	return dst, nil
 }

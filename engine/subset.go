@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -40,30 +41,29 @@ func OnlyVariables(keep func(name string) bool) TaskOption {
 	return copyOption(nil, func(s *subset) { s.hasVariable = keep })
 }
 
-// OnlySteps has [Copy] take the steps first, first+stride and so on, below end.
-// Each has the attributes that it had.
-func OnlySteps(first, end, stride int) TaskOption {
-	var mistake error
-	if first < 0 || end < first || stride < 1 {
-		mistake = errs.Invalid("OnlySteps cannot go from %d to %d with a stride of %d", first, end, stride)
+// OnlySteps has [Copy] take every stride-th of the count steps from first on, or of as
+// many of them as there are. Each has the attributes that it had.
+func OnlySteps(first, count, stride int) TaskOption {
+	if first < 0 || count < 0 || stride < 1 {
+		return copyOption(errs.Invalid("OnlySteps cannot take %d steps from %d on with a stride of %d", count, first, stride), func(*subset) {})
 	}
-	return copyOption(mistake, func(s *subset) { s.first, s.end, s.stride = first, end, stride })
+	return copyOption(nil, func(s *subset) { s.first, s.end, s.stride = first, first+min(count, math.MaxInt-first), stride })
 }
 
 func (s *subset) hasStep(n int) bool { return n >= s.first && (n-s.first)%s.stride == 0 }
 
 // OnlyCells has [Copy] cut each global and joined array, in each step, to the box and stride that
 // choose returns, as [In] and [Stride] would. Those cells are the copy's whole shape. A nil stride
-// takes every cell. Compressed blocks are decoded, and stored as [Recompress] says, or plain.
+// takes every cell. Compressed blocks are decoded, and stored as [CompressWith] says, or plain.
 func OnlyCells(choose func(variable.Info) (box selection.Box, stride []int, err error)) TaskOption {
 	return copyOption(nil, func(s *subset) { s.cells = choose })
 }
 
-// Recompress has [Copy] decode compressed blocks, and put every array through op.
+// CompressWith has [Copy] decode compressed blocks, and put every array through op.
 // With [operator.None] the copy is plain. ZFP is used on floating-point and complex
-// arrays only, so that no index or identifier is changed; the others stay as they are.
+// arrays only, so that no index or identifier is changed; it does not apply to the others.
 // An operator that [IO.AddOperation] gave a variable of the writer's IO comes first.
-func Recompress(op operator.Operator) TaskOption {
+func CompressWith(op operator.Operator) TaskOption {
 	encoder, err := operate.NewEncoder(op.Name, op.Parameters)
 	if operate.IsPlain(encoder) {
 		encoder = nil

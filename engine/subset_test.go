@@ -35,7 +35,7 @@ func TestACopyOfSomeCellsHasWhatAGetOfThemGives(t *testing.T) {
 			return o.box(q.box), o.dims(q.stride), nil
 		})}
 		if c.flip("compress") {
-			options = append(options, engine.Recompress(operator.LZ4()))
+			options = append(options, engine.CompressWith(operator.LZ4()))
 		}
 		w, r := apiOpen(t, engine.DeclareIO("out"), out, engine.Write), apiOpen(t, o.io(), in, engine.ReadRandomAccess)
 		require.NoError(t, errors.Join(engine.Copy(t.Context(), w, r, options...), w.Close(t.Context())))
@@ -57,16 +57,16 @@ func TestACopyOfSomeStepsAndVariables(t *testing.T) {
 		return errors.Join(x.Put(w, operatorField(step, 500)), x.Put(w, operatorField(0, 500)), id.Put(w, ids), time.PutValue(w, int32(step)))
 	})
 
-	part := subsetOf(t, r, engine.OnlySteps(1, 6, 2), engine.OnlyVariables(func(name string) bool { return name != "id" }))
+	part := subsetOf(t, r, engine.OnlySteps(1, 5, 2), engine.OnlyVariables(func(name string) bool { return name != "id" }))
 	assert.Equal(t, []int32{1, 3, 5}, apiRead[int32](t, part, "time", engine.StepRange(0, part.NumSteps())))
 	assert.ErrorIs(t, apiSecond(engine.InquireVariable[int64](part, "id")), engine.ErrNotFound)
 	assert.ErrorIs(t, apiSecond(engine.InquireAttribute[string](part, "late", engine.AtStep(0))), engine.ErrNotFound)
 	assert.NoError(t, apiSecond(engine.InquireAttribute[string](part, "late", engine.AtStep(1))))
 
-	lossy := subsetOf(t, r, engine.Recompress(operator.ZFPRate(4)))
+	lossy := subsetOf(t, r, engine.CompressWith(operator.ZFPRate(4)))
 	assert.Equal(t, ids, apiRead[int64](t, lossy, "id"))
 	assert.NotEqual(t, apiRead[float64](t, r, "x"), apiRead[float64](t, lossy, "x"))
-	for compressed, copied := range map[bool]*engine.Engine{true: subsetOf(t, lossy), false: subsetOf(t, lossy, engine.Recompress(operator.None()))} {
+	for compressed, copied := range map[bool]*engine.Engine{true: subsetOf(t, lossy), false: subsetOf(t, lossy, engine.CompressWith(operator.None()))} {
 		blocks, err := apiInquire[float64](t, copied, "x").Blocks()
 		require.NoError(t, err)
 		assert.Equal(t, compressed, blocks[0].Compressed)

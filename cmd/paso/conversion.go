@@ -29,7 +29,7 @@ func (c *conversion) addFlags(cmd *cobra.Command) {
 func (c *conversion) options(r *engine.Engine) ([]engine.TaskOption, error) {
 	options := []engine.TaskOption{engine.OnlyVariables(c.hasVariable)}
 	if c.compress != nil {
-		options = append(options, engine.Recompress(*c.compress))
+		options = append(options, engine.CompressWith(*c.compress))
 	}
 	if len(c.box) > 0 {
 		options = append(options, engine.OnlyCells(c.cut))
@@ -48,7 +48,7 @@ func (c *conversion) options(r *engine.Engine) ([]engine.TaskOption, error) {
 		}
 	}
 	first, end, stride, err := c.stepsOf(r)
-	return append(options, engine.OnlySteps(first, end, stride)), err
+	return append(options, engine.OnlySteps(first, end-first, stride)), err
 }
 
 func (c *conversion) cut(info variable.Info) (selection.Box, []int, error) {

@@ -25,7 +25,7 @@ const (
 
 // Plugin is an operator of the user's. It works on whole blocks.
 type Plugin struct {
-	Encode func(src []byte, a Array, parameters map[string]string) ([]byte, error)
+	Encode func(dst, src []byte, a Array, parameters map[string]string) ([]byte, error)
 	Decode func(dst, src []byte, a Array) error
 }
 
@@ -63,7 +63,7 @@ func (e pluginEncoder) Encode(out *Output, block Bytes, a Array, _ int) error {
 	if err != nil {
 		return err
 	}
-	encoded, err := e.plugin.Encode(src, a, e.parameters)
+	encoded, err := e.plugin.Encode(out.Take(block.Size)[:0], src, a, e.parameters)
 	if err != nil {
 		return fmt.Errorf("operator %s: %w", e.name, err)
 	}

@@ -49,8 +49,8 @@ func ExampleParse() {
 
 type verbatim struct{}
 
-func (verbatim) Encode(src []byte, _ operator.Block, _ map[string]string) ([]byte, error) {
-	return append([]byte(nil), src...), nil
+func (verbatim) Encode(dst, src []byte, _ operator.Block, _ map[string]string) ([]byte, error) {
+	return append(dst, src...), nil
 }
 
 func (verbatim) Decode(dst, src []byte, _ operator.Block) error {

@@ -18,9 +18,9 @@ type Block struct {
 // Plugin is an operator of your own. Several goroutines call it at once. It must
 // neither change src nor keep its arguments.
 type Plugin interface {
-	// Encode returns the stored form of a block's cells, which then belongs to paso.
+	// Encode appends the stored form of a block's cells to dst, and returns the result.
 	// The parameters are not stored: put there whatever Decode needs of them.
-	Encode(src []byte, block Block, parameters map[string]string) ([]byte, error)
+	Encode(dst, src []byte, block Block, parameters map[string]string) ([]byte, error)
 	// Decode fills all of dst with the cells.
 	Decode(dst, src []byte, block Block) error
 }
@@ -34,8 +34,8 @@ func Register(name string, p Plugin) error {
 	}
 	block := func(a operate.Array) Block { return Block{variable.Type(a.Type), slices.Clone(a.Count)} }
 	return operate.Register(name, operate.Plugin{
-		Encode: func(src []byte, a operate.Array, parameters map[string]string) ([]byte, error) {
-			return p.Encode(src, block(a), parameters)
+		Encode: func(dst, src []byte, a operate.Array, parameters map[string]string) ([]byte, error) {
+			return p.Encode(dst, src, block(a), parameters)
 		},
 		Decode: func(dst, src []byte, a operate.Array) error { return p.Decode(dst, src, block(a)) },
 	})
