@@ -116,7 +116,7 @@ func FuzzChunk(f *testing.F) {
 	f.Fuzz(func(t *testing.T, chunk []byte) {
 		before := bytes.Clone(chunk)
 		_, err := expand(chunk)
-		for _, kind := range []error{nil, errTooLarge, errs.ErrDamaged, errs.ErrUnwritten, errors.ErrUnsupported} {
+		for _, kind := range []error{nil, errTooLarge, errs.ErrDamaged, errors.ErrUnsupported} {
 			if errors.Is(err, kind) {
 				require.True(t, bytes.Equal(before, chunk))
 				return

@@ -236,7 +236,7 @@ func (h *header) check(b []byte) error {
 	case h.special == specialValue:
 		fits = body > 0 && h.size%body == 0
 	case h.special == specialUnset:
-		return errs.New(errs.ErrUnwritten, "the chunk's values were never set")
+		return errs.Damaged("the chunk's values were never set")
 	case h.special != 0:
 		return errs.Unsupported("the chunk is full of special value number %d, which paso lacks", h.special)
 	case !h.hasBlocks():

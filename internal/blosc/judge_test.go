@@ -177,6 +177,6 @@ func TestSpecialValuesOfCBlosc(t *testing.T) {
 			requireHolds(t, judge.Ask(t, chunk, "expand", size), chunk, c)
 		}
 		_, err := expand(judge.Ask(t, nil, "special", specialUnset, 4, size))
-		require.ErrorIs(t, err, errs.ErrUnwritten)
+		require.ErrorIs(t, err, errs.ErrDamaged)
 	})
 }

@@ -248,7 +248,7 @@ func FuzzBloscFrame(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, frame []byte) {
 		_, err := bloscDecode(append([]byte{codeBlosc}, frame[min(len(frame), 1):]...), len(data))
-		if err != nil && !errors.Is(err, errors.ErrUnsupported) && !errors.Is(err, errs.ErrUnwritten) {
+		if err != nil && !errors.Is(err, errors.ErrUnsupported) {
 			require.ErrorIs(t, err, errs.ErrDamaged)
 		}
 	})

@@ -29,13 +29,16 @@ func newZFPEncoder(p *Parameters) (Encoder, error) {
 	}
 	mode := modes[0]
 	switch {
-	case mode.Limit == zfp.Rate && (mode.Value < leastNormal || mode.Value > 64):
-		return nil, errs.Invalid("rate is %g, and must be above 0 and at most 64 bits for a value", mode.Value)
+	case mode.Limit == zfp.Rate && (mode.Value < leastRate || mode.Value > 64):
+		return nil, errs.Invalid("rate is %g, and must be from %g to 64 bits for a value; a bound on the error is accuracy", mode.Value, leastRate)
 	case mode.Value < leastNormal:
 		mode.Value = 0
 	}
 	return zfpEncoder{mode}, nil
 }
+
+// leastRate is less than a block of 64 values needs for its exponent alone.
+const leastRate = 0.1
 
 // leastNormal is the smallest number, but for 0, that ADIOS2 can parse.
 const leastNormal = 0x1p-1022
