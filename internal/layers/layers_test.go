@@ -23,7 +23,7 @@ var layers = []string{"internal", "selection", "memspace", "variable", "bpformat
 var strangers = map[string][]string{"transport": {"variable", "bpformat"}, "bpformat": {"memspace"}}
 
 // testSupport is for tests alone, and may import anything.
-var testSupport = []string{"internal/blosc/blosctest", "internal/commtest", "internal/device/devicetest", "internal/mpitest", "internal/history", "internal/stock", "internal/testenv", "internal/vfs/vfstest"}
+var testSupport = []string{"internal/blosc/blosctest", "internal/campaign", "internal/commtest", "internal/device/devicetest", "internal/mpitest", "internal/history", "internal/stock", "internal/testenv", "internal/vfs/vfstest"}
 
 func isTestSupport(path string) bool {
 	return slices.ContainsFunc(testSupport, func(s string) bool { return path == s || strings.HasPrefix(path, s+"/") })
