@@ -17,7 +17,7 @@ const Varies = -1
 
 // Summary describes a variable over many steps.
 type Summary struct {
-	// Info describes it in the first of them.
+	// Info describes it in the first of its Steps.
 	variable.Info
 	// Steps has the numbers of the dataset's steps that have the variable.
 	Steps []int

@@ -8,6 +8,7 @@ import (
 
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/raw"
+	"github.com/paso/paso/memspace"
 	"github.com/paso/paso/transport/internal/envelope"
 )
 
@@ -86,15 +87,10 @@ const (
 	Max
 )
 
-// Number is the types that [AllReduce] combines.
-type Number interface {
-	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~float32 | ~float64
-}
-
 // AllReduce replaces each of the values by its sum, minimum or maximum over the
 // ranks, which must give equally many. All get the same bits, and so does every
 // run with that many ranks. After an error the values are unchanged.
-func AllReduce[T Number](ctx context.Context, comm Comm, op Op, values []T) error {
+func AllReduce[T memspace.Real](ctx context.Context, comm Comm, op Op, values []T) error {
 	c := begin(ctx, comm, reduceCall, 0)
 	if op < Sum || op > Max {
 		c.fail(errs.Invalid("AllReduce has no operation %d", op))
@@ -117,7 +113,7 @@ func AllReduce[T Number](ctx context.Context, comm Comm, op Op, values []T) erro
 	return c.err
 }
 
-func combine[T Number](op Op, total, more []T) {
+func combine[T memspace.Real](op Op, total, more []T) {
 	for i, value := range more {
 		switch op {
 		case Sum:

@@ -23,6 +23,9 @@ const MaxTag = 32000
 
 // Comm is one rank's view of a group of ranks that exchange messages.
 // Goroutines may share it.
+//
+// A program may implement or wrap it: neither Comm nor [Request] will gain methods.
+// It must then carry the tags above [MaxTag] too, up to 32767.
 type Comm interface {
 	// Rank returns the number of the caller, from 0 to Size-1.
 	Rank() int

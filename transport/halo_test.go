@@ -167,7 +167,7 @@ func download[T memspace.Number](b memspace.Buffer[T]) ([]T, error) {
 	return cells, memspace.Copy(nil, memspace.Wrap(cells), b)
 }
 
-func checkHaloOf[T transport.Number](ctx context.Context, comm transport.Comm, spec transport.HaloSpec) error {
+func checkHaloOf[T memspace.Real](ctx context.Context, comm transport.Comm, spec transport.HaloSpec) error {
 	return checkHalo(ctx, comm, spec, func(i int) T { return T(i) })
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/memspace"
 	"github.com/paso/paso/selection"
 )
 
@@ -28,7 +29,7 @@ type Column struct {
 // Further axes make each row an arrow.fixed_shape_tensor: a fixed-size list, with
 // the shape in the field's metadata. One of 2^31 numbers or more is
 // [errors.ErrUnsupported]. Rows without cells are empty lists.
-func NewColumn[T Number](name string, cells []T, shape ...int) (Column, error) {
+func NewColumn[T memspace.Number](name string, cells []T, shape ...int) (Column, error) {
 	data, shape, err := wrap(cells, shape)
 	if err != nil {
 		return Column{}, fmt.Errorf("column %q: %w", name, err)
@@ -58,7 +59,7 @@ func NewColumn[T Number](name string, cells []T, shape ...int) (Column, error) {
 // the variable is. The rows lie along the first axis of [engine.Variable.MemoryShape]:
 // there is one for each step if several are selected, and otherwise one for each
 // particle of a list.
-func ReadColumn[T Number](ctx context.Context, r *engine.Engine, v *engine.Variable[T], selectors ...engine.Selector) (Column, error) {
+func ReadColumn[T memspace.Number](ctx context.Context, r *engine.Engine, v *engine.Variable[T], selectors ...engine.Selector) (Column, error) {
 	cells, shape, err := read(ctx, r, v, selectors)
 	if err != nil {
 		return Column{}, err

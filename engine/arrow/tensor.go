@@ -22,15 +22,10 @@ import (
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/raw"
+	"github.com/paso/paso/memspace"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
-
-// Number is the types that Arrow lays out as Go does.
-type Number interface {
-	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 |
-		~float32 | ~float64 | ~complex64 | ~complex128
-}
 
 var numberTypes = map[variable.Type]arrow.DataType{
 	variable.Int8:       arrow.PrimitiveTypes.Int8,
@@ -50,7 +45,7 @@ var numberTypes = map[variable.Type]arrow.DataType{
 
 // NewTensor returns a tensor of the given shape that shares the memory of
 // cells. With no shape it has one axis.
-func NewTensor[T Number](cells []T, shape ...int) (tensor.Interface, error) {
+func NewTensor[T memspace.Number](cells []T, shape ...int) (tensor.Interface, error) {
 	numbers, shape, err := wrap(cells, shape)
 	if err != nil {
 		return nil, err
@@ -64,7 +59,7 @@ func NewTensor[T Number](cells []T, shape ...int) (tensor.Interface, error) {
 
 // ReadTensor reads what [engine.Variable.Get] would into a new tensor, whose shape
 // is [engine.Variable.MemoryShape]. A value in one step has shape [1].
-func ReadTensor[T Number](ctx context.Context, r *engine.Engine, v *engine.Variable[T], selectors ...engine.Selector) (tensor.Interface, error) {
+func ReadTensor[T memspace.Number](ctx context.Context, r *engine.Engine, v *engine.Variable[T], selectors ...engine.Selector) (tensor.Interface, error) {
 	cells, shape, err := read(ctx, r, v, selectors)
 	if err != nil {
 		return nil, err
@@ -72,7 +67,7 @@ func ReadTensor[T Number](ctx context.Context, r *engine.Engine, v *engine.Varia
 	return NewTensor(cells, shape...)
 }
 
-func read[T Number](ctx context.Context, r *engine.Engine, v *engine.Variable[T], selectors []engine.Selector) (cells []T, shape []int, err error) {
+func read[T memspace.Number](ctx context.Context, r *engine.Engine, v *engine.Variable[T], selectors []engine.Selector) (cells []T, shape []int, err error) {
 	if cells, err = v.Read(ctx, r, selectors...); err == nil {
 		shape, err = v.MemoryShape(selectors...)
 	}
@@ -80,7 +75,7 @@ func read[T Number](ctx context.Context, r *engine.Engine, v *engine.Variable[T]
 }
 
 // wrap returns cells as a flat array of real numbers, and the shape of those.
-func wrap[T Number](cells []T, shape []int) (arrow.ArrayData, []int, error) {
+func wrap[T memspace.Number](cells []T, shape []int) (arrow.ArrayData, []int, error) {
 	if len(shape) == 0 {
 		shape = []int{len(cells)}
 	}

@@ -59,6 +59,14 @@ func NewSeal(d Driver) Seal { return Seal{d} }
 
 func (s Seal) driver() Driver { return s.to }
 
+// GPU is the underlying type of gpu.Device, whose Seal users cannot name.
+type GPU struct{ seal }
+
+type seal = Seal
+
+// NewGPU returns the space that d serves.
+func NewGPU(d Driver) GPU { return GPU{NewSeal(d)} }
+
 // DriverOf returns the driver of a space, which is nil for the host.
 func DriverOf(space Sealed) Driver { return space.driver() }
 

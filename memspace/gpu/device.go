@@ -15,7 +15,7 @@ import (
 )
 
 // Device is one GPU. It stays open as long as the process, and goroutines may share it.
-type Device struct{ device.Seal }
+type Device device.GPU
 
 var _ memspace.Space = Device{}
 

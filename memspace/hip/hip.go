@@ -15,7 +15,7 @@ func Count() (int, error) { return driver.HIP.Count() }
 
 // Open returns the device that has the given number, from 0.
 func Open(number int) (gpu.Device, error) {
-	d, err := driver.HIP.Open(number, func(d *driver.Device) device.Space { return gpu.Device{Seal: device.NewSeal(d)} })
+	d, err := driver.HIP.Open(number, func(d *driver.Device) device.Space { return gpu.Device(device.NewGPU(d)) })
 	if err != nil {
 		return gpu.Device{}, err
 	}

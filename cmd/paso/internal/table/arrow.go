@@ -14,6 +14,7 @@ import (
 
 	"github.com/paso/paso/cmd/internal/text"
 	pasoarrow "github.com/paso/paso/engine/arrow"
+	"github.com/paso/paso/memspace"
 	"github.com/paso/paso/variable"
 )
 
@@ -222,7 +223,7 @@ var wrappers = map[variable.Type]wrapper{
 	variable.Float64: wrapperOf(arrow.Float64Traits.CastFromBytes),
 }
 
-func wrapperOf[T pasoarrow.Number](cast func([]byte) []T) wrapper {
+func wrapperOf[T memspace.Number](cast func([]byte) []T) wrapper {
 	return func(name string, data []byte, shape []int) (pasoarrow.Column, error) {
 		return pasoarrow.NewColumn(name, cast(data), shape...)
 	}
