@@ -42,6 +42,10 @@ var backends = map[string]backend.Backend{
 	"Null":       null.Backend,
 }
 
+// LatticeFormatOf returns the lattice format, such as "NERSC", that the engine "File"
+// writes to a path with this extension, or "" if it writes BP5.
+func LatticeFormatOf(path string) string { return string(lattice.FormatOf(path)) }
+
 // createFile writes BP5, unless the path's extension is that of a lattice format.
 func createFile(ctx context.Context, request backend.Request) (backend.Sink, error) {
 	if format := lattice.FormatOf(request.Path); format != "" {

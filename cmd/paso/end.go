@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -32,14 +31,13 @@ func (e end) stored() bool        { return !e.live() && !e.is("Null") }
 // lattice reports whether an output is a lattice file.
 func (e end) lattice() bool {
 	if e.is("File") {
-		return isLattice(strings.TrimPrefix(filepath.Ext(e.path), "."))
+		return engine.LatticeFormatOf(e.path) != ""
 	}
 	return isLattice(strings.TrimSpace(e.engine)) || e.is("Raw")
 }
 
-func isLattice(format string) bool {
-	return slices.Contains([]string{"nersc", "ildg", "scidac", "milc", "openqcd"}, strings.ToLower(format))
-}
+// isLattice relies on each format having its name for an extension.
+func isLattice(format string) bool { return engine.LatticeFormatOf("."+format) != "" }
 
 // declare returns an IO with the defaults, and the flags on top of them.
 func (e end) declare(defaults ...engine.Option) (*engine.IO, error) {

@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/paso/paso/engine"
 )
 
 // checkEnds refuses an output that would disturb the input.
@@ -31,7 +33,7 @@ func checkApart(in, out string) error {
 	}
 	target := resolved(filepath.Clean(out))
 	// Mode Replace empties this place first, and it is where a killed run leaves its steps.
-	draft := target + ".replacing"
+	draft := target + engine.DraftSuffix
 	for _, place := range places {
 		source, err := os.Stat(place)
 		switch {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/internal/vfs"
 )
 
@@ -16,14 +17,11 @@ type replacement struct {
 	lock          vfs.File // of the target, if it exists
 }
 
-// draftSuffix is fixed, so that the next run reuses what a killed one left.
-const draftSuffix = ".replacing"
-
 func beginReplacement(target directory) (*replacement, error) {
 	if resolved, err := filepath.EvalSymlinks(target.path); err == nil {
 		target.path = resolved // the dataset is replaced, not a link to it
 	}
-	r := &replacement{target: target, draft: directory{target.fs, target.path + draftSuffix}}
+	r := &replacement{target: target, draft: directory{target.fs, target.path + backend.DraftSuffix}}
 	return r, r.lockTarget()
 }
 

@@ -59,7 +59,7 @@ func (s *sink) begin() (err error) {
 		return err
 	}
 	if s.draft = s.target; !s.inPlace {
-		s.draft += ".replacing"
+		s.draft += backend.DraftSuffix
 	}
 	if _, err := s.request.FS.ReadDir(s.target); err == nil {
 		return errs.Invalid("it is a directory, and a lattice file is not")
