@@ -58,11 +58,8 @@ func (v *Variable[T]) GetBuffer(ctx context.Context, r *Engine, out memspace.Buf
 	}
 	b := newBatch()
 	defer b.free()
-	run := func() error { return b.run(ctx, r.reader.pace) }
-	if err = v.planBytes(r.reader, b, &c, memory, raw.Size[T](), run); err == nil {
-		err = run()
-	}
-	return r.fail(err)
+	err = v.planBytes(r.reader, b, &c, memory, raw.Size[T](), func() error { return b.launch(ctx, r.reader.pace) })
+	return r.fail(b.finish(ctx, r.reader.pace, err))
 }
 
 // After makes a Put or Get wait for the work in one stream, and fail if that did.

@@ -229,7 +229,7 @@ func (e *Engine) Abandon(ctx context.Context) error {
 		return nil
 	}
 	if e.reader != nil {
-		if e.reader.deferred.reset(); !e.reader.random {
+		if e.reader.deferred.Reset(); !e.reader.random {
 			e.reader.team.Leave(ctx, "Abandon", errAbandoned)
 			return e.Close(ctx)
 		}

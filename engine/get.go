@@ -30,11 +30,8 @@ func (v *Variable[T]) Get(ctx context.Context, r *Engine, out []T, selectors ...
 func (v *Variable[T]) get(ctx context.Context, r *Engine, c *choice, out []T) (bool, error) {
 	b := newBatch()
 	defer b.free()
-	run := func() error { return b.run(ctx, r.reader.pace) }
-	err := v.plan(r.reader, b, out, c, run)
-	if err == nil {
-		err = run()
-	}
+	err := v.plan(r.reader, b, out, c, func() error { return b.launch(ctx, r.reader.pace) })
+	err = b.finish(ctx, r.reader.pace, err)
 	return b.used > 0, r.fail(err)
 }
 
@@ -59,7 +56,9 @@ func (v *Variable[T]) GetDeferred(r *Engine, out []T, selectors ...Selector) err
 	}
 	r.reader.deferredMutex.Lock()
 	defer r.reader.deferredMutex.Unlock()
-	b := &r.reader.deferred
+	b := newBatch()
+	defer b.free()
+	b.plan = &r.reader.deferred
 	before := b.plan.Len()
 	err := v.plan(r.reader, b, out, &c, nil)
 	if err != nil {

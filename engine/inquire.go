@@ -19,16 +19,20 @@ type Scope interface {
 // ReadRandomAccess, in all of them; the result serves for later steps too.
 // If there is no such variable, the error is [ErrNotFound].
 func InquireVariable[T any](scope Scope, name string) (*Variable[T], error) {
+	// This is small enough to be inlined, so the variable of a loop over steps can stay off the heap.
+	return new(Variable[T]).find(scope, name)
+}
+
+// find returns v as the variable of a reader, or else the one that an IO has.
+func (v *Variable[T]) find(scope Scope, name string) (_ *Variable[T], err error) {
 	e, reading := scope.(*Engine)
 	if !reading {
 		io, _ := scope.(*IO)
 		return inquireDefined[T](io, name)
 	}
-	element, err := elementToInquire[T]()
-	if err != nil {
+	if v.element, err = elementToInquire[T](); err != nil {
 		return nil, ofVariable(name, err)
 	}
-	v := &Variable[T]{handle{element: element}}
 	if err := v.inquire(e, name); err != nil {
 		return nil, err
 	}

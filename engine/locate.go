@@ -2,50 +2,14 @@ package engine
 
 import (
 	"bytes"
-	"context"
 	"slices"
-	"sync"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/plan"
-	"github.com/paso/paso/engine/internal/transcode"
-	"github.com/paso/paso/internal/device"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
-
-// batch is reads that are planned but not done, and the memory for planning more.
-type batch struct {
-	plan plan.Plan
-	used int // bytes, or strings, of the caller's slice that the last Get takes
-
-	variable     backend.Variable
-	from         backend.Step     // has variable, or is nil
-	codec        *transcode.Codec // of variable, or nil
-	request      plan.Request
-	start, count []int
-}
-
-var batches = sync.Pool{New: func() any { return new(batch) }}
-
-func newBatch() *batch { return batches.Get().(*batch) }
-
-func (b *batch) free() {
-	b.reset()
-	batches.Put(b)
-}
-
-func (b *batch) reset() {
-	b.plan.Reset()
-	b.request.Step, b.request.Target, b.request.Place = nil, device.Memory{}, nil
-}
-
-func (b *batch) run(ctx context.Context, pace plan.Pace) error {
-	err := b.plan.Run(ctx, pace)
-	b.reset()
-	return err
-}
 
 // load decodes a variable, unless it is the one that the batch last had. With
 // many writers, that spares Inquire, Shape and Get a walk through all blocks each.

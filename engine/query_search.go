@@ -158,7 +158,7 @@ func (s *search) read(q *plan.Request, size int) ([]byte, error) {
 	if 8*len(s.words) < size {
 		s.words = make([]uint64, (size+7)/8)
 	}
-	cells, p := raw.Bytes(s.words)[:size], &s.batch.plan
+	cells, p := raw.Bytes(s.words)[:size], s.batch.plan
 	q.Target = device.Wrap(cells)
 	defer p.Reset()
 	if err := p.Add(q); err != nil {

@@ -31,7 +31,7 @@ type reader struct {
 	unreported error
 
 	deferredMutex sync.Mutex
-	deferred      batch
+	deferred      plan.Plan
 
 	attributes attributeLog
 	presence   presence
@@ -68,7 +68,7 @@ func (r *reader) beginStep(ctx context.Context) error {
 	if r.step != nil {
 		return errs.Invalid("BeginStep while step %d is open; call EndStep first", r.number)
 	}
-	if r.deferred.plan.Len() > 0 {
+	if r.deferred.Len() > 0 {
 		// The deadline limits the wait for a step, and must not lose these reads.
 		if err := r.performGets(context.WithoutCancel(ctx)); err != nil {
 			return err
@@ -105,7 +105,7 @@ func (r *reader) endStep(ctx context.Context) error {
 func (r *reader) performGets(ctx context.Context) error {
 	r.deferredMutex.Lock()
 	defer r.deferredMutex.Unlock()
-	return r.deferred.run(ctx, r.pace)
+	return r.deferred.Run(ctx, r.pace)
 }
 
 func (r *reader) close(ctx context.Context) error {

@@ -129,6 +129,10 @@ func (p *Plan) Truncate(n int) {
 // Add plans a request. What needs no reading, values and fill, goes to the
 // target at once. After an error the plan is as it was.
 func (p *Plan) Add(r *Request) error {
+	if r.isWholeBlock() { // as most are, and then there is no geometry to work out
+		p.queue(r, 0, &strided.Copy{Run: r.Blocks[0].Size}, r.Variable.ElementSize())
+		return nil
+	}
 	holes, err := p.admit(r)
 	if err != nil {
 		return err
@@ -151,6 +155,15 @@ func (p *Plan) Add(r *Request) error {
 	}
 	p.ordered = p.ordered || covered != 0
 	return nil
+}
+
+// isWholeBlock reports whether the target is to have the very bytes of the only block.
+func (r *Request) isWholeBlock() bool {
+	if len(r.Blocks) != 1 || r.Stride != nil || r.Order != nil || r.Codec != nil || len(r.Within.Count) > 0 {
+		return false
+	}
+	b := &r.Blocks[0]
+	return b.Size > 0 && b.Location >= 0 && !b.Operator && slices.Equal(b.Box.Count, r.Box.Count) && slices.Equal(b.Box.Start, r.Box.Start)
 }
 
 func (r *Request) fill(hole selection.Box) error {
@@ -229,6 +242,13 @@ func (p *Plan) addJob(r *Request, part part, size int) error {
 		return place(r.Target, r.element(block.Value), &c)
 	}
 	p.axes = p.axes[:len(p.axes)+len(c.Axes)]
+	p.queue(r, part.block, &c, size)
+	return nil
+}
+
+// queue adds the job of a copy from one of a request's blocks, whose elements have the given size.
+func (p *Plan) queue(r *Request, index int, c *strided.Copy, size int) {
+	block := &r.Blocks[index]
 	limit := backend.PieceSize
 	if r.Codec != nil {
 		limit -= limit % size // so that pieces have whole elements
@@ -236,15 +256,15 @@ func (p *Plan) addJob(r *Request, part part, size int) error {
 	if last := len(p.jobs) - 1; last >= 0 && p.jobs[last].number != r.Number {
 		p.bytes += smallJob // going to another step costs as much
 	}
-	p.jobs = append(p.jobs, job{
-		step: r.Step, block: *block, target: r.Target, bools: r.Bools, codec: r.Codec, order: r.Place, end: p.pieces,
-		name: r.Variable.Name, number: r.Number, blockIndex: r.FirstBlock + part.block,
-	})
+	// Spare jobs are zero, and filling one in place saves a copy of its 400 bytes.
+	p.jobs = slices.Grow(p.jobs, 1)[:len(p.jobs)+1]
 	j := &p.jobs[len(p.jobs)-1]
+	j.step, j.block, j.target, j.bools, j.codec, j.order = r.Step, *block, r.Target, r.Bools, r.Codec, r.Place
+	j.name, j.number, j.blockIndex, j.end = r.Variable.Name, r.Number, r.FirstBlock+index, p.pieces
 	if block.Operator {
-		j.packed, p.packed = &packed{array: r.array(block), copy: c, unit: size, limit: limit}, true
+		j.packed, p.packed = &packed{array: r.array(block), copy: *c, unit: size, limit: limit}, true
 		p.bytes += min(block.Box.Size(), 1<<30) * min(size, 16) * decodeCost
-		return nil
+		return
 	}
 	j.split = c.Split(limit, maxGap)
 	if lender, ok := r.Step.(backend.DeviceLender); ok && r.Target.Driver() != nil && !r.Bools && r.Codec == nil {
@@ -255,7 +275,6 @@ func (p *Plan) addJob(r *Request, part part, size int) error {
 	p.pieces += j.split.Len()
 	p.bytes += min(c.Span(), j.split.Len()*backend.PieceSize)
 	j.end = p.pieces
-	return nil
 }
 
 // place performs a copy from one element.
