@@ -34,15 +34,26 @@ func (s Seal) TableSize(size int) int {
 // chunksAtOnce is how many sums the kernel is asked for in one call.
 const chunksAtOnce = 64
 
+func (s Seal) entry(crc uint32, offset int) uint32 { return crc ^ s.Salt ^ uint32(offset>>3) }
+
+// isOneChunk spares a small block the set-up for many, which was 3% of reading a thousand arrays of 1 KiB.
+func (s Seal) isOneChunk(chunks []byte) bool {
+	return s.Checksums && 0 < len(chunks) && len(chunks) <= ChunkSize
+}
+
 // Sum fills in the table's entries for some chunks, which start at the given offset in the writer's data.
 func (s Seal) Sum(table, chunks []byte, offset int) {
+	if s.isOneChunk(chunks) {
+		binary.LittleEndian.PutUint32(table, s.entry(kernel.CRC(0, chunks), offset))
+		return
+	}
 	var sums [chunksAtOnce]uint32
 	for s.Checksums && len(chunks) > 0 {
 		size := min(len(chunks), chunksAtOnce*ChunkSize)
 		count := s.TableSize(size) / 4
 		kernel.ChunkCRCs(sums[:count], chunks[:size], ChunkSize)
 		for i, sum := range sums[:count] {
-			binary.LittleEndian.PutUint32(table[4*i:], sum^s.Salt^uint32((offset+i*ChunkSize)>>3))
+			binary.LittleEndian.PutUint32(table[4*i:], s.entry(sum, offset+i*ChunkSize))
 		}
 		table, chunks, offset = table[4*count:], chunks[size:], offset+size
 	}
@@ -51,6 +62,9 @@ func (s Seal) Sum(table, chunks []byte, offset int) {
 // Check compares chunks with their entries in a table. If one differs, it
 // returns false and that chunk's offset in the writer's data.
 func (s Seal) Check(table, chunks []byte, offset int) (bad int, ok bool) {
+	if s.isOneChunk(chunks) && binary.LittleEndian.Uint32(table) == s.entry(kernel.CRC(0, chunks), offset) {
+		return 0, true
+	}
 	var want [4 * chunksAtOnce]byte
 	for s.Checksums && len(chunks) > 0 {
 		size := min(len(chunks), chunksAtOnce*ChunkSize)

@@ -24,6 +24,8 @@ type variableField struct {
 	// earlier is the field of the same name before this one, or -1. ADIOS2 can
 	// repeat a name that was removed and defined again.
 	earlier int
+	// repeated is set if a later field has the same name.
+	repeated bool
 }
 
 // arrayLayout is the struct of an array, compiled for one element type.
@@ -53,7 +55,7 @@ func compileRecord(format *ffs.Format) (*recordLayout, error) {
 			return nil, err
 		}
 		if earlier, repeated := layout.byName[field.name]; repeated {
-			field.earlier = earlier
+			field.earlier, layout.fields[earlier].repeated = earlier, true
 		}
 		layout.fields[i], layout.byName[field.name] = field, i
 	}

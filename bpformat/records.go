@@ -69,12 +69,18 @@ func (w *writerRecord) wrote(field int) bool {
 	return field/8 < len(w.present) && w.present[field/8]>>(field%8)&1 != 0
 }
 
-// find returns the field of a variable that this writer wrote, or nil.
-func (w *writerRecord) find(name string) *variableField {
-	i, ok := w.layout.byName[name]
-	for ; ok && i >= 0; i = w.layout.fields[i].earlier {
+// find returns the field of a variable that this writer wrote, or nil. It tries the field
+// after *last first, and sets *last: programs mostly read in the order in which they wrote.
+func (w *writerRecord) find(name string, last *int) *variableField {
+	fields := w.layout.fields
+	i, ok := *last+1, true
+	if i >= len(fields) || fields[i].repeated || fields[i].name != name {
+		i, ok = w.layout.byName[name]
+	}
+	for ; ok && i >= 0; i = fields[i].earlier {
 		if w.wrote(i) {
-			return &w.layout.fields[i]
+			*last = i
+			return &fields[i]
 		}
 	}
 	return nil
@@ -86,7 +92,7 @@ func (r *Records) DataSize(writer int) int { return r.writers[writer].dataSize }
 // Has reports whether any writer wrote the variable in this step.
 func (r *Records) Has(name string) bool {
 	for i := range r.writers {
-		if r.writers[i].find(name) != nil {
+		if r.writers[i].find(name, new(int)) != nil {
 			return true
 		}
 	}

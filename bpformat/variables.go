@@ -50,7 +50,8 @@ type Variable struct {
 	// Blocks is ordered by writer, and then as they were put.
 	Blocks []Block
 
-	axes []int // the memory of Shape and of every Box
+	axes  []int // the memory of Shape and of every Box
+	field int   // where in a record the last variable was
 }
 
 // take returns n zeros. Slices taken earlier stay valid if the memory moves.
@@ -76,7 +77,7 @@ func (r *Records) Variable(name string, into *Variable) (found bool, err error) 
 	into.Info, into.Blocks, into.axes = variable.Info{}, into.Blocks[:0], into.axes[:0]
 	d := variableDecoder{Records: r, into: into}
 	for writer := range r.writers {
-		field := r.writers[writer].find(name)
+		field := r.writers[writer].find(name, &into.field)
 		if field == nil {
 			continue
 		}

@@ -158,5 +158,5 @@ func (w *writer) sendEncoded(v *handle, box selection.Box, place transcode.Order
 	elements := w.payload.Part(0, box.Size()*codec.Memory)
 	w.payload.Reset(codec.Type, !w.request.NoStatistics)
 	w.payload.FromFetch(codec.Fetch(elements, box.Size(), place))
-	return w.sendThrough(w.io.encoderOf(v), info, backend.Block{Box: stored, Size: size}, borrow)
+	return w.sendThrough(w.io.encoderOf(v), info, &backend.Block{Box: stored, Size: size}, borrow)
 }

@@ -128,7 +128,7 @@ func (c *copier) blocks(ctx context.Context, step backend.Step, name string) err
 	to, err := c.destination(v)
 	for i := 0; err == nil && i < len(v.Blocks); i++ {
 		if v.Kind.IsValue() {
-			err = c.w.writer.send(&v.Info, v.Blocks[i], true)
+			err = c.w.writer.send(&v.Info, &v.Blocks[i], true)
 		} else {
 			err = c.block(ctx, step, new(v.Blocks[i]), &to, i == len(v.Blocks)-1)
 		}
@@ -164,7 +164,7 @@ func (c *copier) block(ctx context.Context, step backend.Step, block *backend.Bl
 	if to.hasBlock = true; to.stride != nil && box.Size() > 0 {
 		w.payload.FromFetch(plan.Crop(cells, block.Box.Count, v.ElementSize(), part, to.stride))
 	}
-	return w.sendThrough(to.encoder, &to.info, backend.Block{Box: box, Writer: block.Writer, Size: box.Size() * v.ElementSize()}, true)
+	return w.sendThrough(to.encoder, &to.info, &backend.Block{Box: box, Writer: block.Writer, Size: box.Size() * v.ElementSize()}, true)
 }
 
 // frame copies a block that went through an operator as it is stored.
@@ -196,7 +196,7 @@ func (c *copier) frame(ctx context.Context, step backend.Step, block *backend.Bl
 	}
 	w.payload.FromFetch(plan.Fetch(ctx, step, block))
 	w.payload.KeepStats(stats)
-	return w.send(&v.Info, *block, true)
+	return w.send(&v.Info, block, true)
 }
 
 func lacksStats(block backend.Block) bool { return block.Stats == nil && block.Box.Size() > 0 }

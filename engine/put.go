@@ -49,8 +49,7 @@ func (v *Variable[T]) PutValue(w *Engine, value T) error {
 	}
 	// The copy keeps value off the heap.
 	w.writer.value = append(w.writer.value[:0], valueBytes(v.info.Type, &value)...)
-	c := v.choose(nil)
-	return w.fail(w.writer.outcome(v.info.Name, w.writer.putBlock(&v.handle, device.Wrap(w.writer.value), 1, &c, false)))
+	return w.fail(w.writer.outcome(v.info.Name, w.writer.putBlock(&v.handle, device.Wrap(w.writer.value), 1, cmp.Or(v.chosen, &nothingChosen), false)))
 }
 
 // put writes a slice of the given length, whose memory is data.
@@ -58,12 +57,15 @@ func (v *handle) put(e *Engine, call string, data device.Memory, length int, sel
 	if err := e.writing(call); err != nil {
 		return err
 	}
-	c := v.choose(selectors)
+	c := cmp.Or(v.chosen, &nothingChosen) // a copy costs 3% of a small Put
+	if len(selectors) > 0 {
+		c = new(v.choose(selectors))
+	}
 	data, err := v.reach(context.Background(), e, data, c.stream)
 	if err != nil {
 		return e.refusePut(call, v.info.Name, err)
 	}
-	return e.fail(e.writer.outcome(v.info.Name, e.writer.putBlock(v, data, length, &c, borrow)))
+	return e.fail(e.writer.outcome(v.info.Name, e.writer.putBlock(v, data, length, c, borrow)))
 }
 
 // refusePut fails a Put that cannot be tried. It opens the implicit step as any
@@ -123,7 +125,7 @@ func (w *writer) putBlock(v *handle, data device.Memory, length int, c *choice, 
 	if behindSpans {
 		return w.putBehindSpans(v, box)
 	}
-	return w.sendThrough(w.io.encoderOf(v), &v.info, backend.Block{Box: box, Size: box.Size() * size}, borrow)
+	return w.sendThrough(w.io.encoderOf(v), &v.info, &backend.Block{Box: box, Size: box.Size() * size}, borrow)
 }
 
 func (w *writer) putValue(info *variable.Info, value []byte, length int) error {
@@ -133,12 +135,12 @@ func (w *writer) putValue(info *variable.Info, value []byte, length int) error {
 	if info.Type == variable.String && slices.Contains(value, 0) {
 		return checkText(string(value))
 	}
-	return w.send(info, backend.Block{Value: value}, false)
+	return w.send(info, &backend.Block{Value: value}, false)
 }
 
 // send hands a value, or the block in w.payload, to the sink.
-func (w *writer) send(info *variable.Info, block backend.Block, borrow bool) error {
-	w.put = backend.Put{Info: info, Block: block, Borrow: borrow}
+func (w *writer) send(info *variable.Info, block *backend.Block, borrow bool) error {
+	w.put.Info, w.put.Block, w.put.Borrow, w.put.Payload = info, *block, borrow, nil
 	if !info.Kind.IsValue() {
 		w.put.Payload = &w.payload
 	}

@@ -117,6 +117,9 @@ type choice struct {
 	hasFill, trusts  bool
 }
 
+// nothingChosen is never changed.
+var nothingChosen choice
+
 func (c *choice) take(s *Selector, o order) {
 	switch s.what {
 	case cells:

@@ -72,7 +72,7 @@ func (w *writer) putSpans() {
 		s := &w.spans[i]
 		w.payload.Reset(s.info.Type, !w.request.NoStatistics)
 		w.payload.FromMemory(s.data, s.info.ElementSize(), s.box.Count, selection.Box{})
-		if err := w.sendThrough(s.encoder, &s.info, backend.Block{Box: s.box, Size: len(s.data)}, true); err != nil {
+		if err := w.sendThrough(s.encoder, &s.info, &backend.Block{Box: s.box, Size: len(s.data)}, true); err != nil {
 			w.refused[s.info.Name] = ofVariable(s.info.Name, err)
 		}
 	}

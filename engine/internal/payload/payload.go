@@ -62,7 +62,7 @@ func (b *Block) FromMemory(memory []byte, elementSize int, count []int, within s
 
 func (b *Block) layOut(elementSize int, count []int, within selection.Box) {
 	b.size = elementSize * selection.Box{Count: count}.Size()
-	b.gather = strided.Copy{Run: elementSize, Axes: b.gather.Axes[:0]}
+	b.gather.Src, b.gather.Run, b.gather.Axes = 0, elementSize, b.gather.Axes[:0]
 	if len(within.Count) == 0 {
 		b.gather.Run = b.size
 		return
