@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -63,7 +64,12 @@ func deviceFake(t *testing.T) *devicetest.Device {
 	fake := devicetest.New()
 	t.Cleanup(func() {
 		c := fake.Counters()
+		// A stream's writer frees a slab when it hears that the reader has let go.
+		for began := time.Now(); c.Live > 0 && time.Since(began) < 10*time.Second; c = fake.Counters() {
+			time.Sleep(time.Millisecond)
+		}
 		assert.Zero(t, c.Live+c.Pinned+c.Pins+c.Imports+c.Queues, "left on the device: %+v", c)
+		assert.Zero(t, c.FreedInUse, "freed under a reader")
 	})
 	return fake
 }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -73,6 +74,28 @@ func TestDeviceToDeviceStreamLeavesOutTheHost(t *testing.T) {
 	assert.Zero(t, writing.Counters().ToHost)
 	assert.EqualValues(t, reading.Counters().WithinDevice, r.Counters().Readers[0].Bytes)
 	require.NoError(t, errors.Join(r.Close(w.ctx), w.Close(w.ctx)))
+}
+
+func TestASlabOutlivesItsImports(t *testing.T) {
+	deviceNeedsSharedMemory(t)
+	writing, reading := deviceFake(t), deviceFake(t)
+	w := streamShared.writer(t, apiPath(t), "QueueLimit", "2")
+	r := w.reader()
+	const steps = 12
+	for step := range steps {
+		deviceStep(w, writing, 60_000+3000*step)
+		if step < steps/2 {
+			deviceExpect(t, r, reading, step)
+		} else { // it keeps what it has imported
+			require.NoError(t, errors.Join(r.BeginStep(w.ctx), r.EndStep(w.ctx)))
+		}
+	}
+	require.NoError(t, w.Close(w.ctx))
+	require.Positive(t, reading.Counters().Imports)
+	require.Zero(t, writing.Counters().FreedInUse)
+	// Only the slabs of one moment wait for the reader: two for each of two buffers.
+	require.Eventually(t, func() bool { return writing.Counters().Live <= 2*2 }, time.Minute, time.Millisecond)
+	require.NoError(t, r.Close(w.ctx))
 }
 
 // deviceStreamPages returns how many KiB of writers' shared memory this process has touched.

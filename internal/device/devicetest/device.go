@@ -37,6 +37,8 @@ type Counters struct {
 	Pinned int
 	// Pins, Imports and Queues count what has not been unpinned, freed and closed.
 	Pins, Imports, Queues int
+	// FreedInUse counts allocations that were freed while imported, which CUDA leaves undefined.
+	FreedInUse int
 }
 
 // Device is a memspace.Space and its device.Driver. Goroutines may share it.

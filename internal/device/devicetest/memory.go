@@ -13,10 +13,11 @@ const alignment = 256
 
 // allocation is shared by its owner and those who have imported it.
 type allocation struct {
-	bytes  []byte
-	pinned bool
-	handle string
-	freed  atomic.Bool
+	bytes   []byte
+	pinned  bool
+	handle  string
+	freed   atomic.Bool
+	imports atomic.Int64
 }
 
 // exports has an *allocation for each handle. All fake devices of a process stand for those of one host.
@@ -48,6 +49,9 @@ func (d *Device) allocate(size int, managed bool) (m device.Memory, err error) {
 		r := d.region(a, func() {
 			d.counters.Live--
 			d.counters.LiveBytes -= size
+			if a.imports.Load() > 0 {
+				d.counters.FreedInUse++
+			}
 			a.freed.Store(true)
 			exports.Delete(a.handle)
 		})
@@ -130,7 +134,11 @@ func (d *Device) Import(handle []byte, size int) (m device.Memory, err error) {
 			return errors.New("that is not the handle of so many bytes")
 		}
 		d.counters.Imports++
-		m = d.region(a, func() { d.counters.Imports-- }).Memory(nil, size)
+		a.imports.Add(1)
+		m = d.region(a, func() {
+			d.counters.Imports--
+			a.imports.Add(-1)
+		}).Memory(nil, size)
 		return nil
 	})
 	return m, err

@@ -42,6 +42,8 @@ type deviceSide struct {
 type exported struct {
 	device.Memory
 	handle []byte
+	// born is what Store.retired was when it was made.
+	born int
 }
 
 // Place implements bpstep.DeviceOutput.
@@ -72,14 +74,14 @@ func (b *Buffer) slab(driver device.Driver, size int) (m exported, ok bool) {
 		_ = m.Region().Free() // the host takes over, and will meet any lasting fault
 		return m, false
 	}
+	m.born = int(b.store.retired.Load())
 	b.memory = append(b.memory, m)
 	return m, true
 }
 
 func (b *Buffer) freeSlabs(keep int) (err error) {
 	for _, m := range b.memory[keep:] {
-		b.store.retired.Add(1)
-		err = errors.Join(err, m.Region().Free())
+		err = errors.Join(err, b.store.leases.giveUp(m, int(b.store.retired.Add(1))))
 	}
 	b.memory = b.memory[:keep]
 	return err

@@ -22,6 +22,7 @@ type Store struct {
 	segments int
 	// retired counts the segments and slabs that were given up.
 	retired atomic.Int64
+	leases  leases
 	// hostWanted is set once a reader has needed a device's block on the host.
 	hostWanted atomic.Bool
 	served     map[int]int // bytes by reader, since TakeServed
@@ -168,7 +169,7 @@ func (s *Store) TakeServed(report func(reader, bytes int)) {
 	clear(s.served)
 }
 
-// Close frees the memory. Nothing may be lent any more.
+// Close frees the memory, and a leased slab once its lease ends. Nothing may be lent any more.
 func (s *Store) Close() (err error) {
 	for _, b := range s.steps {
 		s.free = append(s.free, b)

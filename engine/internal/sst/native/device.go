@@ -3,6 +3,7 @@ package native
 import (
 	"context"
 	"errors"
+	"net"
 	"slices"
 
 	"github.com/paso/paso/engine/internal/sst/hub"
@@ -28,13 +29,50 @@ func (f *fetcher) OnDevice(a *hub.Announcement, writer, offset, size int, driver
 	}
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	imports, key := f.ranks[writer].imports, importKey{driver, string(part.Slabs[i].Handle)}
-	m, tried := imports[key]
+	rank, key := f.ranks[writer], importKey{driver, string(part.Slabs[i].Handle)}
+	m, tried := rank.imports[key]
 	if !tried {
-		m, _ = driver.Import(part.Slabs[i].Handle, part.Slabs[i].Room)
-		imports[key] = m
+		if rank.lease == nil {
+			rank.lease = f.takeLease(writer, part.Retired)
+		}
+		if rank.lease != nil {
+			m, _ = driver.Import(part.Slabs[i].Handle, part.Slabs[i].Room)
+		}
+		rank.imports[key] = m
 	}
 	return m, m.Size() >= size
+}
+
+// takeLease returns a connection until whose end the writer frees none of its present slabs, or nil.
+func (f *fetcher) takeLease(writer, retired int) net.Conn {
+	conn := dialLocal(f.welcome.Endpoints[writer])
+	if conn == nil {
+		return nil
+	}
+	err := f.ask(conn, frame(lease, retired))
+	if err == nil {
+		_, err = expect(conn, lease, maxRequest)
+	}
+	if err != nil {
+		_ = conn.Close() // it has failed already
+		return nil
+	}
+	return conn
+}
+
+// lease lasts until the reader hangs up, which may be after the server has closed. So it watches a copy of the socket.
+func (s *Server) lease(conn *net.UnixConn, retired int) {
+	socket, err := conn.File()
+	if err != nil {
+		return
+	}
+	end := s.store.Lease(retired)
+	_, _ = conn.Write(frame(lease)) // if this fails, the reader has hung up
+	go func() {
+		_, _ = socket.Read(make([]byte, 1))
+		_ = socket.Close() // nothing is under way on it
+		end()
+	}()
 }
 
 // bringToHost has the writer fetch a step's slabs from its device, if a range needs that.

@@ -47,6 +47,8 @@ type writerRank struct {
 	segments map[int]*shm.Segment
 	// imports has the slabs on devices, empty where they cannot be reached.
 	imports map[importKey]device.Memory
+	// lease keeps the writer from freeing them.
+	lease net.Conn
 	// onHost is the part whose slabs were last brought to the host.
 	onHost *hub.Part
 }
@@ -128,10 +130,7 @@ func (f *fetcher) receive(ctx context.Context, writer int, request []byte, size 
 	}
 	defer func() { _ = conn.Close() }() // the answer is in
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-	if err = conn.SetDeadline(time.Now().Add(f.settings.PeerTimeout)); err == nil {
-		_, err = conn.Write(append(f.contact.hello(f.welcome.Reader), request...))
-	}
-	if err == nil {
+	if err = f.ask(conn, request); err == nil {
 		segment, err = shm.Receive(conn, false)
 	}
 	if err == nil {
@@ -144,6 +143,14 @@ func (f *fetcher) receive(ctx context.Context, writer int, request []byte, size 
 		return nil, errors.Join(err, segment.Close())
 	}
 	return segment, err
+}
+
+// ask sends the one request of a new connection.
+func (f *fetcher) ask(conn net.Conn, request []byte) (err error) {
+	if err = conn.SetDeadline(time.Now().Add(f.settings.PeerTimeout)); err == nil {
+		_, err = conn.Write(append(f.contact.hello(f.welcome.Reader), request...))
+	}
+	return err
 }
 
 func readAnswer(in io.Reader) (crc uint32, err error) {
@@ -226,6 +233,9 @@ func (r *writerRank) unmap() (err error) {
 		if m.Region() != nil {
 			err = errors.Join(err, m.Region().Free())
 		}
+	}
+	if r.lease != nil {
+		err, r.lease = errors.Join(err, r.lease.Close()), nil
 	}
 	clear(r.segments)
 	clear(r.imports)

@@ -45,6 +45,9 @@ const (
 	fetch
 	// W: an error or none, and the CRC32C of the bytes. Without an error the bytes follow the frame.
 	fetched
+	// R, on a Unix socket: the Retired of a step. W: nothing, as the receipt. R may
+	// then import slabs of steps with that Retired, and hangs up when it has none left.
+	lease
 )
 
 const (

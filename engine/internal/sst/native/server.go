@@ -115,8 +115,11 @@ func (s *Server) data(conn *serve.Conn, local *net.UnixConn, reader int) {
 		if _, err := in.Peek(1); err != nil || conn.SetDeadline(time.Now().Add(s.timeout)) != nil {
 			return
 		}
-		r, err := expect(in, fetch, maxRequest)
-		if err != nil || s.lend(conn.Conn, local, reader, r) != nil {
+		k, body, err := readFrame(in, maxRequest)
+		if k == lease && local != nil {
+			s.lease(local, wire.NewReader(body).Int())
+		}
+		if err != nil || k != fetch || s.lend(conn.Conn, local, reader, wire.NewReader(body)) != nil {
 			return
 		}
 	}
