@@ -92,12 +92,12 @@ var unusedParameters = []string{
 	"BufferChunkSize", "BufferGrowthFactor", "BufferVType", "BurstBufferDrain", "BurstBufferPath",
 	"BurstBufferVerbose", "CollectiveMetadata", "DirectIO", "DirectIOAlignBuffer", "DirectIOAlignOffset",
 	"EnableWriterRerouting", "FlushStepsCount", "GrowthFactor", "InitialBufferSize", "MaxBufferSize", "MaxShmSize",
-	"MetadataThreads", "MinDeferredSize", "NodeLocal", "OneLevelGatherRanksLimit",
+	"MetadataThreads", "MinDeferredSize", "NodeLocal", "Node-Local", "OneLevelGatherRanksLimit",
 	"Profile", "ProfileUnits", "ReaderShortCircuitReads", "ReroutingThresholdFactor", "StatsBlockSize",
 	"StreamReader", "StripeSize", "UseOneTimeAttributes", "UseSelectiveMetadataAggregation", "Verbose",
 	// SST's:
 	"CompressionMethod", "ControlModule", "ControlTransport", "CPCommPattern", "DataTransport", "MarshalMethod",
-	"SpecAutoNodeThreshold", "WANDataTransport",
+	"MercuryProtocol", "SpecAutoNodeThreshold", "WANDataTransport",
 	// Of older ADIOS2, and still in its sample config files:
 	"MaxStreamsPerApp", "ReaderID", "WriterID",
 }
