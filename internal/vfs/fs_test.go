@@ -68,12 +68,6 @@ func (p place) list(name string) []string {
 
 func failure[T any](_ T, err error) error { return err }
 
-func skipOnWindows(t *testing.T) {
-	if filepath.Separator != '/' {
-		t.Skip("Windows does not let go of the name of an open file")
-	}
-}
-
 func TestContents(t *testing.T) {
 	onBoth(t, func(t *testing.T, p place) {
 		p.write("f", "abcdef")
@@ -131,6 +125,7 @@ func TestNames(t *testing.T) {
 		require.Equal(t, "new", p.read("d/b"))
 		require.Error(t, p.Rename(p.path("d"), p.path("e")))
 		require.Error(t, p.Rename(p.path("d"), p.path("d/sub")))
+		require.Error(t, p.Rename(p.path("d"), p.path("e/c")))
 		require.Error(t, p.Remove(p.path("d")))
 
 		require.NoError(t, p.Exchange(p.path("d"), p.path("e")))
@@ -148,9 +143,27 @@ func TestNames(t *testing.T) {
 	})
 }
 
-func TestUnlinked(t *testing.T) {
-	skipOnWindows(t)
+func TestALockedFileCanBeRenamedAndRemoved(t *testing.T) {
 	onBoth(t, func(t *testing.T, p place) {
+		p.write("draft", "new")
+		p.write("final", "old")
+		f := p.open("draft", os.O_RDWR)
+		requireLock(t, f)
+		require.False(t, f.Unlinked())
+		require.NoError(t, p.Rename(p.path("draft"), p.path("final")))
+		require.True(t, f.Unlinked())
+		require.Equal(t, "new", p.read("final"))
+		require.NoError(t, p.Remove(p.path("final")))
+		require.NoError(t, f.Close())
+		require.Empty(t, p.list("."))
+	})
+}
+
+func TestUnlinked(t *testing.T) {
+	onBoth(t, func(t *testing.T, p place) {
+		if !p.MovesOpenFiles() {
+			t.Skip("this system does not move a directory that has open files")
+		}
 		p.write("d/f", "old")
 		p.write("e/f", "new")
 		f := p.open("d/f", os.O_RDONLY)

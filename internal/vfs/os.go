@@ -54,7 +54,8 @@ func anchor(name string) string {
 
 func (osFS) MkdirAll(name string) error   { return os.MkdirAll(name, 0o777) }
 func (osFS) Remove(name string) error     { return os.Remove(name) }
-func (osFS) Rename(from, to string) error { return os.Rename(from, to) }
+func (osFS) Rename(from, to string) error { return rename(from, to) }
+func (osFS) MovesOpenFiles() bool         { return movesOpenFiles }
 func (osFS) SyncDir(name string) error    { return syncDir(name) }
 func (osFS) Watch(name string) Watcher    { return &watcher{name: anchor(name)} }
 
@@ -73,7 +74,7 @@ func (osFS) ReadDir(name string) ([]string, error) {
 func (osFS) Exchange(a, b string) error {
 	err := exchange(a, b)
 	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EINVAL) {
-		return exchangeByRenames(os.Rename, a, b)
+		return exchangeByRenames(rename, a, b)
 	}
 	if err != nil {
 		return &os.LinkError{Op: "exchange", Old: a, New: b, Err: err}

@@ -22,6 +22,10 @@ func open(name string, flag int) (*os.File, error) {
 	return file, err
 }
 
+const movesOpenFiles = true
+
+func rename(from, to string) error { return os.Rename(from, to) }
+
 func syncDir(name string) error {
 	dir, err := os.OpenFile(name, os.O_RDONLY|unix.O_DIRECTORY, 0)
 	if err != nil {

@@ -2,12 +2,66 @@ package vfs
 
 import (
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
+	"time"
 
 	"golang.org/x/sys/windows"
 )
 
-func open(name string, flag int) (*os.File, error) { return os.OpenFile(name, flag, 0o666) }
+// open is os.OpenFile, but for FILE_SHARE_DELETE. Without that nobody, not even
+// the holder of its lock, can rename or remove the file while it is open.
+func open(name string, flag int) (*os.File, error) {
+	const share = windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE | windows.FILE_SHARE_DELETE
+	access, disposition := uint32(windows.GENERIC_READ), uint32(windows.OPEN_EXISTING)
+	if flag&(os.O_WRONLY|os.O_RDWR) != 0 {
+		access |= windows.GENERIC_WRITE
+	}
+	if flag&os.O_CREATE != 0 {
+		if disposition = windows.OPEN_ALWAYS; flag&os.O_EXCL != 0 {
+			disposition = windows.CREATE_NEW
+		}
+	}
+	var handle windows.Handle
+	path, err := windows.UTF16PtrFromString(name)
+	if err == nil { // the flag lets a directory open, so that it is refused as what it is
+		handle, err = windows.CreateFile(path, access, share, nil, disposition, windows.FILE_FLAG_BACKUP_SEMANTICS, 0)
+	}
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: err}
+	}
+	file := os.NewFile(uintptr(handle), name)
+	if flag&os.O_TRUNC != 0 {
+		if err := file.Truncate(0); err != nil {
+			return nil, errors.Join(err, file.Close())
+		}
+	}
+	return file, nil
+}
+
+const movesOpenFiles = false
+
+// renamePatience outlasts a virus scanner, or a reader that polls.
+const renamePatience = 2 * time.Second
+
+func rename(from, to string) error {
+	// Unlike Unix, Windows would let a directory take the place of a file.
+	if source, err := os.Lstat(from); err == nil && source.IsDir() {
+		if _, err := os.Lstat(to); err == nil {
+			return &os.LinkError{Op: "rename", Old: from, New: to, Err: fs.ErrExist}
+		}
+	}
+	for began := time.Now(); ; time.Sleep(10 * time.Millisecond) {
+		err := os.Rename(from, to)
+		if !errors.Is(err, windows.ERROR_ACCESS_DENIED) && !errors.Is(err, windows.ERROR_SHARING_VIOLATION) {
+			return err
+		}
+		if time.Since(began) > renamePatience {
+			return fmt.Errorf("%w (Windows does not replace what a program has open)", err)
+		}
+	}
+}
 
 // syncDir only checks the name: Windows documents no way to flush a directory.
 func syncDir(name string) error {

@@ -28,6 +28,9 @@ type FS interface {
 	// in one move (NFS, Lustre, Windows), b is missing for a moment, and a
 	// crash just then leaves it beside its place, as b.swap-*.
 	Exchange(a, b string) error
+	// MovesOpenFiles reports whether a directory can be moved while a file in
+	// it is open, and an open file replaced. On Windows they cannot.
+	MovesOpenFiles() bool
 	// SyncDir makes the names in a directory survive a power cut.
 	SyncDir(name string) error
 	// Watch follows the changes of a file, which need not exist yet.

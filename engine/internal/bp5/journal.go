@@ -50,9 +50,9 @@ type journal struct {
 	newFormats, extent, records []byte
 }
 
-// lockIndex opens md.idx and shuts other writers out.
-func lockIndex(dir directory, flag int) (f vfs.File, locked bool, err error) {
-	if f, err = dir.fs.Open(dir.join(indexFile), os.O_RDWR|flag); err != nil {
+// lock opens a file and shuts other writers out.
+func (d directory) lock(name string, flag int) (f vfs.File, locked bool, err error) {
+	if f, err = d.fs.Open(d.join(name), os.O_RDWR|flag); err != nil {
 		return nil, false, err
 	}
 	if locked, err = f.Lock(); err == nil && f.Unlinked() {
@@ -74,7 +74,7 @@ func openJournal(dir directory, request backend.Request, writers []bpformat.Cont
 	if request.Flatten {
 		j.log.Header.SetFlatten()
 	}
-	if j.index.File, j.locked, err = lockIndex(dir, os.O_CREATE); err != nil {
+	if j.index.File, j.locked, err = dir.lock(indexFile, os.O_CREATE); err != nil {
 		return nil, err
 	}
 	var kept *keep
@@ -215,11 +215,15 @@ func (j *journal) finish() error {
 }
 
 // closeFiles also lets go of the lock.
-func (j *journal) closeFiles() (err error) {
-	for _, f := range []vfs.File{j.formats.File, j.metadata.File, j.index.File} {
-		if f != nil {
-			err = errors.Join(err, f.Close())
-		}
+func (j *journal) closeFiles() error {
+	return errors.Join(shut(&j.formats.File), shut(&j.metadata.File), shut(&j.index.File))
+}
+
+// shut closes a file, if there is one, and forgets it.
+func shut(file *vfs.File) error {
+	f := *file
+	if *file = nil; f == nil {
+		return nil
 	}
-	return err
+	return f.Close()
 }

@@ -117,7 +117,10 @@ func (o *owner) close(complete bool) error {
 	if publish {
 		err = o.journal.sync()
 	}
-	// A draft stays locked until it has left its path, or another writer could empty it.
+	// A draft stays locked or guarded until it has left its path, or another writer could empty it.
+	if o.replacement != nil && o.replacement.guard != nil {
+		err = errors.Join(err, o.journal.closeFiles())
+	}
 	switch {
 	case publish && err == nil:
 		err = o.replacement.publish()

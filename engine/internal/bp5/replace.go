@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -15,19 +16,39 @@ import (
 type replacement struct {
 	target, draft directory
 	lock          vfs.File // of the target, if it exists
+	// guard is for a system that moves only closed datasets. It is a locked file
+	// beside the draft, and keeps other replacements off while that is closed.
+	guard vfs.File
 }
+
+const guardSuffix = ".lock"
 
 func beginReplacement(target directory) (*replacement, error) {
 	if resolved, err := filepath.EvalSymlinks(target.path); err == nil {
 		target.path = resolved // the dataset is replaced, not a link to it
 	}
 	r := &replacement{target: target, draft: directory{target.fs, target.path + backend.DraftSuffix}}
-	return r, r.lockTarget()
+	err := r.lockTarget()
+	if err == nil && !target.fs.MovesOpenFiles() {
+		err = r.takeGuard()
+	}
+	if err != nil {
+		return r, errors.Join(err, r.unlock())
+	}
+	return r, nil
+}
+
+func (r *replacement) takeGuard() (err error) {
+	parent := directory{r.draft.fs, filepath.Dir(r.draft.path)}
+	if err = parent.fs.MkdirAll(parent.path); err == nil {
+		r.guard, _, err = parent.lock(filepath.Base(r.draft.path)+guardSuffix, os.O_CREATE)
+	}
+	return err
 }
 
 func (r *replacement) lockTarget() (err error) {
 	if r.lock == nil {
-		if r.lock, _, err = lockIndex(r.target, 0); errors.Is(err, fs.ErrNotExist) {
+		if r.lock, _, err = r.target.lock(indexFile, 0); errors.Is(err, fs.ErrNotExist) {
 			return nil
 		}
 	}
@@ -41,6 +62,9 @@ func (r *replacement) publish() error {
 	names, err := files.ReadDir(r.target.path)
 	if err == nil {
 		err = r.lockTarget()
+	}
+	if err == nil && r.guard != nil {
+		err = shut(&r.lock) // a writer that comes now makes the move fail
 	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -74,8 +98,11 @@ func (r *replacement) removeDraft() error {
 }
 
 func (r *replacement) unlock() error {
-	if r == nil || r.lock == nil {
+	if r == nil {
 		return nil
 	}
-	return r.lock.Close()
+	if r.guard != nil {
+		_ = r.draft.fs.Remove(r.draft.path + guardSuffix) // one that stays behind does no harm
+	}
+	return errors.Join(shut(&r.lock), shut(&r.guard))
 }

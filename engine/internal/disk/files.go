@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -49,10 +50,10 @@ type Place struct {
 
 // Absolute returns the path that a Place needs.
 func Absolute(path string) (string, error) {
-	if path = filepath.Clean(path); !strings.HasPrefix(path, "..") {
+	if path = filepath.Clean(path); !strings.HasPrefix(path, "..") || runtime.GOOS == "windows" {
 		return filepath.Abs(path)
 	}
-	// Abs would climb from $PWD, which may be a link; the system climbs from where that leads.
+	// Abs would climb from $PWD, which may be a link; Unix climbs from where that leads.
 	here, err := os.Getwd()
 	if err == nil {
 		here, err = filepath.EvalSymlinks(here)
@@ -98,7 +99,8 @@ func OpenFiles(place Place) (_ *Files, err error) {
 }
 
 func (p Place) explainNoIndex(err, plainErr error) error {
-	if errors.Is(err, syscall.ENOTDIR) {
+	// On Windows a missing directory is ENOTDIR too.
+	if errors.Is(err, syscall.ENOTDIR) && !errors.Is(plainErr, fs.ErrNotExist) {
 		return plainErr
 	}
 	if !errors.Is(err, fs.ErrNotExist) {

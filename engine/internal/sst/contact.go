@@ -95,7 +95,7 @@ func post(path string, c *contact) (_ *posting, err error) {
 	}
 	_, err = draft.Write(text)
 	if err = errors.Join(err, draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), path)
+		err = vfs.OS.Rename(draft.Name(), path)
 	}
 	if err != nil {
 		return nil, errors.Join(err, os.Remove(draft.Name()))
@@ -133,7 +133,7 @@ func (p *posting) remove() error {
 	if p == nil {
 		return nil
 	}
-	// While it is locked, no successor can take its place. Windows removes only what is closed.
+	// While it is locked, no successor can take its place. On Windows, a reader that is ADIOS2 can hold it for a moment.
 	gone := p.file.Unlinked() || os.Remove(p.path) == nil
 	err := p.file.Close()
 	if !gone {

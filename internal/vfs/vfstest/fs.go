@@ -45,6 +45,9 @@ func (n *node) isDir() bool { return n.entries != nil }
 // New returns an empty file system.
 func New() *FS { return &FS{root: newDir(), watchers: map[*watcher]bool{}} }
 
+// MovesOpenFiles implements vfs.FS.
+func (*FS) MovesOpenFiles() bool { return true }
+
 // BytesRead returns the bytes that ReadAt has delivered so far.
 func (m *FS) BytesRead() int64 { return m.bytesRead.Load() }
 
