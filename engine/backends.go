@@ -23,7 +23,7 @@ var (
 	openBP    = disk.Open(nil, bpFormats...)
 )
 
-// backends has every engine that SetEngine knows.
+// backends has every engine, of which presets has some other names.
 var backends = map[string]backend.Backend{
 	"BP3":        {Create: refuseOld("BP3"), Open: openBP},
 	"BP4":        {Create: refuseOld("BP4"), Open: openBP},

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/paso/paso/engine/internal/config"
 	"github.com/paso/paso/internal/errs"
@@ -63,43 +62,12 @@ func (io *IO) configure(entry *config.IO, report *config.Report) {
 	}
 }
 
-// preset is one of ADIOS2's virtual engines: another engine, with other defaults.
-type preset struct {
-	engine   string
-	defaults []Option
-}
-
-var (
-	inSituAnalysis = preset{"SST", []Option{RendezvousReaders(1), QueueLimit(1), DiscardWhenFull(false), FirstStepPrecious(false), LatestStepOnly(false)}}
-	inSituViz      = preset{"SST", []Option{RendezvousReaders(0), QueueLimit(3), DiscardWhenFull(true), FirstStepPrecious(true), LatestStepOnly(false)}}
-
-	presets = map[string]preset{
-		"CodeCoupling": inSituAnalysis, "InSituAnalysis": inSituAnalysis,
-		"InSituViz": inSituViz, "InSituVisualization": inSituViz,
-		"FileStream": {"FileStream", []Option{OpenTimeout(time.Hour)}},
-		"NullCore":   {engine: "Null"},
-		"BP":         {engine: "BPFile"},
-	}
-)
-
-// foreignEngines are those of ADIOS2, present and past, that paso lacks.
-var foreignEngines = []string{
-	"campaign", "daos", "dataman", "dataspaces", "effis", "hdf5", "insitumpi", "mhs", "plugin", "skeleton", "ssc", "timeseries",
-}
-
 // configureEngine reports whether paso has the engine.
 func (io *IO) configureEngine(choice config.Choice, file *config.File) bool {
-	name := cmp.Or(choice.Type, io.engine)
-	if known, err := lookUp("engine", name, presets); err == nil {
-		name = presets[known].engine
-		for _, option := range presets[known].defaults {
-			_ = io.refuse(option.applyTo(&io.settings))
-		}
-	}
-	known, err := lookUp("engine", name, backends)
-	io.engine = cmp.Or(known, name)
-	if slices.Contains(foreignEngines, strings.ToLower(name)) {
-		err = errs.Unsupported("paso has no engine %s; BP5 is for files, and SST for streams", name)
+	chosen, err := findEngine(cmp.Or(choice.Type, io.engine))
+	io.engine = chosen.engine
+	for _, option := range chosen.defaults {
+		_ = io.refuse(io.apply(option))
 	}
 	if io.engine == "BP3" || io.engine == "BP4" {
 		old := errs.Unsupported("paso reads %s but does not write it; choose BP5", io.engine)

@@ -9,3 +9,6 @@ import (
 func OnFS(files vfs.FS) Option {
 	return set(func(s *backend.Settings) { s.FS = files })
 }
+
+// Settings returns what Open starts from.
+func (io *IO) Settings() backend.Settings { return io.settings }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/paso/paso/engine/internal/backend"
@@ -23,6 +24,7 @@ type IO struct {
 	name       string
 	engine     string
 	settings   backend.Settings
+	applied    []Option // to the defaults, which gave the settings
 	variables  map[string]defined
 	encoders   map[string]operate.Encoder // from AddOperation
 	attributes attributeSet
@@ -41,16 +43,34 @@ func DeclareIO(name string, options ...Option) *IO {
 		engine:    defaultEngine,
 		variables: map[string]defined{},
 		encoders:  map[string]operate.Encoder{},
-		settings: backend.Settings{
-			KeepSteps: -1, FS: vfs.OS, Meeting: new(sync.Map),
-			Stream: backend.StreamSettings{Readers: 1, PeerTimeout: defaultPeerTimeout},
-		},
+		settings:  defaultSettings(new(sync.Map)),
 	}
 	for _, option := range options {
-		_ = io.refuse(option.applyTo(&io.settings))
+		_ = io.refuse(io.apply(option))
 	}
 	io.applyConfig()
 	return io
+}
+
+func defaultSettings(meeting *sync.Map) backend.Settings {
+	return backend.Settings{
+		KeepSteps: -1, FS: vfs.OS, Meeting: meeting,
+		Stream: backend.StreamSettings{Readers: 1, PeerTimeout: defaultPeerTimeout},
+	}
+}
+
+func (io *IO) apply(option Option) error {
+	io.applied = append(io.applied, option)
+	return option.applyTo(&io.settings)
+}
+
+// applyBeneath applies options as if they had come before all others.
+func (io *IO) applyBeneath(options []Option) {
+	all := slices.Concat(options, io.applied)
+	io.settings, io.applied = defaultSettings(io.settings.Meeting), nil
+	for _, option := range all {
+		_ = io.apply(option) // a mistake was reported the first time
+	}
 }
 
 // Name returns the name that the IO was declared with.
@@ -61,20 +81,25 @@ func (io *IO) EngineType() string { return io.engine }
 
 // SetEngine chooses where steps go to or come from, in any letter case:
 //
-//   - "BP5", "BPFile" or "FileStream": a dataset on disk. A writer writes BP5, and a
+//   - "BP5", "BP", "BPFile" or "FileStream": a dataset on disk. A writer writes BP5, and a
 //     reader reads BP5, BP4 or BP3, whichever it finds. "BP4" and "BP3" are the same to a reader.
 //   - "NERSC", "ILDG", "SciDAC", "MILC", "openQCD" or "Raw": a file of lattice QCD.
 //   - "File", the default: BP5, or a lattice file. A reader goes by the content, and a
 //     writer by the extensions .nersc, .ildg, .scidac, .milc and .openqcd.
 //   - "SST": a live stream between processes, either of which may be ADIOS2.
 //   - "Inline": memory, between a writer and a reader that this IO opens under one name.
-//   - "Null": nowhere.
+//   - "Null" or "NullCore": nowhere.
+//
+// As in ADIOS2, "InSituAnalysis", "CodeCoupling", "InSituViz" and "InSituVisualization"
+// are SST with other defaults, and a reader of "FileStream" waits an hour for its
+// dataset. What has been set already stays as it is. See docs/config.md.
 //
 // After an error, Open fails too.
 func (io *IO) SetEngine(name string) error {
-	known, err := lookUp("engine", name, backends)
+	chosen, err := findEngine(name)
 	if err == nil {
-		io.engine = known
+		io.engine = chosen.engine
+		io.applyBeneath(chosen.defaults)
 	}
 	return io.refuse(err)
 }

@@ -28,7 +28,7 @@ func (io *IO) setParameter(name, value string) error {
 	if wanted != "" {
 		return errs.Invalid("parameter %s is %q, but must be %s", known, value, wanted)
 	}
-	return option.applyTo(&io.settings)
+	return io.apply(option)
 }
 
 // SetParameters calls SetParameter for each entry, and returns the first error.

@@ -6,6 +6,8 @@ import (
 	"os"
 	"strings"
 	"time"
+
+	"github.com/paso/paso/cmd/internal/engines"
 )
 
 const (
@@ -15,7 +17,7 @@ const (
 	answerTime = 5 * time.Second
 )
 
-func (o *options) live() bool { return strings.EqualFold(strings.TrimSpace(o.engine), streamEngine) }
+func (o *options) live() bool { return engines.Resolve(o.engine) == streamEngine }
 
 // findStream chooses the stream's engine if the name is that of a contact file,
 // or if only its contact file exists. A dataset of that name comes first.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/paso/paso/cmd/internal/engines"
 	"github.com/paso/paso/engine"
 )
 
@@ -24,7 +25,7 @@ func (e *end) addFlags(cmd *cobra.Command, operand string) {
 	cmd.Flags().StringArrayVar(&e.parameters, e.side+"param", nil, "a parameter of that engine, as `KEY=VALUE`; may be repeated")
 }
 
-func (e end) is(name string) bool { return strings.EqualFold(strings.TrimSpace(e.engine), name) }
+func (e end) is(name string) bool { return engines.Resolve(e.engine) == name }
 func (e end) live() bool          { return e.is("SST") }
 func (e end) stored() bool        { return !e.live() && !e.is("Null") }
 
@@ -33,7 +34,7 @@ func (e end) lattice() bool {
 	if e.is("File") {
 		return engine.LatticeFormatOf(e.path) != ""
 	}
-	return isLattice(strings.TrimSpace(e.engine)) || e.is("Raw")
+	return isLattice(engines.Resolve(e.engine)) || e.is("Raw")
 }
 
 // isLattice relies on each format having its name for an extension.
