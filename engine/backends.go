@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/paso/paso/engine/internal/backend"
@@ -54,21 +55,36 @@ func createFile(ctx context.Context, request backend.Request) (backend.Sink, err
 	return createBP(ctx, request)
 }
 
-// createBP writes BP5. If it cannot append, it looks whether an older format is why.
+// createBP writes BP5. If it cannot, it looks whether what is at the path is why.
 func createBP(ctx context.Context, request backend.Request) (backend.Sink, error) {
 	sink, err := bp5.Create(ctx, request)
-	if err == nil || !request.Append {
-		return sink, err
+	if err == nil {
+		return sink, nil
 	}
 	if files, openErr := disk.OpenFiles(disk.Place{FS: request.FS, Path: request.Path}); openErr == nil {
-		for name, format := range map[string]disk.Format{"BP3": bp4.BP3, "BP4": bp4.BP4} {
-			if format.Recognizes(files) {
-				err = errs.Unsupported("the dataset is %s, and paso appends only to BP5; make a BP5 copy with `paso convert`, and append to that", name)
-			}
-		}
+		err = cmp.Or(inTheWay(files, request.Append), err)
 		_ = files.Close() // nothing was written
 	}
 	return nil, err
+}
+
+// inTheWay says why BP5 cannot be written where these files are, or returns nil.
+func inTheWay(files *disk.Files, appending bool) error {
+	const (
+		onlyBP5 = "the dataset is %s, and paso appends only to BP5; make a BP5 copy with `paso convert`, and append to that"
+		isFile  = "%s is there, whose place a BP5 directory cannot take; move it away, or choose another name"
+	)
+	switch isBP3 := bp4.BP3.Recognizes(files); {
+	case appending && isBP3:
+		return errs.Unsupported(onlyBP5, "BP3")
+	case appending && bp4.BP4.Recognizes(files):
+		return errs.Unsupported(onlyBP5, "BP4")
+	case isBP3:
+		return errs.Invalid(isFile, "a BP3 file")
+	case files.Plain:
+		return errs.Invalid(isFile, "a file")
+	}
+	return nil
 }
 
 func refuseOld(name string) func(context.Context, backend.Request) (backend.Sink, error) {

@@ -122,7 +122,7 @@ const (
 	// Write starts a dataset, and empties one that is there.
 	Write Mode = iota + 1
 	// Replace writes a dataset aside, and puts it in the old one's place when
-	// Close succeeds. Until then readers see the old one.
+	// Close succeeds, with the old one's permissions. Until then readers see the old one.
 	Replace
 	// Append adds steps to a dataset, or starts one. See [AppendAfterSteps].
 	//

@@ -26,7 +26,8 @@ func writeOutput(path string, inputs []end, write func(output) error) (err error
 			}
 		}
 	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+	old, absent := os.Stat(path)
+	if absent == nil && !old.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a plain file: choose another name", path)
 	}
 	draft := path + "." + strconv.Itoa(os.Getpid()) + ".partial"
@@ -35,7 +36,13 @@ func writeOutput(path string, inputs []end, write func(output) error) (err error
 		return fmt.Errorf("writing %s: %w", path, errors.Unwrap(err))
 	}
 	out := output{bufio.NewWriterSize(file, 256<<10), file}
-	if err = write(out); err == nil {
+	if now, _ := file.Stat(); absent == nil && (now == nil || now.Mode() != old.Mode()) {
+		err = file.Chmod(old.Mode())
+	}
+	if err == nil {
+		err = write(out)
+	}
+	if err == nil {
 		err = errors.Join(out.Flush(), file.Sync())
 	}
 	if err = errors.Join(err, file.Close()); err == nil {

@@ -59,6 +59,20 @@ func (osFS) MovesOpenFiles() bool         { return movesOpenFiles }
 func (osFS) SyncDir(name string) error    { return syncDir(name) }
 func (osFS) Watch(name string) Watcher    { return &watcher{name: anchor(name)} }
 
+func (osFS) CopyMode(from, to string) error {
+	old, err := os.Stat(from)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	// A file system without permissions shows the same for all, and may refuse to set them.
+	if now, err := os.Stat(to); err != nil || now.Mode() == old.Mode() {
+		return err
+	}
+	return os.Chmod(to, old.Mode())
+}
+
 func (osFS) ReadDir(name string) ([]string, error) {
 	entries, err := os.ReadDir(name)
 	if err != nil {

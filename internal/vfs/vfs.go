@@ -31,6 +31,8 @@ type FS interface {
 	// MovesOpenFiles reports whether a directory can be moved while a file in
 	// it is open, and an open file replaced. On Windows they cannot.
 	MovesOpenFiles() bool
+	// CopyMode gives a file or directory the permissions of another, if that exists.
+	CopyMode(from, to string) error
 	// SyncDir makes the names in a directory survive a power cut.
 	SyncDir(name string) error
 	// Watch follows the changes of a file, which need not exist yet.

@@ -70,7 +70,9 @@ func (r *replacement) publish() error {
 	case errors.Is(err, fs.ErrNotExist):
 		err = files.Rename(r.draft.path, r.target.path)
 	case err == nil:
-		err = files.Exchange(r.draft.path, r.target.path)
+		if err = r.keepModes(names); err == nil {
+			err = files.Exchange(r.draft.path, r.target.path)
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("not replaced; the new dataset is %s: %w", r.draft.path, err)
@@ -83,6 +85,26 @@ func (r *replacement) publish() error {
 		return err
 	}
 	return r.removeDraft()
+}
+
+// keepModes gives the draft the permissions of the target, which has the old names.
+// A file that is new takes those of the index.
+func (r *replacement) keepModes(old []string) error {
+	files := r.target.fs
+	names, err := files.ReadDir(r.draft.path)
+	for _, name := range names {
+		model := indexFile
+		if _, found := slices.BinarySearch(old, name); found {
+			model = name
+		}
+		if err == nil && belongs(name) {
+			err = files.CopyMode(r.target.join(model), r.draft.join(name))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return files.CopyMode(r.target.path, r.draft.path)
 }
 
 func (r *replacement) removeDraft() error {

@@ -176,6 +176,9 @@ func (s *sink) finish(publish bool) (err error) {
 	case !publish:
 		err = files.Remove(s.draft)
 	default:
+		if err = files.CopyMode(s.target, s.draft); err != nil {
+			break
+		}
 		if err = files.Rename(s.draft, s.target); err == nil {
 			err = files.SyncDir(filepath.Dir(s.target))
 		}

@@ -287,3 +287,6 @@ func (m *FS) WriteFile(name string, data []byte) error {
 	}
 	return op.wrap(err)
 }
+
+// CopyMode does nothing, since there are no permissions here.
+func (*FS) CopyMode(_, _ string) error { return nil }
