@@ -2,18 +2,15 @@ package main
 
 import (
 	"context"
-	"runtime/debug"
 	"strings"
+
+	"github.com/paso/paso/cmd/internal/build"
 )
 
 // printVersion describes the dataset in stock's words or, if none is named, bpls itself.
 func printVersion(ctx context.Context, o *options, out sink) error {
 	if o.path == "" {
-		version := "(devel)"
-		if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-			version = build.Main.Version
-		}
-		out.printf("paso bpls %s\n", version)
+		out.printf("paso bpls %s\n", build.Version())
 		return nil
 	}
 	d, err := openDataset(ctx, o)

@@ -46,14 +46,18 @@ func matches(pattern, name string) bool {
 	return ok || pattern == name
 }
 
-// checkVariables refuses a --var that matches none of the names.
-func (c *choice) checkVariables(dataset string, names []string) error {
-	for _, pattern := range c.variables {
+// checkPatterns refuses a pattern of a flag that matches none of a dataset's names.
+func checkPatterns(flag string, patterns []string, dataset string, names []string) error {
+	for _, pattern := range patterns {
 		if !slices.ContainsFunc(names, func(name string) bool { return matches(pattern, name) }) {
-			return fmt.Errorf("--var: %s has no variable %q; bpls lists those it has", dataset, pattern)
+			return fmt.Errorf("--%s: %s has no variable %q; bpls lists those it has", flag, dataset, pattern)
 		}
 	}
 	return nil
+}
+
+func (c *choice) checkVariables(dataset string, names []string) error {
+	return checkPatterns("var", c.variables, dataset, names)
 }
 
 // A region is a box of one array.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/paso/paso/cmd/paso/internal/export"
 	"github.com/paso/paso/cmd/paso/internal/table"
+	"github.com/paso/paso/engine"
 )
 
 var exportFormats = map[string]export.Format{
@@ -131,7 +132,7 @@ func (f *exportFlags) run(cmd *cobra.Command, job export.Job) (err error) {
 	job.Reader, job.Progress = r, draw
 	job.Steps, job.OneStep = f.chosen.eachStep(ctx, r), f.chosen.steps.single
 	job.Table, job.Block, job.Fill = f.table, f.block, f.fill
-	job.Chosen, job.CheckNames = f.takes, f.checkNames
+	job.Chosen, job.CheckNames = f.takes, func(names []string) error { return f.checkNames(r, names) }
 	job.Region = func(name string, shape []int) (export.Region, error) {
 		c, err := f.chosen.regionOf(name, shape)
 		return export.Region{Box: c.box, Stride: c.stride, Count: c.count, Dropped: c.dropped}, err
@@ -153,11 +154,22 @@ func (f *exportFlags) takes(name string) bool {
 	return f.chosen.hasVariable(name) && !slices.ContainsFunc(f.omit, func(pattern string) bool { return matches(pattern, name) })
 }
 
-func (f *exportFlags) checkNames(names []string) error {
+func (f *exportFlags) checkNames(r *engine.Engine, names []string) error {
 	for _, name := range f.table {
 		if !slices.Contains(names, name) {
 			return fmt.Errorf("--table: %s has no variable %q; bpls lists those it has", f.from.path, name)
 		}
 	}
-	return f.chosen.checkVariables(f.from.path, names)
+	if err := f.chosen.checkVariables(f.from.path, names); err != nil || f.from.live() {
+		return err // a stream may yet bring what is to be omitted
+	}
+	if checkPatterns("omit", f.omit, f.from.path, names) == nil {
+		return nil
+	}
+	// A step that is not chosen may have it. Damage there is no obstacle to this export.
+	all, _ := r.Variables()
+	for _, info := range all {
+		names = append(names, info.Name)
+	}
+	return checkPatterns("omit", f.omit, f.from.path, names)
 }

@@ -275,6 +275,7 @@ func TestExportRefusesByNameAndLeavesOutAsItWas(t *testing.T) {
 		".csv -v holes -v three":    `"three" has shape [3] in step 0, and "holes" has [2]`,
 		".csv -v z*":                `two columns would be named "z.re"`,
 		".arrow --omit huge":        `"\x1b[2J" changes its shape from [1] to [2] in step 1 (use --table`,
+		".arrow --omit hgue":        `has no variable "hgue"`,
 		".arrow --table three,nope": `has no variable "nope"`,
 		".arrow --table three -v z": "--table names the variables itself",
 		".arrow -v three --block 0": "--block is for local arrays",

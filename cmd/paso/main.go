@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/paso/paso/cmd/internal/build"
 	"github.com/paso/paso/cmd/internal/text"
 	"github.com/paso/paso/engine"
 )
@@ -84,7 +85,8 @@ Exit status: 0 good, 1 a dataset is damaged, 2 any other failure, 130 interrupte
 In find and diff, 1 is "none found" or "different", and damage is 2.`,
 		Example: `  paso verify run.bp
   paso convert run.bp archive/run.bp`,
-		Args: cobra.ArbitraryArgs,
+		Version: build.Version(),
+		Args:    cobra.ArbitraryArgs,
 		// Left to itself, cobra answers a missing subcommand with status 0.
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 {
@@ -96,6 +98,7 @@ In find and diff, 1 is "none found" or "different", and damage is 2.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.Flags().Bool("version", false, "print the version") // without the -v that cobra would add, which is --var
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(newConvert(), newDiff(), newExport(), newFind(), newPlot(), newVerify())
 	return root

@@ -106,3 +106,9 @@ func TestInterrupt(t *testing.T) {
 	assert.Equal(t, want, paso(ctx, "convert", in, in+"2"))
 	assert.NoDirExists(t, in+"2")
 }
+
+func TestVersion(t *testing.T) {
+	got := paso(t.Context(), "--version")
+	assert.Equal(t, exitGood, got.status)
+	assert.Regexp(t, `^paso version \S+\n$`, got.stdout)
+}
