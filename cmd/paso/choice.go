@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/paso/paso/cmd/paso/internal/region"
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/selection"
 )
@@ -60,21 +61,12 @@ func (c *choice) checkVariables(dataset string, names []string) error {
 	return checkPatterns("var", c.variables, dataset, names)
 }
 
-// A region is a box of one array.
-type region struct {
-	box    selection.Box
-	stride []int
-	// count has how many cells are taken along each axis, and dropped whether a single number chose the one.
-	count   []int
-	dropped []bool
-}
-
 // regionOf returns the chosen cells of an array. Axes that --box leaves out are taken whole.
-func (c *choice) regionOf(name string, shape []int) (region, error) {
+func (c *choice) regionOf(name string, shape []int) (region.Region, error) {
 	if len(c.box) > len(shape) {
-		return region{}, fmt.Errorf("--box has %s, and variable %q has shape %v", count(len(c.box), "slice"), name, shape)
+		return region.Region{}, fmt.Errorf("--box has %s, and variable %q has shape %v", count(len(c.box), "slice"), name, shape)
 	}
-	chosen := region{box: selection.All(shape...).Clone()}
+	chosen := region.Region{Box: selection.All(shape...).Clone()}
 	for axis, n := range shape {
 		var s slice
 		if axis < len(c.box) {
@@ -82,18 +74,14 @@ func (c *choice) regionOf(name string, shape []int) (region, error) {
 		}
 		start, end, stride, err := s.in(n)
 		if err != nil {
-			return region{}, fmt.Errorf("--box: variable %q has shape %v: %w", name, shape, err)
+			return region.Region{}, fmt.Errorf("--box: variable %q has shape %v: %w", name, shape, err)
 		}
 		stride = min(stride, max(end-start, 1))
-		chosen.box.Start[axis], chosen.box.Count[axis] = start, end-start
-		chosen.stride, chosen.dropped = append(chosen.stride, stride), append(chosen.dropped, s.single)
-		chosen.count = append(chosen.count, (end-start+stride-1)/stride)
+		chosen.Box.Start[axis], chosen.Box.Count[axis] = start, end-start
+		chosen.Stride, chosen.Dropped = append(chosen.Stride, stride), append(chosen.Dropped, s.single)
+		chosen.Count = append(chosen.Count, (end-start+stride-1)/stride)
 	}
 	return chosen, nil
-}
-
-func (c region) selectors() []engine.Selector {
-	return []engine.Selector{engine.In(c.box), engine.Stride(c.stride...)}
 }
 
 // stepsOf returns the range of the chosen steps. A stream's has no end, unless --steps gives one.

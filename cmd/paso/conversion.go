@@ -56,5 +56,5 @@ func (c *conversion) cut(info variable.Info) (selection.Box, []int, error) {
 	if err != nil {
 		err = fmt.Errorf("%w; --var leaves out the arrays that the box is not for", err)
 	}
-	return chosen.box, chosen.stride, err
+	return chosen.Box, chosen.Stride, err
 }

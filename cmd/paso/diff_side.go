@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/paso/paso/cmd/paso/internal/region"
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
@@ -61,17 +62,17 @@ func (s *side) inquire(info *variable.Info) (v array, err error) {
 }
 
 // selectors picks cells of the side's step. The block is the zero Selector, except in a local array.
-func (s *side) selectors(block engine.Selector, cells region) []engine.Selector {
-	return append(cells.selectors(), engine.AtStep(s.step), block)
+func (s *side) selectors(block engine.Selector, cells region.Region) []engine.Selector {
+	return append(cells.Selectors(), engine.AtStep(s.step), block)
 }
 
 // read fills s.bytes or s.strings, and empties the other.
-func (s *side) read(ctx context.Context, v array, elementSize int, block engine.Selector, slab region) error {
+func (s *side) read(ctx context.Context, v array, elementSize int, block engine.Selector, slab region.Region) error {
 	s.bytes, s.strings = s.bytes[:0], s.strings[:0]
 	if text, ok := v.(*engine.Variable[string]); ok {
-		s.strings = slices.Grow(s.strings, slab.size())[:slab.size()]
+		s.strings = slices.Grow(s.strings, slab.Size())[:slab.Size()]
 		return text.Get(ctx, s.r, s.strings, s.selectors(block, slab)...)
 	}
-	s.bytes = slices.Grow(s.bytes, slab.size()*elementSize)[:slab.size()*elementSize]
+	s.bytes = slices.Grow(s.bytes, slab.Size()*elementSize)[:slab.Size()*elementSize]
 	return v.(*engine.Variable[byte]).Get(ctx, s.r, s.bytes, s.selectors(block, slab)...)
 }

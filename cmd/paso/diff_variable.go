@@ -7,10 +7,14 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/paso/paso/cmd/paso/internal/region"
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
+
+// slabBytes is how much of an array diff holds at a time.
+const slabBytes = 4 << 20
 
 // A comparison is that of one variable in one step.
 type comparison struct {
@@ -98,11 +102,11 @@ func (c *comparison) array(ctx context.Context, shape, shapeB []int) error {
 		return err
 	}
 	// Holes are dealt with as boxes, since a sparse array can have more cells than there is time to visit.
-	all := selection.All(cells.count...)
+	all := selection.All(cells.Count...)
 	c.unmatched("A", cells, all.Subtract(slices.Concat(holesA, all.Subtract(holesB))))
 	c.unmatched("B", cells, all.Subtract(slices.Concat(holesB, all.Subtract(holesA))))
 	for _, written := range all.Subtract(slices.Concat(holesA, holesB)) {
-		for slab := range cells.part(written).slabs(c.info.ElementSize()) {
+		for slab := range cells.Part(written).Slabs(slabBytes / max(c.info.ElementSize(), 1)) {
 			if c.settled() {
 				return nil
 			}
@@ -114,13 +118,13 @@ func (c *comparison) array(ctx context.Context, shape, shapeB []int) error {
 	return nil
 }
 
-func (c *comparison) unmatched(only string, cells region, boxes []selection.Box) {
+func (c *comparison) unmatched(only string, cells region.Region, boxes []selection.Box) {
 	for _, box := range boxes {
-		c.note("cells", only).add(box.Size(), &cellPair{Step: c.a.step, Block: c.id, Position: cells.part(box).box.Start}, nil)
+		c.note("cells", only).add(box.Size(), &cellPair{Step: c.a.step, Block: c.id, Position: cells.Part(box).Box.Start}, nil)
 	}
 }
 
-func (c *comparison) slab(ctx context.Context, slab region) error {
+func (c *comparison) slab(ctx context.Context, slab region.Region) error {
 	size := c.info.ElementSize()
 	if err := cmp.Or(c.a.read(ctx, c.inA, size, c.block, slab), c.b.read(ctx, c.inB, size, c.block, slab)); err != nil {
 		return err
@@ -140,11 +144,11 @@ func (c *comparison) slab(ctx context.Context, slab region) error {
 }
 
 // cell describes a mismatch in the slab that was read last.
-func (c *comparison) cell(slab region, m mismatch) *cellPair {
-	cell := &cellPair{Step: c.a.step, Block: c.id, Position: make([]int, len(slab.count)), distance: m.distance}
+func (c *comparison) cell(slab region.Region, m mismatch) *cellPair {
+	cell := &cellPair{Step: c.a.step, Block: c.id, Position: make([]int, len(slab.Count)), distance: m.distance}
 	i := m.cell
-	for axis, n := range slices.Backward(slab.count) {
-		cell.Position[axis], i = slab.box.Start[axis]+i%n*slab.stride[axis], i/n
+	for axis, n := range slices.Backward(slab.Count) {
+		cell.Position[axis], i = slab.Box.Start[axis]+i%n*slab.Stride[axis], i/n
 	}
 	if m.field == nil {
 		cell.A.Value = variable.NewValue(variable.String, []byte(c.a.strings[m.cell]))

@@ -133,10 +133,7 @@ func (f *exportFlags) run(cmd *cobra.Command, job export.Job) (err error) {
 	job.Steps, job.OneStep = f.chosen.eachStep(ctx, r), f.chosen.steps.single
 	job.Table, job.Block, job.Fill = f.table, f.block, f.fill
 	job.Chosen, job.CheckNames = f.takes, func(names []string) error { return f.checkNames(r, names) }
-	job.Region = func(name string, shape []int) (export.Region, error) {
-		c, err := f.chosen.regionOf(name, shape)
-		return export.Region{Box: c.box, Stride: c.stride, Count: c.count, Dropped: c.dropped}, err
-	}
+	job.Region = f.chosen.regionOf
 	job.Note = func(format string, args ...any) {
 		wipe()
 		say(cmd, format, args...)

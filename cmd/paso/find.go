@@ -208,7 +208,7 @@ func (s typedSearch[T]) searchBox(ctx context.Context, shape []int, selectors ..
 	if err != nil {
 		return err
 	}
-	return s.search(ctx, append(cells.selectors(), selectors...)...)
+	return s.search(ctx, append(cells.Selectors(), selectors...)...)
 }
 
 func (s typedSearch[T]) search(ctx context.Context, selectors ...engine.Selector) error {

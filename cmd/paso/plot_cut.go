@@ -12,6 +12,7 @@ import (
 
 	"github.com/paso/paso/cmd/paso/internal/holes"
 	"github.com/paso/paso/cmd/paso/internal/picture"
+	"github.com/paso/paso/cmd/paso/internal/region"
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
@@ -22,7 +23,7 @@ const maxLinePoints = 1 << 16
 
 // A cut is the cells of one step that a frame shows.
 type cut struct {
-	region
+	region.Region
 	v    *engine.Variable[byte]
 	info variable.Info
 	// where selects the step, and a local array's block.
@@ -61,11 +62,11 @@ func (s *subject) cut(step int) (c cut, err error) {
 	} else if s.job.block != 0 {
 		return c, fmt.Errorf("--block is for local arrays, and variable %q is a %v", s.name, c.info.Kind)
 	}
-	if c.region, err = s.job.regionOf(s.name, shape); err != nil {
+	if c.Region, err = s.job.regionOf(s.name, shape); err != nil {
 		return c, outsideShape{fmt.Errorf("step %d: %w", step, err)}
 	}
-	for axis, n := range c.count {
-		if !c.dropped[axis] && (n != 1 || s.varies(axis, len(shape))) {
+	for axis, n := range c.Count {
+		if !c.Dropped[axis] && (n != 1 || s.varies(axis, len(shape))) {
 			c.free = append(c.free, axis)
 		}
 	}
@@ -78,11 +79,11 @@ func (s *subject) cut(step int) (c cut, err error) {
 func (c *cut) cutMiddles() {
 	const short = 4
 	var axes []string
-	for len(c.free) > 2 && c.box.Size() > 0 {
-		i := max(slices.IndexFunc(c.free, func(axis int) bool { return c.count[axis] <= short }), 0)
+	for len(c.free) > 2 && c.Box.Size() > 0 {
+		i := max(slices.IndexFunc(c.free, func(axis int) bool { return c.Count[axis] <= short }), 0)
 		axis := c.free[i]
-		c.box.Start[axis] += c.count[axis] / 2 * c.stride[axis]
-		c.box.Count[axis], c.count[axis], c.stride[axis] = 1, 1, 1
+		c.Box.Start[axis] += c.Count[axis] / 2 * c.Stride[axis]
+		c.Box.Count[axis], c.Count[axis], c.Stride[axis] = 1, 1, 1
 		c.free, axes = slices.Delete(c.free, i, i+1), append(axes, strconv.Itoa(axis))
 	}
 	if len(axes) > 0 {
@@ -93,14 +94,14 @@ func (c *cut) cutMiddles() {
 // subscript returns the --box that gives the cut, as in "[32, :, :]", or nothing for a whole array.
 func (c cut) subscript(shape []int) string {
 	parts := make([]string, len(shape))
-	for axis, start := range c.box.Start {
+	for axis, start := range c.Box.Start {
 		switch {
 		case !slices.Contains(c.free, axis):
 			parts[axis] = strconv.Itoa(start)
-		case c.box.Count[axis] == shape[axis]:
+		case c.Box.Count[axis] == shape[axis]:
 			parts[axis] = ":"
 		default:
-			parts[axis] = fmt.Sprintf("%d:%d", start, start+c.box.Count[axis])
+			parts[axis] = fmt.Sprintf("%d:%d", start, start+c.Box.Count[axis])
 		}
 	}
 	if !slices.ContainsFunc(parts, func(part string) bool { return part != ":" }) {
@@ -111,17 +112,17 @@ func (c cut) subscript(shape []int) string {
 
 // thin widens the stride until an axis has at most so many samples, and returns them.
 func (s *subject) thin(c *cut, axis, most int) picture.Axis {
-	if n := c.count[axis]; n > most {
+	if n := c.Count[axis]; n > most {
 		factor := (n-1)/most + 1
-		c.stride[axis], c.count[axis] = c.stride[axis]*factor, (n-1)/factor+1
+		c.Stride[axis], c.Count[axis] = c.Stride[axis]*factor, (n-1)/factor+1
 	}
 	label := fmt.Sprintf("index on axis %d", axis)
-	if axes := len(c.count); axes == 1 {
+	if axes := len(c.Count); axes == 1 {
 		label = "index"
 	} else if s.r.Dataset().ColumnMajor {
 		label += fmt.Sprintf(" (the writer's axis %d)", axes-1-axis)
 	}
-	return picture.Axis{Label: label, Start: c.box.Start[axis], End: c.box.Start[axis] + c.box.Count[axis], Stride: c.stride[axis]}
+	return picture.Axis{Label: label, Start: c.Box.Start[axis], End: c.Box.Start[axis] + c.Box.Count[axis], Stride: c.Stride[axis]}
 }
 
 // frame reads a step's heat map or line.
@@ -131,7 +132,7 @@ func (s *subject) frame(ctx context.Context, step int) (f picture.Frame, err err
 		return f, err
 	}
 	f = picture.Frame{Title: fmt.Sprintf("%s, step %d", c.title, step), Quantity: s.quantity(c), Notes: c.notes}
-	if c.box.Size() == 0 {
+	if c.Box.Size() == 0 {
 		f.Notes = []string{"no cells"}
 		return f, nil
 	}
@@ -148,7 +149,7 @@ func (s *subject) frame(ctx context.Context, step int) (f picture.Frame, err err
 		}
 	default:
 		y, x := c.free[0], c.free[1]
-		most := s.job.cells(c.box.Count[x], c.box.Count[y])
+		most := s.job.cells(c.Box.Count[x], c.Box.Count[y])
 		f.X, f.Y = s.thin(&c, x, most.X), s.thin(&c, y, most.Y)
 		if max(f.X.Stride, f.Y.Stride) > 1 {
 			f.Notes = append(f.Notes, fmt.Sprintf("stride %d, %d", f.Y.Stride, f.X.Stride))
@@ -161,8 +162,8 @@ func (s *subject) frame(ctx context.Context, step int) (f picture.Frame, err err
 // values reads a cut as real numbers, with NaN where no block was written.
 func (s *subject) values(ctx context.Context, c cut) ([]float64, error) {
 	selectors := c.where
-	if len(c.count) > 0 {
-		selectors = append(c.selectors(), c.where...)
+	if len(c.Count) > 0 {
+		selectors = append(c.Selectors(), c.where...)
 	}
 	var unwritten []selection.Box
 	data, err := c.v.Read(ctx, s.r, selectors...)
@@ -183,6 +184,6 @@ func (s *subject) values(ctx context.Context, c cut) ([]float64, error) {
 			values[i] = v.Float64()
 		}
 	}
-	holes.Fill(values, c.count, unwritten, math.NaN())
+	holes.Fill(values, c.Count, unwritten, math.NaN())
 	return values, nil
 }

@@ -12,9 +12,9 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/paso/paso/cmd/paso/internal/region"
 	"github.com/paso/paso/cmd/paso/internal/table"
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
 
@@ -27,15 +27,6 @@ const (
 	NPY
 	CSV
 )
-
-// A Region is the chosen cells of an array.
-type Region struct {
-	Box    selection.Box
-	Stride []int
-	// Count has how many cells are taken along each axis, and Dropped whether the result lacks the axis.
-	Count   []int
-	Dropped []bool
-}
 
 // A Job says what to export, and how.
 type Job struct {
@@ -54,7 +45,7 @@ type Job struct {
 	// Chosen picks the variables, and CheckNames is told of all that there are.
 	Chosen     func(name string) bool
 	CheckNames func(names []string) error
-	Region     func(name string, shape []int) (Region, error)
+	Region     func(name string, shape []int) (region.Region, error)
 	// Block is the one block to take of local arrays, or -1.
 	Block int
 	// Fill is the number for unwritten cells, or empty.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/paso/paso/cmd/paso/internal/region"
 	"github.com/paso/paso/cmd/paso/internal/table"
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/selection"
@@ -30,7 +31,7 @@ type source struct {
 
 	// In the present piece:
 	block   int // or -1
-	region  Region
+	region  region.Region
 	axes    []int // those that the output has, in its order
 	extents []int // of those axes
 

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/paso/paso/cmd/paso/internal/region"
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
@@ -139,7 +140,7 @@ func (e *exporter) place(s *source, p piece, byBlock bool) (err error) {
 	shape := s.now.Shape
 	switch s.block = -1; {
 	case s.Kind == variable.GlobalValue:
-		s.region, s.axes, s.extents = Region{}, nil, nil
+		s.region, s.axes, s.extents = region.Region{}, nil, nil
 		return nil
 	case byBlock:
 		s.block = p.block
