@@ -4,9 +4,9 @@ import (
 	"context"
 	"encoding/binary"
 	"math"
-	"runtime"
 	"slices"
 
+	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/internal/latfile"
 	"github.com/paso/paso/internal/raw"
 	"github.com/paso/paso/internal/su3"
@@ -57,9 +57,9 @@ func gaugeForm(info variable.Info) (su3.Form, bool) {
 }
 
 // takeFromOpen saves a second pass over a lattice file, whose Open has computed both means.
-// In BP5 the same attributes are only what a writer said.
+// Elsewhere the same attributes are only what a writer said.
 func (f *GaugeField) takeFromOpen(r *Engine, n int) bool {
-	if r.Dataset().Format == "BP5" {
+	if step, err := r.reader.archive.At(n); err != nil || !backend.CheckedAtOpen(step) {
 		return false
 	}
 	for name, mean := range map[string]*float64{"/plaquette": &f.Plaquette, "/link_trace": &f.LinkTrace} {
@@ -72,26 +72,19 @@ func (f *GaugeField) takeFromOpen(r *Engine, n int) bool {
 	return true
 }
 
-// measure holds two time slices at a time.
 func (f *GaugeField) measure(ctx context.Context, r *Engine, n int, shape []int, form su3.Form) error {
 	v, err := InquireBytes(r, f.Variable)
 	if err != nil {
 		return err
 	}
-	sites, box := shape[1]*shape[2]*shape[3], selection.All(shape...)
-	stored, here, next := make([]byte, sites*4*form.Unit()), make([]su3.Site, sites), make([]su3.Site, sites)
-	var sum su3.Traces
-	for t := 0; t <= shape[0]; t++ {
-		box.Start[0], box.Count[0] = t%shape[0], 1
-		if err := v.Get(ctx, r, stored, In(box), AtStep(n)); err != nil {
-			return err
-		}
-		here, next = next, here
-		su3.Convert(raw.Bytes(next), su3.Whole, stored, form)
-		if t > 0 {
-			sum.Add(su3.MeasureSlice(shape[3], shape[2], shape[1], here, next, runtime.GOMAXPROCS(0)))
-		}
-	}
-	f.Plaquette, f.LinkTrace = sum.Means(sites * shape[0])
-	return nil
+	sites, box := shape[1]*shape[2]*shape[3], selection.All(shape...).Clone()
+	stored := make([]byte, sites*4*form.Unit())
+	traces, err := su3.MeasureSlices(f.Dims, 0, shape[0], r.reader.pace.Threads, func(dst []su3.Site, t int) error {
+		box.Start[0], box.Count[0] = t, 1
+		err := v.Get(ctx, r, stored, In(box), AtStep(n))
+		su3.Convert(raw.Bytes(dst), su3.Whole, stored, form)
+		return err
+	})
+	f.Plaquette, f.LinkTrace = su3.Total(traces).Means(sites * shape[0])
+	return err
 }

@@ -200,3 +200,17 @@ func TestLatticeLogger(t *testing.T) {
 	}
 	assert.Equal(t, []string{"wrote", "checked"}, messages)
 }
+
+func TestVerifyReadsNoMoreOfALatticeFileThanOpen(t *testing.T) {
+	files := vfstest.New()
+	io := engine.DeclareIO("sim", engine.OnFS(files))
+	require.NoError(t, latWrite(t.Context(), io, "/cfg.ildg", engine.Write, 1, latPart{}))
+	before := files.BytesRead()
+	require.NoError(t, latTryOpen(t, "/cfg.ildg", engine.OnFS(files)))
+	opening := files.BytesRead() - before
+	report, err := io.Verify(t.Context(), "/cfg.ildg")
+	require.NoError(t, err)
+	assert.Len(t, report.Gauge, 1)
+	assert.Positive(t, report.Bytes)
+	assert.Equal(t, before+2*opening, files.BytesRead())
+}

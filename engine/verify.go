@@ -132,6 +132,9 @@ func (v *verifier) blocks(ctx context.Context, step backend.Step, name string) e
 }
 
 func (v *verifier) block(ctx context.Context, step backend.Step, block *backend.Block) error {
+	if backend.CheckedAtOpen(step) && step.Checked() {
+		return nil
+	}
 	threads := v.engine.reader.pace.Threads
 	if err := plan.Scan(plan.Stored(ctx, step, block), threads); err != nil || !block.Operator || step.Checked() {
 		return err

@@ -24,7 +24,7 @@ func (t Traces) Means(sites int) (plaquette, linkTrace float64) {
 
 // MeasureSlice sums over one time slice of nx by ny by nz sites, given the next.
 // The order of the sum, and so its rounding, does not depend on the threads.
-func MeasureSlice(nx, ny, nz int, slice, next []Site, threads int) (total Traces) {
+func MeasureSlice(nx, ny, nz int, slice, next []Site, threads int) Traces {
 	planes := make([]Traces, nz)
 	_ = parallel.Do(nz, threads, func(tasks *parallel.Tasks) error { // which cannot fail
 		for z, ok := tasks.Next(); ok; z, ok = tasks.Next() {
@@ -40,8 +40,31 @@ func MeasureSlice(nx, ny, nz int, slice, next []Site, threads int) (total Traces
 		}
 		return nil
 	})
-	for _, plane := range planes {
-		total.Add(plane)
+	return Total(planes)
+}
+
+// MeasureSlices sums over each time slice from first up to end, of a field whose
+// extents along x, y, z and t are dims. It holds two at a time, which load fills.
+func MeasureSlices(dims [4]int, first, end, threads int, load func(dst []Site, t int) error) (traces []Traces, err error) {
+	if first == end {
+		return nil, nil
+	}
+	sites := dims[0] * dims[1] * dims[2]
+	slice, next := make([]Site, sites), make([]Site, sites)
+	err = load(next, first)
+	for t := first; err == nil && t < end; t++ {
+		slice, next = next, slice
+		if err = load(next, (t+1)%dims[3]); err == nil {
+			traces = append(traces, MeasureSlice(dims[0], dims[1], dims[2], slice, next, threads))
+		}
+	}
+	return traces, err
+}
+
+// Total adds up the traces in order.
+func Total(traces []Traces) (total Traces) {
+	for _, t := range traces {
+		total.Add(t)
 	}
 	return total
 }

@@ -43,3 +43,10 @@ type RawField struct {
 	Encoding variable.Encoding
 	Shape    []int
 }
+
+// CheckedAtOpen reports whether a step is that of a lattice file. If it is also
+// Checked, Open has read all its bytes, and a Read checks nothing more.
+func CheckedAtOpen(step Step) bool {
+	_, ok := step.(interface{ CheckedAtOpen() })
+	return ok
+}

@@ -73,34 +73,19 @@ func (p *payload) sums(ctx context.Context, request *backend.Request, want latfi
 func (p *payload) means(ctx context.Context, request *backend.Request) (plaquette, linkTrace float64, err error) {
 	first, end := share(request.Team, p.field.Dims[3])
 	mine, err := p.traces(ctx, first, end, request.Threads)
-	total, err := together(ctx, request.Team, mine, err, func(parts [][]su3.Traces) (total su3.Traces, _ error) {
-		for _, slice := range slices.Concat(parts...) {
-			total.Add(slice)
-		}
-		return total, nil
+	total, err := together(ctx, request.Team, mine, err, func(parts [][]su3.Traces) (su3.Traces, error) {
+		return su3.Total(slices.Concat(parts...)), nil
 	})
 	plaquette, linkTrace = total.Means(p.field.Sites())
 	return plaquette, linkTrace, err
 }
 
-func (p *payload) traces(ctx context.Context, first, end, threads int) (traces []su3.Traces, err error) {
-	if first == end {
-		return nil, nil
-	}
-	whole, dims := p.field.In(su3.Whole), p.field.Dims
-	slice, next := make([]su3.Site, whole.Sites()/dims[3]), make([]su3.Site, whole.Sites()/dims[3])
-	load := func(t int) error {
-		_, err := inPieces(ctx, len(next), whole.SiteSize(), threads, func(first, n int, _, _ []byte, _ *latfile.Sums) error {
-			return p.as(&whole, raw.Bytes(next[first:first+n]), t%dims[3]*sliceSize(&whole)+first*whole.SiteSize())
+func (p *payload) traces(ctx context.Context, first, end, threads int) ([]su3.Traces, error) {
+	whole := p.field.In(su3.Whole)
+	return su3.MeasureSlices([4]int(whole.Dims), first, end, threads, func(dst []su3.Site, t int) error {
+		_, err := inPieces(ctx, len(dst), whole.SiteSize(), threads, func(first, n int, _, _ []byte, _ *latfile.Sums) error {
+			return p.as(&whole, raw.Bytes(dst[first:first+n]), t*sliceSize(&whole)+first*whole.SiteSize())
 		})
 		return err
-	}
-	err = load(first)
-	for t := first; err == nil && t < end; t++ {
-		slice, next = next, slice
-		if err = load(t + 1); err == nil {
-			traces = append(traces, su3.MeasureSlice(dims[0], dims[1], dims[2], slice, next, threads))
-		}
-	}
-	return traces, err
+	})
 }

@@ -161,6 +161,8 @@ type step struct{ *source }
 func (s step) Names() []string           { return slices.Sorted(maps.Keys(s.byName)) }
 func (step) Stored(*backend.Block) error { return nil }
 
+func (step) CheckedAtOpen() {}
+
 func (s step) Has(name string) bool {
 	_, ok := s.byName[name]
 	return ok
