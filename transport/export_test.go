@@ -1,9 +1,4 @@
 package transport
 
-// These are found at run time, so only a test notices when their other halves change.
-type (
-	DeviceComm = deviceComm
-	Event      = event
-)
-
-var NewEvent = newEvent
+// DeviceComm is found at run time, so only a test notices when its other half changes.
+type DeviceComm = deviceComm

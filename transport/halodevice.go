@@ -2,7 +2,6 @@ package transport
 
 import (
 	"context"
-	"reflect"
 	"runtime"
 
 	"github.com/paso/paso/internal/device"
@@ -18,33 +17,12 @@ type deviceComm interface {
 	ReceiveDevice(from, tag int, into device.Memory) Request
 }
 
-// event is a *gpu.Event, which this package cannot name without linking every
-// program that has ranks to the C library.
-type event interface {
-	Record(*memspace.Stream) error
-	Delay(*memspace.Stream) error
-	Close() error
-}
-
-// newEvent calls gpu.Device.NewEvent. It returns nil for a space that has no events.
-func newEvent(space memspace.Space) (event, error) {
-	method := reflect.ValueOf(space).MethodByName("NewEvent")
-	if !method.IsValid() {
-		return nil, nil
-	}
-	results := method.Call(nil)
-	if err, failed := results[1].Interface().(error); failed {
-		return nil, err
-	}
-	return results[0].Interface().(event), nil
-}
-
 // haloDevice is what a Halo needs when its fields are not on the host.
 type haloDevice struct {
 	driver device.Driver
 	direct deviceComm // nil if messages go through pinned memory
 	caller *memspace.Stream
-	ready  event // where the caller's stream was at the last Start
+	ready  device.Chain // nil if only the host can wait for the caller's stream
 }
 
 // openDevice returns nil for the host.
@@ -59,8 +37,8 @@ func openDevice(spec HaloSpec, comm Comm) (_ *haloDevice, err error) {
 	if direct, ok := comm.(deviceComm); ok && direct.Reaches(spec.Space) {
 		d.direct = direct
 	}
-	if d.caller != nil {
-		d.ready, err = newEvent(spec.Space)
+	if chainer, ok := d.driver.(device.Chainer); ok && d.caller != nil {
+		d.ready, err = chainer.NewChain()
 	}
 	return d, err
 }
@@ -73,10 +51,11 @@ func (d *haloDevice) follow(ctx context.Context, own *memspace.Stream) error {
 	case d.ready == nil:
 		return d.caller.Flush(ctx)
 	}
-	if err := d.ready.Record(d.caller); err != nil {
-		return err
+	caller := (*device.Stream)(d.caller).State()
+	if caller.Err != nil {
+		return caller.Err
 	}
-	return d.ready.Delay(own)
+	return d.ready.Order(caller.Queue, (*device.Stream)(own).State().Queue)
 }
 
 // stay keeps the goroutine on its thread until leave. MPI uses the thread's current

@@ -14,7 +14,6 @@ import (
 	"github.com/paso/paso/internal/device/devicetest"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/memspace"
-	"github.com/paso/paso/memspace/gpu"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/transport"
 )
@@ -143,12 +142,4 @@ func TestHaloRefusesAnotherSpace(t *testing.T) {
 	require.NoError(t, err)
 	_, err = transport.NewHalo[int32](ctx, transport.Self(), spec)
 	assert.ErrorIs(t, err, errs.ErrInvalid)
-}
-
-func TestHaloFindsADevicesEvents(t *testing.T) {
-	assert.Implements(t, (*transport.Event)(nil), new(gpu.Event))
-	_, want := gpu.Device{}.NewEvent()
-	_, got := transport.NewEvent(gpu.Device{})
-	require.Error(t, want)
-	assert.Equal(t, want, got)
 }

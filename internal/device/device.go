@@ -48,6 +48,18 @@ type Queue interface {
 	Close() error
 }
 
+// Chainer is a Driver whose queues can wait for each other while the host goes on.
+type Chainer interface {
+	NewChain() (Chain, error)
+}
+
+// Chain orders the work of two queues of one device, any number of times.
+type Chain interface {
+	// Order makes the later work of then wait for what first has so far.
+	Order(first, then Queue) error
+	Close() error
+}
+
 // Sealed is satisfied only by types that embed a Seal.
 type Sealed interface{ driver() Driver }
 

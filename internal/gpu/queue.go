@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/paso/paso/internal/device"
+	"github.com/paso/paso/internal/errs"
 )
 
 // Queue is a device.Queue: one of the device's streams.
@@ -143,4 +144,28 @@ func (e *Event) Close() error {
 		return nil
 	}
 	return e.Device.call(fnEventDestroy, handle)
+}
+
+var _ device.Chainer = (*Device)(nil)
+
+// NewChain returns an event.
+func (d *Device) NewChain() (device.Chain, error) {
+	event, err := d.NewEvent()
+	if err != nil {
+		return nil, err
+	}
+	return event, nil
+}
+
+// Order is Record in one queue and Delay of another.
+func (e *Event) Order(first, then device.Queue) error {
+	a, _ := first.(*Queue)
+	b, _ := then.(*Queue)
+	if a == nil || b == nil || a.Device != e.Device {
+		return errs.Invalid("gpu: the stream is not the device's")
+	}
+	if err := e.Record(a); err != nil {
+		return err
+	}
+	return e.Delay(b)
 }
