@@ -11,9 +11,19 @@ import (
 // fills. The slowest axis comes first, even with [ColumnMajor]. If several steps
 // are selected, a first axis counts them, and the rest must be the same in each.
 func (v *handle) MemoryShape(selectors ...Selector) ([]int, error) {
-	var shape []int
-	steps := 0
-	err := v.visit("MemoryShape", selectors, func(q *plan.Request) error {
+	shape, steps, err := v.stepShape("MemoryShape", selectors)
+	switch {
+	case err != nil:
+		return nil, err
+	case steps != 1:
+		shape = slices.Insert(shape, 0, steps)
+	}
+	return shape, nil
+}
+
+// stepShape returns the shape that a Get fills for each step, and how many steps it reads.
+func (v *handle) stepShape(call string, selectors []Selector) (shape []int, steps int, err error) {
+	err = v.visit(call, selectors, func(q *plan.Request) error {
 		extents := q.InOrder(q.Count)
 		if len(q.Within.Count) > 0 {
 			extents = q.Within.Count
@@ -26,11 +36,5 @@ func (v *handle) MemoryShape(selectors ...Selector) ([]int, error) {
 		}
 		return nil
 	})
-	switch {
-	case err != nil:
-		return nil, err
-	case steps != 1:
-		shape = slices.Insert(shape, 0, steps)
-	}
-	return shape, nil
+	return shape, steps, err
 }

@@ -2,8 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
-	"slices"
 
 	"github.com/paso/paso/engine/internal/plan"
 	"github.com/paso/paso/internal/device"
@@ -172,34 +170,4 @@ func (v *handle) measure(ctx context.Context, r *reader, c choice, unit int) (in
 		return inVariable(q.Number, v.info.Name, err)
 	})
 	return length, err
-}
-
-// Load reads a variable from a dataset on disk in one call, for scripts. Without
-// [AtStep] it reads the first step that has the variable. It returns the
-// cells, and the extents of what is selected in one step, which must be the
-// same in each.
-func Load[T any](ctx context.Context, path, name string, selectors ...Selector) (cells []T, shape []int, err error) {
-	r, err := DeclareIO("load").Open(ctx, path, ReadRandomAccess)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer func() { err = errors.Join(err, r.Close(ctx)) }()
-	v, err := InquireVariable[T](r, name)
-	if err != nil {
-		return nil, nil, err
-	}
-	err = v.visit("Load", selectors, func(q *plan.Request) error {
-		if shape != nil && !slices.Equal(shape, q.InOrder(q.Count)) {
-			return inVariable(q.Number, name, errs.Invalid("its extents change from %v to %v; load each step", shape, q.InOrder(q.Count)))
-		}
-		shape = slices.Clone(q.InOrder(q.Count))
-		return nil
-	})
-	if err == nil {
-		cells, err = v.Read(ctx, r, selectors...)
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	return cells, shape, nil
 }

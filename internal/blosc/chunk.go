@@ -13,8 +13,8 @@ import (
 // already are. Several goroutines may call it at once.
 type Source func(offset, size int, buffer *[]byte) ([]byte, error)
 
-// RawSegment is the size of the segments of data that is not in blocks.
-const RawSegment = 256 << 10
+// rawSegment is the size of the segments of data that is not in blocks.
+const rawSegment = 256 << 10
 
 // Chunk is a chunk whose header is sound. Several goroutines may use it at once.
 type Chunk struct {
@@ -51,7 +51,7 @@ func (c *Chunk) Stored() int { return c.stored }
 
 // Segment returns the range of the data that is decoded together with the byte at offset.
 func (c *Chunk) Segment(offset int) (start, end int) {
-	size := RawSegment
+	size := rawSegment
 	if c.hasBlocks() {
 		size = c.blockSize
 	}
@@ -69,7 +69,7 @@ func (c *Chunk) Decode(dst []byte, start int) error {
 	case c.special != 0:
 		err = c.fillSpecial(d, dst, start)
 	default:
-		err = c.source.Copy(dst, c.offset+c.length+start)
+		err = c.source.fill(dst, c.offset+c.length+start)
 	}
 	// Not deferred: after a fault in a mapped file, a codec is in no state to be used again.
 	decoders.Put(d)
@@ -79,8 +79,8 @@ func (c *Chunk) Decode(dst []byte, start int) error {
 	return nil
 }
 
-// Copy fills dst with the bytes from offset on.
-func (s Source) Copy(dst []byte, offset int) error {
+// fill fills dst with the bytes from offset on.
+func (s Source) fill(dst []byte, offset int) error {
 	buffer := borrowed.Get().(*[]byte)
 	*buffer = dst
 	data, err := s(offset, len(dst), buffer)
@@ -92,7 +92,7 @@ func (s Source) Copy(dst []byte, offset int) error {
 	return err
 }
 
-// borrowed saves Copy from allocating the slice header whose address a Source takes.
+// borrowed saves fill from allocating the slice header whose address a Source takes.
 var borrowed = sync.Pool{New: func() any { return new([]byte) }}
 
 var quietNaN = map[int][]byte{4: {0, 0, 0xc0, 0x7f}, 8: {0, 0, 0, 0, 0, 0, 0xf8, 0x7f}}

@@ -108,7 +108,7 @@ func (in Input) copyBlocks(blocks [][]byte, blockSize, threads int, take func(in
 				blocks[i] = take(size)
 			}
 			blocks[i] = blocks[i][:size]
-			if err := in.Source.Copy(blocks[i], in.Offset+i*blockSize); err != nil {
+			if err := in.Source.fill(blocks[i], in.Offset+i*blockSize); err != nil {
 				return err
 			}
 		}

@@ -60,17 +60,16 @@ func (*bloscEncoder) Accepts(Type, int) error { return nil }
 func (e *bloscEncoder) Encode(out *Output, block Bytes, a Array, threads int) error {
 	head := binary.LittleEndian.AppendUint64(appendHead(out.Take(bloscHead)[:0], codeBlosc), uint64(block.Size))
 	head = append(append(head, bloscVersion...), 0, 0, 0, 0)
-	source := blosc.Source(block.At)
 	if block.Size < e.threshold {
 		data := out.Take(block.Size)
 		out.Append(binary.LittleEndian.AppendUint32(head, 0), data)
-		return source.Copy(data, 0)
+		return block.Fill(data, 0)
 	}
 
 	limit := max(bloscChunkLimit-bloscChunkLimit%a.ElementSize, a.ElementSize)
 	out.Append(binary.LittleEndian.AppendUint32(head, uint32((block.Size-1)/limit+1)))
 	for offset := 0; offset < block.Size; offset += limit {
-		in := blosc.Input{Source: source, Offset: offset, Size: min(limit, block.Size-offset), ElementSize: a.ElementSize}
+		in := blosc.Input{Source: block.At, Offset: offset, Size: min(limit, block.Size-offset), ElementSize: a.ElementSize}
 		parts, err := e.options.Compress(in, min(threads, e.maxThreads), out.Take)
 		if err != nil {
 			return err
@@ -100,21 +99,8 @@ func openBlosc(frame Bytes, a Array) (Decoder, error) {
 	case frame.Size-bloscHead != size:
 		return nil, errs.Damaged("the Blosc frame holds %d bytes, and the block has %d", frame.Size-bloscHead, size)
 	}
-	return &bloscRaw{frame.At, size}, nil
+	return plainDecoder{frame, bloscHead}, nil
 }
-
-// bloscRaw is a frame without chunks.
-type bloscRaw struct {
-	frame blosc.Source
-	size  int
-}
-
-func (r *bloscRaw) Segment(offset int) (start, end int, err error) {
-	start = offset - offset%blosc.RawSegment
-	return start, min(start+blosc.RawSegment, r.size), nil
-}
-
-func (r *bloscRaw) Decode(dst []byte, start, _ int) error { return r.frame.Copy(dst, bloscHead+start) }
 
 // bloscChunks has Blosc's blocks for segments. ADIOS2 ends a full chunk in the middle of an element.
 type bloscChunks struct {

@@ -76,7 +76,11 @@ func checkSize(frame Bytes, offset int, a Array) error {
 	return nil
 }
 
-type plainDecoder struct{ frame Bytes }
+// plainDecoder is a frame that has the block as it is, behind so many bytes of head.
+type plainDecoder struct {
+	frame Bytes
+	head  int
+}
 
 func openPlain(frame Bytes, a Array) (Decoder, error) {
 	if err := checkSize(frame, headSize, a); err != nil {
@@ -85,16 +89,16 @@ func openPlain(frame Bytes, a Array) (Decoder, error) {
 	if frame.Size-plainHead != a.Size() {
 		return nil, errs.Damaged("the block's cells take %d bytes, and it has %d", a.Size(), frame.Size-plainHead)
 	}
-	return plainDecoder{frame}, nil
+	return plainDecoder{frame, plainHead}, nil
 }
 
 func (d plainDecoder) Segment(offset int) (start, end int, err error) {
 	start = offset - offset%plainSegment
-	return start, min(start+plainSegment, d.frame.Size-plainHead), nil
+	return start, min(start+plainSegment, d.frame.Size-d.head), nil
 }
 
 func (d plainDecoder) Decode(dst []byte, start, _ int) error {
-	return d.frame.Fill(dst, plainHead+start)
+	return d.frame.Fill(dst, d.head+start)
 }
 
 // whole is a Decoder of so many bytes, which has one segment.

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/engine/internal/plan"
 	"github.com/paso/paso/internal/device"
 	"github.com/paso/paso/internal/kernel"
 	"github.com/paso/paso/internal/parallel"
@@ -99,7 +98,7 @@ func (b *Block) Read(offset int, buffer []byte) ([]byte, error) {
 	if b.fetch == nil && b.Device() == nil {
 		return b.Piece(offset, buffer)
 	}
-	return plan.InPieces(b.Piece)(offset, buffer)
+	return backend.InPieces(b.Piece)(offset, buffer)
 }
 
 func (b *Block) merge(bounds *kernel.Range) {

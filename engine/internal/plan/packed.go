@@ -54,24 +54,7 @@ func open(ctx context.Context, step backend.Step, block *backend.Block, a operat
 
 // Stored returns the bytes of a block as they are stored.
 func Stored(ctx context.Context, step backend.Step, block *backend.Block) operate.Bytes {
-	return operate.Bytes{Size: block.Size, Read: InPieces(Fetch(ctx, step, block))}
-}
-
-// InPieces lets a fetch that is good for backend.PieceSize bytes take any number.
-func InPieces(fetch func(int, []byte) ([]byte, error)) func(int, []byte) ([]byte, error) {
-	pieces := operate.Bytes{Read: fetch}
-	return func(offset int, buffer []byte) ([]byte, error) {
-		if 0 < len(buffer) && len(buffer) <= backend.PieceSize {
-			return fetch(offset, buffer)
-		}
-		for piece := range slices.Chunk(buffer, backend.PieceSize) {
-			if err := pieces.Fill(piece, offset); err != nil {
-				return nil, err
-			}
-			offset += len(piece)
-		}
-		return buffer, nil
-	}
+	return operate.Bytes{Size: block.Size, Read: backend.InPieces(Fetch(ctx, step, block))}
 }
 
 // openPacked finds the pieces of the jobs that have an operator.
