@@ -151,7 +151,7 @@ func (m Mode) String() string {
 func (io *IO) Open(ctx context.Context, path string, mode Mode, options ...Option) (*Engine, error) {
 	e := &Engine{path: path, mode: mode}
 	if err := io.open(ctx, e, options); err != nil {
-		return nil, e.fail(err)
+		return nil, e.fail(io.adviseRepair(path, err))
 	}
 	return e, nil
 }

@@ -2,7 +2,7 @@ package engine
 
 import "math"
 
-// TaskOption is a setting for a job on a whole dataset: [Copy] or [IO.Verify].
+// TaskOption is a setting for a job on a whole dataset: [Copy], [IO.Verify] or [IO.Repair].
 // The zero TaskOption changes nothing.
 type TaskOption struct {
 	apply func(*task)
@@ -24,6 +24,7 @@ func OnProgress(report func(Progress)) TaskOption {
 type task struct {
 	progress Progress
 	report   func(Progress)
+	partial  bool // of Repair
 	subset
 }
 

@@ -100,7 +100,7 @@ In find and diff, 1 is "none found" or "different", and damage is 2.`,
 	}
 	root.Flags().Bool("version", false, "print the version") // without the -v that cobra would add, which is --var
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(newConvert(), newDiff(), newExport(), newFind(), newPlot(), newVerify())
+	root.AddCommand(newConvert(), newDiff(), newExport(), newFind(), newPlot(), newRepair(), newVerify())
 	return root
 }
 

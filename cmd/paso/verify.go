@@ -115,7 +115,9 @@ func newVerdict(path string, report engine.Report, err error) verdict {
 		v.Damage = append(v.Damage, entry)
 	}
 	if len(v.Damage) > 0 {
-		v.err = damagedError(path)
+		if v.err = damagedError(path); strings.HasPrefix(report.Dataset.Format, "BP") {
+			v.err = fmt.Errorf("%w; `paso repair` copies the intact steps to a new dataset", v.err)
+		}
 		if err != nil {
 			v.err = fmt.Errorf("%w, and the check stopped: %w", v.err, err)
 		}

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/paso/paso/engine"
+)
+
+func newRepair() *cobra.Command {
+	var asJSON, partial, columnMajor bool
+	cmd := &cobra.Command{
+		Use:   "repair IN OUT",
+		Short: "Copy the intact steps of a cut or damaged dataset to a new one",
+		Long: `Repair copies every intact step of IN, which may be BP5, BP4 or BP3, to a new BP5
+dataset, also if md.idx is lost or damaged. It says what it dropped and why, and
+which old step became which new one. It never changes IN. OUT appears, or takes
+the place of a dataset that is there, only when it is whole.
+
+A step is kept whole or dropped. --partial keeps the intact variables of a damaged
+step too, and data with no checksum that is only suspect.
+
+Steps that ADIOS2 wrote carry no checksum, so those that OUT gives them vouch only
+for the copy. Keep the report: it lists these steps, and those whose place in the
+data files had to be inferred.
+
+Exit status: 0 every step that was found is in OUT, 1 OUT was written but something
+is lost or suspect, 2 OUT was not written.`,
+		Example: `  paso repair run.bp saved.bp
+  paso repair --partial run.bp everything.bp
+  paso repair --json run.bp saved.bp | jq '.dropped'`,
+		Args: operands(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			report, err := repair(cmd, args[0], args[1], partial, columnMajor)
+			o := newOutcome(args[0], args[1], report, err)
+			if asJSON {
+				return errors.Join(o.err, printJSON(cmd.OutOrStdout(), o))
+			}
+			return errors.Join(o.err, o.printText(cmd.OutOrStdout()))
+		},
+	}
+	cmd.Flags().BoolVar(&partial, "partial", false, "keep the intact variables of damaged steps")
+	cmd.Flags().BoolVar(&columnMajor, "column-major", false, "if IN has lost its order of axes, take it to be Fortran's")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as one JSON object")
+	return cmd
+}
+
+func repair(cmd *cobra.Command, in, out string, partial, columnMajor bool) (engine.RepairReport, error) {
+	if err := checkApart(in, out); err != nil {
+		return engine.RepairReport{}, err
+	}
+	var order []engine.Option
+	if columnMajor {
+		order = append(order, engine.ColumnMajor())
+	}
+	progress, wipe := showProgress(cmd)
+	defer wipe()
+	options := []engine.TaskOption{engine.OnProgress(progress)}
+	if partial {
+		options = append(options, engine.KeepPartialSteps())
+	}
+	report, err := engine.DeclareIO("repair", order...).Repair(cmd.Context(), in, out, options...)
+	if errors.Is(err, engine.ErrDamaged) { // whose status would say that there is an OUT
+		err = fmt.Errorf("%s; %s was not written", err.Error(), out)
+	}
+	return report, err
+}
