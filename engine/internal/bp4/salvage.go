@@ -154,6 +154,12 @@ func (s *search) records() (records []byte, lost map[int]error) {
 	last := 0
 	for i := range s.parts {
 		p := &s.parts[i]
+		// Damage that leaves no room for a step of its own was a flush of one beside it.
+		if p.lost != nil && p.Step == 0 && last > 0 && i+1 < len(s.parts) {
+			if next := s.parts[i+1].Step; next == last || next == last+1 {
+				lost[last-1], p.Step = p.lost, next
+			}
+		}
 		if p.Step < max(last, 1) || p.Step > last+maxJump {
 			p.Step = last + 1
 		}

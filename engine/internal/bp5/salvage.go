@@ -133,7 +133,7 @@ func (s *salvager) walk() {
 		}
 	}
 	if gap >= 0 {
-		s.note(disk.NoteGap, gap)
+		s.note("the damage at step %d may have held more steps than one, so the old numbers after it may be too low", gap)
 	}
 }
 

@@ -2,6 +2,7 @@ package bp5
 
 import (
 	"cmp"
+	"errors"
 	"hash/maphash"
 	"slices"
 
@@ -136,11 +137,7 @@ func (t *tracer) extend(layouts []*layout, l *link) (further []*layout) {
 
 // conclude goes back from the layouts that got furthest, and gives each link its position or its doubt.
 func (t *tracer) conclude(layouts []*layout, chain []*link, anchored bool) {
-	// A layout that left the file early is no rival to one that statistics have confirmed since.
 	for _, l := range slices.Backward(chain) {
-		if whole := slices.DeleteFunc(slices.Clone(layouts), func(x *layout) bool { return x.cut }); slices.ContainsFunc(whole, l.witnesses) {
-			layouts = whole
-		}
 		first := layouts[0]
 		anchored = anchored || !slices.ContainsFunc(layouts, func(x *layout) bool { return !l.witnesses(x) })
 		switch l.reading, l.doubt = first.reading, nil; {
@@ -182,7 +179,12 @@ func (t *tracer) read(l *link, position int) *reading {
 	step := &salvagedStep{files: t.files, place: fixed{t.file, position - l.block.Location}}
 	step.Step = bpstep.Step{Records: l.step.Records, Data: step}
 	var err error
-	if r.confirmed, err = disk.CheckBounds(t.ctx, step, l.info, l.block, 1); err == nil {
+	if r.confirmed, err = disk.CheckBounds(t.ctx, step, l.info, l.block, 1); err == nil && l.block.Operator {
+		if _, frame := plan.Cells(t.ctx, step, l.info, l.block); !errors.Is(frame, errors.ErrUnsupported) {
+			err = frame
+		}
+	}
+	if err == nil {
 		stored := plan.Stored(t.ctx, step, l.block)
 		var sum maphash.Hash
 		sum.SetSeed(sumSeed)

@@ -37,9 +37,6 @@ type Salvaged struct {
 	ChangesErr error
 }
 
-// NoteGap is the note for damage that may have swallowed several steps.
-const NoteGap = "the damage at step %d may have held more steps than one, so the old numbers after it may be too low"
-
 // IsLoss reports whether an error is about stored bytes, and not about the program or its machine.
 func IsLoss(err error) bool {
 	return errors.Is(err, errs.ErrDamaged) || errors.Is(err, syscall.EIO) || errors.Is(err, errors.ErrUnsupported)
