@@ -38,7 +38,7 @@ func TestVerifyNamesEachDamagedStepAndVariable(t *testing.T) {
 	got := paso(t.Context(), "verify", path)
 	assert.Equal(t, exitDamaged, got.status)
 	assert.Regexp(t, `^damaged: step 0, variable "v".*\ndamaged: step 2, variable "u".*\n$`, got.stdout)
-	assert.Equal(t, "paso: "+path+" is damaged\n", got.stderr)
+	assert.Equal(t, "paso: "+path+" is damaged; `paso repair` copies the intact steps to a new dataset\n", got.stderr)
 
 	found := verifyJSON(t, path, exitDamaged).Damage
 	require.Len(t, found, 2)
