@@ -192,6 +192,7 @@ func (io *IO) request(ctx context.Context, e *Engine, options []Option) (request
 	request = backend.Request{
 		Path: e.path, Append: e.mode == Append, Replace: e.mode == Replace, Random: e.mode == ReadRandomAccess, Settings: io.settings,
 	}
+	request.FS = vfs.FromContext(ctx, request.FS)
 	for _, option := range options {
 		err = cmp.Or(err, option.applyTo(&request.Settings))
 	}

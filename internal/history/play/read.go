@@ -98,3 +98,12 @@ func readBlocks[T any](ctx context.Context, r *engine.Engine, v *engine.Variable
 	}
 	return blocks, nil
 }
+
+// Verify returns all that [engine.IO.Verify] has against a dataset.
+func Verify(ctx context.Context, io *engine.IO, path string) error {
+	report, err := io.Verify(ctx, path)
+	for _, damage := range report.Damage {
+		err = errors.Join(err, damage.Err)
+	}
+	return err
+}

@@ -8,10 +8,13 @@ import (
 	"slices"
 
 	"github.com/paso/paso/engine"
+	"github.com/paso/paso/internal/device"
 	"github.com/paso/paso/internal/history"
 	"github.com/paso/paso/internal/raw"
+	"github.com/paso/paso/memspace"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
+	"github.com/paso/paso/variable/operator"
 )
 
 // NewIO returns an IO for writing h: one that has its order of axes.
@@ -20,6 +23,18 @@ func NewIO(h history.History, options ...engine.Option) *engine.IO {
 		options = append([]engine.Option{engine.ColumnMajor()}, options...)
 	}
 	return engine.DeclareIO("play", options...)
+}
+
+// Compress has io put every array of h through op. The zero Operator changes nothing.
+func Compress(io *engine.IO, h history.History, op operator.Operator) (err error) {
+	for _, step := range h.Steps {
+		for _, v := range step.Variables {
+			if op.Name != "" && !v.Kind.IsValue() {
+				err = errors.Join(err, io.AddOperation(v.Name, op))
+			}
+		}
+	}
+	return err
 }
 
 // Write opens a dataset, writes one rank's share of every step, and closes it.
@@ -49,7 +64,12 @@ func WriteStep(ctx context.Context, io *engine.IO, w *engine.Engine, h history.H
 
 // PutStep is WriteStep without BeginStep and EndStep.
 func PutStep(ctx context.Context, io *engine.IO, w *engine.Engine, h history.History, step, rank int) error {
-	s, p := h.Steps[step], player{io, w, rank, h.ColumnMajor}
+	return PutStepFrom(ctx, nil, io, w, h, step, rank)
+}
+
+// PutStepFrom is PutStep with the arrays in a memory space, or in slices if that is nil.
+func PutStepFrom(ctx context.Context, space memspace.Space, io *engine.IO, w *engine.Engine, h history.History, step, rank int) error {
+	s, p := h.Steps[step], player{io, w, rank, h.ColumnMajor, space}
 	err := p.attributes(s.Attributes)
 	for piece := 0; err == nil && piece <= s.Flushes; piece++ {
 		err = p.piece(s.Variables, piece)
@@ -65,6 +85,7 @@ type player struct {
 	w           *engine.Engine
 	rank        int
 	columnMajor bool
+	space       memspace.Space
 }
 
 func (p player) attributes(set []variable.Attribute) (err error) {
@@ -175,6 +196,12 @@ func (t typed[T]) put(p player, info variable.Info, b history.Block) error {
 		if err := v.SetShape(p.dims(info.Shape)...); err != nil {
 			return err
 		}
+	}
+	if p.space != nil {
+		return withCopy(p.space, b.Data, func(copied memspace.Buffer[byte]) error {
+			memory := device.Buffer[byte](copied).Memory()
+			return v.PutBuffer(p.w, memspace.Buffer[T](device.BufferOf[T](memory)), engine.In(box))
+		})
 	}
 	// Both kinds of Put get their share, and Put's promise is put to the test.
 	if len(elements)%2 == 0 {
