@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"bytes"
 	"errors"
 	"strconv"
 	"testing"
@@ -75,4 +76,22 @@ func TestAppendKeepsTheTypeOfAVariable(t *testing.T) {
 	require.NoError(t, err)
 	require.ErrorIs(t, mark.PutValue(w, 1), engine.ErrInvalid)
 	require.NoError(t, w.Abandon(t.Context()))
+}
+
+func TestAppendDropsADamagedFormatThatNoKeptStepNeeds(t *testing.T) {
+	whole := diskWith(t, []int{1})
+	w := diskOpen(t, whole, engine.Append, nil)
+	extra := apiDefine[string](t, w.io, "extra")
+	require.NoError(t, errors.Join(w.begin(2), extra.PutValue(w.Engine, "new"), w.EndStep(w.ctx), w.Close(w.ctx)))
+	at := bytes.Index(diskBytes(t, whole, "mmd.0"), []byte("extra"))
+	diskWrite(t, whole, engine.Append, []int{3})
+	diskEdit(t, whole, "mmd.0", diskFlip(at, 1))
+
+	files := whole.Kill()
+	diskWrite(t, files, engine.Append, []int{4}, engine.AppendAfterSteps(1))
+	diskHas(t, files, []int{1, 4})
+
+	diskWrite(t, whole, engine.Append, []int{4}) // step 1 stays, so its format must, for whoever can mend it
+	diskEdit(t, whole, "mmd.0", diskFlip(at, 1))
+	diskHas(t, whole, []int{1, 2, 3, 4})
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"sort"
 
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine/internal/disk"
@@ -26,8 +27,10 @@ type keep struct {
 // nothing. It never drops a published step that the caller did not ask it to.
 func planAppend(dir directory, steps int) (_ *keep, err error) {
 	d, err := openDataset(dir)
-	if disk.LacksHeader(err) && isEmpty(dir, metadataFile) {
-		return nil, nil
+	if disk.LacksHeader(err) {
+		if empty, err := isEmpty(dir, metadataFile); empty || err != nil {
+			return nil, err
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -53,20 +56,27 @@ func planAppend(dir directory, steps int) (_ *keep, err error) {
 	if err := d.checkFormatsTail(steps); err != nil {
 		return nil, err
 	}
+	formats, err := d.neededFormats(steps)
+	if err != nil {
+		return nil, err
+	}
 	last, err := d.load(steps - 1)
 	return &keep{
 		log:   bpformat.Log{Header: d.header, Step: steps, Position: disk.MetadataEnd(d, steps)},
-		index: last.entry.IndexEnd(), formats: d.formatsSize, data: d.dataCuts(steps), last: last,
+		index: last.entry.IndexEnd(), formats: formats, data: d.dataCuts(steps), last: last,
 	}, err
 }
 
-func isEmpty(dir directory, name string) (empty bool) {
-	err := dir.with(name, os.O_RDONLY, func(f vfs.File) error {
+func isEmpty(dir directory, name string) (empty bool, err error) {
+	err = dir.with(name, os.O_RDONLY, func(f vfs.File) error {
 		size, err := f.Size()
 		empty = err == nil && size == 0
 		return err
 	})
-	return empty || errors.Is(err, fs.ErrNotExist)
+	if errors.Is(err, fs.ErrNotExist) {
+		return true, nil
+	}
+	return empty, err
 }
 
 // advise adds to an error how to go on from the last intact step below the given one.
@@ -92,6 +102,33 @@ func (d *dataset) checkFormatsTail(steps int) error {
 		}
 	}
 	return err
+}
+
+// neededFormats returns how much of mmd.0 to keep. A power cut can leave a damaged
+// entry of a step that is lost or dropped. That goes, with all behind it, if the
+// kept steps do without, or else the dataset would count as damaged for ever.
+func (d *dataset) neededFormats(steps int) (int, error) {
+	if !errors.Is(d.formatsError, errs.ErrDamaged) {
+		return d.formatsSize, nil
+	}
+	entries, err := d.ReadMeta(nil, disk.FormatsNumber, 0, d.formatsSize)
+	if err != nil {
+		return 0, err
+	}
+	length := sort.Search(len(entries), func(n int) bool {
+		_, err := new(bpformat.Formats).Load(entries[:n+1])
+		return errors.Is(err, errs.ErrDamaged)
+	})
+	all, sound := d.formats, new(bpformat.Formats)
+	size, _ := sound.Load(entries[:length]) // whatever is left to complain of stays as it is
+	d.formats, d.cached = sound, nil
+	defer func() { d.formats, d.cached = all, nil }()
+	for n := range steps {
+		if _, err := d.Changes(n); err != nil || d.checkStored(n) != nil {
+			return d.formatsSize, nil
+		}
+	}
+	return size, nil
 }
 
 // dataCuts returns how long each data file must stay for the first steps. It
