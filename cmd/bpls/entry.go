@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -110,6 +111,9 @@ func (e *entry) badWindow(format string, args ...any) error {
 // readBox calls put with the bytes of each element of a box of the shape. Cells
 // that nobody wrote are zero.
 func (e *entry) readBox(ctx context.Context, step int, box selection.Box, put func([]byte)) error {
+	if err := e.checkDensity(step, box); err != nil {
+		return err
+	}
 	if e.Type != variable.String {
 		return e.readPieces(ctx, step, engine.Selector{}, box, put)
 	}
@@ -118,6 +122,25 @@ func (e *entry) readBox(ctx context.Context, step int, box selection.Box, put fu
 		put([]byte(s))
 	}
 	return err
+}
+
+// A dump may have up to freeCells cells, or sparsest times as many as were written. One
+// changed byte in a shape that has no checksum would otherwise print zeros for years.
+const freeCells, sparsest = 1 << 20, 1000
+
+func (e *entry) checkDensity(step int, box selection.Box) error {
+	if box.Size() <= freeCells {
+		return nil
+	}
+	blocks, err := e.blocks(step)
+	written := 0
+	for _, block := range blocks {
+		if written += block.Box.Size(); written >= box.Size()/sparsest {
+			return err
+		}
+	}
+	return cmp.Or(err, fmt.Errorf("%s: step %d, variable %q: only %d of the %d cells to dump were written, so the shape may be damaged; "+
+		"add -D to dump its blocks, or choose at most %d cells with -s and -c", e.data.path, step, e.Name, written, box.Size(), freeCells))
 }
 
 // readBlock is readBox for a box inside one block.
