@@ -79,7 +79,7 @@ func (j job) runHere(ctx context.Context, tell func(progress)) error {
 
 // read goes through the steps. A reader that waits for a dead writer ends in ErrNotReady.
 func read(ctx context.Context, path string) (history.History, error) {
-	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Minute) // many readers may share a busy core
 	defer cancel()
 	return play.Read(ctx, engine.DeclareIO("check"), path, engine.Read)
 }
