@@ -59,6 +59,11 @@ func convert[D, S float32 | float64](dst []D, dstRows int, src []S, srcRows int)
 func thirdRow[D, S float32 | float64](row *[6]D, s *[12]S) {
 	at := func(i int) complex128 { return complex(float64(s[i]), float64(s[i+1])) }
 	a0, a1, a2, b0, b1, b2 := at(0), at(2), at(4), at(6), at(8), at(10)
-	c0, c1, c2 := a1*b2-a2*b1, a2*b0-a0*b2, a0*b1-a1*b0
+	c0, c1, c2 := times(a1, b2)-times(a2, b1), times(a2, b0)-times(a0, b2), times(a0, b1)-times(a1, b0)
 	row[0], row[1], row[2], row[3], row[4], row[5] = D(real(c0)), D(-imag(c0)), D(real(c1)), D(-imag(c1)), D(real(c2)), D(-imag(c2))
+}
+
+// times is a*b with the same bits on every processor: the conversions keep the compiler from fusing a product with a sum.
+func times(a, b complex128) complex128 {
+	return complex(float64(real(a)*real(b))-float64(imag(a)*imag(b)), float64(real(a)*imag(b))+float64(imag(a)*real(b)))
 }

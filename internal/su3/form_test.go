@@ -21,3 +21,12 @@ func TestEveryFormGivesTheLinksBack(t *testing.T) {
 		}
 	}
 }
+
+func TestTheThirdRowRoundsEachProduct(t *testing.T) {
+	const x = 1 + 0x1p-30 // a fused x*x - x*x leaves 2^-60
+	for _, b := range []complex128{complex(x, x), complex(x, -x)} {
+		rows, got := [][3]complex128{{0, complex(x, x), 0}, {0, 0, b}}, make([]Matrix, 1)
+		Convert(raw.Bytes(got), Whole, raw.Bytes(rows), Form{64, 2})
+		require.Contains(t, []complex128{2 + 0x1p-28, -(2 + 0x1p-28) * 1i}, got[0][2][0])
+	}
+}
