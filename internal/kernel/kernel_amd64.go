@@ -162,7 +162,7 @@ func widenAVX2(dst *float64, data []float32)
 //go:noescape
 func narrowAVX2(dst *float32, data []float64)
 
-// plaquetteAVX2 is plaquetteGo with fused multiplications.
+// plaquetteAVX2 is plaquetteGo, a row at a time.
 //
 //go:noescape
 func plaquetteAVX2(a *[3][3]complex128, b *[3][3]complex128, c *[3][3]complex128, d *[3][3]complex128) float64

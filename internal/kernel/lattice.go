@@ -1,6 +1,9 @@
 package kernel
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // Swap reverses each run of so many bytes: 4, 8, or 0 for none.
 func Swap(b []byte, size int) {
@@ -15,18 +18,29 @@ func swapGo(b []byte, size int) {
 	}
 }
 
-// Plaquette returns Re tr[a b (c d)†]. Its last bits depend on the kind of processor.
+// Plaquette returns Re tr[a b (c d)†], the same on every processor.
 func Plaquette(a, b, c, d *[3][3]complex128) float64 { return plaquette(a, b, c, d) }
 
-func plaquetteGo(a, b, c, d *[3][3]complex128) (sum float64) {
+// plaquetteGo fuses and adds exactly as the assembly does, since a file's header states the result.
+func plaquetteGo(a, b, c, d *[3][3]complex128) float64 {
+	var re, im [3]float64
 	for i := range 3 {
-		a0, a1, a2, c0, c1, c2 := a[i][0], a[i][1], a[i][2], c[i][0], c[i][1], c[i][2]
 		for j := range 3 {
-			p, q := a0*b[0][j]+a1*b[1][j]+a2*b[2][j], c0*d[0][j]+c1*d[1][j]+c2*d[2][j]
-			sum += real(p)*real(q) + imag(p)*imag(q)
+			p, q := rowTimesColumn(&a[i], b, j), rowTimesColumn(&c[i], d, j)
+			re[j], im[j] = math.FMA(real(p), real(q), re[j]), math.FMA(imag(p), imag(q), im[j])
 		}
 	}
-	return sum
+	return (re[0] + re[2] + re[1]) + (im[0] + im[2] + im[1])
+}
+
+func rowTimesColumn(row *[3]complex128, m *[3][3]complex128, column int) complex128 {
+	var reRe, reIm, imRe, imIm float64
+	for k, x := range row {
+		y := m[k][column]
+		reRe, reIm = math.FMA(real(x), real(y), reRe), math.FMA(real(x), imag(y), reIm)
+		imRe, imIm = math.FMA(imag(x), real(y), imRe), math.FMA(imag(x), imag(y), imIm)
+	}
+	return complex(reRe-imIm, reIm+imRe)
 }
 
 // Widen converts all of src.

@@ -30,7 +30,7 @@ func TestPlaquetteIsLikeItsTwin(t *testing.T) {
 		for i := range 36 {
 			m[i/9][i/3%3][i%3] = complex(random.NormFloat64(), random.NormFloat64())
 		}
-		require.InDelta(t, plaquetteGo(&m[0], &m[1], &m[2], &m[3]), Plaquette(&m[0], &m[1], &m[2], &m[3]), 1e-12)
+		require.Equal(t, plaquetteGo(&m[0], &m[1], &m[2], &m[3]), Plaquette(&m[0], &m[1], &m[2], &m[3]))
 	}
 }
 

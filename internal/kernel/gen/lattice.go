@@ -55,7 +55,7 @@ func productRow(a, b reg.Register, i int) (front, back reg.VecVirtual) {
 func plaquette() {
 	avo.TEXT("plaquetteAVX2", avo.NOSPLIT, "func(a, b, c, d *[3][3]complex128) float64")
 	avo.Pragma("noescape")
-	avo.Doc("plaquetteAVX2 is plaquetteGo with fused multiplications.")
+	avo.Doc("plaquetteAVX2 is plaquetteGo, a row at a time.")
 	load := func(name string) reg.Register { return avo.Load(avo.Param(name), avo.GP64()) }
 	a, b, c, d := load("a"), load("b"), load("c"), load("d")
 	front, back, multiply := avo.YMM(), avo.XMM(), avo.VMULPD
