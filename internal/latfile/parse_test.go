@@ -139,6 +139,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		"typesize -72 and datacount -4":                 limeWith(t, SciDAC, ">72<", ">-72<", "count>4", "count>-4"),
 		"typesize 4611686018427387976":                  limeWith(t, SciDAC, ">72<", ">4611686018427387976<"),
 		"split over files":                              limeWith(t, SciDAC, "<volfmt>0", "<volfmt>1"),
+		"one part of a field":                           limeWith(t, SciDAC, ">1.1</version><spacetime>", ">1.0</version><multifile>2</multifile><spacetime>"),
 		"states 18446744073709551615 bytes":             patched(ildg, 8, bytes.Repeat([]byte{255}, 8)...),
 		"needs 144 bytes, and the file has 3 left":      slices.Concat(ildg, []byte("end")),
 		"starts with 456789ab":                          slices.Concat(ildg, make([]byte, 512)),

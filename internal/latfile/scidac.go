@@ -101,7 +101,8 @@ func (l *limeReader) take(r *record) (err error) {
 		return l.takeChecksum(elements(r.text))
 	case privateFile:
 		e := elements(r.text)
-		if cmp.Or(e.First("volfmt"), "0") != "0" {
+		// Version 1.0 has the number of files instead of their format.
+		if cmp.Or(e.First("volfmt"), "0") != "0" || e.First("version") == "1.0" && cmp.Or(e.First("multifile"), "1") != "1" {
 			return errs.Unsupported("it is one part of a field that is split over files")
 		}
 		l.dims, err = parseExtents("dims in "+privateFile, strings.Fields(e.First("dims"))...)
