@@ -83,6 +83,11 @@ func describe(s latfile.Sums, kind latfile.Sum) string {
 	return fmt.Sprintf("%08x %08x", s.SciDAC[0], s.SciDAC[1])
 }
 
+// otherCauses says why a sound file may state another plaquette than that of a periodic lattice.
+var otherCauses = map[latfile.Format]string{
+	latfile.OpenQCD: "; with SF or open-SF boundaries that is expected, and LatticeCheck=Sums reads the file unchecked",
+}
+
 // checkMeans leaves what it finds in attributes.
 func (s *source) checkMeans(ctx context.Context, p *payload) error {
 	plaquette, linkTrace, err := p.means(ctx, &s.request)
@@ -94,7 +99,7 @@ func (s *source) checkMeans(ctx context.Context, p *payload) error {
 		found        float64
 	}{{"plaquette", p.field.Plaquette, plaquette}, {"link_trace", p.field.LinkTrace, linkTrace}} {
 		if mean.stated != "" && !latfile.Agrees(mean.stated, mean.found) {
-			return errs.Damaged("the file states the %s %.40q, and its payload has %.12g", mean.name, mean.stated, mean.found)
+			return errs.Damaged("the file states the %s %.40q, and its payload has %.12g%s", mean.name, mean.stated, mean.found, otherCauses[s.file.Format])
 		}
 		s.attributes = append(s.attributes,
 			variable.Attribute{Name: p.field.Name + "/" + mean.name, Type: variable.Float64, Data: raw.Bytes([]float64{mean.found})})
