@@ -69,7 +69,8 @@ func DataFiles(n int) Option {
 	return setCount("DataFiles", n, func(s *backend.Settings) *int { return &s.DataFiles })
 }
 
-// RanksPerFile is [DataFiles] as a ratio. It counts only if that is not given.
+// RanksPerFile is [DataFiles] as a ratio: the number of ranks divided by n, rounded down,
+// and at least 1. It counts only if that is not given.
 func RanksPerFile(n int) Option {
 	return setCount("RanksPerFile", n, func(s *backend.Settings) *int { return &s.RanksPerFile })
 }

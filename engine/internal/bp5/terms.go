@@ -33,7 +33,7 @@ func dataFiles(ranks int, s *backend.Settings) int {
 	case s.DataFiles > 0 || s.Aggregators > 0:
 		files = max(s.DataFiles, s.Aggregators)
 	case s.RanksPerFile > 0:
-		files = (ranks-1)/s.RanksPerFile + 1
+		files = max(ranks/s.RanksPerFile, 1)
 	}
 	return min(files, ranks)
 }
