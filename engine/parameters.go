@@ -50,8 +50,8 @@ var parameters = withUnused(map[string]parameter{
 	"AppendAfterSteps":            integer(AppendAfterSteps),
 	"AsyncWrite":                  asyncWrite,
 	"Checksums":                   onOff(Checksums),
-	"ControlInterface":            text(NetworkInterface),
-	"DataInterface":               text(NetworkInterface),
+	"ControlInterface":            anInterface(func(i *backend.Interfaces) *string { return &i.Control }),
+	"DataInterface":               anInterface(func(i *backend.Interfaces) *string { return &i.Data }),
 	"FirstTimestepPrecious":       onOff(FirstStepPrecious),
 	"FlattenSteps":                onOff(FlattenSteps),
 	"IgnoreFlattenSteps":          onOff(IgnoreFlattenSteps),
@@ -62,7 +62,7 @@ var parameters = withUnused(map[string]parameter{
 	"LatticeReadBack":             onOff(LatticeReadBack),
 	"LatticeRows":                 integer(LatticeRows),
 	"MaxOpenFilesAtOnce":          integer(MaxOpenFiles),
-	"NetworkInterface":            text(NetworkInterface),
+	"NetworkInterface":            anInterface(func(i *backend.Interfaces) *string { return &i.Network }),
 	"NumAggregators":              integer(aggregators),
 	"NumSubFiles":                 integer(DataFiles),
 	"OpenTimeoutSecs":             seconds(OpenTimeout),
@@ -161,6 +161,12 @@ func asyncWrite(value string) (Option, string) {
 
 func text(option func(string) Option) parameter {
 	return func(value string) (Option, string) { return option(value), "" }
+}
+
+func anInterface(which func(*backend.Interfaces) *string) parameter {
+	return text(func(name string) Option {
+		return set(func(s *backend.Settings) { *which(&s.Stream.Interfaces) = name })
+	})
 }
 
 func oneOf(options map[string]Option) parameter {

@@ -17,7 +17,7 @@ const StockProtocol = "StockProtocol"
 func init() {
 	backends[StockProtocol] = backend.Backend{
 		Create: func(ctx context.Context, request backend.Request) (backend.Sink, error) {
-			request.Stream.Interface = "127.0.0.1"
+			request.Stream.Interfaces = backend.Interfaces{Network: "127.0.0.1"}
 			return sst.Backend.Create(ctx, request)
 		},
 		Open: func(ctx context.Context, request backend.Request) (backend.Source, error) {

@@ -65,7 +65,7 @@ func Distribute(d Distribution) Option {
 // address. "127.0.0.1" keeps it on this host. The default is what the variable
 // ADIOS2_IP or ADIOS2_INTERFACE says, or else the first interface that leads off the host.
 func NetworkInterface(name string) Option {
-	return set(func(s *backend.Settings) { s.Stream.Interface = name })
+	return set(func(s *backend.Settings) { s.Stream.Interfaces = backend.Interfaces{Network: name} })
 }
 
 // SharedMemory says whether two paso ends on one Linux host share the steps' memory. By default they do.

@@ -44,13 +44,23 @@ func TestStreamOpenTimesOut(t *testing.T) {
 func TestStreamListensWhereItIsTold(t *testing.T) {
 	for _, parameter := range []string{"NetworkInterface", "ControlInterface", "DataInterface"} {
 		for value, words := range map[string]string{"nowhere0": `no interface "nowhere0"`, "::1": "must be an IPv4 address"} {
-			err := apiSecond(streamTCP.io(t, parameter, value, "RendezvousReaderCount", "0").Open(t.Context(), apiPath(t), engine.Write))
+			err := apiSecond(streamTCP.io(t, "NetworkInterface", "", parameter, value, "RendezvousReaderCount", "0").Open(t.Context(), apiPath(t), engine.Write))
 			apiRefused(t, err, engine.ErrInvalid, words)
 		}
 	}
 	contact, err := os.ReadFile(streamTCP.writer(t, apiPath(t), "NetworkInterface", "127.0.0.1").Name() + ".sst")
 	require.NoError(t, err)
 	assert.Contains(t, string(contact), `"address":"127.0.0.1:`)
+}
+
+func TestStreamPrefersOneInterfaceInAnyOrder(t *testing.T) {
+	for _, pair := range [][2]string{{"ControlInterface", "NetworkInterface"}, {"ControlInterface", "DataInterface"}, {"NetworkInterface", "DataInterface"}} {
+		for _, order := range [][]string{{pair[0], "chosen0", pair[1], "other0"}, {pair[1], "other0", pair[0], "chosen0"}} {
+			io := streamTCP.io(t, append(order, "RendezvousReaderCount", "0")...)
+			apiRefused(t, apiSecond(io.Open(t.Context(), apiPath(t), engine.Write)), engine.ErrInvalid, `no interface "chosen0"`)
+			apiRefused(t, apiSecond(io.Open(t.Context(), apiPath(t), engine.Write, engine.NetworkInterface("option0"))), engine.ErrInvalid, `no interface "option0"`)
+		}
+	}
 }
 
 func TestStreamBlocksAtItsQueueLimit(t *testing.T) {

@@ -1,6 +1,9 @@
 package backend
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // StreamSettings are the settings of engine SST.
 type StreamSettings struct {
@@ -17,7 +20,7 @@ type StreamSettings struct {
 	LatestOnly bool
 
 	// Of both:
-	Interface      string
+	Interfaces     Interfaces
 	NoSharedMemory bool
 	Secure         bool
 	PeerTimeout    time.Duration
@@ -52,3 +55,9 @@ type ReaderCounters struct {
 	Steps, Held int
 	Bytes       int64
 }
+
+// Interfaces is ADIOS2's three ways to say where a stream listens.
+type Interfaces struct{ Control, Network, Data string }
+
+// Chosen returns the one at which ADIOS2 would be contacted, or else the one for its data.
+func (i Interfaces) Chosen() string { return cmp.Or(i.Control, i.Network, i.Data) }

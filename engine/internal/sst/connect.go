@@ -118,7 +118,7 @@ func (c *connector) attempt(ctx context.Context) (shared wire.Writer, err error)
 // listen makes the end for a writer that is ADIOS2.
 func (c *connector) listen(found contact) error {
 	ip, err := evpath.LocalAddress(found.stock)
-	if name := c.request.Stream.Interface; name != "" && err == nil {
+	if name := c.request.Stream.Interfaces.Chosen(); name != "" && err == nil {
 		ip, err = chooseAddress(name)
 	}
 	if err == nil {

@@ -64,7 +64,7 @@ func (s *station) open(ctx context.Context, request backend.Request) error {
 
 // listen returns the rank's addresses.
 func (s *station) listen(settings *backend.Settings, handle int, credentials native.Credentials) (w wire.Writer, err error) {
-	ip, err := chooseAddress(cmp.Or(settings.Stream.Interface, os.Getenv("ADIOS2_IP"), os.Getenv("ADIOS2_INTERFACE")))
+	ip, err := chooseAddress(cmp.Or(settings.Stream.Interfaces.Chosen(), os.Getenv("ADIOS2_IP"), os.Getenv("ADIOS2_INTERFACE")))
 	if err != nil {
 		return nil, err
 	}
