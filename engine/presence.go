@@ -5,22 +5,27 @@ import (
 	"math"
 	"sync"
 
+	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/internal/errs"
 )
 
 // presence remembers which steps have the variables that were asked about. It
 // looks at no more steps than an answer needs.
 type presence struct {
-	mutex sync.Mutex
-	names map[string]*stepList
+	mutex  sync.Mutex
+	names  map[string]*stepList
+	census census
 }
+
+// fewNames is how many are searched for one by one.
+const fewNames = 4
 
 type stepList struct {
 	steps   []int
 	scanned int
 }
 
-func (p *presence) reset() { p.names = nil }
+func (p *presence) reset() { p.names, p.census = nil, census{} }
 
 // stepsOf returns the steps that have a variable: at least the first want of
 // them, if there are that many. The result must not be changed.
@@ -41,16 +46,29 @@ func (r *reader) stepsOf(name string, want int) ([]int, error) {
 		list = new(stepList)
 		p.names[name] = list
 	}
-	for total := r.archive.Len(); len(list.steps) < want && list.scanned < total; list.scanned++ {
-		has, err := r.archive.Has(list.scanned, name)
-		if err != nil {
-			return list.steps, inStep(list.scanned, err)
+	for total := r.archive.Len(); len(list.steps) < want && list.scanned < total; {
+		n, err := p.next(r.archive, name, list.scanned)
+		if list.scanned = n; err != nil {
+			return list.steps, inStep(n, err)
 		}
-		if has {
-			list.steps = append(list.steps, list.scanned)
+		if n < total {
+			list.steps, list.scanned = append(list.steps, n), n+1
 		}
 	}
 	return list.steps, nil
+}
+
+// next returns the first step from number n on that has a name or cannot be read, or else the number of steps.
+func (p *presence) next(archive backend.Archive, name string, n int) (int, error) {
+	if len(p.names) > fewNames {
+		return p.census.next(archive, name, n)
+	}
+	for total := archive.Len(); n < total; n++ {
+		if has, err := archive.Has(n, name); has || err != nil {
+			return n, err
+		}
+	}
+	return n, nil
 }
 
 // anyStepOf returns some intact step that has a variable. It tries the last
@@ -62,6 +80,13 @@ func (r *reader) anyStepOf(name string) (int, error) {
 		n := i - 1
 		if i < 2 {
 			n = i * (total - 1)
+		}
+		if i == 2 && damage == nil {
+			if steps, err := r.stepsOf(name, 1); len(steps) > 0 {
+				return steps[0], nil
+			} else if err == nil {
+				break
+			}
 		}
 		step, err := r.at(n)
 		switch {

@@ -31,17 +31,12 @@ func (d *dataset) init(files *disk.Files, reader disk.Reader) {
 // WriterDied cannot tell, as ADIOS2 takes no lock.
 func (*dataset) WriterDied() bool { return false }
 
-func (d *dataset) At(n int) (backend.Step, error) {
-	s, _, err := d.reader.Load(n)
-	return s, err
-}
-
 func (d *dataset) Damage() error {
 	if err := d.reader.LostSteps(); err != nil || d.reader.Len() == 0 {
 		return err
 	}
 	last := d.reader.Len() - 1
-	s, err := d.At(last)
+	s, _, err := d.reader.Load(last)
 	if err == nil {
 		err = s.(*step).checkStored()
 	}
@@ -80,7 +75,7 @@ func (d *dataset) arrayKind(name string) variable.Kind {
 	defer d.kindsMutex.Unlock()
 	var v backend.Variable
 	for n := 0; d.kinds[name] == 0 && n < d.reader.Len(); n++ {
-		if s, err := d.At(n); err == nil {
+		if s, _, err := d.reader.Load(n); err == nil {
 			if found, _ := s.(*step).Step.Variable(name, &v); found && (v.Kind == variable.GlobalArray || v.Kind == variable.LocalArray) {
 				d.kinds[name] = v.Kind
 			}

@@ -56,12 +56,6 @@ func (d *dataset) withFormats(entry *bpformat.Entry, decode func() error) error 
 	return disk.In(formatsFile, err)
 }
 
-// At implements backend.Archive.
-func (d *dataset) At(n int) (backend.Step, error) {
-	s, _, err := d.Load(n)
-	return s, err
-}
-
 // Load implements disk.Reader.
 func (d *dataset) Load(n int) (backend.Step, []byte, error) {
 	s, err := d.load(n)

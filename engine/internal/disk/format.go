@@ -21,13 +21,12 @@ type Format struct {
 type Reader interface {
 	// These are as in backend.Archive.
 	Len() int
-	At(n int) (backend.Step, error)
 	Has(n int, name string) (bool, error)
 	Changes(n int) ([]variable.Attribute, error)
 	Damage() error
 	Dataset() backend.Dataset
 
-	// Load is At that also returns the bytes of the step's extent, even if they are damaged.
+	// Load returns a step and the bytes of its extent, even if they are damaged.
 	Load(n int) (backend.Step, []byte, error)
 	// Extent returns where step n is in the metadata file.
 	Extent(n int) (position, size int)
@@ -51,8 +50,9 @@ type Reader interface {
 // dataset is a Reader and its files.
 type dataset struct {
 	Reader
-	files  *Files
-	format int
+	files     *Files
+	format    int
+	revisited revisited
 }
 
 var errPlainFile = errs.Unsupported("it is a plain file, but not of format BP3, and a BP4 or BP5 dataset is a directory")
@@ -71,7 +71,7 @@ func openDataset(place Place, formats []Format) (*dataset, error) {
 		if i == len(formats) {
 			err = errPlainFile
 		} else if formats[i].Recognizes(files) {
-			d := &dataset{formats[i].New(files), files, i}
+			d := &dataset{Reader: formats[i].New(files), files: files, format: i}
 			if err = d.Refresh(); err == nil {
 				return d, nil
 			}

@@ -116,7 +116,7 @@ func (m *mirror) apply(r *wire.Reader) error {
 			_ = m.files.Close() // nothing was written
 		}
 		format := r.Int()
-		m.dataset = &dataset{m.formats[format].New(files), files, format}
+		m.dataset = &dataset{Reader: m.formats[format].New(files), files: files, format: format}
 	}
 	err := m.Take(r)
 	for m.files.given = m.files.given[:0]; r.More(); {
