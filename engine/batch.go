@@ -5,7 +5,6 @@ import (
 	"context"
 	"sync"
 
-	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/plan"
 	"github.com/paso/paso/engine/internal/transcode"
 	"github.com/paso/paso/internal/device"
@@ -18,8 +17,8 @@ type batch struct {
 	plan *plan.Plan
 	used int // bytes, or strings, of the caller's slice that the last Get takes
 
-	variable     backend.Variable
-	from         backend.Step     // has variable, or is nil
+	decoded
+	aside        []decoded        // the oldest first
 	codec        *transcode.Codec // of variable, or nil
 	request      plan.Request
 	start, count []int

@@ -11,19 +11,6 @@ import (
 	"github.com/paso/paso/variable"
 )
 
-// load decodes a variable, unless it is the one that the batch last had. With
-// many writers, that spares Inquire, Shape and Get a walk through all blocks each.
-func (b *batch) load(step backend.Step, name string) (found bool, err error) {
-	if b.from == step && b.variable.Name == name {
-		return true, nil
-	}
-	b.from = nil
-	if found, err = step.Variable(name, &b.variable); found && err == nil {
-		b.from = step
-	}
-	return found, err
-}
-
 // origin is the start of a box with any number of axes.
 var origin [selection.MaxDims]int
 
@@ -54,7 +41,7 @@ func (b *batch) locate(r *reader, v *handle, c *choice, n int) (*plan.Request, e
 func (b *batch) selectCells(c *choice, o order) error {
 	q, stored := &b.request, &b.variable
 	frame := selection.Box{Start: origin[:len(stored.Shape)], Count: stored.Shape}
-	q.Blocks = stored.Blocks
+	q.Blocks, q.Index = stored.Blocks, &b.index
 	switch blocks := len(stored.Blocks); {
 	case !c.hasBlock && stored.Kind == variable.LocalArray && blocks != 1:
 		return errs.Invalid("it is a local array of %d blocks; choose one with BlockID", blocks)

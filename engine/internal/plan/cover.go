@@ -11,7 +11,15 @@ func Holes(r *Request) []selection.Box { return new(Plan).cover(r) }
 func (p *Plan) cover(r *Request) []selection.Box {
 	p.parts, p.coords = p.parts[:0], p.coords[:0]
 	cells := selection.Box{Count: r.Count}.Size()
-	for i := range r.Blocks {
+	near, indexed := r.Index.near(r)
+	candidates := len(r.Blocks)
+	if indexed {
+		candidates = len(near)
+	}
+	for i := range candidates {
+		if indexed {
+			i = near[i]
+		}
 		box, ok := p.overlap(r, r.Blocks[i].Box)
 		if !ok {
 			continue

@@ -27,6 +27,7 @@ type Request struct {
 	// Blocks are those that may supply cells, the first of which has the number FirstBlock.
 	Blocks     []backend.Block
 	FirstBlock int
+	Index      *Index // of all the variable's blocks, or nil
 	// Box is in the blocks' coordinates. Every Stride-th cell of it is taken,
 	// which makes an array of shape Count.
 	Box           selection.Box

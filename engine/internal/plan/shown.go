@@ -81,15 +81,19 @@ func newTree(parts []part) *tree {
 	return &tree{part{box, max(low.block, high.block)}, low, high}
 }
 
+func (t *tree) misses(box selection.Box) bool {
+	for axis, start := range box.Start {
+		if start >= t.box.Start[axis]+t.box.Count[axis] || t.box.Start[axis] >= start+box.Count[axis] {
+			return true
+		}
+	}
+	return false
+}
+
 // over appends the boxes of later blocks that overlap p. It stops at one that hides all of p.
 func (t *tree) over(p part, boxes []selection.Box) (_ []selection.Box, hidden bool) {
-	if t.block <= p.block {
+	if t.block <= p.block || t.misses(p.box) {
 		return boxes, false
-	}
-	for axis, start := range p.box.Start {
-		if start >= t.box.Start[axis]+t.box.Count[axis] || t.box.Start[axis] >= start+p.box.Count[axis] {
-			return boxes, false
-		}
 	}
 	if t.low == nil {
 		return append(boxes, t.box), t.box.Contains(p.box)
