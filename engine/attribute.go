@@ -87,11 +87,18 @@ func InquireAttributeArray[T any](scope Scope, name string, selectors ...Selecto
 // [InquireAttribute] would give. With [ErrDamaged], it returns them as they
 // were before the damaged step.
 func (e *Engine) Attributes(selectors ...Selector) ([]variable.Attribute, error) {
+	return e.AttributesSince(0, selectors...)
+}
+
+// AttributesSince is [Engine.Attributes] for only those that were defined or
+// changed in step first or later. Its time does not grow with the others, so it
+// suits a loop over steps that each add some.
+func (e *Engine) AttributesSince(first int, selectors ...Selector) ([]variable.Attribute, error) {
 	n, err := e.attributeStep(selectors)
 	if err != nil {
 		return nil, err
 	}
-	attributes, err := e.reader.attributesAt(n)
+	attributes, err := e.reader.attributesAt(first, n)
 	return attributes, e.fail(err)
 }
 
@@ -123,5 +130,5 @@ func ofAttribute(name string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("attribute %q: %w", name, err)
+	return fmt.Errorf("attribute %q: %w", shortened(name), err)
 }

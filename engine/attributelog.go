@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"maps"
 	"slices"
 	"sort"
 	"sync"
@@ -19,6 +18,13 @@ type attributeLog struct {
 	folded int                // the steps below this number are in
 	// history is set if values has every change, and not just the latest.
 	history bool
+	// journal has the changes in the order of their steps. Without history it loses overwritten ones.
+	journal []change
+}
+
+type change struct {
+	name string
+	step int
 }
 
 type dated struct {
@@ -26,7 +32,7 @@ type dated struct {
 	step int
 }
 
-func (l *attributeLog) reset() { l.values, l.folded = nil, 0 }
+func (l *attributeLog) reset() { l.values, l.journal, l.folded = nil, nil, 0 }
 
 // fold takes in the changes of step n.
 func (l *attributeLog) fold(source backend.Source, n int) error {
@@ -46,6 +52,10 @@ func (l *attributeLog) fold(source backend.Source, n int) error {
 			values = values[:0]
 		}
 		l.values[a.Name] = append(values, dated{a, n})
+		l.journal = append(l.journal, change{a.Name, n})
+	}
+	if !l.history && len(l.journal) > 2*len(l.values) {
+		l.journal = slices.DeleteFunc(l.journal, func(c change) bool { return l.values[c.name][0].step != c.step })
 	}
 	l.folded = n + 1
 	return nil
@@ -89,13 +99,24 @@ func (r *reader) attributeAt(name string, n int) (variable.Attribute, error) {
 	return a, nil
 }
 
-func (r *reader) attributesAt(n int) ([]variable.Attribute, error) {
+// changed returns the sorted names of the attributes that changed in steps first to last.
+func (l *attributeLog) changed(first, last int) []string {
+	var names []string
+	for i := sort.Search(len(l.journal), func(i int) bool { return l.journal[i].step >= first }); i < len(l.journal) && l.journal[i].step <= last; i++ {
+		names = append(names, l.journal[i].name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// attributesAt returns as of step n the attributes that have changed from step first on.
+func (r *reader) attributesAt(first, n int) ([]variable.Attribute, error) {
 	l := &r.attributes
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	err := l.reach(r.source, n)
 	var attributes []variable.Attribute
-	for _, name := range slices.Sorted(maps.Keys(l.values)) {
+	for _, name := range l.changed(first, n) {
 		if a, ok := l.at(name, n); ok {
 			a.Data, a.Strings = slices.Clone(a.Data), slices.Clone(a.Strings)
 			attributes = append(attributes, a)

@@ -109,7 +109,7 @@ func (c *copier) variables(ctx context.Context, n int) error {
 func (c *copier) attributes(n int) error {
 	changes, err := c.r.reader.source.Changes(n)
 	if err = inStep(n, err); err == nil && c.progress.Steps == 0 {
-		changes, err = c.r.reader.attributesAt(n)
+		changes, err = c.r.reader.attributesAt(0, n)
 	}
 	for _, a := range changes {
 		c.w.writer.io.attributes.set(a)

@@ -56,7 +56,15 @@ func ofVariable(name string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("variable %q: %w", name, err)
+	return fmt.Errorf("variable %q: %w", shortened(name), err)
+}
+
+// shortened keeps a name that is past the limit from flooding a message.
+func shortened(name string) string {
+	if len(name) > maxName {
+		return name[:80] + "..."
+	}
+	return name
 }
 
 func inVariable(step int, name string, err error) error {

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -23,12 +22,13 @@ type differ struct {
 	tolerance                     tolerance
 	quiet, json, ignoreAttributes bool
 
-	a, b     side
-	report   diffReport
-	names    map[string]bool // of the variables and attributes seen
-	progress engine.Progress
-	draw     func(engine.Progress)
-	wipe     func()
+	a, b       side
+	report     diffReport
+	attributes attributeDiff
+	names      map[string]bool // of the variables and attributes seen
+	progress   engine.Progress
+	draw       func(engine.Progress)
+	wipe       func()
 }
 
 func newDiff() *cobra.Command {
@@ -76,7 +76,9 @@ Exit status: 0 same, 1 different, 2 damage or any other failure.`,
 func (d *differ) run(cmd *cobra.Command) error {
 	d.draw, d.wipe = showProgress(cmd)
 	d.names, d.report = map[string]bool{}, newDiffReport(d.a.path, d.b.path)
+	d.attributes.standing = map[string]standing{}
 	err := d.compare(cmd)
+	d.attributes.finish()
 	if d.report.Same = err == nil && len(d.report.Differences) == 0; err != nil {
 		d.report.Error = err.Error()
 	}
@@ -157,27 +159,7 @@ func (d *differ) step(ctx context.Context) error {
 	if d.ignoreAttributes {
 		return nil
 	}
-	return d.attributes()
-}
-
-func (d *differ) attributes() error {
-	inA, errA := d.a.r.Attributes(engine.AtStep(d.a.step))
-	inB, errB := d.b.r.Attributes(engine.AtStep(d.b.step))
-	if err := cmp.Or(errA, errB); err != nil {
-		return err
-	}
-	for name, p := range pairs(inA, inB, func(a *variable.Attribute) string { return a.Name }) {
-		owner := name[:max(strings.LastIndexByte(name, '/'), 0)]
-		if d.names[name] = true; !d.choice.hasVariable(name) && !d.choice.hasVariable(owner) {
-			continue
-		}
-		if only := p.only(); only != "" {
-			d.report.note(topic{What: "attribute", Name: name, Only: only}, d.a.step)
-		} else if a, b, differ := d.tolerance.attributes(p.a, p.b); differ {
-			d.report.note(topic{What: "attribute", Name: name}, d.a.step).between(a, b)
-		}
-	}
-	return nil
+	return d.compareAttributes()
 }
 
 // A pair is what A and B have under one name. One of them may be nil.

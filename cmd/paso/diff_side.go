@@ -21,6 +21,9 @@ type side struct {
 	next func() (int, error, bool)
 	step int
 
+	// attributes has the changes of the steps before attributesFrom.
+	attributes     map[string]*variable.Attribute
+	attributesFrom int
 	// Inquiring anew in each step would search the dataset each time.
 	arrays map[string]array
 	// The slab that was read last is in one of these.

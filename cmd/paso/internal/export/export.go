@@ -7,6 +7,7 @@ package export
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"io"
 	"iter"
@@ -76,6 +77,7 @@ type exporter struct {
 	planSteps  int
 	lastStep   int // of those that the plan is made of
 	attributes []variable.Attribute
+	noted      int             // the changes of the steps before this one have been looked at
 	changed    map[string]bool // the attributes that were reported to change
 
 	columns  []table.Column
@@ -154,13 +156,12 @@ func (e *exporter) open() (err error) {
 
 // noteChanges reports the attributes of step n that the metadata does not have.
 func (e *exporter) noteChanges(n int) error {
-	now, err := e.Reader.Attributes(engine.AtStep(n))
+	now, err := e.Reader.AttributesSince(e.noted, engine.AtStep(n))
+	e.noted = n + 1
 	kept := e.attributes
 	for _, a := range now {
-		for len(kept) > 0 && kept[0].Name < a.Name {
-			kept = kept[1:]
-		}
-		same := len(kept) > 0 && kept[0].Name == a.Name && slices.Equal(kept[0].Data, a.Data) && slices.Equal(kept[0].Strings, a.Strings)
+		i, same := slices.BinarySearchFunc(kept, a.Name, func(k variable.Attribute, name string) int { return cmp.Compare(k.Name, name) })
+		same = same && slices.Equal(kept[i].Data, a.Data) && slices.Equal(kept[i].Strings, a.Strings)
 		if !same && !e.changed[a.Name] {
 			e.changed[a.Name] = true
 			e.Note("attribute %q is different in step %d; the metadata is that of step %d", a.Name, n, e.lastStep)

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/paso/paso/engine"
+	"github.com/paso/paso/variable"
+)
+
+// attributeDiff looks only at attributes that have changed, since a dataset can add some in every step.
+type attributeDiff struct {
+	// standing has the differences that still hold. Their later steps are counted when they lapse.
+	standing map[string]standing
+	// steps is how many were compared, and last is A's number for the last of them.
+	steps, last int
+}
+
+type standing struct {
+	*difference
+	counted int // what steps was once the difference had been noted
+}
+
+func (d *attributeDiff) lapse(name string) {
+	if s, ok := d.standing[name]; ok {
+		s.Steps, s.LastStep = s.Steps+d.steps-s.counted, d.last
+		delete(d.standing, name)
+	}
+}
+
+func (d *attributeDiff) finish() {
+	for name := range d.standing {
+		d.lapse(name)
+	}
+}
+
+// changes brings s.attributes up to the side's step, and returns those that are new or different.
+func (s *side) changes() ([]variable.Attribute, error) {
+	changed, err := s.r.AttributesSince(s.attributesFrom, engine.AtStep(s.step))
+	if s.attributesFrom = s.step + 1; s.attributes == nil {
+		s.attributes = map[string]*variable.Attribute{}
+	}
+	for _, a := range changed {
+		s.attributes[a.Name] = &a
+	}
+	return changed, err
+}
+
+func (d *differ) compareAttributes() error {
+	inA, errA := d.a.changes()
+	inB, errB := d.b.changes()
+	if err := cmp.Or(errA, errB); err != nil {
+		return err
+	}
+	for name := range pairs(inA, inB, func(a *variable.Attribute) string { return a.Name }) {
+		owner := name[:max(strings.LastIndexByte(name, '/'), 0)]
+		if d.names[name] = true; !d.choice.hasVariable(name) && !d.choice.hasVariable(owner) {
+			continue
+		}
+		d.attributes.lapse(name)
+		if found := d.attribute(name); found != nil {
+			d.attributes.standing[name] = standing{found, d.attributes.steps + 1}
+		}
+	}
+	d.attributes.steps, d.attributes.last = d.attributes.steps+1, d.a.step
+	return nil
+}
+
+// attribute notes and returns the difference in one attribute, if there is any.
+func (d *differ) attribute(name string) *difference {
+	p := pair[variable.Attribute]{d.a.attributes[name], d.b.attributes[name]}
+	if only := p.only(); only != "" {
+		return d.report.note(topic{What: "attribute", Name: name, Only: only}, d.a.step)
+	}
+	a, b, differ := d.tolerance.attributes(p.a, p.b)
+	if !differ {
+		return nil
+	}
+	found := d.report.note(topic{What: "attribute", Name: name}, d.a.step)
+	found.between(a, b)
+	return found
+}
