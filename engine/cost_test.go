@@ -13,6 +13,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/paso/paso/engine"
+	"github.com/paso/paso/internal/campaign"
 	"github.com/paso/paso/internal/vfs"
 	"github.com/paso/paso/internal/vfs/vfstest"
 )
@@ -95,13 +96,10 @@ func diskDescriptors() int {
 	return len(open)
 }
 
-// PASO_LONG=1 runs 100,000 cycles.
+// With -long it runs 100,000 cycles.
 func TestOpenAndCloseLeaveNothing(t *testing.T) {
 	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
-	cycles := 1000
-	if os.Getenv("PASO_LONG") != "" {
-		cycles = 100_000
-	}
+	cycles := campaign.Size(1000, 100_000)
 	path := filepath.Join(t.TempDir(), "run.bp")
 	cycle := func(n int) {
 		w, err := diskTryOpen(t, vfs.OS, path, engine.Append, engine.AppendAfterSteps(n%2))
