@@ -54,7 +54,7 @@ func salvageOf(r disk.Reader, lost map[int]error) *disk.Salvage {
 		if err := lost[n]; err != nil {
 			return disk.Salvaged{Err: err, ChangesErr: err}
 		}
-		s.Step, s.Err = r.At(n)
+		s.Step, _, s.Err = r.Load(n)
 		s.Changes, s.ChangesErr = r.Changes(n)
 		return s
 	}}
