@@ -252,6 +252,17 @@ func TestADamagedBP4RecordSparesTheOtherSteps(t *testing.T) {
 	assert.Equal(t, []int32{2}, apiRead[int32](t, r, "step"))
 }
 
+func TestADamagedBP4StepNumberMakesUpNoSteps(t *testing.T) {
+	path := olderCopy(t, "bp4_basic")
+	index, err := os.OpenFile(filepath.Join(path, "md.idx"), os.O_WRONLY, 0)
+	require.NoError(t, err)
+	require.NoError(t, errors.Join(apiSecond(index.WriteAt([]byte{1}, 130)), index.Close()))
+	r := apiOpen(t, engine.DeclareIO("reader"), path, engine.ReadRandomAccess)
+	require.Equal(t, 3, r.NumSteps())
+	apiRefused(t, apiSecond(r.Variables(engine.AtStep(1))), engine.ErrDamaged, "step 1", "md.idx")
+	assert.Equal(t, []int32{2}, apiRead[int32](t, r, "step", engine.AtStep(2)))
+}
+
 func TestAReaderFlattensOlderFormats(t *testing.T) {
 	for _, name := range []string{"bp3_basic", "bp4_basic"} {
 		for _, mode := range []engine.Mode{engine.Read, engine.ReadRandomAccess} {

@@ -25,6 +25,10 @@ var BP4 = disk.Format{
 	New: func(files *disk.Files) disk.Reader {
 		d := new(directory)
 		d.init(files, d)
+		d.index.Metadata = func(position, size int) []byte {
+			bytes, _ := files.ReadMeta(nil, disk.MetadataNumber, position, size) // the step reports a failure
+			return bytes
+		}
 		return d
 	},
 }

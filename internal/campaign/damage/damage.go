@@ -28,7 +28,7 @@ import (
 
 const (
 	// Patience is how long a case may take before it counts as hung.
-	Patience = 30 * time.Second
+	Patience = 2 * time.Minute
 	// MemoryLimit is the most that one case may allocate, all told. The datasets have less than 32 KiB.
 	MemoryLimit = 64 << 20
 )

@@ -108,7 +108,7 @@ func judge(d damage.Dataset, c damage.Case, intact, readings []*reading, verdict
 	errs := allErrors(readings)
 	if verdict == nil {
 		if len(errs) > 0 {
-			return fmt.Errorf("Verify missed this: %w", errs[0])
+			return fmt.Errorf("this escaped Verify: %w", errs[0])
 		}
 		return nil
 	}

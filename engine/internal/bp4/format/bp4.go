@@ -60,9 +60,12 @@ const RecordSize = 64
 
 // Index is BP4's md.idx. Extend must not overlap with other calls, nor DecodeStep with itself.
 type Index struct {
-	Header  Header
-	records []byte
-	steps   []extent
+	Header Header
+	// Metadata returns as much as it can of a part of md.0. If it is set, Extend
+	// believes a gap in the numbers only if the step's writer gave the same number.
+	Metadata func(position, size int) []byte
+	records  []byte
+	steps    []extent
 	// floor is where the next sound record can start.
 	floor int
 	// number is that of the last step, and empty how many steps the gaps have made.
@@ -93,7 +96,8 @@ func (x *Index) Extend(more []byte) {
 func (x *Index) add(record int) {
 	number, at := x.record(record)
 	gap := max(number-x.number-1, 0)
-	if number < 1 || gap > maxEmptySteps-x.empty || !at.inOrder() || at.groups < max(x.floor, len(x.Header)) {
+	if number < 1 || gap > maxEmptySteps-x.empty || !at.inOrder() || at.groups < max(x.floor, len(x.Header)) ||
+		gap > 0 && x.contradicted(number, at) {
 		x.steps = append(x.steps, extent{start: x.floor, end: x.floor, record: record, malformed: true})
 		x.number++
 		return
@@ -110,6 +114,21 @@ func (x *Index) add(record int) {
 	}
 	x.steps = append(x.steps, extent{start: at.groups, end: at.end, record: record, records: 1, afterGap: gap > 0})
 	x.number, x.empty = number, x.empty+gap
+}
+
+// contradicted reports whether md.0 has another number for a step. One changed
+// bit in a record would otherwise make up a million steps, all empty and sound.
+func (x *Index) contradicted(number int, at indexes) bool {
+	if x.Metadata == nil {
+		return false
+	}
+	// A group has two names, and a few numbers.
+	c := cursor{bytes: x.Metadata(at.groups, min(at.variables-at.groups, 3*OrderSize))}
+	if c.take(groupsHead); !c.more() {
+		return false
+	}
+	g, err := readGroup(&c)
+	return err == nil && g.step != number
 }
 
 // Records returns all that Extend has taken in.
