@@ -225,11 +225,23 @@ func (s scene) survivesPowerCut(ctx context.Context, told progress) (damaged boo
 	if err := has.Diff(got); err != nil {
 		return false, err
 	}
+	// Verify also sees bytes that no read needs, such as the frame of a compressed block with no cells.
+	if n > 0 {
+		report, err := engine.DeclareIO("check").Verify(ctx, s.Path)
+		if err != nil {
+			return false, err
+		}
+		if d := report.Damage; len(d) > 0 && 0 <= d[0].Step && d[0].Step < n {
+			if damaged, n = true, d[0].Step; n < least {
+				return false, fmt.Errorf("a synced step is damaged: %w", d[0].Err)
+			}
+		}
+	}
 	keep := -1
 	if damaged {
 		keep = n
 	}
-	_, err = s.goOn(ctx, has, keep)
+	_, err = s.goOn(ctx, has.First(n), keep)
 	return damaged, err
 }
 
