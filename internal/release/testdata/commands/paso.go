@@ -1,0 +1,8 @@
+package main
+
+import "os"
+
+func init() {
+	printAPIOfCommand(newRoot())
+	os.Exit(0)
+}

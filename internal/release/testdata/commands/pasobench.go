@@ -1,0 +1,8 @@
+package main
+
+import "os"
+
+func init() {
+	printAPIOfCommand(rootCommand())
+	os.Exit(0)
+}
