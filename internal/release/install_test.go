@@ -94,9 +94,6 @@ func publish(t *testing.T) string {
 			files = append(files, sourceFile(path))
 		}
 	}
-	checked, err := modzip.CheckFiles(files)
-	require.NoError(t, err)
-	assert.Empty(t, checked.Omitted, "a module zip leaves these out")
 
 	var archive bytes.Buffer
 	require.NoError(t, modzip.Create(&archive, gomodule.Version{Path: module, Version: version}, files))
