@@ -84,7 +84,7 @@ func dependencies(t *testing.T) string {
 
 // publish returns a module proxy that has the files which git would commit.
 func publish(t *testing.T) string {
-	listed, err := checkout().command(t, "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard").Output()
+	listed, err := checkout().command(t, "git", "ls-files", "-z", "--deduplicate", "--cached", "--others", "--exclude-standard").Output()
 	if err != nil || len(listed) == 0 {
 		testenv.Missing(t, "git, and a checkout of paso")
 	}
