@@ -1,9 +1,7 @@
 // Package bpformat turns the bytes of ADIOS2's BP5 format into structs and back.
 // It knows nothing of paths or processes.
 //
-// Programs use package engine. This one is the layer below it, and is the only
-// exception to paso's promise of a stable API: the bytes that it writes stay
-// readable by every later release, but its Go names may change in any.
+// Programs use package engine. This is the layer below it, for tools that look at the bytes themselves.
 //
 // A dataset is a directory:
 //
