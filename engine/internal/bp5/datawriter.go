@@ -3,7 +3,6 @@ package bp5
 import (
 	"errors"
 	"os"
-	"sync"
 
 	"github.com/paso/paso/engine/internal/disk"
 	"github.com/paso/paso/internal/vfs"
@@ -18,14 +17,6 @@ type dataWriter struct {
 	start, size int
 	opened      int // the file's size at that time
 	reserved    int // how far the file system has set blocks aside
-
-	behind struct {
-		sync.WaitGroup
-		data   []byte
-		offset int
-		err    error
-		store  func() // made once, so that a step allocates nothing
-	}
 }
 
 func (w *dataWriter) open(dir directory, n int, shared bool) (err error) {
@@ -58,30 +49,11 @@ func (w *dataWriter) Store(data []byte, offset int) error {
 	return err
 }
 
-func (w *dataWriter) StoreBehind(data []byte, offset int) {
-	b := &w.behind
-	if b.data, b.offset = data, offset; b.store == nil {
-		b.store = func() {
-			defer b.Done()
-			b.err = w.Store(b.data, b.offset)
-		}
-	}
-	b.Add(1)
-	go b.store()
-}
-
-func (w *dataWriter) Wait() (err error) {
-	w.behind.Wait()
-	err, w.behind.err = w.behind.err, nil
-	return err
-}
-
 // keep ends the step, whose data trim then leaves alone.
 func (w *dataWriter) keep() { w.start = w.size }
 
 // trim removes the open step's data, and gives reserved space back.
 func (w *dataWriter) trim() error {
-	w.behind.Wait()
 	if w.shared || max(w.size, w.reserved) == w.start {
 		return nil
 	}

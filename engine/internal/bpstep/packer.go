@@ -28,15 +28,6 @@ type DeviceOutput interface {
 	Place(driver device.Driver, offset, size int) (device.Memory, error)
 }
 
-// SlowOutput is an Output whose Store is worth leaving to another core: with a thousand
-// small arrays a step, a file's writes take as long as the Puts.
-type SlowOutput interface {
-	// StoreBehind starts a Store, and borrows data until Wait, which comes before any other call.
-	StoreBehind(data []byte, offset int)
-	// Wait returns, once, the error of the last StoreBehind.
-	Wait() error
-}
-
 const (
 	// Blocks below smallBlock are gathered, and stored once they make a piece.
 	smallBlock = 64 << 10
@@ -47,7 +38,6 @@ const (
 // Packer turns Puts into data and records. It allocates nothing in the steady state.
 type Packer struct {
 	out      Output
-	slow     SlowOutput // out, if it is one and there is another core
 	settings backend.Settings
 	alone    bool // no other rank writes
 	seal     bpformat.Seal
@@ -55,9 +45,6 @@ type Packer struct {
 	stored  int    // bytes of this step that out has
 	pending []byte // and those that follow them
 	table   []byte // of a large block
-	// spare takes turns with pending, and is being stored if behind is set.
-	spare  []byte
-	behind bool
 
 	// One of each for every writer that this process stands in for. The first `writers` are in use.
 	encoders      []*bpformat.Encoder
@@ -67,16 +54,11 @@ type Packer struct {
 
 // NewPacker returns a packer whose dimensions are stored as request.ColumnMajor says.
 func NewPacker(out Output, request backend.Request) *Packer {
-	p := &Packer{out: out, settings: request.Settings, alone: request.Team.Alone() && request.Spread <= 1}
-	if request.Threads > 1 {
-		p.slow, _ = out.(SlowOutput)
-	}
-	return p
+	return &Packer{out: out, settings: request.Settings, alone: request.Team.Alone() && request.Spread <= 1}
 }
 
 // Begin starts a step, and drops whatever is left of an unfinished one.
 func (p *Packer) Begin(seal bpformat.Seal) {
-	_ = p.wait() // that step is not wanted
 	for _, e := range p.encoders[:p.writers] {
 		e.Discard()
 	}
@@ -158,45 +140,31 @@ func (p *Packer) gather(block *backend.Block, payload backend.Payload) error {
 	p.seal.Sum(table, data, block.Location)
 	if len(p.pending) >= backend.PieceSize {
 		// Ending on a multiple of the piece size lets the page cache use its largest pages.
-		return p.store(len(p.pending)-(p.out.Start()+p.Size())%backend.PieceSize, p.slow != nil)
+		return p.store(len(p.pending) - (p.out.Start()+p.Size())%backend.PieceSize)
 	}
 	return nil
 }
 
 // Flush stores the small blocks that have been gathered.
-func (p *Packer) Flush() error { return p.store(len(p.pending), false) }
+func (p *Packer) Flush() error { return p.store(len(p.pending)) }
 
 // store passes on the first n pending bytes.
-func (p *Packer) store(n int, behind bool) (err error) {
-	if err := p.wait(); err != nil || n == 0 {
-		return err
+func (p *Packer) store(n int) error {
+	if n == 0 {
+		return nil
 	}
 	if err := p.out.Extend(p.stored + n); err != nil {
 		return err
 	}
-	data, rest := p.pending[:n], p.pending[n:]
-	if p.behind = behind; behind {
-		p.slow.StoreBehind(data, p.stored)
-		p.pending, p.spare = p.spare, p.pending
-	} else {
-		err = p.out.Store(data, p.stored)
-	}
-	p.stored, p.pending = p.stored+n, append(p.pending[:0], rest...)
+	err := p.out.Store(p.pending[:n], p.stored)
+	p.stored, p.pending = p.stored+n, append(p.pending[:0], p.pending[n:]...)
 	return err
-}
-
-func (p *Packer) wait() error {
-	if !p.behind {
-		return nil
-	}
-	p.behind = false
-	return p.slow.Wait()
 }
 
 // Finish stores the rest of the step's data. It returns the records of each
 // writer, which last until the next call, and appends their new formats to formats.
 func (p *Packer) Finish(changes []variable.Attribute, formats []byte) ([]bpformat.Contribution, []byte, error) {
-	if err := p.store(len(p.pending), p.behind); err != nil {
+	if err := p.Flush(); err != nil {
 		return nil, nil, err
 	}
 	for i, e := range p.encoders[:p.writers] {
@@ -208,5 +176,5 @@ func (p *Packer) Finish(changes []variable.Attribute, formats []byte) ([]bpforma
 	}
 	contributions := p.contributions[:p.writers]
 	p.writers = 0
-	return contributions, formats, p.wait()
+	return contributions, formats, nil
 }

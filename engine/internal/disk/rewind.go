@@ -6,6 +6,7 @@ import (
 	"errors"
 	"hash/crc32"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/paso/paso/internal/errs"
@@ -19,6 +20,9 @@ import (
 // that includes a CRC over its random salt; with ADIOS2, min and max.
 const fingerprintSize = 256
 
+// fingerprints saves a follower an allocation in every step.
+var fingerprints = sync.Pool{New: func() any { return new([fingerprintSize]byte) }}
+
 // fingerprintOf goes by as much of the end of an extent of that size as the file had.
 func fingerprintOf(metadata []byte, size int) uint32 {
 	return crc32.ChecksumIEEE(metadata[min(max(size-fingerprintSize, 0), len(metadata)):])
@@ -27,7 +31,9 @@ func fingerprintOf(metadata []byte, size int) uint32 {
 // stands reports whether what is now in the place of an extent has the given fingerprint.
 func (f *Files) stands(position, size int, fingerprint uint32) (bool, error) {
 	skip := max(size-fingerprintSize, 0)
-	end, err := f.ReadMeta(nil, MetadataNumber, position+skip, size-skip)
+	spare := fingerprints.Get().(*[fingerprintSize]byte)
+	defer fingerprints.Put(spare)
+	end, err := f.ReadMeta(spare[:], MetadataNumber, position+skip, size-skip)
 	return err == nil && crc32.ChecksumIEEE(end) == fingerprint, err
 }
 

@@ -15,8 +15,6 @@ import (
 	"github.com/paso/paso/internal/vfs/vfstest"
 )
 
-// These are about the work that goes on behind the caller's back, on another core.
-
 func TestAFailedWriteOfSmallBlocksCostsItsStep(t *testing.T) {
 	const blocks, cells = 300, 400 // nearly four pieces
 	for n, more := 0, true; more; n++ {
@@ -30,7 +28,7 @@ func TestAFailedWriteOfSmallBlocksCostsItsStep(t *testing.T) {
 			for i := 0; i < blocks && err == nil; i++ {
 				err = u.Put(w, apiRamp(ended+i*cells, cells))
 			}
-			if step == 1 && err == nil { // with a write under way
+			if step == 1 && err == nil { // with some of it written
 				err = w.AbortStep(t.Context())
 			} else if err = errors.Join(err, w.EndStep(t.Context())); err == nil {
 				ended++
