@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -136,7 +137,7 @@ func TestFollowALiveBP4Writer(t *testing.T) {
 	want.Steps = slices.DeleteFunc(want.Steps, func(s history.Step) bool { return len(s.Variables) == 0 })
 	writer := judge.StartWriter(t, path, want)
 	writer.Step()
-	r := apiOpen(t, engine.DeclareIO("reader"), path, engine.Read)
+	r := apiOpen(t, engine.DeclareIO("reader"), path, engine.Read, engine.OpenTimeout(time.Minute))
 	assert.True(t, r.Dataset().Unfinished)
 	var seen history.History
 	for n := range want.Steps {

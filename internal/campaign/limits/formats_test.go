@@ -78,9 +78,17 @@ func TestBP4EmptySteps(t *testing.T) {
 	const fixture, number = "2.12.1/bp4_basic.bp", 64
 	written, err := lastStep(t, testenv.Fixture(fixture))
 	require.NoError(t, err)
-	steps, _ := lastStep(t, withWord(t, fixture, number, uint64(written+1<<20)))
+	path := withWord(t, fixture, number, uint64(written+1<<20))
+	// The writer's own number must agree. It ends 8 bytes before the variables, whose position the record has.
+	index, err := os.ReadFile(filepath.Join(path, "md.idx"))
+	require.NoError(t, err)
+	metadata, err := os.ReadFile(filepath.Join(path, "md.0"))
+	require.NoError(t, err)
+	le.PutUint32(metadata[le.Uint64(index[len(index)-number+24:])-12:], uint32(written+1<<20))
+	require.NoError(t, os.WriteFile(filepath.Join(path, "md.0"), metadata, 0o666))
+	steps, _ := lastStep(t, path)
 	require.Equal(t, written+1<<20, steps)
-	path := withWord(t, fixture, number, 1<<50)
+	path = withWord(t, fixture, number, 1<<50)
 	refused(t, "md.idx", mib, func() error {
 		_, err := lastStep(t, path)
 		return err
