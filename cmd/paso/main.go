@@ -82,7 +82,8 @@ func newRoot() *cobra.Command {
 		Long: `Paso works on whole ADIOS2 datasets. To list or print what one holds, use bpls.
 
 Exit status: 0 good, 1 a dataset is damaged, 2 any other failure, 130 interrupted.
-In find and diff, 1 is "none found" or "different", and damage is 2.`,
+In find and diff, 1 is "none found" or "different", and damage is 2.
+In repair, 1 is "written, with loss".`,
 		Example: `  paso verify run.bp
   paso convert run.bp archive/run.bp`,
 		Version: build.Version(),
