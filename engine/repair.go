@@ -91,7 +91,7 @@ func openRemains(request backend.Request, out string, mistake error) (*disk.File
 	if resolved, err := filepath.EvalSymlinks(target); err == nil {
 		target = resolved
 	}
-	for _, written := range []string{target, target + ".replacing"} {
+	for _, written := range []string{target, target + DraftSuffix} {
 		a, errA := os.Stat(path)
 		b, errB := os.Stat(written)
 		if written == path || errA == nil && errB == nil && os.SameFile(a, b) {
