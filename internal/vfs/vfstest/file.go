@@ -1,11 +1,11 @@
 package vfstest
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
-	"slices"
 	"syscall"
 
 	"github.com/paso/paso/internal/errs"
@@ -15,11 +15,12 @@ import (
 const maxSize = 1 << 32
 
 type file struct {
-	fs     *FS
-	node   *node
-	name   string
-	access int // os.O_RDONLY, O_WRONLY or O_RDWR
-	closed bool
+	fs       *FS
+	node     *node
+	contents fileContents
+	name     string
+	access   int // os.O_RDONLY, O_WRONLY or O_RDWR
+	closed   bool
 }
 
 // check refuses a closed file, and one that was opened for the wrong access.
@@ -50,13 +51,12 @@ func (f *file) do(op Op, run func() error) error {
 
 func (f *file) ReadAt(dst []byte, offset int64) (n int, err error) {
 	err = f.do(Op{Kind: OpRead, Offset: offset, Length: len(dst)}, func() error {
-		data := f.node.data
-		n = copy(dst, data[min(offset, int64(len(data))):])
+		n, err = f.contents.read(dst, int(min(offset, maxSize)))
 		f.fs.bytesRead.Add(int64(n))
-		if n < len(dst) {
+		if err == nil && n < len(dst) {
 			return io.EOF
 		}
-		return nil
+		return err
 	})
 	return n, err
 }
@@ -75,29 +75,22 @@ func (f *file) WriteAt(src []byte, offset int64) (int, error) {
 		return 0, op.wrap(err)
 	}
 	if len(src) > 0 {
-		f.resize(max(len(f.node.data), int(offset)+len(src)))
-		copy(f.node.data[offset:], src)
+		if err := f.contents.write(src, int(offset)); err != nil {
+			return 0, op.wrap(err)
+		}
 	}
 	return len(src), op.wrap(fault)
 }
 
-func (f *file) resize(size int) {
-	kept := min(size, len(f.node.data))
-	f.node.data = slices.Grow(f.node.data[:kept], size-kept)[:size]
-	clear(f.node.data[kept:])
-	f.fs.notify(f.node)
-}
-
 func (f *file) Truncate(size int64) error {
 	return f.do(Op{Kind: OpTruncate, Offset: size}, func() error {
-		f.resize(int(size))
-		return nil
+		return f.contents.truncate(int(size))
 	})
 }
 
 func (f *file) Size() (size int64, err error) {
 	err = f.do(Op{Kind: OpSize}, func() error {
-		size = int64(len(f.node.data))
+		size = int64(f.contents.size())
 		return nil
 	})
 	return size, err
@@ -105,7 +98,10 @@ func (f *file) Size() (size int64, err error) {
 
 func (f *file) Sync() error {
 	return f.do(Op{Kind: OpSync}, func() error {
-		f.node.syncedData = slices.Clone(f.node.data)
+		if err := f.contents.writeBack(); err != nil {
+			return err
+		}
+		f.node.syncedData = bytes.Clone(f.node.data)
 		return nil
 	})
 }
@@ -121,6 +117,7 @@ func (f *file) Lock() (bool, error) {
 			return errs.ErrLocked
 		}
 		f.node.holder = f
+		f.contents.revalidate()
 		return nil
 	})
 	if errors.Is(err, errors.ErrUnsupported) {
@@ -156,6 +153,9 @@ func (f *file) Close() error {
 	}
 	f.closed = true
 	f.fs.openFiles.Add(-1)
+	if f.access != os.O_RDONLY && fault == nil {
+		fault = f.contents.writeBack()
+	}
 	if f.node.holder == f {
 		f.node.holder = nil
 	}

@@ -1,5 +1,6 @@
 // Package vfstest is a file system in memory, on which a test can make any
 // operation fail, and can see what a killed process or a power cut would leave.
+// Its clients stand for the nodes of a cluster that share it over NFS.
 package vfstest
 
 import (
@@ -21,11 +22,17 @@ import (
 // FS is a vfs.FS in memory. Its root always exists, and is also the working
 // directory.
 type FS struct {
+	*server
+	cache *cache // nil unless this is a client
+}
+
+// server is what a file system shares with its clients.
+type server struct {
 	hook      atomic.Pointer[func(Op) error]
 	bytesRead atomic.Int64
 	openFiles atomic.Int64
 
-	mu       sync.Mutex // guards the rest, and every node and file
+	mu       sync.Mutex // guards the rest, and every node, file and cache
 	root     *node
 	watchers map[*watcher]bool
 }
@@ -36,6 +43,7 @@ type node struct {
 	entries, syncedEntries map[string]*node
 	data, syncedData       []byte
 	holder                 *file // of the lock
+	removedBy              *FS   // nil while the node has a name
 }
 
 func newDir() *node { return &node{entries: map[string]*node{}} }
@@ -43,7 +51,9 @@ func newDir() *node { return &node{entries: map[string]*node{}} }
 func (n *node) isDir() bool { return n.entries != nil }
 
 // New returns an empty file system.
-func New() *FS { return &FS{root: newDir(), watchers: map[*watcher]bool{}} }
+func New() *FS {
+	return &FS{server: &server{root: newDir(), watchers: map[*watcher]bool{}}}
+}
 
 // MovesOpenFiles implements vfs.FS.
 func (*FS) MovesOpenFiles() bool { return true }
@@ -65,7 +75,7 @@ func (m *FS) find(parts []string) (*node, error) {
 		if !n.isDir() {
 			return nil, syscall.ENOTDIR
 		}
-		if n = n.entries[part]; n == nil {
+		if n = m.slotIn(n, part).lookUp(); n == nil {
 			return nil, syscall.ENOENT
 		}
 	}
@@ -84,11 +94,27 @@ func (m *FS) findDir(parts []string) (*node, error) {
 type slot struct {
 	dir  *node
 	base string
+	fs   *FS
 }
 
-func (s slot) get() *node  { return s.dir.entries[s.base] }
-func (s slot) set(n *node) { s.dir.entries[s.base] = n }
-func (s slot) clear()      { delete(s.dir.entries, s.base) }
+func (m *FS) slotIn(dir *node, base string) slot { return slot{dir, base, m} }
+
+// get asks the server what is in the slot.
+func (s slot) get() *node {
+	n := s.dir.entries[s.base]
+	s.remember(n)
+	return n
+}
+
+func (s slot) set(n *node) {
+	s.dir.entries[s.base] = n
+	s.remember(n)
+}
+
+func (s slot) clear() {
+	delete(s.dir.entries, s.base)
+	s.remember(nil)
+}
 
 func (m *FS) slot(name string) (slot, error) {
 	parts := split(name)
@@ -97,7 +123,7 @@ func (m *FS) slot(name string) (slot, error) {
 	}
 	last := len(parts) - 1
 	dir, err := m.findDir(parts[:last])
-	return slot{dir, parts[last]}, err
+	return m.slotIn(dir, parts[last]), err
 }
 
 // do runs an operation under the mutex, unless the hook fails it.
@@ -120,7 +146,7 @@ func (m *FS) Open(name string, flag int) (vfs.File, error) {
 			return err
 		}
 		m.openFiles.Add(1)
-		opened = &file{fs: m, node: n, name: name, access: flag & (os.O_WRONLY | os.O_RDWR)}
+		opened = &file{fs: m, node: n, contents: m.openContents(n, flag), name: name, access: flag & (os.O_WRONLY | os.O_RDWR)}
 		return nil
 	})
 	return opened, err
@@ -131,7 +157,10 @@ func (m *FS) open(name string, flag int) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := s.get()
+	n := s.lookUp()
+	if flag&os.O_CREATE != 0 && (n == nil || flag&os.O_EXCL != 0) {
+		n = s.get()
+	}
 	switch {
 	case n == nil && flag&os.O_CREATE == 0:
 		return nil, syscall.ENOENT
@@ -159,10 +188,11 @@ func (m *FS) MkdirAll(name string) error {
 func (m *FS) mkdirAll(parts []string) error {
 	n := m.root
 	for _, part := range parts {
-		if n.entries[part] == nil {
-			n.entries[part] = newDir()
+		s := m.slotIn(n, part)
+		if s.lookUp() == nil && s.get() == nil {
+			s.set(newDir())
 		}
-		if n = n.entries[part]; !n.isDir() {
+		if n = s.lookUp(); !n.isDir() {
 			return syscall.ENOTDIR
 		}
 	}
@@ -175,6 +205,7 @@ func (m *FS) ReadDir(name string) (names []string, err error) {
 		dir, err := m.findDir(split(name))
 		if err == nil {
 			names = slices.Sorted(maps.Keys(dir.entries))
+			m.forgetNamesIn(dir)
 		}
 		return err
 	})
@@ -205,6 +236,7 @@ func (m *FS) Remove(name string) error {
 			return syscall.ENOTEMPTY
 		}
 		m.notify(s.get())
+		s.get().removedBy = m
 		s.clear()
 		return nil
 	})
@@ -222,6 +254,9 @@ func (m *FS) Rename(from, to string) error {
 		}
 		m.notify(moved)
 		m.notify(replaced)
+		if replaced != nil && replaced != moved {
+			replaced.removedBy = m
+		}
 		from.clear()
 		to.set(moved)
 		return nil
@@ -261,11 +296,12 @@ func (m *FS) move(kind Kind, from, to string, run func(from, to slot) error) err
 	})
 }
 
-// ReadFile returns a copy of a file. The hook and the counters do not see it.
+// ReadFile returns a copy of a file. The hook and the counters do not see it, and
+// it passes by a client's caches.
 func (m *FS) ReadFile(name string) ([]byte, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	n, err := m.open(name, os.O_RDONLY)
+	n, err := m.uncached().open(name, os.O_RDONLY)
 	if err != nil {
 		return nil, Op{Kind: OpOpen, Name: name}.wrap(err)
 	}
@@ -273,15 +309,16 @@ func (m *FS) ReadFile(name string) ([]byte, error) {
 }
 
 // WriteFile sets the contents of a file, and makes it and its directories if
-// need be. The hook does not see it, and nothing is synced.
+// need be. The hook does not see it, nothing is synced, and it passes by a
+// client's caches.
 func (m *FS) WriteFile(name string, data []byte) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	op := Op{Kind: OpOpen, Name: name}
-	if err := m.mkdirAll(split(filepath.Dir(name))); err != nil {
+	if err := m.uncached().mkdirAll(split(filepath.Dir(name))); err != nil {
 		return op.wrap(err)
 	}
-	n, err := m.open(name, os.O_CREATE|os.O_TRUNC)
+	n, err := m.uncached().open(name, os.O_CREATE|os.O_TRUNC)
 	if err == nil {
 		n.data = slices.Clone(data)
 	}

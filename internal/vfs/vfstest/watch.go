@@ -31,7 +31,7 @@ func (m *FS) Watch(name string) vfs.Watcher {
 // notify wakes the watchers whose name leads to n. The mutex is held.
 func (m *FS) notify(n *node) {
 	for w := range m.watchers {
-		if watched, err := m.find(w.parts); err == nil && watched == n {
+		if watched, err := m.uncached().find(w.parts); err == nil && watched == n {
 			select {
 			case w.changed <- struct{}{}:
 			default:
