@@ -1,7 +1,9 @@
 package bpformat
 
 import (
+	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 
 	"github.com/paso/paso/internal/errs"
 )
@@ -11,12 +13,16 @@ import (
 //	 0 free text | 32 release: major, minor and patch, each as '0'+n | 35 zero
 //	36 byte order, 0 for little | 37 format, 5 | 38 its minor version, 2
 //	39 1 while a writer is open | 40 'n' row-major, 'y' column-major | 41 flatten
-//	42 zeros, or a file id of ADIOS2's | 56 "pasoLOCK" while paso writes under a lock
+//	42 zeros, or a file id of ADIOS2's | 56 paso's mark
+//
+// The mark is "pasoLOCK" while paso writes under a lock. After a writer that gave up,
+// it is "QUIT" and the 32-bit fingerprint of the index that the writer left.
 const HeaderSize = 64
 
 const (
 	headerText = "ADIOS-BP v2.<.1 Index Table"
 	lockMark   = "pasoLOCK"
+	quitMark   = "QUIT"
 
 	releaseAt, byteOrderAt, formatAt, minorAt = 32, 36, 37, 38
 	activeAt, orderAt, flattenAt, lockMarkAt  = 39, 40, 41, 56
@@ -81,4 +87,30 @@ func (h *Header) SetWriter(active, locked bool) {
 	if locked {
 		copy(h[lockMarkAt:], lockMark)
 	}
+}
+
+// SetAbandoned says that the writer gave up, and left an index of that size which ends in that record.
+// To ADIOS2 the dataset is closed, so its readers do not wait.
+func (h *Header) SetAbandoned(indexSize int, lastRecord []byte) {
+	h.SetWriter(false, false)
+	copy(h[lockMarkAt:], quitMark)
+	binary.LittleEndian.PutUint32(h[lockMarkAt+len(quitMark):], indexFingerprint(indexSize, lastRecord))
+}
+
+// Abandoned reports whether the writer of this index gave up. ADIOS2 leaves the
+// mark in place when it appends, but the index then has another fingerprint.
+func (h *Header) Abandoned(index *Index) bool {
+	if h[activeAt] == 1 || string(h[lockMarkAt:][:len(quitMark)]) != quitMark {
+		return false
+	}
+	lastRecord, _ := index.LastRecord()
+	return binary.LittleEndian.Uint32(h[lockMarkAt+len(quitMark):]) == indexFingerprint(index.Size(), lastRecord)
+}
+
+// indexFingerprint covers the size, and the last record if that is a step's.
+func indexFingerprint(size int, lastRecord []byte) uint32 {
+	if len(lastRecord) == 0 || lastRecord[0] != 's' {
+		return uint32(size)
+	}
+	return uint32(size) ^ crc32.Checksum(lastRecord, crc32.MakeTable(crc32.Castagnoli))
 }

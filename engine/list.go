@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/variable"
 )
 
@@ -18,8 +19,12 @@ type Dataset struct {
 	ColumnMajor bool
 	// Flatten is set if the writer asked for its steps to be shown as one.
 	Flatten bool
-	// Unfinished is set if a writer is still at work, or died.
+	// Unfinished is set if a writer is still at work, died or gave up.
 	Unfinished bool
+	// WriterDied is set, with Unfinished, if the writer is known not to be at work: it was
+	// killed, it called Abandon, or its Close failed. A kill shows only where the writer
+	// was paso and the file system has locks.
+	WriterDied bool
 }
 
 // Dataset describes what a reader has open. For a writer it is the zero Dataset.
@@ -27,8 +32,18 @@ func (e *Engine) Dataset() Dataset {
 	if e.reader == nil {
 		return Dataset{}
 	}
-	d := e.reader.source.Dataset()
-	return Dataset{Format: d.Format, Release: d.Release, ColumnMajor: d.ColumnMajor, Flatten: d.Flatten, Unfinished: d.Unfinished}
+	return publicDataset(e.reader.source.Dataset())
+}
+
+func publicDataset(d backend.Dataset) Dataset {
+	return Dataset{
+		Format:      d.Format,
+		Release:     d.Release,
+		ColumnMajor: d.ColumnMajor,
+		Flatten:     d.Flatten,
+		Unfinished:  d.Unfinished,
+		WriterDied:  d.WriterDied,
+	}
 }
 
 // NumSteps returns the number of finished steps that are known to exist. With

@@ -38,7 +38,7 @@ func newRepairer(t *task, w, r *Engine, salvage *disk.Salvage, threads int) *rep
 	return &repairer{
 		copier: copier{task: t, w: w, r: r}, checker: verifier{task: t, engine: r}, salvage: salvage, bringers: map[string]int{},
 		report: RepairReport{
-			Dataset: Dataset{Format: d.Format, Release: d.Release, ColumnMajor: d.ColumnMajor, Flatten: d.Flatten, Unfinished: d.Unfinished},
+			Dataset: publicDataset(d),
 			Notes:   salvage.Notes,
 		},
 	}

@@ -47,6 +47,8 @@ type Dataset struct {
 	ColumnMajor bool
 	Flatten     bool
 	Unfinished  bool
+	// WriterDied is set, with Unfinished, if the writer is known to have died or given up.
+	WriterDied bool
 	// Remote is set if a read waits for the network, so that it pays to overlap many.
 	Remote bool
 }

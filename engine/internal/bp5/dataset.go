@@ -2,12 +2,14 @@ package bp5
 
 import (
 	"errors"
+	"os"
 	"slices"
 	"sync"
 
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/disk"
+	"github.com/paso/paso/internal/vfs"
 	"github.com/paso/paso/internal/wire"
 )
 
@@ -89,7 +91,10 @@ func (d *dataset) Len() int { return d.index.Len() }
 func (d *dataset) Dataset() backend.Dataset {
 	return backend.Dataset{
 		Format: "BP5", Release: d.header.Release(),
-		ColumnMajor: d.header.ColumnMajor(), Flatten: d.header.Flatten(), Unfinished: d.active(),
+		ColumnMajor: d.header.ColumnMajor(), Flatten: d.header.Flatten(),
+		Unfinished: d.active() || d.header.Abandoned(&d.index),
+		// A writer that has closed since the header was read has let go of its lock too.
+		WriterDied: d.WriterDied() && !d.closedSince(),
 	}
 }
 
@@ -105,8 +110,11 @@ func (d *dataset) LastRecord() (int, []byte) {
 	return d.index.Size() - len(record), record
 }
 
-// WriterDied reports whether the dataset's writer held a lock that is now free.
+// WriterDied reports whether the dataset's writer gave up, or held a lock that is now free.
 func (d *dataset) WriterDied() bool {
+	if d.header.Abandoned(&d.index) {
+		return true
+	}
 	if active, hadLock := d.header.Writer(); !active || !hadLock {
 		return false
 	}
@@ -120,6 +128,17 @@ func (d *dataset) WriterDied() bool {
 		return err != nil || s.sealed
 	}
 	return true
+}
+
+// closedSince reports whether the header has changed since Refresh. It opens
+// md.idx afresh, which makes a network file system drop what it has cached.
+func (d *dataset) closedSince() bool {
+	var now bpformat.Header
+	err := directory{d.FS, d.Path}.with(indexFile, os.O_RDONLY, func(f vfs.File) error {
+		_, err := f.ReadAt(now[:], 0)
+		return err
+	})
+	return d.active() && err == nil && now != d.header
 }
 
 // Share implements disk.Reader. A rank that lacks some formats reads them for itself.
