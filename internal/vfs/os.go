@@ -21,8 +21,10 @@ type osFS struct{}
 
 var errNotRegular = errors.New("not a regular file")
 
-func (osFS) Open(name string, flag int) (File, error) {
-	file, err := open(name, flag)
+func (osFS) Open(name string, flag int) (File, error) { return openRegular(name, flag, 0o666) }
+
+func openRegular(name string, flag int, mode fs.FileMode) (File, error) {
+	file, err := open(name, flag, mode)
 	if err != nil {
 		return nil, err
 	}
@@ -59,18 +61,12 @@ func (osFS) MovesOpenFiles() bool         { return movesOpenFiles }
 func (osFS) SyncDir(name string) error    { return syncDir(name) }
 func (osFS) Watch(name string) Watcher    { return &watcher{name: anchor(name)} }
 
-func (osFS) CopyMode(from, to string) error {
-	old, err := os.Stat(from)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
+// Revalidate reads the start of a directory, at which NFS and FUSE compare it with what they have cached.
+func (osFS) Revalidate(name string) {
+	if dir, err := openDir(name); err == nil {
+		_, _ = dir.Readdirnames(1) // whoever uses the directory meets the same error
+		_ = dir.Close()
 	}
-	// A file system without permissions shows the same for all, and may refuse to set them.
-	if now, err := os.Stat(to); err != nil || now.Mode() == old.Mode() {
-		return err
-	}
-	return os.Chmod(to, old.Mode())
 }
 
 func (osFS) ReadDir(name string) ([]string, error) {
@@ -149,6 +145,8 @@ func (f *osFile) Size() (int64, error) {
 	}
 	return info.Size(), nil
 }
+
+func (f *osFile) BlockSize() int { return blockSize(f.info) }
 
 func (f *osFile) Lock() (bool, error) {
 	if f.held.Load() {

@@ -4,19 +4,21 @@ package vfs
 
 import (
 	"errors"
+	"io/fs"
 	"os"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
 
 // open does not wait for the other end of a FIFO. O_NONBLOCK has no effect on
 // the reads and writes of a regular file.
-func open(name string, flag int) (*os.File, error) {
-	file, err := os.OpenFile(name, flag|unix.O_NONBLOCK|unix.O_NOCTTY, 0o666)
+func open(name string, flag int, mode fs.FileMode) (*os.File, error) {
+	file, err := os.OpenFile(name, flag|unix.O_NONBLOCK|unix.O_NOCTTY, mode)
 	if errors.Is(err, unix.EWOULDBLOCK) {
 		// A file server has a lease on the file, and has been told to let go.
 		if info, statErr := os.Stat(name); statErr == nil && info.Mode().IsRegular() {
-			return os.OpenFile(name, flag, 0o666)
+			return os.OpenFile(name, flag, mode)
 		}
 	}
 	return file, err
@@ -26,8 +28,26 @@ const movesOpenFiles = true
 
 func rename(from, to string) error { return os.Rename(from, to) }
 
+func checkWritable(name string) error { return unix.Access(name, unix.W_OK) }
+
+func blockSize(info fs.FileInfo) int { return int(info.Sys().(*syscall.Stat_t).Blksize) }
+
+// copyOwner reports whether the file with that name and info now has the model's group. Only root can give it away.
+func copyOwner(model, info fs.FileInfo, name string) bool {
+	want := model.Sys().(*syscall.Stat_t)
+	has := info.Sys().(*syscall.Stat_t)
+	if want.Uid != has.Uid && os.Chown(name, int(want.Uid), int(want.Gid)) == nil {
+		return true
+	}
+	return want.Gid == has.Gid || os.Chown(name, -1, int(want.Gid)) == nil
+}
+
+func openDir(name string) (*os.File, error) {
+	return os.OpenFile(name, os.O_RDONLY|unix.O_DIRECTORY, 0)
+}
+
 func syncDir(name string) error {
-	dir, err := os.OpenFile(name, os.O_RDONLY|unix.O_DIRECTORY, 0)
+	dir, err := openDir(name)
 	if err != nil {
 		return err
 	}

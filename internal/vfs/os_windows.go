@@ -12,7 +12,7 @@ import (
 
 // open is os.OpenFile, but for FILE_SHARE_DELETE. Without that nobody, not even
 // the holder of its lock, can rename or remove the file while it is open.
-func open(name string, flag int) (*os.File, error) {
+func open(name string, flag int, _ fs.FileMode) (*os.File, error) {
 	const share = windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE | windows.FILE_SHARE_DELETE
 	access, disposition := uint32(windows.GENERIC_READ), uint32(windows.OPEN_EXISTING)
 	if flag&(os.O_WRONLY|os.O_RDWR) != 0 {
@@ -62,6 +62,22 @@ func rename(from, to string) error {
 		}
 	}
 }
+
+// checkWritable knows only the attribute "read-only", which means nothing on a directory.
+func checkWritable(name string) error {
+	info, err := os.Stat(name)
+	if err == nil && !info.IsDir() && info.Mode()&0o200 == 0 {
+		return fs.ErrPermission
+	}
+	return err
+}
+
+func blockSize(fs.FileInfo) int { return 4096 }
+
+// copyOwner has nothing to do: a new file has the access rights of its directory.
+func copyOwner(model, info fs.FileInfo, name string) bool { return true }
+
+func openDir(name string) (*os.File, error) { return os.Open(name) }
 
 // syncDir only checks the name: Windows documents no way to flush a directory.
 func syncDir(name string) error {

@@ -15,6 +15,17 @@ type FS interface {
 	// Open opens a regular file with the flags of os.OpenFile, other than
 	// O_APPEND. A directory, FIFO or device is an error.
 	Open(name string, flag int) (File, error)
+	// Create makes a file that must not exist yet, and opens it to read and write.
+	// If any of the models exist, it gets the permissions that they all have and
+	// the group of the first, and at no moment lets in more people than that.
+	Create(name string, models ...string) (File, error)
+	// Mkdir is Create for a directory.
+	Mkdir(name string, models ...string) error
+	// CheckWritable returns an error if a file or directory exists, and this user may not write to it.
+	CheckWritable(name string) error
+	// Revalidate makes a network file system forget the names in a directory that
+	// other nodes have changed. Unlike ReadDir, it is quick in a large one.
+	Revalidate(dir string)
 	// MkdirAll makes a directory and those above it, unless they exist.
 	MkdirAll(name string) error
 	// ReadDir returns the names in a directory, sorted.
@@ -31,7 +42,7 @@ type FS interface {
 	// MovesOpenFiles reports whether a directory can be moved while a file in
 	// it is open, and an open file replaced. On Windows they cannot.
 	MovesOpenFiles() bool
-	// CopyMode gives a file or directory the permissions of another, if that exists.
+	// CopyMode gives a file or directory the permissions and group of another, if that exists.
 	CopyMode(from, to string) error
 	// SyncDir makes the names in a directory survive a power cut.
 	SyncDir(name string) error
@@ -46,6 +57,8 @@ type File interface {
 	io.WriterAt
 	io.Closer
 	Size() (int64, error)
+	// BlockSize is the unit in which the file system likes to be written, such as a stripe on Lustre.
+	BlockSize() int
 	Truncate(size int64) error
 	// Sync makes the contents survive a power cut. The name needs SyncDir.
 	Sync() error

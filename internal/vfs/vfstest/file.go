@@ -106,6 +106,13 @@ func (f *file) Sync() error {
 	})
 }
 
+func (f *file) BlockSize() int {
+	if f.fs.cache != nil {
+		return f.fs.cache.pageSize
+	}
+	return 4096
+}
+
 func (f *file) Reserve(offset, length int64) {}
 
 func (f *file) Lock() (bool, error) {

@@ -180,6 +180,38 @@ func (m *FS) open(name string, flag int) (*node, error) {
 	return n, nil
 }
 
+// Create implements vfs.FS. There are no permissions here.
+func (m *FS) Create(name string, _ ...string) (vfs.File, error) {
+	return m.Open(name, os.O_RDWR|os.O_CREATE|os.O_EXCL)
+}
+
+// Mkdir implements vfs.FS.
+func (m *FS) Mkdir(name string, _ ...string) error {
+	return m.do(Op{Kind: OpMkdir, Name: name}, func() error {
+		s, err := m.slot(name)
+		if err != nil {
+			return err
+		}
+		if s.get() != nil {
+			return syscall.EEXIST
+		}
+		s.set(newDir())
+		return nil
+	})
+}
+
+// CheckWritable implements vfs.FS.
+func (*FS) CheckWritable(string) error { return nil }
+
+// Revalidate implements vfs.FS. The hook does not see it.
+func (m *FS) Revalidate(name string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if dir, err := m.findDir(split(name)); err == nil {
+		m.forgetNamesIn(dir)
+	}
+}
+
 // MkdirAll implements vfs.FS.
 func (m *FS) MkdirAll(name string) error {
 	return m.do(Op{Kind: OpMkdir, Name: name}, func() error { return m.mkdirAll(split(name)) })
