@@ -93,7 +93,7 @@ func (f *Formats) load(entry []byte) error {
 	}
 	known := &knownFormat{
 		Format: format, unsupported: err,
-		variables: sync.OnceValues(func() (*recordLayout, error) { return compileRecord(format) }),
+		variables: sync.OnceValues(func() (*recordLayout, error) { return compileRecord(id, format) }),
 		element:   sync.OnceValues(func() (*variable.Layout, error) { return compileElement(format) }),
 	}
 	f.mu.Lock()

@@ -11,6 +11,8 @@ import (
 // recordLayout is the format of a variable record, compiled so that finding a
 // variable costs one look-up and decoding it handles no text.
 type recordLayout struct {
+	id     ffs.ID
+	format *ffs.Format
 	at     []int // offsets of recordFields
 	fields []variableField
 	byName map[string]int // the last field of each name
@@ -36,7 +38,7 @@ type arrayLayout struct {
 	statsAt int
 }
 
-func compileRecord(format *ffs.Format) (*recordLayout, error) {
+func compileRecord(id ffs.ID, format *ffs.Format) (*recordLayout, error) {
 	top := format.Top()
 	// With no more fields than bytes, work on a record is bounded by its size.
 	if top.Name != variablesStruct || len(top.Fields) > top.Size {
@@ -47,7 +49,13 @@ func compileRecord(format *ffs.Format) (*recordLayout, error) {
 		return nil, err
 	}
 	fields := top.Fields[len(recordFields):]
-	layout := &recordLayout{at: at, fields: make([]variableField, len(fields)), byName: make(map[string]int, len(fields))}
+	layout := &recordLayout{
+		id:     id,
+		format: format,
+		at:     at,
+		fields: make([]variableField, len(fields)),
+		byName: make(map[string]int, len(fields)),
+	}
 	compiler := fieldCompiler{format, map[arrayKey]*arrayLayout{}}
 	for i, f := range fields {
 		field, err := compiler.compile(f)

@@ -100,7 +100,7 @@ func (e *Encoder) newPlan(slots []*slot) *plan {
 	used, widest := usedStructs{}, 8
 	for i, s := range slots {
 		s.plans++
-		field, alignment := s.field, s.alignment()
+		field, alignment := s.field, fieldAlignment(s.kind, s.typ)
 		field.Offset = ffs.Align(p.size, alignment)
 		p.offsets[i], p.size, widest = field.Offset, field.Offset+field.Size, max(widest, alignment)
 		p.fieldBytes += field.DescriptionSize()
@@ -121,14 +121,14 @@ func (e *Encoder) newPlan(slots []*slot) *plan {
 	return p
 }
 
-func (s *slot) alignment() int {
+func fieldAlignment(kind variable.Kind, t variable.Type) int {
 	switch {
-	case !s.kind.IsValue():
+	case !kind.IsValue():
 		return 8
-	case s.typ == variable.Complex64, s.typ == variable.Complex128:
-		return s.field.Size / 2
+	case t == variable.Complex64, t == variable.Complex128:
+		return widthOf(t) / 2
 	}
-	return s.field.Size
+	return widthOf(t)
 }
 
 // release drops the variables that only this plan has.

@@ -20,10 +20,12 @@ type Records struct {
 }
 
 type writerRecord struct {
-	layout   *recordLayout
-	body     ffs.Body
-	present  []byte // a bit for each of the layout's fields; missing bits are 0
-	dataSize int
+	layout *recordLayout
+	body   ffs.Body
+	// listed has a bit for each of the layout's fields that ADIOS2 reads, and
+	// present the same without the stand-ins. Missing bits are 0.
+	listed, present []byte
+	dataSize        int
 }
 
 // Records opens the variable records of a step, given in the order of their
@@ -53,7 +55,7 @@ func (w *writerRecord) open(formats *Formats, record []byte) error {
 	if err != nil {
 		return err
 	}
-	present, ok := body.Array(ffs.Word(body, layout.at[recordBits]), ffs.Word(body, layout.at[recordWords]), 8)
+	listed, ok := body.Array(ffs.Word(body, layout.at[recordBits]), ffs.Word(body, layout.at[recordWords]), 8)
 	if !ok {
 		return errs.Damaged("the list of variables written lies outside the record")
 	}
@@ -61,13 +63,22 @@ func (w *writerRecord) open(formats *Formats, record []byte) error {
 	if dataSize > math.MaxInt {
 		return errs.Damaged("the record claims %d bytes of data", dataSize)
 	}
-	*w = writerRecord{layout, body, present, int(dataSize)}
+	*w = writerRecord{
+		layout:   layout,
+		body:     body,
+		listed:   listed,
+		present:  withoutStandIns(listed, len(layout.fields)),
+		dataSize: int(dataSize),
+	}
 	return nil
 }
 
-func (w *writerRecord) wrote(field int) bool {
-	return field/8 < len(w.present) && w.present[field/8]>>(field%8)&1 != 0
-}
+func hasBit(bits []byte, i int) bool { return i/8 < len(bits) && bits[i/8]>>(i%8)&1 != 0 }
+
+func setBit(bits []byte, i int) { bits[i/8] |= 1 << (i % 8) }
+
+// bitFieldSize returns the bytes of the whole words that have a bit for each field.
+func bitFieldSize(fields int) int { return 8 * ((fields + 63) / 64) }
 
 // find returns the field of a variable that this writer wrote, or nil. It tries the field
 // after *last first, and sets *last: programs mostly read in the order in which they wrote.
@@ -78,7 +89,7 @@ func (w *writerRecord) find(name string, last *int) *variableField {
 		i, ok = w.layout.byName[name]
 	}
 	for ; ok && i >= 0; i = fields[i].earlier {
-		if w.wrote(i) {
+		if hasBit(w.present, i) {
 			*last = i
 			return &fields[i]
 		}

@@ -125,9 +125,6 @@ const (
 	// Close succeeds, with the old one's permissions. Until then readers see the old one.
 	Replace
 	// Append adds steps to a dataset, or starts one. See [AppendAfterSteps].
-	//
-	// ADIOS2's step reader crashes or hangs, on its own datasets too, if a rank
-	// leaves to others a variable that it wrote before the append. Its random access does not.
 	Append
 	// Read takes one step after the other, and follows a writer that is still at work.
 	Read

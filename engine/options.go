@@ -77,13 +77,11 @@ func RanksPerFile(n int) Option {
 
 // SpreadFiles makes each rank write n data files side by side, since writes to one
 // take turns. It cuts each block of a global array into up to n blocks, of at least
-// about 1 MiB, which no later block in that step may overlap: a rank's own is refused,
-// and against a higher rank's either may count. It cannot go with local values, or
-// with ranks that share files.
+// about 1 MiB. A later block of the same rank and step that overlaps one is refused.
+// It cannot go with local values, or with ranks that share files.
 //
-// Each further file is one more writer of the dataset. ADIOS2's step reader, though
-// not its random-access one, misreads a variable that a writer no longer has after an
-// Append. For its sake, append with this option only on as many ranks as before, or more.
+// Each file is a writer of the dataset: those of rank r are r*n to r*n+n-1. So where
+// ranks overlap, the higher one counts, as it does without this option.
 func SpreadFiles(n int) Option {
 	return setCount("SpreadFiles", n, func(s *backend.Settings) *int { return &s.Spread })
 }

@@ -46,3 +46,18 @@ func TestRanksAndStockAppendToEachOther(t *testing.T) {
 		require.NoError(t, stock.Diff(all, judge.Read(t, path)))
 	})
 }
+
+func TestStockReadsVariablesThatRanksLeaveToOthers(t *testing.T) {
+	judged(t, 4, func(t *testing.T, judge stock.Judge, seed uint64, path string) {
+		// Every run has the same variables, but its ranks meet them in another order.
+		options := history.Options{Ranks: 3, Steps: 9, Variables: 70, ColumnMajor: seed == 3, ForStock: true, Sparse: true}
+		h := history.Generate(800+seed, options)
+		for first := 0; first < len(h.Steps); first += 3 {
+			run := history.History{ColumnMajor: h.ColumnMajor, Steps: h.Steps[first : first+3]}
+			ranksWrite(t, options.Ranks, path, engine.Append, run, ranksLayouts[seed].options()...)
+		}
+		ranksRead(t, 1, path, h)
+		require.NoError(t, stock.Diff(h, judge.Read(t, path)))
+		require.NoError(t, stock.DiffRandomAccess(h, judge.ReadRandomAccess(t, path)))
+	})
+}

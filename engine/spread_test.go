@@ -101,9 +101,10 @@ func TestAppendWithAnotherSpread(t *testing.T) {
 }
 
 func TestStockReadsSpreadFiles(t *testing.T) {
-	judge, growing := stock.New(t), spreadAppended(t, spreadGrowing)
-	require.NoError(t, stock.Diff(spreadHistory(t, growing), judge.Read(t, growing)))
-	for _, path := range []string{growing, spreadAppended(t, spreadVarying)} {
+	judge := stock.New(t)
+	for _, runs := range [][]spreadRun{spreadGrowing, spreadVarying} {
+		path := spreadAppended(t, runs)
+		require.NoError(t, stock.Diff(spreadHistory(t, path), judge.Read(t, path)))
 		require.NoError(t, stock.DiffRandomAccess(spreadHistory(t, path), judge.ReadRandomAccess(t, path)))
 	}
 }
@@ -121,13 +122,25 @@ func TestStockReadsAnArrayThatIsSpreadInSomeSteps(t *testing.T) {
 	path := apiFile(t, io, len(sizes)-1, func(w *engine.Engine, step int) error {
 		return errors.Join(u.SetShape(sizes[step]), u.Put(w, apiRamp(1, sizes[step])), v.SetShape(sizes[step+1]), v.Put(w, apiRamp(2, sizes[step+1])))
 	}).Name()
-	got := judge.Read(t, path)
-	for _, step := range got.Steps {
-		for i := range step.Variables { // stock makes up a block with no cells for a writer that once had one
-			step.Variables[i].Blocks = slices.DeleteFunc(step.Variables[i].Blocks, func(b history.Block) bool { return len(b.Data) == 0 })
+	require.NoError(t, stock.Diff(spreadHistory(t, path), judge.Read(t, path)))
+}
+
+func TestTheHigherRankCountsWhereSpreadBlocksOverlap(t *testing.T) {
+	path := apiPath(t)
+	ranksSucceed(t, 2, func(ctx context.Context, rank int, ranks engine.Option) error {
+		io := engine.DeclareIO("sim", ranks, engine.SpreadFiles(3))
+		box := apiLine(rank*spreadCells/2, spreadCells)
+		u := apiDefine[float64](t, io, "u", engine.Shape(spreadCells/2+spreadCells), engine.Block(box))
+		w, err := io.Open(ctx, path, engine.Write)
+		if err != nil {
+			return err
 		}
-	}
-	require.NoError(t, stock.Diff(spreadHistory(t, path), got))
+		cells := slices.Repeat([]float64{float64(rank)}, spreadCells)
+		return errors.Join(w.BeginStep(ctx), u.Put(w, cells), w.EndStep(ctx), w.Close(ctx))
+	})
+	r := apiOpen(t, engine.DeclareIO("analysis"), path, engine.ReadRandomAccess)
+	want := slices.Concat(make([]float64, spreadCells/2), slices.Repeat([]float64{1}, spreadCells))
+	deviceSame(t, want, apiRead[float64](t, r, "u"))
 }
 
 func TestSpreadFilesRefusals(t *testing.T) {

@@ -23,6 +23,9 @@ type Options struct {
 	// where only other ranks do; so all ranks put each variable of a step. And it
 	// cannot reverse the axes of a joined array; so a column-major one has only one.
 	ForStock bool
+	// Sparse has ranks often leave a variable to others, even with ForStock: the
+	// files that paso writes guard against the first fault.
+	Sparse bool
 }
 
 // Generate returns the random history that belongs to a seed.
@@ -138,7 +141,7 @@ func (g generator) variable(info variable.Info, flushes int) Variable {
 // puts returns the number of blocks that one rank gives.
 func (g generator) puts(kind variable.Kind) int {
 	switch {
-	case g.oneIn(6) && !g.ForStock:
+	case g.oneIn(6) && !g.ForStock, g.Sparse && g.oneIn(3):
 		return 0
 	case kind.IsValue():
 		return 1

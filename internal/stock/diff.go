@@ -11,7 +11,33 @@ import (
 // leaves out what that reader cannot tell, or gets wrong in its own datasets.
 // See also history.Options.ForStock.
 func Diff(want, got history.History) error {
-	return edit(want, visible).Diff(edit(got, visible))
+	return edit(want, visible).Diff(withoutStandIns(edit(got, visible), want))
+}
+
+// withoutStandIns drops from got the blocks that stock shows for writers that gave
+// none, if they hold what they should: the global value, a local value of zero, or no cells.
+func withoutStandIns(got, want history.History) history.History {
+	for n := range min(len(got.Steps), len(want.Steps)) {
+		for i := range got.Steps[n].Variables {
+			v := &got.Steps[n].Variables[i]
+			wanted, ok := want.Steps[n].Variable(v.Name)
+			if !ok || wanted.Kind == variable.GlobalArray || wanted.Kind == variable.LocalArray {
+				continue
+			}
+			var standIn []byte
+			switch wanted.Kind {
+			case variable.GlobalValue:
+				standIn = wanted.Blocks[0].Data
+			case variable.LocalValue:
+				standIn = make([]byte, wanted.Type.Size())
+			}
+			v.Blocks = slices.DeleteFunc(v.Blocks, func(b history.Block) bool {
+				wrote := slices.ContainsFunc(wanted.Blocks, func(w history.Block) bool { return w.Writer == b.Writer })
+				return !wrote && history.DiffData(wanted.Type, b.Data, standIn) == nil
+			})
+		}
+	}
+	return got
 }
 
 // DiffRandomAccess is Diff for the random-access reader. That knows only the last

@@ -44,6 +44,8 @@ type journal struct {
 	locked                   bool
 	log                      bpformat.Log
 	inherited                definitions
+	// standIns is nil until a step has several writers.
+	standIns *bpformat.StandIns
 	// namesSynced is set once the directory, and the files that were there, have been synced.
 	namesSynced bool
 
@@ -145,6 +147,10 @@ func (j *journal) writeHeader(header *bpformat.Header) error {
 
 // commit publishes a step whose data has been written.
 func (j *journal) commit(seal bpformat.Seal, writers []bpformat.Contribution, formats []byte) error {
+	formats, err := j.addStandIns(writers, formats)
+	if err != nil {
+		return err
+	}
 	j.newFormats = j.log.AppendFormats(j.newFormats[:0], formats)
 	j.extent, j.records = j.log.EncodeStep(j.extent, j.records, seal, writers)
 	if err := j.formats.add(j.newFormats); err != nil {

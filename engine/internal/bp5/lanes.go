@@ -14,7 +14,8 @@ import (
 // lane is a data file that a rank writes, and its record of what is in it.
 //
 // Writes to one file take turns, so a rank may spread its large blocks over
-// several lanes. To a reader each further lane is one more writer, after the real ones.
+// several lanes. To a reader each lane is a writer. A rank's lanes are neighbours,
+// so where ranks overlap, all the blocks of the higher one come later and count.
 type lane struct {
 	data   dataWriter
 	packer *bpstep.Packer

@@ -88,8 +88,9 @@ func encodeContributions(w *wire.Writer, lanes []bpformat.Contribution, formats 
 func (o *owner) commit(seal bpformat.Seal, messages [][]byte) error {
 	var formats, lastFormats, lastAttributes []byte
 	for rank, message := range messages {
-		r, c := wire.NewReader(message), &o.writers[rank]
-		for writer := rank; writer < len(o.writers); writer += len(messages) {
+		r, c := wire.NewReader(message), &o.writers[o.terms.writerOf(rank, 0)]
+		for lane := range o.terms.spread {
+			writer := o.terms.writerOf(rank, lane)
 			o.writers[writer].Pieces, o.writers[writer].Variables = r.Ints(), r.Bytes()
 		}
 		c.Attributes = r.Bytes()

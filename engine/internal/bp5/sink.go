@@ -71,7 +71,7 @@ func (s *sink) openLanes(request backend.Request) (err error) {
 	for i := 0; err == nil && i < s.spread; i++ {
 		l := new(lane)
 		l.packer, s.lanes.all = bpstep.NewPacker(&l.data, request), append(s.lanes.all, l)
-		err = l.data.open(directory{request.FS, s.path}, s.fileOf(i*s.ranks+s.team.Rank()), s.shared())
+		err = l.data.open(directory{request.FS, s.path}, s.fileOf(s.writerOf(s.team.Rank(), i)), s.shared())
 	}
 	s.lane = s.lanes.all[0]
 	return err
@@ -176,7 +176,7 @@ func (s *sink) finishLanes(ctx context.Context, changes []variable.Attribute) (_
 		l.data.keep() // whatever happens now, the index may come to point at it
 		l.pieces, changes = append(l.pieces, position), nil
 		for _, c := range writers {
-			c.File, c.Pieces = s.fileOf(i*s.ranks+s.team.Rank()), l.pieces
+			c.File, c.Pieces = s.fileOf(s.writerOf(s.team.Rank(), i)), l.pieces
 			s.writers = append(s.writers, c)
 		}
 	}

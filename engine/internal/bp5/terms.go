@@ -38,8 +38,11 @@ func dataFiles(ranks int, s *backend.Settings) int {
 	return min(files, ranks)
 }
 
-// fileOf puts neighbours, who are likely to be on one node, in one file. Writers past the ranks are further lanes.
+// fileOf puts neighbours, who are likely to be on one node, in one file.
 func (t *terms) fileOf(writer int) int { return writer * t.files / t.ranks }
+
+// writerOf returns the number by which readers know one of a rank's lanes.
+func (t *terms) writerOf(rank, lane int) int { return rank*t.spread + lane }
 
 func (t *terms) shared() bool { return t.files < t.ranks }
 

@@ -38,11 +38,24 @@ struct Reader {
     if (var.ShapeID() == adios2::ShapeID::GlobalValue) v.kind = GlobalValue;
     else if (var.ShapeID() == adios2::ShapeID::LocalArray) v.kind = LocalArray;
     else v.shape = randomAccess ? var.Shape(step) : var.Shape();
-    for (auto &info : engine.BlocksInfo(var, step)) v.blocks.push_back(block(var, v.kind, info));
+    auto infos = engine.BlocksInfo(var, step);
+    bool byCell = v.kind == GlobalArray && oneCellEach(infos);
+    for (auto &info : infos) v.blocks.push_back(block(var, v.kind, info, byCell));
     return v;
   }
 
-  template <class T> Block block(adios2::Variable<T> var, int kind, const typename adios2::Variable<T>::Info &info) {
+  // Whether each block is the one cell at its writer's rank, as in a local value. That is read
+  // by cell, because ADIOS2 takes its block IDs for ranks, though it numbers only those that wrote.
+  template <class Infos> static bool oneCellEach(const Infos &infos) {
+    int last = -1;
+    for (auto &info : infos) {
+      if (info.WriterID <= last || info.Start != adios2::Dims{size_t(info.WriterID)} || info.Count != adios2::Dims{1}) return false;
+      last = info.WriterID;
+    }
+    return true;
+  }
+
+  template <class T> Block block(adios2::Variable<T> var, int kind, const typename adios2::Variable<T>::Info &info, bool byCell) {
     Block b{info.WriterID, 0, info.Start, info.Count};
     if (kind == LocalArray) b.start.assign(b.count.size(), 0);
     size_t cells = 1;
@@ -50,7 +63,8 @@ struct Reader {
     if (cells == 0) return b;
 
     std::vector<T> data(cells);
-    if (kind != GlobalValue) var.SetBlockSelection(info.BlockID);
+    if (byCell) var.SetSelection({info.Start, info.Count});
+    else if (kind != GlobalValue) var.SetBlockSelection(info.BlockID);
     if (kind == GlobalValue && info.BlockID > 0) data[0] = info.Value;  // Get gives the first writer's
     else engine.Get(var, data.data(), adios2::Mode::Sync);
     b.data = Bytes::of(data.data(), cells);
