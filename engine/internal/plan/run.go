@@ -39,6 +39,12 @@ func (p *Plan) Run(ctx context.Context, pace Pace) error {
 	if len(p.jobs) == 0 {
 		return nil
 	}
+	if step, ok := p.jobs[0].step.(backend.Transient); ok { // a stream has only one step open
+		if err := step.Hold(); err != nil {
+			return p.jobs[0].describe(err)
+		}
+		defer step.Unhold()
+	}
 	threads := min(pace.Threads, p.bytes/bytesPerThread)
 	switch {
 	case pace.Remote:

@@ -29,6 +29,12 @@ func Scan(block operate.Bytes, threads int) error {
 // Fetch returns a payload.Fetch for the stored bytes of a block.
 func Fetch(ctx context.Context, step backend.Step, block *backend.Block) func(int, []byte) ([]byte, error) {
 	return func(offset int, target []byte) ([]byte, error) {
+		if transient, ok := step.(backend.Transient); ok {
+			if err := transient.Hold(); err != nil {
+				return nil, err
+			}
+			defer transient.Unhold()
+		}
 		scratch := backend.NewScratch()
 		defer scratch.Free()
 		bytes, err := step.Read(ctx, block, backend.Stretch{Offset: offset, Size: len(target), Target: target, Scratch: scratch})
