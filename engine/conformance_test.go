@@ -39,8 +39,6 @@ type apiLink struct {
 	apiBackend
 	io      *engine.IO
 	options []engine.Option
-	// givesUp is set if the writer closes inside a step. A stream's reader learns of that.
-	givesUp bool
 }
 
 func (b apiBackend) link(t *testing.T, options ...engine.Option) apiLink {
@@ -59,6 +57,12 @@ func apiEachBackend(t *testing.T, test func(t *testing.T, l apiLink)) {
 // called in each step. There must be the given number of them.
 func (l apiLink) run(t *testing.T, steps int, write func(w *engine.Engine) error, read func(r *engine.Engine, step int)) {
 	t.Helper()
+	l.runUntil(t, engine.ErrEndOfStream, steps, write, read)
+}
+
+// runUntil is run for a reader that gets the given error after the steps.
+func (l apiLink) runUntil(t *testing.T, end error, steps int, write func(w *engine.Engine) error, read func(r *engine.Engine, step int)) {
+	t.Helper()
 	path := apiPath(t)
 	var r *engine.Engine
 	if l.oneIO {
@@ -76,10 +80,6 @@ func (l apiLink) run(t *testing.T, steps int, write func(w *engine.Engine) error
 		r = apiOpen(t, l.link(t, l.options...).io, path, engine.Read, engine.OpenTimeout(time.Minute))
 	}
 	seen := 0
-	end := engine.ErrEndOfStream
-	if l.givesUp && l.engine != "BP5" && !l.oneIO {
-		end = engine.ErrWriterDied
-	}
 	for step, err := range r.Steps(t.Context()) {
 		if errors.Is(err, end) {
 			break
@@ -148,9 +148,8 @@ func TestRandomHistoriesComeBack(t *testing.T) {
 func TestOnlyWholeStepsArrive(t *testing.T) {
 	apiEachBackend(t, func(t *testing.T, l apiLink) {
 		const n = 20_000 // enough to leave the writer's buffer
-		l.givesUp = true
 		ctx, u := t.Context(), apiDefine[float64](t, l.io, "u", engine.Shape(n))
-		l.run(t, 1, func(w *engine.Engine) error {
+		l.runUntil(t, engine.ErrWriterDied, 1, func(w *engine.Engine) error {
 			begin := func(first int) error { return errors.Join(w.BeginStep(ctx), u.Put(w, apiRamp(first, n))) }
 			assert.NoError(t, errors.Join(begin(1), engine.DefineAttribute(l.io, "unit", "K"), w.PerformDataWrite(ctx), w.AbortStep(ctx)))
 			assert.NoError(t, begin(2))

@@ -87,7 +87,7 @@ func (io *IO) EngineType() string { return io.engine }
 //   - "File", the default: BP5, or a lattice file. A reader goes by the content, and a
 //     writer by the extensions .nersc, .ildg, .scidac, .milc and .openqcd.
 //   - "SST": a live stream between processes, either of which may be ADIOS2.
-//   - "Inline": memory, between a writer and a reader that this IO opens under one name.
+//   - "Inline": memory, between a writer and a reader that this IO opens. Several such pairs go by their names.
 //   - "Null" or "NullCore": nowhere.
 //
 // As in ADIOS2, "InSituAnalysis", "CodeCoupling", "InSituViz" and "InSituVisualization"

@@ -5,14 +5,13 @@
 // is attached no step is lost: the writer's BeginStep waits for room in the
 // queue. Without one, only the latest step is kept. A step that a reader closes
 // in stays in the queue for the next.
+//
+// Ends of one name belong together. As in ADIOS2, the names may also differ: see pair.
 package inline
 
 import (
-	"context"
-	"fmt"
 	"maps"
 	"slices"
-	"sync"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/bpstep"
@@ -30,53 +29,21 @@ type step struct {
 	changes []variable.Attribute
 }
 
-// queue is what the two ends of one name share.
+// queue is what a writer shares with its reader.
 type queue struct {
-	mutex   sync.Mutex
-	changed chan struct{} // closed, and made anew, at every change
-
+	name  string // the writer's
 	steps []*step
 	// attributes has those of the steps that have left the queue, for a reader that comes late.
 	attributes map[string]variable.Attribute
 	spare      []byte // the data of a step that is done with
 
-	writing, reading bool
-	begun            bool  // the reader has asked for a step
-	ended            error // what the reader gets after the last step
+	reader *source // or nil
+	served bool    // some reader has had a step of this writer, or its end
+	ended  error   // what the reader gets after the last step; nil while the writer is open
 }
 
-type meetingPoint string
-
-func meet(request backend.Request) *queue {
-	q, _ := request.Meeting.LoadOrStore(meetingPoint(request.Path), &queue{changed: make(chan struct{})})
-	return q.(*queue)
-}
-
-// update runs change under the lock, and wakes the other end.
-func (q *queue) update(change func() error) error {
-	q.mutex.Lock()
-	defer q.mutex.Unlock()
-	close(q.changed)
-	q.changed = make(chan struct{})
-	return change()
-}
-
-// await calls ready under the lock until it returns true.
-func (q *queue) await(ctx context.Context, whom string, ready func() bool) error {
-	for {
-		q.mutex.Lock()
-		done, changed := ready(), q.changed
-		q.mutex.Unlock()
-		if done {
-			return nil
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return fmt.Errorf("waiting for the %s: %w", whom, ctx.Err())
-		}
-	}
-}
+// inUse reports whether a new writer of the name would take something from the old one, or from its reader.
+func (q *queue) inUse() bool { return q.ended == nil || q.reader != nil && q.reader.bound }
 
 // drop removes the oldest step. The caller holds the lock.
 func (q *queue) drop() {

@@ -15,6 +15,7 @@ import (
 const defaultQueueLimit = 8
 
 type sink struct {
+	meeting *meeting
 	queue   *queue
 	limit   int
 	number  int
@@ -24,16 +25,20 @@ type sink struct {
 }
 
 func create(_ context.Context, request backend.Request) (backend.Sink, error) {
-	q := meet(request)
-	s := &sink{queue: q, limit: cmp.Or(request.QueueLimit, defaultQueueLimit)}
+	m := meet(request)
+	s := &sink{
+		meeting: m,
+		queue:   &queue{name: request.Path, attributes: map[string]variable.Attribute{}},
+		limit:   cmp.Or(request.QueueLimit, defaultQueueLimit),
+	}
 	request.ColumnMajor = false
 	s.packer = bpstep.NewPacker(&s.data, request)
-	return s, q.update(func() error {
-		// A reader that has yet to ask for a step can as well take this writer's.
-		if q.writing || q.begun && q.ended != nil {
+	return s, m.update(func() error {
+		if old := m.queues[request.Path]; old != nil && old.inUse() {
 			return errs.New(errs.ErrLocked, "another writer has this name, or its reader still does")
 		}
-		q.writing, q.ended, q.steps, q.attributes = true, nil, nil, map[string]variable.Attribute{}
+		m.queues[request.Path] = s.queue
+		m.pair()
 		return nil
 	})
 }
@@ -43,11 +48,11 @@ func (s *sink) Step() int { return s.number }
 func (s *sink) BeginStep(ctx context.Context) error {
 	q := s.queue
 	s.packer.Begin(bpformat.Seal{})
-	return q.await(ctx, "reader to make room in the queue", func() bool {
+	return s.meeting.await(ctx, "reader to make room in the queue", func() bool {
 		if s.data.Bytes == nil {
 			s.data.Bytes, q.spare = q.spare, nil
 		}
-		return !q.reading || len(q.steps) < s.limit
+		return q.reader == nil || len(q.steps) < s.limit
 	})
 }
 
@@ -72,9 +77,12 @@ func (s *sink) EndStep(_ context.Context, changes []variable.Attribute) error {
 	}
 	s.number, s.data = s.number+1, bpstep.Memory{}
 	q := s.queue
-	return q.update(func() error {
-		for !q.reading && len(q.steps) > 0 {
+	return s.meeting.update(func() error {
+		for q.reader == nil && len(q.steps) > 0 {
 			q.drop()
+		}
+		if q.reader != nil {
+			q.reader.bound = true
 		}
 		q.steps = append(q.steps, finished)
 		return nil
@@ -86,9 +94,12 @@ func (*sink) Flush(context.Context) error     { return nil }
 func (*sink) AbortStep(context.Context) error { return nil }
 func (*sink) Sync(context.Context) error      { return nil }
 
-func (s *sink) Close(context.Context, bool) error {
-	return s.queue.update(func() error {
-		s.queue.writing, s.queue.ended = false, errs.ErrEndOfStream
+func (s *sink) Close(_ context.Context, complete bool) error {
+	return s.meeting.update(func() error {
+		s.queue.ended = errs.ErrEndOfStream
+		if !complete {
+			s.queue.ended = errs.New(errs.ErrWriterDied, "the writer gave up without closing the stream")
+		}
 		return nil
 	})
 }

@@ -2,42 +2,78 @@ package inline
 
 import (
 	"context"
+	"errors"
 
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/bpstep"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/variable"
 )
 
 type source struct {
-	queue   *queue
+	meeting *meeting
+	name    string
+	queue   *queue // nil until it has a writer
+	// bound is set once it has got something from that writer, or a step has ended for it.
+	bound bool
+
 	next    int
+	held    *heldStep            // nil between steps
 	changes []variable.Attribute // of the open step
 }
 
+// heldStep is a step while one reader has it open.
+type heldStep struct {
+	bpstep.Step
+	backend.Lifetime
+}
+
 func open(_ context.Context, request backend.Request) (backend.Source, error) {
-	q := meet(request)
-	return &source{queue: q}, q.update(func() error {
-		if q.reading {
-			return errs.Invalid("engine Inline has one reader, and it is open")
+	m := meet(request)
+	s := &source{meeting: m, name: request.Path}
+	return s, m.update(func() error {
+		q := m.queues[s.name]
+		if m.readers[s.name] != nil || q != nil && q.reader != nil && q.reader.bound {
+			return errs.Invalid("engine Inline has one reader for each writer, and it is open")
 		}
-		q.reading = true
+		m.readers[s.name] = s
+		m.pair()
 		return nil
 	})
 }
 
+func (s *source) attach(q *queue) {
+	s.queue = q
+	q.reader = s
+}
+
+func (s *source) detach() {
+	if s.queue != nil {
+		s.queue.reader = nil
+		s.queue = nil
+	}
+}
+
 func (s *source) Next(ctx context.Context) (n int, next backend.Step, ended error) {
-	q := s.queue
-	err := q.await(ctx, "writer", func() bool {
-		q.begun = true
+	err := s.meeting.await(ctx, "writer", func() bool {
+		q := s.queue
+		if q == nil || len(q.steps) == 0 && q.ended == nil {
+			return false
+		}
+		s.bound = true
+		q.served = true
 		if len(q.steps) == 0 {
 			n, ended = s.next, q.ended
-			return ended != nil
+			return true
 		}
 		oldest := q.steps[0]
-		if s.changes = oldest.changes; oldest.number != s.next {
+		s.changes = oldest.changes
+		if oldest.number != s.next {
 			s.changes = append(q.earlierAttributes(), oldest.changes...)
 		}
-		n, next, s.next = oldest.number, oldest, oldest.number+1
+		s.held = &heldStep{Step: oldest.Step}
+		s.next = oldest.number + 1
+		n, next = oldest.number, s.held
 		return true
 	})
 	if err != nil {
@@ -46,8 +82,17 @@ func (s *source) Next(ctx context.Context) (n int, next backend.Step, ended erro
 	return n, next, ended
 }
 
+// endReads waits for those that are under way in the open step.
+func (s *source) endReads() {
+	if s.held != nil {
+		s.held.Expire()
+		s.held = nil
+	}
+}
+
 func (s *source) Release(context.Context) error {
-	return s.queue.update(func() error {
+	s.endReads()
+	return s.meeting.update(func() error {
 		s.queue.drop()
 		return nil
 	})
@@ -56,14 +101,17 @@ func (s *source) Release(context.Context) error {
 func (s *source) Changes(int) ([]variable.Attribute, error) { return s.changes, nil }
 
 func (s *source) Dataset() backend.Dataset {
-	s.queue.mutex.Lock()
-	defer s.queue.mutex.Unlock()
-	return backend.Dataset{Format: "Inline", Unfinished: s.queue.ended == nil}
+	s.meeting.mutex.Lock()
+	defer s.meeting.mutex.Unlock()
+	finished := s.queue != nil && errors.Is(s.queue.ended, errs.ErrEndOfStream)
+	return backend.Dataset{Format: "Inline", Unfinished: !finished}
 }
 
 func (s *source) Close(context.Context) error {
-	return s.queue.update(func() error {
-		s.queue.reading, s.queue.begun = false, false
+	s.endReads()
+	return s.meeting.update(func() error {
+		s.detach()
+		delete(s.meeting.readers, s.name)
 		return nil
 	})
 }
