@@ -142,7 +142,8 @@ func TestSSTFromStockWithItsDefaults(t *testing.T) {
 	stockStreamTest(t, func(s stockStream) {
 		h := stockStreamHistories(2)[0]
 		w := s.on(2, "RendezvousReaderCount=2", "UseOneTimeAttributes=", "StatsLevel=").StartWriter(s, s.path, h)
-		r := s.on(1).StartReader(s, s.path)
+		// ADIOS2's writer can deadlock when it dials its own reader to preload.
+		r := s.on(1, "SpeculativePreloadMode=Off").StartReader(s, s.path)
 		w.Free()
 		r.Free()
 		got, err := play.Read(s.Context(), s.io(history.History{}), s.path, engine.Read)
