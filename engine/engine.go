@@ -222,22 +222,24 @@ var errAbandoned = errors.New("it abandoned the dataset")
 // discarded without complaint, and in mode Replace the old dataset stays. A
 // reader's deferred Gets are dropped. After Close it does nothing, so it can be deferred.
 //
-// With [AsyncWrite] the steps that were ended are stored first. With [Ranks] it waits for
-// the others a few seconds at most, and they get an error from their next collective call.
+// Readers get the steps that were ended, and then [ErrWriterDied]. So a stream's writer
+// waits for its readers as in Close, until ctx ends, and [AsyncWrite] stores its steps first.
+//
+// With [Ranks] it waits for the others a few seconds at most, and they
+// get an error from their next collective call.
 func (e *Engine) Abandon(ctx context.Context) error {
 	if e == nil || e.closed {
 		return nil
 	}
 	if e.reader != nil {
-		if e.reader.deferred.Reset(); !e.reader.random {
+		e.reader.deferred.Reset()
+		if !e.reader.random {
 			e.reader.team.Leave(ctx, "Abandon", errAbandoned)
 			return e.Close(ctx)
 		}
-	}
-	// A stream's readers get a moment to take the finished steps, and ranks that read through this one to finish.
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
-	defer cancel()
-	if e.reader != nil {
+		// Ranks that read through this one get a moment to finish.
+		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+		defer cancel()
 		return e.Close(ctx)
 	}
 	e.closed = true

@@ -81,9 +81,9 @@ func SecureStream(secure bool) Option {
 
 const defaultPeerTimeout = 10 * time.Second
 
-// PeerTimeout sets how long the other end of a stream may be silent before it
-// counts as lost. paso ends have a heartbeat, so one that is only busy is never
-// silent. The default is 10 seconds, and the least is 1.
+// PeerTimeout sets how long the host at the other end of a stream may fail to answer
+// before it counts as lost. A process that is busy or stopped is never lost, since
+// its host answers for it. The default is 10 seconds, and the least is 1.
 func PeerTimeout(d time.Duration) Option {
 	return Option{func(s *backend.Settings) error {
 		if d < time.Second {
@@ -105,7 +105,8 @@ type Counters struct {
 	Steps int
 	// Queued is how many a writer holds for its readers.
 	Queued int
-	// Dropped is how many a writer gave to no reader at the time, or a reader did not get.
+	// Dropped is how many a reader did not get. For a writer it is how many
+	// found no reader when they ended, or lost all their readers before any had taken them.
 	Dropped int
 	// Blocked is the time spent waiting for the other end.
 	Blocked time.Duration

@@ -18,9 +18,13 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/paso/paso/engine"
+	"github.com/paso/paso/internal/testenv"
 )
 
 const streamRole = "PASO_TEST_STREAM"
+
+// streamPause is how long a process stays stopped: well over the least PeerTimeout.
+const streamPause = 2500 * time.Millisecond
 
 // TestStreamChild is the other process of the tests in this file. It stops at each line that it prints, until it is given one.
 func TestStreamChild(t *testing.T) {
@@ -137,24 +141,74 @@ func TestStreamWriterIsStopped(t *testing.T) {
 	streamAllPaths(t, func(t *testing.T, p streamPath) {
 		name, ctx := apiPath(t), streamContext(t)
 		child := p.start(t, "writer", name)
-		r, patient := apiOpen(t, p.io(t, "PeerTimeoutSecs", "2"), name, engine.Read), apiOpen(t, p.io(t, "PeerTimeoutSecs", "3600"), name, engine.Read)
+		idle := apiOpen(t, p.io(t, "PeerTimeoutSecs", "1"), name, engine.Read)
+		busy := apiOpen(t, p.io(t, "PeerTimeoutSecs", "1"), name, engine.Read)
 		require.Equal(t, "written", child.goOn())
-		streamExpect(t, r, 0, 1, 2)
-		require.NoError(t, patient.BeginStep(ctx))
+		streamExpect(t, idle, 0, 1, 2)
+		require.NoError(t, busy.BeginStep(ctx))
 		child.stop()
-		brief, cancel := context.WithTimeout(ctx, 50*time.Millisecond)
+		brief, cancel := context.WithTimeout(ctx, streamPause)
 		defer cancel()
-		require.ErrorIs(t, apiSecond(apiInquire[float64](t, patient, "u").View(brief, patient)), context.DeadlineExceeded)
-		require.NoError(t, ctx.Err())
-		apiRefused(t, r.BeginStep(ctx), engine.ErrWriterDied, "nothing came from it for 2s")
+		require.ErrorIs(t, apiSecond(apiInquire[float64](t, busy, "u").View(brief, busy)), context.DeadlineExceeded)
+		require.ErrorIs(t, idle.BeginStepWithin(ctx, 0), engine.ErrNotReady)
 		child.wake()
-		streamCheck(t, patient)
+		streamCheck(t, busy)
+		require.NoError(t, busy.EndStep(ctx))
+		streamExpect(t, busy, 1, 2)
+	})
+}
+
+// Large attributes fill the reader's socket, so its window stays shut during the pause.
+func TestStreamReaderIsStoppedAndLosesNothing(t *testing.T) {
+	streamAllPaths(t, func(t *testing.T, p streamPath) {
+		w := p.writer(t, apiPath(t), "QueueLimit", "3", "PeerTimeoutSecs", "1")
+		child := p.start(t, "reader", w.Name(), "PeerTimeoutSecs", "1")
+		child.stop()
+		for step := range 3 {
+			require.NoError(t, engine.DefineAttributeArray(w.io, "large", apiRamp(step, 1<<19)))
+			w.steps(1)
+		}
+		require.ErrorIs(t, w.BeginStepWithin(w.ctx, streamPause), engine.ErrNotReady)
+		child.wake()
+		require.Equal(t, "step 0", child.line())
+		closed := w.closing()
+		for _, want := range []string{"step 1", "step 2", "end"} {
+			require.Equal(t, want, child.goOn())
+		}
+		closed()
+		assert.Zero(t, w.Counters().Dropped)
+	})
+}
+
+func TestStreamEndsFindThatAHostIsLost(t *testing.T) {
+	t.Parallel()
+	testenv.OnLoopback(t, func(t *testing.T) {
+		var writers []*streamWriter
+		var readers []*engine.Engine
+		for _, p := range []streamPath{streamTCP, streamTLS} {
+			w := p.writer(t, apiPath(t), "PeerTimeoutSecs", "1")
+			r := w.reader("PeerTimeoutSecs", "1")
+			w.steps(2)
+			streamExpect(t, r, 0)
+			require.NoError(t, r.BeginStep(w.ctx))
+			writers = append(writers, w)
+			readers = append(readers, r)
+		}
+		require.NoError(t, exec.Command("ip", "link", "set", "lo", "down").Run()) // in this test's own namespace
+		for i, w := range writers {
+			r := readers[i]
+			assert.ErrorIs(t, apiSecond(apiInquire[float64](t, r, "u").Read(w.ctx, r)), engine.ErrWriterDied)
+			require.NoError(t, r.EndStep(w.ctx))
+			apiRefused(t, r.BeginStep(w.ctx), engine.ErrWriterDied, "host is lost")
+			w.awaitReaders(0)
+			assert.Equal(t, 1, w.Counters().Dropped)
+		}
 	})
 }
 
 func TestStreamReaderIsStoppedAndDropped(t *testing.T) {
 	streamAllPaths(t, func(t *testing.T, p streamPath) {
-		w := p.writer(t, apiPath(t), "QueueLimit", "2", "PeerTimeoutSecs", "2")
+		w := p.writer(t, apiPath(t), "QueueLimit", "2", "ReaderTimeoutSecs", "0.5")
 		child := p.start(t, "reader", w.Name())
 		w.steps(1)
 		require.Equal(t, "step 0", child.line())
@@ -170,21 +224,6 @@ func TestStreamReaderIsStoppedAndDropped(t *testing.T) {
 			line = child.goOn()
 		}
 		require.Equal(t, "lost", line)
-	})
-}
-
-func TestStreamReaderOutlivesItsOwnSuspension(t *testing.T) {
-	streamAllPaths(t, func(t *testing.T, p streamPath) {
-		w := p.writer(t, apiPath(t), "PeerTimeoutSecs", "3600")
-		child := p.start(t, "reader", w.Name(), "PeerTimeoutSecs", "2")
-		child.stop()
-		time.Sleep(2100 * time.Millisecond)
-		child.wake()
-		w.steps(1)
-		require.Equal(t, "step 0", child.line())
-		closed := w.closing()
-		require.Equal(t, "end", child.goOn())
-		closed()
 	})
 }
 

@@ -51,21 +51,21 @@ func (g *Group) Go(conn net.Conn, handle func(*Conn)) {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	if g.closed {
-		hangUp(conn)
+		HangUp(conn)
 		return
 	}
 	if g.conns == nil {
 		g.conns = map[*Conn]bool{}
 	}
 	if len(g.strangers) == maxStrangers {
-		hangUp(g.strangers[0].Conn)
+		HangUp(g.strangers[0].Conn)
 		g.strangers = slices.Delete(g.strangers, 0, 1)
 	}
 	c := &Conn{conn, g}
 	g.conns[c], g.strangers = true, append(g.strangers, c)
 	g.running.Go(func() {
 		handle(c)
-		hangUp(conn)
+		HangUp(conn)
 		c.Admit()
 		g.mutex.Lock()
 		defer g.mutex.Unlock()
@@ -111,14 +111,11 @@ func (g *Group) hangUpAll() {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	for c := range g.conns {
-		hangUp(c.Conn)
+		HangUp(c.Conn)
 	}
 }
 
-// hangUp never waits, as closing TLS would for a peer that does not read.
-func hangUp(conn net.Conn) {
-	if wrapped, ok := conn.(interface{ NetConn() net.Conn }); ok {
-		conn = wrapped.NetConn()
-	}
-	_ = conn.Close() // the peer finds out either way
+// HangUp closes a connection. It never waits, as closing TLS would for a peer that does not read.
+func HangUp(conn net.Conn) {
+	_ = underlying(conn).Close() // the peer finds out either way
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/paso/paso/engine/internal/backend"
@@ -20,8 +22,8 @@ import (
 const (
 	// defaultOpenTimeout is ADIOS2's.
 	defaultOpenTimeout = time.Minute
-	// attemptTime is how long a writer has to answer before the contact file is read again.
-	attemptTime = 5 * time.Second
+	// recheckInterval is how often the contact file is read again while a writer does not answer.
+	recheckInterval = time.Second
 )
 
 // connector finds a writer and joins its stream.
@@ -81,13 +83,17 @@ func (c *connector) find(ctx context.Context) ([]byte, error) {
 }
 
 func (c *connector) attempt(ctx context.Context) (shared wire.Writer, err error) {
-	ctx, cancel := context.WithTimeout(ctx, attemptTime)
-	defer cancel()
 	path := c.request.Path + contactSuffix
 	text, live, err := readContact(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		refreshFolder(filepath.Dir(path))
+	}
 	if err != nil {
 		return nil, err
 	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go cancelWhenReplaced(ctx, cancel, path, text)
 	shared.String(text)
 	found, err := parseContact(text)
 	switch {
@@ -113,6 +119,31 @@ func (c *connector) attempt(ctx context.Context) (shared wire.Writer, err error)
 		return nil, fmt.Errorf("contact file %s: %w", path, err)
 	}
 	return shared, nil
+}
+
+// refreshFolder makes an NFS client ask its server again. It would remember for up to a minute that a file is missing.
+func refreshFolder(path string) {
+	folder, err := os.Open(path)
+	if err != nil {
+		return
+	}
+	_, _ = folder.Readdirnames(1) // only the asking matters
+	_ = folder.Close()
+}
+
+// cancelWhenReplaced ends the wait for an answer once the contact file shows that none will come.
+// Time alone does not show it: the writer may be stopped, and would count each new attempt as a reader.
+func cancelWhenReplaced(ctx context.Context, cancel context.CancelFunc, path, text string) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(recheckInterval):
+		}
+		if present, _, err := readContact(path); err == nil && present != text {
+			cancel()
+		}
+	}
 }
 
 // listen makes the end for a writer that is ADIOS2.

@@ -22,6 +22,9 @@ type station struct {
 	native *native.Server
 	stock  *evpath.Server // nil in a secure stream
 
+	// first is where rank 0 listens.
+	first native.Contact
+
 	// On rank 0:
 	hub     *hub.Hub
 	posting *posting
@@ -48,18 +51,29 @@ func (s *station) open(ctx context.Context, request backend.Request) error {
 	if report.Data, report.Err = s.listen(&request.Settings, handle, credentials); report.Err == nil && ranks.Rank() > 0 {
 		s.start(native.Welcome{}, nil)
 	}
-	_, err = ranks.Round(ctx, report, func(addresses [][]byte) ([]byte, error) {
+	reply, err = ranks.Round(ctx, report, func(addresses [][]byte) ([]byte, error) {
+		first := addresses[0]
 		if err := s.announce(request, credentials, addresses); err != nil {
 			return nil, err
 		}
 		if request.OpenTimeout > 0 {
 			limited, cancel := context.WithTimeout(ctx, request.OpenTimeout)
 			defer cancel()
-			return nil, s.hub.AwaitReaders(limited, request.Stream.Readers)
+			return first, s.hub.AwaitReaders(limited, request.Stream.Readers)
 		}
-		return nil, s.hub.AwaitReaders(ctx, request.Stream.Readers)
+		return first, s.hub.AwaitReaders(ctx, request.Stream.Readers)
 	})
-	return err
+	if err != nil {
+		return err
+	}
+	s.first = native.Contact{
+		Endpoint: native.DecodeEndpoint(wire.NewReader(reply)),
+		Secret:   credentials.Secret,
+	}
+	if credentials.Secure() {
+		s.first.Certificate = credentials.Certificate
+	}
+	return nil
 }
 
 // listen returns the rank's addresses.

@@ -3,6 +3,8 @@ package sst
 import (
 	"context"
 	"errors"
+	"fmt"
+	"time"
 
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine/internal/backend"
@@ -21,11 +23,12 @@ const maxPushed = 64 << 10
 // step's buffer, where it stays until every reader has released the step.
 type sink struct {
 	station
-	team   *team.Team
-	step   int
-	open   output
-	packer *bpstep.Packer
-	fold   folder
+	team        *team.Team
+	peerTimeout time.Duration
+	step        int
+	open        output
+	packer      *bpstep.Packer
+	fold        folder
 
 	formats   []byte
 	freed     []hub.Freed
@@ -36,7 +39,7 @@ type sink struct {
 type output struct{ *hub.Buffer }
 
 func create(ctx context.Context, request backend.Request) (backend.Sink, error) {
-	s := &sink{team: request.Team}
+	s := &sink{team: request.Team, peerTimeout: request.Stream.PeerTimeout}
 	if err := s.station.open(ctx, request); err != nil {
 		return nil, errors.Join(err, s.close())
 	}
@@ -46,33 +49,40 @@ func create(ctx context.Context, request backend.Request) (backend.Sink, error) 
 
 func (s *sink) Step() int { return s.step }
 
-// BeginStep is collective: rank 0 waits for room, and tells the others which buffers are free.
+// BeginStep waits for room in the queue only if the writer has one rank. It is not
+// collective, so several ranks could not agree that the wait has failed: they wait in EndStep.
 func (s *sink) BeginStep(ctx context.Context) (err error) {
-	if s.step > 0 {
-		reply, err := s.team.Follow(ctx, "BeginStep", func([][]byte) ([]byte, error) {
-			if err := s.hub.AwaitRoom(ctx); err != nil {
-				return nil, err
-			}
-			var w wire.Writer
-			s.freed = s.hub.TakeFreed(s.freed[:0])
-			for _, f := range s.freed {
-				w.Int(f.Step)
-				w.Bool(f.Retire)
-			}
-			return w, nil
-		})
+	if s.team.Alone() {
+		freed, err := s.awaitRoom(ctx)
 		if err != nil {
 			return err
 		}
-		for r := wire.NewReader(reply); r.More(); {
-			s.store.Free(hub.Freed{Step: r.Int(), Retire: r.Bool()})
-		}
+		s.free(freed)
 	}
 	// Data is checked on the wire, where it can come to harm, and not in memory.
 	s.packer.Begin(bpformat.Seal{})
 	s.fold = folder{}
 	s.open.Buffer, err = s.store.Take()
 	return err
+}
+
+// awaitRoom runs on rank 0. It returns the steps that all ranks can free.
+func (s *sink) awaitRoom(ctx context.Context) (freed wire.Writer, err error) {
+	if err := s.hub.AwaitRoom(ctx); err != nil {
+		return nil, err
+	}
+	s.freed = s.hub.TakeFreed(s.freed[:0])
+	for _, f := range s.freed {
+		freed.Int(f.Step)
+		freed.Bool(f.Retire)
+	}
+	return freed, nil
+}
+
+func (s *sink) free(freed []byte) {
+	for r := wire.NewReader(freed); r.More(); {
+		s.store.Free(hub.Freed{Step: r.Int(), Retire: r.Bool()})
+	}
 }
 
 func (s *sink) Put(put *backend.Put) error {
@@ -100,11 +110,20 @@ func (s *sink) EndStep(ctx context.Context, changes []variable.Attribute) error 
 		s.store.TakeServed(func(reader, bytes int) { w.Ints([]int{reader, bytes}) })
 		report.Data = w
 	}
-	_, err := s.team.Round(ctx, report, func(ranks [][]byte) ([]byte, error) { return nil, s.publisher.publish(s.hub, s.step, ranks) })
-	if err == nil {
-		s.step++
+	freed, err := s.team.Round(ctx, report, func(ranks [][]byte) (freed []byte, err error) {
+		if !s.team.Alone() {
+			if freed, err = s.awaitRoom(ctx); err != nil {
+				return nil, err
+			}
+		}
+		return freed, s.publisher.publish(s.hub, s.step, ranks)
+	})
+	if err != nil {
+		return err
 	}
-	return err
+	s.free(freed)
+	s.step++
+	return nil
 }
 
 func (s *sink) AbortStep(context.Context) error {
@@ -119,17 +138,47 @@ func (*sink) Release() error              { return nil }
 func (*sink) Flush(context.Context) error { return nil }
 func (*sink) Sync(context.Context) error  { return nil }
 
+// grace is how long an end waits for the others when its caller has left it no time.
+const grace = 2 * time.Second
+
 // Close goes on serving the finished steps until the readers have released them.
+// If ctx ends first it says so, and leaves that to a goroutine.
 func (s *sink) Close(ctx context.Context, complete bool) error {
-	_, err := s.team.Round(ctx, team.Report{Call: "Close"}, func([][]byte) ([]byte, error) {
-		err := s.posting.remove()
-		s.posting = nil
-		return nil, errors.Join(err, s.hub.End(ctx, complete))
-	})
-	if !complete {
-		err = nil // the caller has its reason
+	err := errors.Join(s.AbortStep(ctx), s.posting.remove())
+	s.posting = nil
+	ended := ctx.Err()
+	if ended != nil {
+		// The program is probably about to exit, as after an interrupt.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), grace)
+		defer cancel()
 	}
-	return errors.Join(err, s.AbortStep(ctx), s.close())
+	var undelivered error
+	if complete {
+		_, undelivered = s.team.Round(ctx, team.Report{Call: "Close"}, func([][]byte) ([]byte, error) {
+			s.hub.End()
+			return nil, s.hub.AwaitDrained(ctx)
+		})
+	} else {
+		undelivered = s.awaitDrained(ctx)
+	}
+	if undelivered == nil {
+		return errors.Join(err, s.close())
+	}
+	go func() {
+		// Nobody is left to hear of these errors.
+		_ = s.awaitDrained(context.WithoutCancel(ctx))
+		_ = s.close()
+	}()
+	return errors.Join(err, ended, fmt.Errorf("steps that readers have not taken yet are lost if this process exits: %w", undelivered))
+}
+
+// awaitDrained needs no round, so it works whatever the other ranks do.
+func (s *sink) awaitDrained(ctx context.Context) error {
+	if s.hub != nil {
+		return s.hub.AwaitDrained(ctx)
+	}
+	return s.first.AwaitDrained(ctx, s.peerTimeout)
 }
 
 // Counters implements backend.Counted.

@@ -22,8 +22,9 @@ type source struct {
 	up         hub.Upstream
 	latestOnly bool
 	formats    bpformat.Formats
-	due        int // the least number that the next step can have
-	held       int
+	due        int   // the least number that the next step can have
+	held       *step // nil between steps
+	releaser   *releaser
 	changes    []variable.Attribute
 	ended      bool
 
@@ -37,17 +38,24 @@ func open(ctx context.Context, request backend.Request) (backend.Source, error) 
 	if request.Random {
 		return nil, errs.Invalid("a stream does not keep its steps; open it in mode Read")
 	}
-	up, err := connect(ctx, request)
+	releasing, err := team.Join(ctx, request.Comm)
 	if err != nil {
 		return nil, err
 	}
-	return &source{team: request.Team, up: up, latestOnly: request.Stream.LatestOnly}, nil
+	up, err := connect(ctx, request)
+	if err != nil {
+		return nil, errors.Join(err, releasing.Close())
+	}
+	return &source{team: request.Team, up: up, releaser: newReleaser(releasing, up), latestOnly: request.Stream.LatestOnly}, nil
 }
 
 func (s *source) Next(ctx context.Context) (int, backend.Step, error) {
 	began := time.Now()
 	var a *hub.Announcement
 	reply, err := s.team.Follow(ctx, "BeginStep", func([][]byte) (_ []byte, err error) {
+		if err := s.releaser.wait(); err != nil {
+			return nil, err
+		}
 		var w wire.Writer
 		if a, err = s.choose(ctx); err == nil && !s.team.Alone() {
 			a.Encode(&w, true)
@@ -61,13 +69,13 @@ func (s *source) Next(ctx context.Context) (int, backend.Step, error) {
 		return s.due, nil, err
 	}
 	s.dropped.Add(int64(max(a.Step-s.due, 0)))
-	s.held, s.due = a.Step, a.Step+1
-	next, err := s.decode(a)
-	if err != nil { // on every rank, as all have the same bytes
-		return a.Step, nil, errors.Join(err, s.Release(context.WithoutCancel(ctx)))
+	s.due = a.Step + 1
+	s.held = &step{source: s, announcement: a}
+	if err := s.decode(s.held); err != nil { // on every rank, as all have the same bytes
+		return a.Step, nil, errors.Join(err, s.Release(ctx))
 	}
 	s.steps.Add(1)
-	return a.Step, next, nil
+	return a.Step, s.held, nil
 }
 
 // choose returns the next step to show, with the formats and attributes of any that it passes over.
@@ -95,39 +103,37 @@ func (s *source) choose(ctx context.Context) (*hub.Announcement, error) {
 	}
 }
 
-func (s *source) decode(a *hub.Announcement) (_ backend.Step, err error) {
+func (s *source) decode(next *step) (err error) {
+	a := next.announcement
 	if used, err := s.formats.Load(a.Formats); err != nil || used < len(a.Formats) {
-		return nil, errors.Join(errs.Damaged("the step's formats are malformed"), err)
+		return errors.Join(errs.Damaged("the step's formats are malformed"), err)
 	}
 	if s.changes, err = bpstep.Attributes(&s.formats, a.Attributes); err != nil {
-		return nil, err
+		return err
 	}
 	peer := s.up.Peer()
 	if len(a.Parts) != peer.Ranks {
-		return nil, errs.Damaged("the step comes from %d ranks, and the writer has %d", len(a.Parts), peer.Ranks)
+		return errs.Damaged("the step comes from %d ranks, and the writer has %d", len(a.Parts), peer.Ranks)
 	}
 	records := make([][]byte, len(a.Parts))
 	for i := range a.Parts {
 		records[i] = a.Parts[i].Record
 	}
-	next := &step{source: s, announcement: a}
-	next.Data, next.ByPaso = next, peer.Path != hub.Stock
+	next.Data = next
+	next.ByPaso = peer.Path != hub.Stock
 	next.Records, err = s.formats.Records(records, peer.ColumnMajor)
-	return next, err
+	return err
 }
 
-// Release is collective: the step goes back when every rank has finished with it.
-func (s *source) Release(ctx context.Context) error {
-	var w wire.Writer
-	w.Int(int(s.bytes.Load()))
-	_, err := s.team.Round(ctx, team.Report{Call: "EndStep", Data: w}, func(ranks [][]byte) ([]byte, error) {
-		bytes := 0
-		for _, rank := range ranks {
-			bytes += wire.NewReader(rank).Int()
-		}
-		return nil, s.up.Release(s.held, bytes)
-	})
-	return err
+// Release does not wait for the other ranks.
+func (s *source) Release(context.Context) error {
+	held := s.held
+	if held == nil {
+		return nil
+	}
+	s.held = nil
+	held.Expire()
+	return s.releaser.release(held.announcement.Step, int(s.bytes.Load()))
 }
 
 func (s *source) Changes(int) ([]variable.Attribute, error) { return s.changes, nil }
@@ -137,7 +143,18 @@ func (s *source) Dataset() backend.Dataset {
 	return backend.Dataset{Format: "SST", ColumnMajor: peer.ColumnMajor, Unfinished: !s.ended, Remote: peer.Path != hub.SharedMemory}
 }
 
-func (s *source) Close(context.Context) error { return s.up.Close(s.team.Broken() == nil) }
+func (s *source) Close(ctx context.Context) error {
+	err := s.Release(ctx)
+	// Unless the team is broken, all ranks are in Close, and about to release an open step.
+	together := s.team.Broken() == nil
+	limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
+	defer cancel()
+	if !together {
+		cancel()
+	}
+	released := s.releaser.close(limited)
+	return errors.Join(err, s.up.Close(together && released))
+}
 
 // Counters implements backend.Counted.
 func (s *source) Counters() backend.Counters {

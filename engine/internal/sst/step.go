@@ -15,12 +15,17 @@ import (
 // step is a backend.Step whose data is with the writer.
 type step struct {
 	bpstep.Step
+	backend.Lifetime
 	source       *source
 	announcement *hub.Announcement
 }
 
 // Fetch implements bpstep.Data.
 func (s *step) Fetch(ctx context.Context, writer, offset int, buffer []byte) ([]byte, error) {
+	if err := s.Hold(); err != nil {
+		return nil, err
+	}
+	defer s.Unhold()
 	s.source.bytes.Add(int64(len(buffer)))
 	return s.source.up.Fetch(ctx, s.announcement, writer, offset, buffer)
 }
@@ -42,6 +47,10 @@ func (s *step) Lend(ctx context.Context, block *backend.Block, offset, size int)
 	if !ok {
 		return nil, nil
 	}
+	if err := s.Hold(); err != nil {
+		return nil, err
+	}
+	defer s.Unhold()
 	bytes, err := client.Local(ctx, s.announcement, block.Writer, block.Location+offset, size)
 	s.source.bytes.Add(int64(len(bytes)))
 	return bytes, err
@@ -53,6 +62,10 @@ func (s *step) Gather(ctx context.Context, block *backend.Block, runs strided.Co
 	if !ok {
 		return false, nil
 	}
+	if err := s.Hold(); err != nil {
+		return false, err
+	}
+	defer s.Unhold()
 	runs.Src += block.Location
 	done, err := client.Gather(ctx, s.announcement, block.Writer, runs, packed)
 	if done {
@@ -67,6 +80,10 @@ func (s *step) OnDevice(block *backend.Block, driver device.Driver, size int) (d
 	if !ok {
 		return device.Memory{}, false
 	}
+	if err := s.Hold(); err != nil {
+		return device.Memory{}, false
+	}
+	defer s.Unhold()
 	memory, ok := client.OnDevice(s.announcement, block.Writer, block.Location, block.Size, driver)
 	if ok {
 		s.source.bytes.Add(int64(size))

@@ -211,7 +211,7 @@ func (c *Client) connection(ctx context.Context, writer int) (*conn, error) {
 	}
 	conn, err := dial(ctx, to, c.self, c.timeout)
 	if err != nil {
-		return nil, cmp.Or(ctx.Err(), hub.Died(err, c.timeout))
+		return nil, hub.FetchFailed(ctx, err, c.timeout)
 	}
 	c.conns[writer] = conn
 	c.serve(conn, writer)

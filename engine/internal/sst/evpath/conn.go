@@ -43,12 +43,10 @@ const (
 
 // conn is a connection to a process of ADIOS2's.
 type conn struct {
-	raw net.Conn
-	// in and out have the timeout, but for the wait for the start of a frame.
-	in    *bufio.Reader
-	idle  bool
-	out   serve.Patient
-	limit int
+	raw     net.Conn
+	in      *bufio.Reader
+	timeout time.Duration
+	limit   int
 
 	formats map[ffs.ID]*ffs.Format
 	buffer  []byte
@@ -61,13 +59,9 @@ type conn struct {
 func newProcessID() uint32 { return rand.Uint32()>>1 | 1<<16 }
 
 func newConn(raw net.Conn, timeout time.Duration, limit int) *conn {
-	if tcp, ok := raw.(*net.TCPConn); ok {
-		// The protocol has no heartbeat, so this is all that finds a lost host.
-		_ = tcp.SetKeepAliveConfig(net.KeepAliveConfig{Enable: true, Idle: timeout / 2, Interval: timeout / 10, Count: 5})
-	}
-	limitResending(raw, timeout)
+	serve.WatchHost(raw, timeout)
 	c := &conn{
-		raw: raw, out: serve.Patient{Conn: raw, Timeout: timeout}, limit: limit,
+		raw: raw, timeout: timeout, limit: limit,
 		formats: map[ffs.ID]*ffs.Format{}, pushed: map[*layout]bool{},
 	}
 	c.in = bufio.NewReaderSize(c, 4096)
@@ -77,12 +71,6 @@ func newConn(raw net.Conn, timeout time.Duration, limit int) *conn {
 // Read is for c.in.
 func (c *conn) Read(b []byte) (int, error) {
 	defer acknowledge(c.raw)
-	if !c.idle {
-		return c.out.Read(b)
-	}
-	if err := c.raw.SetReadDeadline(time.Time{}); err != nil {
-		return 0, err
-	}
 	return c.raw.Read(b)
 }
 
@@ -98,7 +86,7 @@ func dial(ctx context.Context, to, self address, timeout time.Duration) (*conn, 
 		return nil, err
 	}
 	c := newConn(raw, timeout, maxWriterMessage)
-	if _, err := c.out.Write(append(append(binary.BigEndian.AppendUint16(nil, self.Port()), 0, 0), handshake(self.process)...)); err != nil {
+	if _, err := c.raw.Write(append(append(binary.BigEndian.AppendUint16(nil, self.Port()), 0, 0), handshake(self.process)...)); err != nil {
 		return nil, errors.Join(err, raw.Close())
 	}
 	return c, nil
@@ -123,7 +111,7 @@ func (c *conn) greet(self address) error {
 	if string(b[5:8]) != handshakeMagic || b[8] != handshakeSize {
 		return errFrame
 	}
-	_, err = c.out.Write(handshake(self.process | 1<<31))
+	_, err = c.raw.Write(handshake(self.process | 1<<31))
 	return err
 }
 
@@ -144,12 +132,8 @@ func (c *conn) read(size int) (_ []byte, err error) {
 // receive returns the next message, which may be any time in starting.
 func (c *conn) receive() (view, error) {
 	for {
-		c.idle = true
-		_, err := c.in.Peek(1)
 		var head [8]byte
-		if c.idle = false; err == nil {
-			_, err = io.ReadFull(c.in, head[:])
-		}
+		_, err := io.ReadFull(c.in, head[:])
 		switch size := int(le.Uint32(head[4:])); {
 		case err != nil:
 		case string(head[1:4]) == recordMagic:
@@ -227,9 +211,9 @@ func (c *conn) sendRecord(l *layout, record, tail []byte) error {
 	if b = append(b, record...); len(tail) <= smallTail {
 		b, tail = append(b, tail...), nil
 	}
-	_, err := c.out.Write(b)
-	if err == nil {
-		_, err = c.out.Write(tail)
+	_, err := c.raw.Write(b)
+	if err == nil && len(tail) > 0 {
+		_, err = c.raw.Write(tail)
 	}
 	return err
 }

@@ -95,7 +95,7 @@ func ask(ctx context.Context, conn *conn, question draft, answer *layout) (m vie
 	case !stop():
 		return m, fmt.Errorf("it took the connection and did not answer: %w", ctx.Err())
 	case err != nil:
-		return m, hub.Died(err, conn.out.Timeout)
+		return m, hub.Died(err, conn.timeout)
 	}
 	return m, nil
 }

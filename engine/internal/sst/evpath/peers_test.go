@@ -118,10 +118,10 @@ func TestMalformedFramesCloseOnlyTheirConnection(t *testing.T) {
 	p.works(t)
 }
 
-func TestStalledPeersAreClosed(t *testing.T) {
+func TestStalledStrangersAreClosed(t *testing.T) {
 	t.Parallel()
 	p := newPair(t, time.Second)
-	mocks := map[string]net.Conn{"known, within a frame": call(t, p.server.self, greeting(), request(0, 0, 1), head("\x00"+recordMagic, maxReaderMessage))}
+	mocks := map[string]net.Conn{}
 	var dripping sync.WaitGroup
 	defer dripping.Wait()
 	for end, to := range map[string]address{"writer: ": p.server.self, "reader: ": p.client.self} {

@@ -1,9 +1,7 @@
 package evpath
 
 import (
-	"math"
 	"net"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -11,12 +9,6 @@ import (
 // acknowledge confirms at once what has arrived. ADIOS2 holds a small frame back
 // until its last is confirmed, which Linux would otherwise put off for 40 ms.
 func acknowledge(conn net.Conn) { setOption(conn, unix.TCP_QUICKACK, 1) }
-
-// limitResending gives up a peer that confirms nothing for so long. Keep-alive
-// rests while anything is unconfirmed, and Linux would try for a quarter of an hour.
-func limitResending(conn net.Conn, timeout time.Duration) {
-	setOption(conn, unix.TCP_USER_TIMEOUT, int(min(timeout.Milliseconds(), math.MaxInt32)))
-}
 
 // setOption is for options without which the connection still works.
 func setOption(conn net.Conn, option, value int) {

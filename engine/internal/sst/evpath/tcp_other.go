@@ -2,11 +2,6 @@
 
 package evpath
 
-import (
-	"net"
-	"time"
-)
+import "net"
 
 func acknowledge(net.Conn) {}
-
-func limitResending(net.Conn, time.Duration) {}

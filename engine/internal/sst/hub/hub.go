@@ -28,6 +28,8 @@ type Step struct {
 	// waiting is set until a reader asks for it, under OnDemand.
 	waiting bool
 	retire  bool
+	// settled is set once a reader has released it, or it has been counted as dropped.
+	settled bool
 }
 
 // Freed is a step whose data no reader needs any more.
@@ -118,7 +120,7 @@ func (h *Hub) Publish(s *Step, formats []byte) {
 		s.waiting = true
 		h.meetDemand()
 	case len(h.readers) == 0:
-		h.dropped++
+		h.drop(s)
 	case h.settings.Distribution == backend.RoundRobin:
 		h.turn %= len(h.readers)
 		h.readers[h.turn].give(s)
@@ -129,6 +131,14 @@ func (h *Hub) Publish(s *Step, formats []byte) {
 		}
 	}
 	h.sweep()
+}
+
+// drop counts a step that no reader has taken.
+func (h *Hub) drop(s *Step) {
+	if !s.settled {
+		s.settled = true
+		h.dropped++
+	}
 }
 
 // meetDemand gives waiting steps to the readers that have asked, in turn.

@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -56,10 +57,23 @@ func (b *Inbox) HasStep() bool {
 func Died(err error, timeout time.Duration) error {
 	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		return errs.New(errs.ErrWriterDied, "the writer died, or its host is lost: nothing came from it for %v", timeout)
+		return errs.New(errs.ErrWriterDied, "the writer's host is lost: it has not answered for %v", timeout)
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return errs.New(errs.ErrWriterDied, "the writer died, or gave this reader up, without closing the stream")
 	}
 	// Not %w: nothing follows a damaged message, as something does a damaged step.
 	return errs.New(errs.ErrWriterDied, "the writer died, or the connection to it did: %v", err)
+}
+
+// FetchFailed explains why a request for data got no answer. If ctx has ended, the writer is not to blame.
+func FetchFailed(ctx context.Context, err error, timeout time.Duration) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	// A dialler has a timer of its own for the deadline, which can fire before that of ctx.
+	deadline, limited := ctx.Deadline()
+	if limited && !time.Now().Before(deadline) {
+		return context.DeadlineExceeded
+	}
+	return Died(err, timeout)
 }

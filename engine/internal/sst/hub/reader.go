@@ -110,6 +110,7 @@ func (r *Reader) Release(step int) (held bool) {
 
 func (r *Reader) release(i int) {
 	r.held[i].holders--
+	r.held[i].settled = true
 	r.held, r.released = slices.Delete(r.held, i, i+1), r.released+1
 }
 
@@ -131,10 +132,15 @@ func (r *Reader) Wake() { r.hub.notify() }
 // its Link. clean says that it said goodbye, so that it has finished with their data.
 func (r *Reader) Leave(clean bool) { r.change(func() { r.leave(clean) }) }
 
+// leave cannot pass the reader's steps to another: that may have had later ones, and takes steps only in order.
 func (r *Reader) leave(clean bool) {
+	r.hub.poll()
 	for _, s := range r.held {
 		s.holders--
 		s.retire = s.retire || !clean
+		if s.holders == 0 {
+			r.hub.drop(s)
+		}
 	}
 	r.held, r.gone = nil, true
 	r.hub.readers = slices.DeleteFunc(r.hub.readers, func(other *Reader) bool { return other == r })
@@ -165,4 +171,7 @@ func (h *Hub) AddServed(id, bytes int) {
 	}
 }
 
-var errTooSlow = errors.New("the writer dropped this reader for holding it up longer than its ReaderTimeout")
+var (
+	errTooSlow = errors.New("the writer dropped this reader for holding it up longer than its ReaderTimeout")
+	errGaveUp  = errors.New("the writer gave up without closing the stream")
+)

@@ -29,17 +29,48 @@ func (h *Hub) AwaitRoom(ctx context.Context) error {
 	return h.await(ctx, func() bool { return h.settings.Discard || !h.full() }, h.holdUp)
 }
 
-// End returns when the readers have released all steps. It tells them of the end
-// only if the stream is complete: otherwise they will find that the writer has died.
-func (h *Hub) End(ctx context.Context, complete bool) error {
+// End tells the readers that the stream is complete, once each step has been handed out.
+func (h *Hub) End() {
 	h.mutex.Lock()
-	h.ended = complete
+	defer h.mutex.Unlock()
+	h.ended = true
 	h.endReaders()
-	h.mutex.Unlock()
-	return h.await(ctx, func() bool {
-		steps, _ := h.queued()
-		return steps == 0 || len(h.readers) == 0
-	}, h.holdUp)
+}
+
+// AwaitDrained returns when the readers have released all steps, or have left.
+// The writer must have published its last step.
+func (h *Hub) AwaitDrained(ctx context.Context) error {
+	if err := h.await(ctx, h.drained, h.holdUp); err != nil {
+		return err
+	}
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	for _, s := range h.steps {
+		if s.waiting {
+			s.waiting = false
+			h.drop(s)
+		}
+	}
+	if !h.ended {
+		for _, r := range slices.Clone(h.readers) {
+			r.leave(false)
+			r.link.Drop(errGaveUp)
+		}
+	}
+	return nil
+}
+
+// Drained reports whether AwaitDrained would return at once.
+func (h *Hub) Drained() bool {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	h.poll()
+	return h.drained()
+}
+
+func (h *Hub) drained() bool {
+	steps, _ := h.queued()
+	return steps == 0 || len(h.readers) == 0
 }
 
 // slowest returns the reader that holds the oldest step, or nil.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"time"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/sst/hub"
@@ -33,7 +32,7 @@ func Join(ctx context.Context, contact Contact, settings backend.StreamSettings)
 			return nil, err
 		}
 	}
-	stop := context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })
+	stop := context.AfterFunc(ctx, func() { serve.HangUp(conn) })
 	segment, greeting, err := greet(conn, local, &contact)
 	if !stop() {
 		err = fmt.Errorf("%v took the connection and did not answer: %w", contact.Address, ctx.Err())
@@ -42,10 +41,11 @@ func Join(ctx context.Context, contact Contact, settings backend.StreamSettings)
 		if segment != nil {
 			err = errors.Join(err, segment.Close())
 		}
-		return nil, errors.Join(err, conn.Close())
+		serve.HangUp(conn)
+		return nil, err
 	}
 	c := newClient(contact, greeting, settings, local != nil)
-	c.session = newSession(serve.Patient{Conn: conn, Timeout: settings.PeerTimeout}, ring{segment}, greeting)
+	c.session = newSession(conn, settings.PeerTimeout, ring{segment}, greeting)
 	return c, nil
 }
 

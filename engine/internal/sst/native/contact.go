@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/serve"
 	"github.com/paso/paso/internal/shm"
 	"github.com/paso/paso/internal/wire"
 )
@@ -110,11 +111,16 @@ func (c *Contact) dialRemote(ctx context.Context, to Endpoint, timeout time.Dura
 	if ip := to.Address.Addr(); !ip.IsValid() || ip.IsUnspecified() || ip.IsMulticast() {
 		return nil, fmt.Errorf("the writer's address %q is not that of a host", to.Address)
 	}
-	dialer := &net.Dialer{Timeout: timeout}
-	if c.Certificate != nil {
-		return (&tls.Dialer{NetDialer: dialer, Config: c.clientTLS()}).DialContext(ctx, "tcp", to.Address.String())
+	conn, err := (&net.Dialer{Timeout: timeout}).DialContext(ctx, "tcp", to.Address.String())
+	if err != nil {
+		return nil, err
 	}
-	return dialer.DialContext(ctx, "tcp", to.Address.String())
+	serve.WatchHost(conn, timeout)
+	if c.Certificate != nil {
+		// The handshake comes with the first write. It needs the writer's process, which may be stopped, so it has no timeout.
+		return tls.Client(conn, c.clientTLS()), nil
+	}
+	return conn, nil
 }
 
 func (c *Contact) hello(reader int) []byte {

@@ -1,13 +1,12 @@
 package native
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
 	"net"
+	"os"
 	"sync"
-	"time"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/sst/hub"
@@ -77,7 +76,7 @@ func (f *fetcher) Local(ctx context.Context, a *hub.Announcement, writer, offset
 			err = f.bringToHost(ctx, a.Step, writer, part, offset, size)
 		}
 		if err != nil {
-			return nil, cmp.Or(ctx.Err(), hub.Died(err, f.settings.PeerTimeout))
+			return nil, hub.FetchFailed(ctx, err, f.settings.PeerTimeout)
 		}
 	}
 	switch {
@@ -123,7 +122,23 @@ func (f *fetcher) mapped(ctx context.Context, step, writer int, part *hub.Part) 
 }
 
 // receive asks for the segment of a step. Segments are reused, so this is rare.
-func (f *fetcher) receive(ctx context.Context, writer int, request []byte, size int) (segment *shm.Segment, err error) {
+func (f *fetcher) receive(ctx context.Context, writer int, request []byte, size int) (*shm.Segment, error) {
+	segment, err := f.receiveOnce(ctx, writer, request, size)
+	if worthRepeating(ctx, err) {
+		return f.receiveOnce(ctx, writer, request, size)
+	}
+	return segment, err
+}
+
+// worthRepeating reports whether a request may have failed only by its connection. The
+// writer hangs up on a new one that is slow to say hello, as it is if either end is stopped just then.
+func worthRepeating(ctx context.Context, err error) bool {
+	var broken *net.OpError
+	hungUp := errors.Is(err, io.EOF) || errors.As(err, &broken) && (broken.Op == "dial" || !errors.Is(err, os.ErrDeadlineExceeded))
+	return hungUp && ctx.Err() == nil
+}
+
+func (f *fetcher) receiveOnce(ctx context.Context, writer int, request []byte, size int) (segment *shm.Segment, err error) {
 	conn := dialLocal(f.welcome.Endpoints[writer])
 	if conn == nil {
 		return nil, nil
@@ -146,10 +161,8 @@ func (f *fetcher) receive(ctx context.Context, writer int, request []byte, size 
 }
 
 // ask sends the one request of a new connection.
-func (f *fetcher) ask(conn net.Conn, request []byte) (err error) {
-	if err = conn.SetDeadline(time.Now().Add(f.settings.PeerTimeout)); err == nil {
-		_, err = conn.Write(append(f.contact.hello(f.welcome.Reader), request...))
-	}
+func (f *fetcher) ask(conn net.Conn, request []byte) error {
+	_, err := conn.Write(append(f.contact.hello(f.welcome.Reader), request...))
 	return err
 }
 
@@ -169,32 +182,40 @@ func (f *fetcher) remote(ctx context.Context, step, writer int, runs strided.Cop
 		numbers = append(numbers, axis.Count, axis.Src)
 	}
 	request := frame(fetch, numbers...)
-	conn, err := f.takeIdle(writer), error(nil)
-	if conn == nil {
-		request = append(f.contact.hello(f.welcome.Reader), request...)
-		conn, err = f.contact.dialRemote(ctx, f.welcome.Endpoints[writer], f.settings.PeerTimeout)
-	}
-	var crc uint32
-	if err == nil {
-		stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
-		if crc, err = exchange(serve.Patient{Conn: conn, Timeout: f.settings.PeerTimeout}, request, buffer); stop() && err == nil {
-			f.putIdle(idleConn{conn, writer})
-		} else {
-			_ = conn.Close() // it has failed already
-		}
+	crc, err := f.request(ctx, writer, request, buffer)
+	if err != nil && worthRepeating(ctx, err) {
+		crc, err = f.request(ctx, writer, request, buffer)
 	}
 	switch {
-	case err != nil && ctx.Err() != nil:
-		return ctx.Err()
 	case err != nil:
-		return hub.Died(err, f.settings.PeerTimeout)
+		return hub.FetchFailed(ctx, err, f.settings.PeerTimeout)
 	case kernel.CRC(0, buffer) != crc:
 		return errs.Damaged("the data from rank %d, at byte %d, fails its checksum", writer, runs.Src)
 	}
 	return nil
 }
 
-func exchange(conn serve.Patient, request, buffer []byte) (crc uint32, err error) {
+// request fills buffer with the answer, and returns the checksum that came with it.
+func (f *fetcher) request(ctx context.Context, writer int, request, buffer []byte) (crc uint32, err error) {
+	conn := f.takeIdle(writer)
+	if conn == nil {
+		request = append(f.contact.hello(f.welcome.Reader), request...)
+		conn, err = f.contact.dialRemote(ctx, f.welcome.Endpoints[writer], f.settings.PeerTimeout)
+		if err != nil {
+			return 0, err
+		}
+	}
+	stop := context.AfterFunc(ctx, func() { serve.HangUp(conn) })
+	crc, err = exchange(conn, request, buffer)
+	if stop() && err == nil {
+		f.putIdle(idleConn{conn, writer})
+	} else {
+		serve.HangUp(conn)
+	}
+	return crc, err
+}
+
+func exchange(conn net.Conn, request, buffer []byte) (crc uint32, err error) {
 	if _, err = conn.Write(request); err == nil {
 		crc, err = readAnswer(conn)
 	}

@@ -48,6 +48,8 @@ const (
 	// R, on a Unix socket: the Retired of a step. W: nothing, as the receipt. R may
 	// then import slabs of steps with that Retired, and hangs up when it has none left.
 	lease
+	// Another rank of W asks rank 0, with nothing in the body. Rank 0 hangs up when no reader needs a step any more.
+	drain
 )
 
 const (

@@ -16,7 +16,7 @@ import (
 
 // link is the writer's end of a control connection.
 type link struct {
-	conn serve.Patient
+	conn net.Conn
 
 	mutex  sync.Mutex
 	outbox []byte // frames
@@ -42,7 +42,7 @@ const maxPushed = 64
 
 // control serves a reader until it leaves. The error is why it could not join.
 func (s *Server) control(conn *serve.Conn, local *net.UnixConn) error {
-	l := &link{conn: serve.Patient{Conn: conn, Timeout: s.timeout}, filled: make(chan struct{}, 1)}
+	l := &link{conn: conn.Conn, filled: make(chan struct{}, 1)}
 	if plain, ok := conn.Conn.(syscall.Conn); ok {
 		l.direct, _ = plain.SyscallConn() // without it, send does all
 	}
@@ -119,7 +119,6 @@ func (l *link) countRelease() bool {
 
 // send empties the outbox, and keeps the heartbeat going.
 func (l *link) send(stop <-chan struct{}) {
-	defer func() { _ = l.conn.Close() }() // which ends listen
 	beat := time.NewTicker(pingInterval)
 	defer beat.Stop()
 	var frames []byte
@@ -136,12 +135,13 @@ func (l *link) send(stop <-chan struct{}) {
 		l.sending = true
 		l.mutex.Unlock()
 		if _, err := l.conn.Write(frames); err != nil {
-			return
+			return // listen meets the failure too, after the reader's last releases
 		}
 		l.mutex.Lock()
 		l.sending = false
 		l.mutex.Unlock()
 	}
+	serve.HangUp(l.conn) // which ends listen
 }
 
 // post adds a frame to the outbox. encode runs under the lock.

@@ -10,7 +10,6 @@ import (
 	"net/netip"
 	"os"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -121,15 +120,12 @@ func TestBadReaderLosesOnlyItsConnection(t *testing.T) {
 	}
 }
 
-func TestStalledReaderIsHungUpOn(t *testing.T) {
+func TestStalledStrangerIsHungUpOn(t *testing.T) {
 	for _, secure := range []bool{false, true} {
 		contact, h := realWriter(t, secure, 500*time.Millisecond)
 		for name, conn := range map[string]net.Conn{
-			"silent":         send(t, Contact{Endpoint: contact.Endpoint}),
-			"half a hello":   send(t, contact, contact.hello(0)[:9]),
-			"no heartbeat":   send(t, contact, contact.hello(0)),
-			"half a release": send(t, contact, contact.hello(0), claim(release, 9)),
-			"half a request": send(t, contact, contact.hello(1), claim(fetch, 9)),
+			"silent":       send(t, Contact{Endpoint: contact.Endpoint}),
+			"half a hello": send(t, contact, contact.hello(0)[:9]),
 		} {
 			requireHangUp(t, conn, name)
 		}
@@ -181,15 +177,10 @@ func TestBadWriterEndsTheStream(t *testing.T) {
 		"no parts": announcement(1, 1, 0), "too many parts": announcement(1, 1, 2),
 		"step repeated": announcement(1, 0, 1), "step negative": announcement(1, -1, 1),
 		"end too soon": frame(end, 0), "end too late": frame(end, 2), "end empty": frame(end),
-		"stalled": claim(announce, maxAnnouncement), "stalled between": nil,
 	} {
 		t.Run(name, func(t *testing.T) {
 			contact, hungUp := mockWriter(t, true, append(announcement(0, 0, 1), message...), nil)
-			timeout := time.Hour
-			if strings.HasPrefix(name, "stalled") {
-				timeout = 500 * time.Millisecond
-			}
-			ctx, c, err := join(t, contact, timeout)
+			ctx, c, err := join(t, contact, time.Hour)
 			require.NoError(t, err)
 			_, err = c.Next(ctx)
 			require.NoError(t, err)
@@ -215,16 +206,11 @@ func TestBadDataIsNotReturned(t *testing.T) {
 	}{
 		"good":    {slices.Concat(answer, stepData), nil},
 		"damaged": {flipLast(slices.Concat(answer, stepData)), errs.ErrDamaged},
-		"stalled": {slices.Concat(answer, stepData[:9]), errs.ErrWriterDied},
 		"huge":    {claim(fetched, maxRequest+1), errs.ErrWriterDied},
 		"empty":   {frame(fetched), errs.ErrWriterDied},
 	} {
 		contact, _ := mockWriter(t, true, nil, c.message)
-		timeout := time.Hour
-		if name == "stalled" {
-			timeout = 200 * time.Millisecond
-		}
-		ctx, client, err := join(t, contact, timeout)
+		ctx, client, err := join(t, contact, time.Hour)
 		require.NoError(t, err)
 		_, err = client.Fetch(ctx, &hub.Announcement{Parts: make([]hub.Part, 1)}, 0, 0, make([]byte, len(stepData)))
 		require.ErrorIs(t, err, c.want, name)

@@ -85,6 +85,10 @@ func (s *Server) serve(conn *serve.Conn) {
 	if err != nil {
 		return
 	}
+	if conn.SetDeadline(time.Time{}) != nil {
+		return
+	}
+	serve.WatchHost(conn.Conn, s.timeout)
 	theirs, secret, reader := r.Int(), r.Bytes(), r.Int()
 	switch {
 	case subtle.ConstantTimeCompare(secret, []byte(s.credentials.Secret)) != 1:
@@ -111,11 +115,11 @@ func (s *Server) serve(conn *serve.Conn) {
 // data answers requests for data, one after the other.
 func (s *Server) data(conn *serve.Conn, local *net.UnixConn, reader int) {
 	in := bufio.NewReaderSize(conn, 256)
-	for conn.SetDeadline(time.Time{}) == nil { // it may be idle for as long as it likes
-		if _, err := in.Peek(1); err != nil || conn.SetDeadline(time.Now().Add(s.timeout)) != nil {
-			return
-		}
+	for {
 		k, body, err := readFrame(in, maxRequest)
+		if k == drain && s.hub != nil {
+			s.holdUntilDrained(conn)
+		}
 		if k == lease && local != nil {
 			s.lease(local, wire.NewReader(body).Int())
 		}

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/paso/paso/engine/internal/sst/hub"
@@ -18,7 +20,8 @@ import (
 
 // session is the reader's end of a control connection.
 type session struct {
-	conn     serve.Patient
+	conn     net.Conn
+	timeout  time.Duration
 	ring     ring // without a Segment across hosts
 	onDemand bool
 	ranks    int // of the writer
@@ -26,6 +29,9 @@ type session struct {
 	asked    bool
 	next     int // the number of the announcement that is due
 	released int
+
+	// unanswered counts the beats since anything came from the writer.
+	unanswered atomic.Int64
 
 	sending sync.Mutex
 	running sync.WaitGroup
@@ -42,16 +48,19 @@ type session struct {
 	refused error
 }
 
-func newSession(conn serve.Patient, r ring, greeting Welcome) *session {
+// maxUnanswered keeps pings from filling the socket of a stopped writer, which would block the reader's own calls.
+const maxUnanswered = 16
+
+func newSession(conn net.Conn, timeout time.Duration, r ring, greeting Welcome) *session {
 	s := &session{
-		conn: conn, ring: r, onDemand: greeting.OnDemand, ranks: len(greeting.Endpoints), total: -1,
+		conn: conn, timeout: timeout, ring: r, onDemand: greeting.OnDemand, ranks: len(greeting.Endpoints), total: -1,
 		inbox: map[int][]byte{}, changed: make(chan struct{}, 1), ended: make(chan struct{}),
 	}
 	s.running.Go(func() {
 		defer close(s.ended)
 		err := s.listen()
-		_ = conn.Close() // or a writer that is still there would hold steps for this reader
-		s.update(func() { s.err = hub.Died(err, conn.Timeout) })
+		serve.HangUp(conn) // or a writer that is still there would hold steps for this reader
+		s.update(func() { s.err = hub.Died(err, timeout) })
 	})
 	s.running.Go(func() {
 		beat := time.NewTicker(pingInterval)
@@ -59,7 +68,9 @@ func newSession(conn serve.Patient, r ring, greeting Welcome) *session {
 		for {
 			select {
 			case <-beat.C:
-				s.send(ping)
+				if s.unanswered.Add(1) <= maxUnanswered {
+					s.send(ping)
+				}
 			case <-s.ended:
 				return
 			}
@@ -91,6 +102,7 @@ func (s *session) listen() error {
 		if err != nil {
 			return err
 		}
+		s.unanswered.Store(0)
 		switch k {
 		case ping:
 			s.update(func() {})
@@ -129,8 +141,8 @@ func (s *session) file(body []byte) error {
 
 // refuse ends the session for good. The caller holds the lock.
 func (s *session) refuse(why error) error {
-	s.refused = hub.Died(why, s.conn.Timeout)
-	_ = s.conn.Close() // it has failed already
+	s.refused = hub.Died(why, s.timeout)
+	serve.HangUp(s.conn)
 	return s.refused
 }
 
@@ -254,8 +266,9 @@ func (s *session) close(clean bool) (err error) {
 	if clean {
 		s.send(goodbye)
 	}
-	_ = s.conn.Close() // the writer may have gone first
-	if s.running.Wait(); s.ring.Segment != nil {
+	serve.HangUp(s.conn)
+	s.running.Wait()
+	if s.ring.Segment != nil {
 		err = s.ring.Close()
 	}
 	return err
