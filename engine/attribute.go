@@ -84,8 +84,8 @@ func InquireAttributeArray[T any](scope Scope, name string, selectors ...Selecto
 }
 
 // Attributes lists a reader's attributes by name, with the values that
-// [InquireAttribute] would give. With [ErrDamaged], it returns them as they
-// were before the damaged step.
+// [InquireAttribute] would give. With [ErrDamaged], it returns what the intact
+// steps say of them.
 func (e *Engine) Attributes(selectors ...Selector) ([]variable.Attribute, error) {
 	return e.AttributesSince(0, selectors...)
 }
@@ -119,7 +119,10 @@ func (e *Engine) attributeStep(selectors []Selector) (int, error) {
 	return first + count - 1, e.fail(err)
 }
 
-func (io *IO) attribute(name string, _ []Selector) (variable.Attribute, error) {
+func (io *IO) attribute(name string, selectors []Selector) (variable.Attribute, error) {
+	if err := refuseOthers("An attribute of an IO", selectors); err != nil {
+		return variable.Attribute{}, ofAttribute(name, err)
+	}
 	if entry := io.attributes.byName[name]; entry != nil {
 		return entry.Value.(versioned).Attribute, nil
 	}

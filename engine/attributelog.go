@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 	"sort"
 	"sync"
@@ -20,6 +22,22 @@ type attributeLog struct {
 	history bool
 	// journal has the changes in the order of their steps. Without history it loses overwritten ones.
 	journal []change
+	// lost has the steps whose changes could not be read, in order.
+	lost []lostStep
+}
+
+type lostStep struct {
+	step int
+	err  error
+}
+
+// lostBetween returns why the changes of a step after `after`, and up to `last`, are not known, or nil.
+func (l *attributeLog) lostBetween(after, last int) error {
+	i := sort.Search(len(l.lost), func(i int) bool { return l.lost[i].step > after })
+	if i == len(l.lost) || l.lost[i].step > last {
+		return nil
+	}
+	return l.lost[i].err
 }
 
 type change struct {
@@ -32,11 +50,16 @@ type dated struct {
 	step int
 }
 
-func (l *attributeLog) reset() { l.values, l.journal, l.folded = nil, nil, 0 }
+func (l *attributeLog) reset() { l.values, l.journal, l.lost, l.folded = nil, nil, nil, 0 }
 
 // fold takes in the changes of step n.
 func (l *attributeLog) fold(source backend.Source, n int) error {
 	changes, err := source.Changes(n)
+	if errors.Is(err, ErrDamaged) {
+		l.lost = append(l.lost, lostStep{n, inStep(n, err)})
+		l.folded = n + 1
+		return nil
+	}
 	if err != nil {
 		return inStep(n, err)
 	}
@@ -45,7 +68,7 @@ func (l *attributeLog) fold(source backend.Source, n int) error {
 	}
 	for _, a := range changes {
 		values := l.values[a.Name]
-		if len(values) > 0 && sameAttribute(values[len(values)-1].Attribute, a) {
+		if len(values) > 0 && sameAttribute(values[len(values)-1].Attribute, a) && l.lostBetween(values[len(values)-1].step, n) == nil {
 			continue
 		}
 		if !l.history {
@@ -76,15 +99,17 @@ func (l *attributeLog) reach(source backend.Source, n int) error {
 	return nil
 }
 
-func (l *attributeLog) at(name string, n int) (variable.Attribute, bool) {
+func (l *attributeLog) at(name string, n int) (dated, bool) {
 	values := l.values[name]
 	later := sort.Search(len(values), func(i int) bool { return values[i].step > n })
 	if later == 0 {
-		return variable.Attribute{}, false
+		return dated{step: -1}, false
 	}
-	return values[later-1].Attribute, true
+	return values[later-1], true
 }
 
+// attributeAt returns an attribute as of step n. If a damaged step may have changed
+// it, the error is ErrDamaged, and the attribute is as it was before, if it was there.
 func (r *reader) attributeAt(name string, n int) (variable.Attribute, error) {
 	l := &r.attributes
 	l.mutex.Lock()
@@ -93,10 +118,13 @@ func (r *reader) attributeAt(name string, n int) (variable.Attribute, error) {
 		return variable.Attribute{}, err
 	}
 	a, ok := l.at(name, n)
-	if !ok {
-		return a, errs.New(ErrNotFound, "not defined by step %d", max(n, 0))
+	if err := l.lostBetween(a.step, n); err != nil {
+		return a.Attribute, err
 	}
-	return a, nil
+	if !ok {
+		return a.Attribute, errs.New(ErrNotFound, "not defined by step %d", max(n, 0))
+	}
+	return a.Attribute, nil
 }
 
 // changed returns the sorted names of the attributes that changed in steps first to last.
@@ -119,8 +147,8 @@ func (r *reader) attributesAt(first, n int) ([]variable.Attribute, error) {
 	for _, name := range l.changed(first, n) {
 		if a, ok := l.at(name, n); ok {
 			a.Data, a.Strings = slices.Clone(a.Data), slices.Clone(a.Strings)
-			attributes = append(attributes, a)
+			attributes = append(attributes, a.Attribute)
 		}
 	}
-	return attributes, err
+	return attributes, cmp.Or(err, l.lostBetween(first-1, n))
 }

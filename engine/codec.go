@@ -85,6 +85,11 @@ func (v *handle) mark(r *reader, n int) (string, error) {
 	switch {
 	case errors.Is(err, ErrNotFound):
 		return "", nil
+	case errors.Is(err, ErrDamaged) && mark.Len() == 1: // a later step does not change it
+	case errors.Is(err, ErrDamaged) && v.element.boolean: // it went with its step, and any byte reads as a bool
+		return "bool", nil
+	case errors.Is(err, ErrDamaged):
+		return "", nil
 	case err != nil || mark.Len() != 1:
 		return "", err
 	}

@@ -114,6 +114,9 @@ func (e *Engine) Variables(selectors ...Selector) ([]variable.Info, error) {
 }
 
 func (r *reader) stepsToList(selectors []Selector) (first, count int, err error) {
+	if err := refuseOthers("A list of variables or attributes", selectors, datasetSteps); err != nil {
+		return 0, 0, err
+	}
 	switch c := new(handle).choose(selectors); {
 	case c.steps != 0:
 		return c.first, c.count, r.checkSteps(c.first, c.count)

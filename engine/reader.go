@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -79,12 +80,13 @@ func (r *reader) beginStep(ctx context.Context) error {
 	if errors.Is(err, ErrRewound) {
 		r.attributes.reset()
 		r.presence.reset()
+		r.pace.Cache.Clear()
 	}
 	if err != nil {
 		return inStep(n, err)
 	}
 	if r.archive == nil {
-		if err := r.attributes.fold(r.source, n); err != nil {
+		if err := cmp.Or(r.attributes.fold(r.source, n), r.attributes.lostBetween(n-1, n)); err != nil {
 			return errors.Join(err, r.source.Release(ctx))
 		}
 	}

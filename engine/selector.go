@@ -13,7 +13,8 @@ import (
 
 // Selector narrows one call to a part of a variable or dataset. With none, a
 // call covers the whole array in the open step or, in mode ReadRandomAccess, in
-// the first step that has it. The zero Selector changes nothing.
+// the first step that has it. The zero Selector changes nothing. A call refuses
+// a selector that it cannot heed.
 //
 // It refers to the slices that it was made from. No call keeps them, not even a
 // deferred one, so they can be changed between calls.
@@ -42,6 +43,21 @@ const (
 	reordered
 	trust
 )
+
+var selectorNames = [...]string{
+	cells: "In", stride: "Stride", memory: "InMemory", oneBlock: "BlockID", datasetSteps: "AtStep or StepRange",
+	fill: "Fill", axisOrder: "AxisOrder", after: "After", reordered: "Reordered", trust: "TrustStatistics",
+}
+
+// refuseOthers returns an error for the first selector that a call cannot heed.
+func refuseOthers(call string, selectors []Selector, heeded ...selects) error {
+	for i := range selectors {
+		if what := selectors[i].what; what != 0 && !slices.Contains(heeded, what) {
+			return errs.Invalid("%s does not take the selector %s", call, selectorNames[what])
+		}
+	}
+	return nil
+}
 
 // In selects a box of the shape, or of the block that [BlockID] selects. In a
 // Put of a local or joined array it gives the block's extents, and starts at the origin.
