@@ -21,7 +21,7 @@ const (
 	CheckAll = Check(backend.CheckAll)
 	// CheckSums compares checksums alone, which is several times quicker.
 	CheckSums = Check(backend.CheckSums)
-	// CheckNothing reads a file even if it is wrong.
+	// CheckNothing reads a file even if it is wrong, or changes while it is open.
 	CheckNothing = Check(backend.CheckNothing)
 )
 
@@ -36,12 +36,14 @@ func LatticeCheck(c Check) Option {
 }
 
 // LatticePrecision makes a lattice file's writer store, or its reader show, real
-// numbers of 32 or 64 bits. The default, 0, leaves them as they are if the format allows.
+// numbers of 32 or 64 bits. The default, 0, leaves them as they are, and never rounds:
+// MILC, which has only 32 bits, then refuses numbers of 64.
 func LatticePrecision(bits int) Option {
 	return setOneOf("LatticePrecision", bits, 32, 64, func(s *backend.Settings) *int { return &s.Lattice.Form.Bits })
 }
 
-// LatticeRows is [LatticePrecision] for links of 2 or 3 rows.
+// LatticeRows is [LatticePrecision] for links of 2 or 3 rows. By default, two rows from a NERSC file
+// become three in an ILDG file, since few codes read two there.
 func LatticeRows(rows int) Option {
 	return setOneOf("LatticeRows", rows, 2, 3, func(s *backend.Settings) *int { return &s.Lattice.Form.Rows })
 }
@@ -68,6 +70,12 @@ func LatticeReadBack(on bool) Option {
 	return set(func(s *backend.Settings) { s.Lattice.ReadBack = on })
 }
 
+// LatticeDropAttributes lets a writer leave out the attributes that its format has no place for.
+// Without it they are an error. NERSC, ILDG and SciDAC keep attributes; MILC, openQCD and raw binary do not.
+func LatticeDropAttributes(on bool) Option {
+	return set(func(s *backend.Settings) { s.Lattice.DropAttributes = on })
+}
+
 // LatticeRanks lets at most n ranks, evenly spaced from rank 0, open the file. The
 // others' bytes go through them, so their Close waits for those ranks. By default, 0, each rank moves its own.
 func LatticeRanks(n int) Option {
@@ -89,7 +97,8 @@ func RawOffset(bytes int) Option {
 }
 
 // RawField tells a reader of raw binary its next field: a variable's name, its
-// elements and its shape. Fields follow each other; a writer puts them in the order of their names.
+// elements and its shape. Fields follow each other; a writer puts those that RawField
+// names in the same order, and then the others in the order of their names.
 func RawField(name string, elements variable.Encoding, shape ...int) Option {
 	field := backend.RawField{Name: name, Encoding: elements, Shape: slices.Clone(shape)}
 	return set(func(s *backend.Settings) { s.Lattice.Fields = append(slices.Clip(s.Lattice.Fields), field) })

@@ -131,7 +131,7 @@ func TestLatticeRefusedWriteLeavesTheOldFile(t *testing.T) {
 func TestLatticeDraftOfACrashedWriter(t *testing.T) {
 	for _, extension := range latExtensions {
 		want, path := latOld(t, extension), latOld(t, extension)
-		require.NoError(t, os.WriteFile(path+".replacing", bytes.Repeat([]byte{0xff}, 1<<20), 0o600))
+		require.NoError(t, os.WriteFile(path+".replacing-0123456789ab", bytes.Repeat([]byte{0xff}, 1<<20), 0o600))
 		require.NoError(t, latWrite(t.Context(), engine.DeclareIO("sim"), path, engine.Write, 1, latPart{}))
 		latSameFile(t, want, path)
 		latAlone(t, path)

@@ -236,13 +236,21 @@ func latField(seed int, box selection.Box) []lattice.Gauge {
 	return sites
 }
 
+// latRounding asks for 32 bits where a format has no more.
+func latRounding(path string) []engine.Option {
+	if filepath.Ext(path) == ".milc" {
+		return []engine.Option{engine.LatticePrecision(32)}
+	}
+	return nil
+}
+
 // latBegin opens a writer, and puts a rank's part of latField.
 func latBegin(ctx context.Context, io *engine.IO, path string, mode engine.Mode, seed int, part latPart) (*engine.Engine, error) {
 	u, err := engine.DefineVariable[lattice.Gauge](io, "gauge", engine.Shape(latShape...))
 	if err != nil {
 		return nil, err
 	}
-	w, err := io.Open(ctx, path, mode)
+	w, err := io.Open(ctx, path, mode, latRounding(path)...)
 	if err != nil {
 		return nil, err
 	}

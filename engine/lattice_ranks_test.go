@@ -200,7 +200,7 @@ func TestLatticeDeviceBuffers(t *testing.T) {
 			numbers := raw.Slice[float64](raw.Bytes(latField(1, box)))
 			in := engine.In(selection.Box{Start: append(box.Start, 0, 0, 0, 0), Count: append(box.Count, site...)})
 			u := apiDefine[float64](t, io, "gauge", engine.Shape(append(latShape[:4:4], site...)...))
-			w, err := io.Open(ctx, path, engine.Write)
+			w, err := io.Open(ctx, path, engine.Write, latRounding(path)...)
 			if err != nil {
 				return err
 			}
@@ -229,7 +229,7 @@ func TestLatticeLargeField(t *testing.T) {
 			ranksSucceed(t, l.ranks, func(ctx context.Context, rank int, ranks engine.Option) error {
 				io := engine.DeclareIO("sim", ranks, engine.LatticeRanks(l.openers))
 				u, box := apiDefine[lattice.Gauge](t, io, "gauge", engine.Shape(shape...)), latPart{l.grid, rank}.box(shape)
-				w, err := io.Open(ctx, paths[i], engine.Replace, engine.AsyncWrite(i > 0))
+				w, err := io.Open(ctx, paths[i], engine.Replace, append(latRounding(paths[i]), engine.AsyncWrite(i > 0))...)
 				if err != nil {
 					return err
 				}

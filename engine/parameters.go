@@ -57,6 +57,7 @@ var parameters = withUnused(map[string]parameter{
 	"IgnoreFlattenSteps":          onOff(IgnoreFlattenSteps),
 	"LatticeByteOrder":            oneOf(map[string]Option{"Big": LatticeByteOrder(binary.BigEndian), "Little": LatticeByteOrder(binary.LittleEndian)}),
 	"LatticeCheck":                oneOf(map[string]Option{"All": LatticeCheck(CheckAll), "Sums": LatticeCheck(CheckSums), "Nothing": LatticeCheck(CheckNothing)}),
+	"LatticeDropAttributes":       onOff(LatticeDropAttributes),
 	"LatticePrecision":            integer(LatticePrecision),
 	"LatticeRanks":                integer(LatticeRanks),
 	"LatticeReadBack":             onOff(LatticeReadBack),

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -12,6 +13,7 @@ import (
 func newConvert() *cobra.Command {
 	from, to := end{side: "from-"}, end{side: "to-"}
 	var precision, rows int
+	var dropAttributes bool
 	var part conversion
 	cmd := &cobra.Command{
 		Use:   "convert IN OUT",
@@ -28,7 +30,8 @@ OUT appears, or takes the place of a dataset that is there, only when the copy i
 whole. If IN is still being written, the steps that are finished now are copied.
 
 IN may be a lattice file. OUT is one if it ends in .nersc, .ildg, .scidac, .milc
-or .openqcd.
+or .openqcd. A .milc has 32 bits, and rounds 64 only with --precision 32. The last
+two have no place for attributes, and leave them out only with --drop-attributes.
 
 With the engine SST, either side is a live stream. A recording is written in place
 as the steps come, and keeps them if the writer dies or convert is interrupted.`,
@@ -46,11 +49,18 @@ as the steps come, and keeps them if the writer dies or convert is interrupted.`
 				from.options = []engine.Option{engine.LatticePrecision(precision), engine.LatticeRows(rows)}
 				to.options = from.options
 			}
+			if dropAttributes {
+				if !to.lattice() {
+					return errors.New("--drop-attributes needs a lattice file as OUT")
+				}
+				to.options = append(slices.Clip(to.options), engine.LatticeDropAttributes(true))
+			}
 			return convert(cmd, from, to, &part)
 		},
 	}
 	cmd.Flags().IntVar(&precision, "precision", 0, "store a lattice field's numbers in 32 or 64 `bits`")
 	cmd.Flags().IntVar(&rows, "rows", 0, "store 2 or 3 rows of each link")
+	cmd.Flags().BoolVar(&dropAttributes, "drop-attributes", false, "leave out the attributes that a lattice file has no place for")
 	part.addFlags(cmd)
 	from.addFlags(cmd, "IN")
 	to.addFlags(cmd, "OUT")

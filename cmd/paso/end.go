@@ -37,8 +37,10 @@ func (e end) lattice() bool {
 	return isLattice(engines.Resolve(e.engine)) || e.is("Raw")
 }
 
-// isLattice relies on each format having its name for an extension.
-func isLattice(format string) bool { return engine.LatticeFormatOf("."+format) != "" }
+// isLattice relies on each format that paso writes having its name for an extension.
+func isLattice(format string) bool {
+	return engine.LatticeFormatOf("."+format) != "" || format == "DDalphaAMG"
+}
 
 // declare returns an IO with the defaults, and the flags on top of them.
 func (e end) declare(defaults ...engine.Option) (*engine.IO, error) {

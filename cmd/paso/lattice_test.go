@@ -154,7 +154,11 @@ func TestConvertBetweenAllFormats(t *testing.T) {
 	for _, from := range formats {
 		in := convertedTo(t, sample(t, milcSample), extension(from))
 		for _, to := range formats {
-			out := convertedTo(t, in, extension(to))
+			var flags []string
+			if from == "openQCD" && to == "MILC" {
+				flags = []string{"--precision=32"}
+			}
+			out := convertedTo(t, in, extension(to), flags...)
 			assert.Equal(t, to, storedIn(t, out).format)
 			assert.True(t, slices.Equal(want, linksOf(t, out)), "%s to %s", from, to)
 		}
@@ -179,6 +183,8 @@ func TestRefusedPrecisionAndRowsWriteNothing(t *testing.T) {
 		{gauge, "out.nersc", "--rows=1", "2 or 3"},
 		{gauge, "out.milc", "--precision=64", "MILC"},
 		{gauge, "out.milc", "--rows=2", "MILC"},
+		{gauge, "out.milc", "--rows=3", "--precision 32"},
+		{gauge, "out.bp", "--drop-attributes", "needs a lattice file"},
 		{gauge, "out.scidac", "--rows=2", "SciDAC"},
 		{gauge, "out.openqcd", "--precision=32", "openQCD"},
 		{gauge, "out.openqcd", "--rows=2", "openQCD"},
@@ -235,4 +241,55 @@ func TestACompressedCopyBecomesALatticeFileAgain(t *testing.T) {
 	in := sample(t, milcSample)
 	packed := convertedTo(t, in, ".bp", "--compress", "zstd")
 	assert.Equal(t, contentOf(t, convertedTo(t, convertedTo(t, in, ".bp"), ".openqcd")), contentOf(t, convertedTo(t, packed, ".openqcd")))
+}
+
+func TestTwoRowsGoFromNERSCToILDGOnlyOnRequest(t *testing.T) {
+	in := sample(t, cpsSample)
+	for _, from := range []string{in, convertedTo(t, in, ".bp")} {
+		out := convertedTo(t, from, ".ildg")
+		assert.Equal(t, "float64 [8 4 4 4 4 3 3 2]", storedIn(t, out).layouts["gauge"])
+		assert.True(t, slices.Equal(linksOf(t, in), linksOf(t, out)))
+	}
+	assert.Equal(t, storedIn(t, in).payloads, storedIn(t, convertedTo(t, in, ".ildg", "--rows=2")).payloads)
+}
+
+func TestConvertDropsAttributesOnlyOnRequest(t *testing.T) {
+	io := engine.DeclareIO("hmc")
+	require.NoError(t, engine.DefineAttribute(io, "beta", 5.7))
+	u, err := engine.DefineVariable[lattice.Gauge](io, "gauge", engine.Shape(2, 2, 2, 2))
+	require.NoError(t, err)
+	in := filepath.Join(t.TempDir(), "in.nersc")
+	w, err := io.Open(t.Context(), in, engine.Write)
+	require.NoError(t, err)
+	require.NoError(t, u.Put(w, make([]lattice.Gauge, 16)))
+	require.NoError(t, w.Close(t.Context()))
+
+	for _, extension := range []string{".ildg", ".bp", ".scidac", ".nersc"} {
+		in = convertedTo(t, in, extension)
+		assert.Equal(t, []string{"5.7"}, storedIn(t, in).attributes["beta"], extension)
+	}
+	got := paso(t.Context(), "convert", in, filepath.Join(t.TempDir(), "out.openqcd"))
+	assert.Equal(t, exitUnusable, got.status)
+	assert.Contains(t, got.stderr, "--drop-attributes")
+	assert.NotContains(t, storedIn(t, convertedTo(t, in, ".openqcd", "--drop-attributes")).attributes, "beta")
+}
+
+func TestAHeaderSurvivesAnotherFormat(t *testing.T) {
+	in := sample(t, "milc_4x4x4x4.ildg")
+	back := convertedTo(t, convertedTo(t, in, ".nersc"), ".ildg")
+	for _, name := range []string{"ildg/lfn", "scidac/file-xml", "gauge/record-xml", "gauge/date"} {
+		require.NotEmpty(t, storedIn(t, in).attributes[name], name)
+		assert.Equal(t, storedIn(t, in).attributes[name], storedIn(t, back).attributes[name], name)
+	}
+}
+
+func TestDDalphaAMGFileIsConvertedRight(t *testing.T) {
+	in := testenv.Shared(t, "data", "others", "ddalphaamg_4x4x4x4.cfg")
+	for _, path := range []string{
+		in, convertedTo(t, in, ".bp", "--rows=3"), convertedTo(t, in, ".openqcd"),
+		convertedTo(t, in, ".nersc", "--from-param=LatticeCheck=Sums"), convertedTo(t, in, ".ildg", "--from-param=LatticeCheck=Nothing"),
+	} {
+		assert.Contains(t, paso(t.Context(), "verify", path).stdout, "plaquette 0.595565289", path)
+	}
+	assert.Equal(t, "DDalphaAMG", storedIn(t, in).format)
 }

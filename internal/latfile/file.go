@@ -13,6 +13,7 @@ import (
 
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/su3"
+	"github.com/paso/paso/variable"
 )
 
 // Format is a kind of file. Its text is the name of its engine.
@@ -26,6 +27,8 @@ const (
 	MILC    Format = "MILC"
 	OpenQCD Format = "openQCD"
 	Raw     Format = "Raw"
+	// DDalphaAMG is only read, and has no engine of its own.
+	DDalphaAMG Format = "DDalphaAMG"
 )
 
 // The names of what a site can hold.
@@ -55,6 +58,9 @@ type File struct {
 	Fields []Field
 	// Notes is the text that belongs to the file, which a copy keeps.
 	Notes Notes
+	// Attributes are those that no note has. DamagedAttribute is the text of one that could not be read.
+	Attributes       []variable.Attribute
+	DamagedAttribute string
 	// Length is that of a file that has been laid out.
 	Length int
 }
@@ -167,6 +173,7 @@ func gaugeField(dims []int, bits, rows int) Field {
 }
 
 // Parse recognises a file's format by its content, and reads all but its payloads.
+// It takes a DDalphaAMG file for an openQCD file.
 func Parse(r io.ReaderAt, size int) (*File, error) {
 	start, err := readAt(r, 0, min(size, maxNERSCHeader))
 	if err != nil {

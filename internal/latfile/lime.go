@@ -38,7 +38,7 @@ const (
 	checksum      = "scidac-checksum"
 	gridFormat    = "grid-format"
 	gridNorm      = "FieldNormMetaData"
-	// nerscRecord is paso's own, and has the notes of a NERSC header.
+	// nerscRecord is paso's own, and has the notes and attributes of a NERSC header.
 	nerscRecord = "paso-nersc-header"
 )
 

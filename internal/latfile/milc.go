@@ -68,7 +68,9 @@ func (f *File) renderMILC() ([]byte, error) {
 	for i, n := range append([]int{milcMagic}, field.Dims...) {
 		order.PutUint32(b[4*i:], uint32(n))
 	}
-	copy(b[20:83], f.Notes.First(milcNote))
+	if stamp := f.Notes.First(milcNote); copy(b[20:84], stamp) < len(stamp) {
+		return nil, errs.Invalid("attribute %s has %d bytes, and a MILC header has room for 64", milcNote, len(stamp))
+	}
 	order.PutUint32(b[88:], field.Sums.MILC[0])
 	order.PutUint32(b[92:], field.Sums.MILC[1])
 	return b, nil

@@ -64,6 +64,7 @@ func parseNERSC(start []byte, size int) (*File, error) {
 		offset += len(line)
 		switch key, value := reader.split(string(line)); {
 		case key == "END_HEADER":
+			f.takeAttributes()
 			return f, cmp.Or(keys.unambiguous("the header", derivedKeys...), f.takeNERSC(keys, offset, size-offset))
 		case slices.Contains(derivedKeys, key):
 			keys[key] = append(keys[key], value)
@@ -154,6 +155,9 @@ func (f *File) renderNERSC() ([]byte, error) {
 		return nil, err
 	}
 	b = append(b, lines...)
+	for _, line := range attributeLines(f.Attributes) {
+		b = fmt.Appendln(b, line)
+	}
 	if b = append(b, "END_HEADER\n"...); len(b) > maxNERSCHeader {
 		return nil, errs.Invalid("the header has %d bytes; the limit is %d", len(b), maxNERSCHeader)
 	}

@@ -29,14 +29,14 @@ func parseOpenQCD(b []byte, size int) (*File, error) {
 		return nil, errs.Damaged("the file has %d bytes, and the shortest header of a lattice file has %d", size, openQCDHeader)
 	}
 	if !evenExtents(extentsAt(b, binary.LittleEndian)) {
-		return nil, errs.Unsupported("it is neither a BP5 dataset nor a NERSC, LIME, MILC or openQCD file; raw binary needs its layout given")
+		return nil, errs.Unsupported("it is neither a BP5 dataset nor a NERSC, LIME, MILC, DDalphaAMG or openQCD file; raw binary needs its layout given")
 	}
 	dims := extentsAt(b, binary.LittleEndian)
 	field := gaugeField(append(dims[1:], dims[0]), 64, 3)
 	field.Offset = openQCDHeader
 	field.Plaquette = strconv.FormatFloat(math.Float64frombits(binary.LittleEndian.Uint64(b[16:]))/3, 'e', 16, 64)
 	if err := field.Check(size - openQCDHeader); err != nil {
-		return nil, fmt.Errorf("it starts like an openQCD file: %w", err)
+		return nil, fmt.Errorf("it starts like a DDalphaAMG or openQCD file: %w", err)
 	}
 	return &File{Format: OpenQCD, Fields: []Field{field}}, nil
 }

@@ -61,6 +61,7 @@ func parseLIME(r io.ReaderAt, size int) (*File, error) {
 			l.Notes[f.Name+"/"+name] = note
 		}
 	}
+	l.takeAttributes()
 	return &l.File, nil
 }
 

@@ -22,10 +22,13 @@ func (f *File) renderLIME() ([]Chunk, error) {
 		"version", "1.1", "spacetime", strconv.Itoa(len(dims)), "dims", strings.Trim(fmt.Sprint(dims), "[]")+" ", "volfmt", "0"))
 	w.add(userFile, endsMessage, userText(f.Notes.First(fileNote), &f.Fields[0]))
 	for i := range f.Fields {
-		f.renderField(&w, i)
-	}
-	if err := f.renderOthers(&w); err != nil {
-		return nil, err
+		payload := f.describeField(&w, i)
+		if i == len(f.Fields)-1 {
+			if err := f.renderOthers(&w); err != nil {
+				return nil, err
+			}
+		}
+		renderPayload(&w, payload, &f.Fields[i])
 	}
 	if w.texts > maxText || w.records > maxRecords {
 		return nil, errs.Invalid("the file would have %d records and %d bytes outside its fields; the limits are %d and %d", w.records, w.texts, maxRecords, maxText)
@@ -59,25 +62,25 @@ func (f *Field) isSerialState() bool {
 	return f.Integer && f.Kind != "" && slices.Equal(f.Dims, []int{1})
 }
 
-// renderOthers adds the records that belong to no field, each as a message.
+// renderOthers adds the records that belong to no field. They go right before the last payload,
+// where QIO passes over them: between or after fields it would take them for the start of one.
 func (f *File) renderOthers(w *limeWriter) error {
-	const alone = beginsMessage | endsMessage
 	for i, lfn := range f.Notes[lfnNote] {
 		if lfn != "" && (f.Format != ILDG || i >= len(f.Fields)) {
-			w.add(ildgName, alone, lfn+"\x00")
+			w.add(ildgName, 0, lfn+"\x00")
 		}
 	}
-	if lines := f.Notes[nerscNote]; len(lines) > 0 {
+	if lines := slices.Concat(f.Notes[nerscNote], attributeLines(f.Attributes)); len(lines) > 0 {
 		if _, err := keptLines(lines); err != nil {
 			return err
 		}
-		w.add(nerscRecord, alone, strings.Join(lines, "\n")+"\x00")
+		w.add(nerscRecord, 0, strings.Join(lines, "\n")+"\x00")
 	}
 	for other := range slices.Chunk(f.Notes[otherNote], 2) {
 		if kind := other[0]; len(other) < 2 || knownType(kind) != "" || len(kind) > 127 || strings.ContainsRune(kind, 0) {
 			return errs.Invalid("attribute %s has pairs of a type of the user's own and a text, and %.40q does not start one", otherNote, kind)
 		}
-		w.add(other[0], alone, other[1])
+		w.add(other[0], 0, other[1])
 	}
 	return nil
 }
@@ -126,8 +129,9 @@ func gridText(text string, field *Field) string {
 	return withElements(dimensions.ReplaceAllLiteralString(text, extents+"  </dimension>"), values)
 }
 
-func (f *File) renderField(w *limeWriter, i int) {
-	field, payload := &f.Fields[i], ildgData
+// describeField adds the records that come before a payload, and returns the type of the payload's own.
+func (f *File) describeField(w *limeWriter, i int) (payload string) {
+	field := &f.Fields[i]
 	user, grid := userText(f.note(field, recordNote), field), gridText(f.note(field, gridNote), field)
 	if grid != "" && f.Format == SciDAC { // the order that Grid's SciDAC reader needs; its ILDG reader takes any
 		w.add(gridFormat, beginsMessage, grid)
@@ -147,9 +151,13 @@ func (f *File) renderField(w *limeWriter, i int) {
 			w.add(gridFormat, 0, grid)
 		}
 	} else if grid == "" {
-		payload = scidacData
+		return scidacData
 	}
-	field.Offset = w.reserve(payload, 0, field.Size())
+	return ildgData
+}
+
+func renderPayload(w *limeWriter, kind string, field *Field) {
+	field.Offset = w.reserve(kind, 0, field.Size())
 	w.add(checksum, endsMessage, document("scidacChecksum",
 		"version", "1.0", "suma", fmt.Sprintf("%08x", field.Sums.SciDAC[0]), "sumb", fmt.Sprintf("%08x", field.Sums.SciDAC[1])))
 }

@@ -67,7 +67,7 @@ var samples = []sample{
 	{path: "v1/lattice.bp", ranks: []int{1}, content: all(gauge, everySite)},
 	{path: "v1/gauge.nersc", ranks: []int{1}, content: gauge, writing: options(engine.LatticeRows(2))},
 	{path: "v1/gauge.ildg", ranks: []int{2}, content: gauge, writing: options(engine.LatticePrecision(32))},
-	{path: "v1/gauge.milc", ranks: []int{1}, content: gauge},
+	{path: "v1/gauge.milc", ranks: []int{1}, content: gauge, writing: options(engine.LatticePrecision(32))},
 	{path: "v1/gauge.openqcd", ranks: []int{1}, content: gauge, unchecked: true},
 	{path: "v1/fields.scidac", ranks: []int{1}, writing: options(engine.LatticePrecision(32)), content: all(gauge, array("psi", latticeShape, spinor))},
 	{

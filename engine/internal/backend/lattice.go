@@ -19,6 +19,8 @@ type LatticeSettings struct {
 	ReadBack bool
 	Ranks    int
 	Logger   *slog.Logger
+	// DropAttributes lets go of those that the format has no place for.
+	DropAttributes bool
 
 	// Of raw binary:
 	Offset int
@@ -45,7 +47,7 @@ type RawField struct {
 }
 
 // CheckedAtOpen reports whether a step is that of a lattice file. If it is also
-// Checked, Open has read all its bytes, and a Read checks nothing more.
+// Checked, Open has read all its bytes, and compared them with the file's checksums.
 func CheckedAtOpen(step Step) bool {
 	_, ok := step.(interface{ CheckedAtOpen() })
 	return ok

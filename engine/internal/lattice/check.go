@@ -14,7 +14,11 @@ import (
 
 // check compares each field with what the file states. A checksum covers a whole
 // field, so this is done before any Get, which may then take any box.
+// The same pass takes the snapshot that a Get is checked against.
 func (s *source) check(ctx context.Context) error {
+	if err := s.file.CheckAttributes(); err != nil && s.request.Lattice.Check != backend.CheckNothing {
+		return err
+	}
 	for i := range s.payloads {
 		f, began := s.payloads[i].field, time.Now()
 		err := s.checkSums(ctx, i)
@@ -47,12 +51,13 @@ func (s *source) checkSums(ctx context.Context, i int) error {
 			p.field.Swap = swap
 		}
 	}
-	if take(likely); f.Has == 0 || lenient && !f.Ambiguous {
+	take(likely)
+	if wasCovered := s.payloads[i].snapshot != nil; wasCovered || lenient && (f.Has == 0 || !f.Ambiguous) {
 		return nil
 	}
 	sum := func() (total latfile.Sums, err error) {
 		for _, p := range covered {
-			sums, err := p.sums(ctx, &s.request, f.Has)
+			sums, err := p.scan(ctx, &s.request, f.Has)
 			if total.Merge(sums); err != nil {
 				return total, err
 			}
@@ -97,12 +102,12 @@ func (s *source) checkMeans(ctx context.Context, p *payload) error {
 	for _, mean := range []struct {
 		name, stated string
 		found        float64
-	}{{"plaquette", p.field.Plaquette, plaquette}, {"link_trace", p.field.LinkTrace, linkTrace}} {
+	}{{plaquetteAttribute, p.field.Plaquette, plaquette}, {linkTraceAttribute, p.field.LinkTrace, linkTrace}} {
 		if mean.stated != "" && !latfile.Agrees(mean.stated, mean.found) {
-			return errs.Damaged("the file states the %s %.40q, and its payload has %.12g%s", mean.name, mean.stated, mean.found, otherCauses[s.file.Format])
+			return errs.Damaged("the file states the %s %.40q, and its payload has %.12g%s", mean.name[1:], mean.stated, mean.found, otherCauses[s.file.Format])
 		}
 		s.attributes = append(s.attributes,
-			variable.Attribute{Name: p.field.Name + "/" + mean.name, Type: variable.Float64, Data: raw.Bytes([]float64{mean.found})})
+			variable.Attribute{Name: p.field.Name + mean.name, Type: variable.Float64, Data: raw.Bytes([]float64{mean.found})})
 	}
 	return nil
 }

@@ -102,8 +102,8 @@ func swapFor(f *latfile.Field, order binary.ByteOrder) int {
 	return f.Bits / 8
 }
 
-// orderNote names the attribute that has the byte order of a format which has a choice.
-func orderNote(format latfile.Format) string { return strings.ToLower(string(format)) + "/byte_order" }
+// ioCall is the name of this package's rounds.
+const ioCall = "a lattice file's I/O"
 
 // together is a round in which each rank brings a Part, and all get the Whole that rank 0 makes of them.
 func together[Part, Whole any](ctx context.Context, ranks *team.Team, mine Part, failure error, decide func([]Part) (Whole, error)) (whole Whole, err error) {
@@ -111,7 +111,7 @@ func together[Part, Whole any](ctx context.Context, ranks *team.Team, mine Part,
 	if failure == nil {
 		failure = gob.NewEncoder(&message).Encode(&mine)
 	}
-	report := team.Report{Call: "a lattice file's I/O", Data: message.Bytes(), Err: failure}
+	report := team.Report{Call: ioCall, Data: message.Bytes(), Err: failure}
 	reply, err := ranks.Round(ctx, report, func(messages [][]byte) ([]byte, error) {
 		parts := make([]Part, len(messages))
 		for i := range parts {

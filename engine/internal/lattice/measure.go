@@ -23,11 +23,11 @@ func share(ranks *team.Team, n int) (first, end int) {
 	return first, first + each
 }
 
-// inPieces has all cores go through so many sites, in pieces of whole ones, and
+// inPieces has all cores go through so many sites, in pieces of a multiple of unit sites, and
 // merges the sums that they take. Each has two buffers of a piece's size.
-func inPieces(ctx context.Context, sites, siteSize, threads int, do func(first, n int, a, b []byte, sums *latfile.Sums) error) (total latfile.Sums, err error) {
+func inPieces(ctx context.Context, sites, siteSize, unit, threads int, do func(first, n int, a, b []byte, sums *latfile.Sums) error) (total latfile.Sums, err error) {
 	var mutex sync.Mutex
-	each := min(max(backend.PieceSize/siteSize, 1), max(sites, 1))
+	each := min(max(backend.PieceSize/siteSize/unit, 1)*unit, max(sites, 1))
 	err = parallel.Do((sites+each-1)/each, threads, func(tasks *parallel.Tasks) (err error) {
 		var sums latfile.Sums
 		a, b := make([]byte, each*siteSize), make([]byte, each*siteSize)
@@ -51,21 +51,30 @@ func mergeSums(parts []latfile.Sums) (total latfile.Sums, _ error) {
 	return total, nil
 }
 
-// sums has the ranks read a field between them, and returns its checksums.
-func (p *payload) sums(ctx context.Context, request *backend.Request, want latfile.Sum) (latfile.Sums, error) {
-	f, size := p.field, p.field.SiteSize()
-	start, end := share(request.Team, f.Sites())
-	mine, err := inPieces(ctx, end-start, size, request.Threads, func(first, n int, piece, _ []byte, sums *latfile.Sums) (err error) {
-		first, piece = first+start, piece[:n*size]
-		if p.scattered {
-			err = p.stored(piece, first*size)
-		} else {
-			err = p.file.do(read, piece, f.Offset+first*size)
+// scan has the ranks read a field between them. It returns its checksums, and leaves a snapshot of the same bytes.
+func (p *payload) scan(ctx context.Context, request *backend.Request, want latfile.Sum) (latfile.Sums, error) {
+	f := p.field
+	size := f.SiteSize()
+	seen := newSnapshot(f)
+	unit := seen.sitesPerChunk()
+	firstUnit, endUnit := share(request.Team, (f.Sites()+unit-1)/unit)
+	start, end := min(firstUnit*unit, f.Sites()), min(endUnit*unit, f.Sites())
+	mine, err := inPieces(ctx, end-start, size, unit, request.Threads, func(first, n int, piece, _ []byte, sums *latfile.Sums) error {
+		first += start
+		piece = piece[:n*size]
+		if err := p.file.do(read, piece, f.Offset+first*size); err != nil {
+			return err
 		}
+		seen.take(piece, first*size)
 		sums.Recode(want, piece, size, first, f.Swap, false)
-		return err
+		return nil
 	})
-	return together(ctx, request.Team, mine, err, mergeSums)
+	total, err := together(ctx, request.Team, mine, err, mergeSums)
+	if err != nil {
+		return total, err
+	}
+	p.snapshot = seen
+	return total, seen.gather(ctx, request.Team, start*size, end*size)
 }
 
 // means has the ranks measure a gauge field between them, two time slices at a
@@ -83,7 +92,7 @@ func (p *payload) means(ctx context.Context, request *backend.Request) (plaquett
 func (p *payload) traces(ctx context.Context, first, end, threads int) ([]su3.Traces, error) {
 	whole := p.field.In(su3.Whole)
 	return su3.MeasureSlices([4]int(whole.Dims), first, end, threads, func(dst []su3.Site, t int) error {
-		_, err := inPieces(ctx, len(dst), whole.SiteSize(), threads, func(first, n int, _, _ []byte, _ *latfile.Sums) error {
+		_, err := inPieces(ctx, len(dst), whole.SiteSize(), 1, threads, func(first, n int, _, _ []byte, _ *latfile.Sums) error {
 			return p.as(&whole, raw.Bytes(dst[first:first+n]), t*sliceSize(&whole)+first*whole.SiteSize())
 		})
 		return err

@@ -7,6 +7,7 @@ import (
 )
 
 // An openQCD file has a time slice's links in that slice and the next, so its order is changed a slice at a time.
+// So is that of a DDalphaAMG file.
 
 const linkSize = 18 * 8
 
@@ -34,11 +35,11 @@ func (p *payload) gather(t int) error {
 		return nil
 	}
 	p.t = -1
-	for later, stored := range []int{t, (t + 1) % p.field.Dims[3]} {
+	for later, stored := range []int{t, (t + 1) % p.field.Dims[3]}[:p.spread] {
 		err := eachPiece(p.field, stored, p.file.threads, func(piece []byte, link, offset int) error {
-			err := p.file.do(read, piece, offset)
+			err := p.bytes(piece, offset-p.field.Offset)
 			for ; len(piece) > 0; piece, link = piece[linkSize:], link+1 {
-				if site, mu, earlier := latfile.OpenQCDLink(p.field.Dims, stored, link); earlier == (later == 1) {
+				if site, mu, earlier := p.linkAt(p.field.Dims, stored, link); earlier == (later == 1) {
 					copy(p.slice[(4*site+mu)*linkSize:], piece[:linkSize])
 				}
 			}
@@ -53,11 +54,12 @@ func (p *payload) gather(t int) error {
 }
 
 // scatter writes the time slices from first up to end of an openQCD field, from a lexicographic one.
-func scatter(to *latfile.Field, from *payload, first, end int) error {
+func scatter(pages *pageWriter, to *latfile.Field, from *payload, first, end int) error {
 	if first == end {
 		return nil
 	}
 	size := sliceSize(to)
+	run := extent{start: to.Offset + first*size, end: to.Offset + end*size}
 	before, slice := make([]byte, size), make([]byte, size)
 	err := from.stored(slice, (first+to.Dims[3]-1)%to.Dims[3]*size)
 	for t := first; err == nil && t < end; t++ {
@@ -74,7 +76,7 @@ func scatter(to *latfile.Field, from *payload, first, end int) error {
 				}
 				copy(piece[at:at+linkSize], source[(4*site+mu)*linkSize:])
 			}
-			return from.file.do(write, piece, offset)
+			return pages.write(piece, offset, run)
 		})
 	}
 	return err

@@ -13,18 +13,41 @@ import (
 type payload struct {
 	file  *access
 	field *latfile.Field
+	// snapshot, once there is one, checks every read.
+	snapshot *snapshot
 
-	// Of an openQCD file, the time slice that was last put in order:
-	scattered bool
-	mutex     sync.Mutex
-	slice     []byte
-	t         int
+	// linkAt says where a link of the file belongs. It is nil if they are in order.
+	linkAt func(dims []int, t, i int) (site, mu int, earlier bool)
+	// spread is over how many of the file's time slices the links of one are spread.
+	spread int
+	// The time slice that was last put in order:
+	mutex sync.Mutex
+	slice []byte
+	t     int
+}
+
+func newPayload(file *access, format latfile.Format, field *latfile.Field) *payload {
+	switch format {
+	case latfile.OpenQCD:
+		return &payload{file: file, field: field, linkAt: latfile.OpenQCDLink, spread: 2}
+	case latfile.DDalphaAMG:
+		return &payload{file: file, field: field, linkAt: latfile.DDalphaAMGLink, spread: 1}
+	}
+	return &payload{file: file, field: field}
+}
+
+// bytes fills dst with the file's bytes, from an offset in the field on.
+func (p *payload) bytes(dst []byte, offset int) error {
+	if p.snapshot != nil {
+		return p.snapshot.read(p.file, dst, offset)
+	}
+	return p.file.do(read, dst, p.field.Offset+offset)
 }
 
 // stored fills dst from a byte offset in the field, as it is stored.
 func (p *payload) stored(dst []byte, offset int) error {
-	if !p.scattered {
-		err := p.file.do(read, dst, p.field.Offset+offset)
+	if p.linkAt == nil {
+		err := p.bytes(dst, offset)
 		kernel.Swap(dst, p.field.Swap)
 		return err
 	}

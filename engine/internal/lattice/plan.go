@@ -31,8 +31,10 @@ type layout struct {
 func layOut(format latfile.Format, settings *backend.LatticeSettings, offers []offer) (l layout, err error) {
 	l.File = latfile.File{Format: format, Notes: latfile.Notes{}}
 	infos, boxes := map[string]*variable.Info{}, map[string][]selection.Box{}
+	attributes := map[string]variable.Attribute{}
 	for _, o := range offers {
 		for _, a := range o.Attributes {
+			attributes[a.Name] = a
 			l.File.Notes[a.Name] = textsOf(a)
 		}
 		for i, info := range o.Infos {
@@ -42,7 +44,7 @@ func layOut(format latfile.Format, settings *backend.LatticeSettings, offers []o
 	if len(infos) == 0 {
 		return l, errs.Invalid("a lattice file needs a field")
 	}
-	for _, name := range slices.Sorted(maps.Keys(infos)) {
+	for _, name := range fieldOrder(format, settings, slices.Sorted(maps.Keys(infos))) {
 		f, err := fieldOf(infos[name], l.File.Notes.First(name+backend.TypeAttribute))
 		if err == nil {
 			err = checkCover(&f, infos[name].Shape, boxes[name])
@@ -56,6 +58,9 @@ func layOut(format latfile.Format, settings *backend.LatticeSettings, offers []o
 		}
 		l.Put, l.File.Fields = append(l.Put, f), append(l.File.Fields, stored)
 	}
+	if err := keepAttributes(&l.File, attributes, settings.DropAttributes); err != nil {
+		return l, err
+	}
 	if format != latfile.Raw {
 		_, err = l.File.Render()
 		return l, err
@@ -65,6 +70,21 @@ func layOut(format latfile.Format, settings *backend.LatticeSettings, offers []o
 		l.File.Fields[i].Offset, l.File.Length = l.File.Length, l.File.Length+l.File.Fields[i].Size()
 	}
 	return l, nil
+}
+
+// fieldOrder puts raw fields where a reader with the same settings looks for them.
+func fieldOrder(format latfile.Format, settings *backend.LatticeSettings, names []string) []string {
+	if format != latfile.Raw {
+		return names
+	}
+	var first []string
+	for _, given := range settings.Fields {
+		if i := slices.Index(names, given.Name); i >= 0 {
+			first = append(first, given.Name)
+			names = slices.Delete(names, i, i+1)
+		}
+	}
+	return append(first, names...)
 }
 
 // checkCover returns nil if the blocks have whole sites, and each site once.
@@ -98,6 +118,13 @@ func (l *layout) store(f latfile.Field, settings *backend.LatticeSettings) (latf
 	if fixed.Bits != 0 && cmp.Or(form.Bits, fixed.Bits) != fixed.Bits || fixed.Rows != 0 && cmp.Or(form.Rows, fixed.Rows) != fixed.Rows ||
 		fixedOrder != nil && order != nil && swapFor(&f, order) != swapFor(&f, fixedOrder) {
 		return f, errs.Invalid("format %s has no choice of that precision, number of rows or byte order", format)
+	}
+	if fixed.Bits != 0 && fixed.Bits < f.Bits && form.Bits == 0 && f.IsGauge() {
+		return f, errs.Invalid("format %s would round its %d-bit numbers to %d bits; ask for that with LatticePrecision (paso convert --precision %[3]d), "+
+			"or choose another format", format, f.Bits, fixed.Bits)
+	}
+	if fromNERSC := l.File.Notes[orderNote(latfile.NERSC)] != nil; fromNERSC && format == latfile.ILDG {
+		form.Rows = cmp.Or(form.Rows, 3) // two rows are usual in NERSC files, but few codes read them in ILDG's
 	}
 	if f.Dims != nil {
 		f = f.In(form).In(fixed)

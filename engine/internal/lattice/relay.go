@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/team"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/vfs"
 	"github.com/paso/paso/internal/wire"
@@ -21,8 +23,11 @@ import (
 // who serves the ranks that follow it. Goroutines may share it.
 type access struct {
 	file   vfs.File // nil if there is a leader
+	open   func() (vfs.File, error)
 	comm   transport.Comm
 	leader int
+	// group is how many ranks have the same leader.
+	group int
 	// threads is how many goroutines should use it at once.
 	threads int
 
@@ -43,6 +48,8 @@ const (
 	relayTag = 0
 	// goneTag is that of a leader's word that it serves no more. Under MPI nothing else would tell.
 	goneTag = 1
+	// pagesTag is that of the parts of pages, on their way to the owner.
+	pagesTag = 2
 	// farewell is how long a rank that gives up tries to say so.
 	farewell = time.Second
 	// maxRelayed is the most bytes in one request.
@@ -54,10 +61,14 @@ func openAccess(ctx context.Context, request *backend.Request, path string, flag
 	if n := request.Lattice.Ranks; n > 0 {
 		group = (ranks.Size()-1)/n + 1
 	}
-	a = &access{comm: ranks.Comm(), leader: ranks.Rank() / group * group, threads: request.Threads}
+	a = &access{comm: ranks.Comm(), leader: ranks.Rank() / group * group, group: group, threads: request.Threads}
+	a.open = func() (vfs.File, error) { return request.FS.Open(path, flag) }
 	a.ctx, a.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
 	if a.leader == ranks.Rank() {
-		a.file, err = request.FS.Open(path, flag)
+		if ranks.Rank() > 0 { // whose node may remember that there was no such file, or an older one
+			request.FS.Revalidate(filepath.Dir(path))
+		}
+		a.file, err = a.open()
 	}
 	mine := course{request.Lattice.Ranks, request.Lattice.Check, request.Lattice.ReadBack}
 	if _, failure := together(ctx, ranks, mine, err, sameCourse); failure != nil {
@@ -81,6 +92,33 @@ func openAccess(ctx context.Context, request *backend.Request, path string, flag
 		})
 	}
 	return a, nil
+}
+
+// settle lets each rank read what all have written, also on other nodes: an NFS client
+// sends its pages at a sync, and learns the file's size at an open. It is collective.
+func (a *access) settle(ctx context.Context, ranks *team.Team) (err error) {
+	if ranks.Alone() {
+		return nil
+	}
+	if a.file != nil {
+		err = a.file.Sync()
+	}
+	if err = ranks.Agree(ctx, ioCall, err); err == nil {
+		err = ranks.Agree(ctx, ioCall, a.refreshSize())
+	}
+	return err
+}
+
+// refreshSize opens the file once more, for all its descriptors on this node.
+func (a *access) refreshSize() error {
+	if a.file == nil {
+		return nil
+	}
+	again, err := a.open()
+	if err != nil {
+		return err
+	}
+	return again.Close()
 }
 
 // course is the options that decide which messages a rank waits for.

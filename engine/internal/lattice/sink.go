@@ -4,14 +4,14 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/stage"
+	"github.com/paso/paso/engine/internal/store"
 	"github.com/paso/paso/engine/internal/team"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/latfile"
-	"github.com/paso/paso/internal/vfs"
+	"github.com/paso/paso/internal/wire"
 	"github.com/paso/paso/variable"
 )
 
@@ -22,65 +22,54 @@ type sink struct {
 	format  latfile.Format
 	held    stage.Queue
 	access  *access
+	pages   *pageWriter
 	step    int
-	inPlace bool
 
-	// On rank 0:
-	target, draft string
-	file          vfs.File
+	// output is on rank 0, until it is published or discarded.
+	output output
+}
+
+// output is the file that the ranks write: a store.FileDraft, or an inPlace.
+type output interface {
+	Publish() error
+	Discard() error
 }
 
 func create(ctx context.Context, request backend.Request, format latfile.Format) (backend.Sink, error) {
 	if request.Append {
 		return nil, errs.Invalid("a lattice file is one step, and cannot be appended to")
 	}
-	s := &sink{request: request, format: format, inPlace: format == latfile.Raw && request.Lattice.InPlace}
-	if s.inPlace && request.Replace {
-		return nil, errs.Invalid("RawOffset writes in place, which mode Replace does not")
-	}
-	draft, err := together(ctx, request.Team, true, nil, func([]bool) (string, error) {
-		err := s.begin()
-		return s.draft, err
-	})
+	s := &sink{request: request, format: format}
+	path, err := together(ctx, request.Team, true, nil, func([]bool) (string, error) { return s.begin() })
 	if err == nil {
-		s.access, err = openAccess(ctx, &request, draft, os.O_RDWR)
+		s.access, err = openAccess(ctx, &request, path, os.O_RDWR)
 	}
 	if err != nil {
-		return nil, errors.Join(err, s.finish(false))
+		return nil, errors.Join(err, s.discard())
 	}
+	s.pages = &pageWriter{file: s.access, ranks: request.Team, waiting: map[int]wire.Writer{}}
 	return s, nil
 }
 
-func (s *sink) begin() (err error) {
-	if s.target, err = filepath.EvalSymlinks(s.request.Path); err != nil { // the file is replaced, not a link to it
-		s.target = s.request.Path
+// begin makes the output, and returns its path.
+func (s *sink) begin() (string, error) {
+	if s.format != latfile.Raw || !s.request.Lattice.InPlace {
+		draft, err := store.BeginFile(s.request.FS, s.request.Path)
+		if err != nil {
+			return "", err
+		}
+		s.output = draft
+		return draft.Path, nil
 	}
-	if s.target, err = filepath.Abs(s.target); err != nil {
-		return err
+	if s.request.Replace {
+		return "", errs.Invalid("RawOffset writes in place, which mode Replace does not")
 	}
-	if s.draft = s.target; !s.inPlace {
-		s.draft += backend.DraftSuffix
-	}
-	if _, err := s.request.FS.ReadDir(s.target); err == nil {
-		return errs.Invalid("it is a directory, and a lattice file is not")
-	}
-	if err := s.request.FS.MkdirAll(filepath.Dir(s.target)); err != nil {
-		return err
-	}
-	file, err := s.request.FS.Open(s.draft, os.O_RDWR|os.O_CREATE)
+	file, err := openInPlace(s.request.FS, s.request.Path)
 	if err != nil {
-		return err
+		return "", err
 	}
-	if _, err = file.Lock(); err == nil && file.Unlinked() {
-		err = errs.ErrLocked // by one that has just finished
-	}
-	if err != nil {
-		return errors.Join(err, file.Close())
-	}
-	if s.file = file; s.inPlace {
-		return nil
-	}
-	return file.Truncate(0) // a writer that crashed may have left its draft
+	s.output = file
+	return file.path, nil
 }
 
 func (s *sink) Step() int { return s.step }
@@ -122,11 +111,14 @@ func (s *sink) EndStep(ctx context.Context, changes []variable.Attribute) error 
 		mine.Infos, mine.Boxes = append(mine.Infos, *put.Info), append(mine.Boxes, put.Block.Box)
 	}
 	l, err := together(ctx, s.request.Team, mine, nil, func(offers []offer) (layout, error) { return layOut(s.format, &s.request.Lattice, offers) })
-	for i := 0; err == nil && i < len(l.Put); i++ {
-		err = s.writeField(ctx, &l, i)
+	if err == nil {
+		err = s.writeFields(ctx, &l)
 	}
 	if err == nil {
-		_, err = together(ctx, s.request.Team, true, nil, func([]bool) (bool, error) { return true, s.writeHeader(&l.File) })
+		_, err = s.pages.exchange(ctx, s.writeHeader(&l.File), false)
+	}
+	if err == nil && s.format == latfile.OpenQCD {
+		err = s.cutAt(ctx, l.File.Length)
 	}
 	if err == nil {
 		s.step++
@@ -135,7 +127,7 @@ func (s *sink) EndStep(ctx context.Context, changes []variable.Attribute) error 
 }
 
 func (s *sink) writeHeader(f *latfile.File) error {
-	if s.format == latfile.Raw {
+	if s.format == latfile.Raw || s.request.Team.Rank() > 0 {
 		return nil
 	}
 	if f.Fields[0].SumsWithNext {
@@ -143,45 +135,48 @@ func (s *sink) writeHeader(f *latfile.File) error {
 	}
 	chunks, err := f.Render()
 	for i := 0; err == nil && i < len(chunks); i++ {
-		err = s.access.do(write, chunks[i].Bytes, chunks[i].Offset)
+		err = s.pages.write(chunks[i].Bytes, chunks[i].Offset, extent{})
 	}
-	if err != nil {
+	return err
+}
+
+// cutAt waits until no node has pages to send, which would make the file longer again.
+func (s *sink) cutAt(ctx context.Context, length int) error {
+	if err := s.access.settle(ctx, s.request.Team); err != nil {
 		return err
 	}
-	return s.file.Truncate(int64(f.Length))
+	_, err := together(ctx, s.request.Team, true, nil, func([]bool) (bool, error) { return true, s.access.file.Truncate(int64(length)) })
+	return err
 }
 
 func (s *sink) Close(ctx context.Context, complete bool) (err error) {
 	ranks := s.request.Team
 	if complete && s.step == 0 {
-		err = errs.Invalid("no field was written")
+		err = errs.Invalid("not replaced: no step was ended, so no field was written")
 	}
+	// All ranks have come to a complete Close, so a context that ends now need not cost them the step.
+	lasting := context.WithoutCancel(ctx)
 	if complete && err == nil {
-		err = ranks.Agree(ctx, "Close", s.access.do(flush, nil, 0))
+		err = ranks.Agree(lasting, "Close", s.access.do(flush, nil, 0))
 	}
 	closing := s.access.close(ctx, ranks.Broken() == nil)
 	if complete && err == nil {
-		_, err = ranks.Round(ctx, team.Report{Call: "Close", Err: closing}, func([][]byte) ([]byte, error) { return nil, s.finish(true) })
+		_, err = ranks.Round(lasting, team.Report{Call: "Close", Err: closing}, func([][]byte) ([]byte, error) { return nil, s.publish() })
 	}
-	return errors.Join(err, s.finish(false))
+	return errors.Join(err, s.discard())
 }
 
-// finish publishes or removes the draft, while it is still locked. It is for rank 0, once.
-func (s *sink) finish(publish bool) (err error) {
-	files, file := s.request.FS, s.file
-	switch s.file = nil; {
-	case file == nil:
+func (s *sink) publish() error {
+	output := s.output
+	s.output = nil
+	return output.Publish()
+}
+
+func (s *sink) discard() error {
+	output := s.output
+	s.output = nil
+	if output == nil {
 		return nil
-	case s.inPlace:
-	case !publish:
-		err = files.Remove(s.draft)
-	default:
-		if err = files.CopyMode(s.target, s.draft); err != nil {
-			break
-		}
-		if err = files.Rename(s.draft, s.target); err == nil {
-			err = files.SyncDir(filepath.Dir(s.target))
-		}
 	}
-	return errors.Join(err, file.Close())
+	return output.Discard()
 }

@@ -9,12 +9,10 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/latfile"
-	"github.com/paso/paso/internal/wire"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
@@ -40,10 +38,16 @@ func open(ctx context.Context, request backend.Request, format latfile.Format) (
 	if err != nil {
 		return nil, err
 	}
-	for i := range s.file.Fields {
-		s.payloads = append(s.payloads, &payload{file: s.access, field: &s.file.Fields[i], scattered: s.file.Format == latfile.OpenQCD})
+	if s.file.Format == latfile.OpenQCD {
+		err = s.settleLinkOrder(ctx, format == latfile.OpenQCD || FormatOf(request.Path) == latfile.OpenQCD)
 	}
-	if err := s.check(ctx); err != nil {
+	for i := range s.file.Fields {
+		s.payloads = append(s.payloads, newPayload(s.access, s.file.Format, &s.file.Fields[i]))
+	}
+	if err == nil {
+		err = s.check(ctx)
+	}
+	if err != nil {
 		return nil, errors.Join(err, s.Close(ctx))
 	}
 	s.describe()
@@ -94,14 +98,7 @@ func rawFile(settings *backend.LatticeSettings, size int) (latfile.File, error) 
 
 // describe makes variables and attributes of the file.
 func (s *source) describe() {
-	text := func(name string, texts ...string) {
-		// An attribute cannot hold a NUL, which only a record that is not text would have.
-		if !slices.ContainsFunc(texts, func(text string) bool { return strings.ContainsRune(text, 0) }) {
-			s.attributes = append(s.attributes, variable.Attribute{Name: name, Type: variable.String, IsArray: len(texts) > 1, Strings: texts})
-			return
-		}
-		s.attributes = append(s.attributes, variable.Attribute{Name: name, Type: variable.Uint8, IsArray: true, Data: packTexts(texts)})
-	}
+	text := func(name string, texts ...string) { s.attributes = append(s.attributes, attributeOf(name, texts...)) }
 	for i, f := range s.file.Fields {
 		if f.Dims != nil {
 			f = f.In(s.request.Lattice.Form)
@@ -116,24 +113,17 @@ func (s *source) describe() {
 	if format := s.file.Format; format == latfile.NERSC || format == latfile.MILC {
 		text(orderNote(format), map[bool]string{true: "big", false: "little"}[s.file.Fields[0].Swap != 0])
 	}
-}
-
-func packTexts(texts []string) (w wire.Writer) {
-	for _, text := range texts {
-		w.String(text)
+	// A kept attribute takes the place of a note of its name, but not of what describes a payload.
+	byName := map[string]variable.Attribute{}
+	for _, a := range s.attributes {
+		byName[a.Name] = a
 	}
-	return w
-}
-
-// textsOf undoes what describe does to a note.
-func textsOf(a variable.Attribute) (texts []string) {
-	if a.Type != variable.Uint8 {
-		return a.Strings
+	for _, a := range s.file.Attributes {
+		if !isRestated(&s.file, a) {
+			byName[a.Name] = a
+		}
 	}
-	for r := wire.NewReader(a.Data); r.More(); {
-		texts = append(texts, r.Text())
-	}
-	return texts
+	s.attributes = slices.SortedFunc(maps.Values(byName), func(a, b variable.Attribute) int { return cmp.Compare(a.Name, b.Name) })
 }
 
 func (s *source) Next(context.Context) (int, backend.Step, error) {

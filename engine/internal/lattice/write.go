@@ -1,9 +1,9 @@
 package lattice
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/paso/paso/engine/internal/backend"
@@ -13,74 +13,133 @@ import (
 	"github.com/paso/paso/selection"
 )
 
-// writeField has all ranks write their blocks of field i, and fills in what the header says about it.
-func (s *sink) writeField(ctx context.Context, l *layout, i int) (err error) {
-	f, began := &l.File.Fields[i], time.Now()
-	kind := map[latfile.Format]latfile.Sum{latfile.ILDG: latfile.SciDACSum, latfile.SciDAC: latfile.SciDACSum, latfile.MILC: latfile.MILCSum}[s.format]
-	kind = cmp.Or(kind, latfile.NERSCSum)
-	inOrder := &payload{file: s.access, field: new(*f)}
+// writeFields has all ranks write their blocks, and fills in what the header says about each field.
+// Nothing is read until all are written, or a node could keep a page that another has yet to finish.
+func (s *sink) writeFields(ctx context.Context, l *layout) (err error) {
+	inOrder := slices.Clone(l.File.Fields)
 	if s.format == latfile.OpenQCD { // it is first written in order, behind the file's end
-		inOrder.field.Offset = l.File.Length
+		inOrder[0].Offset = pageEnd(l.File.Length)
 	}
-	var mine latfile.Sums
-	for puts := s.held.Puts(); err == nil && len(puts) > 0; puts = puts[1:] {
-		var sums latfile.Sums
-		if puts[0].Info.Name == f.Name && puts[0].Block.Size > 0 {
-			sums, err = s.writeBlock(ctx, inOrder.field, &l.Put[i], &puts[0], kind)
+	writing := make([]time.Duration, len(inOrder))
+	willRead := s.request.Lattice.ReadBack
+	for i := range inOrder {
+		f, began := &l.File.Fields[i], time.Now()
+		if f.Sums, err = s.writeBlocks(ctx, &inOrder[i], &l.Put[i], s.sumKind()); err != nil {
+			return fmt.Errorf("variable %q: %w", f.Name, err)
 		}
-		mine.Merge(sums)
+		writing[i] = time.Since(began)
+		willRead = willRead || l.File.StatesPlaquette(f)
 	}
-	if f.Sums, err = together(ctx, s.request.Team, mine, s.settle(err), mergeSums); err != nil {
-		return fmt.Errorf("variable %q: %w", f.Name, err)
+	if willRead {
+		if err := s.access.settle(ctx, s.request.Team); err != nil {
+			return err
+		}
 	}
-	if l.File.StatesPlaquette(f) {
+	for i := range inOrder {
+		f, began := &l.File.Fields[i], time.Now().Add(-writing[i])
+		if err := s.finishField(ctx, &l.File, f, &payload{file: s.access, field: &inOrder[i]}); err != nil {
+			return err
+		}
+		logRate(ctx, &s.request, "wrote", f, began)
+	}
+	return nil
+}
+
+func (s *sink) sumKind() latfile.Sum {
+	switch s.format {
+	case latfile.ILDG, latfile.SciDAC:
+		return latfile.SciDACSum
+	case latfile.MILC:
+		return latfile.MILCSum
+	}
+	return latfile.NERSCSum
+}
+
+// finishField does what needs the whole field, which it reads from the file.
+func (s *sink) finishField(ctx context.Context, file *latfile.File, f *latfile.Field, inOrder *payload) error {
+	if file.StatesPlaquette(f) {
 		plaquette, linkTrace, err := inOrder.means(ctx, &s.request)
 		if err != nil {
 			return err
 		}
-		f.Plaquette, f.LinkTrace = latfile.FormatMean(plaquette), latfile.FormatMean(linkTrace)
+		f.Plaquette = latfile.FormatMean(plaquette)
+		f.LinkTrace = latfile.FormatMean(linkTrace)
 	}
 	if s.format == latfile.OpenQCD {
 		first, end := share(s.request.Team, f.Dims[3])
-		err = s.request.Team.Agree(ctx, "EndStep", s.settle(scatter(f, inOrder, first, end)))
+		if _, err := s.pages.exchange(ctx, scatter(s.pages, f, inOrder, first, end), false); err != nil {
+			return err
+		}
+		if err := s.access.settle(ctx, s.request.Team); err != nil {
+			return err
+		}
 	}
-	if err == nil && s.request.Lattice.ReadBack {
-		err = s.readBack(ctx, f, kind)
+	if !s.request.Lattice.ReadBack {
+		return nil
 	}
-	if err == nil {
-		logRate(ctx, &s.request, "wrote", f, began)
-	}
-	return err
-}
-
-// settle makes what a rank has written visible to those on other hosts, who are about to read it.
-func (s *sink) settle(err error) error {
-	if err != nil || s.request.Team.Alone() {
-		return err
-	}
-	return s.access.do(flush, nil, 0)
-}
-
-func (s *sink) readBack(ctx context.Context, f *latfile.Field, kind latfile.Sum) error {
-	found, err := (&payload{file: s.access, field: f, scattered: s.format == latfile.OpenQCD}).sums(ctx, &s.request, kind)
+	// For openQCD this relies on the sum being blind to the order of the links.
+	kind := s.sumKind()
+	found, err := newPayload(s.access, s.format, f).scan(ctx, &s.request, kind)
 	if err == nil && found != f.Sums {
 		return errs.Damaged("variable %q was written with the checksum %s, and reads back with %s", f.Name, describe(f.Sums, kind), describe(found, kind))
 	}
 	return err
 }
 
-// writeBlock takes each piece through conversion, checksum and write while it is in cache.
-func (s *sink) writeBlock(ctx context.Context, to, from *latfile.Field, put *backend.Put, kind latfile.Sum) (latfile.Sums, error) {
+// A batch is some of a block's sites, in the block's order.
+type batch struct {
+	put          *backend.Put
+	first, sites int
+}
+
+// writeBlocks writes a field a batch at a time, and returns its checksums. It is collective.
+func (s *sink) writeBlocks(ctx context.Context, to, from *latfile.Field, kind latfile.Sum) (latfile.Sums, error) {
+	var batches []batch
+	for i := range s.held.Puts() {
+		put := &s.held.Puts()[i]
+		if put.Info.Name != to.Name {
+			continue
+		}
+		sites := put.Block.Size / from.SiteSize()
+		most := max(batchSize/to.SiteSize(), 1)
+		if s.request.Team.Alone() { // for whom nothing waits
+			most = sites
+		}
+		for first := 0; first < sites; first += most {
+			batches = append(batches, batch{put: put, first: first, sites: min(most, sites-first)})
+		}
+	}
+	var mine latfile.Sums
+	for more := true; more; {
+		var err error
+		for written := 0; err == nil && len(batches) > 0 && written < batchSize/2; batches = batches[1:] {
+			var sums latfile.Sums
+			sums, err = s.writeBatch(ctx, to, from, batches[0], kind)
+			mine.Merge(sums)
+			written += batches[0].sites * to.SiteSize()
+		}
+		if more, err = s.pages.exchange(ctx, err, len(batches) > 0); err != nil {
+			return mine, err
+		}
+	}
+	return together(ctx, s.request.Team, mine, nil, mergeSums)
+}
+
+// writeBatch takes each piece through conversion, checksum and write while it is in cache.
+func (s *sink) writeBatch(ctx context.Context, to, from *latfile.Field, part batch, kind latfile.Sum) (latfile.Sums, error) {
+	put := part.put
 	shape, axes := reversed(to.Dims), len(to.Dims)
 	box := selection.Box{Start: put.Block.Box.Start[:axes], Count: put.Block.Box.Count[:axes]}
 	run := 1 // sites that follow each other in the file
 	for axis := axes - 1; axis >= 0; axis-- {
-		if run *= box.Count[axis]; box.Count[axis] < shape[axis] {
+		run *= box.Count[axis]
+		if box.Count[axis] < shape[axis] {
 			break
 		}
 	}
 	size := to.SiteSize()
-	return inPieces(ctx, box.Size(), max(size, from.SiteSize()), s.request.Threads, func(first, n int, a, b []byte, sums *latfile.Sums) error {
+	return inPieces(ctx, part.sites, max(size, from.SiteSize()), 1, s.request.Threads, func(first, n int, a, b []byte, sums *latfile.Sums) error {
+		first += part.first
 		given, err := put.Payload.Piece(first*from.SiteSize(), a[:n*from.SiteSize()])
 		if err != nil {
 			return err
@@ -90,9 +149,11 @@ func (s *sink) writeBlock(ctx context.Context, to, from *latfile.Field, put *bac
 		for err == nil && len(b) > 0 {
 			count := min(run-first%run, len(b)/size)
 			site := latfile.SiteNumber(shape, box.Start, box.Count, first)
+			runStart := to.Offset + (site-first%run)*size
 			sums.Recode(kind, b[:count*size], size, site, to.Swap, true)
-			err = s.access.do(write, b[:count*size], to.Offset+site*size)
-			first, b = first+count, b[count*size:]
+			err = s.pages.write(b[:count*size], to.Offset+site*size, extent{start: runStart, end: runStart + run*size})
+			first += count
+			b = b[count*size:]
 		}
 		return err
 	})
