@@ -79,13 +79,29 @@ func (w *writer) sendThrough(encoder operate.Encoder, info *variable.Info, block
 	}
 	defer w.frame.Reset()
 	cells := operate.Bytes{Size: block.Size, Read: w.payload.Read}
-	err := operate.Encode(&w.frame, encoder, cells, plan.ArrayOf(info, block.Box.Count), w.request.Threads)
-	stats := w.payload.Stats()
-	if w.payload.Reset(0, false); err != nil {
+	stats, err := w.encode(encoder, cells, plan.ArrayOf(info, block.Box.Count))
+	w.payload.Reset(0, false)
+	if err != nil {
 		return err
 	}
 	w.payload.FromFetch(w.frame.Read)
 	w.payload.KeepStats(stats)
 	block.Size, block.Operator = w.frame.Size(), true
-	return w.send(info, block, false)
+	if err := w.send(info, block, false); err != nil {
+		return err
+	}
+	w.losses.add(info.Name, w.frame.Loss())
+	return nil
+}
+
+// encode fills w.frame, and returns the statistics of the values that a reader will get from it, if any are kept.
+func (w *writer) encode(encoder operate.Encoder, cells operate.Bytes, a operate.Array) ([]byte, error) {
+	if err := operate.Encode(&w.frame, encoder, cells, a, w.request.Threads); err != nil {
+		return nil, err
+	}
+	stats := w.payload.Stats()
+	if stats == nil || w.frame.Loss() == "" {
+		return stats, nil
+	}
+	return w.frame.Bounds(a, w.payload.Number(), w.request.Threads)
 }

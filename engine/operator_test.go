@@ -94,7 +94,7 @@ func TestOperatorsOnEveryEngine(t *testing.T) {
 			operatorClose(t, op, want, view)
 			part := selection.Box{Start: []int{77, 3}, Count: []int{1, 200}}
 			operatorClose(t, op, want[77*cols+3:][:200], apiRead[float64](t, r, "u", engine.In(part)))
-			assert.Equal(t, []float64{-16, 16}, apiMinMax(t, apiInquire[float64](t, r, "u")))
+			assert.Equal(t, []float64{slices.Min(view), slices.Max(view)}, apiMinMax(t, apiInquire[float64](t, r, "u")))
 			blocks, err := apiInquire[float64](t, r, "u").Blocks()
 			require.NoError(t, err)
 			assert.True(t, blocks[0].Compressed)

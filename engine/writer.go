@@ -42,6 +42,7 @@ type writer struct {
 	manifest manifest
 	refused  map[string]error // the variables whose last Put failed
 	shapes   shapeLog
+	losses   lossLog
 	spans    []span
 	spanned  map[string]bool // the variables that have spans
 
@@ -173,6 +174,7 @@ func (w *writer) endStep(ctx context.Context) error {
 		return errors.Join(w.lost, w.discardStep(ctx))
 	}
 	changes, version := w.io.attributes.since(w.attributesSent)
+	changes = w.losses.addTo(changes, w.io)
 	w.leaveStep()
 	w.attributesSent = version
 	return w.stick(w.sink.EndStep(ctx, changes))
@@ -198,6 +200,7 @@ func (w *writer) leaveStep() {
 	w.open, w.spans = false, nil
 	clear(w.refused)
 	w.shapes.reset()
+	w.losses.leaveStep()
 	clear(w.spanned)
 	clear(w.manifest)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/variable"
+	"github.com/paso/paso/variable/operator"
 )
 
 // attributeDiff looks only at attributes that have changed, since a dataset can add some in every step.
@@ -56,6 +57,9 @@ func (d *differ) compareAttributes() error {
 		owner := name[:max(strings.LastIndexByte(name, '/'), 0)]
 		if d.names[name] = true; !d.choice.hasVariable(name) && !d.choice.hasVariable(owner) {
 			continue
+		}
+		if name == owner+"/"+operator.LossAttribute {
+			continue // compression does not count, and the values show what it changed
 		}
 		d.attributes.lapse(name)
 		if found := d.attribute(name); found != nil {

@@ -14,6 +14,10 @@ type Output struct {
 
 	parts [][]byte
 	ends  []int // of each part, in the frame
+
+	loss string
+	// noExtreme is true for the segments that are known to have neither the least nor the greatest value.
+	noExtreme []bool
 }
 
 const (
@@ -73,6 +77,8 @@ func (o *Output) Read(offset int, buffer []byte) ([]byte, error) {
 
 // Reset empties the frame.
 func (o *Output) Reset() {
+	o.loss = ""
+	o.noExtreme = nil
 	clear(o.parts)
 	o.parts, o.ends, o.used = o.parts[:0], o.ends[:0], 0
 	o.slabs = slices.Delete(o.slabs, min(len(o.slabs), keptSlabs), len(o.slabs))

@@ -1,8 +1,11 @@
 package operate
 
 import (
+	"bytes"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -69,7 +72,26 @@ func (e pluginEncoder) Encode(out *Output, block Bytes, a Array, _ int) error {
 	}
 	head := appendParameters(appendHead(nil, codePlugin), pluginLibrary, "paso", pluginName, e.name, pluginRawSize, strconv.Itoa(block.Size))
 	out.Append(head, encoded)
+	// Only decoding tells whether a plugin is lossy. One that cannot decode here, for want of a key, is taken to be exact.
+	decoded := make([]byte, len(src))
+	if e.plugin.Decode(decoded, encoded, a) == nil && !bytes.Equal(decoded, src) {
+		out.loss = e.setting()
+	}
 	return nil
+}
+
+// setting has the plugin's name and those of its parameters that are numbers. The others may be secrets.
+func (e pluginEncoder) setting() string {
+	var numbers []string
+	for _, key := range slices.Sorted(maps.Keys(e.parameters)) {
+		if _, err := strconv.ParseFloat(e.parameters[key], 64); err == nil {
+			numbers = append(numbers, key+"="+e.parameters[key])
+		}
+	}
+	if len(numbers) == 0 {
+		return e.name
+	}
+	return e.name + ":" + strings.Join(numbers, ",")
 }
 
 func openPlugin(frame Bytes, a Array) (Decoder, error) {

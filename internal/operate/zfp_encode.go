@@ -69,7 +69,10 @@ func (e zfpEncoder) Encode(out *Output, block Bytes, a Array, threads int) error
 	if err != nil {
 		return errRaw // a single element, or a rate that leaves no bit for a block
 	}
-	job := zfpJob{zfpCuts: cutZFP(codec, a.Size()), out: out}
+	job := zfpJob{zfpCuts: cutZFP(codec, a.Size()), out: out, element: a.Type}
+	if e.mode.Limit == zfp.Accuracy && (a.Type == Float32 || a.Type == Float64) {
+		job.intervals = make([]interval, job.segments())
+	}
 	switch err := job.encode(block, max(threads, 1)); {
 	case errors.Is(err, zfp.ErrUnfit):
 		return errRaw
@@ -82,6 +85,8 @@ func (e zfpEncoder) Encode(out *Output, block Bytes, a Array, threads int) error
 	if len(starts) > 1 && codec.FixedBits() == 0 {
 		out.Append(job.index(starts))
 	}
+	out.loss = zfpSetting(e.mode)
+	out.noExtreme = withoutExtremes(job.intervals, e.mode.Value)
 	return nil
 }
 
@@ -90,6 +95,10 @@ type zfpJob struct {
 	zfpCuts
 	out  *Output
 	done []zfp.Piece
+
+	element Type
+	// intervals has that of each segment, or is nil if nothing bounds the error.
+	intervals []interval
 }
 
 var zfpBits = sync.Pool{New: func() any { return new(zfp.Bits) }}
@@ -108,6 +117,9 @@ func (j *zfpJob) encode(block Bytes, threads int) error {
 			}
 			if err != nil {
 				return err
+			}
+			if j.intervals != nil {
+				j.intervals[segment] = intervalOf(j.element, values)
 			}
 		}
 		return nil

@@ -88,3 +88,7 @@ func Parse(text string) (Operator, error) {
 	}
 	return o, nil
 }
+
+// LossAttribute is the name of an attribute that a writer gives each variable whose values an operator has
+// changed. "T/lossy_compression" is then a string such as "zfp:rate=2", or several of those joined by "; ".
+const LossAttribute = "lossy_compression"

@@ -21,7 +21,7 @@ type Plugin interface {
 	// Encode appends the stored form of a block's cells to dst, and returns the result.
 	// The parameters are not stored: put there whatever Decode needs of them.
 	Encode(dst, src []byte, block Block, parameters map[string]string) ([]byte, error)
-	// Decode fills all of dst with the cells.
+	// Decode fills all of dst with the cells. A writer calls it too, to learn whether they have changed.
 	Decode(dst, src []byte, block Block) error
 }
 

@@ -78,6 +78,9 @@ func (b *Block) layOut(elementSize int, count []int, within selection.Box) {
 // FromFetch makes the block whatever fetch returns.
 func (b *Block) FromFetch(fetch Fetch) { b.fetch = fetch }
 
+// Number returns how the elements are compared for their statistics, or 0 if none are taken.
+func (b *Block) Number() kernel.Number { return b.number }
+
 // KeepStats is for a block whose bytes are not its elements: its statistics are
 // the given ones, if any.
 func (b *Block) KeepStats(stats []byte) { b.number, b.kept = 0, stats }
