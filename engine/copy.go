@@ -5,20 +5,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"strings"
 
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/engine/internal/plan"
+	"github.com/paso/paso/engine/internal/schema"
 	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/operate"
-	"github.com/paso/paso/selection"
 )
 
 // Copy writes the steps of r to w: every variable and attribute, and every
 // block as one block of the same writer. Its memory does not grow with the
 // blocks. A reader in mode Read is followed from where it stands to its end.
 // Compressed blocks stay as they are, unless w is a lattice file. [OnlyVariables],
-// [OnlySteps], [OnlyCells] and [CompressWith] change what is copied, and how.
+// [OnlyAttributes], [OnlySteps], [OnlyCells] and [CompressWith] change what is copied, and how.
+// ParaView's vtk.xml and openPMD's attributes are adjusted to the part, or Copy refuses it.
+// Stored data that has no checksums, and does not fit its min and max, is [ErrDamaged].
 //
 // The attributes become those of w's IO. Copy stops at the first error, with
 // whole steps in w, and closes neither side. If w is in mode Replace, its Close
@@ -34,6 +34,11 @@ func Copy(ctx context.Context, w, r *Engine, options ...TaskOption) error {
 		return r.fail(errs.Invalid("Copy needs the stored steps of a flattened dataset; open it with IgnoreFlattenSteps"))
 	}
 	c := copier{task: newTask(options), w: w, r: r}
+	// A stream's bytes have not been lying on a disk, and a recording cannot be made again.
+	c.checksBounds = strings.HasPrefix(r.Dataset().Format, "BP")
+	if c.cells != nil {
+		c.cuts = map[string]schema.Cut{}
+	}
 	err := w.fail(c.mistake)
 	if err == nil {
 		err = c.steps(ctx)
@@ -72,6 +77,12 @@ type copier struct {
 	*task
 	w, r     *Engine
 	variable backend.Variable
+	// checksBounds is set if blocks with no checksums are to be compared with their min and max.
+	checksBounds bool
+
+	original schema.Attributes
+	// cuts has what the open step takes of each array. It is nil unless cells are chosen.
+	cuts map[string]schema.Cut
 }
 
 func (c *copier) step(ctx context.Context, n int) error {
@@ -95,26 +106,47 @@ func (c *copier) variables(ctx context.Context, n int) error {
 	if err := c.w.BeginStep(ctx); err != nil {
 		return err
 	}
-	for _, name := range step.Names() {
-		if err := c.blocks(ctx, step, name); err != nil {
-			if c.w.writer.err == nil {
-				err = errors.Join(err, c.w.AbortStep(ctx))
-			}
-			return c.r.fail(inVariable(n, name, err))
+	if err := c.fill(ctx, n, step); err != nil {
+		if c.w.writer.err == nil {
+			err = errors.Join(err, c.w.AbortStep(ctx))
 		}
+		return c.r.fail(err)
 	}
 	return c.w.EndStep(ctx)
 }
 
+// fill copies step n into the writer's open step.
+func (c *copier) fill(ctx context.Context, n int, step backend.Step) error {
+	for _, name := range step.Names() {
+		if err := c.blocks(ctx, step, name); err != nil {
+			return inVariable(n, name, err)
+		}
+	}
+	return c.giveAttributes(n)
+}
+
+// attributes takes note of what step n changes. That reaches the writer with the next step that is copied.
 func (c *copier) attributes(n int) error {
 	changes, err := c.r.reader.source.Changes(n)
 	if err = inStep(n, err); err == nil && c.progress.Steps == 0 {
 		changes, err = c.r.reader.attributesAt(0, n)
 	}
 	for _, a := range changes {
-		c.w.writer.io.attributes.set(a)
+		if c.hasAttribute == nil || c.hasAttribute(a.Name) {
+			c.original.Set(a)
+		}
 	}
 	return err
+}
+
+// giveAttributes gives the writer's open step the attributes of step n, as they fit what was copied of that.
+func (c *copier) giveAttributes(n int) error {
+	changes, err := c.original.Take(schema.Step{Old: n, New: c.w.CurrentStep(), Cuts: c.cuts, HasVariable: c.hasVariable})
+	for _, a := range changes {
+		c.w.writer.io.attributes.set(a)
+	}
+	clear(c.cuts)
+	return inStep(n, err)
 }
 
 func (c *copier) blocks(ctx context.Context, step backend.Step, name string) error {
@@ -139,64 +171,3 @@ func (c *copier) blocks(ctx context.Context, step backend.Step, name string) err
 	}
 	return err
 }
-
-func (c *copier) block(ctx context.Context, step backend.Step, block *backend.Block, to *destination, last bool) error {
-	v, w := &c.variable, c.w.writer
-	if block.Location < 0 {
-		return errs.Unsupported("the variable is derived, and has no data to copy")
-	}
-	if block.Operator && to.asStored {
-		return c.frame(ctx, step, block)
-	}
-	box, part := block.Box, selection.Box{}
-	if to.stride != nil {
-		// A variable that is left with no cells keeps an empty block, so that it is still in the step.
-		if box, part = to.crop(block.Box); box.Size() == 0 && (to.hasBlock || !last) {
-			return nil
-		}
-	}
-	cells, err := plan.Cells(ctx, step, &v.Info, block)
-	if err != nil {
-		return err
-	}
-	w.payload.Reset(v.Type, !w.request.NoStatistics)
-	w.payload.FromFetch(cells.Read)
-	if to.hasBlock = true; to.stride != nil && box.Size() > 0 {
-		w.payload.FromFetch(plan.Crop(cells, block.Box.Count, v.ElementSize(), part, to.stride))
-	}
-	return w.sendThrough(to.encoder, &to.info, &backend.Block{Box: box, Writer: block.Writer, Size: box.Size() * v.ElementSize()}, true)
-}
-
-// frame copies a block that went through an operator as it is stored.
-func (c *copier) frame(ctx context.Context, step backend.Step, block *backend.Block) error {
-	v, w := &c.variable, c.w.writer
-	if err := step.Stored(block); err != nil {
-		return err
-	}
-	w.payload.Reset(v.Type, !w.request.NoStatistics && !slices.ContainsFunc(v.Blocks, lacksStats))
-	stats := w.payload.Stats()
-	if stats != nil && block.Box.Size() > 0 {
-		stats = block.Stats
-	}
-	exact, err := operate.Exact(plan.Stored(ctx, step, block))
-	if err != nil && block.Box.Size() > 0 {
-		return err
-	}
-	// Another writer's statistics may be wrong, and a query trusts paso's unless the operator is lossy.
-	if exact && !backend.Vouched(step, block) {
-		cells, err := plan.Cells(ctx, step, &v.Info, block)
-		if w.payload.FromFetch(cells.Read); err == nil {
-			err = plan.Scan(operate.Bytes{Size: cells.Size, Read: w.payload.Piece}, w.request.Threads)
-		}
-		if err == nil {
-			stats = w.payload.Stats()
-		} else if !errors.Is(err, errors.ErrUnsupported) {
-			return err
-		}
-	}
-	w.payload.FromFetch(plan.Fetch(ctx, step, block))
-	w.payload.KeepStats(stats)
-	return w.send(&v.Info, block, true)
-}
-
-func lacksStats(block backend.Block) bool { return block.Stats == nil && block.Box.Size() > 0 }

@@ -11,6 +11,7 @@ import (
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/disk"
 	"github.com/paso/paso/engine/internal/plan"
+	"github.com/paso/paso/engine/internal/schema"
 	"github.com/paso/paso/internal/errs"
 )
 
@@ -133,14 +134,13 @@ func (p *repairer) check(ctx context.Context, step backend.Step, name string) er
 		if block.Location < 0 {
 			return errs.Unsupported("the variable is derived, and has no data to copy")
 		}
-		err, confirmed := cmp.Or(ctx.Err(), step.Stored(block)), false
-		if err == nil && !step.Checked() {
-			if confirmed, err = disk.CheckBounds(ctx, step, &v.Info, block, p.r.reader.pace.Threads); errors.Is(err, disk.ErrBounds) {
-				suspect, err = cmp.Or(suspect, fmt.Errorf("block %d: %w", i, err)), nil
-			}
-		}
-		if err == nil && !confirmed {
+		err := cmp.Or(ctx.Err(), step.Stored(block))
+		if err == nil {
 			err = p.checker.block(ctx, step, block)
+		}
+		if errors.Is(err, disk.ErrBounds) {
+			suspect = cmp.Or(suspect, fmt.Errorf("block %d: %w", i, err))
+			err = nil
 		}
 		if err != nil {
 			return fmt.Errorf("block %d: %w", i, err)
@@ -174,10 +174,10 @@ func (p *repairer) write(ctx context.Context, n int, step backend.Step, names []
 	}
 	changes, _ := p.pending.since(0)
 	for _, a := range changes {
-		p.w.writer.io.attributes.set(a)
+		p.original.Set(a)
 	}
 	p.pending, p.bringers = attributeSet{}, map[string]int{}
-	return taken, nil
+	return taken, p.giveAttributes(n)
 }
 
 // lastAttributes gives the last kept step the new attributes of the dropped steps
@@ -188,6 +188,7 @@ func (p *repairer) lastAttributes() {
 	var added, lost []string
 	for _, a := range changes {
 		switch old := kept.byName[a.Name]; {
+		case schema.NamesItsStep(a): // which is not the last one that is kept
 		case old == nil && p.w.writer.open:
 			kept.set(a)
 			added = append(added, fmt.Sprintf("%q", a.Name))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/plan"
+	"github.com/paso/paso/engine/internal/schema"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/operate"
 	"github.com/paso/paso/selection"
@@ -22,6 +23,7 @@ type subset struct {
 
 	first, end, stride int
 	hasVariable        func(string) bool
+	hasAttribute       func(string) bool
 	cells              func(variable.Info) (selection.Box, []int, error)
 
 	recompress bool
@@ -36,9 +38,14 @@ func copyOption(mistake error, apply func(*subset)) TaskOption {
 	}}
 }
 
-// OnlyVariables has [Copy] leave out the variables for which keep returns false. All attributes stay.
+// OnlyVariables has [Copy] leave out the variables for which keep returns false. Their attributes stay.
 func OnlyVariables(keep func(name string) bool) TaskOption {
 	return copyOption(nil, func(s *subset) { s.hasVariable = keep })
+}
+
+// OnlyAttributes has [Copy] leave out the attributes for which keep returns false.
+func OnlyAttributes(keep func(name string) bool) TaskOption {
+	return copyOption(nil, func(s *subset) { s.hasAttribute = keep })
 }
 
 // OnlySteps has [Copy] take every stride-th of the count steps from first on, or of as
@@ -124,6 +131,7 @@ func (c *copier) destination(v *backend.Variable) (destination, error) {
 	for axis, n := range to.box.Count {
 		to.info.Shape[axis] = plan.Taken(n, to.stride[axis])
 	}
+	c.cuts[v.Name] = schema.Cut{Shape: slices.Clone(v.Shape), Start: slices.Clone(to.box.Start), Count: to.info.Shape, Stride: slices.Clone(to.stride)}
 	return to, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/disk"
 	"github.com/paso/paso/engine/internal/plan"
 	"github.com/paso/paso/internal/errs"
 )
@@ -21,7 +22,7 @@ type Report struct {
 	// Damage is empty if the dataset is good.
 	Damage []Damage
 	// Unchecked has the steps whose data carries no checksums, such as those that
-	// ADIOS2 wrote. Their bytes are all there, but cannot be vouched for.
+	// ADIOS2 wrote. Their bytes are all there and fit their min and max, but cannot be vouched for.
 	Unchecked []int
 	// Gauge has the gauge fields of the last step, if there is no damage.
 	Gauge []GaugeField
@@ -136,6 +137,11 @@ func (v *verifier) block(ctx context.Context, step backend.Step, block *backend.
 		return nil
 	}
 	threads := v.engine.reader.pace.Threads
+	if !step.Checked() {
+		if confirmed, err := disk.CheckBounds(ctx, step, &v.variable.Info, block, threads); confirmed || err != nil {
+			return err
+		}
+	}
 	if err := plan.Scan(plan.Stored(ctx, step, block), threads); err != nil || !block.Operator || step.Checked() {
 		return err
 	}
