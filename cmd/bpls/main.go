@@ -8,6 +8,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"runtime/debug"
@@ -95,6 +96,9 @@ func list(ctx context.Context, o *options, c *console) (err error) {
 		if d.following && c.flush() != nil {
 			break
 		}
+	}
+	if !d.following && d.reader.Dataset().WriterDied {
+		_, _ = fmt.Fprintln(c.stderr, "bpls: the dataset is unfinished: its writer died or gave up")
 	}
 	if !matched {
 		return &failure{exitNotFound, errors.New("no variable or attribute matches the masks")}

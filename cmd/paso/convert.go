@@ -15,6 +15,7 @@ func newConvert() *cobra.Command {
 	var precision, rows int
 	var dropAttributes bool
 	var part conversion
+	var omitted []string
 	cmd := &cobra.Command{
 		Use:   "convert IN OUT",
 		Short: "Copy a dataset or a lattice file; record, replay or relay a stream",
@@ -23,6 +24,7 @@ with checksums. IN may also be BP4 or BP3. Memory does not grow with the arrays,
 except that --compress holds one compressed block.
 
 --var, --steps and --box copy only a part. --box cuts global and joined arrays.
+ParaView's vtk.xml and openPMD's attributes are adjusted to the part.
 --compress takes zstd, lz4, zlib, blosc, bzip2, or none to decompress. The lossy
 zfp:accuracy=X, zfp:rate=X and zfp:precision=N apply to floating-point arrays only.
 
@@ -55,19 +57,20 @@ as the steps come, and keeps them if the writer dies or convert is interrupted.`
 				}
 				to.options = append(slices.Clip(to.options), engine.LatticeDropAttributes(true))
 			}
-			return convert(cmd, from, to, &part)
+			return convert(cmd, from, to, &part, omitted)
 		},
 	}
 	cmd.Flags().IntVar(&precision, "precision", 0, "store a lattice field's numbers in 32 or 64 `bits`")
 	cmd.Flags().IntVar(&rows, "rows", 0, "store 2 or 3 rows of each link")
 	cmd.Flags().BoolVar(&dropAttributes, "drop-attributes", false, "leave out the attributes that a lattice file has no place for")
+	cmd.Flags().StringArrayVar(&omitted, "omit-attribute", nil, "not this attribute, nor those that match a `name` with * and ?; may be repeated")
 	part.addFlags(cmd)
 	from.addFlags(cmd, "IN")
 	to.addFlags(cmd, "OUT")
 	return cmd
 }
 
-func convert(cmd *cobra.Command, from, to end, part *conversion) (err error) {
+func convert(cmd *cobra.Command, from, to end, part *conversion, omittedAttributes []string) (err error) {
 	ctx := cmd.Context()
 	// Before a stream is joined, which its writer would notice.
 	if _, err := to.declare(); err != nil {
@@ -89,6 +92,9 @@ func convert(cmd *cobra.Command, from, to end, part *conversion) (err error) {
 	if err != nil {
 		return err
 	}
+	options = append(options, engine.OnlyAttributes(func(name string) bool {
+		return !slices.ContainsFunc(omittedAttributes, func(pattern string) bool { return matches(pattern, name) })
+	}))
 	progress, wipe := showProgress(cmd)
 	steps, err := copyTo(ctx, to, r, append(options, engine.OnProgress(progress))...)
 	wipe()
@@ -96,7 +102,7 @@ func convert(cmd *cobra.Command, from, to end, part *conversion) (err error) {
 	case err != nil && from.live() && to.stored() && steps > 0:
 		say(cmd, "the recording is cut short: %s keeps the %s that arrived", to.path, count(steps, "step"))
 	case err == nil && !from.live() && r.Dataset().Unfinished:
-		say(cmd, "%s is unfinished: its writer is still at work, or died; copied %s", from.path, count(steps, "step"))
+		say(cmd, "%s is unfinished: %s; copied %s", from.path, writerFate(r.Dataset()), count(steps, "step"))
 	}
 	if missed := r.Counters().Dropped; missed > 0 {
 		say(cmd, "%s of %s did not reach this reader, so later steps have lower numbers in %s", count(missed, "step"), from.path, to.path)

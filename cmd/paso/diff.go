@@ -79,6 +79,9 @@ func (d *differ) run(cmd *cobra.Command) error {
 	d.attributes.standing = map[string]standing{}
 	err := d.compare(cmd)
 	d.attributes.finish()
+	if errors.Is(err, engine.ErrRewound) {
+		d.report = newDiffReport(d.a.path, d.b.path) // what was found is of a run that is gone
+	}
 	if d.report.Same = err == nil && len(d.report.Differences) == 0; err != nil {
 		d.report.Error = err.Error()
 	}
@@ -102,7 +105,8 @@ func (d *differ) compare(cmd *cobra.Command) (err error) {
 		s.next, stop = iter.Pull2(d.choice.eachStep(ctx, s.r))
 		defer func() {
 			stop()
-			if d.wipe(); !d.quiet {
+			d.wipe()
+			if !d.quiet || s.r.Dataset().WriterDied {
 				s.noteGaps(cmd, s.r)
 			}
 			err = errors.Join(err, s.r.Abandon(ctx))

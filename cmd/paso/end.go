@@ -78,9 +78,17 @@ func (e end) openReader(ctx context.Context, defaults ...engine.Option) (*engine
 // noteGaps says if r had fewer steps than its writer made, or may yet make, since the result does not show that.
 func (e end) noteGaps(cmd *cobra.Command, r *engine.Engine) {
 	if !e.live() && r.Dataset().Unfinished {
-		say(cmd, "%s is unfinished: its writer is still at work, or died, after %s", e.path, count(r.NumSteps(), "step"))
+		say(cmd, "%s is unfinished: %s, after %s", e.path, writerFate(r.Dataset()), count(r.NumSteps(), "step"))
 	}
 	if missed := r.Counters().Dropped; missed > 0 {
 		say(cmd, "%s of %s did not reach this reader", count(missed, "step"), e.path)
 	}
+}
+
+// writerFate says what is known of the writer of an unfinished dataset.
+func writerFate(d engine.Dataset) string {
+	if d.WriterDied {
+		return "its writer died or gave up"
+	}
+	return "its writer is still at work, or died"
 }

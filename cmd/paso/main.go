@@ -10,12 +10,12 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/paso/paso/cmd/internal/build"
+	"github.com/paso/paso/cmd/internal/signals"
 	"github.com/paso/paso/cmd/internal/text"
 	"github.com/paso/paso/engine"
 )
@@ -26,15 +26,16 @@ const (
 	exitDamaged     = 1
 	exitNo          = 1 // of find and diff, to which damage is exitUnusable
 	exitUnusable    = 2
+	exitWriterDied  = 3 // of verify
 	exitInterrupted = 130
 )
 
 func main() { os.Exit(run(untilSignal(), os.Args[1:], os.Stdout, os.Stderr)) }
 
-// untilSignal returns a context that SIGINT or SIGTERM ends. A later signal kills, should
+// untilSignal returns a context that SIGINT, SIGTERM or SIGHUP ends. A later signal kills, should
 // the first be stuck behind a dead disk. But timeout(1) sends two at once, and those count as one.
 func untilSignal() context.Context {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), signals.Stopping()...)
 	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 	return ctx
 }
@@ -55,6 +56,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	case errors.Is(err, engine.ErrDamaged):
 		say(root, "%v", err)
 		return exitDamaged
+	case errors.As(err, new(abandonedError)):
+		say(root, "%v", err)
+		return exitWriterDied
 	default:
 		say(root, "%v", err)
 		return exitUnusable
@@ -83,7 +87,7 @@ func newRoot() *cobra.Command {
 
 Exit status: 0 good, 1 a dataset is damaged, 2 any other failure, 130 interrupted.
 In find and diff, 1 is "none found" or "different", and damage is 2.
-In repair, 1 is "written, with loss".`,
+In repair, 1 is "written, with loss". In verify, 3 is "its writer died or gave up".`,
 		Example: `  paso verify run.bp
   paso convert run.bp archive/run.bp`,
 		Version: build.Version(),

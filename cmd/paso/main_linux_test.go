@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"os"
+	"os/signal"
 	"runtime"
 	"syscall"
 	"testing"
@@ -21,4 +22,13 @@ func TestTwoSignalsAtOnceLeaveTimeToCleanUp(t *testing.T) {
 		runtime.Gosched()
 	}
 	require.ErrorIs(t, ctx.Err(), context.Canceled)
+}
+
+func TestAHangUpLeavesTimeToCleanUp(t *testing.T) {
+	if signal.Ignored(syscall.SIGHUP) {
+		t.Skip("the test runs under nohup")
+	}
+	ctx := untilSignal()
+	require.NoError(t, syscall.Kill(os.Getpid(), syscall.SIGHUP))
+	<-ctx.Done()
 }

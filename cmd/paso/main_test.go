@@ -69,12 +69,18 @@ func dataset(t *testing.T, names ...string) string {
 // flip changes one bit of a variable's data in a step.
 func flip(t *testing.T, path, name string, step int) {
 	t.Helper()
+	overwrite(t, path, cells(name, step), 9, cells(name, step)[9]^1)
+}
+
+// overwrite finds some bytes in a dataset's data file, and sets the one at an offset in them.
+func overwrite(t *testing.T, path string, find []byte, offset int, value byte) {
+	t.Helper()
 	file := filepath.Join(path, "data.0")
 	data, err := os.ReadFile(file)
 	require.NoError(t, err)
-	at := bytes.Index(data, cells(name, step))
+	at := bytes.Index(data, find)
 	require.GreaterOrEqual(t, at, 0)
-	data[at+9] ^= 1
+	data[at+offset] = value
 	require.NoError(t, os.WriteFile(file, data, 0o644))
 }
 

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"strconv"
+	"strings"
 )
 
 // An output is a file that gets its name only when it is whole.
@@ -18,6 +20,9 @@ type output struct {
 // writeOutput has write fill the file at path, and refuses a path that would change one of the inputs.
 // After a failure, whatever was at path is as it was.
 func writeOutput(path string, inputs []end, write func(output) error) (err error) {
+	if strings.Contains(path, "://") {
+		return fmt.Errorf("%s is a URL: write to a local file, and copy that there", path)
+	}
 	path = resolved(path) // before the check, which takes "link/.." for "."
 	for _, in := range inputs {
 		if in.stored() {
@@ -26,18 +31,22 @@ func writeOutput(path string, inputs []end, write func(output) error) (err error
 			}
 		}
 	}
-	old, absent := os.Stat(path)
-	if absent == nil && !old.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a plain file: choose another name", path)
+	old, err := replaceable(path)
+	if err != nil {
+		return err
+	}
+	mode := fs.FileMode(0o666)
+	if old != nil {
+		mode = old.Mode() & 0o600 // nobody else may open it before it has the old file's group
 	}
 	draft := path + "." + strconv.Itoa(os.Getpid()) + ".partial"
-	file, err := os.OpenFile(draft, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+	file, err := os.OpenFile(draft, os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return fmt.Errorf("writing %s: %w", path, errors.Unwrap(err))
 	}
 	out := output{bufio.NewWriterSize(file, 256<<10), file}
-	if now, _ := file.Stat(); absent == nil && (now == nil || now.Mode() != old.Mode()) {
-		err = file.Chmod(old.Mode())
+	if old != nil {
+		err = takePermissions(file, old)
 	}
 	if err == nil {
 		err = write(out)
@@ -52,6 +61,38 @@ func writeOutput(path string, inputs []end, write func(output) error) (err error
 		return errors.Join(err, os.Remove(draft))
 	}
 	return nil
+}
+
+// replaceable describes the file at path, if there is one, and refuses one that is not to be overwritten.
+func replaceable(path string) (fs.FileInfo, error) {
+	old, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case !old.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a plain file: choose another name", path)
+	}
+	// A rename asks only for the folder's permission.
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return nil, fmt.Errorf("writing %s: %w", path, errors.Unwrap(err))
+	}
+	return old, file.Close()
+}
+
+// takePermissions opens a draft to those who could use the file that it replaces, and to nobody else.
+func takePermissions(draft *os.File, old fs.FileInfo) error {
+	mode := old.Mode().Perm()
+	if !takeGroup(draft, old) {
+		others := mode & 0o007
+		mode &= 0o707 | others<<3
+	}
+	if now, err := draft.Stat(); err == nil && now.Mode().Perm() == mode {
+		return nil // as on file systems that refuse chmod
+	}
+	return draft.Chmod(mode)
 }
 
 var _ io.WriteSeeker = output{}

@@ -51,6 +51,9 @@ func repair(cmd *cobra.Command, in, out string, partial, columnMajor bool) (engi
 	if err := checkApart(in, out); err != nil {
 		return engine.RepairReport{}, err
 	}
+	if format := engine.LatticeFormatOf(out); format != "" {
+		return engine.RepairReport{}, fmt.Errorf("%s: repair writes BP5, not %s: name it .bp, and then use paso convert", out, format)
+	}
 	var order []engine.Option
 	if columnMajor {
 		order = append(order, engine.ColumnMajor())
@@ -62,6 +65,10 @@ func repair(cmd *cobra.Command, in, out string, partial, columnMajor bool) (engi
 		options = append(options, engine.KeepPartialSteps())
 	}
 	report, err := engine.DeclareIO("repair", order...).Repair(cmd.Context(), in, out, options...)
+	if err == nil && report.Dataset.Unfinished {
+		wipe()
+		say(cmd, "%s is unfinished: %s", in, writerFate(report.Dataset))
+	}
 	if errors.Is(err, engine.ErrDamaged) { // whose status would say that there is an OUT
 		err = fmt.Errorf("%s; %s was not written", err.Error(), out)
 	}

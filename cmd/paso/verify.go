@@ -22,12 +22,14 @@ func newVerify() *cobra.Command {
 checksums. It names each damaged step and variable, and changes nothing.
 
 Steps that ADIOS2 wrote carry no checksum. Verify lists them: it can tell that
-their bytes are all there, but not that they are right.
+their bytes are all there and fit their min and max, but not that they are
+right.
 
 Of a lattice file it checks the sums, the plaquette and the link trace that the
 file states. It prints the last two of any gauge field, computed afresh.
 
-Exit status: 0 good, 1 damaged, 2 the dataset could not be checked.`,
+Exit status: 0 good, 1 damaged, 2 the dataset could not be checked, 3 no damage,
+but its writer died or gave up. A writer that is still at work gives 0.`,
 		Example: `  paso verify run.bp
   paso verify --json run.bp | jq '.damage[].step'`,
 		Args: operands(1),
@@ -53,6 +55,7 @@ type verdict struct {
 	Steps      int         `json:"steps"`
 	Bytes      int64       `json:"bytes"`
 	Unfinished bool        `json:"unfinished"`
+	WriterDied bool        `json:"writer_died,omitempty"`
 	Unchecked  []stepRange `json:"unchecked"`
 	Damage     []damage    `json:"damage"`
 	Error      string      `json:"error,omitempty"` // why the check did not reach the end
@@ -93,12 +96,19 @@ type damagedError string
 func (path damagedError) Error() string { return string(path) + " is damaged" }
 func (damagedError) Unwrap() error      { return engine.ErrDamaged }
 
+// abandonedError is for a dataset that has no damage, and that its writer did not finish.
+type abandonedError string
+
+func (path abandonedError) Error() string {
+	return string(path) + " is unfinished: its writer died or gave up"
+}
+
 func newVerdict(path string, report engine.Report, err error) verdict {
 	if errors.Is(err, engine.ErrDamaged) {
 		report.Damage, err = append(report.Damage, engine.Damage{Step: -1, Err: err}), nil
 	}
 	v := verdict{
-		Path: path, Steps: report.Steps, Bytes: report.Bytes, Unfinished: report.Dataset.Unfinished,
+		Path: path, Steps: report.Steps, Bytes: report.Bytes, Unfinished: report.Dataset.Unfinished, WriterDied: report.Dataset.WriterDied,
 		Unchecked: ranges(report.Unchecked), Damage: []damage{}, err: err,
 	}
 	if err != nil {
@@ -122,6 +132,9 @@ func newVerdict(path string, report engine.Report, err error) verdict {
 			v.err = fmt.Errorf("%w, and the check stopped: %w", v.err, err)
 		}
 	}
+	if v.err == nil && v.WriterDied {
+		v.err = abandonedError(path)
+	}
 	v.OK = v.err == nil
 	return v
 }
@@ -135,13 +148,16 @@ func (v verdict) printText(out io.Writer) error {
 	if len(v.Unchecked) > 0 && v.Error == "" {
 		line("steps with no checksum: " + joinRanges(v.Unchecked))
 	}
-	if v.Unfinished {
+	switch {
+	case v.WriterDied:
+		line("unfinished: the writer died or gave up after " + count(v.Steps, "step"))
+	case v.Unfinished:
 		line("unfinished: the writer is still at work, or died")
 	}
 	if v.gauge != nil {
 		line(v.line)
 	}
-	if v.OK {
+	if len(v.Damage) == 0 && v.Error == "" {
 		line(fmt.Sprintf("%s: no damage found in %s, %s of arrays", v.Path, count(v.Steps, "step"), count(v.Bytes, "byte")))
 	}
 	_, err := io.WriteString(out, lines.String())

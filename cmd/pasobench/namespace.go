@@ -8,6 +8,8 @@ import (
 	"os/signal"
 
 	"github.com/spf13/cobra"
+
+	"github.com/paso/paso/cmd/internal/signals"
 )
 
 // runInNamespace starts this program again, in a new network namespace that has only loopback.
@@ -20,7 +22,7 @@ func runInNamespace(cmd *cobra.Command, args []string) error {
 	if os.Geteuid() != 0 {
 		unshare = "-rn"
 	}
-	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
+	ctx, stop := signal.NotifyContext(cmd.Context(), signals.Stopping()...)
 	defer stop()
 	child := exec.CommandContext(ctx, "unshare", append([]string{unshare, "sh", "-c", `ip link set lo up && exec "$@"`, "sh", self}, args...)...)
 	child.Stdout, child.Stderr = cmd.OutOrStdout(), cmd.ErrOrStderr()

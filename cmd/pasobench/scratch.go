@@ -8,6 +8,8 @@ import (
 	"os/signal"
 
 	"github.com/spf13/cobra"
+
+	"github.com/paso/paso/cmd/internal/signals"
 )
 
 func scratchFlag(cmd *cobra.Command, parent *string) {
@@ -17,7 +19,7 @@ func scratchFlag(cmd *cobra.Command, parent *string) {
 // printFromScratch prints what measure returns. The folder that measure gets is
 // removed afterwards, even on an interrupt, as it may hold gigabytes.
 func printFromScratch(cmd *cobra.Command, parent string, measure func(ctx context.Context, dir string) (string, error)) error {
-	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
+	ctx, stop := signal.NotifyContext(cmd.Context(), signals.Stopping()...)
 	defer stop()
 	dir, err := os.MkdirTemp(parent, "pasobench")
 	if err != nil {
