@@ -14,6 +14,10 @@ linters:
     - nilnesserr # the wrong error returned after a check
     - reassign # another package's variable changed
     - wastedassign
+  settings:
+    errcheck:
+      exclude-functions: # deferred for early returns, which have an error of their own
+        - (*github.com/paso/paso/engine.Engine).Abandon
 
 formatters:
   enable:

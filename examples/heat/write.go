@@ -11,7 +11,7 @@ import (
 )
 
 // write runs the simulation. It calls opened once the dataset exists.
-func write(ctx context.Context, s settings, opened func()) (err error) {
+func write(ctx context.Context, s settings, opened func()) error {
 	p := plate.New(s.rows, s.cols, hotSpot)
 
 	io := engine.DeclareIO("simulation", engine.UseConfig(s.config))
@@ -33,7 +33,7 @@ func write(ctx context.Context, s settings, opened func()) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, w.Close(ctx)) }()
+	defer w.Abandon(ctx) // an early return does not pass for a finished run
 	opened()
 
 	for step := range s.steps {
@@ -47,7 +47,7 @@ func write(ctx context.Context, s settings, opened func()) (err error) {
 			return err
 		}
 	}
-	return nil
+	return w.Close(ctx)
 }
 
 func hotSpot(x, y float64) float64 {

@@ -70,7 +70,8 @@ func TestTopLevelHasOnlyTheLayers(t *testing.T) {
 	require.NoError(t, err)
 	allowed := append([]string{"docs"}, layers...)
 	for _, entry := range entries {
-		if entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
+		isDataset := strings.Contains(entry.Name(), ".bp") // as an example leaves, or its draft
+		if entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && !isDataset {
 			assert.Contains(t, allowed, entry.Name())
 		}
 	}

@@ -44,14 +44,8 @@ func parsePage(text string) (p page) {
 	return p
 }
 
-// program returns the first block of code, with each other in a scope of its own where the first says.
-func (p page) program() string {
-	var sections string
-	for _, code := range p.code[1:] {
-		sections += "{\n" + code + "}\n"
-	}
-	return strings.Replace(p.code[0], "// The sections go here.", sections, 1)
-}
+// program returns the blocks of code, which together are one file.
+func (p page) program() string { return strings.Join(p.code, "\n") }
 
 var (
 	link    = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
