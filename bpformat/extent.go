@@ -66,6 +66,12 @@ func DecodeExtent(header *Header, entry *Entry, b []byte) (Extent, error) {
 	return x, nil
 }
 
+// TrailerMark returns the bytes that start the trailer of a step that paso wrote, and where in md.0 they would be.
+func (e *Entry) TrailerMark() (mark string, position int) {
+	start, size := e.Extent()
+	return trailerMagic, start + max(size-trailerHead-len(e.writers)-len(e.step)-trailerTail, 0)
+}
+
 // splitExtent also returns where the records end.
 func splitExtent(b []byte, writers int) (x Extent, end int, ok bool) {
 	start := 8 + 16*writers

@@ -62,6 +62,12 @@ func (h *Header) Release() string {
 	return fmt.Sprintf("%d.%d.%d", h[releaseAt]-'0', h[releaseAt+1]-'0', h[releaseAt+2]-'0')
 }
 
+// FileID returns the number that ADIOS2 2.12 draws for each new dataset, and its position. Other writers leave zeros.
+func (h *Header) FileID() (position int, id []byte) {
+	const fileIDAt, fileIDSize = 42, 4
+	return fileIDAt, h[fileIDAt:][:fileIDSize]
+}
+
 // ColumnMajor reports whether dimensions are stored with the fastest first.
 func (h *Header) ColumnMajor() bool { return h[orderAt] == 'y' }
 

@@ -135,6 +135,9 @@ type Entry struct {
 // IndexEnd returns the length of md.idx up to the end of this step's record.
 func (e *Entry) IndexEnd() int { return e.indexEnd }
 
+// Record returns the body of the step's record, and its position in md.idx.
+func (e *Entry) Record() (position int, body []byte) { return e.indexEnd - len(e.step), e.step }
+
 // Extent returns the step's place in md.0.
 func (e *Entry) Extent() (position, size int) { return number(e.step, 0), number(e.step, 1) }
 

@@ -61,6 +61,23 @@ func (p *Pool) Size(n int) (int64, error) {
 	return f.file.Size()
 }
 
+// Revalidate calls File.Revalidate on the files that are open.
+func (p *Pool) Revalidate() {
+	var open []*pooled
+	p.mu.Lock()
+	for _, f := range p.files {
+		if f.file != nil {
+			f.users++
+			open = append(open, f)
+		}
+	}
+	p.mu.Unlock()
+	for _, f := range open {
+		f.file.Revalidate()
+		p.release(f)
+	}
+}
+
 // Reset forgets the open files, so that later calls open their names anew.
 // Reads in flight finish on the old files.
 func (p *Pool) Reset() {

@@ -8,6 +8,7 @@ package vfs
 import (
 	"context"
 	"io"
+	"time"
 )
 
 // FS is a file system. Goroutines may share it.
@@ -57,6 +58,12 @@ type File interface {
 	io.WriterAt
 	io.Closer
 	Size() (int64, error)
+	// Modified returns when the contents were last changed, by the file system's clock.
+	Modified() (time.Time, error)
+	// Cached reports whether this node keeps sizes and pages that other nodes' writes do not reach, as on NFS.
+	Cached() bool
+	// Revalidate makes a Cached file show what the server has now.
+	Revalidate()
 	// BlockSize is the unit in which the file system likes to be written, such as a stripe on Lustre.
 	BlockSize() int
 	Truncate(size int64) error

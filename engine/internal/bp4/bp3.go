@@ -66,6 +66,9 @@ func (f *file) Refresh() error {
 func (f *file) Len() int                        { return f.decoded.Len }
 func (f *file) Extent(int) (position, size int) { return 0, len(f.bytes) }
 func (*file) LastRecord() (int, []byte)         { return 0, nil }
+func (*file) Identity(int) []disk.Excerpt       { return nil }
+func (*file) Unfinished() bool                  { return false }
+func (*file) Forget()                           {}
 func (*file) LostSteps() error                  { return nil }
 
 func (f *file) Dataset() backend.Dataset {

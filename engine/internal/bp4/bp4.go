@@ -88,6 +88,19 @@ func (d *directory) LastRecord() (int, []byte) {
 	return d.indexSize() - len(last), last
 }
 
+func (d *directory) Identity(n int) []disk.Excerpt {
+	position, record := d.index.FirstRecord(n)
+	return []disk.Excerpt{{Position: position, Bytes: record}}
+}
+
+func (d *directory) Unfinished() bool { return d.index.Header.Active() }
+
+func (d *directory) Forget() {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.files.ForgetMetadata()
+}
+
 func (d *directory) Dataset() backend.Dataset {
 	header := &d.index.Header
 	return backend.Dataset{Format: "BP4", Release: header.Release().String(), ColumnMajor: d.columnMajor, Unfinished: header.Active()}
@@ -115,16 +128,16 @@ func (d *directory) LostSteps() error {
 // extent returns the bytes of step n, or as many as there are. The caller holds the mutex.
 func (d *directory) extent(n int, keep bool) ([]byte, error) {
 	if err := d.index.Check(n); err != nil {
-		return nil, disk.In(disk.IndexFile, err)
+		return nil, disk.In(disk.IndexFile, errs.Incomplete(err))
 	}
 	_, size := d.Extent(n)
 	bytes, err := d.files.Metadata(d, n, keep)
 	return bytes[:min(size, len(bytes))], err
 }
 
-func (d *directory) blame(n int, err error) error {
-	position, _ := d.Extent(n)
-	return disk.At(disk.MetadataFile, position, err)
+func (d *directory) blame(n int, extent []byte, err error) error {
+	position, size := d.Extent(n)
+	return disk.At(disk.MetadataFile, position, disk.MarkHoles(err, extent, size))
 }
 
 func (d *directory) Load(n int) (backend.Step, []byte, error) {
@@ -141,10 +154,9 @@ func (d *directory) Load(n int) (backend.Step, []byte, error) {
 	}
 	decoded, err := d.index.DecodeStep(n, extent)
 	if err != nil {
-		return nil, extent, d.blame(n, err)
+		return nil, extent, d.blame(n, extent, err)
 	}
-	position, _ := d.Extent(n)
-	d.cached = &step{Step: decoded, dataset: &d.dataset, number: n, position: position, extent: extent}
+	d.cached = &step{Step: decoded, dataset: &d.dataset, number: n, extent: extent}
 	return d.cached, extent, nil
 }
 
@@ -156,7 +168,7 @@ func (d *directory) Has(n int, name string) (bool, error) {
 		return false, err
 	}
 	decoded, err := d.index.DecodeStep(n, extent)
-	return err == nil && decoded.Has(name), d.blame(n, err)
+	return err == nil && decoded.Has(name), d.blame(n, extent, err)
 }
 
 func (d *directory) Changes(n int) ([]variable.Attribute, error) {
@@ -167,7 +179,7 @@ func (d *directory) Changes(n int) ([]variable.Attribute, error) {
 		return nil, err
 	}
 	changes, err := d.index.Attributes(n, extent)
-	return changes, d.blame(n, err)
+	return changes, d.blame(n, extent, err)
 }
 
 func (d *directory) Share(w *wire.Writer) {

@@ -31,6 +31,8 @@ func (d *dataset) init(files *disk.Files, reader disk.Reader) {
 // WriterDied cannot tell, as ADIOS2 takes no lock.
 func (*dataset) WriterDied() bool { return false }
 
+func (*dataset) Sealed(int) bool { return false }
+
 func (d *dataset) Damage() error {
 	if err := d.reader.LostSteps(); err != nil || d.reader.Len() == 0 {
 		return err

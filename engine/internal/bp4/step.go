@@ -7,18 +7,16 @@ import (
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/bp4/format"
 	"github.com/paso/paso/engine/internal/disk"
-	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/variable"
 )
 
-// step is a backend.Step and a disk.Walker.
+// step is a backend.Step, a disk.Walker and a disk.Sampler.
 type step struct {
 	*format.Step
 	dataset *dataset
 	number  int
-	// extent is the step's bytes, from this position in the metadata file.
-	position int
-	extent   []byte
+	// extent is the step's bytes in the metadata file.
+	extent []byte
 }
 
 func (*step) Checked() bool { return false }
@@ -44,13 +42,34 @@ func (s *step) Stored(block *backend.Block) error {
 	if err != nil {
 		return err
 	}
-	if err := s.dataset.files.Holds(p.File, p.Position+block.Size-len(p.Head)); err != nil {
-		return s.unlessRewound(err)
-	}
-	return nil
+	return s.dataset.files.Stores(s.number, dataOf(block, p))
 }
 
-func (s *step) Read(_ context.Context, block *backend.Block, want backend.Stretch) ([]byte, error) {
+// dataOf returns the part of a block that is in a data file.
+func dataOf(block *backend.Block, p format.Payload) disk.Range {
+	return disk.Range{File: p.File, Position: p.Position, Size: block.Size - len(p.Head)}
+}
+
+// Samples gives the first block of the first few arrays.
+func (s *step) Samples() []disk.Range {
+	const enough = 3
+	var samples []disk.Range
+	var v backend.Variable
+	for _, name := range s.Names() {
+		if found, _ := s.Step.Variable(name, &v); !found || v.Kind.IsValue() || len(v.Blocks) == 0 || v.Blocks[0].Size == 0 {
+			continue
+		}
+		if p, err := s.Payload(&v.Blocks[0]); err == nil {
+			samples = append(samples, dataOf(&v.Blocks[0], p))
+		}
+		if len(samples) == enough {
+			break
+		}
+	}
+	return samples
+}
+
+func (s *step) Read(ctx context.Context, block *backend.Block, want backend.Stretch) ([]byte, error) {
 	p, err := s.Payload(block)
 	if err != nil {
 		return nil, err
@@ -60,7 +79,11 @@ func (s *step) Read(_ context.Context, block *backend.Block, want backend.Stretc
 		buffer = want.Scratch[:want.Size]
 	}
 	fromHead := copy(buffer, p.Head[min(want.Offset, len(p.Head)):])
-	return buffer, s.fetch(p.File, p.Position+max(want.Offset-len(p.Head), 0), buffer[fromHead:])
+	fetch := func() error { return s.fetch(p.File, p.Position+max(want.Offset-len(p.Head), 0), buffer[fromHead:]) }
+	if err := fetch(); err != nil {
+		return buffer, s.dataset.files.Recover(ctx, s.number, err, fetch)
+	}
+	return buffer, nil
 }
 
 func (s *step) fetch(file, position int, buffer []byte) error {
@@ -73,16 +96,10 @@ func (s *step) fetch(file, position int, buffer []byte) error {
 		return err
 	}
 	if n < len(buffer) {
-		err = disk.At(files.DataName(file), position, errs.Damaged("the block needs %d bytes, and the file has %d left", len(buffer), n))
+		return disk.At(files.DataName(file), position, disk.Short(len(buffer), n))
 	}
-	return s.unlessRewound(err) // nothing else would show that the bytes are a new run's
-}
-
-func (s *step) unlessRewound(damage error) error {
-	return s.dataset.files.UnlessRewound(s.position, s.extent, damage)
+	return files.CheckStep(s.number) // nothing else would show that the bytes are a new run's
 }
 
 // Final relies on this: writers of these formats only add to a data file.
 func (*step) Final(int, int) int { return math.MaxInt }
-
-func (s *step) Stale() bool { return s.unlessRewound(nil) != nil }

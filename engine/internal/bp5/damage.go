@@ -26,7 +26,7 @@ func (d *dataset) Damage() error {
 // zeros that a power cut can leave in its place.
 func (d *dataset) LostSteps() error {
 	if d.tailError != nil && (!d.active() || !d.zeroTail) {
-		return disk.In(indexFile, d.tailError)
+		return disk.In(indexFile, errs.Incomplete(d.tailError))
 	}
 	if d.active() {
 		return nil

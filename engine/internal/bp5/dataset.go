@@ -92,10 +92,29 @@ func (d *dataset) Dataset() backend.Dataset {
 	return backend.Dataset{
 		Format: "BP5", Release: d.header.Release(),
 		ColumnMajor: d.header.ColumnMajor(), Flatten: d.header.Flatten(),
-		Unfinished: d.active() || d.header.Abandoned(&d.index),
+		Unfinished: d.Unfinished(),
 		// A writer that has closed since the header was read has let go of its lock too.
 		WriterDied: d.WriterDied() && !d.closedSince(),
 	}
+}
+
+// Unfinished implements disk.Reader.
+func (d *dataset) Unfinished() bool { return d.active() || d.header.Abandoned(&d.index) }
+
+// Sealed implements disk.Reader.
+func (d *dataset) Sealed(n int) bool {
+	entry := d.index.Entry(n)
+	mark, position := entry.TrailerMark()
+	found, _ := d.ReadMeta(nil, disk.MetadataNumber, position, len(mark)) // the step reports a failure
+	return string(found) == mark
+}
+
+// Identity implements disk.Reader.
+func (d *dataset) Identity(n int) []disk.Excerpt {
+	entry := d.index.Entry(n)
+	idAt, id := d.header.FileID()
+	recordAt, record := entry.Record()
+	return []disk.Excerpt{{Position: idAt, Bytes: id}, {Position: recordAt, Bytes: record}}
 }
 
 // Extent implements disk.Reader.

@@ -9,6 +9,7 @@ import (
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/bpstep"
 	"github.com/paso/paso/engine/internal/disk"
+	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/variable"
 )
 
@@ -20,7 +21,23 @@ func (d *dataset) extent(n int, entry *bpformat.Entry, keep bool) (bpformat.Exte
 	}
 	position, size := entry.Extent()
 	extent, err := bpformat.DecodeExtent(&d.header, entry, bytes)
-	return extent, bytes[:min(size, len(bytes))], disk.At(metadataFile, position, err)
+	bytes = bytes[:min(size, len(bytes))]
+	return extent, bytes, disk.At(metadataFile, position, disk.MarkHoles(err, bytes, size))
+}
+
+// Forget implements disk.Reader.
+func (d *dataset) Forget() {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.ForgetMetadata()
+	if d.formatsError == nil {
+		return
+	}
+	d.formats = new(bpformat.Formats)
+	d.formatsSize = 0
+	d.formatsShared = 0
+	d.formatsError = nil
+	_ = d.loadFormats() // a step that needs them tries again
 }
 
 // loadFormats reads what was added to mmd.0. The caller holds the mutex.
@@ -51,9 +68,9 @@ func (d *dataset) withFormats(entry *bpformat.Entry, decode func() error) error 
 	case !errors.Is(err, bpformat.ErrUnknownFormat):
 		return disk.At(metadataFile, position, err)
 	case d.formatsError != nil:
-		return fmt.Errorf("%w: %w", bpformat.ErrUnknownFormat, d.formatsError)
+		return errs.Incomplete(fmt.Errorf("%w: %w", bpformat.ErrUnknownFormat, d.formatsError))
 	}
-	return disk.In(formatsFile, err)
+	return disk.In(formatsFile, errs.Incomplete(err))
 }
 
 // Load implements disk.Reader.
@@ -82,7 +99,7 @@ func (d *dataset) load(n int) (*step, error) {
 	if s.Records, err = d.records(&s.entry, &extent); err == nil {
 		d.cached = s
 	}
-	return s, err
+	return s, disk.MarkHoles(err, bytes, len(bytes))
 }
 
 func (d *dataset) records(entry *bpformat.Entry, extent *bpformat.Extent) (records *bpformat.Records, err error) {
@@ -103,12 +120,12 @@ func (d *dataset) Has(n int, name string) (bool, error) {
 		return d.cached.Has(name), nil
 	}
 	entry := d.index.Entry(n)
-	extent, _, err := d.extent(n, &entry, false)
+	extent, bytes, err := d.extent(n, &entry, false)
 	if err != nil {
 		return false, err
 	}
 	records, err := d.records(&entry, &extent)
-	return err == nil && records.Has(name), err
+	return err == nil && records.Has(name), disk.MarkHoles(err, bytes, len(bytes))
 }
 
 // Changes implements backend.Source.

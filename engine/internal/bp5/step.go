@@ -7,7 +7,6 @@ import (
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/bpstep"
 	"github.com/paso/paso/engine/internal/disk"
-	"github.com/paso/paso/internal/errs"
 )
 
 // step is a backend.Step whose data is in the dataset's files.
@@ -28,33 +27,50 @@ func (s *step) Fetch(_ context.Context, writer, offset int, buffer []byte) ([]by
 	}
 	n, err := disk.Present(s.dataset.Data.ReadAt(file, buffer, int64(position)))
 	if err == nil && n < len(buffer) {
-		err = s.Blame(writer, offset, errs.Damaged("the block needs %d bytes, and the file has %d left", len(buffer), n))
+		err = s.Blame(writer, offset, disk.Short(len(buffer), n))
 	}
 	if err == nil && !s.Seal.Checksums { // nothing else would show that the bytes are a new run's
-		err = s.unlessRewound(nil)
+		err = s.dataset.CheckStep(s.number)
 	}
 	return buffer, err
+}
+
+// Read implements backend.Step.
+func (s *step) Read(ctx context.Context, block *backend.Block, want backend.Stretch) (bytes []byte, err error) {
+	read := func() (err error) {
+		bytes, err = s.Step.Read(ctx, block, want)
+		return err
+	}
+	if err = read(); err != nil {
+		err = s.dataset.Recover(ctx, s.number, err, read)
+	}
+	return bytes, err
 }
 
 // Holds implements bpstep.Data.
 func (s *step) Holds(writer, offset, size int) error {
 	file, position, _ := s.entry.Locate(writer, offset)
-	if err := s.dataset.Holds(file, position+size); err != nil {
-		return s.unlessRewound(err)
-	}
-	return nil
+	return s.dataset.Stores(s.number, disk.Range{File: file, Position: position, Size: size})
 }
 
 // Blame implements bpstep.Data.
 func (s *step) Blame(writer, offset int, damage error) error {
 	file, position, _ := s.entry.Locate(writer, offset)
-	return s.unlessRewound(disk.At(disk.DataFile(file), position, damage))
+	return disk.At(disk.DataFile(file), position, damage)
 }
 
-// unlessRewound tells damage from a step that a writer has dropped or replaced since it was opened.
-func (s *step) unlessRewound(damage error) error {
-	position, _ := s.entry.Extent()
-	return s.dataset.UnlessRewound(position, s.metadata, damage)
+// Samples implements disk.Sampler. It gives the thirds of the data of the first writer that has any.
+func (s *step) Samples() []disk.Range {
+	const parts = 3
+	var samples []disk.Range
+	for writer := 0; writer < s.entry.Writers() && samples == nil; writer++ {
+		size := s.DataSize(writer) / parts
+		for part := 0; part < parts && size > 0; part++ {
+			file, position, room := s.entry.Locate(writer, part*size)
+			samples = append(samples, disk.Range{File: file, Position: position, Size: min(size, room)})
+		}
+	}
+	return samples
 }
 
 // Final implements disk.Walker. A writer may be at work behind the last step, but not before it.
@@ -65,9 +81,6 @@ func (s *step) Final(file, end int) int {
 	}
 	return end
 }
-
-// Stale implements disk.Walker.
-func (s *step) Stale() bool { return !s.Seal.Checksums && s.unlessRewound(nil) != nil }
 
 // dataEnds returns where the step's blocks end in each data file that has some.
 func (s *step) dataEnds() (map[int]int, error) {

@@ -1,6 +1,7 @@
 package bpstep
 
 import (
+	"bytes"
 	"context"
 
 	"github.com/paso/paso/bpformat"
@@ -85,9 +86,22 @@ func (s *Step) Read(ctx context.Context, block *backend.Block, want backend.Stre
 		}
 	}
 	if bad, ok := s.Seal.Check(table, chunks[:size], block.Location+from); !ok {
-		return nil, s.Data.Blame(block.Writer, bad, errs.Damaged("the data fails its checksum"))
+		skip := bad - block.Location - from
+		return nil, s.Data.Blame(block.Writer, bad, checksumFailure(chunks[skip:size], table[s.Seal.TableSize(skip):]))
 	}
 	return chunks[want.Offset-from:][:want.Size], nil
+}
+
+// checksumFailure is the damage of the first of some chunks. Blocks are aligned,
+// so a page that has not arrived leaves a whole word of zeros in that, or spoils its entry in the table.
+func checksumFailure(chunks, table []byte) error {
+	damage := errs.Damaged("the data fails its checksum")
+	var zeros [blockAlignment]byte
+	chunk := chunks[:min(len(chunks), bpformat.ChunkSize)]
+	if bytes.Contains(chunk, zeros[:min(len(chunk), len(zeros))]) || table[0] == 0 || table[3] == 0 {
+		return errs.Incomplete(damage)
+	}
+	return damage
 }
 
 // Attributes decodes the attribute records of a step's writers, in order.

@@ -17,6 +17,7 @@ type ahead struct {
 	mutex          sync.Mutex
 	file, next     int // where the last read ended
 	streak         int
+	checked        bool // of the steps that the stretches were read for
 	current, spare stretch
 	filling        sync.WaitGroup // of spare
 }
@@ -33,8 +34,8 @@ func (s *stretch) has(position int) bool { return s.position <= position && posi
 type Walker interface {
 	// Final returns how far a data file will not change, given that this is so up to end.
 	Final(file, end int) int
-	// Stale reports whether bytes that were just read may be those of a new run, with nothing to show it later.
-	Stale() bool
+	// Checked reports whether the step's checksums would show up the bytes of another run.
+	Checked() bool
 }
 
 // ReadAhead fills buffer and returns true, if the read continues a walk. The
@@ -48,9 +49,10 @@ func (f *Files) ReadAhead(s Walker, file, position, end int, buffer []byte) bool
 	if a.streak++; file != a.file || position < a.next || position > a.next+f.Slack {
 		a.streak = 0
 	}
-	if file != a.file {
-		a.filling.Wait()
-		a.file, a.current.bytes, a.spare.bytes = file, a.current.bytes[:0], a.spare.bytes[:0]
+	if file != a.file || s.Checked() != a.checked {
+		a.dropStretches()
+		a.file = file
+		a.checked = s.Checked()
 	}
 	a.next = position + len(buffer)
 	for position < a.next {
@@ -61,6 +63,18 @@ func (f *Files) ReadAhead(s Walker, file, position, end int, buffer []byte) bool
 		buffer, position = buffer[n:], position+n
 	}
 	return true
+}
+
+func (a *ahead) dropStretches() {
+	a.filling.Wait()
+	a.current.bytes = a.current.bytes[:0]
+	a.spare.bytes = a.spare.bytes[:0]
+}
+
+func (a *ahead) forget() {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	a.dropStretches()
 }
 
 // advance makes the current stretch one that has the position.
@@ -76,7 +90,7 @@ func (f *Files) advance(s Walker, position, end int) bool {
 	} else {
 		f.fill(&a.current, position, min(size, end-position))
 	}
-	if s.Stale() {
+	if !a.checked && f.run.checkAll(false) != nil {
 		a.current.bytes = a.current.bytes[:0]
 		return false
 	}

@@ -71,6 +71,8 @@ type Files struct {
 	Meta, Data *vfs.Pool
 	// replaced is set once a file could not be opened, as the path leads elsewhere now.
 	replaced atomic.Bool
+	// run is nil for a writer or a repair, which take the files as they are.
+	run *run
 
 	// Lookahead is how much a format wants to see behind a step's extent, and Slack
 	// how much it may put between two blocks in a row.
@@ -181,7 +183,7 @@ func (f *Files) ReadIndex(position int) ([]byte, error) {
 func (f *Files) Holds(file, end int) error {
 	size, err := PresentSize(f.Data.Size(file))
 	if err == nil && size < end {
-		err = In(f.DataName(file), errs.Damaged("the step needs %d bytes, and the file has %d", end, size))
+		err = In(f.DataName(file), errs.Incomplete(errs.Damaged("the step needs %d bytes, and the file has %d", end, size)))
 	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"time"
 
 	"github.com/paso/paso/engine/internal/backend"
@@ -21,6 +22,8 @@ type follower struct {
 	seen []uint32
 	// lossReported is set once Next has said that steps are missing at the end.
 	lossReported bool
+	// sawWriter is set once Next has found the dataset unfinished.
+	sawWriter bool
 }
 
 func follow(ctx context.Context, request backend.Request, formats []Format) (*follower, error) {
@@ -32,6 +35,11 @@ func follow(ctx context.Context, request backend.Request, formats []Format) (*fo
 	if err != nil {
 		return nil, err
 	}
+	if request.Random {
+		if err := d.awaitLastStep(ctx); err != nil {
+			return nil, errors.Join(err, d.files.Close())
+		}
+	}
 	return &follower{dataset: d, formats: formats}, nil
 }
 
@@ -40,8 +48,12 @@ const creationTime = 100 * time.Millisecond
 
 // await opens a dataset, and waits so long for a writer to create it.
 func await(ctx context.Context, place Place, formats []Format, patience time.Duration) (*dataset, error) {
-	for began, pause := time.Now(), time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
+	for began, pause := time.Now(), time.Millisecond; ; pause = min(2*pause, longestPause) {
 		d, err := openDataset(place, formats)
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errs.ErrRewound) {
+			vfs.RefreshName(place.FS, filepath.Join(place.Path, IndexFile))
+			d, err = openDataset(place, formats)
+		}
 		waited := time.Since(began)
 		switch empty := errors.Is(err, errNoHeader); {
 		case !empty && !errors.Is(err, fs.ErrNotExist), patience == 0 && !empty:
@@ -49,10 +61,8 @@ func await(ctx context.Context, place Place, formats []Format, patience time.Dur
 		case waited >= max(patience, creationTime), !empty && waited >= patience:
 			return nil, fmt.Errorf("after waiting %v: %w", waited.Round(time.Millisecond), err)
 		}
-		select {
-		case <-ctx.Done():
-			return nil, fmt.Errorf("waiting for a writer to create the dataset: %w", ctx.Err())
-		case <-time.After(pause):
+		if err := sleep(ctx, pause); err != nil {
+			return nil, fmt.Errorf("waiting for a writer to create the dataset: %w", err)
 		}
 	}
 }
@@ -66,7 +76,7 @@ func (f *follower) Next(ctx context.Context) (int, backend.Step, error) {
 			}
 		}
 		n := len(f.seen)
-		s, metadata, err := f.Load(n)
+		s, metadata, err := f.loadNext(ctx)
 		_, size := f.Extent(n)
 		fingerprint := fingerprintOf(metadata, size)
 		if f.outdated(n, fingerprint, err) {
@@ -77,6 +87,8 @@ func (f *follower) Next(ctx context.Context) (int, backend.Step, error) {
 		}
 		if err == nil || errors.Is(err, errs.ErrDamaged) {
 			f.seen = append(f.seen, fingerprint)
+			f.files.run.passed = n
+			f.files.run.passedFingerprint = fingerprint
 		}
 		if err != nil {
 			return n, nil, err
@@ -85,41 +97,96 @@ func (f *follower) Next(ctx context.Context) (int, backend.Step, error) {
 	}
 }
 
+// loadNext waits for metadata that is still on its way.
+func (f *follower) loadNext(ctx context.Context) (step backend.Step, metadata []byte, err error) {
+	n := len(f.seen)
+	load := func() (err error) {
+		step, metadata, err = f.Load(n)
+		if errors.Is(err, errs.ErrDamaged) && f.changed() {
+			return errDropped // or the step's record was read before all of it had arrived
+		}
+		return err
+	}
+	if err = load(); err != nil {
+		err = f.files.Recover(ctx, n, err, load)
+	}
+	return step, metadata, err
+}
+
 // awaitStep returns nil when the index has a step that Next has not passed.
 func (f *follower) awaitStep(ctx context.Context) error {
 	for {
-		// The lock is looked at first: what a dead writer left is final.
+		// The lock is looked at first: what a writer has left when that is free, is final.
 		died := f.WriterDied()
-		// A change before the refresh could hide behind the records that it adds.
-		changed, err := f.changed(), f.Refresh()
-		if changed || f.changed() || err != nil || len(f.seen) == f.Len() && f.files.Index.Unlinked() && f.recreated() {
+		run := f.files.run
+		f.sawWriter = f.sawWriter || run.unfinished
+		// The header that ends a run can reach the server before its last steps do.
+		closing := run.cached && f.sawWriter && f.locked() && run.inGrace()
+		err := f.refresh()
+		if err != nil || len(f.seen) == f.Len() && f.files.Index.Unlinked() && f.recreated() {
 			err = f.reopen(ctx)
 			died = false
 		}
 		if err != nil || len(f.seen) < f.Len() {
 			return err
 		}
-		if err := f.LostSteps(); err != nil {
-			if f.lossReported {
-				return errs.ErrEndOfStream
-			}
-			f.lossReported = errors.Is(err, errs.ErrDamaged)
-			return err
-		}
+		loss := f.LostSteps()
 		switch {
-		case !f.Dataset().Unfinished:
+		case closing, errs.IsIncomplete(loss) && f.files.run.mayBeLate():
+			err = f.awaitChange(ctx)
+		case loss != nil && f.lossReported:
+			return errs.ErrEndOfStream
+		case loss != nil:
+			f.lossReported = errors.Is(loss, errs.ErrDamaged)
+			return loss
+		case !f.Unfinished():
 			return errs.ErrEndOfStream
 		case died && f.WriterDied():
 			return errs.New(errs.ErrWriterDied, "the writer died without closing the dataset")
 		case f.WriterDied(): // look once more before saying so
-		case f.watcher == nil:
-			f.watcher = f.files.FS.Watch(f.files.indexPath())
 		default:
-			if err := f.watcher.Wait(ctx); err != nil {
-				return fmt.Errorf("waiting for the writer: %w", err)
-			}
+			err = f.awaitChange(ctx)
+		}
+		if err != nil {
+			return err
 		}
 	}
+}
+
+func (f *follower) locked() bool {
+	locked, _ := f.files.Index.Locked()
+	return locked
+}
+
+// refresh takes in the new steps. It fails if they may not continue those passed.
+func (f *follower) refresh() error {
+	if f.files.run.cached {
+		f.files.Index.Revalidate()
+		f.files.Meta.Revalidate()
+	}
+	// A change before the refresh could hide behind the records that it adds.
+	if f.changed() {
+		return errDropped
+	}
+	if err := f.Refresh(); err != nil {
+		return err
+	}
+	if f.changed() {
+		return errDropped
+	}
+	return f.noteSteps()
+}
+
+// awaitChange may return before anything has changed.
+func (f *follower) awaitChange(ctx context.Context) error {
+	if f.watcher == nil {
+		f.watcher = f.files.FS.Watch(f.files.indexPath())
+		return nil
+	}
+	if err := f.watcher.Wait(ctx); err != nil {
+		return fmt.Errorf("waiting for the writer: %w", err)
+	}
+	return nil
 }
 
 // Release implements backend.Source.

@@ -26,10 +26,17 @@ type Reader interface {
 	Damage() error
 	Dataset() backend.Dataset
 
-	// Load returns a step and the bytes of its extent, even if they are damaged.
+	// Load returns a step, which is a Sampler, and the bytes of its extent, even if they are damaged.
 	Load(n int) (backend.Step, []byte, error)
 	// Extent returns where step n is in the metadata file.
 	Extent(n int) (position, size int)
+
+	// Forget drops what was read from files other than the index, as it may have been incomplete.
+	Forget()
+	// Sealed reports whether the step that is now in the place of step n has paso's checksums and salt.
+	Sealed(n int) bool
+	// Identity returns the parts of the index that tell step n from one of another run.
+	Identity(n int) []Excerpt
 
 	// Refresh reads what was added to the index. If Dataset then says that the
 	// writer has finished, the steps are complete.
@@ -38,6 +45,8 @@ type Reader interface {
 	LastRecord() (position int, record []byte)
 	// LostSteps returns an error if there were steps behind those that the index has.
 	LostSteps() error
+	// Unfinished is that of Dataset, and reads nothing.
+	Unfinished() bool
 	// WriterDied reports whether an unfinished dataset is known to have lost its writer.
 	WriterDied() bool
 
@@ -71,13 +80,25 @@ func openDataset(place Place, formats []Format) (*dataset, error) {
 		if i == len(formats) {
 			err = errPlainFile
 		} else if formats[i].Recognizes(files) {
-			d := &dataset{Reader: formats[i].New(files), files: files, format: i}
+			d := newDataset(files, formats, i)
 			if err = d.Refresh(); err == nil {
+				err = d.noteSteps()
+			}
+			if err == nil {
 				return d, nil
 			}
 		}
 	}
 	return nil, errors.Join(err, files.Close())
+}
+
+// noteSteps follows a Refresh.
+func (d *dataset) noteSteps() error {
+	r := d.files.run
+	if !r.noteIndex() && r.witness != nil && r.witness.step == d.Len()-1 {
+		return nil
+	}
+	return d.renewWitness()
 }
 
 // HeaderSize is the length of the header of IndexFile.

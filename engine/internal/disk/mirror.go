@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"path/filepath"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/team"
+	"github.com/paso/paso/internal/vfs"
 	"github.com/paso/paso/internal/wire"
 )
 
@@ -81,6 +84,9 @@ func (m *mirror) firstUpdate() []byte {
 			add(d.Extent(n))
 		}
 	}
+	if len(windows) > 0 && d.files.run.checkAll(false) != nil {
+		windows = nil
+	}
 	var w wire.Writer
 	m.update(&w, windows...)
 	return w
@@ -96,6 +102,7 @@ func (m *mirror) update(w *wire.Writer, windows ...window) {
 		w.Int(d.format)
 	}
 	d.Share(w)
+	d.files.run.share(w)
 	for _, window := range windows {
 		w.Int(window.start)
 		w.Bytes(window.bytes)
@@ -108,17 +115,22 @@ func (m *mirror) apply(r *wire.Reader) error {
 		return nil
 	}
 	if r.Bool() {
-		files, err := OpenFiles(Place{m.request.FS, r.Text(), m.request.MaxOpenFiles})
+		place := Place{m.request.FS, r.Text(), m.request.MaxOpenFiles}
+		files, err := OpenFiles(place)
+		if errors.Is(err, fs.ErrNotExist) {
+			vfs.RefreshName(place.FS, filepath.Join(place.Path, IndexFile))
+			files, err = OpenFiles(place)
+		}
 		if err != nil {
 			return err
 		}
 		if m.dataset != nil {
 			_ = m.files.Close() // nothing was written
 		}
-		format := r.Int()
-		m.dataset = &dataset{Reader: m.formats[format].New(files), files: files, format: format}
+		m.dataset = newDataset(files, m.formats, r.Int())
 	}
 	err := m.Take(r)
+	m.files.run.take(r)
 	for m.files.given = m.files.given[:0]; r.More(); {
 		start, bytes := r.Int(), r.Bytes()
 		m.files.given = append(m.files.given, window{start: start, end: start + len(bytes), bytes: bytes})
@@ -162,7 +174,7 @@ func (m *mirror) lead(ctx context.Context) (backend.Step, []byte) {
 	var windows []window
 	switch {
 	case err == nil && !m.leader.files.Plain:
-		_, _ = m.leader.Changes(n)         // for the formats of the attributes; damage shows to whoever asks for them
+		_, _ = m.leader.changes(ctx, n)    // for the formats of the attributes; damage shows to whoever asks for them
 		_, metadata, _ := m.leader.Load(n) // as Next has just done
 		position, _ := m.leader.Extent(n)
 		windows = append(windows, window{start: position, bytes: metadata})

@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"context"
 	"sync"
 
 	"github.com/paso/paso/engine/internal/backend"
@@ -32,7 +33,7 @@ type keptStep struct {
 func (d *dataset) At(n int) (backend.Step, error) {
 	_, size := d.Extent(n)
 	if size < leastKept {
-		step, _, err := d.Load(n)
+		step, _, err := d.load(context.Background(), n)
 		return step, err
 	}
 	r := &d.revisited
@@ -41,7 +42,7 @@ func (d *dataset) At(n int) (backend.Step, error) {
 	if k := r.kept[n]; len(k.metadata) == size { // a BP4 writer that flushes adds to its step
 		return k.Step, nil
 	}
-	step, metadata, err := d.Load(n)
+	step, metadata, err := d.load(context.Background(), n)
 	if err == nil {
 		r.visit(n, keptStep{step, metadata})
 	}

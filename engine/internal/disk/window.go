@@ -9,8 +9,6 @@ const maxWindow = 256 << 10
 type window struct {
 	start, end int    // the extents in this range can be served
 	bytes      []byte // with the lookahead, as far as the file went
-	// vetted is set once a follower knows that the bytes continue the steps it has passed.
-	vetted bool
 }
 
 // Metadata returns the metadata file from the extent of r's step n on, or as much as there
@@ -39,9 +37,23 @@ func (f *Files) Metadata(r Reader, n int, keep bool) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
+		all, err := f.run.check(n, false)
+		if err != nil {
+			return nil, err
+		}
+		if !all {
+			want = size
+		}
 		*w = window{start: position, end: position + min(want, len(bytes)), bytes: bytes}
 	}
 	return w.bytes[position-w.start:], nil
+}
+
+// ForgetMetadata makes Metadata read the file again. It must not overlap with that.
+func (f *Files) ForgetMetadata() {
+	f.steps = window{}
+	f.scan = window{}
+	f.given = nil
 }
 
 // ReadMeta returns as many of the bytes as a file of Meta has, in spare if that is large enough.

@@ -16,6 +16,7 @@ import (
 	"github.com/paso/paso/engine/internal/sst/native"
 	"github.com/paso/paso/engine/internal/team"
 	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/vfs"
 	"github.com/paso/paso/internal/wire"
 )
 
@@ -73,6 +74,7 @@ func (c *connector) find(ctx context.Context) ([]byte, error) {
 		}
 		select {
 		case <-time.After(pause):
+			vfs.RefreshName(vfs.OS, c.request.Path+contactSuffix)
 		case <-limited.Done():
 			if ctx.Err() != nil {
 				return nil, fmt.Errorf("waiting for a writer: %w; last: %s", ctx.Err(), last.Error())

@@ -12,7 +12,7 @@ import (
 //     leads to a file or directory that another node has moved away. ReadDir
 //     refreshes the names in that directory, and the client's own changes
 //     refresh the names that they change.
-//   - The size and the pages of files. Open and Lock refresh those of a file.
+//   - The size and the pages of files. Open, Lock and Revalidate refresh those of a file.
 //   - Its writes. Sync, Truncate and Close send them to the server, as whole
 //     pages of pageSize bytes: they overwrite what another node has written to
 //     the same page in the meantime.

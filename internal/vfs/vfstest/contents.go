@@ -4,11 +4,13 @@ import (
 	"maps"
 	"slices"
 	"syscall"
+	"time"
 )
 
 // fileContents is how an open file reaches its bytes. The mutex is held.
 type fileContents interface {
 	size() int
+	modified() time.Time
 	read(dst []byte, offset int) (int, error)
 	write(src []byte, offset int) error
 	truncate(size int) error
@@ -24,9 +26,10 @@ type stored struct {
 	node *node
 }
 
-func (s stored) size() int      { return len(s.node.data) }
-func (stored) writeBack() error { return nil }
-func (stored) revalidate()      {}
+func (s stored) size() int           { return len(s.node.data) }
+func (s stored) modified() time.Time { return s.node.modified }
+func (stored) writeBack() error      { return nil }
+func (stored) revalidate()           {}
 
 func (s stored) read(dst []byte, offset int) (int, error) {
 	return copy(dst, s.node.data[min(offset, s.size()):]), nil
@@ -42,6 +45,7 @@ func (s stored) truncate(size int) error {
 	kept := min(size, s.size())
 	s.node.data = slices.Grow(s.node.data[:kept], size-kept)[:size]
 	clear(s.node.data[kept:])
+	s.node.modified = time.Now()
 	s.fs.notify(s.node)
 	return nil
 }
@@ -52,6 +56,7 @@ type cached struct {
 	stored    stored
 	pageSize  int
 	knownSize int
+	knownTime time.Time
 	pages     map[int]*page // by offset
 }
 
@@ -60,7 +65,8 @@ type page struct {
 	dirty bool
 }
 
-func (c *cached) size() int { return c.knownSize }
+func (c *cached) size() int           { return c.knownSize }
+func (c *cached) modified() time.Time { return c.knownTime }
 
 // checkHandle fails once the file has been removed from elsewhere. The server
 // does not know that this client has it open, and so does not keep it.
@@ -145,6 +151,7 @@ func (c *cached) writeBack() error {
 
 func (c *cached) revalidate() {
 	maps.DeleteFunc(c.pages, func(_ int, p *page) bool { return !p.dirty })
+	c.knownTime = c.stored.modified()
 	// As on Linux, a file with dirty pages keeps the size that this client gave it.
 	if len(c.pages) == 0 {
 		c.knownSize = c.stored.size()

@@ -105,7 +105,7 @@ func (c copier) node(n *node) *node {
 		data, entries = n.syncedData, n.syncedEntries
 	}
 	// Synced data is replaced but never changed, so it can be shared.
-	result := &node{data: slices.Clone(data), syncedData: n.syncedData}
+	result := &node{data: slices.Clone(data), syncedData: n.syncedData, modified: n.modified}
 	c.copies[n] = result
 	if n.isDir() {
 		result.entries, result.syncedEntries = c.entries(entries), c.entries(n.syncedEntries)

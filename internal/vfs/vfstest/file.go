@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+	"time"
 
 	"github.com/paso/paso/internal/errs"
 )
@@ -94,6 +95,20 @@ func (f *file) Size() (size int64, err error) {
 		return nil
 	})
 	return size, err
+}
+
+func (f *file) Modified() (time.Time, error) {
+	f.fs.mu.Lock()
+	defer f.fs.mu.Unlock()
+	return f.contents.modified(), nil
+}
+
+func (f *file) Cached() bool { return f.fs.cache != nil }
+
+func (f *file) Revalidate() {
+	f.fs.mu.Lock()
+	defer f.fs.mu.Unlock()
+	f.contents.revalidate()
 }
 
 func (f *file) Sync() error {

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/paso/paso/internal/vfs"
 )
@@ -43,7 +44,8 @@ type node struct {
 	entries, syncedEntries map[string]*node
 	data, syncedData       []byte
 	holder                 *file // of the lock
-	removedBy              *FS   // nil while the node has a name
+	modified               time.Time
+	removedBy              *FS // nil while the node has a name
 }
 
 func newDir() *node { return &node{entries: map[string]*node{}} }
@@ -176,6 +178,7 @@ func (m *FS) open(name string, flag int) (*node, error) {
 	default:
 		return n, nil
 	}
+	n.modified = time.Now()
 	m.notify(n)
 	return n, nil
 }

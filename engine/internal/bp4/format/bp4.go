@@ -142,6 +142,15 @@ func (x *Index) Extent(n int) (position, size int) {
 	return x.steps[n].start, x.steps[n].end - x.steps[n].start
 }
 
+// FirstRecord returns that of step n, which has the time of writing, and its position in md.idx. An empty step may have none.
+func (x *Index) FirstRecord(n int) (position int, record []byte) {
+	e := x.steps[n]
+	if e.records == 0 {
+		return 0, nil
+	}
+	return len(x.Header) + e.record*RecordSize, x.records[e.record*RecordSize:][:RecordSize]
+}
+
 // Check returns what is wrong with the record of step n.
 func (x *Index) Check(n int) error {
 	if e := x.steps[n]; e.malformed {
