@@ -3,9 +3,10 @@ package bpformat
 import (
 	"encoding/binary"
 	"fmt"
-	"hash/crc32"
+	"strings"
 
 	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/kernel"
 )
 
 // HeaderSize is the length of the header that md.idx starts with:
@@ -57,6 +58,11 @@ func (h *Header) Check() error {
 	return nil
 }
 
+// OfADIOS2 reports whether h starts the index of a BP dataset, in any version.
+func (h *Header) OfADIOS2() bool {
+	return strings.HasPrefix(string(h[:]), "ADIOS-BP") || h.Check() == nil
+}
+
 // Release returns the release of ADIOS2 that the header names.
 func (h *Header) Release() string {
 	return fmt.Sprintf("%d.%d.%d", h[releaseAt]-'0', h[releaseAt+1]-'0', h[releaseAt+2]-'0')
@@ -95,12 +101,12 @@ func (h *Header) SetWriter(active, locked bool) {
 	}
 }
 
-// SetAbandoned says that the writer gave up, and left an index of that size which ends in that record.
+// SetAbandoned says that the writer gave up, and left this index.
 // To ADIOS2 the dataset is closed, so its readers do not wait.
-func (h *Header) SetAbandoned(indexSize int, lastRecord []byte) {
+func (h *Header) SetAbandoned(index *Index) {
 	h.SetWriter(false, false)
 	copy(h[lockMarkAt:], quitMark)
-	binary.LittleEndian.PutUint32(h[lockMarkAt+len(quitMark):], indexFingerprint(indexSize, lastRecord))
+	binary.LittleEndian.PutUint32(h[lockMarkAt+len(quitMark):], index.fingerprint())
 }
 
 // Abandoned reports whether the writer of this index gave up. ADIOS2 leaves the
@@ -109,14 +115,11 @@ func (h *Header) Abandoned(index *Index) bool {
 	if h[activeAt] == 1 || string(h[lockMarkAt:][:len(quitMark)]) != quitMark {
 		return false
 	}
-	lastRecord, _ := index.LastRecord()
-	return binary.LittleEndian.Uint32(h[lockMarkAt+len(quitMark):]) == indexFingerprint(index.Size(), lastRecord)
+	return binary.LittleEndian.Uint32(h[lockMarkAt+len(quitMark):]) == index.fingerprint()
 }
 
-// indexFingerprint covers the size, and the last record if that is a step's.
-func indexFingerprint(size int, lastRecord []byte) uint32 {
-	if len(lastRecord) == 0 || lastRecord[0] != 's' {
-		return uint32(size)
-	}
-	return uint32(size) ^ crc32.Checksum(lastRecord, crc32.MakeTable(crc32.Castagnoli))
+// fingerprint is the size of the index XOR the CRC32C of its last record.
+func (x *Index) fingerprint() uint32 {
+	lastRecord, _ := x.LastRecord()
+	return uint32(x.Size()) ^ kernel.CRC(0, lastRecord)
 }

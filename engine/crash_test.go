@@ -201,7 +201,7 @@ func TestAbortedStepLeavesNothing(t *testing.T) {
 	}
 	require.NoError(t, w.begin(99))
 	require.ErrorContains(t, w.Close(w.ctx), "discarded")
-	diskHas(t, files, diskRange(0, 3))
+	diskIsAbandoned(t, files, diskRange(0, 3))
 }
 
 var diskWriterModes = []engine.Mode{engine.Write, engine.Append, engine.Replace}

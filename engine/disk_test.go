@@ -172,6 +172,16 @@ func diskHas(t *testing.T, files vfs.FS, want []int) {
 	require.NoError(t, diskDamage(t, files))
 }
 
+// diskIsAbandoned requires a sound dataset with just these steps, whose writer gave up.
+func diskIsAbandoned(t *testing.T, files vfs.FS, want []int) {
+	t.Helper()
+	r := diskReader(t, files, diskPath)
+	diskExpect(t, r, want, engine.ErrWriterDied)
+	require.True(t, r.Dataset().Unfinished)
+	require.True(t, r.Dataset().WriterDied)
+	require.NoError(t, diskDamage(t, files))
+}
+
 func diskBytes(t *testing.T, files *vfstest.FS, name string) []byte {
 	t.Helper()
 	b, err := files.ReadFile(diskPath + "/" + name)

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/internal/errs"
@@ -82,6 +83,7 @@ var parameters = withUnused(map[string]parameter{
 	"SpreadFiles":                 integer(SpreadFiles),
 	"StatsLevel":                  integer(func(level int) Option { return Statistics(level > 0) }),
 	"StepDistributionMode":        oneOf(map[string]Option{"AllToAll": Distribute(AllToAll), "RoundRobin": Distribute(RoundRobin), "OnDemand": Distribute(OnDemand)}),
+	"StripeSize":                  byteCount(stripeSize),
 	"SubStreams":                  integer(aggregators),
 	"Threads":                     integer(Threads),
 })
@@ -95,7 +97,7 @@ var unusedParameters = []string{
 	"EnableWriterRerouting", "FlushStepsCount", "GrowthFactor", "InitialBufferSize", "MaxBufferSize", "MaxShmSize",
 	"MetadataThreads", "MinDeferredSize", "NodeLocal", "Node-Local", "OneLevelGatherRanksLimit",
 	"Profile", "ProfileUnits", "ReaderShortCircuitReads", "ReroutingThresholdFactor", "StatsBlockSize",
-	"StreamReader", "StripeSize", "UseOneTimeAttributes", "UseSelectiveMetadataAggregation", "Verbose",
+	"StreamReader", "UseOneTimeAttributes", "UseSelectiveMetadataAggregation", "Verbose",
 	// SST's:
 	"CompressionMethod", "ControlModule", "ControlTransport", "CPCommPattern", "DataTransport", "MarshalMethod",
 	"MercuryProtocol", "SpecAutoNodeThreshold", "WANDataTransport",
@@ -118,6 +120,23 @@ func integer(option func(int) Option) parameter {
 		}
 		return option(n), ""
 	}
+}
+
+// byteCount takes a number with one of ADIOS2's units, in any letter case, or with none.
+func byteCount(option func(int) Option) parameter {
+	return func(value string) (Option, string) {
+		digits := strings.TrimRightFunc(value, unicode.IsLetter)
+		unit := map[string]int{"": 1, "b": 1, "kb": 1 << 10, "mb": 1 << 20, "gb": 1 << 30}[strings.ToLower(value[len(digits):])]
+		n, err := strconv.ParseUint(strings.TrimSpace(digits), 10, 32)
+		if err != nil || unit == 0 {
+			return Option{}, "a number of bytes, such as 65536 or 4MB"
+		}
+		return option(int(n) * unit), ""
+	}
+}
+
+func stripeSize(n int) Option {
+	return set(func(s *backend.Settings) { s.StripeSize = n })
 }
 
 // seconds takes a negative number for the default, as ADIOS2 does.

@@ -82,7 +82,11 @@ func TestReplaceKeepsBothIfAReaderPinsTheOld(t *testing.T) {
 	pinning := &pinningFS{FS: files}
 	r := diskReader(t, pinning, diskPath)
 	w := diskOpen(t, files, engine.Replace, []int{7}, engine.OnFS(pinning))
-	require.ErrorContains(t, w.Close(w.ctx), "not replaced; the new dataset is")
+	closing := w.Close(w.ctx)
+	names, err := files.ReadDir(filepath.Dir(diskPath))
+	require.NoError(t, err)
+	draft := filepath.Join(filepath.Dir(diskPath), names[len(names)-1])
+	require.ErrorContains(t, closing, "not replaced; the new dataset is "+draft)
 	diskExpect(t, r, []int{1, 2}, engine.ErrEndOfStream)
-	diskExpect(t, diskReader(t, files, diskPath+".replacing"), []int{7}, engine.ErrEndOfStream)
+	diskExpect(t, diskReader(t, files, draft), []int{7}, engine.ErrEndOfStream)
 }

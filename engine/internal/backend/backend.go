@@ -71,6 +71,9 @@ type Settings struct {
 	// How many data files the ranks write, as NumSubFiles, NumAggregators and AggregatorRatio say.
 	DataFiles, Aggregators, RanksPerFile int
 
+	// StripeSize is what the regions of a shared data file start on, or 0 for the file system's block.
+	StripeSize int
+
 	// Spread is how many data files each rank writes.
 	Spread int
 

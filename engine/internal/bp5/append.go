@@ -167,9 +167,6 @@ func (d *dataset) dataCuts(steps int) map[int]int {
 
 // cutData removes the data of dropped steps.
 func (k *keep) cutData(dir directory) error {
-	if k.log.Step == 0 {
-		return removeFiles(dir, func(name string) bool { return name == profileFile || dataFileName.MatchString(name) })
-	}
 	for file, size := range k.data {
 		err := dir.with(disk.DataFile(file), os.O_RDWR, func(f vfs.File) error { return shorten(f, size) })
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -177,14 +174,4 @@ func (k *keep) cutData(dir directory) error {
 		}
 	}
 	return nil
-}
-
-func removeFiles(dir directory, doomed func(name string) bool) error {
-	names, err := dir.fs.ReadDir(dir.path)
-	for i := 0; err == nil && i < len(names); i++ {
-		if doomed(names[i]) {
-			err = dir.fs.Remove(dir.join(names[i]))
-		}
-	}
-	return err
 }

@@ -9,7 +9,6 @@ package bp5
 import (
 	"errors"
 	"path/filepath"
-	"regexp"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/disk"
@@ -30,13 +29,6 @@ const (
 	profileFile = "profiling.json"
 )
 
-var dataFileName = regexp.MustCompile(`^data\.(0|[1-9][0-9]*)$`)
-
-// belongs reports whether a name in a dataset's directory is part of the dataset.
-func belongs(name string) bool {
-	return name == indexFile || name == metadataFile || name == formatsFile || name == profileFile || dataFileName.MatchString(name)
-}
-
 // directory is where a dataset is. The path is absolute, as files are opened late.
 type directory struct {
 	fs   vfs.FS
@@ -49,6 +41,12 @@ func locate(request backend.Request) (directory, error) {
 }
 
 func (d directory) join(name string) string { return filepath.Join(d.path, name) }
+
+// revalidate makes this node forget what it knew of the directory and its files, which others may have replaced.
+func (d directory) revalidate() {
+	d.fs.Revalidate(filepath.Dir(d.path))
+	d.fs.Revalidate(d.path)
+}
 
 // with calls use on a file that is open for just that long.
 func (d directory) with(name string, flag int, use func(vfs.File) error) error {

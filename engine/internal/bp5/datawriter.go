@@ -2,6 +2,8 @@ package bp5
 
 import (
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 
 	"github.com/paso/paso/engine/internal/disk"
@@ -11,21 +13,35 @@ import (
 // dataWriter is the bpstep.Output of a data file.
 type dataWriter struct {
 	vfs.File
+	number int // the N of data.N
 	// shared is set if other ranks write to the file too. Then it is never cut or reserved.
 	shared bool
 	// start is where the open step's data begins, or would if it were in one piece. size is where it ends.
 	start, size int
 	opened      int // the file's size at that time
 	reserved    int // how far the file system has set blocks aside
+	synced      int // the file's size when close synced it
 }
 
-func (w *dataWriter) open(dir directory, n int, shared bool) (err error) {
-	if w.File, err = dir.fs.Open(dir.join(disk.DataFile(n)), os.O_RDWR|os.O_CREATE); err != nil {
-		w.File = nil
+// open opens a data file that rank 0 has made or found.
+func (w *dataWriter) open(dir directory, n int, t *terms) error {
+	path := dir.join(disk.DataFile(n))
+	file, err := dir.fs.Open(path+t.dataSuffix, os.O_RDWR)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("all ranks need the same file system, and this one does not see what rank 0 made: %w", err)
+	}
+	if err != nil {
 		return err
 	}
-	size, err := w.Size()
-	w.shared, w.start, w.size, w.opened, w.reserved = shared, int(size), int(size), int(size), int(size)
+	if t.dataSuffix != "" {
+		file = renamedFile{file, path}
+	}
+	found, err := file.Size()
+	size := int(found)
+	if cut, ok := t.dataCuts[n]; ok {
+		size = min(size, cut)
+	}
+	*w = dataWriter{File: file, number: n, shared: t.shared(), start: size, size: size, opened: size, reserved: size}
 	return err
 }
 
@@ -67,7 +83,38 @@ func (w *dataWriter) close(sync bool) error {
 	}
 	err := w.trim()
 	if err == nil && sync {
-		err = w.Sync()
+		err = w.syncAndMeasure()
 	}
 	return errors.Join(err, w.Close())
+}
+
+func (w *dataWriter) syncAndMeasure() error {
+	if err := w.Sync(); err != nil {
+		return err
+	}
+	size, err := w.Size()
+	w.synced = int(size)
+	return err
+}
+
+// renamedFile has got another path since it was opened, and its errors give that one.
+type renamedFile struct {
+	vfs.File
+	path string
+}
+
+func (f renamedFile) WriteAt(data []byte, offset int64) (int, error) {
+	n, err := f.File.WriteAt(data, offset)
+	return n, f.named(err)
+}
+
+func (f renamedFile) Truncate(size int64) error { return f.named(f.File.Truncate(size)) }
+func (f renamedFile) Sync() error               { return f.named(f.File.Sync()) }
+func (f renamedFile) Close() error              { return f.named(f.File.Close()) }
+
+func (f renamedFile) named(err error) error {
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		return &fs.PathError{Op: cause.Op, Path: f.path, Err: cause.Err}
+	}
+	return err
 }

@@ -9,9 +9,7 @@ import (
 	"syscall"
 
 	"github.com/paso/paso/bpformat"
-	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/engine/internal/disk"
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/engine/internal/store"
 	"github.com/paso/paso/internal/vfs"
 )
 
@@ -43,101 +41,16 @@ type journal struct {
 	index, metadata, formats appender
 	locked                   bool
 	log                      bpformat.Log
-	inherited                definitions
 	// standIns is nil until a step has several writers.
 	standIns *bpformat.StandIns
+	// failure is what went wrong in Open after its commit point. No step can follow it.
+	failure error
+	// earlierData has the names of the data files that earlier runs have written.
+	earlierData []string
 	// namesSynced is set once the directory, and the files that were there, have been synced.
 	namesSynced bool
 
 	newFormats, extent, records []byte
-}
-
-// lock opens a file and shuts other writers out.
-func (d directory) lock(name string, flag int) (f vfs.File, locked bool, err error) {
-	if f, err = d.fs.Open(d.join(name), os.O_RDWR|flag); err != nil {
-		return nil, false, err
-	}
-	if locked, err = f.Lock(); err == nil && f.Unlinked() {
-		err = errs.ErrLocked // by one that has just replaced the dataset
-	}
-	if err != nil {
-		return nil, false, errors.Join(err, f.Close())
-	}
-	return f, locked, nil
-}
-
-// openJournal leaves the dataset with the steps that the request keeps, and
-// ready for those of the given writers.
-func openJournal(dir directory, request backend.Request, writers []bpformat.Contribution) (_ *journal, err error) {
-	if err := dir.fs.MkdirAll(dir.path); err != nil {
-		return nil, err
-	}
-	j := &journal{dir: dir, log: bpformat.Log{Header: bpformat.NewHeader(request.ColumnMajor)}}
-	if request.Flatten {
-		j.log.Header.SetFlatten()
-	}
-	if j.index.File, j.locked, err = dir.lock(indexFile, os.O_CREATE); err != nil {
-		return nil, err
-	}
-	var kept *keep
-	if request.Append && request.KeepSteps != 0 {
-		kept, err = planAppend(dir, request.KeepSteps)
-	}
-	if err == nil {
-		err = j.start(kept, writers)
-	}
-	if err != nil {
-		return nil, errors.Join(err, j.closeFiles())
-	}
-	return j, nil
-}
-
-// start cuts the files to what is kept, which may be nothing. The index goes
-// first, so that no step is ever listed without its bytes.
-func (j *journal) start(kept *keep, writers []bpformat.Contribution) (err error) {
-	if j.metadata.File, err = j.dir.fs.Open(j.dir.join(metadataFile), os.O_RDWR|os.O_CREATE); err != nil {
-		return err
-	}
-	if j.formats.File, err = j.dir.fs.Open(j.dir.join(formatsFile), os.O_RDWR|os.O_CREATE); err != nil {
-		return err
-	}
-	if kept == nil {
-		kept = &keep{log: j.log}
-	}
-	j.log, j.inherited = kept.log, kept.definitions()
-	if err := j.startIndex(kept.index, writers); err != nil {
-		return err
-	}
-	if err := errors.Join(j.metadata.cut(j.log.Position), j.formats.cut(kept.formats)); err != nil {
-		return err
-	}
-	return kept.cutData(j.dir)
-}
-
-// startIndex keeps so many bytes of md.idx, which may be none.
-func (j *journal) startIndex(size int, writers []bpformat.Contribution) error {
-	// The old header says how to read the old steps, so it stays until they are cut.
-	var old bpformat.Header
-	n, err := disk.Present(j.index.ReadAt(old[:], 0))
-	if err == nil && n == len(old) {
-		old.SetWriter(true, j.locked)
-		err = j.writeHeader(&old)
-	}
-	if err == nil {
-		err = j.index.cut(max(size, len(old)))
-	}
-	if err != nil {
-		return err
-	}
-	j.log.Header.SetWriter(true, j.locked)
-	var start []byte
-	if j.index.size = size; size == 0 {
-		// ADIOS2 cannot append to a bare header, so a new one comes with its first record.
-		start = append(start, j.log.Header[:]...)
-	}
-	err = j.index.add(j.log.AppendWriters(start, writers))
-	j.index.committed = j.index.size
-	return err
 }
 
 func (j *journal) writeHeader(header *bpformat.Header) error {
@@ -147,6 +60,9 @@ func (j *journal) writeHeader(header *bpformat.Header) error {
 
 // commit publishes a step whose data has been written.
 func (j *journal) commit(seal bpformat.Seal, writers []bpformat.Contribution, formats []byte) error {
+	if j.failure != nil {
+		return j.failure
+	}
 	formats, err := j.addStandIns(writers, formats)
 	if err != nil {
 		return err
@@ -168,6 +84,9 @@ func (j *journal) commit(seal bpformat.Seal, writers []bpformat.Contribution, fo
 
 // sync follows the syncing of this run's data.
 func (j *journal) sync() error {
+	if j.failure != nil {
+		return j.failure
+	}
 	if !j.namesSynced {
 		if err := j.syncNames(); err != nil {
 			return err
@@ -184,14 +103,10 @@ func (j *journal) sync() error {
 
 // syncNames syncs the data of earlier runs, and the directories that lead to the dataset.
 func (j *journal) syncNames() error {
-	names, err := j.dir.fs.ReadDir(j.dir.path)
-	for i := 0; err == nil && i < len(names); i++ {
-		if dataFileName.MatchString(names[i]) {
-			err = j.dir.with(names[i], os.O_RDWR, vfs.File.Sync)
+	for _, name := range j.earlierData {
+		if err := j.dir.with(name, os.O_RDWR, vfs.File.Sync); err != nil {
+			return err
 		}
-	}
-	if err != nil {
-		return err
 	}
 	if err := j.dir.fs.SyncDir(j.dir.path); err != nil {
 		return err
@@ -207,8 +122,9 @@ func (j *journal) syncNames() error {
 	return nil
 }
 
-// finish removes what a failed step left, and tells readers that no more steps will come.
-func (j *journal) finish() error {
+// finish removes what a failed step left, and tells readers that no more steps will come:
+// because the run is complete, or because its writer gave up.
+func (j *journal) finish(complete bool) error {
 	for _, a := range []*appender{&j.index, &j.metadata, &j.formats} {
 		if a.size > a.committed {
 			if err := a.cut(a.committed); err != nil {
@@ -217,19 +133,26 @@ func (j *journal) finish() error {
 		}
 	}
 	j.log.Header.SetWriter(false, false)
+	if !complete || j.failure != nil {
+		index, err := j.readIndex()
+		if err != nil {
+			return err
+		}
+		j.log.Header.SetAbandoned(index)
+	}
 	return j.writeHeader(&j.log.Header)
+}
+
+func (j *journal) readIndex() (*bpformat.Index, error) {
+	all, err := readAll(j.index)
+	if err != nil {
+		return nil, err
+	}
+	index := new(bpformat.Index)
+	return index, index.Extend(all[min(bpformat.HeaderSize, len(all)):])
 }
 
 // closeFiles also lets go of the lock.
 func (j *journal) closeFiles() error {
-	return errors.Join(shut(&j.formats.File), shut(&j.metadata.File), shut(&j.index.File))
-}
-
-// shut closes a file, if there is one, and forgets it.
-func shut(file *vfs.File) error {
-	f := *file
-	if *file = nil; f == nil {
-		return nil
-	}
-	return f.Close()
+	return errors.Join(store.CloseFile(&j.formats.File), store.CloseFile(&j.metadata.File), store.CloseFile(&j.index.File))
 }

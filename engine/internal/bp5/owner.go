@@ -3,74 +3,100 @@ package bp5
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"math/rand/v2"
+	"os"
 
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/engine/internal/bpstep"
+	"github.com/paso/paso/engine/internal/disk"
+	"github.com/paso/paso/engine/internal/store"
 	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/vfs"
 	"github.com/paso/paso/internal/wire"
 )
 
 // owner is what rank 0 does for all ranks: it holds the dataset, shares out the data files, and publishes steps.
 type owner struct {
-	journal     *journal
-	replacement *replacement // nil unless the mode is Replace
-	terms       terms
-	ends        []int // how much of each data file has been given out
-	writers     []bpformat.Contribution
-	closed      bool
+	journal *journal
+	opening *opening           // nil once Open has succeeded
+	draft   *store.FolderDraft // nil unless the mode is Replace
+	terms   terms
+	regions regions
+	writers []bpformat.Contribution
+	closed  bool
 }
 
 const maxSpread = 256
 
-func openOwner(request backend.Request) (*owner, terms, error) {
+// openOwner is the half of Open that changes nothing. start is the other.
+func openOwner(request backend.Request) (*owner, error) {
+	ranks := request.Team.Size()
+	o := &owner{terms: terms{
+		ranks:     ranks,
+		spread:    max(request.Spread, 1),
+		files:     dataFiles(ranks, &request.Settings),
+		replacing: request.Replace,
+		seal:      bpformat.Seal{Checksums: !request.NoChecksums, Salt: rand.Uint32()},
+	}}
+	t := &o.terms
+	if t.spread > maxSpread || t.spread > 1 && t.shared() {
+		return nil, errs.Invalid("SpreadFiles can be %d at most, and needs a data file for each rank", maxSpread)
+	}
 	dir, err := locate(request)
-	ranks, spread := request.Team.Size(), max(request.Spread, 1)
-	if spread > maxSpread || spread > 1 && dataFiles(ranks, &request.Settings) < ranks {
-		err = errs.Invalid("SpreadFiles can be %d at most, and needs a data file for each rank", maxSpread)
-	}
-	o := new(owner)
-	if err == nil && request.Replace {
-		o.replacement, err = beginReplacement(dir)
-		dir = o.replacement.draft
-	}
 	if err != nil {
-		return nil, terms{}, err
+		return nil, err
 	}
-	t := terms{
-		path: dir.path, ranks: ranks, spread: spread, files: dataFiles(ranks, &request.Settings), replacing: request.Replace,
-		seal: bpformat.Seal{Checksums: !request.NoChecksums, Salt: rand.Uint32()},
+	var replaced *store.Contents
+	if request.Replace {
+		if o.draft, err = store.BeginFolder(dir.fs, dir.path, folderLayout); err != nil {
+			return nil, err
+		}
+		dir.path = o.draft.Path
+		replaced = &o.draft.Old
 	}
-	o.terms, o.ends, o.writers = t, make([]int, t.files), make([]bpformat.Contribution, ranks*spread)
-	for rank := range o.writers {
-		o.writers[rank].File = t.fileOf(rank)
+	if o.opening, err = prepare(dir, request, t.files*t.spread, replaced); err != nil {
+		return nil, errors.Join(err, o.draft.Discard())
 	}
-	if o.journal, err = openJournal(dir, request, o.writers); err != nil {
-		return nil, terms{}, errors.Join(err, o.replacement.unlock())
+	o.journal = o.opening.journal
+	o.regions = regions{ends: make([]int, t.files), stripe: request.StripeSize}
+	o.writers = make([]bpformat.Contribution, ranks*t.spread)
+	for writer := range o.writers {
+		o.writers[writer].File = t.fileOf(writer)
 	}
-	t.firstStep, t.columnMajor, t.inherited = o.journal.log.Step, o.journal.log.Header.ColumnMajor(), o.journal.inherited
-	return o, t, nil
+	kept := o.opening.kept
+	t.path = dir.path
+	t.dataSuffix = o.opening.dataSuffix
+	t.dataCuts = kept.data
+	t.firstStep = kept.log.Step
+	t.columnMajor = kept.log.Header.ColumnMajor()
+	t.inherited = kept.definitions()
+	return o, nil
 }
 
-// noteSizes takes the length that each rank found its data file to have.
-func (o *owner) noteSizes(sizes [][]byte) {
-	for rank, size := range sizes {
-		end := &o.ends[o.terms.fileOf(rank)]
-		*end = max(*end, wire.NewReader(size).Int())
+// start takes the dataset over. Each rank has opened its data files, and sent the length of the first.
+func (o *owner) start(sizes [][]byte, blockSize int) error {
+	if err := o.opening.takeOver(o.writers); err != nil {
+		return err
 	}
+	o.opening = nil
+	if o.terms.shared() {
+		o.regions.block = blockSize
+		for rank, size := range sizes {
+			end := &o.regions.ends[o.terms.fileOf(rank)]
+			*end = max(*end, wire.NewReader(size).Int())
+		}
+	}
+	return nil
 }
 
-// assignRegions returns a position for each rank's size. No two regions share a
-// page, which network file systems could not keep apart.
+// assignRegions returns a position for each rank's size.
 func (o *owner) assignRegions(sizes [][]byte) [][]byte {
 	positions := make([][]byte, len(sizes))
 	for rank, size := range sizes {
-		end := &o.ends[o.terms.fileOf(rank)]
 		var position wire.Writer
-		*end += -*end & (bpstep.Page - 1)
-		position.Int(*end)
-		positions[rank], *end = position, *end+wire.NewReader(size).Int()
+		position.Int(o.regions.assign(o.terms.fileOf(rank), wire.NewReader(size).Int()))
+		positions[rank] = position
 	}
 	return positions
 }
@@ -107,26 +133,55 @@ func (o *owner) commit(seal bpformat.Seal, messages [][]byte) error {
 	return o.journal.commit(seal, o.writers, formats)
 }
 
-// close lets go of the dataset, unless it has already. A replacement is published only if it is complete.
+// checkData makes sure that what each rank has written is in the draft as this rank sees it.
+// A message has the number and the length of each of a rank's data files.
+func (o *owner) checkData(messages [][]byte) error {
+	for rank, message := range messages {
+		for r := wire.NewReader(message); r.More(); {
+			name := disk.DataFile(r.Int())
+			written := r.Int()
+			err := o.journal.dir.with(name, os.O_RDONLY, func(f vfs.File) error {
+				size, err := f.Size()
+				if err == nil && int(size) < written {
+					err = fmt.Errorf("rank %d wrote %d bytes of %s, but rank 0 finds %d; all ranks need the same file system", rank, written, name, size)
+				}
+				return err
+			})
+			if err != nil {
+				return fmt.Errorf("not replaced: %w", err)
+			}
+		}
+	}
+	return nil
+}
+
+// close lets go of the dataset, unless it has already. A draft is published only if it is complete.
 func (o *owner) close(complete bool) error {
 	if o == nil || o.closed {
 		return nil
 	}
 	o.closed = true
-	err := o.journal.finish()
-	publish := o.replacement != nil && complete && err == nil
-	if publish {
+	switch {
+	case o.opening != nil:
+		return errors.Join(o.opening.undo(), o.draft.Discard())
+	case o.draft == nil:
+		return errors.Join(o.journal.failure, o.journal.finish(complete), o.journal.closeFiles())
+	case complete:
+		return o.publish()
+	}
+	return errors.Join(o.journal.closeFiles(), o.draft.Discard())
+}
+
+func (o *owner) publish() error {
+	err := o.journal.finish(true)
+	if err == nil {
 		err = o.journal.sync()
 	}
-	// A draft stays locked or guarded until it has left its path, or another writer could empty it.
-	if o.replacement != nil && o.replacement.guard != nil {
-		err = errors.Join(err, o.journal.closeFiles())
+	if err == nil && o.draft.NeedsClosedFiles() {
+		err = o.journal.closeFiles()
 	}
-	switch {
-	case publish && err == nil:
-		err = o.replacement.publish()
-	case o.replacement != nil:
-		err = errors.Join(err, o.replacement.removeDraft())
+	if err != nil {
+		return errors.Join(fmt.Errorf("not replaced: %w", err), o.journal.closeFiles(), o.draft.Discard())
 	}
-	return errors.Join(err, o.journal.closeFiles(), o.replacement.unlock())
+	return errors.Join(o.draft.Publish(), o.journal.closeFiles())
 }

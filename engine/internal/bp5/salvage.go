@@ -49,7 +49,7 @@ func Salvage(ctx context.Context, files *disk.Files, columnMajor bool) (*disk.Sa
 		return nil, err
 	}
 	s := &salvager{ctx: ctx, files: files, metadata: files.SieveMeta(ctx, disk.MetadataNumber)}
-	s.dataFiles = len(slices.DeleteFunc(names, func(name string) bool { return !dataFileName.MatchString(name) }))
+	s.dataFiles = len(slices.DeleteFunc(names, func(name string) bool { return !isDataFile(name) }))
 	index, formats := files.SieveIndex(ctx), files.SieveMeta(ctx, disk.FormatsNumber)
 	s.index = salvageIndex(index, s.dataFiles)
 	if s.formats, err = salvageFormats(formats); err != nil {

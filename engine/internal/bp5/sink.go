@@ -42,8 +42,8 @@ type sink struct {
 func Create(ctx context.Context, request backend.Request) (backend.Sink, error) {
 	s := &sink{team: request.Team, threads: request.Threads}
 	reply, err := s.round(ctx, "Open", nil, nil, func([][]byte) (_ []byte, err error) {
-		if s.owner, s.terms, err = openOwner(request); err == nil {
-			s.encode(&s.message)
+		if s.owner, err = openOwner(request); err == nil {
+			s.owner.terms.encode(&s.message)
 		}
 		return s.message, err
 	})
@@ -53,8 +53,7 @@ func Create(ctx context.Context, request backend.Request) (backend.Sink, error) 
 		s.message = s.message[:0]
 		s.message.Int(s.data.size)
 		_, err = s.round(ctx, "Open", s.message, err, func(sizes [][]byte) ([]byte, error) {
-			s.owner.noteSizes(sizes)
-			return nil, nil
+			return nil, s.owner.start(sizes, s.data.BlockSize())
 		})
 	}
 	if err != nil {
@@ -67,11 +66,15 @@ func Create(ctx context.Context, request backend.Request) (backend.Sink, error) 
 func (s *sink) openLanes(request backend.Request) (err error) {
 	// An appending writer stores dimensions in the dataset's order, whatever its own.
 	request.ColumnMajor, request.Spread = s.columnMajor, s.spread
+	dir := directory{request.FS, s.path}
+	if s.owner == nil {
+		dir.revalidate()
+	}
 	s.lanes.cut = map[string][]selection.Box{}
 	for i := 0; err == nil && i < s.spread; i++ {
 		l := new(lane)
 		l.packer, s.lanes.all = bpstep.NewPacker(&l.data, request), append(s.lanes.all, l)
-		err = l.data.open(directory{request.FS, s.path}, s.fileOf(s.writerOf(s.team.Rank(), i)), s.shared())
+		err = l.data.open(dir, s.fileOf(s.writerOf(s.team.Rank(), i)), &s.terms)
 	}
 	s.lane = s.lanes.all[0]
 	return err
@@ -209,9 +212,20 @@ func (s *sink) Sync(ctx context.Context) error {
 }
 
 func (s *sink) Close(ctx context.Context, complete bool) error {
-	err := s.closeLanes(complete && s.replacing)
+	publishing := complete && s.replacing
+	err := s.closeLanes(publishing)
 	if complete {
-		_, together := s.round(ctx, "Close", nil, err, func([][]byte) ([]byte, error) { return nil, s.owner.close(true) })
+		s.message = s.message[:0]
+		for i := 0; publishing && i < s.spread; i++ {
+			s.message.Int(s.lanes.all[i].data.number)
+			s.message.Int(s.lanes.all[i].data.synced)
+		}
+		_, together := s.round(ctx, "Close", s.message, err, func(messages [][]byte) ([]byte, error) {
+			if err := s.owner.checkData(messages); err != nil {
+				return nil, err
+			}
+			return nil, s.owner.close(true)
+		})
 		err = cmp.Or(together, err)
 	}
 	return errors.Join(err, s.owner.close(false))

@@ -8,7 +8,9 @@ import (
 
 // terms is what rank 0 settles at Open, for all ranks.
 type terms struct {
-	path                   string // of the directory to write in
+	path                   string      // of the directory to write in
+	dataSuffix             string      // follows the names of the data files until Open ends
+	dataCuts               map[int]int // the lengths to which Open is about to cut data files
 	ranks, files, spread   int
 	firstStep              int
 	columnMajor, replacing bool
@@ -48,6 +50,12 @@ func (t *terms) shared() bool { return t.files < t.ranks }
 
 func (t *terms) encode(w *wire.Writer) {
 	w.String(t.path)
+	w.String(t.dataSuffix)
+	w.Int(len(t.dataCuts))
+	for file, size := range t.dataCuts {
+		w.Int(file)
+		w.Int(size)
+	}
 	w.Int(t.ranks)
 	w.Int(t.files)
 	w.Int(t.spread)
@@ -63,10 +71,22 @@ func (t *terms) encode(w *wire.Writer) {
 }
 
 func decodeTerms(r *wire.Reader) terms {
-	t := terms{
-		path: r.Text(), ranks: r.Int(), files: r.Int(), spread: r.Int(), firstStep: r.Int(), columnMajor: r.Bool(), replacing: r.Bool(),
-		seal: bpformat.Seal{Checksums: r.Bool(), Salt: uint32(r.Int())}, inherited: definitions{},
+	t := terms{dataCuts: map[int]int{}}
+	t.path = r.Text()
+	t.dataSuffix = r.Text()
+	for range r.Int() {
+		file := r.Int()
+		t.dataCuts[file] = r.Int()
 	}
+	t.ranks = r.Int()
+	t.files = r.Int()
+	t.spread = r.Int()
+	t.firstStep = r.Int()
+	t.columnMajor = r.Bool()
+	t.replacing = r.Bool()
+	t.seal.Checksums = r.Bool()
+	t.seal.Salt = uint32(r.Int())
+	t.inherited = definitions{}
 	for r.More() {
 		name := r.Text()
 		t.inherited[name] = backend.DecodeDefinition(r)
