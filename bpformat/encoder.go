@@ -34,7 +34,6 @@ type Encoder struct {
 	fieldBytes int
 
 	plans     []*plan // the most recently used first
-	retired   retiredNames
 	announced map[ffs.ID]struct{}
 	formats   []byte // entries of mmd.0 that are yet to be handed out
 }
@@ -49,8 +48,8 @@ type Encoder struct {
 //
 // A variable must keep its type, kind, layout and number of axes, and its
 // blocks must all have Stats or none, and all an Operator or none: ADIOS2
-// applies one definition of a name to all steps. A change is refused, unless
-// more than 32,768 other names have been dropped since the last use of this one.
+// applies one definition of a name to all steps. That is the caller's to see to.
+// Add only refuses a block that does not fit a field which its records still have.
 //
 // A name has at most 65,535 bytes, and a record's variables must be described
 // in 64 MiB, which allows about a million.
@@ -70,11 +69,11 @@ func (e *Encoder) add(info *variable.Info, block *Block, def definition) error {
 	isNew := s == nil
 	if isNew {
 		var err error
-		if s, err = e.newSlot(info, def); err != nil {
+		if s, err = newSlot(info, def); err != nil {
 			return err
 		}
 	} else if s.definition != def || def.typ == variable.Struct && !sameLayout(s.layout, info.Layout) {
-		return s.refuse(def)
+		return errs.Invalid("the block does not fit the field that earlier blocks have in the record")
 	}
 	if s.blocks == 0 {
 		if err := e.enlist(s, isNew); err != nil {

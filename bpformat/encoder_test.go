@@ -225,12 +225,9 @@ func TestAVariableKeepsItsDefinition(t *testing.T) {
 		require.NoError(t, e.Add(info, block))
 		e.Discard()
 		addSamples(t, &e, "T", 1)
-		for step := range 400 {
-			require.ErrorIs(t, e.Add(info, block), errs.ErrInvalid, name)
-			e.Finish(nil, 0)
-			addSamples(t, &e, strconv.Itoa(step), 1)
-		}
-		require.NotContains(t, e.slots, "T0", "the name should have been dropped meanwhile")
+		require.ErrorIs(t, e.Add(info, block), errs.ErrInvalid, name)
+		e.Finish(nil, 0)
+		require.ErrorIs(t, e.Add(info, block), errs.ErrInvalid, name)
 	}
 
 	var e Encoder
@@ -255,7 +252,6 @@ func TestRecordsOfALoneWriterFollowTheStep(t *testing.T) {
 		require.Less(t, len(e.NewFormats(nil)), 2000)
 	}
 	assert.Less(t, len(e.slots), 500)
-	assert.LessOrEqual(t, len(e.retired.newer)+len(e.retired.older), 2*retiredPerHalf)
 }
 
 func TestTakingTurnsMakesNoNewFormats(t *testing.T) {

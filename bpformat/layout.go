@@ -36,6 +36,8 @@ type arrayLayout struct {
 	size    int
 	at      []int // offsets of arrayFields
 	statsAt int
+	// hasStatsField is set even if the statistics in that field are not to be trusted.
+	hasStatsField bool
 }
 
 func compileRecord(id ffs.ID, format *ffs.Format) (*recordLayout, error) {
@@ -120,7 +122,8 @@ func (c fieldCompiler) array(key arrayKey) (*arrayLayout, error) {
 	a := &arrayLayout{size: s.Size}
 	options, a.operator = strings.CutPrefix(options, "Op")
 	trusted := key.typ != variable.Char || strings.HasSuffix(options, charStatsSuffix)
-	if strings.HasPrefix(options, "MM") && key.typ.IsOrdered() && trusted {
+	a.hasStatsField = strings.HasPrefix(options, "MM") && key.typ.IsOrdered()
+	if a.hasStatsField && trusted {
 		a.statsOf = key.typ
 	}
 	var err error

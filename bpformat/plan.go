@@ -136,7 +136,6 @@ func (e *Encoder) release(p *plan) {
 	for _, s := range p.slots {
 		if s.plans--; s.plans == 0 {
 			delete(e.slots, s.name)
-			e.retired.add(s)
 		}
 	}
 }

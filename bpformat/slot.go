@@ -2,8 +2,6 @@ package bpformat
 
 import (
 	"bytes"
-	"fmt"
-	"hash/maphash"
 	"slices"
 	"strings"
 
@@ -20,28 +18,12 @@ const (
 	maxFieldBytes = ffs.MaxDescription - 1<<17
 )
 
-// definition is what must stay the same in all the blocks of a variable.
+// definition is what a variable's field in a record has room for.
 type definition struct {
 	arrayForm
 	typ  variable.Type
 	kind variable.Kind
 	dims uint8
-}
-
-func (d definition) String() string {
-	text := fmt.Sprintf("a %v of %v", d.kind, d.typ)
-	if !d.kind.IsValue() {
-		text += fmt.Sprintf(" (%d axes, statistics %t, operator %t)", d.dims, d.statsOf != 0, d.operator)
-	}
-	return text
-}
-
-// refuse returns the error for a change of definition, or else of layout.
-func (d definition) refuse(changed definition) error {
-	if d == changed {
-		return errs.Invalid("its struct cannot change, because ADIOS2 would misread it")
-	}
-	return errs.Invalid("it was %v and cannot become %v, because ADIOS2 would misread it", d, changed)
 }
 
 // definitionOf checks that a block can be stored, and says what it is a block of.
@@ -149,7 +131,7 @@ func (s *slot) rowLength() int {
 
 func (s *slot) clear() { s.blocks, s.words, s.bytes = 0, s.words[:0], s.bytes[:0] }
 
-func (e *Encoder) newSlot(info *variable.Info, def definition) (*slot, error) {
+func newSlot(info *variable.Info, def definition) (*slot, error) {
 	if err := checkFieldName(info.Name); err != nil {
 		return nil, err
 	}
@@ -162,9 +144,6 @@ func (e *Encoder) newSlot(info *variable.Info, def definition) (*slot, error) {
 		s.element = ffs.IDOf(s.description)
 		s.layout = &variable.Layout{Name: info.Layout.Name, Size: info.Layout.Size, Fields: slices.Clone(info.Layout.Fields)}
 	}
-	if was, ok := e.retired.find(s.name); ok && was != (retiredName{def, s.element}) {
-		return nil, was.refuse(def)
-	}
 	s.field.Name = fieldName{s.name, def.kind, def.typ, info.ElementSize(), s.element}.String()
 	if def.kind.IsValue() {
 		s.field.Type, s.field.Size = ffsTypes[def.typ], widthOf(def.typ)
@@ -172,34 +151,4 @@ func (e *Encoder) newSlot(info *variable.Info, def definition) (*slot, error) {
 		s.field.Type, s.field.Size = def.name(), def.size()
 	}
 	return s, nil
-}
-
-// retiredNames remembers what the most recently dropped names were, in bounded
-// memory: when the newer half is full, the older one is forgotten.
-type retiredNames struct {
-	newer, older map[uint64]retiredName // by the hash of the name
-}
-
-type retiredName struct {
-	definition
-	element ffs.ID
-}
-
-const retiredPerHalf = 1 << 15
-
-var retiredSeed = maphash.MakeSeed()
-
-func (r *retiredNames) add(s *slot) {
-	if r.newer == nil || len(r.newer) == retiredPerHalf {
-		r.older, r.newer = r.newer, make(map[uint64]retiredName)
-	}
-	r.newer[maphash.String(retiredSeed, s.name)] = retiredName{s.definition, s.element}
-}
-
-func (r *retiredNames) find(name string) (was retiredName, ok bool) {
-	hash := maphash.String(retiredSeed, name)
-	if was, ok = r.newer[hash]; !ok {
-		was, ok = r.older[hash]
-	}
-	return was, ok
 }

@@ -2,12 +2,11 @@ package engine
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"maps"
 	"slices"
 
-	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/engine/internal/team"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/wire"
@@ -18,7 +17,8 @@ import (
 // if any has made a mistake in this step, or has failed for good.
 func (w *writer) agree(ctx context.Context, report team.Report, decide team.Decide) ([]byte, error) {
 	if failure := w.failure(); failure != nil {
-		report.Err, report.Fatal = failure, true
+		report.Err = failure
+		report.Fatal = true
 	}
 	reply, err := w.team.Round(ctx, report, decide)
 	if w.team.Broken() != nil {
@@ -27,18 +27,36 @@ func (w *writer) agree(ctx context.Context, report team.Report, decide team.Deci
 	return reply, err
 }
 
+// agreeToEnd is agree for a step that brings the given attributes.
+func (w *writer) agreeToEnd(ctx context.Context, mistake error, changes []variable.Attribute) error {
+	report := team.Report{Call: "EndStep", Err: mistake}
+	if w.team.Alone() {
+		_, err := w.agree(ctx, report, nil)
+		return err
+	}
+	report.Data = w.manifest.encode(w.formNotice, changes)
+	_, err := w.agree(ctx, report, w.compareManifests)
+	if err != nil || w.async == nil {
+		return err
+	}
+	// A rank whose context ended may have left after it agreed. The others must learn that now, and
+	// not in the background once they have called the step ended. All are here, so nobody waits for this.
+	_, err = w.agree(context.WithoutCancel(ctx), team.Report{Call: "EndStep"}, nil)
+	return err
+}
+
 // manifest is what one rank has put in the open step, by name. It is kept only if there are others.
 type manifest map[string]declaration
 
 type declaration struct {
-	backend.Definition
+	model.Definition
 	// shape has -1 on the axis of a joined array.
 	shape []int
 	rank  int
 }
 
-func (m manifest) add(info *variable.Info, block *backend.Block) {
-	d := declaration{Definition: backend.DefinitionOf(info, block), shape: info.Shape}
+func (m manifest) add(info *variable.Info, definition model.Definition) {
+	d := declaration{Definition: definition, shape: info.Shape}
 	if info.Kind == variable.JoinedArray {
 		d.shape = slices.Clone(d.shape)
 		d.shape[info.JoinedAxis] = -1
@@ -46,7 +64,14 @@ func (m manifest) add(info *variable.Info, block *backend.Block) {
 	m[info.Name] = d
 }
 
-func (m manifest) encode() (w wire.Writer) {
+func (m manifest) encode(formNotice string, changes []variable.Attribute) []byte {
+	var w wire.Writer
+	w.String(formNotice)
+	w.Int(len(changes))
+	for _, a := range changes {
+		w.String(a.Name)
+		w.Int(int(a.Type))
+	}
 	for _, name := range slices.Sorted(maps.Keys(m)) {
 		d := m[name]
 		w.String(name)
@@ -56,43 +81,43 @@ func (m manifest) encode() (w wire.Writer) {
 	return w
 }
 
-// rememberedNames bounds what rank 0 keeps of earlier steps.
-const rememberedNames = 1 << 17
-
-// compareManifests runs on rank 0. Ranks must agree on a variable's shape in
-// each step, and on its definition in all.
+// compareManifests runs on rank 0, whose schema so comes to have the names of all ranks.
 func (w *writer) compareManifests(manifests [][]byte) ([]byte, error) {
 	step := manifest{}
 	for rank, encoded := range manifests {
 		if rank > 0 && bytes.Equal(encoded, manifests[rank-1]) {
 			continue
 		}
-		for r := wire.NewReader(encoded); r.More(); {
-			name, d := r.Text(), declaration{backend.DecodeDefinition(r), r.Ints(), rank}
-			if err := w.compare(step, name, d); err != nil {
+		r := wire.NewReader(encoded)
+		w.warnOfForm(r.Text())
+		for range r.Count() {
+			name := r.Text()
+			if err := w.schema.AdmitAttribute(name, variable.Type(r.Int()), rank); err != nil {
+				return nil, ofAttribute(name, err)
+			}
+		}
+		for r.More() {
+			name := r.Text()
+			if err := w.compare(step, name, declaration{model.DecodeDefinition(r), r.Ints(), rank}); err != nil {
 				return nil, ofVariable(name, err)
 			}
 		}
 	}
-	if w.declared == nil || len(w.declared) > rememberedNames {
-		w.declared = step
-	}
-	maps.Copy(w.declared, step)
 	return nil, nil
 }
 
+// compare adds one rank's variable to the step, in which it has one shape.
 func (w *writer) compare(step manifest, name string, d declaration) error {
+	if err := w.schema.AdmitVariable(name, d.Definition, d.rank); err != nil {
+		return err
+	}
 	first, inStep := step[name]
 	if !inStep {
 		step[name] = d
+		return nil
 	}
-	switch o, before := order(w.request.ColumnMajor), w.declared[name]; {
-	case cmp.Or(first.Definition, before.Definition, d.Definition) != d.Definition:
-		if !inStep {
-			first = before
-		}
-		return errs.Invalid("rank %d has it as %v, but rank %d as %v", d.rank, d.Definition, first.rank, first.Definition)
-	case inStep && !slices.Equal(d.shape, first.shape):
+	if !slices.Equal(d.shape, first.shape) {
+		o := order(w.request.ColumnMajor)
 		return errs.Invalid("rank %d gives it shape %v, but rank %d %v", d.rank, o.dims(d.shape), first.rank, o.dims(first.shape))
 	}
 	return nil

@@ -14,11 +14,11 @@ import (
 // DefineAttribute sets an attribute to one value. Name a variable's attribute
 // "variable/attribute". Each writer of io stores it with the next step that it
 // ends, and it holds from that step on. Defining it again changes its value,
-// but not its type. A bool is stored as a uint8.
+// but not its type, which is also the same on all ranks and after an Append. A bool is stored as a uint8.
 //
-// Only a step can carry an attribute, so one that is defined after a writer's
-// last EndStep is not stored. The exception is a new dataset with attributes
-// and no BeginStep, to which Close gives one step.
+// Only a step can carry an attribute, so Close reports one that was defined after
+// the writer's last EndStep. The exception is a new dataset with attributes and no
+// BeginStep, to which Close gives one step, unless its mode is Replace.
 func DefineAttribute[T any](io *IO, name string, value T) error {
 	return defineAttribute(io, name, []T{value}, false)
 }

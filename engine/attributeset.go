@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"container/list"
 	"slices"
+	"strings"
 
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/variable"
@@ -20,6 +21,8 @@ type attributeSet struct {
 type versioned struct {
 	variable.Attribute
 	version int
+	// defined is set if the program asked for the attribute, and not paso itself.
+	defined bool
 }
 
 func (s *attributeSet) define(a variable.Attribute) error {
@@ -39,11 +42,14 @@ func (s *attributeSet) define(a variable.Attribute) error {
 			return errs.Invalid("it has type %v, which cannot change to %v", old.Type, a.Type)
 		}
 	}
-	s.set(a)
+	s.change(a, !strings.HasSuffix(a.Name, goTypeAttribute))
 	return nil
 }
 
-func (s *attributeSet) set(a variable.Attribute) {
+// set is for an attribute that paso copies or makes. The writer that stores it checks its type.
+func (s *attributeSet) set(a variable.Attribute) { s.change(a, false) }
+
+func (s *attributeSet) change(a variable.Attribute, defined bool) {
 	if entry := s.byName[a.Name]; entry != nil {
 		if sameAttribute(entry.Value.(versioned).Attribute, a) {
 			return
@@ -54,7 +60,7 @@ func (s *attributeSet) set(a variable.Attribute) {
 		s.byName = map[string]*list.Element{}
 	}
 	s.version++
-	s.byName[a.Name] = s.changes.PushBack(versioned{a, s.version})
+	s.byName[a.Name] = s.changes.PushBack(versioned{a, s.version, defined})
 }
 
 func sameAttribute(a, b variable.Attribute) bool {
@@ -69,4 +75,10 @@ func (s *attributeSet) since(version int) ([]variable.Attribute, int) {
 	}
 	slices.Reverse(changed)
 	return changed, s.version
+}
+
+// definedSince returns the attributes that the program itself has changed after a version.
+func (s *attributeSet) definedSince(version int) []variable.Attribute {
+	changed, _ := s.since(version)
+	return slices.DeleteFunc(changed, func(a variable.Attribute) bool { return !s.byName[a.Name].Value.(versioned).defined })
 }

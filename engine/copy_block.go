@@ -18,7 +18,8 @@ func (c *copier) block(ctx context.Context, step backend.Step, block *backend.Bl
 	if block.Location < 0 {
 		return errs.Unsupported("the variable is derived, and has no data to copy")
 	}
-	if block.Operator && to.asStored {
+	hasStats := !w.request.NoStatistics && v.Type.IsOrdered() && block.Stats != nil
+	if block.Operator && to.asStored && w.takesFrame(v.Name, hasStats) {
 		return c.frame(ctx, step, block)
 	}
 	box, part := block.Box, selection.Box{}

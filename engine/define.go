@@ -42,10 +42,12 @@ func Shape(extents ...int) Definition { return Definition{kind: variable.GlobalA
 func Block(box selection.Box) Definition { return Definition{block: box} }
 
 // LocalArray makes an array with no global shape, whose blocks have the given extents.
+// With one axis, each Put takes its count from the length of its slice instead.
 func LocalArray(count ...int) Definition { return Definition{kind: variable.LocalArray, dims: count} }
 
 // JoinedArray makes an array whose blocks, of the given extents, are stacked
-// along one axis in the order of ranks and Puts. It suits lists of particles.
+// along one axis in the order of ranks and Puts. It suits lists of particles:
+// each Put takes its count along that axis from the length of its slice.
 func JoinedArray(axis int, count ...int) Definition {
 	return Definition{kind: variable.JoinedArray, dims: count, axis: axis}
 }
@@ -143,7 +145,6 @@ func (v *handle) take(d Definition) error {
 	if d.axis < 0 || d.axis >= len(d.dims) {
 		return errs.Invalid("it has no axis %d to be joined along", d.axis)
 	}
-	v.SetSelection(selection.All(d.dims...))
 	v.whole = v.order.box(selection.All(d.dims...))
 	if d.kind == variable.JoinedArray {
 		v.info.Shape, v.info.JoinedAxis = v.whole.Count, v.order.axis(d.axis, len(d.dims))

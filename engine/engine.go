@@ -74,6 +74,8 @@ func (e *Engine) BeginStep(ctx context.Context) error {
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = errs.New(ErrNotReady, "not ready: %w", err)
+	} else if err != nil && e.writer != nil {
+		e.writer.noteLoss(err)
 	}
 	return e.fail(err)
 }
@@ -92,9 +94,9 @@ func (e *Engine) BeginStepWithin(ctx context.Context, timeout time.Duration) err
 // EndStep ends the open step. A reader's deferred Gets are performed first.
 //
 // A writer's step is published: readers see it from now on, and it survives the
-// death of this process. If a Put in it failed, and no later Put of that
-// variable succeeded, the step is discarded instead and the error says why. After
-// a failed write, such as to a full disk, every later call reports that failure.
+// death of this process. If any Put in it failed, the step is discarded instead and
+// the error says why. After a failed write, such as to a full disk, every later call
+// reports that failure.
 func (e *Engine) EndStep(ctx context.Context) error {
 	if e != nil && e.writer != nil {
 		return e.together("EndStep", func(w *writer) error { return w.endStep(ctx) })
@@ -126,7 +128,7 @@ func (e *Engine) AbortStep(ctx context.Context) error {
 	return e.together("AbortStep", func(w *writer) error { return w.abortStep(ctx) })
 }
 
-// PerformPuts ends the loans of PutDeferred: the caller may reuse that memory.
+// PerformPuts lets the caller reuse the slices that it gave to PutDeferred.
 func (e *Engine) PerformPuts() error {
 	return e.write("PerformPuts", func(w *writer) error {
 		if !w.open {
@@ -200,14 +202,23 @@ func passable(err error) bool { return errors.Is(err, ErrDamaged) || errors.Is(e
 //
 // A writer's step that BeginStep opened and nothing ended is discarded, and the
 // error says so. Puts that were made without any BeginStep become one step. In
-// mode Replace, the new dataset takes the old one's place only if no step
-// failed and ctx has not ended. A reader's deferred Gets are performed.
+// mode Replace, the new dataset takes the old one's place only if it has a step,
+// nothing meant for it was lost, and ctx has not ended. An attribute that came after
+// the last EndStep is reported, but keeps no step from being published. A reader's
+// deferred Gets are performed.
+//
+// A writer's deferred Close that a panic sets off is [Engine.Abandon]. An early
+// return between two good steps looks like the end of the run, however. To keep
+// that from replacing a checkpoint, defer Abandon and return the result of Close.
 func (e *Engine) Close(ctx context.Context) error {
 	if e == nil {
 		return errNilEngine
 	}
 	if e.closed {
 		return nil
+	}
+	if e.writer != nil && !e.writer.openedInPanic && panicking() {
+		return errors.Join(e.fail(errClosedInPanic), e.Abandon(ctx))
 	}
 	e.closed = true
 	if e.writer != nil {
@@ -216,7 +227,10 @@ func (e *Engine) Close(ctx context.Context) error {
 	return errors.Join(e.reader.unreported, e.fail(errors.Join(e.reader.close(ctx), e.ferries.Close())))
 }
 
-var errAbandoned = errors.New("it abandoned the dataset")
+var (
+	errAbandoned     = errors.New("it abandoned the dataset")
+	errClosedInPanic = errors.New("Close was called during a panic, so the dataset was abandoned")
+)
 
 // Abandon is Close for a program that gives up. A writer's open step is
 // discarded without complaint, and in mode Replace the old dataset stays. A

@@ -123,8 +123,11 @@ const (
 	Write Mode = iota + 1
 	// Replace writes a dataset aside, and puts it in the old one's place when
 	// Close succeeds, with the old one's permissions. Until then readers see the old one.
+	// It stays if the new one has no step, or lost one.
 	Replace
 	// Append adds steps to a dataset, or starts one. See [AppendAfterSteps].
+	// Variables and attributes keep the types that they have in the kept steps. An
+	// array keeps its statistics and its operator, or the lack of them, whatever the settings now say.
 	Append
 	// Read takes one step after the other, and follows a writer that is still at work.
 	Read
@@ -206,6 +209,8 @@ func (io *IO) request(ctx context.Context, e *Engine, options []Option) (request
 		err = errs.Invalid("UseConfig is an option of DeclareIO, not of Open")
 	case e.mode < Write || e.mode > ReadRandomAccess:
 		err = errs.Invalid("%v is not a mode", e.mode)
+	case e.mode < Read:
+		err = checkOutputName(io.engine, &request)
 	}
 	return request, err
 }

@@ -74,6 +74,7 @@ func (io *IO) encoderOf(v *handle) operate.Encoder {
 
 // sendThrough is send for a block that an operator, if there is one, takes first.
 func (w *writer) sendThrough(encoder operate.Encoder, info *variable.Info, block *backend.Block, borrow bool) error {
+	encoder = w.keepForm(encoder, info)
 	if encoder == nil {
 		return w.send(info, block, borrow)
 	}

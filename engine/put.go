@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/internal/device"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/raw"
@@ -15,7 +17,13 @@ import (
 )
 
 // Put writes one block in the open step. Afterwards the caller may reuse data.
-// It takes the selectors [In], [InMemory] and [After]. For a value, data has that one element.
+// It takes the selectors [In], [InMemory] and [After].
+//
+// data has exactly the elements of the block, or of the array that InMemory describes.
+// For a value, it has that one element. Unless a box or InMemory is given, a joined
+// array or a 1-D local array takes its count from the length of data.
+//
+// A Put that fails spoils its step, which EndStep then discards.
 func (v *Variable[T]) Put(w *Engine, data []T, selectors ...Selector) error {
 	return v.putSlice(w, data, selectors, false)
 }
@@ -49,7 +57,7 @@ func (v *Variable[T]) PutValue(w *Engine, value T) error {
 	}
 	// The copy keeps value off the heap.
 	w.writer.value = append(w.writer.value[:0], valueBytes(v.info.Type, &value)...)
-	return w.fail(w.writer.outcome(v.info.Name, w.writer.putBlock(&v.handle, device.Wrap(w.writer.value), 1, cmp.Or(v.chosen, &nothingChosen), false)))
+	return w.fail(w.writer.recordPut(v.info.Name, w.writer.putBlock(&v.handle, device.Wrap(w.writer.value), 1, cmp.Or(v.chosen, &nothingChosen), false)))
 }
 
 // put writes a slice of the given length, whose memory is data.
@@ -65,24 +73,26 @@ func (v *handle) put(e *Engine, call string, data device.Memory, length int, sel
 	if err != nil {
 		return e.refusePut(call, v.info.Name, err)
 	}
-	return e.fail(e.writer.outcome(v.info.Name, e.writer.putBlock(v, data, length, c, borrow)))
+	return e.fail(e.writer.recordPut(v.info.Name, e.writer.putBlock(v, data, length, c, borrow)))
 }
 
 // refusePut fails a Put that cannot be tried. It opens the implicit step as any
 // Put does, so that this step too is not published without the variable.
 func (e *Engine) refusePut(call, name string, why error) error {
-	return e.write(call, func(w *writer) error { return w.outcome(name, cmp.Or(w.needStep(), why)) })
+	return e.write(call, func(w *writer) error { return w.recordPut(name, cmp.Or(w.needStep(), why)) })
 }
 
-// outcome takes note of how a variable's Put went.
-func (w *writer) outcome(name string, err error) error {
+// recordPut takes note of how a variable's Put went.
+func (w *writer) recordPut(name string, err error) error {
 	switch {
 	case w.err != nil:
 		return w.err
-	case err != nil && w.open:
-		w.refused[name] = ofVariable(name, err)
-	case len(w.refused) > 0:
-		delete(w.refused, name)
+	case err == nil:
+		return nil
+	case w.open:
+		w.spoiled = cmp.Or(w.spoiled, ofVariable(name, err))
+	default:
+		w.noteLoss(fmt.Errorf("a Put failed: %w", ofVariable(name, err)))
 	}
 	return inVariable(w.sink.Step(), name, err)
 }
@@ -92,12 +102,19 @@ func (w *writer) putBlock(v *handle, data device.Memory, length int, c *choice, 
 	if err = cmp.Or(err, c.checkOrder(v, data.Driver() != nil)); err != nil {
 		return err
 	}
+	if !c.hasBox && len(c.within.Count) == 0 && v.takesCountFromSlice() {
+		if box.Count, err = w.countOfSlice(v, length); err != nil {
+			return err
+		}
+	}
 	room, err := c.room(box.Count, v.order)
 	switch {
 	case err != nil:
 		return err
 	case length < room:
 		return shortSlice(length, room)
+	case length > room && !v.info.Kind.IsValue():
+		return errs.Invalid("the slice has %d elements, but the selection has %d; cut the slice, or describe its ghost cells with InMemory", length, room)
 	case v.info.Kind.IsValue() && data.Driver() == nil:
 		return w.putValue(&v.info, data.Bytes(), length)
 	}
@@ -128,6 +145,27 @@ func (w *writer) putBlock(v *handle, data device.Memory, length int, c *choice, 
 	return w.sendThrough(w.io.encoderOf(v), &v.info, &backend.Block{Box: box, Size: box.Size() * size}, borrow)
 }
 
+// takesCountFromSlice reports whether the extents of a block follow from its number of cells.
+func (v *handle) takesCountFromSlice() bool {
+	return v.info.Kind == variable.JoinedArray || v.info.Kind == variable.LocalArray && len(v.whole.Count) == 1
+}
+
+// countOfSlice returns the extents of such a block, which last until the next Put.
+func (w *writer) countOfSlice(v *handle, length int) ([]int, error) {
+	axis := v.info.JoinedAxis // which is 0 in a local array
+	w.count = append(w.count[:0], v.whole.Count...)
+	w.count[axis] = 1
+	row, ok := selection.Size(w.count...)
+	if !ok || row == 0 {
+		return v.whole.Count, nil
+	}
+	if length%row != 0 {
+		return nil, errs.Invalid("the slice has %d elements, which are not whole rows of %d", length, row)
+	}
+	w.count[axis] = length / row
+	return w.count, nil
+}
+
 func (w *writer) putValue(info *variable.Info, value []byte, length int) error {
 	if length != 1 {
 		return errs.Invalid("it is a %v, but the slice has %d elements; define it with a Shape", info.Kind, length)
@@ -138,28 +176,33 @@ func (w *writer) putValue(info *variable.Info, value []byte, length int) error {
 	return w.send(info, &backend.Block{Value: value}, false)
 }
 
-// send hands a value, or the block in w.payload, to the sink.
+// send hands a value, or the block in w.payload, to the sink. Every block passes here, whatever the engine.
 func (w *writer) send(info *variable.Info, block *backend.Block, borrow bool) error {
-	w.put.Info, w.put.Block, w.put.Borrow, w.put.Payload = info, *block, borrow, nil
-	if !info.Kind.IsValue() {
-		w.put.Payload = &w.payload
-	}
-	err := w.sink.Put(&w.put)
-	w.payload.Reset(0, false)
+	form := model.Form{Operator: block.Operator, Statistics: w.payload.HasStats()}
+	definition := model.DefinitionOf(info, len(block.Box.Count), form)
+	err := w.schema.AdmitVariable(info.Name, definition, w.team.Rank())
 	if err == nil {
-		w.note(info, &w.put.Block)
-	} else if !errors.Is(err, ErrInvalid) {
-		w.err = inVariable(w.sink.Step(), info.Name, err)
+		w.put.Info = info
+		w.put.Block = *block
+		w.put.Borrow = borrow
+		w.put.Payload = nil
+		if !info.Kind.IsValue() {
+			w.put.Payload = &w.payload
+		}
+		err = w.sink.Put(&w.put)
 	}
-	return err
-}
-
-// note is called for each block that the open step has taken.
-func (w *writer) note(info *variable.Info, block *backend.Block) {
+	w.payload.Reset(0, false)
+	if err != nil {
+		if !errors.Is(err, ErrInvalid) {
+			w.err = inVariable(w.sink.Step(), info.Name, err)
+		}
+		return err
+	}
 	w.shapes.add(info, w.io.reshapes)
 	if w.manifest != nil {
-		w.manifest.add(info, block)
+		w.manifest.add(info, definition)
 	}
+	return nil
 }
 
 // admit checks that the open step can take a block of v, and returns its box.

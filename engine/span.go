@@ -28,7 +28,7 @@ func (v *Variable[T]) Span(w *Engine, selectors ...Selector) ([]T, error) {
 		return nil, err
 	}
 	data, err := w.writer.newSpan(&v.handle, v.choose(selectors))
-	if err := w.writer.outcome(v.info.Name, err); err != nil {
+	if err := w.writer.recordPut(v.info.Name, err); err != nil {
 		return nil, w.fail(err)
 	}
 	return raw.Slice[T](data), nil
@@ -68,12 +68,12 @@ func (w *writer) putBehindSpans(v *handle, box selection.Box) error {
 }
 
 func (w *writer) putSpans() {
-	for i := 0; i < len(w.spans) && w.err == nil; i++ {
+	for i := 0; i < len(w.spans) && w.err == nil && w.spoiled == nil; i++ {
 		s := &w.spans[i]
 		w.payload.Reset(s.info.Type, !w.request.NoStatistics)
 		w.payload.FromMemory(s.data, s.info.ElementSize(), s.box.Count, selection.Box{})
 		if err := w.sendThrough(s.encoder, &s.info, &backend.Block{Box: s.box, Size: len(s.data)}, true); err != nil {
-			w.refused[s.info.Name] = ofVariable(s.info.Name, err)
+			w.spoiled = ofVariable(s.info.Name, err)
 		}
 	}
 }

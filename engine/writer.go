@@ -1,20 +1,19 @@
 package engine
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/paso/paso/engine/internal/async"
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/engine/internal/config"
+	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/engine/internal/payload"
 	"github.com/paso/paso/engine/internal/team"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/operate"
+	"github.com/paso/paso/variable"
 )
 
 // writer keeps a sink's calls in order, and half a step from being published.
@@ -31,16 +30,24 @@ type writer struct {
 	explicit bool // BeginStep or EndStep has been called
 	// err is the first failure of the sink, after which nothing more is written.
 	err error
-	// lost is why a step was discarded against the caller's wish.
+	// lost is why the dataset lacks something that the caller meant it to have.
 	lost error
 	// attributesSent is the version of the IO's attributes that the dataset has.
 	attributesSent int
-	// declared is what all ranks have put so far. Only rank 0 of several keeps it.
-	declared manifest
+	// attributesOffered is their version at the last EndStep, even one that failed and said so.
+	attributesOffered int
+	// openedInPanic is set for a dataset that the handler of a panic writes.
+	openedInPanic bool
+
+	// schema has the names that this rank has inherited or stored, and on rank 0 those of all ranks.
+	schema *model.Schema
+	// formNotice tells of the first block that an append stored in another form than was asked for.
+	formNotice   string
+	warnedOfForm bool
 
 	// Of the open step:
 	manifest manifest
-	refused  map[string]error // the variables whose last Put failed
+	spoiled  error // by the first Put that failed
 	shapes   shapeLog
 	losses   lossLog
 	spans    []span
@@ -50,31 +57,53 @@ type writer struct {
 	put     backend.Put
 	payload payload.Block
 	value   []byte
+	count   []int
 	frame   operate.Output
 }
 
-func openWriter(ctx context.Context, io *IO, request backend.Request) (_ *writer, err error) {
-	w := &writer{io: io, team: request.Team, request: request, refused: map[string]error{}, spanned: map[string]bool{}}
+func openWriter(ctx context.Context, io *IO, request backend.Request) (*writer, error) {
+	w := &writer{
+		io:            io,
+		team:          request.Team,
+		request:       request,
+		openedInPanic: panicking(),
+		schema:        new(model.Schema),
+		spanned:       map[string]bool{},
+	}
 	if !w.team.Alone() {
 		w.manifest = manifest{}
 	}
+	request.Inherit = w.inherit
+	if err := w.createSink(ctx, request); err != nil {
+		return nil, err
+	}
+	if request.Append && !w.team.Alone() {
+		if err := w.shareInherited(ctx); err != nil {
+			return nil, errors.Join(err, w.sink.Close(ctx, false))
+		}
+	}
+	return w, nil
+}
+
+func (w *writer) createSink(ctx context.Context, request backend.Request) (err error) {
+	create := backends[w.io.engine].Create
 	if !request.Async {
-		w.sink, err = backends[io.engine].Create(ctx, request)
+		w.sink, err = create(ctx, request)
 		_, w.onlyPlain = w.sink.(backend.PlainSink)
-		return w, err
+		return err
 	}
 	// Rounds in the background must not mix with those of the caller's calls.
 	if request.Team, err = team.Join(ctx, request.Comm); err != nil {
-		return nil, err
+		return err
 	}
-	inner, err := backends[io.engine].Create(ctx, request)
+	inner, err := create(ctx, request)
 	if err != nil {
-		return nil, errors.Join(err, request.Team.Close())
+		return errors.Join(err, request.Team.Close())
 	}
 	_, w.onlyPlain = inner.(backend.PlainSink)
 	w.async = async.New(ctx, inner, request)
 	w.sink = w.async
-	return w, nil
+	return nil
 }
 
 // failure returns why nothing more can be written, or nil.
@@ -100,7 +129,8 @@ func (w *writer) beginStep(ctx context.Context) error {
 	if err := w.sink.BeginStep(ctx); err != nil {
 		return inStep(w.sink.Step(), err)
 	}
-	w.open, w.explicit = true, true
+	w.open = true
+	w.explicit = true
 	return nil
 }
 
@@ -151,34 +181,46 @@ func (w *writer) joinStep(call string) error {
 }
 
 func (w *writer) endStep(ctx context.Context) error {
-	report := team.Report{Call: "EndStep", Err: w.joinStep("EndStep")}
+	mistake := w.joinStep("EndStep")
+	changes, version := w.io.attributes.since(w.attributesSent)
 	if w.open {
 		w.explicit = true
+		w.attributesOffered = version
 		w.putSpans()
+		changes = w.losses.addTo(changes, w.io)
+		mistake = w.checkStep(changes)
 	}
-	if len(w.refused) > 0 {
-		report.Err = fmt.Errorf("a Put failed: %w", w.refused[slices.Min(slices.Collect(maps.Keys(w.refused)))])
-	}
-	var compare team.Decide
-	if w.manifest != nil {
-		report.Data, compare = w.manifest.encode(), w.compareManifests
-	}
-	if _, err := w.agree(ctx, report, compare); err != nil {
+	if err := w.agreeToEnd(ctx, mistake, changes); err != nil {
 		if w.err != nil {
 			return err
 		}
-		if !w.open {
-			return errors.Join(err, w.discardStep(ctx))
+		if w.open {
+			err = fmt.Errorf("step %d was discarded: %w", w.sink.Step(), err)
 		}
-		w.lost = fmt.Errorf("step %d was discarded: %w", w.sink.Step(), err)
-		return errors.Join(w.lost, w.discardStep(ctx))
+		w.noteLoss(err)
+		return errors.Join(err, w.discardStep(ctx))
 	}
-	changes, version := w.io.attributes.since(w.attributesSent)
-	changes = w.losses.addTo(changes, w.io)
+	w.schema.EndStep(changes)
 	w.leaveStep()
 	w.attributesSent = version
 	return w.stick(w.sink.EndStep(ctx, changes))
 }
+
+// checkStep returns why this rank's part of the open step cannot be published with these attributes, or nil.
+func (w *writer) checkStep(changes []variable.Attribute) error {
+	if w.spoiled != nil {
+		return fmt.Errorf("a Put failed: %w", w.spoiled)
+	}
+	for _, a := range changes {
+		if err := w.schema.AdmitAttribute(a.Name, a.Type, w.team.Rank()); err != nil {
+			return ofAttribute(a.Name, err)
+		}
+	}
+	return nil
+}
+
+// noteLoss keeps a dataset in mode Replace from taking the old one's place.
+func (w *writer) noteLoss(err error) { w.lost = cmp.Or(w.lost, err) }
 
 var errAborted = errs.Invalid("it called AbortStep")
 
@@ -192,65 +234,18 @@ func (w *writer) abortStep(ctx context.Context) error {
 }
 
 func (w *writer) discardStep(ctx context.Context) error {
+	w.schema.DiscardStep()
+	clear(w.losses.sent) // which may have counted on this step
 	w.leaveStep()
 	return w.stick(w.sink.AbortStep(ctx))
 }
 
 func (w *writer) leaveStep() {
-	w.open, w.spans = false, nil
-	clear(w.refused)
+	w.open = false
+	w.spans = nil
+	w.spoiled = nil
 	w.shapes.reset()
 	w.losses.leaveStep()
 	clear(w.spanned)
 	clear(w.manifest)
-}
-
-func (w *writer) close(ctx context.Context) error {
-	w.io.warnOfConfig(w.team.Rank(), (*config.File).Undefined)
-	err := w.finish(ctx)
-	if w.request.Replace {
-		if err == nil {
-			err = ctx.Err()
-		}
-		if err != nil {
-			err = fmt.Errorf("not replaced: %w", err)
-		}
-	}
-	return errors.Join(err, w.release(ctx, "Close", err))
-}
-
-// release closes the sink. With a reason to give up, it does not wait for the other ranks.
-func (w *writer) release(ctx context.Context, call string, reason error) error {
-	if reason != nil {
-		w.team.Leave(ctx, call, reason)
-	}
-	err := w.sink.Close(ctx, reason == nil)
-	if err == nil && w.err == nil {
-		err = w.failure() // of a step that was still being written in the background
-	}
-	return errors.Join(err, w.team.Close())
-}
-
-// finish deals with what the caller left open.
-func (w *writer) finish(ctx context.Context) error {
-	if err := w.failure(); err != nil {
-		return err
-	}
-	if w.open && w.explicit {
-		return errs.Invalid("step %d was discarded: Close came before its EndStep", w.sink.Step())
-	}
-	report := team.Report{Call: "Close"}
-	if w.request.Replace {
-		report.Err = w.lost // which not every rank may know of
-	}
-	// A dataset of attributes alone needs a step to hold them.
-	if w.open || !w.explicit && w.sink.Step() == 0 && w.io.attributes.version > 0 {
-		report.Data = []byte("a step")
-	}
-	wanted, err := w.agree(ctx, report, func(wishes [][]byte) ([]byte, error) { return slices.MaxFunc(wishes, bytes.Compare), nil })
-	if err != nil || len(wanted) == 0 {
-		return err
-	}
-	_ = w.needStep() // endStep tells all ranks if there is none
-	return w.endStep(ctx)
 }

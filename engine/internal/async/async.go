@@ -30,6 +30,7 @@ type Sink struct {
 	jobs  []*job
 	spare *job
 	// background is the context of the goroutines, which outlive the calls that start them.
+	// Close cancels it only to stop them waiting for readers.
 	background context.Context
 	cancel     context.CancelFunc
 	finished   atomic.Int64
@@ -105,8 +106,15 @@ func (s *Sink) BeginStep(ctx context.Context) error {
 	return nil
 }
 
-// Put implements backend.Sink.
-func (s *Sink) Put(put *backend.Put) error { return s.open.queue.Add(put, s.threads) }
+// Put implements backend.Sink. It refuses now what the inner sink would refuse in the background.
+func (s *Sink) Put(put *backend.Put) error {
+	if screener, ok := s.inner.(backend.Screener); ok {
+		if err := screener.Screen(put); err != nil {
+			return err
+		}
+	}
+	return s.open.queue.Add(put, s.threads)
+}
 
 // Release implements backend.Sink.
 func (s *Sink) Release() error { return s.open.queue.Own(s.threads) }
@@ -137,9 +145,13 @@ func (s *Sink) EndStep(_ context.Context, changes []variable.Attribute) error {
 }
 
 func (s *Sink) store(j *job, err error) {
-	ctx, step := s.background, s.inner.Step()
+	ctx := s.background
+	step := s.inner.Step()
 	if err == nil {
 		err = s.inner.BeginStep(ctx)
+	}
+	if _, isStream := s.inner.(backend.Counted); !isStream {
+		ctx = context.WithoutCancel(ctx) // what is left waits only for the disk, and for ranks that have ended the step too
 	}
 	for i, puts := 0, j.queue.Puts(); err == nil && i < len(puts); i++ {
 		puts[i].Borrow = true
@@ -175,7 +187,7 @@ func (s *Sink) Drain(ctx context.Context) error { return s.wait(ctx, 0) }
 func (s *Sink) Sync(ctx context.Context) error { return s.inner.Sync(ctx) }
 
 // Close implements backend.Sink. Steps that were ended are stored first, unless
-// ctx ends while one of them waits for something other than the disk.
+// ctx ends while one of them waits for a reader.
 func (s *Sink) Close(ctx context.Context, complete bool) error {
 	defer s.cancel()
 	defer context.AfterFunc(ctx, s.cancel)()

@@ -15,6 +15,7 @@ import (
 
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine/internal/config"
+	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/engine/internal/team"
 	"github.com/paso/paso/internal/vfs"
 	"github.com/paso/paso/transport"
@@ -42,6 +43,9 @@ type Request struct {
 	// Append and Replace choose what a sink does with an existing dataset.
 	// With neither, it starts over.
 	Append, Replace bool
+	// Inherit is told, on rank 0, what the steps that Append keeps define. If it
+	// returns an error, Create does too, and has changed nothing.
+	Inherit func(*model.Schema) error
 	// Random says that a source is not going to be asked for Next.
 	Random bool
 	// Team is the ranks that open the dataset together. It stays the engine's to close.

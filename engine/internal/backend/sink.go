@@ -69,3 +69,9 @@ type Payload interface {
 type PlainSink interface {
 	OnlyPlain()
 }
+
+// Screener is a Sink that has no place for some kinds of block. Screen returns the error that Put
+// would give for one of those. It may be called while another goroutine uses the sink.
+type Screener interface {
+	Screen(put *Put) error
+}

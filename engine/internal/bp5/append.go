@@ -9,6 +9,7 @@ import (
 
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine/internal/disk"
+	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/vfs"
 )
@@ -19,8 +20,8 @@ type keep struct {
 	index, formats int // lengths of those files
 	// data has the new lengths of the data files that dropped steps had written to.
 	data map[int]int
-	// last is the last step, if there is one.
-	last *step
+	// schema is what the kept steps define.
+	schema *model.Schema
 }
 
 // planAppend works out what to keep, and changes nothing. It returns nil for
@@ -61,9 +62,13 @@ func planAppend(dir directory, steps int) (_ *keep, err error) {
 		return nil, err
 	}
 	last, err := d.load(steps - 1)
+	if err != nil {
+		return nil, err
+	}
+	schema, err := d.schema(last)
 	return &keep{
 		log:   bpformat.Log{Header: d.header, Step: steps, Position: disk.MetadataEnd(d, steps)},
-		index: last.entry.IndexEnd(), formats: formats, data: d.dataCuts(steps), last: last,
+		index: last.entry.IndexEnd(), formats: formats, data: d.dataCuts(steps), schema: schema,
 	}, err
 }
 

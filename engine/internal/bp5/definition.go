@@ -1,37 +1,51 @@
 package bp5
 
 import (
-	"github.com/paso/paso/engine/internal/backend"
+	"errors"
+
+	"github.com/paso/paso/bpformat"
+	"github.com/paso/paso/engine/internal/bpstep"
+	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/variable"
 )
 
-// definitions are those of the variables in the last step that Append kept.
-type definitions map[string]backend.Definition
+// schema returns what the first steps define, of which last is the last. It reads
+// their metadata once. A step that no reader can decode defines nothing.
+func (d *dataset) schema(last *step) (*model.Schema, error) {
+	// In a dataset that contradicts itself, the definitions that were in use last count.
+	var survey bpformat.Survey
+	survey.Add(last.Records)
 
-func (k *keep) definitions() definitions {
-	all := definitions{}
-	if k.last == nil {
-		return all
-	}
-	var v backend.Variable
-	for _, name := range k.last.Names() {
-		if _, err := k.last.Variable(name, &v); err == nil && len(v.Blocks) > 0 {
-			all[name] = backend.DefinitionOf(&v.Info, &v.Blocks[0])
+	schema := new(model.Schema)
+	for n := range last.number + 1 {
+		attributes, err := d.survey(n, &survey)
+		if err != nil && !errors.Is(err, errs.ErrDamaged) && !errors.Is(err, errors.ErrUnsupported) {
+			return nil, err
+		}
+		for _, a := range attributes {
+			schema.KeepAttribute(a)
 		}
 	}
-	return all
+	for name, v := range survey.Found {
+		schema.KeepVariable(name, model.DefinitionOf(&v.Info, v.Axes, model.Form{Operator: v.Operator, Statistics: v.Statistics}))
+	}
+	return schema, nil
 }
 
-// check refuses a block that differs from what the dataset has under its name.
-// From a variable's first block on, the encoder sees to that.
-func (all definitions) check(put *backend.Put) error {
-	old, ok := all[put.Info.Name]
-	if !ok {
-		return nil
+// survey adds the variables of step n, and returns the attributes that it changed.
+func (d *dataset) survey(n int, variables *bpformat.Survey) ([]variable.Attribute, error) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	entry := d.index.Entry(n)
+	extent, _, err := d.extent(n, &entry, false)
+	if err != nil {
+		return nil, err
 	}
-	if now := backend.DefinitionOf(put.Info, &put.Block); now != old {
-		return errs.Invalid("the dataset has it as %v, so it cannot become %v", old, now)
+	records, err := d.records(&entry, &extent)
+	if err != nil {
+		return nil, err
 	}
-	delete(all, put.Info.Name)
-	return nil
+	variables.Add(records)
+	return bpstep.Attributes(d.formats, extent.Attributes())
 }

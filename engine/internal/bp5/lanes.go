@@ -39,6 +39,13 @@ func (s *lanes) each(do func(*lane) error) (err error) {
 // minSlab is the least of a block that is worth a lane.
 const minSlab = 1 << 20
 
+func (s *lanes) screen(put *backend.Put) error {
+	if len(s.all) > 1 && (put.Info.Kind == variable.LocalValue || put.Block.Writer > 0) {
+		return errs.Invalid("SpreadFiles adds writers to the dataset, so it cannot go with local values, or a copy of several writers")
+	}
+	return nil
+}
+
 // put cuts a large block of a global array into slabs, and writes them side by side.
 func (s *lanes) put(put *backend.Put) error {
 	all := s.all
@@ -46,14 +53,11 @@ func (s *lanes) put(put *backend.Put) error {
 		return all[0].packer.Put(put)
 	}
 	block := &put.Block
-	if put.Info.Kind == variable.LocalValue || block.Writer > 0 {
-		return errs.Invalid("SpreadFiles adds writers to the dataset, so it cannot go with local values, or a copy of several writers")
+	if err := s.screen(put); err != nil {
+		return err
 	}
 	for _, earlier := range s.cut[put.Info.Name] {
 		// Readers let the later writer's block count, which would be the earlier Put's.
-		if len(earlier.Count) != len(block.Box.Count) {
-			break // the encoder refuses it
-		}
 		if _, overlaps := earlier.Intersect(block.Box); overlaps {
 			return errs.Invalid("with SpreadFiles, a block cannot overlap a large one of the same step")
 		}

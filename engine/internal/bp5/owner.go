@@ -70,7 +70,6 @@ func openOwner(request backend.Request) (*owner, error) {
 	t.dataCuts = kept.data
 	t.firstStep = kept.log.Step
 	t.columnMajor = kept.log.Header.ColumnMajor()
-	t.inherited = kept.definitions()
 	return o, nil
 }
 

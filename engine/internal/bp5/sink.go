@@ -103,10 +103,9 @@ func (s *sink) BeginStep(context.Context) error {
 	return nil
 }
 
+func (s *sink) Screen(put *backend.Put) error { return s.lanes.screen(put) }
+
 func (s *sink) Put(put *backend.Put) error {
-	if err := s.inherited.check(put); err != nil {
-		return err
-	}
 	if s.shared() {
 		return s.held.Add(put, s.threads)
 	}

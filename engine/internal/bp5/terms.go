@@ -15,7 +15,6 @@ type terms struct {
 	firstStep              int
 	columnMajor, replacing bool
 	seal                   bpformat.Seal
-	inherited              definitions
 }
 
 const (
@@ -64,10 +63,6 @@ func (t *terms) encode(w *wire.Writer) {
 	w.Bool(t.replacing)
 	w.Bool(t.seal.Checksums)
 	w.Int(int(t.seal.Salt))
-	for name, d := range t.inherited {
-		w.String(name)
-		d.Encode(w)
-	}
 }
 
 func decodeTerms(r *wire.Reader) terms {
@@ -86,10 +81,5 @@ func decodeTerms(r *wire.Reader) terms {
 	t.replacing = r.Bool()
 	t.seal.Checksums = r.Bool()
 	t.seal.Salt = uint32(r.Int())
-	t.inherited = definitions{}
-	for r.More() {
-		name := r.Text()
-		t.inherited[name] = backend.DecodeDefinition(r)
-	}
 	return t
 }

@@ -83,12 +83,19 @@ func (s *sink) BeginStep(context.Context) error {
 
 func (*sink) OnlyPlain() {}
 
-func (s *sink) Put(put *backend.Put) error {
+func (*sink) Screen(put *backend.Put) error {
 	if put.Info.Kind != variable.GlobalArray {
 		return errs.Invalid("a lattice file holds plain global arrays, and this is a %v", put.Info.Kind)
 	}
 	if put.Block.Operator {
 		return errs.Invalid("a lattice file cannot be compressed; leave out the operator, or write BP5")
+	}
+	return nil
+}
+
+func (s *sink) Put(put *backend.Put) error {
+	if err := s.Screen(put); err != nil {
+		return err
 	}
 	return s.held.Add(put, s.request.Threads)
 }

@@ -42,7 +42,15 @@ type Block struct {
 // Reset starts a block of type t, and lets go of the caller's memory.
 func (b *Block) Reset(t variable.Type, statistics bool) {
 	b.memory, b.onDevice, b.fetch, b.start = nil, device.Memory{}, nil, 0
-	if b.number, b.measured, b.kept = 0, false, nil; !statistics || !t.IsOrdered() {
+	b.measured = false
+	b.kept = nil
+	b.SetStatistics(t, statistics)
+}
+
+// SetStatistics says whether min and max are taken. It comes before the first piece.
+func (b *Block) SetStatistics(t variable.Type, statistics bool) {
+	b.number = 0
+	if !statistics || !t.IsOrdered() {
 		return
 	}
 	if t == variable.Char {
@@ -161,6 +169,9 @@ func (b *Block) MoveTo(memory []byte, threads int) error {
 
 // movePiece is large enough for memmove to write past the cache.
 const movePiece = 4 << 20
+
+// HasStats reports whether Stats returns any.
+func (b *Block) HasStats() bool { return b.number != 0 || b.kept != nil }
 
 // Stats implements backend.Payload.
 func (b *Block) Stats() []byte {

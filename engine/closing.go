@@ -1,0 +1,128 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"github.com/paso/paso/engine/internal/config"
+	"github.com/paso/paso/engine/internal/team"
+	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/wire"
+)
+
+func (w *writer) close(ctx context.Context) error {
+	w.io.warnOfConfig(w.team.Rank(), (*config.File).Undefined)
+	lateAttribute, err := w.finish(ctx)
+	if w.request.Replace {
+		err = w.checkReplacement(ctx, err)
+	}
+	err = errors.Join(err, w.release(ctx, "Close", err))
+	if err != nil || lateAttribute == "" {
+		return err
+	}
+	// Only a step can carry an attribute, and a published step is never rewritten.
+	return ofAttribute(lateAttribute, errs.Invalid("not stored, because no step ended after it was defined; all steps are stored, and the dataset is closed"))
+}
+
+// checkReplacement returns why the old dataset must stay, or nil.
+func (w *writer) checkReplacement(ctx context.Context, failure error) error {
+	err := cmp.Or(failure, ctx.Err())
+	if err == nil && w.sink.Step() == 0 {
+		err = errs.Invalid("no step was written")
+	}
+	if err != nil {
+		return fmt.Errorf("not replaced: %w", err)
+	}
+	return nil
+}
+
+// release closes the sink. With a reason to give up, it does not wait for the other ranks.
+func (w *writer) release(ctx context.Context, call string, reason error) error {
+	if reason != nil {
+		w.team.Leave(ctx, call, reason)
+	}
+	err := w.sink.Close(ctx, reason == nil)
+	if err == nil && w.err == nil {
+		err = w.failure() // of a step that was still being written in the background
+	}
+	return errors.Join(err, w.team.Close())
+}
+
+// finish deals with what the caller left open. It returns the name of an attribute that no step is left for, if any.
+func (w *writer) finish(ctx context.Context) (lateAttribute string, err error) {
+	if err := w.failure(); err != nil {
+		return "", err
+	}
+	if w.open && w.explicit {
+		return "", errs.Invalid("step %d was discarded: Close came before its EndStep", w.sink.Step())
+	}
+	report := team.Report{Call: "Close", Data: w.leftovers().encode()}
+	if w.request.Replace {
+		report.Err = w.lost // which not every rank may know of
+	}
+	reply, err := w.agree(ctx, report, joinLeftovers)
+	if err != nil {
+		return "", err
+	}
+	left := decodeLeftovers(reply)
+	if !left.step {
+		return left.attribute, nil
+	}
+	_ = w.needStep() // endStep tells all ranks if there is none
+	return "", w.endStep(ctx)
+}
+
+// leftovers is what has not been stored when Close is called.
+type leftovers struct {
+	step      bool   // the one step of a program that never calls BeginStep
+	attribute string // the name of one that came after the last step
+}
+
+func (w *writer) leftovers() leftovers {
+	// A new dataset of attributes alone needs a step to hold them. In mode Replace, it is likelier a program that returned early.
+	onlyAttributes := !w.explicit && w.sink.Step() == 0 && w.io.attributes.version > 0 && !w.request.Replace
+	left := leftovers{step: w.open || onlyAttributes}
+	for _, a := range w.io.attributes.definedSince(w.attributesOffered) {
+		if !w.schema.HasAttribute(a) {
+			left.attribute = a.Name
+			break
+		}
+	}
+	return left
+}
+
+func (l leftovers) encode() []byte {
+	var w wire.Writer
+	w.Bool(l.step)
+	w.String(l.attribute)
+	return w
+}
+
+func decodeLeftovers(message []byte) leftovers {
+	r := wire.NewReader(message)
+	return leftovers{step: r.Bool(), attribute: r.Text()}
+}
+
+func joinLeftovers(ranks [][]byte) ([]byte, error) {
+	var all leftovers
+	for _, message := range ranks {
+		one := decodeLeftovers(message)
+		all.step = all.step || one.step
+		all.attribute = cmp.Or(all.attribute, one.attribute)
+	}
+	return all.encode(), nil
+}
+
+// panicking reports whether the caller runs in a function that was deferred and that a panic has set off.
+// Unlike recover, it sees through a closure around the call, and leaves the panic alone.
+func panicking() bool {
+	var callers [64]uintptr
+	n := runtime.Callers(0, callers[:])
+	return slices.ContainsFunc(callers[:n], func(pc uintptr) bool {
+		return runtime.FuncForPC(pc-1).Name() == "runtime.gopanic"
+	})
+}
