@@ -200,8 +200,8 @@ func TestShapeGrowsButDoesNotShrinkWithinAStep(t *testing.T) {
 		l.steps(t, 1, func(w *engine.Engine, _ int) error {
 			assert.NoError(t, errors.Join(u.Put(w, apiRamp(0, 10)), u.SetShape(5)))
 			assert.ErrorContains(t, u.Put(w, apiRamp(0, 5)), "cannot shrink from [10] to [5]")
-			assert.NoError(t, u.SetShape(30))
-			assert.ErrorIs(t, u.Put(w, nil), engine.ErrInvalid, "so the shape was never 30")
+			apiStartOver(t, w)
+			assert.NoError(t, errors.Join(u.SetShape(10), u.Put(w, apiRamp(0, 10))))
 			return errors.Join(u.SetShape(20), u.Put(w, apiRamp(10, 10), engine.In(apiLine(10, 10))))
 		}, func(r *engine.Engine, _ int) {
 			assert.Equal(t, apiRamp(0, 20), apiRead[float64](t, r, "u"))

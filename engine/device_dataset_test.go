@@ -31,10 +31,17 @@ func newDeviceTwin[T memspace.Number](t *testing.T, space memspace.Space, size i
 	cells := deviceNoise[T](1, size/raw.Size[T]())
 	rows, buffer := len(cells)/(5*(columns+3))-2, deviceUpload(t, space, cells)
 	ghosts := engine.InMemory(selection.Box{Start: []int{1, 1, 2}, Count: []int{rows + 2, 5, columns + 3}})
+	withGhosts := (rows + 2) * 5 * (columns + 3)
 	blocks := []struct {
-		rows   int
-		memory engine.Selector
-	}{{rows, engine.Selector{}}, {rows, ghosts}, {1, engine.Selector{}}, {0, engine.Selector{}}, {2, ghosts}}
+		rows, length int
+		memory       engine.Selector
+	}{
+		{rows: rows, length: rows * 4 * columns},
+		{rows: rows, length: withGhosts, memory: ghosts},
+		{rows: 1, length: 4 * columns},
+		{rows: 0},
+		{rows: 2, length: withGhosts, memory: ghosts},
+	}
 	shape := engine.Shape(len(ios)*(2*rows+3), 4, columns)
 	var onHost, onDevice []*engine.Variable[T]
 	for _, io := range ios {
@@ -45,7 +52,7 @@ func newDeviceTwin[T memspace.Number](t *testing.T, space memspace.Space, size i
 			start := rank * (2*rows + 3)
 			for _, b := range blocks {
 				in := engine.In(selection.Box{Start: []int{start, 0, 0}, Count: []int{b.rows, 4, columns}})
-				err = errors.Join(err, onHost[rank].Put(w, cells, in, b.memory), onDevice[rank].PutBuffer(w, buffer, in, b.memory))
+				err = errors.Join(err, onHost[rank].Put(w, cells[:b.length], in, b.memory), onDevice[rank].PutBuffer(w, buffer.Slice(0, b.length), in, b.memory))
 				start += b.rows
 			}
 			return err
@@ -161,9 +168,10 @@ func deviceValues(t *testing.T, space memspace.Space) {
 	ramp := deviceUpload(t, space, apiRamp(10, 8))
 	r := apiFile(t, io, 3, func(w *engine.Engine, step int) error {
 		apiRefused(t, global.PutBuffer(w, ramp), engine.ErrInvalid, "8 elements")
-		apiRefused(t, list.PutBuffer(w, ramp.Slice(0, 2)), engine.ErrInvalid, "needs 3")
+		apiRefused(t, joined.PutBuffer(w, ramp.Slice(0, 3)), engine.ErrInvalid, "whole rows of 2")
+		apiStartOver(t, w)
 		return errors.Join(global.PutBuffer(w, ramp.Slice(step, step+1)), local.PutBuffer(w, ramp.Slice(7, 8)),
-			list.PutBuffer(w, ramp.Slice(step, 8)), joined.PutBuffer(w, ramp.Slice(4, 8)), joined.PutBuffer(w, ramp))
+			list.PutBuffer(w, ramp.Slice(step, step+3)), joined.PutBuffer(w, ramp.Slice(4, 8)), joined.PutBuffer(w, ramp.Slice(0, 4)))
 	})
 	for name, want := range map[string][]float64{
 		"global": {11, 12}, "local": {17, 17}, "list": {11, 12, 13, 12, 13, 14}, "joined": slices.Repeat([]float64{14, 15, 16, 17, 10, 11, 12, 13}, 2),

@@ -192,6 +192,7 @@ func TestAxisOrderMustNameEachAxisOnce(t *testing.T) {
 	u := apiDefine[float64](t, io, "u", engine.Shape(2, 3))
 	r := apiFile(t, io, 1, func(w *engine.Engine, _ int) error {
 		apiRefused(t, u.Put(w, apiRamp(0, 6), engine.AxisOrder(1, 0)), engine.ErrInvalid, "axis orders")
+		apiStartOver(t, w)
 		return u.Put(w, apiRamp(0, 6))
 	})
 	for _, order := range [][]int{{0}, {1, 1}, {0, 2}, {-1, 0}, {0, 1, 2}} {

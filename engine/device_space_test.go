@@ -52,6 +52,7 @@ func deviceWaits(t *testing.T, space memspace.Space) {
 	r = apiFile(t, io, len(ways), func(w *engine.Engine, step int) error {
 		require.Error(t, memspace.Copy(stream, buffer, ramp))
 		apiRefused(t, u.PutBuffer(w, buffer, after), engine.ErrInvalid, `"u"`, "memspace: Copy")
+		apiStartOver(t, w)
 		start(ways[step].memory, step)
 		return ways[step].put(w)
 	})
@@ -100,6 +101,7 @@ func deviceMemorySpace(t *testing.T, space memspace.Space) {
 			r := apiFile(t, io, 1, func(w *engine.Engine, _ int) error {
 				if u.SetMemorySpace(set); !allowed {
 					apiRefused(t, u.PutBuffer(w, c.buffer), engine.ErrInvalid, `"u"`, set.String(), c.buffer.Space().String())
+					apiStartOver(t, w)
 					u.SetMemorySpace(memspace.Host)
 					return u.Put(w, want)
 				}
@@ -126,6 +128,7 @@ func TestMemorySpaceIsAboutTheCallersMemory(t *testing.T) {
 	energy.SetMemorySpace(fake)
 	r := apiFile(t, io, 1, func(w *engine.Engine, _ int) error {
 		apiRefused(t, energy.Put(w, []float64{1}), engine.ErrInvalid, "memory space")
+		apiStartOver(t, w)
 		return energy.PutValue(w, 7)
 	})
 	v := apiInquire[float64](t, r, "energy")

@@ -33,7 +33,7 @@ func deviceStep(w *streamWriter, space memspace.Space, cells int) {
 	require.NoError(w.t, errors.Join(w.BeginStep(w.ctx), w.u.SetShape(cells)))
 	buffer := deviceUpload(w.t, space, apiRamp(w.CurrentStep(), cells))
 	require.NoError(w.t, errors.Join(
-		w.u.PutBuffer(w.Engine, buffer, engine.In(apiLine(0, cells/3))),
+		w.u.PutBuffer(w.Engine, buffer.Slice(0, cells/3), engine.In(apiLine(0, cells/3))),
 		w.u.PutBuffer(w.Engine, buffer.Slice(cells/3, cells), engine.In(apiLine(cells/3, cells-cells/3))),
 		buffer.Free(), w.EndStep(w.ctx)))
 }

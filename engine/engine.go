@@ -74,7 +74,7 @@ func (e *Engine) BeginStep(ctx context.Context) error {
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = errs.New(ErrNotReady, "not ready: %w", err)
-	} else if err != nil && e.writer != nil {
+	} else if errors.Is(err, context.Canceled) && e.writer != nil {
 		e.writer.noteLoss(err)
 	}
 	return e.fail(err)

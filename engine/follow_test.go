@@ -49,6 +49,9 @@ func TestFollowerSeesOneHistoryAcrossARestart(t *testing.T) {
 func TestRestartInsideAFollowersStep(t *testing.T) {
 	for mode, kept := range map[engine.Mode]int{engine.Append: 10, engine.Write: 0, engine.Replace: 0} {
 		for _, added := range [][]int{nil, diskRange(1000, 40)} {
+			if mode == engine.Replace && added == nil {
+				continue // which replaces nothing
+			}
 			files := diskWith(t, diskRange(0, 30))
 			r := diskReader(t, files, diskPath)
 			for range 15 { // without opening the data file

@@ -150,7 +150,7 @@ func TestLoad(t *testing.T) {
 	ctx, io := t.Context(), engine.DeclareIO("sim")
 	u := apiDefine[float64](t, io, "u", engine.Shape(1))
 	path := apiFile(t, io, 3, func(w *engine.Engine, step int) error {
-		return errors.Join(u.SetShape(3+step/2), u.Put(w, apiRamp(3*step, 4)))
+		return errors.Join(u.SetShape(3+step/2), u.Put(w, apiRamp(3*step, 3+step/2)))
 	}).Name()
 	cells, shape, err := engine.Load[float64](ctx, path, "u", engine.StepRange(0, 2))
 	require.NoError(t, err)

@@ -103,6 +103,12 @@ func apiSteps(ctx context.Context, w *engine.Engine, n int, put func(w *engine.E
 	return w.Close(ctx)
 }
 
+// apiStartOver discards the open step, which a refused Put has spoiled, and begins it again.
+func apiStartOver(t apiT, w *engine.Engine) {
+	t.Helper()
+	assert.NoError(t, errors.Join(w.AbortStep(t.Context()), w.BeginStep(t.Context())))
+}
+
 // apiFile writes n steps to a new file, and returns a random-access reader of it.
 func apiFile(t *testing.T, io *engine.IO, n int, put func(w *engine.Engine, step int) error) *engine.Engine {
 	t.Helper()

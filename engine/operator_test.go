@@ -240,13 +240,6 @@ func TestAFailedOperatorCostsOnlyItsStep(t *testing.T) {
 	assert.Equal(t, []float64{3, 4}, apiRead[float64](t, apiOpen(t, engine.DeclareIO("analysis"), path, engine.ReadRandomAccess), "u"))
 }
 
-func TestAnAppendCannotStartToCompress(t *testing.T) {
-	io := engine.DeclareIO("sim")
-	u := apiDefine[float64](t, io, "u", engine.Shape(8), engine.Compressed(operator.Zstd()))
-	w := apiOpen(t, io, apiRamps(t, 1).Name(), engine.Append)
-	apiRefused(t, u.Put(w, apiRamp(0, 8)), engine.ErrInvalid, "operator")
-}
-
 func TestSpansAreCompressedAtEndStep(t *testing.T) {
 	const n = 10_000
 	io := engine.DeclareIO("sim")

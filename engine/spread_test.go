@@ -158,10 +158,13 @@ func TestSpreadFilesRefusals(t *testing.T) {
 	u, local := apiDefine[float64](t, io, "u", engine.Shape(spreadCells+1)), apiDefine[int32](t, io, "local", engine.LocalValue())
 	r := apiFile(t, io, 1, func(w *engine.Engine, _ int) error {
 		apiRefused(t, local.PutValue(w, 1), engine.ErrInvalid, "SpreadFiles", `"local"`)
-		err := errors.Join(w.AbortStep(ctx), w.BeginStep(ctx), u.Put(w, []float64{-1}, engine.In(apiLine(spreadCells-1, 1))),
-			u.Put(w, apiRamp(0, spreadCells), engine.In(apiLine(0, spreadCells))))
-		apiRefused(t, u.Put(w, []float64{-1}, engine.In(apiLine(spreadCells-1, 1))), engine.ErrInvalid, "overlap")
-		return errors.Join(err, u.SetShape(spreadCells+2), u.Put(w, apiRamp(spreadCells, 2), engine.In(apiLine(spreadCells, 2))))
+		small := func() error { return u.Put(w, []float64{-1}, engine.In(apiLine(spreadCells-1, 1))) }
+		large := func() error { return u.Put(w, apiRamp(0, spreadCells), engine.In(apiLine(0, spreadCells))) }
+		apiStartOver(t, w)
+		require.NoError(t, large())
+		apiRefused(t, small(), engine.ErrInvalid, "overlap")
+		apiStartOver(t, w)
+		return errors.Join(small(), large(), u.SetShape(spreadCells+2), u.Put(w, apiRamp(spreadCells, 2), engine.In(apiLine(spreadCells, 2))))
 	})
 	deviceSame(t, apiRamp(0, spreadCells+2), apiRead[float64](t, r, "u"))
 }
@@ -172,6 +175,7 @@ func TestARefusedBlockIsInNoneOfTheSpreadFiles(t *testing.T) {
 		require.NoError(t, apiDefine[float64](t, io, "u", engine.Shape(spreadCells)).Put(w, []float64{-1}, engine.In(apiLine(0, 1))))
 		io.RemoveVariable("u")
 		require.ErrorIs(t, apiDefine[int64](t, io, "u", engine.Shape(spreadCells)).Put(w, make([]int64, spreadCells)), engine.ErrInvalid)
+		apiStartOver(t, w)
 		io.RemoveVariable("u")
 		return apiDefine[float64](t, io, "u", engine.Shape(spreadCells)).Put(w, apiRamp(0, spreadCells))
 	})

@@ -54,7 +54,8 @@ func TestAttributesNeedAStep(t *testing.T) {
 		for range steps {
 			require.NoError(t, errors.Join(w.BeginStep(ctx), w.EndStep(ctx)))
 		}
-		require.NoError(t, errors.Join(engine.DefineAttribute(io, "a", 2), w.Close(ctx)))
+		require.NoError(t, engine.DefineAttribute(io, "a", 2))
+		require.Equal(t, steps > 0, w.Close(ctx) != nil, "Close reports the value that no step is left for")
 		r := apiOpen(t, io, path, engine.ReadRandomAccess)
 		got, err := engine.InquireAttribute[int](r, "a")
 		require.NoError(t, err)
@@ -68,6 +69,7 @@ func TestNullChecksPutsAndStoresNothing(t *testing.T) {
 	require.NoError(t, apiSteps(ctx, w, 3, func(_ *engine.Engine, step int) error {
 		assert.Equal(t, step, w.CurrentStep())
 		assert.ErrorIs(t, u.Put(w, nil), engine.ErrInvalid)
+		apiStartOver(t, w)
 		return u.Put(w, apiRamp(0, 2))
 	}))
 	assert.NoDirExists(t, path)
