@@ -168,7 +168,7 @@ func (f storedForm) write(t *testing.T, path string) {
 		io := engine.DeclareIO("sim", ranks, engine.Statistics(f.statistics), engine.AsyncWrite(f.compressed))
 		u := apiDefine[float64](t, io, "u", engine.Shape(formCells))
 		if f.compressed {
-			assert.NoError(t, u.AddOperation(operator.BZip2()))
+			assert.NoError(t, u.AddOperation(operator.Bzip2()))
 		}
 		w, err := io.Open(ctx, path, engine.Append)
 		if err != nil {
