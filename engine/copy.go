@@ -33,7 +33,7 @@ func Copy(ctx context.Context, w, r *Engine, options ...TaskOption) error {
 	if !r.reader.keepsSteps {
 		return r.fail(errs.Invalid("Copy needs the stored steps of a flattened dataset; open it with IgnoreFlattenSteps"))
 	}
-	c := copier{task: newTask(options), w: w, r: r}
+	c := copier{task: newTask(options), w: w, r: r, sparse: sparseValuesOf(r.reader)}
 	// A stream's bytes have not been lying on a disk, and a recording cannot be made again.
 	c.checksBounds = strings.HasPrefix(r.Dataset().Format, "BP")
 	if c.cells != nil {
@@ -77,6 +77,7 @@ type copier struct {
 	*task
 	w, r     *Engine
 	variable backend.Variable
+	sparse   sparseValues
 	// checksBounds is set if blocks with no checksums are to be compared with their min and max.
 	checksBounds bool
 
@@ -160,7 +161,7 @@ func (c *copier) blocks(ctx context.Context, step backend.Step, name string) err
 	to, err := c.destination(v)
 	for i := 0; err == nil && i < len(v.Blocks); i++ {
 		if v.Kind.IsValue() {
-			err = c.w.writer.send(&v.Info, &v.Blocks[i], true)
+			err = c.value(&v.Blocks[i])
 		} else {
 			err = c.block(ctx, step, new(v.Blocks[i]), &to, i == len(v.Blocks)-1)
 		}

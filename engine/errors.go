@@ -16,6 +16,7 @@ var (
 	ErrWriterDied = errs.ErrWriterDied
 	// ErrRewound means that a writer dropped steps that this reader has seen, as
 	// a restart does. The next BeginStep gives the first step that took their place.
+	// In mode ReadRandomAccess, open the dataset again.
 	ErrRewound = errs.ErrRewound
 	// ErrDamaged means that stored bytes are missing or fail their checksum.
 	ErrDamaged = errs.ErrDamaged

@@ -36,8 +36,9 @@ func newRepairer(t *task, w, r *Engine, salvage *disk.Salvage, threads int) *rep
 		}
 	}
 	d := salvage.Dataset
+	sparse := sparseValues{dataset: d, steps: salvage.Len, step: func(n int) backend.Step { return salvage.Step(n).Step }}
 	return &repairer{
-		copier: copier{task: t, w: w, r: r}, checker: verifier{task: t, engine: r}, salvage: salvage, bringers: map[string]int{},
+		copier: copier{task: t, w: w, r: r, sparse: sparse}, checker: verifier{task: t, engine: r}, salvage: salvage, bringers: map[string]int{},
 		report: RepairReport{
 			Dataset: publicDataset(d),
 			Notes:   salvage.Notes,

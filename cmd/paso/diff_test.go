@@ -30,9 +30,12 @@ func TestDiffOfWhatStockWroteAndItsCopy(t *testing.T) {
 
 func TestDiffIgnoresAggregationAndFormat(t *testing.T) {
 	folder := testenv.Shared(t, "data", "bp", "2.12.1")
-	for a, b := range map[string]string{"bp5_agg1": "bp5_agg4", "bp3_types": "bp5_types", "bp4_local": "bp5_local", "bp4_zfp": "bp5_zfp"} {
+	for a, b := range map[string]string{"bp5_agg1": "bp5_agg4", "bp3_types": "bp5_types", "bp4_zfp": "bp5_zfp"} {
 		assert.Equal(t, result{}, paso(t.Context(), "diff", filepath.Join(folder, a+".bp"), filepath.Join(folder, b+".bp")), a)
 	}
+	// BP4 has no cells for the ranks that gave no local value.
+	assert.Equal(t, different(`variable "lv_odd": different shape, in 2 steps from 0 to 1: A has [2], B has [4]`),
+		paso(t.Context(), "diff", filepath.Join(folder, "bp4_local.bp"), filepath.Join(folder, "bp5_local.bp")))
 }
 
 func TestDiffIgnoresBlocksAndAxisOrder(t *testing.T) {

@@ -21,15 +21,16 @@ type comparison struct {
 	*differ
 	info     *variable.Info
 	inA, inB array
+	isValue  bool // on either side
 
-	// In a local array or value, these say which block is being compared.
+	// In a local array, these say which block is being compared.
 	id    *int
 	block engine.Selector
 }
 
 func (d *differ) variable(ctx context.Context, a, b *variable.Info) error {
-	c := comparison{differ: d, info: a}
-	if typeA, typeB := describeType(a), describeType(b); typeA != typeB {
+	c := comparison{differ: d, info: a, isValue: a.Kind.IsValue() || b.Kind.IsValue()}
+	if typeA, typeB := describeType(a), describeType(b); typeA != typeB && !readsAsArray(a, b) && !readsAsArray(b, a) {
 		c.note("type", "").between(typeA, typeB)
 		return nil
 	}
@@ -39,10 +40,15 @@ func (d *differ) variable(ctx context.Context, a, b *variable.Info) error {
 	if err := cmp.Or(errA, errB); err != nil {
 		return err
 	}
-	if a.Kind == variable.LocalArray || a.Kind == variable.LocalValue {
+	if a.Kind == variable.LocalArray {
 		return c.blocks(ctx)
 	}
 	return c.array(ctx, a.Shape, b.Shape)
+}
+
+// readsAsArray reports whether a local value shows to readers as the array does, which a copy may have made of it.
+func readsAsArray(value, array *variable.Info) bool {
+	return value.Kind == variable.LocalValue && array.Kind == variable.GlobalArray && value.Type == array.Type
 }
 
 // describeType returns the same text for variables whose cells can be compared.
@@ -89,7 +95,7 @@ func (c *comparison) array(ctx context.Context, shape, shapeB []int) error {
 		return nil
 	}
 	chosen := c.choice
-	if c.info.Kind.IsValue() || slices.Contains(shape, 0) {
+	if c.isValue || slices.Contains(shape, 0) {
 		chosen.box = nil
 	}
 	cells, err := chosen.regionOf(c.info.Name, shape)
