@@ -133,10 +133,32 @@ func stackJoined(v *Variable) {
 	}
 }
 
+// finishWithStandIns ends a step as a dataset's writer does, and opens its records.
+func finishWithStandIns(t *rapid.T, formats *Formats, standIns *StandIns, writers []*Encoder) *Records {
+	var entries []byte
+	contributions := make([]Contribution, len(writers))
+	for i, e := range writers {
+		contributions[i].Variables = e.Finish(nil, sampleDataSize)
+		entries = e.NewFormats(entries)
+	}
+	entries, err := standIns.Add(contributions, entries)
+	require.NoError(t, err)
+	_, err = formats.Load(entries)
+	require.NoError(t, err)
+	var stored [][]byte
+	for _, c := range contributions {
+		stored = append(stored, c.Variables)
+	}
+	records, err := formats.Records(stored, writers[0].ColumnMajor)
+	require.NoError(t, err)
+	return records
+}
+
 func TestWhatIsEncodedIsDecoded(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var formats Formats
 		var got Variable
+		standIns := NewStandIns(new(Formats), slices.Values([]*Records{}))
 		variables := make([]drawnVariable, rapid.IntRange(1, 70).Draw(t, "variables"))
 		for i := range variables {
 			variables[i] = drawVariable(t, fmt.Sprintf("8_10_a/b [%d]", i))
@@ -146,6 +168,11 @@ func TestWhatIsEncodedIsDecoded(t *testing.T) {
 			writers[i] = &Encoder{ColumnMajor: columnMajor, Alone: len(writers) == 1}
 		}
 		for range rapid.IntRange(1, 12).Draw(t, "steps") {
+			if rapid.IntRange(0, 3).Draw(t, "restart") == 3 { // after which the fields are in other places
+				for i, e := range writers {
+					writers[i] = &Encoder{ColumnMajor: columnMajor, Alone: e.Alone}
+				}
+			}
 			want := map[string]*Variable{}
 			for writer, e := range writers {
 				for range rapid.IntRange(0, 2*len(variables)).Draw(t, "blocks") {
@@ -162,7 +189,7 @@ func TestWhatIsEncodedIsDecoded(t *testing.T) {
 				}
 				clear(want)
 			}
-			records := finishRecords(t, &formats, writers...)
+			records := finishWithStandIns(t, &formats, standIns, writers)
 			require.Equal(t, slices.Sorted(maps.Keys(want)), records.Names())
 			for _, v := range variables {
 				found, err := records.Variable(v.Name, &got)

@@ -190,6 +190,36 @@ var kinds = content{
 	},
 }
 
+// takingTurns has variables of every kind that a different rank puts in each step, so that the others need stand-ins.
+var takingTurns = content{
+	put: func(w writer) error {
+		if w.rank != w.step%w.ranks {
+			return nil
+		}
+		cells := formula[float64](ramp).cells(w.step, 0, 6)
+		return errors.Join(
+			put(w, "value", cells[:1]),
+			put(w, "text", []string{fmt.Sprint("step ", w.step)}),
+			put(w, "local value", cells[:1], engine.LocalValue()),
+			put(w, "global array", cells, engine.Shape(6)),
+			put(w, "local array", cells, engine.LocalArray(6)),
+			put(w, "joined", cells, engine.JoinedArray(0, 2, 3)))
+	},
+	check: func(t *testing.T, r reader) {
+		cells := formula[float64](ramp).cells(r.step, 0, 6)
+		assert.Equal(t, []string{fmt.Sprint("step ", r.step)}, read(t, r, inquire[string](t, r, "text", variable.GlobalValue)))
+		for name, size := range map[string]int{"value": 1, "local value": 1, "global array": 6, "local array": 6, "joined": 6} {
+			v, err := engine.InquireVariable[float64](r.Engine, name)
+			require.NoError(t, err)
+			blocks, err := v.Blocks()
+			require.NoError(t, err)
+			require.Len(t, blocks, 1, name)
+			assert.Equal(t, r.step%r.ranks, blocks[0].Writer, name)
+			assert.Equal(t, cells[:size], read(t, r, v, engine.BlockID(0)), name)
+		}
+	},
+}
+
 // flush cuts a step's data in two pieces.
 var flush = content{
 	put:   func(w writer) error { return w.PerformDataWrite(context.Background()) },

@@ -74,6 +74,7 @@ var samples = []sample{
 		path: "v1/field.raw", ranks: []int{1}, content: array("phi", latticeShape, vector), engine: "Raw", unchecked: true,
 		both: options(engine.RawField("phi", lattice.Codec[lattice.ColourVector](lattice.IEEE64).Encoding(), latticeShape...)),
 	},
+	{path: "v2/stand-ins.bp", ranks: []int{3, 3, 3, 2, 2}, content: takingTurns},
 }
 
 // integer uses every byte of its type, and the sign.
