@@ -121,6 +121,9 @@ func (o *opening) plan(request backend.Request) (err error) {
 	if o.kept == nil {
 		return o.planToStartOver(request)
 	}
+	if err := request.Inherit(o.kept.schema); err != nil {
+		return err
+	}
 	for file := range o.kept.data {
 		if err := o.dir.fs.CheckWritable(o.dir.join(disk.DataFile(file))); err != nil {
 			return err
