@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -161,6 +162,82 @@ func TestOnlyWholeStepsArrive(t *testing.T) {
 		}, func(r *engine.Engine, _ int) {
 			assert.Equal(t, apiRamp(3, n), apiRead[float64](t, r, "u", engine.BlockID(0)))
 			assert.NoError(t, apiSecond(engine.InquireAttribute[string](r, "unit")))
+		})
+	})
+}
+
+func TestEndedStepsArriveAndThenTheWriterHasDied(t *testing.T) {
+	for way, giveUp := range map[string]func(t *testing.T, w *engine.Engine){
+		"Abandon": func(t *testing.T, w *engine.Engine) { assert.NoError(t, w.Abandon(t.Context())) },
+		"Abandon in a step": func(t *testing.T, w *engine.Engine) {
+			assert.NoError(t, errors.Join(w.BeginStep(t.Context()), w.Abandon(t.Context())))
+		},
+		"Abandon after a cancellation": func(t *testing.T, w *engine.Engine) {
+			cancelled, cancel := context.WithCancel(t.Context())
+			cancel()
+			if err := w.Abandon(cancelled); err != nil {
+				assert.ErrorIs(t, err, context.Canceled)
+			}
+		},
+	} {
+		t.Run(way, func(t *testing.T) {
+			apiEachBackend(t, func(t *testing.T, l apiLink) {
+				const steps, cells = 4, 20_000
+				ctx, u := t.Context(), apiDefine[float64](t, l.io, "u", engine.Shape(cells))
+				l.runUntil(t, engine.ErrWriterDied, steps, func(w *engine.Engine) error {
+					for step := range steps {
+						assert.NoError(t, errors.Join(w.BeginStep(ctx), u.Put(w, apiRamp(step, cells)), w.EndStep(ctx)))
+					}
+					giveUp(t, w)
+					return nil
+				}, func(r *engine.Engine, step int) {
+					assert.Equal(t, apiRamp(step, cells), apiRead[float64](t, r, "u"))
+				})
+			})
+		})
+	}
+}
+
+// With AsyncWrite, the last two steps have no room in a stream's queue when the context ends.
+func TestStepsBehindAFullQueueOutliveTheContextOfClose(t *testing.T) {
+	apiEachBackend(t, func(t *testing.T, l apiLink) {
+		if !l.async {
+			t.Skip("only AsyncWrite ends steps that have no room")
+		}
+		const steps = 3
+		l = l.link(t, engine.QueueLimit(1))
+		ctx, u := t.Context(), apiDefine[float64](t, l.io, "u", engine.Shape(4))
+		closed := make(chan struct{})
+		l.run(t, steps, func(w *engine.Engine) error {
+			defer close(closed)
+			for step := range steps {
+				assert.NoError(t, errors.Join(w.BeginStep(ctx), u.Put(w, apiRamp(step, 4)), w.EndStep(ctx)))
+			}
+			brief, cancel := context.WithTimeout(ctx, 50*time.Millisecond)
+			defer cancel()
+			if err := w.Close(brief); err != nil {
+				assert.ErrorIs(t, err, context.DeadlineExceeded)
+			}
+			return nil
+		}, func(r *engine.Engine, step int) {
+			<-closed
+			assert.Equal(t, apiRamp(step, 4), apiRead[float64](t, r, "u"))
+		})
+	})
+}
+
+func TestSliceOfTheWrongLengthSpoilsItsStep(t *testing.T) {
+	apiEachBackend(t, func(t *testing.T, l apiLink) {
+		ctx, u := t.Context(), apiDefine[float64](t, l.io, "u", engine.Shape(2, 2))
+		l.run(t, 1, func(w *engine.Engine) error {
+			for _, length := range []int{0, 3, 5, 16} {
+				assert.NoError(t, w.BeginStep(ctx))
+				assert.ErrorIs(t, u.Put(w, apiRamp(0, length)), engine.ErrInvalid, length)
+				assert.ErrorContains(t, w.EndStep(ctx), "step 0 was discarded", length)
+			}
+			return errors.Join(w.BeginStep(ctx), u.Put(w, apiRamp(1, 4)), w.EndStep(ctx))
+		}, func(r *engine.Engine, _ int) {
+			assert.Equal(t, apiRamp(1, 4), apiRead[float64](t, r, "u"))
 		})
 	})
 }

@@ -40,11 +40,11 @@ func deviceFaultWriter(t *testing.T, io *engine.IO, space memspace.Space, cells 
 			err = errors.Join(err, w.BeginStep(t.Context()), first.PutBuffer(w, ramp.Slice(step, step+1)),
 				u.PutBuffer(w, ramp.Slice(step, step+5), engine.In(apiLine(0, 5))),
 				u.PutBuffer(w, ramp.Slice(step+5, step+cells), engine.In(apiLine(5, cells-5))))
-			if err != nil { // a later Put of a variable would make up for one that failed
-				err = errors.Join(err, w.AbortStep(t.Context()))
-			} else if err = w.EndStep(t.Context()); err == nil {
+			endErr := w.EndStep(t.Context())
+			if endErr == nil {
 				ended = append(ended, step)
 			}
+			err = errors.Join(err, endErr)
 		}
 		return ended, err
 	}

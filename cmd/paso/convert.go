@@ -131,6 +131,6 @@ func copyTo(ctx context.Context, to end, r *engine.Engine, task ...engine.TaskOp
 	if err = engine.Copy(ctx, w, r, task...); err == nil {
 		err = w.Close(ctx)
 	}
-	err = errors.Join(err, w.Abandon(context.WithoutCancel(ctx)))
+	err = errors.Join(err, w.Abandon(ctx))
 	return w.NumSteps(), err
 }

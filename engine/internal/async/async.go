@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/stage"
@@ -150,7 +151,7 @@ func (s *Sink) store(j *job, err error) {
 	if err == nil {
 		err = s.inner.BeginStep(ctx)
 	}
-	if _, isStream := s.inner.(backend.Counted); !isStream {
+	if _, isStream := s.inner.(backend.Queued); !isStream {
 		ctx = context.WithoutCancel(ctx) // what is left waits only for the disk, and for ranks that have ended the step too
 	}
 	for i, puts := 0, j.queue.Puts(); err == nil && i < len(puts); i++ {
@@ -186,11 +187,24 @@ func (s *Sink) Drain(ctx context.Context) error { return s.wait(ctx, 0) }
 // Sync implements backend.Sink. All ranks must have drained the sink without a failure.
 func (s *Sink) Sync(ctx context.Context) error { return s.inner.Sync(ctx) }
 
-// Close implements backend.Sink. Steps that were ended are stored first, unless
-// ctx ends while one of them waits for a reader.
+// rankGrace is how long Close still waits for rank 0 of a stream once its context has ended.
+const rankGrace = 2 * time.Second
+
+// stopWaiting lets the steps that are left go into a stream's queue, even if that is full.
+// Only rank 0 can allow that, and its context may not have ended.
+func (s *Sink) stopWaiting() {
+	if queued, ok := s.inner.(backend.Queued); ok {
+		queued.LiftQueueLimit()
+	}
+	if !s.team.Alone() {
+		time.AfterFunc(rankGrace, s.cancel)
+	}
+}
+
+// Close implements backend.Sink. Steps that were ended are stored first, even if ctx ends.
 func (s *Sink) Close(ctx context.Context, complete bool) error {
 	defer s.cancel()
-	defer context.AfterFunc(ctx, s.cancel)()
+	defer context.AfterFunc(ctx, s.stopWaiting)()
 	err := errors.Join(s.wait(context.WithoutCancel(ctx), 0), s.Err())
 	if !complete {
 		s.team.Leave(ctx, "Close", errors.New("it gave up"))

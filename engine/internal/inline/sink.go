@@ -3,6 +3,7 @@ package inline
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/paso/paso/bpformat"
@@ -17,7 +18,7 @@ const defaultQueueLimit = 8
 type sink struct {
 	meeting *meeting
 	queue   *queue
-	limit   int
+	limit   int // under the meeting's lock
 	number  int
 	data    bpstep.Memory
 	packer  *bpstep.Packer
@@ -53,6 +54,14 @@ func (s *sink) BeginStep(ctx context.Context) error {
 			s.data.Bytes, q.spare = q.spare, nil
 		}
 		return q.reader == nil || len(q.steps) < s.limit
+	})
+}
+
+// LiftQueueLimit implements backend.Queued.
+func (s *sink) LiftQueueLimit() {
+	_ = s.meeting.update(func() error { // which has no error of its own
+		s.limit = math.MaxInt
+		return nil
 	})
 }
 

@@ -181,6 +181,13 @@ func (s *sink) awaitDrained(ctx context.Context) error {
 	return s.first.AwaitDrained(ctx, s.peerTimeout)
 }
 
+// LiftQueueLimit implements backend.Queued.
+func (s *sink) LiftQueueLimit() {
+	if s.hub != nil {
+		s.hub.LiftLimit()
+	}
+}
+
 // Counters implements backend.Counted.
 func (s *sink) Counters() backend.Counters {
 	if s.hub == nil {

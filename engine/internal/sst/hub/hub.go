@@ -43,15 +43,16 @@ type Hub struct {
 	settings backend.StreamSettings
 	limit    int
 
-	mutex   sync.Mutex
-	changed chan struct{} // has a token after a change; one goroutine waits for it
-	steps   []*Step       // oldest first
-	readers []*Reader
-	formats []byte
-	freed   []Freed
-	next    int // the number of the next step
-	turn    int // under RoundRobin and OnDemand
-	ended   bool
+	mutex     sync.Mutex
+	changed   chan struct{} // has a token after a change; one goroutine waits for it
+	steps     []*Step       // oldest first
+	readers   []*Reader
+	formats   []byte
+	freed     []Freed
+	next      int // the number of the next step
+	turn      int // under RoundRobin and OnDemand
+	ended     bool
+	unlimited bool
 
 	lastReader  int
 	joined      int

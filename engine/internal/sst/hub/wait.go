@@ -26,7 +26,15 @@ func (h *Hub) AwaitReaders(ctx context.Context, count int) error {
 
 // AwaitRoom returns when the queue can take another step, or would discard it.
 func (h *Hub) AwaitRoom(ctx context.Context) error {
-	return h.await(ctx, func() bool { return h.settings.Discard || !h.full() }, h.holdUp)
+	return h.await(ctx, func() bool { return h.settings.Discard || h.unlimited || !h.full() }, h.holdUp)
+}
+
+// LiftLimit makes AwaitRoom return, now and from now on.
+func (h *Hub) LiftLimit() {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	h.unlimited = true
+	h.notify()
 }
 
 // End tells the readers that the stream is complete, once each step has been handed out.
