@@ -103,10 +103,12 @@ func openRemains(request backend.Request, out string, mistake error) (*disk.File
 
 // openRepaired opens the output with an IO of its own, whose attributes are the input's alone.
 func openRepaired(ctx context.Context, request backend.Request, path string, about backend.Dataset) (*Engine, error) {
+	if format := LatticeFormatOf(path); format != "" {
+		return nil, errs.Unsupported("%s: the name asks for %s, and a repair is BP5; name it .bp, and convert that", path, format)
+	}
 	io := DeclareIO("repair")
 	s := &io.settings
 	s.FS, s.Threads, s.ColumnMajor, s.Flatten = request.FS, request.Threads, about.ColumnMajor, about.Flatten
-	io.engine = "BP5"
 	return io.Open(ctx, path, Replace)
 }
 

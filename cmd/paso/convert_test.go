@@ -56,7 +56,7 @@ var charStatistics = regexp.MustCompile(`(?m)^( +block 0: \[0:1, 0:2\]) = [^0-9(
 
 func listOptions(in string) []string {
 	switch filepath.Base(in) {
-	case "bp5_nostats.bp": // the copy gains statistics
+	case "bp5_nostats.bp", "bp5_zfp.bp": // the copy gains statistics, or gets those of the stored values
 		return []string{"-a", "-D", "-d"}
 	case "bp5_flatten.bp": // in the flat view, stock's values for overlapping blocks change from run to run
 		return []string{"-la", "-D", "-d", "--ignore_flatten"}

@@ -51,9 +51,6 @@ func repair(cmd *cobra.Command, in, out string, partial, columnMajor bool) (engi
 	if err := checkApart(in, out); err != nil {
 		return engine.RepairReport{}, err
 	}
-	if format := engine.LatticeFormatOf(out); format != "" {
-		return engine.RepairReport{}, fmt.Errorf("%s: repair writes BP5, not %s: name it .bp, and then use paso convert", out, format)
-	}
 	var order []engine.Option
 	if columnMajor {
 		order = append(order, engine.ColumnMajor())
@@ -65,12 +62,24 @@ func repair(cmd *cobra.Command, in, out string, partial, columnMajor bool) (engi
 		options = append(options, engine.KeepPartialSteps())
 	}
 	report, err := engine.DeclareIO("repair", order...).Repair(cmd.Context(), in, out, options...)
-	if err == nil && report.Dataset.Unfinished {
+	if err == nil {
 		wipe()
-		say(cmd, "%s is unfinished: %s", in, writerFate(report.Dataset))
+		noteDeadWriter(cmd, in)
 	}
 	if errors.Is(err, engine.ErrDamaged) { // whose status would say that there is an OUT
 		err = fmt.Errorf("%s; %s was not written", err.Error(), out)
 	}
 	return report, err
+}
+
+// noteDeadWriter says if a dataset's writer is known to have died, since the repaired one looks finished.
+func noteDeadWriter(cmd *cobra.Command, path string) {
+	r, err := engine.DeclareIO("repair").Open(cmd.Context(), path, engine.ReadRandomAccess)
+	if err != nil {
+		return // the report says what is wrong with it
+	}
+	defer r.Abandon(cmd.Context())
+	if about := r.Dataset(); about.WriterDied {
+		say(cmd, "%s is unfinished: %s", path, writerFate(about))
+	}
 }

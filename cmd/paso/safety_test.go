@@ -1,8 +1,10 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -54,6 +56,72 @@ func TestAValueBeyondTheStatedRangeIsDamage(t *testing.T) {
 		}
 		resultOf(t, exitDamaged, "repair", "--partial", "run.bp")
 	}
+}
+
+func TestOutputsOfOtherFormatsAreRefused(t *testing.T) {
+	in := dataset(t, "u")
+	t.Chdir(t.TempDir())
+	for _, out := range []string{"a.h5", "a.nc", "a.zarr", "a.npy", "s3://bucket/a.bp"} {
+		assert.Equal(t, exitUnusable, paso(t.Context(), "convert", in, out).status, out)
+		assert.Equal(t, exitUnusable, paso(t.Context(), "repair", in, out).status, out)
+	}
+	assert.Equal(t, exitUnusable, paso(t.Context(), "repair", in, "a.nersc").status)
+	assert.Contains(t, paso(t.Context(), "export", in, "-o", "s3://bucket/a.npy").stderr, "URL")
+	assert.Contains(t, paso(t.Context(), "plot", in, "-o", "s3://bucket/a.png").stderr, "URL")
+	left, err := os.ReadDir(".")
+	require.NoError(t, err)
+	assert.Empty(t, left)
+}
+
+func TestAFolderOfOtherFilesLosesNone(t *testing.T) {
+	in := dataset(t, "u")
+	for _, command := range [][]string{{"convert", in}, {"repair", in}, {"export", in, "-o"}} {
+		out := filepath.Join(t.TempDir(), "results")
+		if command[0] == "export" {
+			out += ".csv"
+		}
+		require.NoError(t, os.Mkdir(out, 0o755))
+		for _, name := range []string{"data.2024", "profiling.json"} {
+			require.NoError(t, os.WriteFile(filepath.Join(out, name), []byte("mine"), 0o644))
+		}
+		before := snapshot(t, out)
+		paso(t.Context(), append(command, out)...)
+		assert.Subset(t, snapshot(t, out), before, command)
+	}
+}
+
+// rerunner is an output that has the simulation run again once the first bytes arrive.
+type rerunner struct {
+	bytes.Buffer
+	rerun func()
+}
+
+func (w *rerunner) Write(p []byte) (int, error) {
+	if w.Len() == 0 {
+		w.rerun()
+	}
+	return w.Buffer.Write(p)
+}
+
+func TestExportFailsIfTheWriterRunsAgain(t *testing.T) {
+	const size = 2 << 20 // of a step, which is then a batch of its own
+	ctx, path := t.Context(), filepath.Join(t.TempDir(), "run.bp")
+	simulate := func(cell byte) {
+		io := engine.DeclareIO("test")
+		u, err := engine.DefineVariable[byte](io, "u", engine.Shape(size))
+		require.NoError(t, err)
+		w, err := io.Open(ctx, path, engine.Append, engine.AppendAfterSteps(1))
+		require.NoError(t, err)
+		for w.CurrentStep() < 4 {
+			require.NoError(t, errors.Join(w.BeginStep(ctx), u.Put(w, bytes.Repeat([]byte{cell}, size)), w.EndStep(ctx)))
+		}
+		require.NoError(t, w.Close(ctx))
+	}
+	simulate('a')
+	stdout := rerunner{rerun: func() { simulate('b') }}
+	var stderr bytes.Buffer
+	assert.Equal(t, exitUnusable, run(ctx, []string{"export", path, "-o", "-"}, &stdout, &stderr), stderr.String())
+	assert.False(t, bytes.Contains(stdout.Bytes(), []byte("bbbbbbbb")))
 }
 
 func TestAWriteProtectedOutputStays(t *testing.T) {
