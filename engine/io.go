@@ -135,10 +135,6 @@ const (
 	ReadRandomAccess
 )
 
-// DraftSuffix, ".replacing", follows the path at which mode Replace writes its dataset
-// until Close, as does the writer of a lattice file. What is there at Open is lost.
-const DraftSuffix = backend.DraftSuffix
-
 func (m Mode) String() string {
 	if m < Write || m > ReadRandomAccess {
 		return fmt.Sprintf("Mode(%d)", uint8(m))

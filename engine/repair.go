@@ -12,6 +12,7 @@ import (
 	"github.com/paso/paso/engine/internal/bp4"
 	"github.com/paso/paso/engine/internal/bp5"
 	"github.com/paso/paso/engine/internal/disk"
+	"github.com/paso/paso/engine/internal/store"
 	"github.com/paso/paso/internal/errs"
 )
 
@@ -83,20 +84,13 @@ func (io *IO) Repair(ctx context.Context, in, out string, options ...TaskOption)
 }
 
 func openRemains(request backend.Request, out string, mistake error) (*disk.Files, error) {
-	path, err := disk.Absolute(request.Path)
+	path, err := store.Absolute(request.Path)
 	if err = cmp.Or(mistake, err); err != nil {
 		return nil, err
 	}
-	target, _ := disk.Absolute(out) // Open says what is wrong with it
-	if resolved, err := filepath.EvalSymlinks(target); err == nil {
-		target = resolved
-	}
-	for _, written := range []string{target, target + DraftSuffix} {
-		a, errA := os.Stat(path)
-		b, errB := os.Stat(written)
-		if written == path || errA == nil && errB == nil && os.SameFile(a, b) {
-			return nil, errs.Invalid("writing %s would change it: choose another name", out)
-		}
+	target, _ := store.Absolute(out) // Open says what is wrong with it
+	if path == target || CheckOutput(request.Path, out) != nil {
+		return nil, errs.Invalid("writing %s would change it: choose another name", out)
 	}
 	return disk.OpenRemains(disk.Place{FS: request.FS, Path: path, MaxOpenFiles: request.MaxOpenFiles})
 }

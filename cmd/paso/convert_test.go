@@ -101,6 +101,7 @@ func TestConvertNeverWritesToItsInput(t *testing.T) {
 	t.Chdir(filepath.Dir(in))
 	require.NoError(t, os.Mkdir("run.bp/sub", 0o755))
 	require.NoError(t, os.CopyFS("old.bp.replacing", os.DirFS(in)))
+	require.NoError(t, os.CopyFS("old.bp.replacing-0123456789ab", os.DirFS(in)))
 	if os.Symlink("run.bp", "link") != nil || os.Symlink("run.bp/sub", "sublink") != nil {
 		testenv.Missing(t, "symbolic links")
 	}
@@ -109,6 +110,7 @@ func TestConvertNeverWritesToItsInput(t *testing.T) {
 		{"run.bp", "run.bp"}, {"run.bp", in}, {"run.bp", "./run.bp/"}, {"run.bp", "link"}, {"link", "run.bp"},
 		{"run.bp", "run.bp/copy.bp"}, {"run.bp", "link/new/copy.bp"}, {"run.bp", "sublink/copy.bp"},
 		{"run.bp", "run.bp/data.0"}, {"old.bp.replacing", "old.bp"}, {"old.bp.replacing", "old.bp/"},
+		{"old.bp.replacing-0123456789ab", "old.bp"},
 	} {
 		got := paso(t.Context(), "convert", pair[0], pair[1])
 		assert.Equal(t, exitUnusable, got.status, pair)

@@ -9,6 +9,8 @@ import (
 	"os"
 	"strconv"
 	"strings"
+
+	"github.com/paso/paso/engine"
 )
 
 // An output is a file that gets its name only when it is whole.
@@ -26,7 +28,7 @@ func writeOutput(path string, inputs []end, write func(output) error) (err error
 	path = resolved(path) // before the check, which takes "link/.." for "."
 	for _, in := range inputs {
 		if in.stored() {
-			if err := checkApart(in.path, path); err != nil {
+			if err := engine.CheckOutput(in.path, path); err != nil {
 				return err
 			}
 		}

@@ -48,7 +48,7 @@ is lost or suspect, 2 OUT was not written.`,
 }
 
 func repair(cmd *cobra.Command, in, out string, partial, columnMajor bool) (engine.RepairReport, error) {
-	if err := checkApart(in, out); err != nil {
+	if err := engine.CheckOutput(in, out); err != nil {
 		return engine.RepairReport{}, err
 	}
 	var order []engine.Option

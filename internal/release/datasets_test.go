@@ -44,7 +44,9 @@ func TestKeptDatasets(t *testing.T) {
 			longer := filepath.Join(t.TempDir(), "longer.bp")
 			require.NoError(t, os.CopyFS(longer, os.DirFS(kept)))
 			steps, ranks := len(s.ranks), s.ranks[len(s.ranks)-1]
-			s.ranks, s.unfinished = append(slices.Clip(s.ranks), ranks), false
+			s.ranks = append(slices.Clip(s.ranks), ranks)
+			s.unfinished = false
+			s.abandoned = false
 			s.write(t, longer, engine.Append, steps, steps+1, nil)
 			s.check(t, longer)
 		})
@@ -84,7 +86,7 @@ func (s sample) create(t *testing.T, path string) {
 		writeText(t, path, archive.String())
 		return
 	}
-	if s.unfinished {
+	if s.unfinished && !s.abandoned {
 		// A copy that is taken before Close is what a kill would leave.
 		live := filepath.Join(t.TempDir(), "live.bp")
 		s.write(t, live, engine.Write, 0, len(s.ranks), func() error { return os.CopyFS(path, os.DirFS(live)) })
@@ -116,6 +118,9 @@ func (s sample) write(t *testing.T, path string, mode engine.Mode, first, end in
 		if err == nil && beforeClose != nil {
 			err = beforeClose()
 		}
+		if s.abandoned {
+			return errors.Join(err, w.Abandon(ctx))
+		}
 		return errors.Join(err, w.Close(ctx))
 	}))
 }
@@ -143,6 +148,9 @@ func (s sample) check(t *testing.T, path string) {
 		require.NoError(t, r.BeginStep(ctx))
 		s.content.check(t, reader{r, step, ranks})
 		require.NoError(t, r.EndStep(ctx))
+	}
+	if s.abandoned {
+		assert.ErrorIs(t, r.BeginStep(ctx), engine.ErrWriterDied)
 	}
 	if !s.unfinished {
 		assert.ErrorIs(t, r.BeginStep(ctx), engine.ErrEndOfStream)

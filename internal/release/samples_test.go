@@ -24,6 +24,8 @@ type sample struct {
 	engine        string
 	// unchecked is set if the data has no checksums, and unfinished if the writer never closed it.
 	unchecked, unfinished bool
+	// abandoned is set, with unfinished, if the writer gave up.
+	abandoned bool
 	// marks are bytes that a file must have, to show that the sample holds what it is meant to.
 	marks map[string]string
 }
@@ -75,6 +77,7 @@ var samples = []sample{
 		both: options(engine.RawField("phi", lattice.Codec[lattice.ColourVector](lattice.IEEE64).Encoding(), latticeShape...)),
 	},
 	{path: "v2/stand-ins.bp", ranks: []int{3, 3, 3, 2, 2}, content: takingTurns},
+	{path: "v2/abandoned.bp", ranks: []int{1, 1}, content: field, unfinished: true, abandoned: true, marks: map[string]string{"md.idx": "QUIT"}},
 }
 
 // integer uses every byte of its type, and the sign.

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -92,10 +93,24 @@ func (osFS) Exchange(a, b string) error {
 	return nil
 }
 
+const asideSuffix = ".swap-"
+
+// FindSetAside returns where an Exchange that was cut short has left b, or "".
+func FindSetAside(files FS, b string) string {
+	parent, base := filepath.Split(b)
+	names, _ := files.ReadDir(parent) // what cannot be listed cannot be found
+	for _, name := range names {
+		if strings.HasPrefix(name, base+asideSuffix) {
+			return parent + name
+		}
+	}
+	return ""
+}
+
 // exchangeByRenames swaps a and b through a spare name, and undoes its moves
 // if one fails.
 func exchangeByRenames(rename func(from, to string) error, a, b string) error {
-	spare := filepath.Clean(b) + ".swap-" + rand.Text()[:8]
+	spare := filepath.Clean(b) + asideSuffix + rand.Text()[:8]
 	moves := [][2]string{{b, spare}, {a, b}, {spare, a}}
 	for i, move := range moves {
 		err := rename(move[0], move[1])

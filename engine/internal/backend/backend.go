@@ -27,10 +27,6 @@ type Block = bpformat.Block
 // Variable is a variable and its blocks in one step.
 type Variable = bpformat.Variable
 
-// DraftSuffix follows the path of a dataset or file while it is written aside. It is
-// fixed, so that the next run reuses what a killed one left.
-const DraftSuffix = ".replacing"
-
 // Backend opens the two ends of one kind of dataset.
 type Backend struct {
 	Create func(context.Context, Request) (Sink, error)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/disk"
+	"github.com/paso/paso/engine/internal/store"
 	"github.com/paso/paso/internal/vfs"
 )
 
@@ -36,7 +37,7 @@ type directory struct {
 }
 
 func locate(request backend.Request) (directory, error) {
-	path, err := disk.Absolute(request.Path)
+	path, err := store.Absolute(request.Path)
 	return directory{request.FS, path}, err
 }
 

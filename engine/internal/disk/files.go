@@ -11,10 +11,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"syscall"
 
@@ -46,19 +44,6 @@ type Place struct {
 	FS           vfs.FS
 	Path         string
 	MaxOpenFiles int
-}
-
-// Absolute returns the path that a Place needs.
-func Absolute(path string) (string, error) {
-	if path = filepath.Clean(path); !strings.HasPrefix(path, "..") || runtime.GOOS == "windows" {
-		return filepath.Abs(path)
-	}
-	// Abs would climb from $PWD, which may be a link; Unix climbs from where that leads.
-	here, err := os.Getwd()
-	if err == nil {
-		here, err = filepath.EvalSymlinks(here)
-	}
-	return filepath.Join(here, path), err
 }
 
 // Files is the open files of a dataset.
@@ -110,11 +95,19 @@ func (p Place) explainNoIndex(err, plainErr error) error {
 	}
 	switch names, listErr := p.FS.ReadDir(p.Path); {
 	case listErr != nil:
-		return errs.New(errs.ErrNotFound, "no such dataset: %w", fs.ErrNotExist)
+		return p.explainAbsence()
 	case slices.Contains(names, MetadataFile):
 		return errs.Damaged("%s is missing: %w", IndexFile, fs.ErrNotExist)
 	}
 	return errs.New(errs.ErrNotFound, "the directory is not a dataset: it has no %s: %w", IndexFile, fs.ErrNotExist)
+}
+
+// explainAbsence keeps a program from taking a checkpoint that a crash has displaced for one that never was.
+func (p Place) explainAbsence() error {
+	if aside := vfs.FindSetAside(p.FS, p.Path); aside != "" {
+		return errs.Damaged("it was being replaced, and is now %s; if that writer was killed, rename it back: %w", aside, fs.ErrNotExist)
+	}
+	return errs.New(errs.ErrNotFound, "no such dataset: %w", fs.ErrNotExist)
 }
 
 // MetaName returns what to call a file of Meta.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/store"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/vfs"
 )
@@ -27,7 +28,7 @@ type follower struct {
 }
 
 func follow(ctx context.Context, request backend.Request, formats []Format) (*follower, error) {
-	path, err := Absolute(request.Path)
+	path, err := store.Absolute(request.Path)
 	if err != nil {
 		return nil, err
 	}
