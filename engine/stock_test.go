@@ -141,6 +141,26 @@ func TestEachAppendsToTheOther(t *testing.T) {
 	})
 }
 
+func TestStockReadsAndCompletesAnAbandonedDataset(t *testing.T) {
+	judged(t, 1, func(t *testing.T, judge stock.Judge, seed uint64, path string) {
+		first := history.Generate(seed, history.Options{ForStock: true})
+		io := play.NewIO(first)
+		w, err := io.Open(t.Context(), path, engine.Write)
+		require.NoError(t, err)
+		for step := range first.Steps {
+			require.NoError(t, play.WriteStep(t.Context(), io, w, first, step, 0))
+		}
+		require.NoError(t, w.Abandon(t.Context()))
+		_, err = play.Read(t.Context(), engine.DeclareIO("reader"), path, engine.Read)
+		require.ErrorIs(t, err, engine.ErrWriterDied)
+		require.NoError(t, stock.Diff(first, judge.Read(t, path)))
+
+		second := history.Generate(seed+1, history.Options{ForStock: true})
+		judge.Append(t, path, second)
+		pasoReads(t, path, first.Then(stock.Stored(second)))
+	})
+}
+
 func TestAppendAfterStepsKeepsWhatStockKeeps(t *testing.T) {
 	judge := stock.New(t)
 	old := history.Generate(300, history.Options{Steps: 4, Variables: 20, ForStock: true})
