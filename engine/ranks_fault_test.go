@@ -100,6 +100,10 @@ func (d crewDisk) Open(name string, flag int) (vfs.File, error) {
 	return crewFile{f, name, d.hook}, nil
 }
 
+func (d crewDisk) Create(name string, _ ...string) (vfs.File, error) {
+	return d.Open(name, os.O_RDWR|os.O_CREATE|os.O_EXCL)
+}
+
 type crewFile struct {
 	vfs.File
 	name string

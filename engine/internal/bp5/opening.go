@@ -239,15 +239,19 @@ func (o *opening) startIndex(oldIndex []byte, writers []bpformat.Contribution) e
 	return err
 }
 
+// restoreIndex cuts before it writes, as that works on a full disk too.
 func (o *opening) restoreIndex(oldIndex []byte) error {
+	if err := shorten(o.index, len(oldIndex)); err != nil {
+		return err
+	}
 	now, err := readAll(o.index)
 	if err != nil || slices.Equal(now, oldIndex) {
 		return err
 	}
 	if _, err := o.index.WriteAt(oldIndex, 0); err != nil {
-		return fmt.Errorf("putting %s back, without which `paso repair` is needed to read the old steps: %w", indexFile, err)
+		return fmt.Errorf("putting %s back (if old steps are missing, `paso repair` finds them): %w", indexFile, err)
 	}
-	return shorten(o.index, len(oldIndex))
+	return nil
 }
 
 // dropData removes the data of dropped steps, and gives the new data files their names.
