@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -28,6 +29,8 @@ const (
 type life struct {
 	random *rand.Rand
 	path   string
+	// operators are those that a run may choose.
+	operators []string
 	// supply has the steps that runs draw on, of which used are taken.
 	supply history.History
 	used   int
@@ -39,13 +42,18 @@ type life struct {
 	ending ending
 }
 
-func newLife(t *testing.T, number uint64) *life {
+func newLife(t *testing.T, number uint64, operators ...string) *life {
 	random := rand.New(rand.NewPCG(campaign.Seed(), number))
 	options := history.Options{
 		Ranks: mostRanks, Steps: runsInALife * mostStepsInARun, Variables: 12, Cells: 40,
 		ColumnMajor: number%2 == 1, ForStock: true, Sparse: true,
 	}
-	return &life{random: random, path: filepath.Join(t.TempDir(), "run.bp"), supply: history.Generate(random.Uint64(), options)}
+	return &life{
+		random:    random,
+		path:      filepath.Join(t.TempDir(), "run.bp"),
+		operators: append([]string{"", ""}, operators...),
+		supply:    history.Generate(random.Uint64(), options),
+	}
 }
 
 func (l *life) drawSettings() runSettings {
@@ -57,8 +65,8 @@ func (l *life) drawSettings() runSettings {
 		Async:      random.IntN(2) == 0,
 		Statistics: random.IntN(3) > 0,
 		Checksums:  random.IntN(3) > 0,
-		Operator:   pick(random, "", "", "none", "bzip2"), // which every ADIOS2 has
-		Ending:     pick(random, closes, closes, closes, abandons, abandonsInStep, closesInStep, closesCancelled, retypes),
+		Operator:   pick(random, l.operators...),
+		Ending:     pick(random, closes, closes, closes, abandons, abandonsInStep, closesInStep, closesCancelled, endsCancelled, retypes),
 	}
 	s.Files = random.IntN(s.Ranks)
 	if steps == 0 {
@@ -73,7 +81,7 @@ func (l *life) drawSettings() runSettings {
 }
 
 func (l *life) drawRun() run {
-	r := run{runSettings: l.drawSettings()}
+	r := run{runSettings: l.drawSettings(), endedAnyway: new(atomic.Bool)}
 	supply := share(l.supply, r.Ranks)
 	// decoy returns a step that must never be stored. It has no attributes, which would outlast it.
 	decoy := func() history.History {
@@ -114,6 +122,9 @@ func (l *life) drawRun() run {
 func (l *life) record(r run) {
 	if r.Mode == engine.Replace && !r.succeeds() {
 		return
+	}
+	if r.endedAnyway.Load() {
+		r.h = r.h.Then(r.unfinished)
 	}
 	l.ending = r.Ending
 	l.want = l.want.First(r.Keep).Then(r.h)
@@ -240,7 +251,7 @@ func (l *life) live(t *testing.T) {
 
 func TestATroubledLifeLeavesWhatTheModelSays(t *testing.T) {
 	for number := range campaign.Size[uint64](40, 2000) {
-		t.Run(fmt.Sprint("life ", number), func(t *testing.T) { newLife(t, number).live(t) })
+		t.Run(fmt.Sprint("life ", number), func(t *testing.T) { newLife(t, number, "zstd", "lz4", "bzip2").live(t) })
 	}
 }
 
@@ -248,7 +259,7 @@ func TestStockReadsWhatATroubledLifeLeaves(t *testing.T) {
 	judge := stock.New(t)
 	for number := range campaign.Size[uint64](12, 300) {
 		t.Run(fmt.Sprint("life ", number), func(t *testing.T) {
-			l := newLife(t, 1<<32+number)
+			l := newLife(t, 1<<32+number, "none", "bzip2") // which every build of ADIOS2 has
 			l.live(t)
 			require.NoError(t, stock.Diff(l.want, l.withoutUnstoredStatistics(judge.Read(t, l.path))))
 			require.NoError(t, stock.DiffRandomAccess(l.want, l.withoutUnstoredStatistics(judge.ReadRandomAccess(t, l.path))))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"sync/atomic"
 
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/internal/history"
@@ -23,6 +24,7 @@ const (
 	abandonsInStep  ending = "Abandon in a step"
 	closesInStep    ending = "Close in a step"
 	closesCancelled ending = "Close after cancel"
+	endsCancelled   ending = "EndStep after cancel, and Abandon"
 	retypes         ending = "attribute of another type, and Abandon"
 )
 
@@ -44,6 +46,8 @@ type run struct {
 	falseStarts [][]falseStart
 	// unfinished is the step in which it stops, if it does.
 	unfinished history.History
+	// endedAnyway is set if a rank's EndStep of that step succeeds, though its context has ended.
+	endedAnyway *atomic.Bool
 	// attribute is the one that it retypes, if it does.
 	attribute variable.Attribute
 }
@@ -155,6 +159,16 @@ func (p program) end(ctx context.Context, cancel context.CancelFunc, r run) erro
 		if err := p.open(ctx, r.unfinished); err != nil {
 			return err
 		}
+	case endsCancelled:
+		if err := p.open(ctx, r.unfinished); err != nil {
+			return err
+		}
+		cancel()
+		if p.w.EndStep(ctx) == nil {
+			r.endedAnyway.Store(true)
+		}
+		_ = p.w.Abandon(ctx) // whatever it says, the ended steps must be there
+		return nil
 	case retypes:
 		if err := p.retype(ctx, r); err != nil {
 			return err
