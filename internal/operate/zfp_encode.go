@@ -70,7 +70,7 @@ func (e zfpEncoder) Encode(out *Output, block Bytes, a Array, threads int) error
 		return errRaw // a single element, or a rate that leaves no bit for a block
 	}
 	job := zfpJob{zfpCuts: cutZFP(codec, a.Size()), out: out, element: a.Type}
-	if e.mode.Limit == zfp.Accuracy && (a.Type == Float32 || a.Type == Float64) {
+	if e.mode.Limit != zfp.Rate && (a.Type == Float32 || a.Type == Float64) {
 		job.intervals = make([]interval, job.segments())
 	}
 	switch err := job.encode(block, max(threads, 1)); {
@@ -86,7 +86,7 @@ func (e zfpEncoder) Encode(out *Output, block Bytes, a Array, threads int) error
 		out.Append(job.index(starts))
 	}
 	out.loss = zfpSetting(e.mode)
-	out.noExtreme = withoutExtremes(job.intervals, e.mode.Value)
+	out.noExtreme = withoutExtremes(job.intervals, e.mode)
 	return nil
 }
 
