@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"time"
 
 	"github.com/paso/paso/engine/internal/config"
 	"github.com/paso/paso/engine/internal/team"
@@ -16,6 +17,11 @@ import (
 
 func (w *writer) close(ctx context.Context) error {
 	w.io.warnOfConfig(w.team.Rank(), (*config.File).Undefined)
+	if w.publishesAtClose && !w.request.Replace && !w.open {
+		var stop func()
+		ctx, stop = outlasting(ctx, closeGrace)
+		defer stop()
+	}
 	lateAttribute, err := w.finish(ctx)
 	if w.request.Replace {
 		err = w.checkReplacement(ctx, err)
@@ -26,6 +32,19 @@ func (w *writer) close(ctx context.Context) error {
 	}
 	// Only a step can carry an attribute, and a published step is never rewritten.
 	return ofAttribute(lateAttribute, errs.Invalid("not stored, because no step ended after it was defined; all steps are stored, and the dataset is closed"))
+}
+
+// closeGrace is how long ranks whose context has ended still wait for each other, where an ended step depends on it.
+const closeGrace = 2 * time.Second
+
+// outlasting returns a context that ends some time after ctx does.
+func outlasting(ctx context.Context, by time.Duration) (later context.Context, stop func()) {
+	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	forget := context.AfterFunc(ctx, func() { time.AfterFunc(by, cancel) })
+	return later, func() {
+		forget()
+		cancel()
+	}
 }
 
 // checkReplacement returns why the old dataset must stay, or nil.

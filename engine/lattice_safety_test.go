@@ -183,6 +183,14 @@ func latDDalphaAMG(t *testing.T, sites []lattice.Gauge, factor float64) string {
 
 func TestDDalphaAMGFilesAreNeverScrambled(t *testing.T) {
 	smooth, hot := latGaugedField(1), latGaugedField(2*math.Pi)
+	// Either order of links that are so near 1 has the stated plaquette, within 1e-6.
+	cold := make([]lattice.Gauge, len(hot))
+	for n := range cold {
+		for mu := range 4 {
+			angle := 1e-4 * cmplx.Phase(smooth[n][mu][0][0])
+			cold[n][mu] = lattice.Link{{0: cmplx.Rect(1, angle)}, {1: cmplx.Rect(1, -angle)}, {2: 1}}
+		}
+	}
 	for _, check := range []engine.Check{engine.CheckAll, engine.CheckSums, engine.CheckNothing} {
 		readsRight := func(path string, want []lattice.Gauge) {
 			t.Helper()
@@ -201,6 +209,7 @@ func TestDDalphaAMGFilesAreNeverScrambled(t *testing.T) {
 		}
 		readsRight(latDDalphaAMG(t, smooth, 1), smooth)
 		readsRight(latDDalphaAMG(t, hot, 1), hot)
+		readsRight(latDDalphaAMG(t, cold, 1), cold)
 		if check == engine.CheckAll {
 			apiRefused(t, latTryOpen(t, latDDalphaAMG(t, smooth, 0)), engine.ErrDamaged, "plaquette")
 			continue

@@ -25,6 +25,8 @@ type writer struct {
 	request backend.Request
 	// onlyPlain is set if the sink takes no compressed blocks.
 	onlyPlain bool
+	// publishesAtClose is set if the sink loses an ended step unless Close succeeds.
+	publishesAtClose bool
 
 	open     bool // a step is
 	explicit bool // BeginStep or EndStep has been called
@@ -90,6 +92,7 @@ func (w *writer) createSink(ctx context.Context, request backend.Request) (err e
 	if !request.Async {
 		w.sink, err = create(ctx, request)
 		_, w.onlyPlain = w.sink.(backend.PlainSink)
+		_, w.publishesAtClose = w.sink.(backend.LateSink)
 		return err
 	}
 	// Rounds in the background must not mix with those of the caller's calls.
@@ -101,6 +104,7 @@ func (w *writer) createSink(ctx context.Context, request backend.Request) (err e
 		return errors.Join(err, request.Team.Close())
 	}
 	_, w.onlyPlain = inner.(backend.PlainSink)
+	_, w.publishesAtClose = inner.(backend.LateSink)
 	w.async = async.New(ctx, inner, request)
 	w.sink = w.async
 	return nil

@@ -70,6 +70,8 @@ var samples = []sample{
 	{path: "v1/gauge.nersc", ranks: []int{1}, content: gauge, writing: options(engine.LatticeRows(2))},
 	{path: "v1/gauge.ildg", ranks: []int{2}, content: gauge, writing: options(engine.LatticePrecision(32))},
 	{path: "v1/gauge.milc", ranks: []int{1}, content: gauge, writing: options(engine.LatticePrecision(32))},
+	{path: "v2/attributes.nersc", ranks: []int{1}, content: all(gauge, attributes("beta", ramp), attributes("phase", twisted))},
+	{path: "v2/attributes.ildg", ranks: []int{2}, content: all(gauge, attributes("beta", ramp), attributes("seed", integer[uint64]))},
 	{path: "v1/gauge.openqcd", ranks: []int{1}, content: gauge, unchecked: true},
 	{path: "v1/fields.scidac", ranks: []int{1}, writing: options(engine.LatticePrecision(32)), content: all(gauge, array("psi", latticeShape, spinor))},
 	{

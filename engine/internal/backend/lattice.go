@@ -52,3 +52,8 @@ func CheckedAtOpen(step Step) bool {
 	_, ok := step.(interface{ CheckedAtOpen() })
 	return ok
 }
+
+// LateSink is a Sink whose ended step is kept only by a complete Close, in any mode.
+type LateSink interface {
+	PublishesAtClose()
+}

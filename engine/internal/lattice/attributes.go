@@ -101,7 +101,7 @@ func isRestated(f *latfile.File, a variable.Attribute) bool {
 	}
 	if strings.HasSuffix(a.Name, backend.TypeAttribute) {
 		i := fieldBefore(backend.TypeAttribute)
-		return i < 0 || f.Fields[i].Kind != ""
+		return i < 0 || f.Fields[i].Kind != "" || f.Format == latfile.Raw // whose reader is told the type
 	}
 	i := max(fieldBefore(plaquetteAttribute), fieldBefore(linkTraceAttribute))
 	return i >= 0 && f.Fields[i].IsGauge() && a.Type == variable.Float64 && !a.IsArray

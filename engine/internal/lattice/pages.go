@@ -79,20 +79,24 @@ func (w *pageWriter) exchange(ctx context.Context, failure error, hasMore bool) 
 		return hasMore, failure
 	}
 	defer clear(w.waiting)
+	if err := w.ranks.Agree(ctx, ioCall, failure); err != nil {
+		return false, err
+	}
+	// From here on a rank that left would leave others waiting for its parts. One that left the round above fails the next.
+	lasting := context.WithoutCancel(ctx)
 	var offered wire.Writer
 	offered.Bool(hasMore)
 	for owner, parts := range w.waiting {
 		offered.Int(owner)
 		offered.Int(len(parts))
 	}
-	reply, err := w.ranks.Deal(ctx, team.Report{Call: ioCall, Data: offered, Err: failure}, announceSenders)
+	reply, err := w.ranks.Deal(lasting, team.Report{Call: ioCall, Data: offered}, announceSenders)
 	if err != nil {
 		return false, err
 	}
 	announced := wire.NewReader(reply)
 	anyHasMore = announced.Bool()
-	// Every rank is here now, and one that left because its context has ended would leave others waiting.
-	messages, err := w.trade(context.WithoutCancel(ctx), announced)
+	messages, err := w.trade(lasting, announced)
 	if err == nil {
 		err = w.writeParts(messages)
 	}

@@ -17,6 +17,8 @@ const (
 	clearLead = 0.2
 	// nearStated is how far a sampled plaquette may be from the stated one: about five standard errors.
 	nearStated = 0.1
+	// roundingError is by how much two sums of the same plaquettes may differ.
+	roundingError = 1e-13
 )
 
 // settleLinkOrder makes s.file, which was parsed as openQCD's, what it is. It does so whatever
@@ -43,14 +45,21 @@ func (s *source) settleLinkOrder(ctx context.Context, namedOpenQCD bool) error {
 		s.file = candidates[best]
 		return nil
 	}
-	for _, candidate := range candidates {
-		plaquette, _, err := newPayload(s.access, candidate.Format, &candidate.Fields[0]).means(ctx, &s.request)
-		if err != nil || latfile.Agrees(stated, plaquette) {
-			s.file = candidate
+	misses := [2]float64{math.Inf(1), math.Inf(1)}
+	// In a field of nearly equal links, both orders may agree with the header, and the closer one is right.
+	for i := 0; i < len(candidates) && misses[0] > roundingError; i++ {
+		plaquette, _, err := newPayload(s.access, candidates[i].Format, &candidates[i].Fields[0]).means(ctx, &s.request)
+		if err != nil {
 			return err
+		}
+		if latfile.Agrees(stated, plaquette) {
+			misses[i] = math.Abs(plaquette - statedValue)
 		}
 	}
 	switch {
+	case misses[1] < misses[0]:
+		s.file = candidates[1]
+	case misses[0] < math.Inf(1):
 	case isClear:
 		s.file = candidates[best]
 	case !namedOpenQCD && s.request.Lattice.Check != backend.CheckAll: // which goes on to call it damaged

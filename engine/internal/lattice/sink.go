@@ -81,7 +81,8 @@ func (s *sink) BeginStep(context.Context) error {
 	return nil
 }
 
-func (*sink) OnlyPlain() {}
+func (*sink) OnlyPlain()        {}
+func (*sink) PublishesAtClose() {}
 
 func (*sink) Screen(put *backend.Put) error {
 	if put.Info.Kind != variable.GlobalArray {
