@@ -45,7 +45,7 @@ func TestReplacedOutputKeepsItsPermissions(t *testing.T) {
 		require.NoError(t, os.Chmod(path, mode))
 	}
 	require.NoError(t, os.Remove("out.bp/mmd.0"))
-	modes["out.bp/mmd.0"] = modes["out.bp/md.idx"]
+	modes["out.bp/mmd.0"] = modes["out.bp/md.idx"] & modes["out.bp/data.0"]
 	runAll()
 	for path, mode := range modes {
 		info, err := os.Stat(path)
