@@ -64,6 +64,9 @@ func (osFS) Watch(name string) Watcher    { return &watcher{name: anchor(name)} 
 
 // Revalidate reads the start of a directory, at which NFS and FUSE compare it with what they have cached.
 func (osFS) Revalidate(name string) {
+	if knownToBeLocal(name) {
+		return
+	}
 	if dir, err := openDir(name); err == nil {
 		_, _ = dir.Readdirnames(1) // whoever uses the directory meets the same error
 		_ = dir.Close()

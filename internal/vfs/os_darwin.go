@@ -4,6 +4,8 @@ import "golang.org/x/sys/unix"
 
 func exchange(a, b string) error { return unix.RenamexNp(a, b, unix.RENAME_SWAP) }
 
+func knownToBeLocal(string) bool { return false }
+
 func (*osFile) Reserve(offset, length int64) {}
 
 // A flock belongs to one open, not to the process.

@@ -36,15 +36,28 @@ func lockRange(kind int16) *unix.Flock_t {
 	return &unix.Flock_t{Type: kind, Start: lockOffset, Len: 1}
 }
 
+func isLocalSystem(system *unix.Statfs_t) bool {
+	switch uint32(system.Type) {
+	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC,
+		unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC:
+		return true
+	}
+	return false
+}
+
+// knownToBeLocal reports whether a path is on a file system that no other node can change.
+func knownToBeLocal(path string) bool {
+	var system unix.Statfs_t
+	return unix.Statfs(path, &system) == nil && isLocalSystem(&system)
+}
+
 // locksAreGlobal reports whether a lock taken on any node shows on this one.
 func locksAreGlobal(fd uintptr) bool {
 	var system unix.Statfs_t
 	if unix.Fstatfs(int(fd), &system) != nil {
 		return false
 	}
-	switch uint32(system.Type) {
-	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC,
-		unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC:
+	if isLocalSystem(&system) {
 		return true
 	}
 	var file unix.Stat_t

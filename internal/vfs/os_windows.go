@@ -87,6 +87,8 @@ func syncDir(name string) error {
 
 func exchange(a, b string) error { return errors.ErrUnsupported }
 
+func knownToBeLocal(string) bool { return false }
+
 func (*osFile) Reserve(offset, length int64) {}
 
 // Windows can test a lock only by taking it, so there are two. Writers compete
