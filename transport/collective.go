@@ -3,11 +3,11 @@ package transport
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"slices"
 
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/raw"
+	"github.com/paso/paso/internal/wire"
 	"github.com/paso/paso/memspace"
 	"github.com/paso/paso/transport/internal/envelope"
 )
@@ -38,6 +38,24 @@ func Gather(ctx context.Context, comm Comm, root int, data []byte) ([][]byte, er
 	return parts, c.err
 }
 
+// AllGather returns, on every rank, the values of each rank. The lengths may differ.
+func AllGather[T memspace.Number](ctx context.Context, comm Comm, values []T) ([][]T, error) {
+	c := begin(ctx, comm, allGatherCall, 0)
+	bundle := c.broadcast(c.collect(bundleOf(raw.Bytes(values))))
+	all := make([][]T, c.size)
+	for rank, part := range c.unbundle(bundle, c.size) {
+		if len(part)%raw.Size[T]() != 0 {
+			c.fail(errs.Invalid("AllGather got %d bytes from rank %d, which are not whole values of type %T", len(part), rank, *new(T)))
+		}
+		all[rank] = make([]T, len(part)/raw.Size[T]())
+		copy(raw.Bytes(all[rank]), part)
+	}
+	if c.err != nil {
+		return nil, c.err
+	}
+	return all, nil
+}
+
 // Scatter returns root's parts[i] on rank i. The lengths may differ, and the
 // parts of the other ranks are ignored.
 func Scatter(ctx context.Context, comm Comm, root int, parts [][]byte) ([]byte, error) {
@@ -47,7 +65,7 @@ func Scatter(ctx context.Context, comm Comm, root int, parts [][]byte) ([]byte, 
 	c := begin(ctx, comm, scatterCall, root)
 	switch {
 	case !c.isRoot():
-		parts = c.unbundle(c.receive(c.parent(), nil))
+		parts = c.unbundle(c.receive(c.parent(), nil), c.span)
 	case len(parts) != c.size:
 		c.fail(errs.Invalid("Scatter was given %d parts for %d ranks", len(parts), c.size))
 	default:
@@ -92,25 +110,60 @@ const (
 // run with that many ranks. After an error the values are unchanged.
 func AllReduce[T memspace.Real](ctx context.Context, comm Comm, op Op, values []T) error {
 	c := begin(ctx, comm, reduceCall, 0)
-	if op < Sum || op > Max {
-		c.fail(errs.Invalid("AllReduce has no operation %d", op))
+	total := reduce(&c, op, values, func([]T) {})
+	result := c.broadcast(raw.Bytes(total))
+	if c.err == nil {
+		copy(raw.Bytes(values), result)
 	}
-	total, theirs := slices.Clone(values), make([]T, len(values))
+	return c.err
+}
+
+// ExclusiveScan replaces each of the values by its sum, minimum or maximum over the
+// ranks below the caller's. Rank 0 has none below it, and gets zeros. So a Sum of
+// each rank's count gives where its part of a global array starts.
+//
+// The ranks must give equally many values. After an error the values are unchanged.
+func ExclusiveScan[T memspace.Real](ctx context.Context, comm Comm, op Op, values []T) error {
+	c := begin(ctx, comm, scanCall, 0)
+	var beforeChild [][]T // the result of the ranks from this one up to each child
+	reduce(&c, op, values, func(total []T) { beforeChild = append(beforeChild, slices.Clone(total)) })
+	below := make([]T, len(values))
+	if !c.isRoot() {
+		c.receive(c.parent(), raw.Bytes(below)[:0])
+	}
+	for i, result := range slices.Backward(beforeChild) {
+		if !c.isRoot() {
+			combine(op, result, below)
+		}
+		c.send(c.child(1<<i), raw.Bytes(result))
+	}
+	if c.err == nil {
+		copy(values, below)
+	}
+	return c.err
+}
+
+// reduce combines the values of this rank's subtree, passes the result up and returns it.
+// It calls beforeChild with the result so far before it takes in each child's.
+func reduce[T memspace.Real](c *collective, op Op, values []T, beforeChild func(total []T)) []T {
+	if op < Sum || op > Max {
+		c.fail(errs.Invalid("operation %d is not Sum, Min or Max", op))
+	}
+	total := slices.Clone(values)
+	theirs := make([]T, len(values))
 	room := raw.Bytes(theirs)
 	for step := 1; step < c.span; step *= 2 {
+		beforeChild(total)
 		// A payload of the right length lands in theirs.
 		if got := c.receive(c.child(step), room[:0]); len(got) != len(room) {
-			c.fail(errs.Invalid("AllReduce has %d bytes on rank %d and %d on rank %d", len(room), c.place, len(got), c.child(step)))
+			c.fail(errs.Invalid("the values have %d bytes on rank %d but %d on rank %d", len(room), c.place, len(got), c.child(step)))
 		}
 		combine(op, total, theirs)
 	}
 	if !c.isRoot() {
 		c.send(c.parent(), raw.Bytes(total))
 	}
-	if result := c.broadcast(raw.Bytes(total)); c.err == nil {
-		copy(raw.Bytes(values), result)
-	}
-	return c.err
+	return total
 }
 
 func combine[T memspace.Real](op Op, total, more []T) {
@@ -154,46 +207,36 @@ func (c *collective) gather(data []byte) [][]byte {
 	if !c.isRoot() {
 		return nil
 	}
-	parts := c.unbundle(bundle)
+	parts := c.unbundle(bundle, c.size)
 	if c.err != nil {
 		return nil
 	}
 	return slices.Concat(parts[c.size-c.root:], parts[:c.size-c.root])
 }
 
-// A bundle has the parts of a subtree in the order of their places. Each is a
-// length of 8 bytes, the part, and padding that keeps the next one aligned.
+// A bundle has the parts of a subtree in the order of their places.
 func bundleOf(parts ...[]byte) []byte {
 	size := 0
 	for _, part := range parts {
-		size += bundled(len(part))
+		size += headerBytes + len(part)
 	}
-	bundle := make([]byte, size)
-	rest := bundle
+	bundle := make(wire.Writer, 0, size)
 	for _, part := range parts {
-		binary.LittleEndian.PutUint64(rest, uint64(len(part)))
-		copy(rest[8:], part)
-		rest = rest[bundled(len(part)):]
+		bundle.Bytes(part)
 	}
 	return bundle
 }
 
-func bundled(length int) int { return 8 + (length+7)&^7 }
-
-func (c *collective) unbundle(bundle []byte) [][]byte {
+func (c *collective) unbundle(bundle []byte, count int) [][]byte {
 	if c.err != nil {
 		return nil
 	}
-	parts := make([][]byte, 0, c.span)
-	for len(bundle) >= 8 {
-		n := binary.LittleEndian.Uint64(bundle)
-		if n > uint64(len(bundle)-8)&^7 {
-			break
-		}
-		parts = append(parts, bundle[8:8+n:8+n])
-		bundle = bundle[bundled(int(n)):]
+	r := wire.NewReader(bundle)
+	parts := make([][]byte, count)
+	for i := range parts {
+		parts[i] = r.Bytes()
 	}
-	if len(parts) != c.span || len(bundle) != 0 {
+	if r.Err() != nil || r.More() {
 		c.fail(errs.Invalid("the ranks disagree about the root of a collective call"))
 	}
 	return parts

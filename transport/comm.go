@@ -5,9 +5,9 @@
 //
 // # Collective calls
 //
-// [Broadcast], [Gather], [Scatter], [Barrier], [AllReduce] and Comm.Split are
-// collective: all ranks of the Comm make them, in the same order, and one
-// goroutine of each rank at a time. They keep none of their arguments, and what
+// [Broadcast], [Gather], [AllGather], [Scatter], [Barrier], [AllReduce], [ExclusiveScan]
+// and Comm.Split are collective: all ranks of the Comm make them, in the same order, and
+// one goroutine of each rank at a time. They keep none of their arguments, and what
 // they return is the caller's own memory.
 //
 // When a rank is gone or gives a bad argument, the ranks whose result depends on

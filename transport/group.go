@@ -79,8 +79,8 @@ func (m *member) check(rank, tag int) error {
 
 func (m *member) Split(ctx context.Context, colour, key int) (Comm, error) {
 	call := begin(ctx, m, splitCall, 0)
-	if wishes := call.gather(envelope.Wish(colour, key)); wishes != nil {
-		m.group.offspring = m.group.divide(wishes)
+	if messages := call.gather(envelope.SplitMessage(colour, key)); messages != nil {
+		m.group.offspring = m.group.divide(messages)
 	}
 	call.broadcast(nil)
 	if call.err != nil || colour < 0 {
@@ -91,9 +91,9 @@ func (m *member) Split(ctx context.Context, colour, key int) (Comm, error) {
 
 // divide makes the groups that the ranks' colours and keys ask for, and returns
 // each rank's place.
-func (g *group) divide(wishes [][]byte) []*member {
-	places := make([]*member, len(wishes))
-	for _, ranks := range envelope.Divide(wishes) {
+func (g *group) divide(messages [][]byte) []*member {
+	places := make([]*member, len(messages))
+	for _, ranks := range envelope.Divide(messages) {
 		processes := make([]*process, len(ranks))
 		for i, rank := range ranks {
 			processes[i] = g.members[rank].process

@@ -2,7 +2,6 @@ package transport
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math/bits"
@@ -10,16 +9,17 @@ import (
 	"sync"
 
 	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/wire"
 	"github.com/paso/paso/transport/internal/envelope"
 )
 
-// What crosses an edge of the tree starts with a frame:
+// What crosses an edge of the tree starts with a frame, in package wire's encoding:
 //
-//	byte 0      the kind of call, or failedCall if the payload is an error's text
-//	bytes 1-7   the length of the payload, little-endian
-//	bytes 8-    the payload if it fits; otherwise that is the next message
+//	Int     the kind of call, or failedCall if the payload is an error's text
+//	Int     the length of a payload that is too long for the frame and is the next message, or 0
+//	Bytes   the payload, if it fits
 const (
-	headerBytes   = 8
+	headerBytes   = 8 // room for all that comes before a payload that fits
 	frameBytes    = 8 << 10
 	collectiveTag = envelope.LastTag
 )
@@ -36,6 +36,8 @@ const (
 	barrierCall
 	reduceCall
 	splitCall
+	allGatherCall
+	scanCall
 )
 
 // collective is one rank's part in one collective call, on a binomial tree.
@@ -96,18 +98,20 @@ func (c *collective) send(to int, payload []byte) {
 		kind, payload = failedCall, []byte(c.blame())
 	}
 	frame := frames.Get().(*[frameBytes]byte)
-	binary.LittleEndian.PutUint64(frame[:], uint64(len(payload))<<8|uint64(kind))
-	n := headerBytes
-	fits := len(payload) <= frameBytes-headerBytes
-	if fits {
-		n += copy(frame[n:], payload)
+	inFrame, after := payload, []byte(nil)
+	if len(payload) > frameBytes-headerBytes {
+		inFrame, after = nil, payload
 	}
-	if !c.deliver(to, frame[:n]) {
+	message := wire.Writer(frame[:0])
+	message.Int(int(kind))
+	message.Int(len(after))
+	message.Bytes(inFrame)
+	if !c.deliver(to, message) {
 		return // MPI may still hold the frame
 	}
 	frames.Put(frame)
-	if !fits {
-		c.deliver(to, payload)
+	if after != nil {
+		c.deliver(to, after)
 	}
 }
 
@@ -138,19 +142,20 @@ func (c *collective) receive(from int, dst []byte) []byte {
 		return dst // MPI may still hold the frame
 	}
 	defer frames.Put(frame)
-	if n < headerBytes {
+	message := wire.NewReader(frame[:n])
+	kind := callKind(message.Int())
+	following := message.Int()
+	start := len(dst)
+	dst = append(dst, message.Bytes()...)
+	if message.Err() != nil || message.More() || following < 0 {
 		c.fail(errs.Invalid("rank %d sent a message with a tag above MaxTag", from))
 		return dst
 	}
-	header := binary.LittleEndian.Uint64(frame[:])
-	start, length := len(dst), int(header>>8)
-	if length <= frameBytes-headerBytes {
-		dst = append(dst, frame[headerBytes:n]...)
-	} else {
-		dst = slices.Grow(dst, length)[:start+length]
+	if following > 0 {
+		dst = slices.Grow(dst, following)[:start+following]
 		c.wait(c.comm.Receive(from, collectiveTag, dst[start:]))
 	}
-	if kind := callKind(header); kind == failedCall {
+	if kind == failedCall {
 		c.fail(peerError(dst[start:]))
 	} else if kind != c.kind {
 		c.fail(errs.Invalid("rank %d is in another collective call", from))

@@ -98,6 +98,57 @@ func reduce(r rank) {
 	r.same(theirs, raw.Bytes(sums))
 }
 
+func allGather(r rank) {
+	for round := range 3 {
+		// Some ranks have nothing, and some more than a frame holds.
+		part := func(rank int) []byte { return pattern(rank, []int{0, 5, 8185}[(round+rank)%3]) }
+		mine := part(r.Rank())
+		parts, err := transport.AllGather(r.ctx, r, mine)
+		r.NoError(err)
+		clear(mine)
+		r.Len(parts, r.Size())
+		for rank, got := range parts {
+			r.same(part(rank), got)
+		}
+	}
+	numbers, err := transport.AllGather(r.ctx, r, []float64{float64(r.Rank()), 0.5})
+	r.NoError(err)
+	for rank, got := range numbers {
+		r.Equal([]float64{float64(rank), 0.5}, got)
+	}
+}
+
+func exclusiveScan(r rank) {
+	// They rise and fall with the rank, and are more than a frame holds.
+	valuesOf := func(rank int) []int64 {
+		values := make([]int64, 1100)
+		for i := range values {
+			values[i] = int64((rank+1)*(i+3)%17 - i%20)
+		}
+		return values
+	}
+	for op, combine := range []func(a, b int64) int64{
+		transport.Sum: func(a, b int64) int64 { return a + b },
+		transport.Min: func(a, b int64) int64 { return min(a, b) },
+		transport.Max: func(a, b int64) int64 { return max(a, b) },
+	} {
+		want := valuesOf(0)
+		if r.Rank() == 0 {
+			clear(want)
+		}
+		for below := 1; below < r.Rank(); below++ {
+			for i, value := range valuesOf(below) {
+				want[i] = combine(want[i], value)
+			}
+		}
+		got := valuesOf(r.Rank())
+		r.NoError(transport.ExclusiveScan(r.ctx, r, transport.Op(op), got))
+		r.same(raw.Bytes(want), raw.Bytes(got))
+	}
+	r.NoError(transport.ExclusiveScan[int](r.ctx, r, transport.Sum, nil))
+	r.ErrorContains(transport.ExclusiveScan[int](r.ctx, r, -1, nil), "is not Sum, Min or Max")
+}
+
 // badCollective has one rank at fault: all must learn of it, and stay in step.
 func badCollective(r rank) {
 	_, err := transport.Broadcast(r.ctx, r, r.Size(), nil)
@@ -114,6 +165,15 @@ func badCollective(r rank) {
 		}
 		r.ErrorContains(transport.AllReduce(r.ctx, r, transport.Sum, values), fmt.Sprintf("on rank %d", last))
 		r.Contains([]int{7, 0}, values[0])
+		r.ErrorContains(transport.ExclusiveScan(r.ctx, r, transport.Sum, values), fmt.Sprintf("on rank %d", last))
+		r.Contains([]int{7, 0}, values[0])
+
+		if r.Rank() == last {
+			err = transport.Barrier(r.ctx, r)
+		} else {
+			_, err = transport.AllGather(r.ctx, r, values)
+		}
+		r.ErrorContains(err, fmt.Sprintf("rank %d is in another collective call", last))
 
 		if r.Rank() == last {
 			err = transport.Barrier(r.ctx, r)

@@ -3,11 +3,11 @@ package mpi
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/raw"
 	"github.com/paso/paso/transport"
 	"github.com/paso/paso/transport/internal/envelope"
 )
@@ -80,7 +80,7 @@ func (c *comm) enter() error {
 }
 
 func (c *comm) Split(ctx context.Context, colour, key int) (transport.Comm, error) {
-	place, err := c.findPlace(ctx, colour, key)
+	colour, key, err := c.narrowSplit(ctx, colour, key)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +93,7 @@ func (c *comm) Split(ctx context.Context, colour, key int) (transport.Comm, erro
 	done := make(chan int32, 1)
 	c.lib.blocked.Add(1)
 	go func() {
-		code := call(c.lib.commSplit, in(c.handle), in(place[0]), in(place[1]), out(&handle))
+		code := call(c.lib.commSplit, in(c.handle), in(colour), in(key), out(&handle))
 		c.lib.blocked.Add(-1)
 		done <- code
 	}()
@@ -110,22 +110,20 @@ func (c *comm) Split(ctx context.Context, colour, key int) (transport.Comm, erro
 	}
 }
 
-// findPlace turns a colour and a key into two that fit a C int. It is also where
+// narrowSplit turns a colour and a key into two that fit a C int. It is also where
 // early ranks wait, without spinning as they would in MPI_Comm_split.
-func (c *comm) findPlace(ctx context.Context, colour, key int) ([]int32, error) {
-	wishes, err := transport.Gather(ctx, c, 0, envelope.Wish(colour, key))
+func (c *comm) narrowSplit(ctx context.Context, colour, key int) (int, int, error) {
+	messages, err := transport.Gather(ctx, c, 0, envelope.SplitMessage(colour, key))
 	if err != nil {
-		return nil, err
+		return 0, 0, err
 	}
-	places := make([][]byte, len(wishes))
-	for rank := range places {
-		places[rank] = raw.Bytes([]int32{undefined, 0})
-	}
-	for group, ranks := range envelope.Divide(wishes) {
-		for i, rank := range ranks {
-			places[rank] = raw.Bytes([]int32{int32(group), int32(i)})
+	answers := slices.Repeat([][]byte{envelope.SplitMessage(undefined, 0)}, len(messages))
+	for _, ranks := range envelope.Divide(messages) {
+		for newRank, rank := range ranks {
+			answers[rank] = envelope.SplitMessage(ranks[0], newRank)
 		}
 	}
-	place, err := transport.Scatter(ctx, c, 0, places)
-	return raw.Slice[int32](place), err
+	answer, err := transport.Scatter(ctx, c, 0, answers)
+	colour, key = envelope.ParseSplit(answer)
+	return colour, key, err
 }

@@ -2,34 +2,39 @@ package envelope
 
 import (
 	"cmp"
-	"encoding/binary"
 	"slices"
+
+	"github.com/paso/paso/internal/wire"
 )
 
-// Wish encodes one rank's arguments to Split.
-func Wish(colour, key int) []byte {
-	return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(nil, uint64(colour)), uint64(key))
+// SplitMessage encodes a colour and a key, which are one rank's arguments to Split.
+func SplitMessage(colour, key int) []byte {
+	var w wire.Writer
+	w.Int(colour)
+	w.Int(key)
+	return w
 }
 
-// Divide returns the groups that the wishes of all ranks ask for, each as its
+// ParseSplit undoes SplitMessage.
+func ParseSplit(message []byte) (colour, key int) {
+	r := wire.NewReader(message)
+	return r.Int(), r.Int()
+}
+
+// Divide returns the groups that the messages of all ranks ask for, each as its
 // old ranks in their new order.
-func Divide(wishes [][]byte) [][]int {
-	field := func(rank, i int) int64 { return int64(binary.LittleEndian.Uint64(wishes[rank][8*i:])) }
-	var groups [][]int
-	index := map[int64]int{}
-	for rank := range wishes {
-		colour := field(rank, 0)
-		if colour < 0 {
-			continue
+func Divide(messages [][]byte) map[int][]int {
+	byColour := map[int][]int{}
+	keys := make([]int, len(messages))
+	for rank, message := range messages {
+		colour, key := ParseSplit(message)
+		keys[rank] = key
+		if colour >= 0 {
+			byColour[colour] = append(byColour[colour], rank)
 		}
-		if _, known := index[colour]; !known {
-			index[colour] = len(groups)
-			groups = append(groups, nil)
-		}
-		groups[index[colour]] = append(groups[index[colour]], rank)
 	}
-	for _, ranks := range groups {
-		slices.SortStableFunc(ranks, func(a, b int) int { return cmp.Compare(field(a, 1), field(b, 1)) })
+	for _, ranks := range byColour {
+		slices.SortStableFunc(ranks, func(a, b int) int { return cmp.Compare(keys[a], keys[b]) })
 	}
-	return groups
+	return byColour
 }
