@@ -44,10 +44,7 @@ func (b Buffer[T]) memory() device.Memory { return device.Buffer[T](b).Memory() 
 // Wrap returns the host buffer that shares its memory with s.
 func Wrap[T Number](s []T) Buffer[T] { return bufferOf[T](device.Wrap(raw.Bytes(s))) }
 
-const (
-	maxBytes  = 1 << 47 // more than a process can address
-	cacheLine = 64
-)
+const cacheLine = 64
 
 // New allocates n zeros in a space. On the host they start on a cache line,
 // and running out of memory ends the program, as it does with make.
@@ -55,7 +52,7 @@ func New[T Number](space Space, n int) (Buffer[T], error) {
 	if space == nil {
 		return Buffer[T]{}, errNoSpace
 	}
-	if n < 0 || n > maxBytes/raw.Size[T]() {
+	if n < 0 || n > device.MaxBytes/raw.Size[T]() {
 		return Buffer[T]{}, errs.Invalid("memspace: cannot allocate %d elements on %v", n, space)
 	}
 	size := n * raw.Size[T]()

@@ -51,7 +51,7 @@ func CopyBox[T Number](s *Stream, dst Buffer[T], dstShape []int, dstBox selectio
 
 // move is every copy, for elements of the given size.
 func (s *Stream) move(operation string, size int, dst, src device.Memory, to, from *side, order []int) error {
-	if err := s.failed(); err != nil {
+	if err := s.pendingError(); err != nil {
 		return err
 	}
 	var room [commonDims]strided.Axis

@@ -42,25 +42,28 @@ func (a *side) measure(steps []int, size int) ([]int, int, error) {
 	if dims > selection.MaxDims {
 		return nil, 0, errs.Invalid("the shape has %d axes, and the limit is %d", dims, selection.MaxDims)
 	}
-	if cells, ok := selection.Size(a.shape...); !ok || cells > maxBytes || cells*size != a.bytes {
+	if cells, ok := selection.Size(a.shape...); !ok || cells > device.MaxBytes || cells*size != a.bytes {
 		return nil, 0, errs.Invalid("a buffer of %d elements is not an array of shape %v", a.bytes/size, slices.Clone(a.shape))
 	}
 	if len(a.box.Start) != dims || len(a.box.Count) != dims {
-		return nil, 0, a.outside()
+		return nil, 0, a.rangeError()
 	}
 	steps = slices.Grow(steps, dims)[:dims]
-	offset, step := 0, size
+	offset := 0
+	step := size
 	for i := dims - 1; i >= 0; i-- {
 		start, count, extent := a.box.Start[i], a.box.Count[i], a.shape[i]
 		if start < 0 || count < 0 || count > extent-start {
-			return nil, 0, a.outside()
+			return nil, 0, a.rangeError()
 		}
-		steps[i], offset, step = step, offset+start*step, step*extent
+		steps[i] = step
+		offset += start * step
+		step *= extent
 	}
 	return steps, offset, nil
 }
 
-func (a *side) outside() error { return a.box.Clone().Check(slices.Clone(a.shape)) }
+func (a *side) rangeError() error { return a.box.Clone().Check(slices.Clone(a.shape)) }
 
 func checkOrder(order []int, dims int) error {
 	seen := uint64(0)
@@ -115,7 +118,8 @@ func layOut(room []strided.Axis, size int, dst, src *side, order []int) (strided
 		}
 	}
 	c := strided.Nest(size, axes)
-	if c.Src, c.Dst = offset, otherOffset; src.packed {
+	c.Src, c.Dst = offset, otherOffset
+	if src.packed {
 		c.Src, c.Dst = otherOffset, offset
 	}
 	return c, nil
@@ -149,7 +153,8 @@ func (a *side) match(steps []int, size int, counts, order []int) ([]int, int, er
 func packedSteps(steps []int, size int, counts, order []int) ([]int, int) {
 	steps = slices.Grow(steps, len(counts))[:len(counts)]
 	for i := len(counts) - 1; i >= 0; i-- {
-		steps[i], size = size, size*counts[axisAt(order, i)]
+		steps[i] = size
+		size *= counts[axisAt(order, i)]
 	}
 	return steps, size
 }
@@ -162,7 +167,7 @@ var (
 // overlap reports whether c may write what it reads.
 func overlap(dst, src device.Memory, to, from *side, c *strided.Copy) bool {
 	write, read := dst.Address()+uintptr(c.Dst), src.Address()+uintptr(c.Src)
-	if read+uintptr(c.Span()) <= write || write+uintptr(c.Reach()) <= read || !dst.SharesAddresses(src) {
+	if read+uintptr(c.Span()) <= write || write+uintptr(c.DstSpan()) <= read || !dst.SharesAddresses(src) {
 		return false
 	}
 	if dst.Address() == src.Address() && slices.Equal(to.shape, from.shape) {

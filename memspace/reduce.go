@@ -23,10 +23,11 @@ import (
 // may round differently.
 func Sum[R, T Number](s *Stream, src Buffer[T], shape []int, box selection.Box) (R, error) {
 	var sum R
-	if err := s.failed(); err != nil {
+	if err := s.pendingError(); err != nil {
 		return sum, err
 	}
-	from, to := kindOf[T](), kindOf[R]()
+	from := kindOf[T]()
+	to := kindOf[R]()
 	if from.complex != to.complex {
 		return sum, s.fail("Sum", errs.Invalid("cannot give a sum of %v as %v", reflect.TypeFor[T](), reflect.TypeFor[R]()))
 	}
@@ -41,7 +42,7 @@ func Sum[R, T Number](s *Stream, src Buffer[T], shape []int, box selection.Box) 
 	case s.onHost(m, m):
 		total = c.Sum(from.number, m.Bytes())
 	default:
-		total, err = ask(s, device.Queue.Sum, from.number, m, c.Clone())
+		total, err = reduceOnDevice(s, device.Queue.Sum, from.number, m, c.Clone())
 	}
 	if err != nil {
 		return sum, s.fail("Sum", err)
@@ -95,7 +96,7 @@ func Max[T Real](s *Stream, src Buffer[T], shape []int, box selection.Box) (T, e
 }
 
 func bounds[T Real](s *Stream, operation string, src Buffer[T], shape []int, box selection.Box) (least, greatest T, err error) {
-	if err := s.failed(); err != nil {
+	if err := s.pendingError(); err != nil {
 		return 0, 0, err
 	}
 	var (
@@ -111,7 +112,7 @@ func bounds[T Real](s *Stream, operation string, src Buffer[T], shape []int, box
 	case s.onHost(m, m):
 		r = c.Range(kindOf[T]().number, m.Bytes())
 	default:
-		r, err = ask(s, device.Queue.Range, kindOf[T]().number, m, c.Clone())
+		r, err = reduceOnDevice(s, device.Queue.Range, kindOf[T]().number, m, c.Clone())
 	}
 	if err != nil {
 		return 0, 0, s.fail(operation, err)
@@ -129,8 +130,7 @@ func layOutRead(room []strided.Axis, size int, src device.Memory, shape []int, b
 	return layOut(room, size, &side{bytes: box.Size() * size, packed: true}, part(src, shape, box), nil)
 }
 
-// ask has a device do a reduction.
-func ask[R any](s *Stream, reduce func(device.Queue, kernel.Number, device.Memory, strided.Copy) (R, error),
+func reduceOnDevice[R any](s *Stream, reduce func(device.Queue, kernel.Number, device.Memory, strided.Copy) (R, error),
 	n kernel.Number, m device.Memory, c strided.Copy) (result R, err error) {
 	err = s.submit(m, m, func(q device.Queue) (err error) {
 		result, err = reduce(q, n, m, c)

@@ -71,8 +71,8 @@ func (s *Stream) Close() error {
 	return last.Err
 }
 
-// failed returns the error that keeps s from taking work.
-func (s *Stream) failed() error {
+// pendingError returns the error that keeps s from taking work.
+func (s *Stream) pendingError() error {
 	if s == nil {
 		return nil
 	}

@@ -25,7 +25,7 @@ type batch[T memspace.Number] struct {
 	direct    deviceComm         // set if staging is on a device
 
 	bytes   []byte // staging, or the parcel's place in this exchange's field
-	ready   int    // bytes that are packed
+	packed  int    // bytes that are ready to send
 	moved   int    // bytes that are sent or received
 	receive Request
 }
@@ -46,7 +46,8 @@ func planBatches[T memspace.Number](pieces []piece, fields, limit int) ([]*batch
 		return nil, nil, errTooManyPieces
 	}
 	var batches []*batch[T]
-	parcels, open := make([][]*parcel[T], fields), map[int]*batch[T]{}
+	parcels := make([][]*parcel[T], fields)
+	open := map[int]*batch[T]{} // the last batch for each peer
 	for field := range fields {
 		for _, p := range pieces {
 			b := open[p.peer]
@@ -56,13 +57,16 @@ func planBatches[T memspace.Number](pieces []piece, fields, limit int) ([]*batch
 					next.tag = b.tag + 1
 				}
 				if next.tag > MaxTag {
-					return nil, nil, errs.Unsupported("an exchange takes more than %d messages to rank %d", MaxTag, p.peer)
+					return nil, nil, errs.Unsupported("the exchange needs more than %d messages to rank %d: raise BatchLimit", MaxTag, p.peer)
 				}
-				b, open[p.peer], batches = next, next, append(batches, next)
+				b = next
+				open[p.peer] = b
+				batches = append(batches, b)
 			}
 			added := &parcel[T]{piece: p, field: field, batch: b, offset: b.size}
 			b.inPlace = len(b.parcels) == 0 && p.first != scattered
-			b.parcels, parcels[field] = append(b.parcels, added), append(parcels[field], added)
+			b.parcels = append(b.parcels, added)
+			parcels[field] = append(parcels[field], added)
 			b.size += p.box.Size()
 		}
 	}
@@ -72,7 +76,8 @@ func planBatches[T memspace.Number](pieces []piece, fields, limit int) ([]*batch
 // allocate makes the staging where both the space and the Comm reach it.
 func (b *batch[T]) allocate(space memspace.Space, d *haloDevice) (err error) {
 	if d != nil {
-		b.inPlace, b.direct = false, d.direct
+		b.inPlace = false
+		b.direct = d.direct
 	}
 	switch {
 	case b.inPlace:
@@ -105,8 +110,8 @@ func memoryOf[T memspace.Number](b memspace.Buffer[T]) device.Memory {
 
 func (b *batch[T]) length() int { return b.size * raw.Size[T]() }
 
-// lend points a batch that is used in place at its parcel in a field.
-func (b *batch[T]) lend(field memspace.Buffer[T]) {
+// useInPlace points a batch that is used in place at its parcel in a field.
+func (b *batch[T]) useInPlace(field memspace.Buffer[T]) {
 	first := b.parcels[0].first
 	b.bytes = bytesOf(field.Slice(first, first+b.size))
 }
@@ -114,14 +119,15 @@ func (b *batch[T]) lend(field memspace.Buffer[T]) {
 // send starts to send what is packed and not yet sent.
 func (b *batch[T]) send(comm Comm) Request {
 	from := b.moved
-	if b.moved = b.ready; b.direct != nil {
-		return b.direct.SendDevice(b.peer, b.tag, memoryOf(b.staging).Slice(from, b.ready-from))
+	b.moved = b.packed
+	if b.direct != nil {
+		return b.direct.SendDevice(b.peer, b.tag, memoryOf(b.staging).Slice(from, b.packed-from))
 	}
-	return comm.Send(b.peer, b.tag, b.bytes[from:b.ready])
+	return comm.Send(b.peer, b.tag, b.bytes[from:b.packed])
 }
 
-// expect starts to receive what has not yet come.
-func (b *batch[T]) expect(comm Comm) {
+// startReceive starts to receive what has not yet come.
+func (b *batch[T]) startReceive(comm Comm) {
 	if b.direct != nil {
 		b.receive = b.direct.ReceiveDevice(b.peer, b.tag, memoryOf(b.staging).Slice(b.moved, b.length()-b.moved))
 		return
@@ -129,16 +135,17 @@ func (b *batch[T]) expect(comm Comm) {
 	b.receive = comm.Receive(b.peer, b.tag, b.bytes[b.moved:])
 }
 
-// collect waits for all of the batch, or for the sender to give up.
-func (b *batch[T]) collect(ctx context.Context, comm Comm) (whole bool, err error) {
+// awaitReceive waits for all of the batch, or for the sender to give up.
+func (b *batch[T]) awaitReceive(ctx context.Context, comm Comm) (whole bool, err error) {
 	for b.receive != nil {
 		n, err := b.receive.Wait(ctx)
 		b.receive = nil
 		if err != nil {
 			return false, fmt.Errorf("receiving from rank %d: %w", b.peer, err)
 		}
-		if b.moved += n; n > 0 && b.moved < b.length() {
-			b.expect(comm)
+		b.moved += n
+		if n > 0 && b.moved < b.length() {
+			b.startReceive(comm)
 		}
 	}
 	return b.moved == b.length(), nil
@@ -146,7 +153,8 @@ func (b *batch[T]) collect(ctx context.Context, comm Comm) (whole bool, err erro
 
 // reset prepares for the next exchange.
 func (b *batch[T]) reset() {
-	if b.ready, b.moved = 0, 0; b.inPlace {
+	b.packed, b.moved = 0, 0
+	if b.inPlace {
 		b.bytes = nil
 	}
 }

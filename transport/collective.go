@@ -18,7 +18,8 @@ func Broadcast(ctx context.Context, comm Comm, root int, data []byte) ([]byte, e
 		return nil, err
 	}
 	c := begin(ctx, comm, broadcastCall, root)
-	if data = c.broadcast(data); c.err != nil {
+	data = c.broadcast(data)
+	if c.err != nil {
 		return nil, c.err
 	}
 	if c.isRoot() {

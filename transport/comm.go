@@ -31,12 +31,12 @@ type Comm interface {
 	Rank() int
 	// Size returns the number of ranks.
 	Size() int
-	// Send starts to send a message, and borrows data until Wait returns.
+	// Send starts to send a message, and uses data until Wait returns.
 	// Messages from one rank to another with one tag meet their Receives in order.
 	// A rank may send to itself. Wait may block until the Receive has started,
 	// so two ranks that exchange messages start both halves before they wait.
 	Send(to, tag int, data []byte) Request
-	// Receive starts to receive a message, and borrows into until Wait returns.
+	// Receive starts to receive a message, and may write to into until Wait returns.
 	// A message that is longer than into is an error, and is lost.
 	Receive(from, tag int, into []byte) Request
 	// Split returns the group of the ranks that gave the same colour, in the order

@@ -11,9 +11,9 @@ import (
 // group is a set of goroutine ranks.
 type group struct {
 	members []*member
-	// offspring has each rank's result of the Split under way. Rank 0 fills it
+	// splitResults has each rank's result of the Split under way. Rank 0 fills it
 	// between hearing from all ranks and answering them, so it needs no lock.
-	offspring []*member
+	splitResults []*member
 }
 
 // member is the Comm of a goroutine rank.
@@ -25,7 +25,7 @@ type member struct {
 	gone chan struct{}
 
 	mu      sync.Mutex
-	why     error // set before gone is closed
+	goneErr error // set before gone is closed
 	pending map[route]queue
 }
 
@@ -50,14 +50,14 @@ func (m *member) Close() error {
 func (m *member) leave(how string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.why != nil {
+	if m.goneErr != nil {
 		return
 	}
 	name := fmt.Sprintf("rank %d", m.rank)
 	if m.rank != m.process.rank {
 		name += fmt.Sprintf(" (rank %d of the program)", m.process.rank)
 	}
-	m.why = peerError(name + " " + how)
+	m.goneErr = peerError(name + " " + how)
 	close(m.gone)
 }
 
@@ -80,27 +80,27 @@ func (m *member) check(rank, tag int) error {
 func (m *member) Split(ctx context.Context, colour, key int) (Comm, error) {
 	call := begin(ctx, m, splitCall, 0)
 	if messages := call.gather(envelope.SplitMessage(colour, key)); messages != nil {
-		m.group.offspring = m.group.divide(messages)
+		m.group.splitResults = m.group.divide(messages)
 	}
 	call.broadcast(nil)
 	if call.err != nil || colour < 0 {
 		return nil, call.err
 	}
-	return m.group.offspring[m.rank], nil
+	return m.group.splitResults[m.rank], nil
 }
 
 // divide makes the groups that the ranks' colours and keys ask for, and returns
-// each rank's place.
+// each rank's new Comm.
 func (g *group) divide(messages [][]byte) []*member {
-	places := make([]*member, len(messages))
+	results := make([]*member, len(messages))
 	for _, ranks := range envelope.Divide(messages) {
 		processes := make([]*process, len(ranks))
 		for i, rank := range ranks {
 			processes[i] = g.members[rank].process
 		}
 		for i, m := range newGroup(processes).members {
-			places[ranks[i]] = m
+			results[ranks[i]] = m
 		}
 	}
-	return places
+	return results
 }

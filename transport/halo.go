@@ -26,10 +26,10 @@ type Halo[T memspace.Number] struct {
 	stream *memspace.Stream
 	device *haloDevice // nil on the host
 
-	out, in           []*batch[T]
-	outgoing, arrives [][]*parcel[T]            // by field
-	own               [][2]piece                // from and to, where the rank is its own neighbour
-	faces             [][][2]memspace.Buffer[T] // by field, axis and side
+	out, in            []*batch[T]
+	outgoing, incoming [][]*parcel[T]            // by field
+	selfCopies         [][2]piece                // from and to, where the rank is its own neighbour
+	faces              [][][2]memspace.Buffer[T] // by field, axis and side
 
 	fields []memspace.Buffer[T] // those that this exchange has started
 	sends  []Request
@@ -43,7 +43,8 @@ func NewHalo[T memspace.Number](ctx context.Context, comm Comm, spec HaloSpec) (
 	h := new(Halo[T])
 	err := h.plan(spec, comm.Rank(), comm.Size())
 	// Agreement comes first, so that one rank's wild sizes are never allocated.
-	if err = agreeOnHalo(ctx, comm, fmt.Sprintf("%T %s", *new(T), h.spec.shared()), err); err == nil {
+	settings := fmt.Sprintf("%T %s", *new(T), h.spec.shared())
+	if err = agreeOnHalo(ctx, comm, settings, err); err == nil {
 		h.comm, err = comm.Split(ctx, 0, comm.Rank())
 	}
 	if err != nil {
@@ -72,16 +73,16 @@ func (h *Halo[T]) plan(spec HaloSpec, rank, ranks int) (err error) {
 	if err != nil {
 		return err
 	}
-	sends, from := without(sends, rank)
-	receives, to := without(receives, rank)
+	sends, from := splitByPeer(sends, rank)
+	receives, to := splitByPeer(receives, rank)
 	for i := range from {
-		h.own = append(h.own, [2]piece{from[i], to[i]})
+		h.selfCopies = append(h.selfCopies, [2]piece{from[i], to[i]})
 	}
 	limit := h.spec.BatchLimit / raw.Size[T]()
 	if h.out, h.outgoing, err = planBatches[T](sends, h.spec.Fields, limit); err != nil {
 		return err
 	}
-	h.in, h.arrives, err = planBatches[T](receives, h.spec.Fields, limit)
+	h.in, h.incoming, err = planBatches[T](receives, h.spec.Fields, limit)
 	return err
 }
 
@@ -100,8 +101,11 @@ func (h *Halo[T]) allocate(space memspace.Space) (err error) {
 	for field := range h.spec.Fields {
 		h.faces = append(h.faces, make([][2]memspace.Buffer[T], len(h.shape)))
 		for axis, transposed := range h.spec.Transpose {
-			for side := 0; transposed && side < 2; side++ {
-				size, _ := selection.Size(h.spec.faceShape(h.shape, axis)...)
+			if !transposed {
+				continue
+			}
+			size, _ := selection.Size(h.spec.faceShape(h.shape, axis)...)
+			for side := range 2 {
 				if h.faces[field][axis][side], err = memspace.New[T](space, size); err != nil {
 					return err
 				}
@@ -133,7 +137,7 @@ func (h *Halo[T]) Transposed(field, axis int) (low, high memspace.Buffer[T]) {
 	return h.faces[field][axis][0], h.faces[field][axis][1]
 }
 
-var errHaloClosed = errs.Invalid("halo: it is closed")
+var errHaloClosed = errs.Invalid("the halo is closed")
 
 // Close releases the Halo, and does not wait for other ranks. It cuts short an
 // exchange that is under way, and says so. Closing twice does no harm.

@@ -2,7 +2,6 @@ package transport
 
 import (
 	"context"
-	"runtime"
 
 	"github.com/paso/paso/internal/device"
 	"github.com/paso/paso/internal/errs"
@@ -18,6 +17,9 @@ type deviceComm interface {
 }
 
 // haloDevice is what a Halo needs when its fields are not on the host.
+//
+// MPI uses the thread's current device, which the driver call before a message has just
+// set. So the Halo's calls keep their goroutine on its thread.
 type haloDevice struct {
 	driver device.Driver
 	direct deviceComm // nil if messages go through pinned memory
@@ -28,7 +30,7 @@ type haloDevice struct {
 // openDevice returns nil for the host.
 func openDevice(spec HaloSpec, comm Comm) (_ *haloDevice, err error) {
 	d := &haloDevice{driver: device.DriverOf(spec.Space), caller: spec.Stream}
-	if d.caller != nil && ((*device.Stream)(d.caller).State().Queue == nil) != (d.driver == nil) {
+	if d.caller != nil && (queueOf(d.caller) == nil) != (d.driver == nil) {
 		return nil, errs.Invalid("Stream is not an open stream of memory space %v", spec.Space)
 	}
 	if d.driver == nil {
@@ -43,8 +45,8 @@ func openDevice(spec HaloSpec, comm Comm) (_ *haloDevice, err error) {
 	return d, err
 }
 
-// follow makes the later work of own wait for what the caller has queued so far.
-func (d *haloDevice) follow(ctx context.Context, own *memspace.Stream) error {
+// orderAfterCaller makes the later work of own wait for what the caller has queued so far.
+func (d *haloDevice) orderAfterCaller(ctx context.Context, own *memspace.Stream) error {
 	switch {
 	case d.caller == nil:
 		return d.driver.Synchronize()
@@ -55,13 +57,10 @@ func (d *haloDevice) follow(ctx context.Context, own *memspace.Stream) error {
 	if caller.Err != nil {
 		return caller.Err
 	}
-	return d.ready.Order(caller.Queue, (*device.Stream)(own).State().Queue)
+	return d.ready.Order(caller.Queue, queueOf(own))
 }
 
-// stay keeps the goroutine on its thread until leave. MPI uses the thread's current
-// device, which the driver call that precedes a device's messages has just set.
-func (d *haloDevice) stay()  { runtime.LockOSThread() }
-func (d *haloDevice) leave() { runtime.UnlockOSThread() }
+func queueOf(s *memspace.Stream) device.Queue { return (*device.Stream)(s).State().Queue }
 
 func (d *haloDevice) close() error {
 	if d == nil || d.ready == nil {

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"runtime"
 
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/raw"
 	"github.com/paso/paso/memspace"
+	"github.com/paso/paso/selection"
 )
 
 // Start adds fields to the exchange, in one call or several, until it has the
@@ -18,8 +20,8 @@ import (
 // far, and the batches leave in Flush or Wait. So launch the kernels that need no
 // ghost cells, and call Wait at once: it does not wait for them.
 //
-// Start borrows the fields until Wait returns. Meanwhile their interiors may be
-// read but not written, and their ghost cells must be left alone.
+// Until Wait returns, the interiors of the fields may be read but not written, and
+// their ghost cells must be left alone.
 //
 // An error ends the exchange, and there is no need to call Wait. The neighbours
 // that are still owed cells get an error from theirs.
@@ -28,9 +30,9 @@ func (h *Halo[T]) Start(ctx context.Context, fields ...memspace.Buffer[T]) error
 		return h.broken
 	}
 	if h.device != nil {
-		h.device.stay()
-		defer h.device.leave()
-		if err := h.device.follow(ctx, h.stream); err != nil {
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		if err := h.device.orderAfterCaller(ctx, h.stream); err != nil {
 			return h.giveUp(ctx, err)
 		}
 	}
@@ -48,29 +50,31 @@ func (h *Halo[T]) start(ctx context.Context, field memspace.Buffer[T]) error {
 		return err
 	}
 	h.fields = append(h.fields, field)
-	for _, p := range h.arrives[index] {
+	for _, p := range h.incoming[index] {
 		if p.batch.inPlace {
-			p.batch.lend(field)
+			p.batch.useInPlace(field)
 		}
 		if p.offset == 0 {
-			p.batch.expect(h.comm)
+			p.batch.startReceive(h.comm)
 		}
 	}
 	for _, p := range h.outgoing[index] {
 		b := p.batch
 		if b.inPlace {
-			b.lend(field)
+			b.useInPlace(field)
 		} else if err := memspace.Pack(h.stream, p.cells, field, h.shape, p.box, p.order...); err != nil {
 			return err
 		}
-		if b.ready += p.box.Size() * raw.Size[T](); b.ready == b.length() && h.device == nil {
-			if err := h.send(ctx, b); err != nil {
+		b.packed += p.box.Size() * raw.Size[T]()
+		if b.packed == b.length() && h.device == nil {
+			if err := h.stream.Flush(ctx); err != nil {
 				return err
 			}
+			h.sends = append(h.sends, b.send(h.comm))
 		}
 	}
-	for i := range h.own {
-		from, to := &h.own[i][0], &h.own[i][1]
+	for i := range h.selfCopies {
+		from, to := &h.selfCopies[i][0], &h.selfCopies[i][1]
 		if err := memspace.CopyBox(h.stream, h.target(index, to), to.shape, to.box, field, h.shape, from.box, from.order...); err != nil {
 			return err
 		}
@@ -79,14 +83,15 @@ func (h *Halo[T]) start(ctx context.Context, field memspace.Buffer[T]) error {
 }
 
 func (h *Halo[T]) check(index int, field memspace.Buffer[T]) error {
-	cells := 1
-	for _, n := range h.shape {
-		cells *= n
+	cells, _ := selection.Size(h.shape...)
+	_, usable := field.Host()
+	if h.device != nil {
+		usable = field.Space() == h.spec.Space && !memoryOf(field).Freed()
 	}
-	switch _, reachable := field.Host(); {
+	switch {
 	case index == h.spec.Fields:
 		return errs.Invalid("the exchange is given more than the %d fields that were planned", h.spec.Fields)
-	case h.device == nil && !reachable, h.device != nil && (field.Space() != h.spec.Space || memoryOf(field).Freed()):
+	case !usable:
 		return errs.Invalid("field %d is freed, or not in the halo's memory space, %v", index, h.spec.Space)
 	case field.Len() != cells:
 		return errs.Invalid("field %d has %d cells, but shape %v, ghosts included, has %d", index, field.Len(), h.shape, cells)
@@ -96,18 +101,10 @@ func (h *Halo[T]) check(index int, field memspace.Buffer[T]) error {
 
 // target returns the array in which a piece arrives.
 func (h *Halo[T]) target(field int, p *piece) memspace.Buffer[T] {
-	if p.aside {
+	if p.transposed {
 		return h.faces[field][p.face][p.side]
 	}
 	return h.fields[field]
-}
-
-func (h *Halo[T]) send(ctx context.Context, b *batch[T]) error {
-	if err := h.stream.Flush(ctx); err != nil {
-		return err
-	}
-	h.sends = append(h.sends, b.send(h.comm))
-	return nil
 }
 
 // Flush sends what Start has put in batches that have not yet left, and does not
@@ -118,14 +115,14 @@ func (h *Halo[T]) Flush(ctx context.Context) error {
 		return h.broken
 	}
 	if h.device != nil {
-		h.device.stay()
-		defer h.device.leave()
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
 	}
 	if err := h.stream.Flush(ctx); err != nil {
 		return h.giveUp(ctx, err)
 	}
 	for _, b := range h.out {
-		if b.moved < b.ready {
+		if b.moved < b.packed {
 			h.sends = append(h.sends, b.send(h.comm))
 		}
 	}
@@ -139,7 +136,8 @@ func (h *Halo[T]) Flush(ctx context.Context) error {
 // next exchange can go ahead. If a message failed or ctx ended, the ranks are out
 // of step, and every later call returns that error.
 func (h *Halo[T]) Wait(ctx context.Context) error {
-	switch started := len(h.fields); {
+	started := len(h.fields)
+	switch {
 	case h.broken != nil:
 		return h.broken
 	case started == 0:
@@ -147,8 +145,8 @@ func (h *Halo[T]) Wait(ctx context.Context) error {
 	case started < h.spec.Fields:
 		return h.giveUp(ctx, errs.Invalid("the exchange has %d of the %d fields that were planned", started, h.spec.Fields))
 	case h.device != nil:
-		h.device.stay()
-		defer h.device.leave()
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
 		if err := h.Flush(ctx); err != nil {
 			return err
 		}
@@ -169,7 +167,7 @@ func (h *Halo[T]) giveUp(ctx context.Context, reason error) error {
 			if b.inPlace {
 				b.bytes = make([]byte, b.length())
 			}
-			b.expect(h.comm)
+			b.startReceive(h.comm)
 		}
 	}
 	return h.finish(ctx, reason)
@@ -177,11 +175,12 @@ func (h *Halo[T]) giveUp(ctx context.Context, reason error) error {
 
 // finish waits for every message, and unpacks until something has failed.
 func (h *Halo[T]) finish(ctx context.Context, failure error) error {
-	var lost error
+	var messageErr error // leaves the ranks out of step
 	for _, b := range h.in {
-		switch whole, err := b.collect(ctx, h.comm); {
+		whole, err := b.awaitReceive(ctx, h.comm)
+		switch {
 		case err != nil:
-			lost = cmp.Or(lost, err)
+			messageErr = cmp.Or(messageErr, err)
 		case failure != nil:
 		case !whole:
 			failure = peerError(fmt.Sprintf("rank %d gave up on the exchange", b.peer))
@@ -191,23 +190,22 @@ func (h *Halo[T]) finish(ctx context.Context, failure error) error {
 		b.reset()
 	}
 	for _, request := range h.sends {
-		if _, err := request.Wait(ctx); err != nil && lost == nil {
-			lost = err
-		}
+		_, err := request.Wait(ctx)
+		messageErr = cmp.Or(messageErr, err)
 	}
 	for _, b := range h.out {
 		b.reset()
 	}
-	unpacked := h.stream.Flush(ctx)
+	flushErr := h.stream.Flush(ctx)
 	if h.device != nil && ctx.Err() != nil {
-		lost = cmp.Or(lost, unpacked) // the device may still be using the staging
+		messageErr = cmp.Or(messageErr, flushErr) // the device may still be using the staging
 	}
-	failure = cmp.Or(failure, lost, unpacked)
+	failure = cmp.Or(failure, messageErr, flushErr)
 	clear(h.fields)
 	clear(h.sends)
 	h.fields, h.sends = h.fields[:0], h.sends[:0]
-	if lost != nil {
-		h.broken = fmt.Errorf("halo: an earlier exchange failed: %w", lost)
+	if messageErr != nil {
+		h.broken = fmt.Errorf("halo: an earlier exchange failed: %w", messageErr)
 	}
 	if failure != nil {
 		return fmt.Errorf("halo: %w", failure)

@@ -23,14 +23,14 @@ type link struct {
 
 // A piece is a box that one rank sends another: one link on each axis.
 type piece struct {
-	peer  int
-	shape []int // of the array that it lies in on this rank
-	box   selection.Box
-	face  int   // the axis that it lies across, or noFace for an edge or a corner
-	first int   // where it starts in a field, if it is one run there, or else scattered
-	order []int // how a transposed piece is packed
-	aside bool  // whether it arrives in a transposed face, and not in the field
-	side  int   // which of those two faces
+	peer       int
+	shape      []int // of the array that it lies in on this rank
+	box        selection.Box
+	face       int   // the axis that it lies across, or noFace for an edge or a corner
+	first      int   // where it starts in a field, if it is one run there, or else scattered
+	order      []int // how a transposed piece is packed
+	transposed bool  // whether it arrives in a transposed face, and not in the field
+	side       int   // which of those two faces
 }
 
 const noFace, scattered = -1, -1
@@ -64,36 +64,47 @@ func (s HaloSpec) pieces(rank int, shape []int) (sends, receives []piece, err er
 	}
 	receives, err = s.combine(in, func(l link) (int, int) { return l.from, l.dst })
 	for i := range sends {
-		s.place(&sends[i], shape, false)
+		s.placeOutgoing(&sends[i], shape)
 	}
 	for i := range receives {
-		s.place(&receives[i], shape, true)
+		s.placeIncoming(&receives[i], shape)
 	}
 	return sends, receives, err
 }
 
-// place works out how a piece leaves a field of the given shape, or arrives.
-func (s HaloSpec) place(p *piece, shape []int, arriving bool) {
-	p.shape, p.first = shape, scattered
-	switch {
-	case p.face == noFace || !s.Transpose[p.face]:
+func (s HaloSpec) transposes(p *piece) bool { return p.face != noFace && s.Transpose[p.face] }
+
+// placeOutgoing works out how a piece leaves a field of the given shape.
+func (s HaloSpec) placeOutgoing(p *piece, shape []int) {
+	p.shape = shape
+	if !s.transposes(p) {
 		p.first = runStart(p.box, shape)
-	case arriving:
-		p.aside, p.shape = true, s.faceShape(shape, p.face)
-		for axis, width := range s.Width {
-			if axis != p.face {
-				p.box.Start[axis] -= width
-			} else if p.box.Start[axis] >= width {
-				p.side, p.box.Start[axis] = 1, p.box.Start[axis]-(shape[axis]-width)
-			}
-		}
-		slices.Reverse(p.box.Start)
-		slices.Reverse(p.box.Count)
-	default:
-		for axis := range slices.Backward(shape) {
-			p.order = append(p.order, axis)
+		return
+	}
+	for axis := range slices.Backward(shape) {
+		p.order = append(p.order, axis)
+	}
+}
+
+// placeIncoming works out where a piece arrives: in the field, or in a transposed face.
+func (s HaloSpec) placeIncoming(p *piece, shape []int) {
+	if !s.transposes(p) {
+		p.shape = shape
+		p.first = runStart(p.box, shape)
+		return
+	}
+	p.transposed = true
+	p.shape = s.faceShape(shape, p.face)
+	for axis, width := range s.Width {
+		if axis != p.face {
+			p.box.Start[axis] -= width
+		} else if p.box.Start[axis] >= width {
+			p.side = 1
+			p.box.Start[axis] -= shape[axis] - width
 		}
 	}
+	slices.Reverse(p.box.Start)
+	slices.Reverse(p.box.Count)
 }
 
 // faceShape returns the shape of a transposed face of a field.
@@ -111,7 +122,8 @@ func (s HaloSpec) faceShape(shape []int, axis int) []int {
 func runStart(box selection.Box, shape []int) int {
 	first, last := 0, 0
 	for axis, n := range shape {
-		first, last = first*n+box.Start[axis], last*n+box.Start[axis]+box.Count[axis]-1
+		first = first*n + box.Start[axis]
+		last = last*n + box.Start[axis] + box.Count[axis] - 1
 	}
 	if last-first+1 != box.Size() {
 		return scattered
@@ -119,8 +131,8 @@ func runStart(box selection.Box, shape []int) int {
 	return first
 }
 
-// without takes out the pieces whose peer is the given rank.
-func without(pieces []piece, rank int) (others, its []piece) {
+// splitByPeer takes out the pieces whose peer is the given rank.
+func splitByPeer(pieces []piece, rank int) (others, its []piece) {
 	for _, p := range pieces {
 		if p.peer == rank {
 			its = append(its, p)
@@ -158,17 +170,19 @@ var errTooManyPieces = errs.Unsupported("the ghost cells come from more than %d 
 
 // links visits the runs that make up a place's array, from first to last.
 func (l line) links(to int, visit func(link)) {
-	extent, start, end := l.cuts[len(l.cuts)-1], l.cuts[to], l.cuts[to+1]
+	extent := l.cuts[len(l.cuts)-1]
+	start, end := l.cuts[to], l.cuts[to+1]
 	for i, span := range [][2]int{{start - l.width, start}, {start, end}, {end, end + l.width}} {
 		at, stop := span[0], span[1]
 		if !l.periodic {
-			at, stop = max(at, 0), min(stop, extent)
+			at = max(at, 0)
+			stop = min(stop, extent)
 		}
 		for at < stop {
 			cell := (at%extent + extent) % extent
 			from := sort.SearchInts(l.cuts, cell+1) - 1
 			count := min(stop-at, l.cuts[from+1]-cell)
-			visit(link{from, to, cell - l.cuts[from] + l.width, at - start + l.width, count, i != 1})
+			visit(link{from: from, to: to, src: cell - l.cuts[from] + l.width, dst: at - start + l.width, count: count, ghost: i != 1})
 			at += count
 		}
 	}
@@ -190,7 +204,7 @@ func (s HaloSpec) combine(links [][]link, end func(link) (place, position int)) 
 	walk = func(axis, peer, ghosts, face int) {
 		if axis == len(links) {
 			if ghosts > 0 {
-				pieces = append(pieces, piece{peer: peer, box: box.Clone(), face: face})
+				pieces = append(pieces, piece{peer: peer, box: box.Clone(), face: face, first: scattered})
 			}
 			return
 		}
@@ -201,7 +215,8 @@ func (s HaloSpec) combine(links [][]link, end func(link) (place, position int)) 
 		for _, l := range choices {
 			place, position := end(l)
 			box.Start[axis], box.Count[axis] = position, l.count
-			switch next := peer*s.Grid[axis] + place; {
+			next := peer*s.Grid[axis] + place
+			switch {
 			case len(pieces) > maxPieces:
 				return
 			case !l.ghost:
@@ -213,7 +228,8 @@ func (s HaloSpec) combine(links [][]link, end func(link) (place, position int)) 
 			}
 		}
 	}
-	if walk(0, 0, 0, noFace); len(pieces) > maxPieces {
+	walk(0, 0, 0, noFace)
+	if len(pieces) > maxPieces {
 		return nil, errTooManyPieces
 	}
 	return pieces, nil

@@ -18,7 +18,7 @@ const (
 	defaultBatchLimit = 8 << 10
 )
 
-// HaloSpec describes a halo exchange. But for Space and Stream it is the same on
+// HaloSpec describes a halo exchange. Except for Space and Stream, it is the same on
 // all ranks. Each of its lists has one entry for each axis. Shape and Width are required.
 type HaloSpec struct {
 	// Shape is that of the global array, without ghosts. It has 1 to 5 axes.
@@ -62,9 +62,13 @@ func (s HaloSpec) complete(ranks int) (_ HaloSpec, err error) {
 	if axes < 1 || axes > maxHaloAxes {
 		return s, errs.Invalid("Shape %v must have 1 to %d axes", s.Shape, maxHaloAxes)
 	}
-	s.Shape, s.Grid, s.Width = slices.Clone(s.Shape), slices.Clone(s.Grid), slices.Clone(s.Width)
-	s.Periodic, s.Transpose = flags(s.Periodic, axes), flags(s.Transpose, axes)
-	s.Fields, s.BatchLimit = cmp.Or(s.Fields, 1), cmp.Or(s.BatchLimit, defaultBatchLimit)
+	s.Shape = slices.Clone(s.Shape)
+	s.Grid = slices.Clone(s.Grid)
+	s.Width = slices.Clone(s.Width)
+	s.Periodic = cloneOrAllFalse(s.Periodic, axes)
+	s.Transpose = cloneOrAllFalse(s.Transpose, axes)
+	s.Fields = cmp.Or(s.Fields, 1)
+	s.BatchLimit = cmp.Or(s.BatchLimit, defaultBatchLimit)
 	s.Space = cmp.Or(s.Space, memspace.Host)
 	if len(s.Grid) == 0 {
 		if s.Grid, err = selection.BalancedGrid(ranks, axes); err != nil {
@@ -87,7 +91,7 @@ func (s HaloSpec) complete(ranks int) (_ HaloSpec, err error) {
 	return s, nil
 }
 
-func flags(list []bool, axes int) []bool {
+func cloneOrAllFalse(list []bool, axes int) []bool {
 	if len(list) == 0 {
 		return make([]bool, axes)
 	}
@@ -102,14 +106,14 @@ func agreeOnHalo(ctx context.Context, comm Comm, settings string, failure error)
 	mine.String(settings)
 	all, err := Gather(ctx, comm, 0, mine)
 	if comm.Rank() == 0 {
-		verdict.Error(cmp.Or(err, firstObjection(all, settings)))
+		verdict.Error(cmp.Or(err, firstDisagreement(all, settings)))
 	}
-	verdict, lost := Broadcast(ctx, comm, 0, verdict)
+	verdict, broadcastErr := Broadcast(ctx, comm, 0, verdict)
 	r := wire.NewReader(verdict)
-	return cmp.Or(lost, r.Failure(), r.Err())
+	return cmp.Or(broadcastErr, r.Failure(), r.Err())
 }
 
-func firstObjection(reports [][]byte, want string) error {
+func firstDisagreement(reports [][]byte, want string) error {
 	for rank, report := range reports {
 		r := wire.NewReader(report)
 		if err := r.Failure(); err != nil {

@@ -40,14 +40,16 @@ func (m *member) Send(to, tag int, data []byte) Request {
 	if err := m.check(to, tag); err != nil {
 		return &half{err: err}
 	}
-	return (&half{self: m, peer: m.group.members[to], route: route{m.rank, tag}, sends: true, buffer: data}).start()
+	send := &half{self: m, peer: m.group.members[to], route: route{m.rank, tag}, sends: true, buffer: data}
+	return send.start()
 }
 
 func (m *member) Receive(from, tag int, into []byte) Request {
 	if err := m.check(from, tag); err != nil {
 		return &half{err: err}
 	}
-	return (&half{self: m, peer: m.group.members[from], route: route{from, tag}, buffer: into}).start()
+	receive := &half{self: m, peer: m.group.members[from], route: route{from, tag}, buffer: into}
+	return receive.start()
 }
 
 func (h *half) receiver() *member {
@@ -83,9 +85,10 @@ func (h *half) meet() *half {
 	m := h.receiver()
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	switch other := m.pending[h.route].first; {
-	case h.sends && m.why != nil:
-		h.err = m.why
+	other := m.pending[h.route].first
+	switch {
+	case h.sends && m.goneErr != nil:
+		h.err = m.goneErr
 	case other != nil && other.sends != h.sends:
 		m.dequeue(other)
 		return other
@@ -129,7 +132,7 @@ func (h *half) await(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return fmt.Errorf("waiting for rank %d: %w", h.peer.rank, context.Cause(ctx))
 	}
-	return h.peer.why
+	return h.peer.goneErr
 }
 
 // withdraw takes h back, unless its other half has found it.
@@ -151,7 +154,9 @@ func (m *member) enqueue(h *half) {
 	} else {
 		q.last.next = h
 	}
-	h.queued, h.prev, q.last = true, q.last, h
+	h.queued = true
+	h.prev = q.last
+	q.last = h
 	m.pending[h.route] = q
 }
 
@@ -167,7 +172,8 @@ func (m *member) dequeue(h *half) {
 	} else {
 		h.next.prev = h.prev
 	}
-	h.queued, h.prev, h.next = false, nil, nil
+	h.queued = false
+	h.prev, h.next = nil, nil
 	if q.first == nil {
 		delete(m.pending, h.route)
 	} else {

@@ -12,7 +12,7 @@ import (
 )
 
 // Self returns a new group whose only rank is the caller.
-func Self() Comm { return newGroup([]*process{{}}).members[0] }
+func Self() Comm { return newGroup([]*process{newProcess(0)}).members[0] }
 
 // Run calls rank on n goroutines, which are the ranks of one group, and waits
 // for them all.
@@ -29,7 +29,7 @@ func Run(ctx context.Context, n int, rank func(ctx context.Context, comm Comm) e
 	}
 	processes := make([]*process, n)
 	for i := range processes {
-		processes[i] = &process{rank: i}
+		processes[i] = newProcess(i)
 	}
 	results := make([]error, n)
 	var running sync.WaitGroup
@@ -39,7 +39,8 @@ func Run(ctx context.Context, n int, rank func(ctx context.Context, comm Comm) e
 			defer func() {
 				how := "has returned"
 				if value := recover(); value != nil {
-					how, results[i] = "has panicked", fmt.Errorf("panic: %v\n%s", value, debug.Stack())
+					how = "has panicked"
+					results[i] = fmt.Errorf("panic: %v\n%s", value, debug.Stack())
 				} else if results[i] != nil {
 					how = "has failed"
 				}
@@ -52,16 +53,18 @@ func Run(ctx context.Context, n int, rank func(ctx context.Context, comm Comm) e
 	return joinRanks(results)
 }
 
-// process is one rank of a Run, with its places in all groups.
+// process is one rank of a Run, with its members in all groups.
 type process struct {
 	rank int
 
-	mu     sync.Mutex
-	places map[*member]struct{}
-	ended  string // how, or empty while it runs
+	mu      sync.Mutex
+	members map[*member]struct{}
+	ended   string // how, or empty while it runs
 }
 
-// enter gives the process a place, which it leaves at once if it has ended.
+func newProcess(rank int) *process { return &process{rank: rank, members: map[*member]struct{}{}} }
+
+// enter makes the process a member of a group, which it leaves at once if it has ended.
 func (p *process) enter(m *member) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -69,26 +72,23 @@ func (p *process) enter(m *member) {
 		m.leave(p.ended)
 		return
 	}
-	if p.places == nil {
-		p.places = map[*member]struct{}{}
-	}
-	p.places[m] = struct{}{}
+	p.members[m] = struct{}{}
 }
 
 func (p *process) forget(m *member) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	delete(p.places, m)
+	delete(p.members, m)
 }
 
 func (p *process) end(how string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.ended = how
-	for m := range p.places {
+	for m := range p.members {
 		m.leave(how)
 	}
-	p.places = nil
+	p.members = nil
 }
 
 // peerError is a failure whose cause lies with another rank.

@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -58,7 +59,8 @@ type collective struct {
 func begin(ctx context.Context, comm Comm, kind callKind, root int) collective {
 	size := comm.Size()
 	c := collective{ctx: ctx, comm: comm, kind: kind, root: root, size: size, span: size}
-	if c.place = (comm.Rank() - root + size) % size; c.place > 0 {
+	c.place = (comm.Rank() - root + size) % size
+	if c.place > 0 {
 		c.span = min(c.place&-c.place, size-c.place)
 	}
 	return c
@@ -72,11 +74,7 @@ func (c *collective) child(step int) int { return c.rank(c.place + step) }
 // lastStep is the distance to the farthest child, or 0 for a leaf.
 func (c *collective) lastStep() int { return 1 << bits.Len(uint(c.span-1)) >> 1 }
 
-func (c *collective) fail(err error) {
-	if c.err == nil {
-		c.err = err
-	}
-}
+func (c *collective) fail(err error) { c.err = cmp.Or(c.err, err) }
 
 // wait returns the length of a message, and whether it went through.
 func (c *collective) wait(request Request) (int, bool) {
@@ -95,12 +93,15 @@ func (c *collective) wait(request Request) (int, bool) {
 func (c *collective) send(to int, payload []byte) {
 	kind := c.kind
 	if c.err != nil {
-		kind, payload = failedCall, []byte(c.blame())
+		kind = failedCall
+		payload = []byte(c.failureText())
 	}
 	frame := frames.Get().(*[frameBytes]byte)
-	inFrame, after := payload, []byte(nil)
+	inFrame := payload
+	after := []byte(nil)
 	if len(payload) > frameBytes-headerBytes {
-		inFrame, after = nil, payload
+		inFrame = nil
+		after = payload
 	}
 	message := wire.Writer(frame[:0])
 	message.Int(int(kind))
@@ -126,8 +127,8 @@ func (c *collective) deliver(to int, message []byte) bool {
 	return ok
 }
 
-// blame words the failure for other ranks.
-func (c *collective) blame() string {
+// failureText describes the failure for other ranks.
+func (c *collective) failureText() string {
 	if errors.As(c.err, new(peerError)) {
 		return c.err.Error()
 	}

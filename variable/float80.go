@@ -12,15 +12,17 @@ import (
 type Float80 [16]byte
 
 const (
-	float80Bias   = 16383
-	float80NonNum = 0x7fff // the exponent of infinities and NaN
+	float80Bias        = 16383
+	float80MaxExponent = 0x7fff // the exponent of infinities and NaN
 )
 
 // Big returns f exactly, or nil if it is a NaN.
 func (f Float80) Big() *big.Float {
-	significand, top := binary.LittleEndian.Uint64(f[:]), binary.LittleEndian.Uint16(f[8:])
-	exponent, negative := int(top&float80NonNum), top > float80NonNum
-	if exponent == float80NonNum {
+	significand := binary.LittleEndian.Uint64(f[:])
+	top := binary.LittleEndian.Uint16(f[8:])
+	exponent := int(top & float80MaxExponent)
+	negative := top > float80MaxExponent
+	if exponent == float80MaxExponent {
 		if significand<<1 != 0 {
 			return nil
 		}

@@ -43,12 +43,15 @@ func (o asyncOptions) table(ctx context.Context, dir string) (string, error) {
 	data := field(o.mib << 20 / 8)
 	// The copy's memory stays in use to the end, so that the writer too gets pages that are new to the process.
 	var into []float64
-	copies, _ := o.timeSteps(func() error { into = append(into[:0], data...); return nil })
-	behind, err := o.write(ctx, filepath.Join(dir, "run.bp"), data, true)
+	copies, _ := o.timeSteps(func() error {
+		into = append(into[:0], data...)
+		return nil
+	})
+	background, err := o.write(ctx, filepath.Join(dir, "run.bp"), data, engine.AsyncWrite(true))
 	if err != nil {
 		return "", err
 	}
-	plain, err := o.write(ctx, filepath.Join(dir, "run.bp"), data, false)
+	plain, err := o.write(ctx, filepath.Join(dir, "run.bp"), data, engine.AsyncWrite(false))
 	if err != nil {
 		return "", err
 	}
@@ -62,7 +65,7 @@ func (o asyncOptions) table(ctx context.Context, dir string) (string, error) {
 			ms[0], slices.Min(later), median(later), slices.Max(later), ms[0]/median(copies[1:]), median(later)/median(copies[1:]))
 	}
 	return fmt.Sprintf("| %d MiB a step | First step, ms | Later: best | median | worst | First / copy | Median / copy |\n", o.mib) +
-		rule(7) + line("One memory copy", copies) + line("AsyncWrite", behind) + line("Plain write", plain) +
+		tableRule(7) + line("One memory copy", copies) + line("AsyncWrite", background) + line("Plain write", plain) +
 		fmt.Sprintf("\nThe time is that inside BeginStep, PutDeferred and EndStep, over %d steps that are %v apart.\n", o.steps, o.gap) +
 		"The copy is by one thread, and the ratios are to its median. A first step touches fresh memory.\n", nil
 }
@@ -78,8 +81,8 @@ func (o asyncOptions) timeSteps(step func() error) (ms []float64, err error) {
 	return ms, err
 }
 
-func (o asyncOptions) write(ctx context.Context, path string, data []float64, async bool) ([]float64, error) {
-	io := engine.DeclareIO("pasobench", engine.AsyncWrite(async))
+func (o asyncOptions) write(ctx context.Context, path string, data []float64, async engine.Option) ([]float64, error) {
+	io := engine.DeclareIO("pasobench", async)
 	u, err := engine.DefineVariable[float64](io, "u", engine.Shape(len(data)))
 	if err != nil {
 		return nil, err

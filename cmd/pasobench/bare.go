@@ -62,13 +62,12 @@ func bareWrite(m *meter, data []float64, steps int) error {
 	return m.eachStep(create, steps, func(file *os.File, _ int) error { return writeRecord(file, data) })
 }
 
-func bareWriteBulk(m *meter) error {
-	return bareWrite(m, field(bulkLen/m.comm.Size()), bulkSteps)
-}
+func bareWriteBulk(m *meter) error { return bareWrite(m, field(bulkLen/m.comm.Size()), bulkSteps) }
 
 // bareReadBulk reads the whole cube on every rank, one writer's file after the other.
 func bareReadBulk(m *meter) error {
-	out, ranks := touched[float64](bulkLen), m.comm.Size()
+	out := touched[float64](bulkLen)
+	ranks := m.comm.Size()
 	err := m.start()
 	for writer := 0; writer < ranks && err == nil; writer++ {
 		slab := out[writer*bulkLen/ranks:][:bulkLen/ranks]
@@ -89,20 +88,19 @@ func bareWriteMany(m *meter) error {
 func bareWriteTiny(m *meter) error {
 	data := ramp(tinyRecord)
 	return m.eachStep(create, tinySteps, func(file *os.File, step int) error {
-		data[0], data[tinyLen] = float32(step), math.Float32frombits(uint32(step))
+		data[0] = float32(step)
+		data[tinyLen] = math.Float32frombits(uint32(step))
 		return writeRecord(file, data)
 	})
 }
 
-func bareRead(n, steps int) func(*meter) error {
-	return func(m *meter) error {
-		out := touched[float64](n)
-		return m.eachStep(os.Open, steps, func(file *os.File, step int) error {
-			err := readRecord(file, out, step*n)
-			m.check += out[n-1]
-			return err
-		})
-	}
+func bareReadMany(m *meter) error {
+	out := touched[float64](manyVars * manyLen)
+	return m.eachStep(os.Open, manySteps, func(file *os.File, step int) error {
+		err := readRecord(file, out, step*len(out))
+		m.check += out[len(out)-1]
+		return err
+	})
 }
 
 func bareReadTiny(m *meter) error {

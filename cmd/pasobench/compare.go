@@ -66,7 +66,9 @@ func compare(ctx context.Context, o compareOptions, dir string, names []string, 
 	if err != nil {
 		return nil, err
 	}
-	if c.bp4, c.zfp = o.bp4, o.zfp; c.bp4 {
+	c.bp4 = o.bp4
+	c.zfp = o.zfp
+	if c.bp4 {
 		c.outputs[pasoSide] = c.outputs[adios2Side]
 	}
 	for _, w := range chosen {
@@ -92,7 +94,8 @@ func (o compareOptions) choose(names []string) ([]workload, error) {
 		return nil, fmt.Errorf("--runs is %d, and must be at least %d", o.runs, fewestRuns)
 	}
 	if len(names) == 0 {
-		if names = workloadNames(); o.ranks > 1 {
+		names = workloadNames()
+		if o.ranks > 1 {
 			names = parallelWorkloads
 		}
 		if o.bp4 {
@@ -152,22 +155,22 @@ func (c *comparison) crossCheck(ctx context.Context, w workload) error {
 			checks = append(checks, s.check)
 		}
 	}
-	if !agree(checks, c.slack()) {
+	if !checksAgree(checks, c.slack()) {
 		return fmt.Errorf("%s after %s: CHECK is %v when ADIOS2 reads its own output and paso's, but %v when paso does",
 			reader, writer, checks[:2], checks[2:])
 	}
 	return nil
 }
 
-// agree allows for the last printed digit: Go's sine is not quite C's.
-func agree(checks []float64, slack float64) bool {
+// checksAgree allows for the last printed digit: Go's sine is not quite C's.
+func checksAgree(checks []float64, slack float64) bool {
 	return slices.Max(checks)-slices.Min(checks) <= 2e-9*math.Abs(checks[0])+slack
 }
 
 // slack is how far ZFP may move two checks apart.
 func (c *comparison) slack() float64 { return 2 * bulkSteps * c.zfp }
 
-// write sees to it that every side's output of a workload is on disk.
+// write makes sure that every side's output of a workload is on disk.
 func (c *comparison) write(ctx context.Context, name string) error {
 	if c.written == name {
 		return nil
@@ -217,7 +220,7 @@ func (c *comparison) measure(ctx context.Context, w workload, runs int) (row, er
 			checks = append(checks, s.check)
 		}
 	}
-	if !agree(checks, c.slack()) {
+	if !checksAgree(checks, c.slack()) {
 		return r, fmt.Errorf("%s: CHECK differs between runs (ADIOS2, paso and bare in turn): %v", w.name, checks)
 	}
 	return r, nil
@@ -236,16 +239,20 @@ func (c *comparison) sample(ctx context.Context, side int, name, path string) (s
 
 // runOnce runs a workload in a new process.
 func runOnce(ctx context.Context, program []string, name, path string, settings ...string) (sample, error) {
-	args := slices.Concat(program, []string{name, path}, settings)
+	return runSample(ctx, slices.Concat(program, []string{name, path}, settings), name+" %g %g")
+}
+
+// runSample runs a command that prints its seconds and its CHECK in the given format.
+func runSample(ctx context.Context, args []string, format string) (s sample, err error) {
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	var stderr bytes.Buffer
-	cmd.Env, cmd.Stderr = cxx.Loopback(), &stderr
+	cmd.Env = cxx.Loopback()
+	cmd.Stderr = &stderr
 	output, err := cmd.Output()
 	if err != nil {
-		return sample{}, fmt.Errorf("%s: %w\n%s", cmd, err, &stderr)
+		return s, fmt.Errorf("%s: %w\n%s", cmd, err, &stderr)
 	}
-	var s sample
-	if _, err := fmt.Sscanf(string(output), name+" %g %g", &s.seconds, &s.check); err != nil {
+	if _, err := fmt.Sscanf(string(output), format, &s.seconds, &s.check); err != nil {
 		return s, fmt.Errorf("%s printed %q: %w", cmd, output, err)
 	}
 	s.memory, err = peakMemory(cmd.ProcessState)

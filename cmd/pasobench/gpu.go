@@ -151,8 +151,8 @@ func (c card) sample(n int) (host []float32, onDevice floats, err error) {
 
 var errWrongCells = errors.New("the cells differ from those on the host")
 
-// holds returns nil if a buffer has the wanted cells. It overwrites scratch.
-func holds(b floats, want, scratch []float32) error {
+// checkCells returns nil if a buffer has the wanted cells. It overwrites scratch.
+func checkCells(b floats, want, scratch []float32) error {
 	if err := memspace.Copy(nil, memspace.Wrap(scratch), b); err != nil {
 		return err
 	}
@@ -162,5 +162,7 @@ func holds(b floats, want, scratch []float32) error {
 	return nil
 }
 
-// gigabytes returns the rate, in GB/s, of so many cells in so many seconds.
-func gigabytes(cells int, seconds float64) float64 { return 4 * float64(cells) / seconds / 1e9 }
+// gigabytesPerSecond returns the rate, in GB/s, of so many cells in so many seconds.
+func gigabytesPerSecond(cells int, seconds float64) float64 {
+	return 4 * float64(cells) / seconds / 1e9
+}

@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/raw"
 	"github.com/paso/paso/memspace"
 )
 
@@ -58,8 +56,8 @@ func (s gpuSteps) put(ctx context.Context, declared *engine.IO, path string) err
 	return errors.Join(err, w.Close(ctx))
 }
 
-// each calls take in every step of what put wrote.
-func (s gpuSteps) each(ctx context.Context, r *engine.Engine, take func(step int, u *engine.Variable[float32]) error) error {
+// eachStep calls take in every step of what put wrote.
+func (s gpuSteps) eachStep(ctx context.Context, r *engine.Engine, take func(step int, u *engine.Variable[float32]) error) error {
 	seen := 0
 	for _, err := range r.Steps(ctx) {
 		if err != nil {
@@ -89,17 +87,13 @@ type fileRun struct {
 }
 
 func (f fileRun) write(cells func(step int) ([]float32, error)) error {
-	file, err := os.Create(f.path)
-	if err != nil {
-		return err
-	}
-	for step := 0; step < f.count && err == nil; step++ {
-		var data []float32
-		if data, err = cells(step); err == nil {
-			_, err = file.Write(raw.Bytes(data))
+	return withSteps(os.Create, f.path, f.count, func(file *os.File, step int) error {
+		data, err := cells(step)
+		if err != nil {
+			return err
 		}
-	}
-	return errors.Join(err, file.Close())
+		return writeRecord(file, data)
+	})
 }
 
 func (f fileRun) writeHost() error {
@@ -113,16 +107,12 @@ func (f fileRun) copyThenWrite() error {
 }
 
 func (f fileRun) readThenCopy() error {
-	file, err := os.Open(f.path)
-	if err != nil {
-		return err
-	}
-	for step := 0; step < f.count && err == nil; step++ {
-		if _, err = io.ReadFull(file, raw.Bytes(f.pageable)); err == nil {
-			err = memspace.Copy(nil, f.dst, memspace.Wrap(f.pageable))
+	return withSteps(os.Open, f.path, f.count, func(file *os.File, step int) error {
+		if err := readRecord(file, f.pageable, step*stepCells); err != nil {
+			return err
 		}
-	}
-	return errors.Join(err, file.Close())
+		return memspace.Copy(nil, f.dst, memspace.Wrap(f.pageable))
+	})
 }
 
 func (f fileRun) get(ctx context.Context) error {
@@ -130,7 +120,7 @@ func (f fileRun) get(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = f.each(ctx, r, func(_ int, u *engine.Variable[float32]) error { return u.GetBuffer(ctx, r, f.dst) })
+	err = f.eachStep(ctx, r, func(_ int, u *engine.Variable[float32]) error { return u.GetBuffer(ctx, r, f.dst) })
 	return errors.Join(err, r.Close(ctx))
 }
 
@@ -155,10 +145,13 @@ func (f fileRun) round(ctx context.Context, spread int, times *fileTimes) error 
 		wayOneFile:  {func() error { return f.put(ctx, engine.DeclareIO("pasobench"), f.path) }, get},
 		waySpread:   {func() error { return f.put(ctx, engine.DeclareIO("pasobench", engine.SpreadFiles(spread)), f.path) }, get},
 	} {
-		err := clock(&times.write[i], way.write)
+		err := appendSeconds(&times.write[i], way.write)
 		if err == nil && way.read != nil {
 			// dst first gets other cells than those that the read must leave there.
-			err = errors.Join(memspace.Copy(nil, f.dst, f.deviceStep(f.count)), clock(&times.read[i], way.read), holds(f.dst, f.hostStep(f.count-1), f.pageable))
+			err = errors.Join(
+				memspace.Copy(nil, f.dst, f.deviceStep(f.count)),
+				appendSeconds(&times.read[i], way.read),
+				checkCells(f.dst, f.hostStep(f.count-1), f.pageable))
 		}
 		if err := errors.Join(err, os.RemoveAll(f.path), ctx.Err()); err != nil {
 			return err
@@ -167,7 +160,7 @@ func (f fileRun) round(ctx context.Context, spread int, times *fileTimes) error 
 	return nil
 }
 
-func clock(seconds *[]float64, f func() error) error {
+func appendSeconds(seconds *[]float64, f func() error) error {
 	began := time.Now()
 	err := f()
 	*seconds = append(*seconds, time.Since(began).Seconds())
@@ -198,11 +191,11 @@ func (c card) fileTable(ctx context.Context, dir string) (text string, err error
 
 func (t fileTimes) table(spread int) string {
 	line := func(what string, paso []float64, baseline string, other []float64) string {
-		ours, theirs := gigabytes(fileSteps*stepCells, median(paso)), gigabytes(fileSteps*stepCells, median(other))
+		ours, theirs := gigabytesPerSecond(fileSteps*stepCells, median(paso)), gigabytesPerSecond(fileSteps*stepCells, median(other))
 		return fmt.Sprintf("| %s | %.2f | %s | %.2f | %.2fx |\n", what, ours, baseline, theirs, ours/theirs)
 	}
 	const copyThenWrite, readThenCopy = "Copy to pageable memory, then write", "Read into pageable memory, then copy"
-	return "\n## Files\n\n| Device buffer | paso, GB/s | Baseline | Baseline, GB/s | Ratio |\n" + rule(5) +
+	return "\n## Files\n\n| Device buffer | paso, GB/s | Baseline | Baseline, GB/s | Ratio |\n" + tableRule(5) +
 		line("Put to one data file", t.write[wayOneFile], "Bare write of host memory", t.write[wayBare]) +
 		line(fmt.Sprintf("Put with SpreadFiles(%d)", spread), t.write[waySpread], copyThenWrite, t.write[wayPageable]) +
 		line("Get from one data file", t.read[wayOneFile], readThenCopy, t.read[wayPageable]) +

@@ -59,18 +59,18 @@ func reduceCases() (cases []kernelCase) {
 func (k kernelCase) box() selection.Box {
 	box := selection.All(k.Shape...)
 	for axis := range k.Shape {
-		box.Start[axis], box.Count[axis] = k.Margin, k.Shape[axis]-2*k.Margin
+		box.Start[axis] = k.Margin
+		box.Count[axis] = k.Shape[axis] - 2*k.Margin
 	}
 	return box
 }
 
 // traffic returns how many cells the case reads and writes.
 func (k kernelCase) traffic() int {
-	count := k.box().Count
 	if k.Kind == "permute" {
-		return 2 * count[0] * count[1] * count[2]
+		return 2 * k.box().Size()
 	}
-	return count[0] * count[1] * count[2]
+	return k.box().Size()
 }
 
 func (c card) kernelTables(ctx context.Context, cases []kernelCase) (string, error) {
@@ -104,14 +104,14 @@ func (c card) timeOnOneArray(ctx context.Context, cases []kernelCase) (err error
 	if err != nil {
 		return err
 	}
-	copyRate := gigabytes(2*len(host), seconds)
+	copyRate := gigabytesPerSecond(2*len(host), seconds)
 	if cases[0].Kind == "permute" {
 		return c.timePermutes(ctx, cases, host, dst, src, copyRate)
 	}
 	if seconds, err = c.timeRead(ctx, dst, src); err != nil {
 		return err
 	}
-	return c.timeReductions(ctx, cases, host, src, max(copyRate, gigabytes(len(host), seconds)))
+	return c.timeReductions(ctx, cases, host, src, max(copyRate, gigabytesPerSecond(len(host), seconds)))
 }
 
 func (c card) timePermutes(ctx context.Context, cases []kernelCase, host []float32, dst, src floats, limit float64) error {
@@ -119,12 +119,13 @@ func (c card) timePermutes(ctx context.Context, cases []kernelCase, host []float
 	for i, k := range cases {
 		seconds, err := c.time(ctx, func() error { return memspace.Permute(c.stream, dst, src, k.Shape, k.Order...) })
 		if err == nil {
-			err = errors.Join(memspace.Permute(nil, memspace.Wrap(want), memspace.Wrap(host), k.Shape, k.Order...), holds(dst, want, got))
+			err = errors.Join(memspace.Permute(nil, memspace.Wrap(want), memspace.Wrap(host), k.Shape, k.Order...), checkCells(dst, want, got))
 		}
 		if err != nil {
 			return fmt.Errorf("order %v: %w", k.Order, err)
 		}
-		cases[i].paso, cases[i].limit = gigabytes(k.traffic(), seconds), limit
+		cases[i].paso = gigabytesPerSecond(k.traffic(), seconds)
+		cases[i].limit = limit
 	}
 	return nil
 }
@@ -166,7 +167,8 @@ func (c card) timeReductions(ctx context.Context, cases []kernelCase, host []flo
 		if err != nil {
 			return err
 		}
-		cases[i].paso, cases[i].limit = gigabytes(k.traffic(), seconds), limit
+		cases[i].paso = gigabytesPerSecond(k.traffic(), seconds)
+		cases[i].limit = limit
 	}
 	return nil
 }
@@ -205,7 +207,7 @@ func (k kernelCase) line(what string, libraries ...string) string {
 	text := fmt.Sprintf("| %dx%dx%d, %s | %.0f | %.0f (%.1f%%) |", k.Shape[0], k.Shape[1], k.Shape[2], what, k.limit, k.paso, 100*k.paso/k.limit)
 	for _, library := range libraries {
 		if seconds, ok := k.peers[library]; ok {
-			rate := gigabytes(k.traffic(), seconds)
+			rate := gigabytesPerSecond(k.traffic(), seconds)
 			text += fmt.Sprintf(" %.0f (%.1f%%) |", rate, 100*rate/k.limit)
 		} else {
 			text += " - |"
@@ -229,10 +231,10 @@ func formatKernels(cases []kernelCase, notes string) (text string) {
 		}
 	}
 	if permutes != "" {
-		text += "\n## Permutes\n\n| GB/s, read plus written | Device copy | paso | torch.compile | Eager PyTorch | CuPy |\n" + rule(6) + permutes
+		text += "\n## Permutes\n\n| GB/s, read plus written | Device copy | paso | torch.compile | Eager PyTorch | CuPy |\n" + tableRule(6) + permutes
 	}
 	if reductions != "" {
-		text += "\n## Reductions\n\n| GB/s | Read limit | paso | Eager PyTorch | CuPy |\n" + rule(5) + reductions +
+		text += "\n## Reductions\n\n| GB/s | Read limit | paso | Eager PyTorch | CuPy |\n" + tableRule(5) + reductions +
 			"\nThe read limit is the faster of a kernel that only loads the array, and a device copy's reads plus writes. " +
 			"Those are queued back to back, while each reduction waits for its result on the host. The interior leaves out one layer of cells. " +
 			"paso finds both bounds and sums in float64; the others find the maximum and sum in float32.\n"

@@ -50,7 +50,7 @@ func (s streamReader) take(ctx context.Context, r *engine.Engine, step int, u *e
 		if err = u.GetBuffer(ctx, r, s.dst); err != nil {
 			return nil, err
 		}
-		return nil, holds(s.dst.Slice(stepCells-1, stepCells), s.hostStep(step)[stepCells-1:], last)
+		return nil, checkCells(s.dst.Slice(stepCells-1, stepCells), s.hostStep(step)[stepCells-1:], last)
 	}
 	if view, err = u.View(ctx, r); err == nil && view[stepCells-1] != s.hostStep(step)[stepCells-1] {
 		err = errWrongCells
@@ -69,15 +69,16 @@ func (s streamReader) read(ctx context.Context, path string) (seconds []float64,
 		return nil, err
 	}
 	before := time.Now()
-	err = s.each(ctx, r, func(step int, u *engine.Variable[float32]) error {
+	err = s.eachStep(ctx, r, func(step int, u *engine.Variable[float32]) error {
 		view, err := s.take(ctx, r, step, u)
 		now := time.Now()
-		seconds, before = append(seconds, now.Sub(before).Seconds()), now
+		seconds = append(seconds, now.Sub(before).Seconds())
+		before = now
 		switch {
 		case err != nil || step < s.count-1:
 			return err
 		case view == nil:
-			return holds(s.dst, s.hostStep(step), make([]float32, stepCells))
+			return checkCells(s.dst, s.hostStep(step), make([]float32, stepCells))
 		case !slices.Equal(view, s.hostStep(step)):
 			return errWrongCells
 		}
@@ -115,7 +116,7 @@ func (c card) pinnedRate(ctx context.Context, src floats) (float64, error) {
 		return 0, err
 	}
 	seconds, err := c.time(ctx, func() error { return memspace.Copy(c.stream, pinned, src) })
-	return gigabytes(src.Len(), seconds), errors.Join(err, pinned.Free())
+	return gigabytesPerSecond(src.Len(), seconds), errors.Join(err, pinned.Free())
 }
 
 func (c card) streamTable(ctx context.Context, dir string) (text string, err error) {
@@ -132,7 +133,7 @@ func (c card) streamTable(ctx context.Context, dir string) (text string, err err
 	if err != nil {
 		return "", err
 	}
-	text = "\n## Streams\n\n| From a device buffer to | paso, GB/s | Pinned copy, GB/s | Ratio | First steps, ms |\n" + rule(5)
+	text = "\n## Streams\n\n| From a device buffer to | paso, GB/s | Pinned copy, GB/s | Ratio | First steps, ms |\n" + tableRule(5)
 	for i, name := range []string{"A host reader (View)", "A device buffer (GetBuffer)"} {
 		seconds, err := streamReader{s, []floats{{}, dst}[i]}.measure(ctx, c.space, filepath.Join(dir, fmt.Sprint("stream", i)))
 		if err != nil {
@@ -146,13 +147,14 @@ func (c card) streamTable(ctx context.Context, dir string) (text string, err err
 
 // streamLine takes the mean of the steady steps, since a queue lets them come in bursts that would flatter a median.
 func streamLine(name string, seconds []float64, pinned float64) string {
-	first, total := "", 0.0
+	first := ""
+	total := 0.0
 	for _, s := range seconds[:firstSteps] {
 		first += fmt.Sprintf(" %.1f", 1000*s)
 	}
 	for _, s := range seconds[firstSteps:] {
 		total += s
 	}
-	rate := gigabytes(stepCells, total/float64(len(seconds)-firstSteps))
+	rate := gigabytesPerSecond(stepCells, total/float64(len(seconds)-firstSteps))
 	return fmt.Sprintf("| %s | %.1f | %.1f | %.2fx |%s |\n", name, rate, pinned, rate/pinned, first)
 }

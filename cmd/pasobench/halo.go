@@ -1,13 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,8 +44,7 @@ func haloCommand() *cobra.Command {
 			return compareHalos(cmd.Context(), options.prefix, options.runs, cmd.OutOrStdout())
 		},
 	}
-	cmd.Flags().StringVar(&options.prefix, "adios2", os.Getenv("PASO_ADIOS2"),
-		"`prefix` of an ADIOS2 with its MPI and mpirun; $PASO_ADIOS2 sets the default")
+	prefixFlag(cmd, &options.prefix)
 	cmd.Flags().IntVar(&options.runs, "runs", fewestRuns, "timed runs of each side")
 	cmd.AddCommand(haloRankCommand())
 	return cmd
@@ -64,7 +60,7 @@ func compareHalos(ctx context.Context, prefix string, runs int, out io.Writer) e
 	if err != nil {
 		return err
 	}
-	text := "| Interior of a rank | Axis | Width | Face, KiB | C, µs | paso, µs | paso / C |\n| --- |" + strings.Repeat(" ---: |", 6) + "\n"
+	text := "| Interior of a rank | Axis | Width | Face, KiB | C, µs | paso, µs | paso / C |\n" + tableRule(7)
 	for _, c := range haloCases {
 		r, err := c.measure(ctx, prefix, runs, [][]string{adios2Side: {peer}, pasoSide: {self, "halo", "rank"}})
 		if err != nil {
@@ -112,16 +108,6 @@ func (c haloCase) arguments() (args []string) {
 	return args
 }
 
-func (c haloCase) sample(ctx context.Context, prefix string, program []string) (s sample, err error) {
-	cmd := exec.CommandContext(ctx, filepath.Join(prefix, "bin", "mpirun"), slices.Concat([]string{"-n", "2"}, program, c.arguments())...)
-	var stderr bytes.Buffer
-	cmd.Env, cmd.Stderr = cxx.Loopback(), &stderr
-	output, err := cmd.Output()
-	if err == nil {
-		_, err = fmt.Sscan(string(output), &s.seconds, &s.check)
-	}
-	if err != nil {
-		return s, fmt.Errorf("%s: %w\n%s%s", cmd, err, output, &stderr)
-	}
-	return s, nil
+func (c haloCase) sample(ctx context.Context, prefix string, program []string) (sample, error) {
+	return runSample(ctx, slices.Concat(launcher(prefix, 2), program, c.arguments()), "%g %g")
 }

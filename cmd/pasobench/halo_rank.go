@@ -49,7 +49,8 @@ func (c haloCase) spec(ranks int) transport.HaloSpec {
 		Periodic: make([]bool, axes),
 	}
 	s.Shape[c.axis] *= ranks
-	s.Grid[c.axis], s.Periodic[c.axis] = ranks, true
+	s.Grid[c.axis] = ranks
+	s.Periodic[c.axis] = true
 	return s
 }
 

@@ -79,7 +79,7 @@ func chooseLatencies(names []string) (chosen []latencyRoute, err error) {
 }
 
 func (o latencyOptions) table(ctx context.Context, dir string, chosen []latencyRoute) (string, error) {
-	text := "| Route | Median, µs | 99th percentile, µs | Steps |\n" + rule(4)
+	text := "| Route | Median, µs | 99th percentile, µs | Steps |\n" + tableRule(4)
 	for i, l := range chosen {
 		delays, err := o.measure(ctx, l, filepath.Join(dir, fmt.Sprint(i)))
 		if err != nil {
@@ -137,7 +137,8 @@ func (l latencyRoute) read(ctx context.Context, path string, gate io.Closer) (de
 	if err := gate.Close(); err != nil {
 		return nil, err
 	}
-	sent, out := make([]int64, 1), touched[float32](tinyLen)
+	sent := make([]int64, 1)
+	out := touched[float32](tinyLen)
 	for _, err := range r.Steps(ctx) {
 		arrived := time.Now().UnixNano()
 		if err == nil {

@@ -5,7 +5,6 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -60,12 +59,16 @@ func latticeCommand() *cobra.Command {
 
 func (o latticeOptions) table(ctx context.Context, dir string) (string, error) {
 	links := rotations(o.space * o.space * o.space * o.time)
-	into, bytes := slices.Clone(links), slices.Repeat([]byte{1}, 576*len(links)) // both touched
-	text := "| File | MB | Plain write, s | Put, s | Rate | Plain read, s | Get, s | Rate | Get with plaquette, s |\n" +
-		"| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: |\n"
+	// Both have their pages before the clock starts.
+	into := slices.Clone(links)
+	bytes := slices.Repeat([]byte{1}, 576*len(links))
+	text := "| File | MB | Plain write, s | Put, s | Rate | Plain read, s | Get, s | Rate | Get with plaquette, s |\n" + tableRule(9)
 	var check string
 	for i, c := range latticeCases {
-		path, plain, size := filepath.Join(dir, "field."+c.extension), filepath.Join(dir, "plain"), len(links)*3*c.rows*c.bits
+		path := filepath.Join(dir, "field."+c.extension)
+		plain := filepath.Join(dir, "plain")
+		size := len(links) * 3 * c.rows * c.bits
+		const put, get, getChecked, plainRead, plainWrite = 1, 2, 3, 4, 5 // after the job that clears up
 		s, err := o.medians(
 			func() error { return errors.Join(os.RemoveAll(path), os.RemoveAll(plain)) },
 			func() error { return o.put(ctx, path, c, links) },
@@ -73,7 +76,8 @@ func (o latticeOptions) table(ctx context.Context, dir string) (string, error) {
 			func() error { return getGauge(ctx, path, engine.CheckAll, into) },
 			func() error { return readPlain(path, bytes[:size]) },
 			func() error { return writePlain(plain, bytes[:size]) })
-		if last := len(links) - 1; err == nil && math.Abs(real(into[last][3][2][2]-links[last][3][2][2])) > 1e-6 {
+		last := len(links) - 1
+		if err == nil && math.Abs(real(into[last][3][2][2]-links[last][3][2][2])) > 1e-6 {
 			err = errors.New("the field came back changed")
 		}
 		if err == nil && i == 0 && o.python != "" {
@@ -83,16 +87,18 @@ func (o latticeOptions) table(ctx context.Context, dir string) (string, error) {
 			return "", err
 		}
 		text += fmt.Sprintf("| %s, %d bits, %d rows | %d | %.2f | %.2f | %.0f%% | %.2f | %.2f | %.0f%% | %.2f |\n",
-			c.extension, c.bits, c.rows, size/1e6, s[5], s[1], 100*s[5]/s[1], s[4], s[2], 100*s[4]/s[2], s[3])
+			c.extension, c.bits, c.rows, size/1e6, s[plainWrite], s[put], 100*s[plainWrite]/s[put], s[plainRead], s[get], 100*s[plainRead]/s[get], s[getChecked])
 	}
 	return text + check, nil
 }
 
 // medians has the jobs take turns, and returns the seconds of each.
 func (o latticeOptions) medians(jobs ...func() error) ([]float64, error) {
-	times, middle := make([][]float64, len(jobs)), make([]float64, len(jobs))
+	times := make([][]float64, len(jobs))
+	middle := make([]float64, len(jobs))
 	for i := range o.runs * len(jobs) {
-		job, began := i%len(jobs), time.Now()
+		job := i % len(jobs)
+		began := time.Now()
 		if err := jobs[job](); err != nil {
 			return nil, err
 		}
@@ -104,7 +110,8 @@ func (o latticeOptions) medians(jobs ...func() error) ([]float64, error) {
 
 // rotations returns links that are in SU(3), and all different.
 func rotations(sites int) []lattice.Gauge {
-	links, random := make([]lattice.Gauge, sites), rand.New(rand.NewPCG(1, 2))
+	links := make([]lattice.Gauge, sites)
+	random := rand.New(rand.NewPCG(1, 2))
 	for i := range 4 * sites {
 		sin, cos := math.Sincos(random.Float64())
 		links[i/4][i%4] = lattice.Link{{complex(cos, 0), complex(0, sin)}, {complex(0, sin), complex(cos, 0)}, {2: 1}}
@@ -138,22 +145,12 @@ func getGauge(ctx context.Context, path string, check engine.Check, into []latti
 }
 
 func readPlain(path string, into []byte) error {
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	_, err = io.ReadFull(f, into)
-	return errors.Join(err, f.Close())
+	return withSteps(os.Open, path, 1, func(file *os.File, _ int) error { return readRecord(file, into, 0) })
 }
 
 // writePlain syncs, because a lattice file's writer does.
 func writePlain(path string, data []byte) error {
-	f, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(data)
-	return errors.Join(err, f.Sync(), f.Close())
+	return withSteps(os.Create, path, 1, func(file *os.File, _ int) error { return errors.Join(writeRecord(file, data), file.Sync()) })
 }
 
 func (o latticeOptions) besideNumPy(ctx context.Context, path string) (string, error) {

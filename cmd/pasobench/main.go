@@ -53,11 +53,7 @@ func runCommand() *cobra.Command {
 		Long:  "Run a workload once with paso. Engine=NAME picks the engine; other pairs are its parameters.",
 		Args:  cobra.MinimumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			w, err := findWorkload(args[0])
-			if err != nil {
-				return err
-			}
-			return timeOnRanks(cmd.Context(), cmd.OutOrStdout(), w.name, args[1], func(m *meter) error {
+			return timeOnRanks(cmd, args[0], args[1], func(w workload, m *meter) error {
 				r, err := newRun(m, args[2:])
 				if err != nil {
 					return err
@@ -79,11 +75,7 @@ func bareCommand() *cobra.Command {
 		Short: "Move a workload's bytes with one thread and one plain file for each rank",
 		Args:  cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			w, err := findWorkload(args[0])
-			if err != nil {
-				return err
-			}
-			return timeOnRanks(cmd.Context(), cmd.OutOrStdout(), w.name, args[1], func(m *meter) error {
+			return timeOnRanks(cmd, args[0], args[1], func(w workload, m *meter) error {
 				if _, err := w.onRanks(m.comm.Size()); err != nil {
 					return err
 				}

@@ -3,8 +3,9 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"time"
+
+	"github.com/spf13/cobra"
 
 	"github.com/paso/paso/transport"
 	"github.com/paso/paso/transport/mpi"
@@ -27,25 +28,25 @@ func (m *meter) start() error {
 }
 
 // timeOnRanks runs a workload on the launcher's ranks, or alone, and has rank 0 print the result.
-func timeOnRanks(ctx context.Context, out io.Writer, name, path string, work func(*meter) error) error {
-	return withWorld(ctx, func(ctx context.Context, comm transport.Comm) error {
+func timeOnRanks(cmd *cobra.Command, name, path string, work func(workload, *meter) error) error {
+	w, err := findWorkload(name)
+	if err != nil {
+		return err
+	}
+	rank := func(ctx context.Context, comm transport.Comm) error {
 		m := &meter{ctx: ctx, comm: comm, path: path}
-		if err := work(m); err != nil {
+		if err := work(w, m); err != nil {
 			return err
 		}
 		if err := transport.Barrier(ctx, comm); err != nil || comm.Rank() != 0 {
 			return err
 		}
 		took := time.Since(m.began)
-		_, err := fmt.Fprintf(out, "%s %.6f %.10g\n", name, took.Seconds(), m.check)
+		_, err := fmt.Fprintf(cmd.OutOrStdout(), "%s %.6f %.10g\n", name, took.Seconds(), m.check)
 		return err
-	})
-}
-
-// withWorld loads MPI only under a launcher, so that one rank needs none.
-func withWorld(ctx context.Context, f func(context.Context, transport.Comm) error) error {
-	if mpi.Launched() {
-		return mpi.Run(ctx, f)
 	}
-	return f(ctx, transport.Self())
+	if mpi.Launched() {
+		return mpi.Run(cmd.Context(), rank)
+	}
+	return rank(cmd.Context(), transport.Self())
 }

@@ -25,7 +25,8 @@ func runInNamespace(cmd *cobra.Command, args []string) error {
 	ctx, stop := signal.NotifyContext(cmd.Context(), signals.Stopping()...)
 	defer stop()
 	child := exec.CommandContext(ctx, "unshare", append([]string{unshare, "sh", "-c", `ip link set lo up && exec "$@"`, "sh", self}, args...)...)
-	child.Stdout, child.Stderr = cmd.OutOrStdout(), cmd.ErrOrStderr()
+	child.Stdout = cmd.OutOrStdout()
+	child.Stderr = cmd.ErrOrStderr()
 	child.Cancel = func() error { return child.Process.Signal(os.Interrupt) } // so that it clears up
 	if err := child.Run(); err != nil {
 		return fmt.Errorf("running in a network namespace, with unshare and ip: %w", err)

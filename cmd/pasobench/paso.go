@@ -25,7 +25,8 @@ func newRun(m *meter, settings []string) (*run, error) {
 	r := &run{m, engine.DeclareIO("pasobench", engine.Ranks(m.comm))}
 	for _, setting := range settings {
 		var err error
-		switch key, value, ok := strings.Cut(setting, "="); {
+		key, value, ok := strings.Cut(setting, "=")
+		switch {
 		case !ok:
 			err = fmt.Errorf("%q is not Key=Value", setting)
 		case key == "Engine":
@@ -42,8 +43,8 @@ func newRun(m *meter, settings []string) (*run, error) {
 	return r, nil
 }
 
-// with starts the clock, and calls f between Open and Close.
-func (r *run) with(mode engine.Mode, f func(*engine.Engine) error) error {
+// withEngine starts the clock, and calls f between Open and Close.
+func (r *run) withEngine(mode engine.Mode, f func(*engine.Engine) error) error {
 	if err := r.start(); err != nil {
 		return err
 	}
@@ -62,7 +63,7 @@ func (r *run) with(mode engine.Mode, f func(*engine.Engine) error) error {
 
 // write calls put in each step of a new dataset.
 func (r *run) write(steps int, put func(w *engine.Engine, step int) error) error {
-	return r.with(engine.Write, func(w *engine.Engine) error {
+	return r.withEngine(engine.Write, func(w *engine.Engine) error {
 		for step := range steps {
 			if err := w.BeginStep(r.ctx); err != nil {
 				return err
@@ -80,11 +81,13 @@ func (r *run) write(steps int, put func(w *engine.Engine, step int) error) error
 
 // read calls get in each step, and adds sample to the check once the step has ended.
 func (r *run) read(get func(*engine.Engine) error, sample func() float64) error {
-	return r.with(engine.Read, func(e *engine.Engine) error {
+	return r.withEngine(engine.Read, func(e *engine.Engine) error {
 		for {
-			if err := e.BeginStep(r.ctx); errors.Is(err, engine.ErrEndOfStream) {
+			err := e.BeginStep(r.ctx)
+			if errors.Is(err, engine.ErrEndOfStream) {
 				return nil
-			} else if err != nil {
+			}
+			if err != nil {
 				return err
 			}
 			if err := get(e); err != nil {
@@ -113,7 +116,8 @@ func writeBulk(ghost int) func(*run) error {
 		if err != nil {
 			return err
 		}
-		data, side := field(slabLen(rows, ghost)), edge+2*ghost
+		data := field(slabLen(rows, ghost))
+		side := edge + 2*ghost
 		mine := selection.Box{Start: []int{r.comm.Rank() * rows, 0, 0}, Count: []int{rows, edge, edge}}
 		u, err := engine.DefineVariable[float64](r.io, "u", engine.Shape(edge, edge, edge), engine.Block(mine))
 		if err != nil {
@@ -157,7 +161,8 @@ func writeTiny(r *run) error {
 }
 
 func readTiny(r *run) error {
-	out, counter := touched[float32](tinyLen), make([]uint32, 1)
+	out := touched[float32](tinyLen)
+	counter := make([]uint32, 1)
 	return r.read(func(e *engine.Engine) error {
 		return errors.Join(inquireAndGet(e, "bpFloats", out), inquireAndGet(e, "bpStep", counter))
 	}, func() float64 { return float64(out[0]) + float64(counter[0]) })
@@ -167,7 +172,7 @@ func readTiny(r *run) error {
 func readSeries(steps int) func(*run) error {
 	return func(r *run) error {
 		out := touched[float32](steps)
-		err := r.with(engine.ReadRandomAccess, func(e *engine.Engine) error {
+		err := r.withEngine(engine.ReadRandomAccess, func(e *engine.Engine) error {
 			floats, err := engine.InquireVariable[float32](e, "bpFloats")
 			if err != nil {
 				return err
@@ -212,7 +217,8 @@ func writeMany(r *run) error {
 }
 
 func readMany(r *run) error {
-	out, names := touched[float64](manyVars*manyLen), manyNames()
+	out := touched[float64](manyVars * manyLen)
+	names := manyNames()
 	return r.read(func(e *engine.Engine) error {
 		for i, name := range names {
 			if err := inquireAndGet(e, name, out[i*manyLen:][:manyLen]); err != nil {

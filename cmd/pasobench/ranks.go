@@ -50,7 +50,7 @@ func ranksCommand() *cobra.Command {
 }
 
 func (o ranksOptions) table(ctx context.Context, dir string) (string, error) {
-	text := "| Job | Writers | Ranks | Open, ms | Step, ms | Allocated in a step, KiB | Held, KiB | Metadata of a step, KiB |\n" + rule(8)
+	text := "| Job | Writers | Ranks | Open, ms | Step, ms | Allocated in a step, KiB | Held, KiB | Metadata of a step, KiB |\n" + tableRule(8)
 	for _, writers := range o.counts {
 		path := filepath.Join(dir, "run.bp")
 		written, err := o.measure(ctx, path, engine.Write, writers, putSmall)
@@ -132,7 +132,8 @@ func markTogether(ctx context.Context, comm transport.Comm, marks *[]mark) error
 	if comm.Rank() == 0 {
 		stopped := time.Now()
 		var m runtime.MemStats
-		if runtime.GC(); len(*marks) == 0 {
+		runtime.GC()
+		if len(*marks) == 0 {
 			runtime.GC() // pools let go of an earlier job's buffers only in the second
 		}
 		runtime.ReadMemStats(&m)

@@ -63,7 +63,7 @@ func (o streamOptions) table(ctx context.Context, dir string, rows []streamRow, 
 		err = onlyLoopback(interfaces)
 	}
 	if err == nil {
-		// UCX is ADIOS2's default data plane, and in here it needs no leash.
+		// UCX is ADIOS2's default data plane, and inside the namespace it may use any transport.
 		err = os.Setenv("UCX_TLS", "all")
 	}
 	if err != nil {
@@ -73,7 +73,8 @@ func (o streamOptions) table(ctx context.Context, dir string, rows []streamRow, 
 	if err != nil {
 		return "", err
 	}
-	times, checks := streamTimes{}, map[string][]float64{}
+	times := streamTimes{}
+	checks := map[string][]float64{}
 	// The pairs take turns, so that a drift in the machine's speed touches all alike.
 	for run := range o.runs {
 		for _, p := range pairsOf(rows) {
@@ -82,8 +83,9 @@ func (o streamOptions) table(ctx context.Context, dir string, rows []streamRow, 
 				return "", err
 			}
 			_, _ = fmt.Fprintf(progress, "%d/%d %v: %.4f s\n", run+1, o.runs, p, s.seconds)
-			times[p], checks[p.workload] = append(times[p], s.seconds), append(checks[p.workload], s.check)
-			if !agree(checks[p.workload], 0) {
+			times[p] = append(times[p], s.seconds)
+			checks[p.workload] = append(checks[p.workload], s.check)
+			if !checksAgree(checks[p.workload], 0) {
 				return "", fmt.Errorf("%v: CHECK is %v, but was %v in the first run", p, s.check, checks[p.workload][0])
 			}
 		}
@@ -127,9 +129,9 @@ func (t streamTimes) best(pairs []pair) (pair, float64) {
 func (t streamTimes) table(rows []streamRow, runs int) string {
 	text := "| Row | ADIOS2 to ADIOS2 | s | Against | s | Ratio |\n| --- | --- | ---: | --- | ---: | ---: |\n"
 	for _, r := range rows {
-		stock, theirs := t.best(r.stock)
+		adios2, theirs := t.best(r.adios2)
 		other, ours := t.best(r.other)
-		text += fmt.Sprintf("| %s | %s | %.4f | %s | %.4f | %.1fx |\n", r.name, stock.setUp(), theirs, other.ends(), ours, theirs/ours)
+		text += fmt.Sprintf("| %s | %s | %.4f | %s | %.4f | %.1fx |\n", r.name, adios2.setUp(), theirs, other.ends(), ours, theirs/ours)
 	}
 	return text + fmt.Sprintf("\nSeconds are the median of %d runs with QueueLimit=2, from the end of Open to the end of Close, on the slower end.\n", runs) +
 		"Over WAN, an ADIOS2 reader has the better SpeculativePreloadMode. For tiny only Off is run: On takes over a minute.\n"

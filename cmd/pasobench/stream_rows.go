@@ -42,7 +42,7 @@ func (p pair) tunings() []pair {
 
 // A route is a way to stream with paso, and the settings of the ADIOS2 pair that it is held against.
 type route struct {
-	name, stock string
+	name, adios2 string
 	pair
 }
 
@@ -62,8 +62,8 @@ func routeNames() (names []string) {
 
 // A streamRow sets the best of ADIOS2's own pairs against the best of the others.
 type streamRow struct {
-	name         string
-	stock, other []pair
+	name          string
+	adios2, other []pair
 }
 
 // chooseStreams returns the rows with any of the names, or all.
@@ -76,7 +76,7 @@ func chooseStreams(names []string) (rows []streamRow, err error) {
 			known = append(known, aliases...)
 			if len(names) == 0 || slices.ContainsFunc(names, func(n string) bool { return slices.Contains(aliases, n) }) {
 				r.workload = workload
-				rows = append(rows, streamRow{name, pair{workload, adios2Side, adios2Side, r.stock}.tunings(), r.tunings()})
+				rows = append(rows, streamRow{name, pair{workload, adios2Side, adios2Side, r.adios2}.tunings(), r.tunings()})
 			}
 		}
 	}
@@ -91,7 +91,7 @@ func chooseStreams(names []string) (rows []streamRow, err error) {
 // pairsOf returns each pair once, as rows share ADIOS2's.
 func pairsOf(rows []streamRow) (pairs []pair) {
 	for _, r := range rows {
-		for _, p := range slices.Concat(r.stock, r.other) {
+		for _, p := range slices.Concat(r.adios2, r.other) {
 			if !slices.Contains(pairs, p) {
 				pairs = append(pairs, p)
 			}

@@ -32,7 +32,7 @@ func TestStreamRowHasTheBetterPreloadMode(t *testing.T) {
 	require.Len(t, rows, 3)
 	assert.Len(t, pairsOf(rows), 6, "rows share ADIOS2's pairs")
 	r := rows[0]
-	times := streamTimes{r.stock[0]: {1, 5, 6}, r.stock[1]: {3, 4, 9}, r.other[0]: {2, 2, 1}}
+	times := streamTimes{r.adios2[0]: {1, 5, 6}, r.adios2[1]: {3, 4, 9}, r.other[0]: {2, 2, 1}}
 	assert.Contains(t, times.table(rows[:1], 3),
 		"| bulk-tcp | DataTransport=WAN SpeculativePreloadMode=On | 4.0000 | paso to paso, SharedMemory=Off | 2.0000 | 2.0x |")
 	_, err = chooseStreams([]string{"huge"})

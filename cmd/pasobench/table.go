@@ -42,14 +42,14 @@ func mebibytes(n int) float64 { return float64(n) / (1 << 20) }
 
 func milliseconds(d time.Duration) float64 { return 1000 * d.Seconds() }
 
-// rule returns the line under the heading of a table whose columns, but for the first, hold numbers.
-func rule(columns int) string { return "| --- |" + strings.Repeat(" ---: |", columns-1) + "\n" }
+// tableRule returns the line under the heading of a table whose columns, but for the first, hold numbers.
+func tableRule(columns int) string { return "| --- |" + strings.Repeat(" ---: |", columns-1) + "\n" }
 
 // table returns the results as Markdown.
 func table(rows []row, runs int) string {
 	var text strings.Builder
 	text.WriteString("| Workload | ADIOS2, s | paso, s | Ratio | Bare system calls, s | ADIOS2, MiB | paso, MiB | paso beyond the arrays, MiB |\n")
-	text.WriteString(rule(8))
+	text.WriteString(tableRule(8))
 	logs, counted := 0.0, 0
 	for _, r := range rows {
 		fmt.Fprintf(&text, "| %s | %.4f | %.4f | %.1fx | %.4f | %.0f | %.0f | %.0f |\n",

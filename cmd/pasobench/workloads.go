@@ -46,7 +46,7 @@ var workloads = []workload{
 	{"read-series", "write-tiny", 4 * tinySteps, readSeries(tinySteps), bareReadSeries(tinySteps)},
 	{"read-last", "write-tiny", 4, readSeries(1), bareReadSeries(1)},
 	{"write-many", "read-many", 8 * manyLen, writeMany, bareWriteMany},
-	{"read-many", "write-many", 8 * manyVars * manyLen, readMany, bareRead(manyVars*manyLen, manySteps)},
+	{"read-many", "write-many", 8 * manyVars * manyLen, readMany, bareReadMany},
 }
 
 func (w workload) writes() bool { return strings.HasPrefix(w.name, "write-") }

@@ -51,15 +51,17 @@ func run(ctx context.Context, spaceName string, ranks int, shape []int, out io.W
 		if err != nil {
 			return err
 		}
-		for _, exchange := range []func(context.Context, transport.Comm, memspace.Space, *gpu.Module, []int, io.Writer) error{
-			exchange[float64], exchange[float32], exchange[uint64], exchange[int32], exchange[uint32],
-		} {
+		for _, exchange := range exchanges {
 			if err := exchange(ctx, comm, space, kernels, shape, out); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
+}
+
+var exchanges = []func(context.Context, transport.Comm, memspace.Space, *gpu.Module, []int, io.Writer) error{
+	exchange[float64], exchange[float32], exchange[uint64], exchange[int32], exchange[uint32],
 }
 
 func exchange[T memspace.Real](ctx context.Context, comm transport.Comm, space memspace.Space, kernels *gpu.Module,
@@ -133,6 +135,6 @@ func value(i, j, k int) int { return 1 + 100*i + 10*j + k }
 // formula is the sum of value over a box. As value is linear, its mean is that of
 // the first and last cells.
 func formula(box selection.Box) int64 {
-	s, n := box.Start, box.Count
-	return int64(box.Size()) * int64(value(s[0], s[1], s[2])+value(s[0]+n[0]-1, s[1]+n[1]-1, s[2]+n[2]-1)) / 2
+	start, count := box.Start, box.Count
+	return int64(box.Size()) * int64(value(start[0], start[1], start[2])+value(start[0]+count[0]-1, start[1]+count[1]-1, start[2]+count[2]-1)) / 2
 }

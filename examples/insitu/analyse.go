@@ -47,7 +47,8 @@ func report(ctx context.Context, r *engine.Engine, out io.Writer) error {
 	}
 	var peak, heat float64
 	for _, cell := range cells {
-		peak, heat = max(peak, cell), heat+cell*spacing*spacing
+		peak = max(peak, cell)
+		heat += cell * spacing * spacing
 	}
 	_, err = fmt.Fprintf(out, "step %2d  peak %8.4f  heat %.5f\n", r.CurrentStep(), peak, heat)
 	return err

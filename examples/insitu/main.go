@@ -55,7 +55,7 @@ var errUsage = errors.New("usage: insitu [simulate | analyse] [flags]")
 func run(ctx context.Context, args []string, s settings, out io.Writer) error {
 	switch {
 	case len(args) == 0:
-		return both(ctx, s, out)
+		return runBoth(ctx, s, out)
 	case len(args) == 1 && args[0] == "simulate":
 		return simulate(ctx, s)
 	case len(args) == 1 && args[0] == "analyse":
@@ -79,8 +79,8 @@ func (s settings) declare(name string) (*engine.IO, error) {
 	return declared, declared.SetEngine(cmp.Or(s.engine, "SST"))
 }
 
-// both simulates in this process, and analyses in a child. If either fails, the other stops.
-func both(ctx context.Context, s settings, out io.Writer) (err error) {
+// runBoth simulates in this process, and analyses in a child. If either fails, the other stops.
+func runBoth(ctx context.Context, s settings, out io.Writer) (err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return err

@@ -124,7 +124,8 @@ func (s *simulation) restore(ctx context.Context) (done int, err error) {
 	r, err := s.io.Open(ctx, filepath.Join(s.dir, checkpointName), engine.ReadRandomAccess)
 	if errors.Is(err, engine.ErrNotFound) {
 		return 0, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, r.Close(ctx)) }()

@@ -31,7 +31,8 @@ func newSolver(ctx context.Context, comm transport.Comm, side int) (*solver, err
 	if err != nil {
 		return nil, err
 	}
-	mine, cells := halo.Box(), halo.Memory().Size()
+	mine := halo.Box()
+	cells := halo.Memory().Size()
 	s := &solver{halo: halo, rows: mine.Count[0], cols: mine.Count[1]}
 	for f := range s.fields {
 		s.fields[f], s.next[f] = make([]float64, cells), make([]float64, cells)
@@ -39,7 +40,8 @@ func newSolver(ctx context.Context, comm transport.Comm, side int) (*solver, err
 	for row := range s.rows {
 		for col := range s.cols {
 			u, v := 1.0, 0.0
-			if y, x := mine.Start[0]+row, mine.Start[1]+col; y > side/4 && y <= side/2 && x > side/3 && x <= side/2 {
+			y, x := mine.Start[0]+row, mine.Start[1]+col
+			if y > side/4 && y <= side/2 && x > side/3 && x <= side/2 {
 				u, v = 0.5, 0.25
 			}
 			s.fields[0][s.index(row, col)], s.fields[1][s.index(row, col)] = u, v

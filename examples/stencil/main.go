@@ -60,7 +60,8 @@ func run(ctx context.Context, s settings, out io.Writer) error {
 		if min(s.px, s.py) < 1 || max(s.px, s.py) > maxSide {
 			return fmt.Errorf("px and py must both be from 1 to %d", maxSide)
 		}
-		spec.Grid, ranks = selection.Grid{s.py, s.px}, s.px*s.py
+		spec.Grid = selection.Grid{s.py, s.px}
+		ranks = s.px * s.py
 	}
 	work := simulate
 	if s.overlap {
@@ -120,7 +121,8 @@ func write(ctx context.Context, r *rank, s settings) (each float64, err error) {
 // validate compares the last step with one tile that covers the whole field.
 func validate(ctx context.Context, s settings) error {
 	t := newTile(selection.All(s.size, s.size))
-	now, next := t.initial(), make([]float64, t.cells)
+	now := t.initial()
+	next := make([]float64, t.cells)
 	for range s.steps * s.iterations {
 		t.sweep(next, now, t.interior)
 		now, next = next, now

@@ -31,7 +31,9 @@ func measureOverlap(ctx context.Context, r *rank, s settings) (string, error) {
 	for i := range times {
 		slices.Sort(times[i][:])
 	}
-	interior, exchange, both := times[0][rounds/2], times[1][rounds/2], times[2][rounds/2]
+	interior := times[0][rounds/2]
+	exchange := times[1][rounds/2]
+	both := times[2][rounds/2]
 	return fmt.Sprintf("interior %.1f, exchange %.1f, both %.1f microseconds: %.0f%% of the exchange is hidden",
 		interior, exchange, both, 100*(interior+exchange-both)/exchange), nil
 }

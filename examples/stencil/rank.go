@@ -37,7 +37,8 @@ func (r *rank) open(ctx context.Context, comm transport.Comm, space string, spec
 	if r.halo, err = transport.NewHalo[float64](ctx, comm, spec); err != nil {
 		return err
 	}
-	r.comm, r.tile = comm, newTile(r.halo.Box())
+	r.comm = comm
+	r.tile = newTile(r.halo.Box())
 	if r.now, err = memspace.New[float64](spec.Space, r.tile.cells); err != nil {
 		return err
 	}

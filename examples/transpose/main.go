@@ -125,7 +125,8 @@ func label(i int) float32 { return math.Float32frombits(uint32(i)) }
 
 // check works out where each cell came from, without paso's help.
 func check(cells []float32, shape, order []int) error {
-	steps, at := []int{shape[1] * shape[2], shape[2], 1}, 0
+	steps := []int{shape[1] * shape[2], shape[2], 1}
+	at := 0
 	for i := range shape[order[0]] {
 		for j := range shape[order[1]] {
 			for k := range shape[order[2]] {

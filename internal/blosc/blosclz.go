@@ -22,8 +22,10 @@ var errBloscLZ = errors.New("an instruction reaches outside the data")
 func expandBloscLZ(dst, src []byte) (size int, err error) {
 	for at := 0; at < len(src); {
 		kind, n := int(src[at]>>5), int(src[at]&31)
-		if at++; kind == 0 || at == 1 {
-			if n++; n > len(src)-at || n > len(dst)-size {
+		at++
+		if kind == 0 || at == 1 {
+			n++
+			if n > len(src)-at || n > len(dst)-size {
 				return 0, errBloscLZ
 			}
 			if len(src)-at >= 32 && len(dst)-size >= 32 { // a fixed size needs no call
@@ -32,22 +34,26 @@ func expandBloscLZ(dst, src []byte) (size int, err error) {
 			} else {
 				copy(dst[size:], src[at:at+n])
 			}
-			at, size = at+n, size+n
+			at += n
+			size += n
 			continue
 		}
 		count := kind + 2
 		for more := kind == longRepeat; more && at < len(src); at++ {
-			count, more = count+int(src[at]), src[at] == 255
+			count += int(src[at])
+			more = src[at] == 255
 		}
 		if at == len(src) {
 			return 0, errBloscLZ
 		}
 		distance := n<<8 + int(src[at]) + 1
-		if at++; distance == farDistance {
+		at++
+		if distance == farDistance {
 			if len(src)-at < 2 {
 				return 0, errBloscLZ
 			}
-			distance, at = distance+int(src[at])<<8+int(src[at+1]), at+2
+			distance += int(src[at])<<8 + int(src[at+1])
+			at += 2
 		}
 		if distance > size || count > len(dst)-size {
 			return 0, errBloscLZ

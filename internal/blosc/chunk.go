@@ -81,19 +81,19 @@ func (c *Chunk) Decode(dst []byte, start int) error {
 
 // fill fills dst with the bytes from offset on.
 func (s Source) fill(dst []byte, offset int) error {
-	buffer := borrowed.Get().(*[]byte)
+	buffer := sliceHeaders.Get().(*[]byte)
 	*buffer = dst
 	data, err := s(offset, len(dst), buffer)
 	*buffer = nil
-	borrowed.Put(buffer)
+	sliceHeaders.Put(buffer)
 	if len(data) > 0 && &data[0] != &dst[0] {
 		copy(dst, data)
 	}
 	return err
 }
 
-// borrowed saves fill from allocating the slice header whose address a Source takes.
-var borrowed = sync.Pool{New: func() any { return new([]byte) }}
+// sliceHeaders saves fill from allocating the slice header whose address a Source takes.
+var sliceHeaders = sync.Pool{New: func() any { return new([]byte) }}
 
 var quietNaN = map[int][]byte{4: {0, 0, 0xc0, 0x7f}, 8: {0, 0, 0, 0, 0, 0, 0xf8, 0x7f}}
 
@@ -159,7 +159,7 @@ func (c *Chunk) decodeBlock(d *decoder, dst []byte, block int) error {
 	streams := c.streams(len(dst))
 	if len(c.filters) == 1 && c.filters[0] == (filter{ByteShuffle, streams}) {
 		// Each stream is a plane, so those that are stored as they are need no copy.
-		planes := d.spaced(streams, len(dst)/streams)
+		planes := d.spacedPlanes(streams, len(dst)/streams)
 		if err := d.readStreams(planes, stored, c.format()); err != nil {
 			return err
 		}
@@ -173,11 +173,13 @@ func (c *Chunk) decodeFiltered(d *decoder, dst, stored []byte, streams int) erro
 	// Each filter moves the block to the other buffer, and the last must end in dst.
 	now, next := dst[:len(dst):len(dst)], dst
 	if len(c.filters) > 0 {
-		if next = sized(&d.shuffled, len(dst)); len(c.filters)%2 == 1 {
+		next = resize(&d.shuffled, len(dst))
+		if len(c.filters)%2 == 1 {
 			now, next = next, now
 		}
 	}
-	parts, size := d.cut(now, streams), len(dst)/streams
+	parts := d.cut(now, streams)
+	size := len(dst) / streams
 	if err := d.readStreams(parts, stored, c.format()); err != nil {
 		return err
 	}

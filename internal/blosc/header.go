@@ -117,10 +117,10 @@ func (h *header) blocks() int { return (h.size + h.blockSize - 1) / h.blockSize 
 // hasBlocks is false for a chunk that is raw or has a special value.
 func (h *header) hasBlocks() bool { return h.flags&flagRaw == 0 && h.special == 0 }
 
-// streams returns into how many a block of that size is split.
+// streams returns the number of streams in a block of the given size.
 func (h *header) streams(size int) int {
-	if h.flags&flagUnsplit != 0 || size < h.blockSize ||
-		h.version <= blosc1Version && (h.elementSize > maxStreams || size/h.elementSize < minStreamSize) {
+	unsplitInBlosc1 := h.version <= blosc1Version && (h.elementSize > maxStreams || size/h.elementSize < minStreamSize)
+	if h.flags&flagUnsplit != 0 || size < h.blockSize || unsplitInBlosc1 {
 		return 1
 	}
 	return h.elementSize
@@ -159,13 +159,14 @@ func parseHeader(b []byte) (header, error) {
 	}
 	h.blockSize = min(h.blockSize, h.size)
 	var err error
-	if length == HeaderSize {
+	switch {
+	case length == HeaderSize:
 		err = h.parseLong(b)
-	} else if h.flags&flagDelta != 0 {
+	case h.flags&flagDelta != 0:
 		err = h.addFilter(filterDelta, 0)
-	} else if h.flags&flagByteShuffle != 0 {
+	case h.flags&flagByteShuffle != 0:
 		err = h.addFilter(byte(ByteShuffle), 0)
-	} else if h.flags&flagBitShuffle != 0 {
+	case h.flags&flagBitShuffle != 0:
 		err = h.addFilter(byte(BitShuffle), 0)
 	}
 	if err != nil {
@@ -202,7 +203,7 @@ var (
 	codecNames  = map[byte]string{32: "ndlz", 33: "ZFP", 34: "ZFP", 35: "ZFP", 36: "OpenHTJ2K", 37: "Grok", 38: "OpenZL"}
 )
 
-func lacks(kind string, number byte, names map[byte]string) error {
+func unsupported(kind string, number byte, names map[byte]string) error {
 	if name, ok := names[number]; ok {
 		return errs.Unsupported("the data went through the %s %s, which paso lacks", kind, name)
 	}
@@ -217,7 +218,7 @@ func (h *header) addFilter(number, setting byte) error {
 	switch {
 	case !h.hasBlocks(), f.shuffle == NoShuffle, number == filterTruncate, f == filter{ByteShuffle, 1}:
 	case f.shuffle > BitShuffle:
-		return lacks("filter", number, filterNames)
+		return unsupported("filter", number, filterNames)
 	default:
 		h.filters = append(h.filters, f)
 	}
@@ -244,9 +245,9 @@ func (h *header) check(b []byte) error {
 	case h.format() == formatSnappy:
 		return errs.Unsupported("the data went through the codec Snappy, which paso lacks")
 	case h.format() == formatPlugin && h.length == HeaderSize:
-		return lacks("codec", b[22], codecNames)
+		return unsupported("codec", b[22], codecNames)
 	case h.format() > formatZstd:
-		return lacks("codec format", h.format(), nil)
+		return unsupported("codec format", h.format(), nil)
 	default:
 		// Each block has an offset and a stream's length.
 		fits = h.blockSize <= maxBlockSize && h.blocks() <= body/8 && h.blockSize%h.streams(h.blockSize) == 0

@@ -5,20 +5,18 @@ import "encoding/binary"
 // isNoise reports from a sample that no codec would shorten a stream by much. So
 // it is with the low planes of floats, on which zstd would spend a third of its time.
 func isNoise(stream []byte) bool {
-	return len(stream) >= 4096 && evenlySpread(stream) && !repeatsItself(stream)
+	return len(stream) >= 4096 && isEvenlySpread(stream) && !repeatsItself(stream)
 }
 
-// evenlySpread reports that two bytes are equal under 5/4 times as often as random
+// isEvenlySpread reports that two bytes are equal under 5/4 times as often as random
 // ones are. A Huffman code would then save 4% at most.
-func evenlySpread(stream []byte) bool {
+func isEvenlySpread(stream []byte) bool {
 	const (
 		places, width = 128, 8
 		pairs         = places * width * (places*width - 1) / 2
 	)
-	var (
-		counts [256]uint16
-		equal  int
-	)
+	var counts [256]uint16
+	equal := 0
 	for i := range places {
 		for _, b := range stream[i*(len(stream)/places):][:width] {
 			equal += int(counts[b])

@@ -12,26 +12,27 @@ type shuffler struct {
 // and planes whose size is a power of two fall into different sets of the cache.
 const slack = 64
 
-// sized returns *buffer with that length and some slack, and not cleared.
-func sized(buffer *[]byte, size int) []byte {
+// resize returns *buffer with that length and some slack, and not cleared.
+func resize(buffer *[]byte, size int) []byte {
 	if cap(*buffer) < size+slack {
 		*buffer = make([]byte, size+slack)
 	}
 	return (*buffer)[: size : size+slack]
 }
 
-// cut returns so many equal parts of b. The list lasts until the next cut or spaced.
+// cut returns so many equal parts of b. The list lasts until the next cut or spacedPlanes.
 func (s *shuffler) cut(b []byte, count int) [][]byte {
 	s.parts = s.parts[:0]
-	for i, size := 0, len(b)/count; i < count; i++ {
+	size := len(b) / count
+	for i := range count {
 		s.parts = append(s.parts, b[i*size:][:size:size])
 	}
 	return s.parts
 }
 
-// spaced returns room for planes, with slack after each.
-func (s *shuffler) spaced(count, size int) [][]byte {
-	planes := s.cut(sized(&s.shuffled, count*(size+slack)), count)
+// spacedPlanes returns room for planes, with slack after each.
+func (s *shuffler) spacedPlanes(count, size int) [][]byte {
+	planes := s.cut(resize(&s.shuffled, count*(size+slack)), count)
 	for i := range planes {
 		planes[i] = planes[i][:size]
 	}
@@ -55,10 +56,11 @@ func (s *shuffler) shuffle(dst, src []byte, f filter) {
 		kernel.SplitPlanes(s.cut(dst[:n], f.size), src[:n])
 		return
 	}
-	planes := sized(&s.bytePlanes, n)
+	planes := resize(&s.bytePlanes, n)
 	kernel.SplitPlanes(s.cut(planes, f.size), src[:n])
 	kernel.TransposeBits(planes)
-	for at, size := 0, n/f.size; at < n; at += size {
+	size := n / f.size
+	for at := 0; at < n; at += size {
 		kernel.SplitPlanes(s.cut(dst[at:][:size], 8), planes[at:][:size])
 	}
 }
@@ -68,8 +70,9 @@ func (s *shuffler) unshuffle(dst, src []byte, f filter) {
 	copy(dst[n:], src[n:])
 	planes := src[:n]
 	if f.shuffle == BitShuffle {
-		planes = sized(&s.bytePlanes, n)
-		for at, size := 0, n/f.size; at < n; at += size {
+		planes = resize(&s.bytePlanes, n)
+		size := n / f.size
+		for at := 0; at < n; at += size {
 			kernel.JoinPlanes(s.cut(src[at:][:size], 8), planes[at:][:size])
 		}
 		kernel.TransposeBits(planes)

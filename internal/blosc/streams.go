@@ -37,7 +37,8 @@ func (d *decoder) readStreams(parts [][]byte, stored []byte, format byte) error 
 		if len(stored) < 4 {
 			return errs.Damaged("the block ends before stream %d", i)
 		}
-		length, rest := int32At(stored, 0), stored[4:]
+		length := int32At(stored, 0)
+		rest := stored[4:]
 		switch {
 		case length == 0:
 			clear(part)

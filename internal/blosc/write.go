@@ -17,7 +17,7 @@ type Options struct {
 	// Level is from 0, for no compression, to 9.
 	Level   int
 	Shuffle Shuffle
-	// BlockSize is a wish, in bytes. 0 leaves it open.
+	// BlockSize is the preferred bytes in a block. With 0, this package chooses.
 	BlockSize int
 }
 
@@ -55,9 +55,9 @@ func (o Options) plan(in Input) header {
 	return h
 }
 
-// Compress returns a chunk in parts, whose memory comes from take. Up to so many
-// goroutines call take and the source at once; the chunk does not depend on their number.
-func (o Options) Compress(in Input, threads int, take func(size int) []byte) ([][]byte, error) {
+// Compress returns a chunk in parts, whose memory comes from allocate. Up to so many
+// goroutines call allocate and the source at once; the chunk does not depend on their number.
+func (o Options) Compress(in Input, threads int, allocate func(size int) []byte) ([][]byte, error) {
 	h := o.plan(in)
 	parts := make([][]byte, 1+h.blocks())
 	blocks := parts[1:]
@@ -71,7 +71,7 @@ func (o Options) Compress(in Input, threads int, take func(size int) []byte) ([]
 				if err != nil {
 					return err
 				}
-				if blocks[i], err = e.encodeBlock(data, &h, o, take); err != nil {
+				if blocks[i], err = e.encodeBlock(data, &h, o, allocate); err != nil {
 					return err
 				}
 			}
@@ -83,14 +83,16 @@ func (o Options) Compress(in Input, threads int, take func(size int) []byte) ([]
 	}
 
 	h.stored = HeaderSize + 4*len(blocks)
-	head := take(h.stored)
+	head := allocate(h.stored)
 	for i, block := range blocks {
 		binary.LittleEndian.PutUint32(head[HeaderSize+4*i:], uint32(h.stored))
 		h.stored += len(block)
 	}
 	if o.Level == 0 || h.stored >= HeaderSize+h.size {
-		h.flags, h.stored, head = h.flags|flagRaw, HeaderSize+h.size, head[:HeaderSize]
-		if err := in.copyBlocks(blocks, h.blockSize, threads, take); err != nil {
+		h.flags |= flagRaw
+		h.stored = HeaderSize + h.size
+		head = head[:HeaderSize]
+		if err := in.copyBlocks(blocks, h.blockSize, threads, allocate); err != nil {
 			return nil, err
 		}
 	}
@@ -100,12 +102,12 @@ func (o Options) Compress(in Input, threads int, take func(size int) []byte) ([]
 }
 
 // copyBlocks puts the data itself in the place of blocks that it did not pay to compress.
-func (in Input) copyBlocks(blocks [][]byte, blockSize, threads int, take func(int) []byte) error {
+func (in Input) copyBlocks(blocks [][]byte, blockSize, threads int, allocate func(int) []byte) error {
 	return parallel.Do(len(blocks), threads, func(tasks *parallel.Tasks) error {
 		for i, ok := tasks.Next(); ok; i, ok = tasks.Next() {
 			size := min(blockSize, in.Size-i*blockSize)
 			if len(blocks[i]) < size {
-				blocks[i] = take(size)
+				blocks[i] = allocate(size)
 			}
 			blocks[i] = blocks[i][:size]
 			if err := in.Source.fill(blocks[i], in.Offset+i*blockSize); err != nil {
@@ -123,31 +125,31 @@ func (e *encoder) shuffledStreams(data []byte, h *header) [][]byte {
 	case len(h.filters) == 0:
 		return e.cut(data, streams)
 	case h.filters[0] == filter{ByteShuffle, streams}:
-		planes := e.spaced(streams, len(data)/streams)
+		planes := e.spacedPlanes(streams, len(data)/streams)
 		kernel.SplitPlanes(planes, data)
 		return planes
 	}
-	shuffled := sized(&e.shuffled, len(data))
+	shuffled := resize(&e.shuffled, len(data))
 	e.shuffle(shuffled, data, h.filters[0])
 	return e.cut(shuffled, streams)
 }
 
 var runTokenBytes = []byte{runToken}
 
-func (e *encoder) encodeBlock(data []byte, h *header, o Options, take func(int) []byte) ([]byte, error) {
-	var (
-		lengths [maxStreams]int
-		total   int
-	)
+func (e *encoder) encodeBlock(data []byte, h *header, o Options, allocate func(int) []byte) ([]byte, error) {
+	var lengths [maxStreams]int
+	total := 0
 	streams := e.shuffledStreams(data, h)
 	for i, stream := range streams {
-		switch run := bytes.Equal(stream[1:], stream[:len(stream)-1]); {
-		case run && stream[0] == 0:
+		isRun := bytes.Equal(stream[1:], stream[:len(stream)-1])
+		switch {
+		case isRun && stream[0] == 0:
 			streams[i] = nil
-		case run:
-			lengths[i], streams[i] = -int(stream[0]), runTokenBytes
+		case isRun:
+			lengths[i] = -int(stream[0])
+			streams[i] = runTokenBytes
 		default:
-			packed, err := e.compress(sized(&e.packed[i], len(stream)), stream, o)
+			packed, err := e.compress(resize(&e.packed[i], len(stream)), stream, o)
 			if err != nil {
 				return nil, err
 			}
@@ -158,7 +160,7 @@ func (e *encoder) encodeBlock(data []byte, h *header, o Options, take func(int) 
 		}
 		total += 4 + len(streams[i])
 	}
-	block := take(total)[:0]
+	block := allocate(total)[:0]
 	for i, stream := range streams {
 		block = append(binary.LittleEndian.AppendUint32(block, uint32(lengths[i])), stream...)
 	}

@@ -5,6 +5,9 @@ import (
 	"unsafe"
 )
 
+// MaxBytes is more than a process can address.
+const MaxBytes = 1 << 47
+
 // Region is one allocation, which any number of Memory values look into.
 type Region struct {
 	Space   Space
@@ -58,7 +61,8 @@ func (m Memory) Driver() Driver {
 
 // Slice returns size bytes of m from offset on. The caller checks the bounds.
 func (m Memory) Slice(offset, size int) Memory {
-	m.offset, m.size = m.offset+offset, size
+	m.offset += offset
+	m.size = size
 	return m
 }
 

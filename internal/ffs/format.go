@@ -8,6 +8,7 @@ package ffs
 
 import (
 	"encoding/binary"
+	"slices"
 	"strings"
 
 	"github.com/paso/paso/internal/errs"
@@ -95,11 +96,7 @@ func Parse(description []byte) (*Format, error) {
 		if b, err = f.Structs[i].parse(b); err != nil {
 			return nil, err
 		}
-		for _, field := range f.Structs[i].Fields {
-			if f.variant = f.variant || field.IsPointer(); f.variant {
-				break
-			}
-		}
+		f.variant = f.variant || slices.ContainsFunc(f.Structs[i].Fields, Field.IsPointer)
 	}
 	return f, nil
 }
@@ -109,7 +106,8 @@ func (s *Struct) parse(b []byte) ([]byte, error) {
 	if len(b) < structHeadSize {
 		return nil, errs.Damaged("a format ends before its last struct")
 	}
-	length, count := int(be.Uint16(b))|int(be.Uint16(b[24:]))<<16, int(le.Uint32(b[8:]))
+	length := int(be.Uint16(b)) | int(be.Uint16(b[24:]))<<16
+	count := int(le.Uint32(b[8:]))
 	switch {
 	case b[3] != 0 || le.Uint16(b[18:]) != littleFloats:
 		return nil, errs.Unsupported("metadata from a machine that is not little-endian is not supported")
@@ -156,12 +154,12 @@ func (t *stringTable) at(offset uint32) string {
 // the result must not exceed MaxDescription.
 func Describe(structs ...Struct) []byte {
 	alignments := make(map[string]int, len(structs))
-	for i := len(structs) - 1; i >= 0; i-- {
+	for _, s := range slices.Backward(structs) {
 		widest := 0
-		for _, field := range structs[i].Fields {
+		for _, field := range s.Fields {
 			widest = max(widest, field.alignment(alignments))
 		}
-		alignments[structs[i].Name] = widest
+		alignments[s.Name] = widest
 	}
 	b := []byte{3: version, 4: byte(len(structs) - 1), headSize - 1: 0}
 	for _, s := range structs {
@@ -192,7 +190,11 @@ func (s *Struct) appendDescription(b []byte, alignment int) []byte {
 	b = append(b, make([]byte, start+length-len(b))...)
 
 	head := b[start:]
-	head[2], head[16], head[17], head[18], head[23] = version, PointerSize, structHeadSize, littleFloats, byte(alignment)
+	head[2] = version
+	head[16] = PointerSize
+	head[17] = structHeadSize
+	head[18] = littleFloats
+	head[23] = byte(alignment)
 	be.PutUint16(head, uint16(length))
 	be.PutUint16(head[24:], uint16(length>>16))
 	le.PutUint32(head[8:], uint32(len(s.Fields)))

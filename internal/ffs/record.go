@@ -31,9 +31,11 @@ type Body []byte
 // Body returns the body of a record of this format. It holds at least the top
 // struct, and aliases the record.
 func (f *Format) Body(record []byte) (Body, error) {
-	head, length := fixedHeadSize, uint64(f.Top().Size)
+	head := fixedHeadSize
+	length := uint64(f.Top().Size)
 	if f.variant {
-		if head = variantHeadSize; len(record) >= head {
+		head = variantHeadSize
+		if len(record) >= head {
 			length = le.Uint64(record[IDSize:])
 		}
 	}

@@ -1,6 +1,7 @@
 package ffs
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -50,7 +51,8 @@ func (f Field) Count() (int, bool) {
 		var dim string
 		dim, dims, more = strings.Cut(dims, "[")
 		n, err := strconv.ParseUint(strings.TrimSuffix(dim, "]"), 10, 31)
-		if count *= int(n); err != nil || count >= 1<<31 {
+		count *= int(n)
+		if err != nil || count >= 1<<31 {
 			return 0, false
 		}
 	}
@@ -65,13 +67,13 @@ func (f Field) IsPointer() bool {
 
 // alignment follows FFS, which aligns a counted array as it does its elements.
 func (f Field) alignment(structs map[string]int) int {
-	switch base := f.Base(); base {
+	switch f.Base() {
 	case Integer, Unsigned, Char:
 		return min(f.Size, 8)
 	case Float:
 		return f.Size
 	default:
-		if n, ok := structs[base]; ok {
+		if n, ok := structs[f.Base()]; ok {
 			return n
 		}
 		return PointerSize
@@ -91,15 +93,14 @@ func (s *Struct) Holds(f Field) bool {
 // may differ from theirs. Each lies inside s and has the given type and size.
 func (s *Struct) Offsets(wanted ...Field) ([]int, error) {
 	offsets := make([]int, len(wanted))
-next:
 	for i, want := range wanted {
-		for _, f := range s.Fields {
-			if f.Name == want.Name && f.Type == want.Type && f.Size == want.Size && s.Holds(f) {
-				offsets[i] = f.Offset
-				continue next
-			}
+		found := slices.IndexFunc(s.Fields, func(f Field) bool {
+			return f.Name == want.Name && f.Type == want.Type && f.Size == want.Size && s.Holds(f)
+		})
+		if found < 0 {
+			return nil, errs.Damaged("struct %.80q lacks the field %s of type %s and size %d", s.Name, want.Name, want.Type, want.Size)
 		}
-		return nil, errs.Damaged("struct %.80q lacks the field %s of type %s and size %d", s.Name, want.Name, want.Type, want.Size)
+		offsets[i] = s.Fields[found].Offset
 	}
 	return offsets, nil
 }

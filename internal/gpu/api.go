@@ -189,9 +189,10 @@ func (v *Vendor) load() (err error) {
 		err = v.call(fnDeviceCount, uintptr(unsafe.Pointer(count)))
 	}
 	if err != nil || *count == 0 {
-		return errs.New(errs.ErrNotFound, "no device: %w", cmp.Or(err, v.explain(fnDeviceCount, statusNoDevice)))
+		return errs.New(errs.ErrNotFound, "no device: %w", cmp.Or(err, v.statusError(fnDeviceCount, statusNoDevice)))
 	}
-	v.count, v.renumbered = int(*count), asInCUDA
+	v.count = int(*count)
+	v.renumbered = asInCUDA
 	if v == HIP && hipMajor(v.library) < 6 {
 		v.renumbered = asInHIP5
 	}
@@ -216,17 +217,17 @@ func hasStatus(err error, status int32) bool {
 //go:uintptrescapes
 func (v *Vendor) call(f function, args ...uintptr) error {
 	if status := int32(invoke(v.addresses[f], args...)); status != 0 {
-		return v.explain(f, status)
+		return v.statusError(f, status)
 	}
 	return nil
 }
 
-func (v *Vendor) explain(f function, status int32) error {
+func (v *Vendor) statusError(f function, status int32) error {
 	text := new(uintptr)
 	if v == HIP {
 		*text = invoke(v.addresses[fnErrorString], uintptr(status))
 	} else {
 		invoke(v.addresses[fnErrorString], uintptr(status), uintptr(unsafe.Pointer(text)))
 	}
-	return &failure{status, fmt.Sprintf("%s: %s (%d)", symbols[f][v.column], cString(*text), status)}
+	return &failure{status, fmt.Sprintf("%s: %s (%d)", symbols[f][v.column], goString(*text), status)}
 }

@@ -33,7 +33,7 @@ func (v *Vendor) Open(ordinal int, space func(*Device) device.Space) (*Device, e
 		return nil, err
 	}
 	if ordinal < 0 || ordinal >= count {
-		return nil, errs.New(errs.ErrNotFound, "memory space %s: there are %d devices, so none has the number %d", v.name, count, ordinal)
+		return nil, errs.New(errs.ErrNotFound, "memory space %s: device %d is out of range: the host has devices 0 to %d", v.name, ordinal, count-1)
 	}
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
@@ -41,7 +41,8 @@ func (v *Vendor) Open(ordinal int, space func(*Device) device.Space) (*Device, e
 		return d, nil
 	}
 	d := &Device{vendor: v, ordinal: ordinal, current: uintptr(ordinal)}
-	handle, name := new(int32), new([256]byte)
+	handle := new(int32)
+	name := new([256]byte)
 	err = v.call(fnDeviceGet, uintptr(unsafe.Pointer(handle)), uintptr(ordinal))
 	if err == nil {
 		err = v.call(fnDeviceName, uintptr(unsafe.Pointer(name)), uintptr(len(name)-1), uintptr(*handle))
@@ -50,9 +51,10 @@ func (v *Vendor) Open(ordinal int, space func(*Device) device.Space) (*Device, e
 		err = v.call(fnRetainContext, uintptr(unsafe.Pointer(&d.current)), uintptr(*handle))
 	}
 	if err != nil {
-		return nil, d.fail(err)
+		return nil, d.nameError(err)
 	}
-	d.Model, d.Space = string(name[:bytes.IndexByte(name[:], 0)]), space(d)
+	d.Model = string(name[:bytes.IndexByte(name[:], 0)])
+	d.Space = space(d)
 	if v.devices == nil {
 		v.devices = map[int]*Device{}
 	}
@@ -62,7 +64,7 @@ func (v *Vendor) Open(ordinal int, space func(*Device) device.Space) (*Device, e
 
 func (d *Device) String() string { return fmt.Sprintf("%s:%d", d.vendor.name, d.ordinal) }
 
-func (d *Device) fail(err error) error {
+func (d *Device) nameError(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -76,9 +78,9 @@ func (d *Device) call(f function, args ...uintptr) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	if err := d.vendor.call(fnSetCurrent, d.current); err != nil {
-		return d.fail(err)
+		return d.nameError(err)
 	}
-	return d.fail(d.vendor.call(f, args...))
+	return d.nameError(d.vendor.call(f, args...))
 }
 
 // create makes a call that has a new handle as its first argument.

@@ -16,7 +16,7 @@ func TestManySmallPlanesFitHIPsLaunches(t *testing.T) {
 		tiles := nest{axes: []strided.Axis{{Count: 1}, {Count: 1}, {Count: planes, Src: 64, Dst: 64}}}
 		require.NoError(t, tiles.inParts(2, shape.mostTiles(), func(n nest) error {
 			turns := int(loopsOf(n.axes).turns)
-			assert.Less(t, turns*shape.team, 1<<32, name)
+			assert.Less(t, turns*shape.blockThreads, 1<<32, name)
 			assert.EqualValues(t, 64*next, n.src, name)
 			next += turns
 			return nil

@@ -35,7 +35,7 @@ func compileHIP(runtime uintptr, source string, options ...string) ([]byte, erro
 	}
 	program := new(uintptr)
 	if status := int32(invoke(rtc["CreateProgram"], uintptr(unsafe.Pointer(program)),
-		uintptr(unsafe.Pointer(terminated(source))), uintptr(unsafe.Pointer(terminated("kernels.hip"))), 0, 0, 0)); status != 0 {
+		uintptr(unsafe.Pointer(newCString(source))), uintptr(unsafe.Pointer(newCString("kernels.hip"))), 0, 0, 0)); status != 0 {
 		return nil, fmt.Errorf("hiprtcCreateProgram: status %d", status)
 	}
 	defer func() { invoke(rtc["DestroyProgram"], uintptr(unsafe.Pointer(program))) }()
@@ -48,7 +48,7 @@ func compileHIP(runtime uintptr, source string, options ...string) ([]byte, erro
 	}
 	arguments := make([]*byte, len(options)+1)
 	for i, option := range options {
-		arguments[i] = terminated(option)
+		arguments[i] = newCString(option)
 	}
 	if status := int32(invoke(rtc["CompileProgram"], *program, uintptr(len(options)), uintptr(unsafe.Pointer(&arguments[0])))); status != 0 {
 		return nil, fmt.Errorf("hiprtcCompileProgram: status %d: %s", status, bytes.TrimRight(get("GetProgramLog"), "\x00\n"))
@@ -56,10 +56,10 @@ func compileHIP(runtime uintptr, source string, options ...string) ([]byte, erro
 	return get("GetCode"), nil
 }
 
-// terminated returns a C string.
-func terminated(s string) *byte { return &append([]byte(s), 0)[0] }
+// newCString returns a C string.
+func newCString(s string) *byte { return &append([]byte(s), 0)[0] }
 
-// foreign views memory that is not Go's.
-func foreign(address uintptr, size int) []byte {
+// foreignBytes views memory that is not Go's.
+func foreignBytes(address uintptr, size int) []byte {
 	return unsafe.Slice(*(**byte)(unsafe.Pointer(&address)), size)
 }

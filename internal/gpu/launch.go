@@ -40,24 +40,27 @@ type plane struct {
 	rows, columns     uint32
 }
 
-func cuts(whole, part int) int { return (whole + part - 1) / part }
+func divideUp(whole, part int) int { return (whole + part - 1) / part }
 
 // shareOut shortens one loop, so that each turn takes several words. Neighbouring
 // threads must keep neighbouring words, so that is the innermost loop only if it is long.
 func shareOut(axes []strided.Axis) (*loops, *share) {
 	const warp = 32
-	which, multiple := 0, warp
+	which := 0
+	multiple := warp
 	if axes[0].Count < warp*wordsPerTurn {
 		multiple = min(axes[0].Count, 2) // an even step keeps the parts of complex numbers apart
 		most := wordsPerTurn - 1
 		for i, a := range axes[1:] {
 			if a.Count > most {
-				which, multiple, most = i+1, 1, a.Count
+				which = i + 1
+				multiple = 1
+				most = a.Count
 			}
 		}
 	}
 	a := axes[which]
-	step := cuts(a.Count, wordsPerTurn*multiple) * multiple
+	step := divideUp(a.Count, wordsPerTurn*multiple) * multiple
 	axes = slices.Clone(axes)
 	axes[which].Count = step
 	return loopsOf(axes), &share{
@@ -71,7 +74,10 @@ func loopsOf(axes []strided.Axis) *loops {
 	for i, a := range axes {
 		shift := bits.Len(uint(a.Count - 1))
 		loop := &l.loop[i]
-		loop.src, loop.dst, loop.count, loop.shift = int64(a.Src), int64(a.Dst), uint32(a.Count), uint32(shift)
+		loop.src = int64(a.Src)
+		loop.dst = int64(a.Dst)
+		loop.count = uint32(a.Count)
+		loop.shift = uint32(shift)
 		loop.magic = uint32((1<<shift-a.Count)<<32/a.Count + 1)
 		l.turns *= uint32(a.Count)
 	}
@@ -81,17 +87,17 @@ func loopsOf(axes []strided.Axis) *loops {
 func bytesOf[T any](value *T) []byte { return raw.Bytes(raw.One(value)) }
 
 // launch starts one of paso's kernels.
-func (q *Queue) launch(name string, blocks, team int, dst, src uintptr, l *loops, more []byte) error {
-	own, err := q.Device.own(name)
+func (q *Queue) launch(name string, blocks, blockThreads int, dst, src uintptr, l *loops, more []byte) error {
+	module, err := q.Device.builtInModule(name)
 	if err != nil {
 		return err
 	}
-	return own.Launch(q, name, [3]int{blocks, 1, 1}, [3]int{team, 1, 1}, 0, bytesOf(&dst), bytesOf(&src), bytesOf(l), more)
+	return module.Launch(q, name, [3]int{blocks, 1, 1}, [3]int{blockThreads, 1, 1}, 0, bytesOf(&dst), bytesOf(&src), bytesOf(l), more)
 }
 
-// own returns a module that has one of paso's kernels. NVIDIA's driver takes seconds
+// builtInModule returns a module that has one of paso's kernels. NVIDIA's driver takes seconds
 // to compile them all, so it is given only those that are used.
-func (d *Device) own(name string) (*Module, error) {
+func (d *Device) builtInModule(name string) (*Module, error) {
 	if d.vendor == HIP {
 		name = ""
 	}
@@ -124,8 +130,8 @@ type nest struct {
 	axes     []strided.Axis
 }
 
-// width returns the most bytes, up to 16, that every access of a copy can have.
-func width(dst, src uintptr, c strided.Copy) int {
+// accessWidth returns the most bytes, up to 16, that every access of a copy can have.
+func accessWidth(dst, src uintptr, c strided.Copy) int {
 	all := int(dst|src) | c.Run | widest
 	for _, a := range c.Axes {
 		all |= a.Src | a.Dst
@@ -149,7 +155,8 @@ func (n nest) inLaunches(whole int, start func(nest) error) error {
 // inParts calls start with parts of n that have at most so many turns. It cuts the
 // outer loops first, and leaves the innermost `whole` as they are.
 func (n nest) inParts(whole, turns int, start func(nest) error) error {
-	last, inner := len(n.axes)-1, 1
+	last := len(n.axes) - 1
+	inner := 1
 	for _, a := range n.axes[:last] {
 		inner *= a.Count
 	}

@@ -94,7 +94,7 @@ func TestLongLoopsAreCut(t *testing.T) {
 		done := 0
 		require.NoError(t, whole.inLaunches(0, func(n nest) error {
 			part := strided.Copy{Run: 1, Axes: n.axes}
-			require.Equal(t, []int{done, 2 * done, part.Size()}, []int{int(n.dst), int(n.src), part.Reach()})
+			require.Equal(t, []int{done, 2 * done, part.Size()}, []int{int(n.dst), int(n.src), part.DstSpan()})
 			require.LessOrEqual(t, part.Size(), maxTurns)
 			done += part.Size()
 			return nil
@@ -122,7 +122,7 @@ func TestPartsMoveAStretch(t *testing.T) {
 		size := 1 + r.IntN(c.Size()-offset)
 		var got []int
 		require.NoError(t, c.Part(offset, size, func(part strided.Copy) error {
-			require.Equal(t, []int{len(got), part.Size()}, []int{part.Dst, part.Reach()})
+			require.Equal(t, []int{len(got), part.Size()}, []int{part.Dst, part.DstSpan()})
 			got = append(got, sources(part)...)
 			return nil
 		}))
@@ -137,18 +137,18 @@ func TestThePTXHasEveryKernel(t *testing.T) {
 		assert.Contains(t, tilings, fmt.Sprint("transpose", size))
 	}
 	for name, tile := range tilings {
-		teams[name] = tile.team
-		assert.Regexp(t, fmt.Sprintf(`TRANSPOSE\(%s, \w+, \d, %d, %d, \d, %d\)`, name, tile.rows, tile.columns, tile.team), KernelSource)
+		teams[name] = tile.blockThreads
+		assert.Regexp(t, fmt.Sprintf(`TRANSPOSE\(%s, \w+, \d, %d, %d, \d, %d\)`, name, tile.rows, tile.columns, tile.blockThreads), KernelSource)
 	}
 	for n := kernel.Int8; n <= kernel.Float64; n++ {
 		for _, format := range []string{"sum%d", "sum%dwide", "bounds%d", "bounds%dwide"} {
 			teams[fmt.Sprintf(format, int(n))] = threads
 		}
 	}
-	for name, team := range teams {
+	for name, blockThreads := range teams {
 		ptx := ptxOf(name)
 		assert.Contains(t, ptx, fmt.Sprintf("_param_2[%d]", len(bytesOf(new(loops)))), name)
-		assert.Contains(t, ptx, fmt.Sprintf(".maxntid %d,", team), name)
+		assert.Contains(t, ptx, fmt.Sprintf(".maxntid %d,", blockThreads), name)
 	}
 	assert.Equal(t, len(teams), strings.Count(kernelPTX, ".entry "))
 	assert.Empty(t, regexp.MustCompile(`(?m)^(\.\w+ )?\.(func|shared|global|const)\b`).FindString(kernelPTX), "a kernel must stand alone")

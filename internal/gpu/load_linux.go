@@ -28,6 +28,6 @@ func invoke(address uintptr, args ...uintptr) uintptr {
 	return result
 }
 
-func cString(address uintptr) string {
-	return unix.BytePtrToString(unsafe.SliceData(foreign(address, 0)))
+func goString(address uintptr) string {
+	return unix.BytePtrToString(unsafe.SliceData(foreignBytes(address, 0)))
 }

@@ -9,4 +9,4 @@ var errSystem = errs.Unsupported("paso drives GPUs on Linux only")
 func openLibrary([]string) (uintptr, error)   { return 0, errSystem }
 func lookUp(uintptr, string) (uintptr, error) { return 0, errSystem }
 func invoke(uintptr, ...uintptr) uintptr      { return 0 }
-func cString(uintptr) string                  { return "" }
+func goString(uintptr) string                 { return "" }

@@ -13,7 +13,7 @@ import (
 	"github.com/paso/paso/internal/raw"
 )
 
-// allocate returns a region, and what is in it as it was.
+// allocate returns a region that has not been cleared.
 func (d *Device) allocate(alloc, free function, size int, flags uintptr) (*device.Region, error) {
 	address, err := d.create(alloc, uintptr(max(size, 1)), flags)
 	if err != nil {
@@ -49,7 +49,7 @@ func (d *Device) AllocManaged(size int) (device.Memory, error) {
 		return device.Memory{}, err
 	}
 	region.Managed = true
-	return d.zeroed(region, foreign(region.Address, size), size)
+	return d.zeroed(region, foreignBytes(region.Address, size), size)
 }
 
 // AllocPinned implements device.Driver. Host and device have it at the same address.
@@ -58,7 +58,7 @@ func (d *Device) AllocPinned(size int) (device.Memory, error) {
 	if err != nil {
 		return device.Memory{}, err
 	}
-	host := foreign(region.Address, size)
+	host := foreignBytes(region.Address, size)
 	clear(host)
 	return region.Memory(host, size), nil
 }
@@ -81,9 +81,10 @@ func (d *Device) Export(m device.Memory) ([]byte, error) {
 // Import implements device.Driver.
 func (d *Device) Import(handle []byte, size int) (m device.Memory, err error) {
 	if len(handle) != handleSize || size < 0 {
-		return m, errs.Invalid("memory space %v: that is not a handle", d)
+		return m, errs.Invalid("memory space %v: cannot import %d bytes by a handle of %d bytes", d, size, len(handle))
 	}
-	address, h := new(uintptr), new([handleSize / 8]uintptr)
+	address := new(uintptr)
+	h := new([handleSize / 8]uintptr)
 	copy(raw.Bytes(h[:]), handle)
 	// The handle is passed by value: on the stack on x86-64, and elsewhere by its address.
 	if runtime.GOARCH == "amd64" {
@@ -95,15 +96,15 @@ func (d *Device) Import(handle []byte, size int) (m device.Memory, err error) {
 		return m, err
 	}
 	region := &device.Region{Space: d.Space, Address: *address, Release: func() error { return d.call(fnUnimport, *address) }}
-	if err := d.holds(*address, size); err != nil {
+	if err := d.checkAllocation(*address, size); err != nil {
 		return m, cmp.Or(err, region.Free())
 	}
 	return region.Memory(nil, size), nil
 }
 
-// holds returns nil if a range lies within one allocation. That may be several
+// checkAllocation returns nil if a range lies within one allocation. That may be several
 // mappings in one reserved range of addresses, which is how PyTorch grows its segments.
-func (d *Device) holds(address uintptr, size int) error {
+func (d *Device) checkAllocation(address uintptr, size int) error {
 	end, err := d.mappingEnd(address)
 	if err != nil {
 		return err
@@ -157,8 +158,9 @@ func (d *Device) Adopt(address uintptr, size int) (m device.Memory, err error) {
 		return m, err
 	}
 	managed, _ := d.attribute(attributeIsManaged, address) // a driver that cannot say has none
-	if region.Managed = managed != 0; region.Managed {
-		return region.Memory(foreign(address, size), size), d.holds(address, size)
+	region.Managed = managed != 0
+	if region.Managed {
+		return region.Memory(foreignBytes(address, size), size), d.checkAllocation(address, size)
 	}
 	if kind != uint64(d.vendor.deviceMemory) { // pinned, but perhaps at another address for the device
 		return d.adoptHost(address, size)
@@ -166,21 +168,21 @@ func (d *Device) Adopt(address uintptr, size int) (m device.Memory, err error) {
 	if ordinal, err := d.attribute(attributeOrdinal, address); err != nil || int(ordinal) != d.ordinal {
 		return m, cmp.Or(err, errs.Invalid("memory space %v: the memory at %#x is on device %d", d, address, ordinal))
 	}
-	return region.Memory(nil, size), d.holds(address, size)
+	return region.Memory(nil, size), d.checkAllocation(address, size)
 }
 
 func (d *Device) adoptHost(address uintptr, size int) (m device.Memory, err error) {
 	if !readable(address, size) {
 		return m, errs.Invalid("memory space %v: %d bytes at %#x are neither a device's memory nor the host's", d, size, address)
 	}
-	return device.Wrap(foreign(address, size)), nil
+	return device.Wrap(foreignBytes(address, size)), nil
 }
 
 // readable reports whether the first and the last byte of a range can be read. A freed device pointer's cannot.
 func readable(address uintptr, size int) (ok bool) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() { ok = recover() == nil }()
-	b := foreign(address, size)
+	b := foreignBytes(address, size)
 	runtime.KeepAlive(bytes.IndexByte(b[:1], 0) + bytes.IndexByte(b[len(b)-1:], 0))
 	return true
 }

@@ -44,14 +44,16 @@ func (d *Device) Load(ptx, source string) (m *Module, err error) {
 		}
 	}
 	if err != nil || len(image) <= 1 {
-		return nil, d.fail(cmp.Or(err, errs.Invalid("there is no code for this kind of device")))
+		return nil, d.nameError(cmp.Or(err, errs.Invalid("there is no code for this kind of device")))
 	}
 	return d.loadImage(image)
 }
 
 func (d *Device) loadImage(image []byte) (*Module, error) {
-	m, log := &Module{Device: d}, new([2048]byte)
-	options, values := &[2]int32{optionErrorLog, optionErrorLogSize}, &struct {
+	m := &Module{Device: d}
+	log := new([2048]byte)
+	options := &[2]int32{optionErrorLog, optionErrorLogSize}
+	values := &struct {
 		log  *byte
 		size uintptr
 	}{&log[0], uintptr(len(log) - 1)}
@@ -71,7 +73,8 @@ func (m *Module) Close() error {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	handle := m.handle
-	if m.handle = 0; handle == 0 {
+	m.handle = 0
+	if handle == 0 {
 		return nil
 	}
 	return cmp.Or(m.Device.Synchronize(), m.Device.call(fnModuleUnload, handle))
@@ -85,7 +88,7 @@ func (m *Module) kernel(name string) (*entry, error) {
 		return known.(*entry), nil
 	}
 	k := new(entry)
-	if err := m.Device.call(fnModuleFunction, uintptr(unsafe.Pointer(&k.handle)), m.handle, uintptr(unsafe.Pointer(terminated(name)))); err != nil {
+	if err := m.Device.call(fnModuleFunction, uintptr(unsafe.Pointer(&k.handle)), m.handle, uintptr(unsafe.Pointer(newCString(name)))); err != nil {
 		return nil, err
 	}
 	k.sizes = m.Device.parameterSizes(k.handle)
@@ -101,7 +104,9 @@ func (d *Device) parameterSizes(kernel uintptr) []int {
 	if err != nil || d.vendor.call(fnSetCurrent, d.current) != nil {
 		return nil
 	}
-	sizes, offset, size := []int{}, new(int), new(int)
+	sizes := []int{}
+	offset := new(int)
+	size := new(int)
 	for {
 		switch int32(invoke(address, kernel, uintptr(len(sizes)), uintptr(unsafe.Pointer(offset)), uintptr(unsafe.Pointer(size)))) {
 		case 0:

@@ -38,9 +38,11 @@ func (d *Device) NewQueue() (device.Queue, error) {
 func (d *Device) takeQueue() (q *Queue, err error) {
 	d.mutex.Lock()
 	if last := len(d.idle) - 1; last >= 0 {
-		q, d.idle = d.idle[last], d.idle[:last]
+		q = d.idle[last]
+		d.idle = d.idle[:last]
 	}
-	if d.mutex.Unlock(); q == nil {
+	d.mutex.Unlock()
+	if q == nil {
 		q = &Queue{Device: d}
 		q.stream, err = d.create(fnStreamCreate, nonBlockingStream, 0)
 	}
@@ -55,7 +57,7 @@ func (d *Device) AdoptStream(stream uintptr) *Queue {
 // Stream returns the vendor's handle.
 func (q *Queue) Stream() uintptr { return q.stream }
 
-func (q *Queue) needBounce() (err error) {
+func (q *Queue) allocateBounce() (err error) {
 	if q.bounce.Size() == 0 {
 		q.bounce, err = q.Device.AllocPinned(bounceSize)
 	}
@@ -74,7 +76,8 @@ func (d *Device) await(ctx context.Context, block, query function, handle uintpt
 	if ctx.Done() == nil {
 		return d.call(block, handle)
 	}
-	for began := time.Now(); ; {
+	began := time.Now()
+	for {
 		if err := d.call(query, handle); !hasStatus(err, statusNotReady) {
 			return err
 		}
@@ -89,13 +92,15 @@ func (d *Device) await(ctx context.Context, block, query function, handle uintpt
 
 // Close implements device.Queue.
 func (q *Queue) Close() error {
-	d, err := q.Device, q.wait()
+	d := q.Device
+	err := q.wait()
 	d.mutex.Lock()
 	keep := err == nil && !q.foreign && len(d.idle) < maxIdle
 	if keep {
 		d.idle = append(d.idle, q)
 	}
-	if d.mutex.Unlock(); keep {
+	d.mutex.Unlock()
+	if keep {
 		return nil
 	}
 	if q.bounce.Size() > 0 {
@@ -140,7 +145,8 @@ func (e *Event) Since(start *Event) (time.Duration, error) {
 // Close releases the event.
 func (e *Event) Close() error {
 	handle := e.handle
-	if e.handle = 0; handle == 0 {
+	e.handle = 0
+	if handle == 0 {
 		return nil
 	}
 	return e.Device.call(fnEventDestroy, handle)

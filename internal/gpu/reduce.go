@@ -17,8 +17,8 @@ const maxResults = 2048
 
 // Sum implements device.Queue.
 func (q *Queue) Sum(n kernel.Number, src device.Memory, c strided.Copy) (total kernel.Total, err error) {
-	if reaches, err := q.reaches(src); !reaches {
-		if err = cmp.Or(err, q.wait()); err == nil {
+	if !q.reaches(src) {
+		if err = cmp.Or(q.checkSpace(src), q.wait()); err == nil {
 			total = c.Sum(n, src.Bytes())
 		}
 		return total, err
@@ -38,8 +38,9 @@ func (q *Queue) Sum(n kernel.Number, src device.Memory, c strided.Copy) (total k
 // Range implements device.Queue.
 func (q *Queue) Range(n kernel.Number, src device.Memory, c strided.Copy) (kernel.Range, error) {
 	bounds := kernel.NewRange(n)
-	if reaches, err := q.reaches(src); !reaches {
-		if err = cmp.Or(err, q.wait()); err == nil {
+	if !q.reaches(src) {
+		err := cmp.Or(q.checkSpace(src), q.wait())
+		if err == nil {
 			bounds = c.Range(n, src.Bytes())
 		}
 		return bounds, err
@@ -51,10 +52,10 @@ func (q *Queue) Range(n kernel.Number, src device.Memory, c strided.Copy) (kerne
 // reduce hands take the results of all blocks, which have the given size. It waits
 // only when it must: that takes a tenth of the time of reading 512 MiB.
 func (q *Queue) reduce(name string, n kernel.Number, src device.Memory, c strided.Copy, resultSize int, take func([]byte)) error {
-	if n > kernel.Float64 || width(0, src.Address()+uintptr(c.Src), c) < n.Size() {
-		return errs.Invalid("memory space %v: the elements are not numbers that it has, or are not aligned", q.Device)
+	if n > kernel.Float64 || accessWidth(0, src.Address()+uintptr(c.Src), c) < n.Size() {
+		return errs.Invalid("memory space %v: the elements are not aligned, or are of a type that the device cannot reduce", q.Device)
 	}
-	if err := q.needBounce(); err != nil {
+	if err := q.allocateBounce(); err != nil {
 		return err
 	}
 	used := 0
@@ -66,16 +67,20 @@ func (q *Queue) reduce(name string, n kernel.Number, src device.Memory, c stride
 		used = 0
 		return err
 	}
-	for _, piece := range aligned(src.Address(), c, n) {
-		from, name, size := src.Address()+uintptr(piece.Src), name+strconv.Itoa(int(n)), n.Size()
-		if width(0, from, piece) == widest {
-			name, size = name+"wide", widest
+	for _, piece := range splitAtAlignment(src.Address(), c, n) {
+		from := src.Address() + uintptr(piece.Src)
+		name := name + strconv.Itoa(int(n))
+		size := n.Size()
+		if accessWidth(0, from, piece) == widest {
+			name += "wide"
+			size = widest
 		}
 		err := words(0, from, piece, size).inLaunches(0, func(part nest) error {
 			l, s := shareOut(part.axes)
-			blocks := min(cuts(int(l.turns), threads), maxResults)
+			blocks := min(divideUp(int(l.turns), threads), maxResults)
 			err := q.launch(name, blocks, threads, q.bounce.Address()+uintptr(used), part.src, l, bytesOf(s))
-			if used += blocks * resultSize; err == nil && used+maxResults*resultSize > bounceSize {
+			used += blocks * resultSize
+			if err == nil && used+maxResults*resultSize > bounceSize {
 				return collect()
 			}
 			return err
@@ -87,8 +92,8 @@ func (q *Queue) reduce(name string, n kernel.Number, src device.Memory, c stride
 	return collect()
 }
 
-// aligned cuts the ends off a long run, so that a wide kernel can read the rest, which comes first.
-func aligned(base uintptr, c strided.Copy, n kernel.Number) []strided.Copy {
+// splitAtAlignment cuts the ends off a long run, so that a wide kernel can read the rest, which comes first.
+func splitAtAlignment(base uintptr, c strided.Copy, n kernel.Number) []strided.Copy {
 	const long = 1 << 16
 	head := int(-(base + uintptr(c.Src)) % widest)
 	if len(c.Axes) > 0 || c.Run < long || n >= kernel.Float32 && head%(2*n.Size()) != 0 { // that could split a complex number

@@ -7,12 +7,12 @@ import "golang.org/x/sys/cpu"
 //go:generate go run -C gen . -out ../kernel_amd64.s -stubs ../kernel_amd64.go -pkg kernel
 
 var (
-	hasAVX2  = cpu.X86.HasAVX2
-	hasMixed = cpu.X86.HasAVX2 && cpu.X86.HasVPCLMULQDQ && cpu.X86.HasPCLMULQDQ && cpu.X86.HasSSE42
+	hasAVX2      = cpu.X86.HasAVX2
+	hasVectorCRC = cpu.X86.HasAVX2 && cpu.X86.HasVPCLMULQDQ && cpu.X86.HasPCLMULQDQ && cpu.X86.HasSSE42
 )
 
 func update(crc uint32, data []byte) uint32 {
-	if hasMixed {
+	if hasVectorCRC {
 		return updateMixed(crc, data)
 	}
 	return updateGo(crc, data)
@@ -52,7 +52,7 @@ func sumLanes(n Number, sums *lanes, data []byte) {
 		sumLanesGo(n, sums, data)
 		return
 	}
-	switch sums := (*[16]uint64)(sums); n {
+	switch n {
 	case Int8:
 		sumInt8(sums, data)
 	case Int16:
@@ -82,7 +82,8 @@ var (
 )
 
 func swap(b []byte, size int) {
-	if order := &reverse8; hasAVX2 {
+	if hasAVX2 {
+		order := &reverse8
 		if size == 4 {
 			order = &reverse4
 		}
@@ -104,7 +105,7 @@ func widen(dst []float64, src []float32) {
 		widenAVX2(&dst[0], src)
 		dst, src = dst[n:], src[n:]
 	}
-	recastGo(dst, src)
+	convertGo(dst, src)
 }
 
 func narrow(dst []float32, src []float64) {
@@ -112,5 +113,5 @@ func narrow(dst []float32, src []float64) {
 		narrowAVX2(&dst[0], src)
 		dst, src = dst[n:], src[n:]
 	}
-	recastGo(dst, src)
+	convertGo(dst, src)
 }

@@ -16,9 +16,9 @@ func swap(b []byte, size int) { swapGo(b, size) }
 
 func plaquette(a, b, c, d *[3][3]complex128) float64 { return plaquetteGo(a, b, c, d) }
 
-func widen(dst []float64, src []float32) { recastGo(dst, src) }
+func widen(dst []float64, src []float32) { convertGo(dst, src) }
 
-func narrow(dst []float32, src []float64) { recastGo(dst, src) }
+func narrow(dst []float32, src []float64) { convertGo(dst, src) }
 
 func splitPlanesFast([][]byte, []byte) (done int) { return 0 }
 

@@ -53,7 +53,7 @@ const (
 func (r *Range) addFloat80(data []byte) {
 	for ; len(data) >= 16; data = data[16:] {
 		if k, ok := key80(binary.LittleEndian.Uint64(data), binary.LittleEndian.Uint16(data[8:])); ok {
-			r.widen(k, k)
+			r.include(k, k)
 		}
 	}
 }

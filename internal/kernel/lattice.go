@@ -49,7 +49,7 @@ func Widen(dst []float64, src []float32) { widen(dst[:len(src)], src) }
 // Narrow converts all of src, rounding to nearest.
 func Narrow(dst []float32, src []float64) { narrow(dst[:len(src)], src) }
 
-func recastGo[D, S float32 | float64](dst []D, src []S) {
+func convertGo[D, S float32 | float64](dst []D, src []S) {
 	for i, x := range src {
 		dst[i] = D(x)
 	}

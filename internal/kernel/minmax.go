@@ -39,7 +39,8 @@ func minMaxGo(n Number, data []byte) (lo, hi uint64) {
 func minMaxInteger[T int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64](s []T) (uint64, uint64) {
 	lo, hi := s[0], s[0]
 	for _, x := range s {
-		lo, hi = min(lo, x), max(hi, x)
+		lo = min(lo, x)
+		hi = max(hi, x)
 	}
 	return uint64(lo), uint64(hi)
 }

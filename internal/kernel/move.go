@@ -94,10 +94,12 @@ func Transpose(dst, src Rows, rows, columns, size int) { transpose(dst, src, row
 // lines that it strides over are still cached when it comes back for more.
 func transposeGo(dst, src Rows, rows, columns, size int) {
 	const stretch = 256
-	dstAlong, dstAcross, srcAlong, srcAcross := dst.Step, size, size, src.Step
+	dstAlong, dstAcross := dst.Step, size
+	srcAlong, srcAcross := size, src.Step
 	if rows > columns {
 		rows, columns = columns, rows
-		dstAlong, dstAcross, srcAlong, srcAcross = dstAcross, dstAlong, srcAcross, srcAlong
+		dstAlong, dstAcross = dstAcross, dstAlong
+		srcAlong, srcAcross = srcAcross, srcAlong
 	}
 	for j := 0; j < columns; j += stretch {
 		for i := range rows {

@@ -22,7 +22,8 @@ func transpose(dst, src Rows, rows, columns, size int) {
 	}
 	to, from := dst.first(columns, rows*size), src.first(rows, columns*size)
 	// Where the sides are not whole strips and lanes, the last overlaps the one before.
-	height, lastLane := vector/size, columns-lane/size
+	height := vector / size
+	lastLane := columns - lane/size
 	ahead := rowsAhead * src.Step
 	for i := 0; i < rows; i += height {
 		row := min(i, rows-height)
@@ -61,7 +62,8 @@ func streamRows(dst, src Rows, count, size int) {
 		to, from := dst.Data[i*dst.Step:][:size], src.Data[i*src.Step:][:size]
 		head := int(-uintptr(unsafe.Pointer(&to[0])) % line)
 		tail := head + (size-head)&-line
-		if later := (i + endsAhead) * dst.Step; i+endsAhead < count && (head > 0 || tail < size) {
+		if i+endsAhead < count && (head > 0 || tail < size) {
+			later := (i + endsAhead) * dst.Step
 			prefetch(&dst.Data[later], &dst.Data[later+size-1])
 		}
 		copy(to[:head], from)

@@ -26,8 +26,9 @@ func TransposeBits(data []byte) { transposeBitsGo(data[transposeBitsFast(data):]
 
 func splitPlanesGo(planes [][]byte, data []byte, first int) {
 	size := len(planes)
+	count := len(data) / size
 	for j, plane := range planes {
-		for i, count := first, len(data)/size; i < count; i++ {
+		for i := first; i < count; i++ {
 			plane[i] = data[i*size+j]
 		}
 	}
@@ -35,8 +36,9 @@ func splitPlanesGo(planes [][]byte, data []byte, first int) {
 
 func joinPlanesGo(planes [][]byte, data []byte, first int) {
 	size := len(planes)
+	count := len(data) / size
 	for j, plane := range planes {
-		for i, count := first, len(data)/size; i < count; i++ {
+		for i := first; i < count; i++ {
 			data[i*size+j] = plane[i]
 		}
 	}

@@ -16,7 +16,8 @@ func vectorElements(planes [][]byte, data []byte) int {
 }
 
 func splitPlanesFast(planes [][]byte, data []byte) (done int) {
-	switch done = vectorElements(planes, data); {
+	done = vectorElements(planes, data)
+	switch {
 	case done == 0:
 	case len(planes) == 2:
 		splitPlanes2(&planes[0], data)
@@ -31,7 +32,8 @@ func splitPlanesFast(planes [][]byte, data []byte) (done int) {
 }
 
 func joinPlanesFast(planes [][]byte, data []byte) (done int) {
-	switch done = vectorElements(planes, data); {
+	done = vectorElements(planes, data)
+	switch {
 	case done == 0:
 	case len(planes) == 2:
 		joinPlanes2(&planes[0], data)

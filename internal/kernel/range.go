@@ -71,18 +71,19 @@ func (r *Range) Add(data []byte) {
 		return
 	}
 	lo, hi := minMax(r.number, data)
-	if lo, hi := r.number.key(lo), r.number.key(hi); !hi.less(lo) {
-		r.widen(lo, hi)
+	least, greatest := r.number.key(lo), r.number.key(hi)
+	if !greatest.less(least) {
+		r.include(least, greatest)
 	}
 }
 
 // Merge takes in the elements of other, which must be of the same type.
 func (r *Range) Merge(other *Range) {
 	r.used = r.used || other.used
-	r.widen(other.min, other.max)
+	r.include(other.min, other.max)
 }
 
-func (r *Range) widen(lo, hi key) {
+func (r *Range) include(lo, hi key) {
 	if lo.less(r.min) {
 		r.min = lo
 	}

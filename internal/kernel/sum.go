@@ -32,7 +32,7 @@ func Sum(n Number, data []byte) Total {
 		}
 		return t
 	}
-	floats := sums.floats()
+	floats := asFloats(&sums)
 	for i := 0; i < len(floats); i += 2 {
 		t.Even += floats[i]
 		t.Odd += floats[i+1]
@@ -41,31 +41,30 @@ func Sum(n Number, data []byte) Total {
 }
 
 // lanes has running sums, as uint64 or float64. Element i goes to lane i mod 16.
-type lanes [16]uint64
+type lanes = [16]uint64
 
-func (l *lanes) floats() *[16]float64 { return (*[16]float64)(raw.Slice[float64](raw.Bytes(l[:]))) }
+func asFloats(l *lanes) *[16]float64 { return (*[16]float64)(raw.Slice[float64](raw.Bytes(l[:]))) }
 
 func sumLanesGo(n Number, sums *lanes, data []byte) {
-	integers := (*[16]uint64)(sums)
 	switch n {
 	case Int8:
-		addTo(integers, raw.Slice[int8](data))
+		addTo(sums, raw.Slice[int8](data))
 	case Int16:
-		addTo(integers, raw.Slice[int16](data))
+		addTo(sums, raw.Slice[int16](data))
 	case Int32:
-		addTo(integers, raw.Slice[int32](data))
+		addTo(sums, raw.Slice[int32](data))
 	case Uint8:
-		addTo(integers, data)
+		addTo(sums, data)
 	case Uint16:
-		addTo(integers, raw.Slice[uint16](data))
+		addTo(sums, raw.Slice[uint16](data))
 	case Uint32:
-		addTo(integers, raw.Slice[uint32](data))
+		addTo(sums, raw.Slice[uint32](data))
 	case Int64, Uint64:
-		addTo(integers, raw.Slice[uint64](data))
+		addTo(sums, raw.Slice[uint64](data))
 	case Float32:
-		addTo(sums.floats(), raw.Slice[float32](data))
+		addTo(asFloats(sums), raw.Slice[float32](data))
 	default:
-		addTo(sums.floats(), raw.Slice[float64](data))
+		addTo(asFloats(sums), raw.Slice[float64](data))
 	}
 }
 

@@ -68,13 +68,13 @@ func (c *Copy) Span() int {
 	return span
 }
 
-// Reach is Span for the bytes that c writes.
-func (c *Copy) Reach() int {
-	reach := c.Run
+// DstSpan is Span for the bytes that c writes.
+func (c *Copy) DstSpan() int {
+	span := c.Run
 	for _, a := range c.Axes {
-		reach += (a.Count - 1) * a.Dst
+		span += (a.Count - 1) * a.Dst
 	}
-	return reach
+	return span
 }
 
 func turns(axes []Axis) int {
@@ -114,7 +114,7 @@ func loop(dst, src []byte, run int, axes []Axis) {
 	case 0:
 		copy(dst[:run], src[:run])
 	case 1:
-		runs(dst, src, run, axes[0])
+		copyRuns(dst, src, run, axes[0])
 	default:
 		outer := axes[len(axes)-1]
 		for i := range outer.Count {
@@ -123,8 +123,8 @@ func loop(dst, src []byte, run int, axes []Axis) {
 	}
 }
 
-// runs is the innermost loop.
-func runs(dst, src []byte, run int, a Axis) {
+// copyRuns is the innermost loop.
+func copyRuns(dst, src []byte, run int, a Axis) {
 	kernel.CopyRows(kernel.Rows{Data: dst, Step: a.Dst}, kernel.Rows{Data: src, Step: a.Src}, a.Count, run)
 }
 
@@ -141,9 +141,10 @@ func (c *Copy) Gather(dst, src []byte, offset int) {
 		} else {
 			row := c.Axes[0]
 			row.Count = min(row.Count-turn%row.Count, len(dst)/c.Run)
-			runs(dst, from, c.Run, row)
+			copyRuns(dst, from, c.Run, row)
 			n = row.Count * c.Run
 		}
-		dst, offset = dst[n:], offset+n
+		dst = dst[n:]
+		offset += n
 	}
 }

@@ -22,7 +22,7 @@ const (
 	StreamedSize = 8 << 20
 )
 
-// scratch has room for a tile, with its padding and the slack that share allows.
+// scratch has room for a tile, with its padding and the slack that evenPart allows.
 type scratch [2 * tileSize]byte
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
@@ -31,7 +31,8 @@ var scratches = sync.Pool{New: func() any { return new(scratch) }}
 // for the source. A large copy is cut into tiles and uses all cores. A small
 // one allocates nothing.
 func (c *Copy) Move(dst, src []byte) {
-	m, size := mover{across: c.across()}, c.Size()
+	m := mover{across: c.across()}
+	size := c.Size()
 	if size >= parallelCost/line && turns(c.Axes)*c.runCost(m.across) >= parallelCost {
 		m.streamed = size >= StreamedSize
 		moveTiles(m, c.Clone(), dst, src)
@@ -62,7 +63,7 @@ func (c *Copy) runCost(across int) int {
 
 func moveTiles(m mover, c Copy, dst, src []byte) {
 	g := c.tiles(m.across)
-	each(g.count, func(i int) {
+	onAllCores(g.count, func(i int) {
 		var room [8]Axis
 		tile := g.at(i, room[:0])
 		m.move(&tile, dst, src)
@@ -76,9 +77,7 @@ type mover struct {
 	streamed bool
 }
 
-func (m mover) move(c *Copy, dst, src []byte) {
-	m.loop(dst[c.Dst:], src[c.Src:], c, len(c.Axes)-1)
-}
+func (m mover) move(c *Copy, dst, src []byte) { m.loop(dst[c.Dst:], src[c.Src:], c, len(c.Axes)-1) }
 
 func (m mover) loop(dst, src []byte, c *Copy, level int) {
 	switch {
@@ -91,7 +90,8 @@ func (m mover) loop(dst, src []byte, c *Copy, level int) {
 	case level == m.across:
 		m.loop(dst, src, c, level-1)
 	default:
-		for a, i := c.Axes[level], 0; i < a.Count; i++ {
+		a := c.Axes[level]
+		for i := range a.Count {
 			m.loop(dst[i*a.Dst:], src[i*a.Src:], c, level-1)
 		}
 	}
@@ -130,7 +130,7 @@ func sparsePlane(dst, src []byte, run int, inner, outer Axis) {
 		inner, outer = outer, inner
 	}
 	for i := range outer.Count {
-		runs(dst[i*outer.Dst:], src[i*outer.Src:], run, inner)
+		copyRuns(dst[i*outer.Dst:], src[i*outer.Src:], run, inner)
 	}
 }
 
@@ -141,8 +141,9 @@ func (m mover) bufferedPlane(dst, src []byte, run int, down, across Axis) {
 	room := scratches.Get().(*scratch)
 	defer scratches.Put(room)
 	row := down.Count * run
-	buffer := kernel.Rows{Data: room[:], Step: (cuts(row, line) | 1) * line}
-	for first, most := 0, len(room)/buffer.Step; first < across.Count; first += most {
+	buffer := kernel.Rows{Data: room[:], Step: (divideUp(row, line) | 1) * line}
+	most := len(room) / buffer.Step
+	for first := 0; first < across.Count; first += most {
 		columns := min(most, across.Count-first)
 		kernel.Transpose(buffer, kernel.Rows{Data: src[first*run:], Step: down.Src}, down.Count, columns, run)
 		m.rows(dst[first*across.Dst:], buffer.Data, row, Axis{Count: columns, Src: buffer.Step, Dst: across.Dst})

@@ -1,5 +1,7 @@
 package strided
 
+import "slices"
+
 // Cut calls visit with a few copies that together move size bytes of what c
 // moves, from the given offset on. It stops at the first error.
 func (c *Copy) Cut(offset, size int, visit func(Copy) error) error {
@@ -9,9 +11,10 @@ func (c *Copy) Cut(offset, size int, visit func(Copy) error) error {
 		part := Copy{Src: c.Src + src + within, Dst: c.Dst + dst + within, Run: min(c.Run-within, size-done)}
 		// A loop is taken as far as it fits, and the next only if this one is whole.
 		for i := 0; part.Run == c.Run && i < len(c.Axes); i++ {
-			whole, fit := c.Axes[i], (size-done)/part.Size()
-			part.Axes = append(part.Axes, whole)
-			if part.Axes[i].Count = min(whole.Count-turn%whole.Count, fit); part.Axes[i].Count < whole.Count {
+			whole := c.Axes[i]
+			count := min(whole.Count-turn%whole.Count, (size-done)/part.Size())
+			part.Axes = append(part.Axes, Axis{Count: count, Src: whole.Src, Dst: whole.Dst})
+			if count < whole.Count {
 				break
 			}
 			turn /= whole.Count
@@ -40,12 +43,14 @@ func (c *Copy) Source(offset int) int {
 
 // Before returns how many bytes c reads below src. It must read its source in rising order.
 func (c *Copy) Before(src int) int {
-	bytes, size, rest := 0, c.Size(), max(src-c.Src, 0)
-	for i := len(c.Axes) - 1; i >= 0; i-- {
-		a := c.Axes[i]
+	bytes := 0
+	size := c.Size()
+	rest := max(src-c.Src, 0)
+	for _, a := range slices.Backward(c.Axes) {
 		turn := min(rest/a.Src, a.Count-1)
 		size /= a.Count
-		bytes, rest = bytes+turn*size, rest-turn*a.Src
+		bytes += turn * size
+		rest -= turn * a.Src
 	}
 	return bytes + min(rest, c.Run)
 }

@@ -55,12 +55,11 @@ func (c *Copy) rangeBatch(n kernel.Number, src []byte, batch int) kernel.Range {
 // batches reduces each batch of c, on all cores.
 func batches[R any](c Copy, n kernel.Number, src []byte, reduce func(*Copy, kernel.Number, []byte, int) R) []R {
 	results := make([]R, (c.Size()-1)/batchSize+1)
-	each(len(results), func(i int) { results[i] = reduce(&c, n, src, i) })
+	onAllCores(len(results), func(i int) { results[i] = reduce(&c, n, src, i) })
 	return results
 }
 
-// each runs count tasks on all cores.
-func each(count int, task func(int)) {
+func onAllCores(count int, task func(int)) {
 	_ = parallel.Do(count, runtime.GOMAXPROCS(0), func(tasks *parallel.Tasks) error { // never fails
 		for i, ok := tasks.Next(); ok; i, ok = tasks.Next() {
 			task(i)

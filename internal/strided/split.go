@@ -25,7 +25,8 @@ func (c *Copy) Split(limit, gap int) Split {
 		if a.Src-span > gap || span+a.Src > limit {
 			break
 		}
-		s.inner, s.group = i, min(a.Count, 1+(limit-span)/a.Src)
+		s.inner = i
+		s.group = min(a.Count, 1+(limit-span)/a.Src)
 		s.cuts = (a.Count-1)/s.group + 1
 		if s.cuts > 1 {
 			break
@@ -48,7 +49,8 @@ func (s *Split) Len() int { return s.cuts * turns(s.outer()) }
 
 // At sets piece to piece i, reusing its memory. Its Run may be 0.
 func (s *Split) At(i int, piece *Copy) {
-	c, cut := &s.whole, i%s.cuts
+	c := &s.whole
+	cut := i % s.cuts
 	src, dst := offsets(s.outer(), i/s.cuts)
 	*piece = Copy{Src: c.Src + src, Dst: c.Dst + dst, Run: c.Run, Axes: piece.Axes[:0]}
 	switch {
@@ -63,6 +65,8 @@ func (s *Split) At(i int, piece *Copy) {
 		from := cut*s.limit - piece.Src%s.limit
 		to := min(from+s.limit, c.Run)
 		from = min(max(from, 0), to)
-		piece.Src, piece.Dst, piece.Run = piece.Src+from, piece.Dst+from, to-from
+		piece.Src += from
+		piece.Dst += from
+		piece.Run = to - from
 	}
 }

@@ -4,7 +4,7 @@ package strided
 // stretches of the source, tiles are of even size however far apart their runs lie.
 type grid struct {
 	whole Copy
-	run   int   // a tile's share of the run
+	run   int   // a tile's part of the run
 	turns []int // and of each loop
 	count int
 }
@@ -13,11 +13,11 @@ type grid struct {
 // are long both in loop 0 and in loop across.
 func (c Copy) tiles(across int) grid {
 	g := grid{whole: c, run: min(c.Run, tileSize), turns: make([]int, len(c.Axes))}
-	g.count = cuts(c.Run, g.run)
+	g.count = divideUp(c.Run, g.run)
 	left := tileSize / c.runCost(across)
 	take := func(i, most int) {
-		g.turns[i] = share(c.Axes[i].Count, max(most, 1))
-		g.count *= cuts(c.Axes[i].Count, g.turns[i])
+		g.turns[i] = evenPart(c.Axes[i].Count, max(most, 1))
+		g.count *= divideUp(c.Axes[i].Count, g.turns[i])
 		left /= g.turns[i]
 	}
 	if across != 0 {
@@ -32,31 +32,34 @@ func (c Copy) tiles(across int) grid {
 	return g
 }
 
-func cuts(whole, part int) int { return (whole-1)/part + 1 }
+func divideUp(whole, part int) int { return (whole-1)/part + 1 }
 
-// share returns the size of parts of count that are about most, and leave no
+// evenPart returns the size of parts of count that are about most, and leave no
 // sliver at the end. Multiples of 16 keep tiles on whole vectors and cache lines.
-func share(count, most int) int {
+func evenPart(count, most int) int {
 	if most < 16 {
 		return min(count, most)
 	}
 	parts := max(1, (count+most*3/4)/most)
-	return min(count, (cuts(count, parts)+15)&^15)
+	return min(count, (divideUp(count, parts)+15)&^15)
 }
 
 // at returns tile i, with its loops appended to axes. It has all the loops of the whole.
 func (g *grid) at(i int, axes []Axis) Copy {
 	c := &g.whole
 	next := func(whole, part int) (start, count int) {
-		n := cuts(whole, part)
-		start, i = i%n*part, i/n
+		n := divideUp(whole, part)
+		start = i % n * part
+		i /= n
 		return start, min(part, whole-start)
 	}
 	start, run := next(c.Run, g.run)
 	tile := Copy{Src: c.Src + start, Dst: c.Dst + start, Run: run, Axes: axes}
 	for k, a := range c.Axes {
 		start, a.Count = next(a.Count, g.turns[k])
-		tile.Src, tile.Dst, tile.Axes = tile.Src+start*a.Src, tile.Dst+start*a.Dst, append(tile.Axes, a)
+		tile.Src += start * a.Src
+		tile.Dst += start * a.Dst
+		tile.Axes = append(tile.Axes, a)
 	}
 	return tile
 }

@@ -12,7 +12,8 @@ import (
 // name, whatever the letter case. It returns "" if there are none.
 func Nearest(name string, known []string) string {
 	name = strings.ToLower(name)
-	nearest, least := "", math.MaxInt
+	nearest := ""
+	least := math.MaxInt
 	for _, candidate := range known {
 		if distance := levenshtein.ComputeDistance(name, strings.ToLower(candidate)); distance < least {
 			nearest, least = candidate, distance

@@ -19,7 +19,8 @@ var kinds = []error{
 
 // Error appends an error, which may be nil.
 func (w *Writer) Error(err error) {
-	if w.Bool(err != nil); err == nil {
+	w.Bool(err != nil)
+	if err == nil {
 		return
 	}
 	mask := 0
@@ -38,18 +39,19 @@ func (r *Reader) Failure() error {
 		return nil
 	}
 	var matched []error
-	for i, mask := 0, r.Int(); i < len(kinds); i++ {
+	mask := r.Int()
+	for i, kind := range kinds {
 		if mask&(1<<i) != 0 {
-			matched = append(matched, kinds[i])
+			matched = append(matched, kind)
 		}
 	}
-	return &travelled{r.Text(), matched}
+	return &receivedError{r.Text(), matched}
 }
 
-type travelled struct {
+type receivedError struct {
 	text  string
 	kinds []error
 }
 
-func (e *travelled) Error() string   { return e.text }
-func (e *travelled) Unwrap() []error { return e.kinds }
+func (e *receivedError) Error() string   { return e.text }
+func (e *receivedError) Unwrap() []error { return e.kinds }

@@ -45,8 +45,8 @@ func (w *Writer) String(s string) {
 
 // Reader takes a message apart. After a mistake it gives zeros, and Err says so.
 type Reader struct {
-	rest []byte
-	bad  bool
+	rest      []byte
+	malformed bool
 }
 
 // NewReader returns a reader whose results refer to the message.
@@ -54,7 +54,7 @@ func NewReader(message []byte) *Reader { return &Reader{rest: message} }
 
 // Err reports whether the message was too short for what has been read.
 func (r *Reader) Err() error {
-	if r.bad {
+	if r.malformed {
 		return errs.Damaged("a message is malformed")
 	}
 	return nil
@@ -67,7 +67,7 @@ func (r *Reader) More() bool { return len(r.rest) > 0 }
 func (r *Reader) Int() int {
 	n, size := binary.Varint(r.rest)
 	if size <= 0 {
-		r.rest, r.bad = nil, true
+		*r = Reader{malformed: true}
 		return 0
 	}
 	r.rest = r.rest[size:]
@@ -78,7 +78,7 @@ func (r *Reader) Int() int {
 func (r *Reader) Count() int {
 	n := r.Int()
 	if n < 0 || n > len(r.rest) {
-		r.rest, r.bad = nil, true
+		*r = Reader{malformed: true}
 		return 0
 	}
 	return n

@@ -55,13 +55,13 @@ func (d Device) Synchronize() error {
 
 func bufferOn[T memspace.Number](d Device, n int, get func(*driver.Device, int) (device.Memory, error)) (memspace.Buffer[T], error) {
 	opened, err := d.driver()
-	if err == nil && (n < 0 || n > 1<<47/raw.Size[T]()) {
-		err = errs.Invalid("memory space %v: a buffer cannot have %d elements", d, n)
+	if err != nil {
+		return memspace.Buffer[T]{}, err
 	}
-	var m device.Memory
-	if err == nil {
-		m, err = get(opened, n*raw.Size[T]())
+	if n < 0 || n > device.MaxBytes/raw.Size[T]() {
+		return memspace.Buffer[T]{}, errs.Invalid("memory space %v: a buffer cannot have %d elements", d, n)
 	}
+	m, err := get(opened, n*raw.Size[T]())
 	if err != nil {
 		return memspace.Buffer[T]{}, err
 	}

@@ -75,14 +75,16 @@ func (m *Module) Launch(s *memspace.Stream, kernel string, shape Shape, args ...
 	return onStream(s, on, func(q *driver.Queue) error {
 		values := make([][]byte, len(args))
 		for i, arg := range args {
-			if values[i] = arg.bytes; arg.bytes == nil || arg.buffer != nil && (arg.buffer.Freed() || arg.buffer.Driver() != device.Driver(on)) {
+			values[i] = arg.bytes
+			unreachable := arg.buffer != nil && (arg.buffer.Freed() || arg.buffer.Driver() != device.Driver(on))
+			if arg.bytes == nil || unreachable {
 				return errs.Invalid("kernel %s: argument %d is empty, was freed, or is not in memory space %v", kernel, i, on)
 			}
 		}
 		for i := range 3 {
 			shape.Blocks[i], shape.Threads[i] = cmp.Or(shape.Blocks[i], 1), cmp.Or(shape.Threads[i], 1)
 			if uint(shape.Blocks[i]|shape.Threads[i]|shape.SharedBytes) > math.MaxInt32 {
-				return errs.Invalid("kernel %s: %+v is not a shape", kernel, shape)
+				return errs.Invalid("kernel %s: %+v is not a shape: a number is negative or needs more than 31 bits", kernel, shape)
 			}
 		}
 		return m.module.Launch(q, kernel, shape.Blocks, shape.Threads, shape.SharedBytes, values...)

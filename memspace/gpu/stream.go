@@ -38,7 +38,8 @@ func onStream(s *memspace.Stream, on *driver.Device, work func(*driver.Queue) er
 		return errs.Invalid("gpu: the stream is nil")
 	}
 	state := (*device.Stream)(s).State()
-	switch q, ok := state.Queue.(*driver.Queue); {
+	q, ok := state.Queue.(*driver.Queue)
+	switch {
 	case state.Err != nil:
 	case !ok || cmp.Or(on, q.Device) != q.Device:
 		state.Err = errs.Invalid("gpu: the stream is not the device's")

@@ -21,10 +21,10 @@ type comm struct {
 	// inUse keeps Close from freeing the handle under a call that starts a message.
 	inUse  sync.RWMutex
 	closed atomic.Bool
-	// unsettled counts the calls under way and those that were given up. While
+	// pending counts the calls under way and those that were given up. While
 	// there is one the handle is never freed, for MPI would give its identity, and
 	// with it the stray messages, to a later communicator.
-	unsettled atomic.Int64
+	pending atomic.Int64
 }
 
 func (l *library) duplicate(original uintptr) (transport.Comm, error) {
@@ -32,24 +32,24 @@ func (l *library) duplicate(original uintptr) (transport.Comm, error) {
 		return nil, errs.Invalid("cannot adopt the null communicator")
 	}
 	var inter int32
-	if err := l.failure("MPI_Comm_test_inter", call(l.commTestInter, in(original), out(&inter))); err != nil {
+	if err := l.errorOf("MPI_Comm_test_inter", call(l.commTestInter, in(original), out(&inter))); err != nil {
 		return nil, err
 	}
 	if inter != 0 {
 		return nil, errs.Unsupported("cannot adopt an intercommunicator")
 	}
 	var handle uintptr
-	if err := l.failure("MPI_Comm_dup", call(l.commDup, in(original), out(&handle))); err != nil {
+	if err := l.errorOf("MPI_Comm_dup", call(l.commDup, in(original), out(&handle))); err != nil {
 		return nil, err
 	}
-	return l.own(handle)
+	return l.newComm(handle)
 }
 
-func (l *library) own(handle uintptr) (transport.Comm, error) {
+func (l *library) newComm(handle uintptr) (transport.Comm, error) {
 	if err := l.returnErrors(handle); err != nil {
 		return nil, err
 	}
-	return &comm{lib: l, handle: handle, rank: int(ask(l.commRank, in(handle))), size: int(ask(l.commSize, in(handle)))}, nil
+	return &comm{lib: l, handle: handle, rank: int(callForInt(l.commRank, in(handle))), size: int(callForInt(l.commSize, in(handle)))}, nil
 }
 
 func (c *comm) Rank() int { return c.rank }
@@ -58,14 +58,14 @@ func (c *comm) Size() int { return c.size }
 func (c *comm) Close() error {
 	c.inUse.Lock()
 	defer c.inUse.Unlock()
-	if c.closed.Swap(true) || c.unsettled.Load() > 0 || ask(c.lib.isFinalized) != 0 {
+	if c.closed.Swap(true) || c.pending.Load() > 0 || callForInt(c.lib.isFinalized) != 0 {
 		return nil
 	}
 	handle := c.handle
-	return c.lib.failure("MPI_Comm_free", call(c.lib.commFree, out(&handle)))
+	return c.lib.errorOf("MPI_Comm_free", call(c.lib.commFree, out(&handle)))
 }
 
-// enter counts a call as unsettled, if the handle may be used.
+// enter counts a call as pending, if the handle may be used.
 func (c *comm) enter() error {
 	c.inUse.RLock()
 	defer c.inUse.RUnlock()
@@ -75,7 +75,7 @@ func (c *comm) enter() error {
 	case c.lib.finalized.Load():
 		return errFinalized
 	}
-	c.unsettled.Add(1)
+	c.pending.Add(1)
 	return nil
 }
 
@@ -102,11 +102,11 @@ func (c *comm) Split(ctx context.Context, colour, key int) (transport.Comm, erro
 		_ = c.Close() // frees nothing, so it cannot fail
 		return nil, fmt.Errorf("waiting for the other ranks to split: %w", context.Cause(ctx))
 	case code := <-done:
-		c.unsettled.Add(-1)
+		c.pending.Add(-1)
 		if code != 0 || colour < 0 {
-			return nil, c.lib.failure("MPI_Comm_split", code)
+			return nil, c.lib.errorOf("MPI_Comm_split", code)
 		}
-		return c.lib.own(handle)
+		return c.lib.newComm(handle)
 	}
 }
 

@@ -35,17 +35,15 @@ func (c *comm) Reaches(space memspace.Space) bool {
 		}
 	}
 	query := symbol("MPIX_GPU_query_support")
-	return query != 0 && ask(query, in(queries.gpuType)) == 1
+	return query != 0 && callForInt(query, in(queries.gpuType)) == 1
 }
 
 // SendDevice is Send from a space that c reaches.
 func (c *comm) SendDevice(to, tag int, data device.Memory) transport.Request {
-	s, err := c.start(true, to, tag, data)
-	return &request{s, err}
+	return c.start(sending, to, tag, data)
 }
 
 // ReceiveDevice is Receive into a space that c reaches.
 func (c *comm) ReceiveDevice(from, tag int, into device.Memory) transport.Request {
-	s, err := c.start(false, from, tag, into)
-	return &request{s, err}
+	return c.start(receiving, from, tag, into)
 }

@@ -38,17 +38,17 @@ var launchers = []launcher{
 	{"SLURM_PROCID", slurmSize, allNames},
 }
 
-func number(variable string) (int, bool) {
+func environmentInt(variable string) (int, bool) {
 	n, err := strconv.Atoi(os.Getenv(variable))
 	return n, err == nil
 }
 
 func findLauncher() (launcher, bool) {
 	for _, l := range launchers {
-		_, found := number(l.rank)
+		_, found := environmentInt(l.rank)
 		if l.rank == "SLURM_PROCID" {
 			// A batch script and an interactive shell have it too, and are no ranks.
-			tasks, _ := number(l.size)
+			tasks, _ := environmentInt(l.size)
 			found = found && tasks > 1
 		}
 		if found {
@@ -62,9 +62,9 @@ func findLauncher() (launcher, bool) {
 // talk to the launcher does not fail: it makes every process rank 0 of 1.
 func (l launcher) check(library string, rank, size int) error {
 	variable := ""
-	if want, known := number(l.size); known && want != size {
+	if want, known := environmentInt(l.size); known && want != size {
 		variable = l.size
-	} else if want, known := number(l.rank); known && want >= size {
+	} else if want, known := environmentInt(l.rank); known && want >= size {
 		variable = l.rank
 	}
 	if variable == "" {
@@ -106,7 +106,8 @@ func launcherPrograms() []string {
 		if err != nil || parent == nil {
 			break
 		}
-		programs, id = append(programs, program), string(parent[1])
+		programs = append(programs, program)
+		id = string(parent[1])
 	}
 	if program, err := exec.LookPath("mpiexec"); err == nil {
 		programs = append(programs, program)

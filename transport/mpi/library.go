@@ -36,8 +36,8 @@ type functions struct {
 	typeHindexed, typeCommit, typeFree                                 uintptr
 }
 
-// load finds the MPI that the process has already or, if mayOpen, opens one.
-func load(mayOpen bool) (*library, error) {
+// load finds the MPI that the process has already or else opens one.
+func load(absent whenAbsent) (*library, error) {
 	if errPlatform != nil {
 		return nil, errPlatform
 	}
@@ -46,7 +46,7 @@ func load(mayOpen bool) (*library, error) {
 		expose(name)
 	}
 	if symbol("MPI_Initialized") == 0 {
-		if !mayOpen {
+		if absent == failIfAbsent {
 			return nil, errNotStarted
 		}
 		var err error
@@ -70,7 +70,7 @@ func openFirst() (string, error) {
 			return path, nil
 		}
 		// A library that is there and does not load says more than one that is not there.
-		if _, missing := os.Stat(path); missing == nil {
+		if _, statErr := os.Stat(path); statErr == nil {
 			return "", fmt.Errorf("loading the MPI library %s: %w", path, err)
 		}
 		first = cmp.Or(first, err)
@@ -80,61 +80,58 @@ func openFirst() (string, error) {
 }
 
 func (l *library) bind() error {
-	var missing []string
-	find := func(name string) uintptr {
-		address := symbol(name)
-		if address == 0 {
-			missing = append(missing, name)
-		}
-		return address
+	type binding struct {
+		address *uintptr
+		name    string
 	}
-	l.functions = functions{
-		initialized: find("MPI_Initialized"), isFinalized: find("MPI_Finalized"),
-		initThread: find("MPI_Init_thread"), queryThread: find("MPI_Query_thread"),
-		finalize: find("MPI_Finalize"), abort: find("MPI_Abort"),
-		commRank: find("MPI_Comm_rank"), commSize: find("MPI_Comm_size"),
-		commDup: find("MPI_Comm_dup"), commSplit: find("MPI_Comm_split"),
-		commFree: find("MPI_Comm_free"), commTestInter: find("MPI_Comm_test_inter"),
-		setErrhandler: find("MPI_Comm_set_errhandler"),
-		errorString:   find("MPI_Error_string"), errorClass: find("MPI_Error_class"),
-		isend: find("MPI_Isend"), irecv: find("MPI_Irecv"), test: find("MPI_Test"),
-		cancel: find("MPI_Cancel"), testCancelled: find("MPI_Test_cancelled"),
-		requestFree: find("MPI_Request_free"), elements: find("MPI_Get_elements_x"),
-		typeHindexed: find("MPI_Type_create_hindexed"),
-		typeCommit:   find("MPI_Type_commit"), typeFree: find("MPI_Type_free"),
+	bindings := []binding{
+		{&l.initialized, "MPI_Initialized"}, {&l.isFinalized, "MPI_Finalized"},
+		{&l.initThread, "MPI_Init_thread"}, {&l.queryThread, "MPI_Query_thread"},
+		{&l.finalize, "MPI_Finalize"}, {&l.abort, "MPI_Abort"},
+		{&l.commRank, "MPI_Comm_rank"}, {&l.commSize, "MPI_Comm_size"},
+		{&l.commDup, "MPI_Comm_dup"}, {&l.commSplit, "MPI_Comm_split"},
+		{&l.commFree, "MPI_Comm_free"}, {&l.commTestInter, "MPI_Comm_test_inter"},
+		{&l.setErrhandler, "MPI_Comm_set_errhandler"}, {&l.errorString, "MPI_Error_string"}, {&l.errorClass, "MPI_Error_class"},
+		{&l.isend, "MPI_Isend"}, {&l.irecv, "MPI_Irecv"}, {&l.test, "MPI_Test"},
+		{&l.cancel, "MPI_Cancel"}, {&l.testCancelled, "MPI_Test_cancelled"},
+		{&l.requestFree, "MPI_Request_free"}, {&l.elements, "MPI_Get_elements_x"},
+		{&l.typeHindexed, "MPI_Type_create_hindexed"}, {&l.typeCommit, "MPI_Type_commit"}, {&l.typeFree, "MPI_Type_free"},
 	}
 	if l.fortranToC != "" {
-		l.commFromFortran = find(l.fortranToC)
+		bindings = append(bindings, binding{&l.commFromFortran, l.fortranToC})
 	}
-	if missing != nil {
-		return errs.Unsupported("%s is not a library of MPI 3 or later: it has no %s", l.path, missing[0])
+	for _, b := range bindings {
+		*b.address = symbol(b.name)
+		if *b.address == 0 {
+			return errs.Unsupported("%s is not a library of MPI 3 or later: it has no %s", l.path, b.name)
+		}
 	}
 	return nil
 }
 
-// ask returns the int that a function writes through its last argument. It is
+// callForInt returns the int that a function writes through its last argument. It is
 // for those that cannot fail on a sound handle.
-func ask(function uintptr, arguments ...argument) int32 {
+func callForInt(function uintptr, arguments ...argument) int32 {
 	var answer int32
 	call(function, append(arguments, out(&answer))...)
 	return answer
 }
 
-// prepare sees that MPI is running, and fit for use.
-func (l *library) prepare(mayStart bool) error {
+// prepare makes sure that MPI is running, and fit for use.
+func (l *library) prepare(absent whenAbsent) error {
 	switch {
-	case ask(l.isFinalized) != 0:
+	case callForInt(l.isFinalized) != 0:
 		return errFinalized
-	case ask(l.initialized) != 0:
+	case callForInt(l.initialized) != 0:
 		return l.checkThreads()
-	case !mayStart:
+	case absent == failIfAbsent:
 		return errNotStarted
 	}
 	if err := l.start(); err != nil {
 		return err
 	}
 	launcher, _ := findLauncher()
-	rank, size := ask(l.commRank, in(l.world)), ask(l.commSize, in(l.world))
+	rank, size := callForInt(l.commRank, in(l.world)), callForInt(l.commSize, in(l.world))
 	if err := cmp.Or(launcher.check(l.path, int(rank), int(size)), l.checkThreads()); err != nil {
 		return errors.Join(err, l.stop())
 	}
@@ -143,7 +140,7 @@ func (l *library) prepare(mayStart bool) error {
 }
 
 func (l *library) checkThreads() error {
-	if ask(l.queryThread) < l.threadMultiple {
+	if callForInt(l.queryThread) < l.threadMultiple {
 		return errs.Unsupported("%s runs below MPI_THREAD_MULTIPLE, which goroutines need: "+
 			"an application that starts MPI itself must ask MPI_Init_thread for that level", l.path)
 	}
@@ -152,7 +149,8 @@ func (l *library) checkThreads() error {
 
 // start starts MPI on a thread that is kept to end it, as the standard requires.
 func (l *library) start() error {
-	results, stop := make(chan error), make(chan struct{})
+	results := make(chan error)
+	stop := make(chan struct{})
 	go func() {
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
@@ -187,7 +185,7 @@ func (l *library) stop() error {
 	if l.finish == nil {
 		return nil
 	}
-	if l.isStuck() {
+	if l.isSplitWaiting() {
 		return errs.Invalid("cannot finalize MPI while a Split waits for other ranks")
 	}
 	if l.finalized.Swap(true) {
@@ -196,7 +194,7 @@ func (l *library) stop() error {
 	return l.finish()
 }
 
-func (l *library) isStuck() bool { return l.blocked.Load() > 0 }
+func (l *library) isSplitWaiting() bool { return l.blocked.Load() > 0 }
 
 func (l *library) abortJob() {
 	call(l.abort, in(l.world), in(1))
@@ -204,7 +202,7 @@ func (l *library) abortJob() {
 }
 
 func (l *library) returnErrors(handle uintptr) error {
-	return l.failure("MPI_Comm_set_errhandler", call(l.setErrhandler, in(handle), in(l.errorsReturn)))
+	return l.errorOf("MPI_Comm_set_errhandler", call(l.setErrhandler, in(handle), in(l.errorsReturn)))
 }
 
 func (l *library) fromFortran(handle int32) uintptr {
@@ -214,13 +212,13 @@ func (l *library) fromFortran(handle int32) uintptr {
 	return invoke(l.commFromFortran, []uintptr{uintptr(handle)})
 }
 
-// failure returns MPI's own words for an error code, or nil for success.
-func (l *library) failure(function string, code int32) error {
+// errorOf returns MPI's own words for an error code, or nil for success.
+func (l *library) errorOf(function string, code int32) error {
 	if code == 0 {
 		return nil
 	}
 	var text [maxErrorString]byte
-	ask(l.errorString, in(code), out(&text))
+	callForInt(l.errorString, in(code), out(&text))
 	words, _, _ := bytes.Cut(text[:], []byte{0})
 	return fmt.Errorf("%s of %s: %s", function, l.name, words)
 }

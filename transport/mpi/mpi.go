@@ -37,18 +37,26 @@ var process struct {
 	lib *library
 }
 
-// connect returns the running library. If there is none and mayStart is set, it starts one.
-func connect(mayStart bool) (*library, error) {
+// whenAbsent says what to do if the process has no running MPI.
+type whenAbsent int
+
+const (
+	startIfAbsent whenAbsent = iota
+	failIfAbsent
+)
+
+// connect returns the running library.
+func connect(absent whenAbsent) (*library, error) {
 	process.Lock()
 	defer process.Unlock()
 	if process.lib == nil {
-		lib, err := load(mayStart)
+		lib, err := load(absent)
 		if err != nil {
 			return nil, err
 		}
 		process.lib = lib
 	}
-	return process.lib, process.lib.prepare(mayStart)
+	return process.lib, process.lib.prepare(absent)
 }
 
 // Launched reports whether mpirun, mpiexec or srun started this process as a
@@ -64,7 +72,7 @@ func Launched() bool {
 //
 // Most programs call [Run] instead.
 func Init() (transport.Comm, error) {
-	lib, err := connect(true)
+	lib, err := connect(startIfAbsent)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +96,7 @@ func Finalize() error {
 // application's, and closing it leaves the original open. The application must
 // have started MPI with MPI_THREAD_MULTIPLE.
 func Adopt(handle uintptr) (transport.Comm, error) {
-	lib, err := connect(false)
+	lib, err := connect(failIfAbsent)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +105,7 @@ func Adopt(handle uintptr) (transport.Comm, error) {
 
 // AdoptFortran is [Adopt] for the integer by which Fortran knows a communicator.
 func AdoptFortran(handle int32) (transport.Comm, error) {
-	lib, err := connect(false)
+	lib, err := connect(failIfAbsent)
 	if err != nil {
 		return nil, err
 	}
@@ -127,7 +135,7 @@ const grace = 3 * time.Second
 // Otherwise the others may be waiting for the one that failed, so it prints its
 // error and aborts the job with status 1.
 func Run(ctx context.Context, rank func(ctx context.Context, comm transport.Comm) error) error {
-	lib, err := connect(true)
+	lib, err := connect(startIfAbsent)
 	if err != nil {
 		return err
 	}
@@ -144,8 +152,8 @@ func Run(ctx context.Context, rank func(ctx context.Context, comm transport.Comm
 	if err != nil {
 		err = fmt.Errorf("rank %d: %w", control.Rank(), err)
 	}
-	failed, roundErr := firstFailure(control, err != nil)
-	if roundErr != nil || lib.isStuck() {
+	failed, roundErr := lowestFailedRank(control, err)
+	if roundErr != nil || lib.isSplitWaiting() {
 		fmt.Fprintln(os.Stderr, errors.Join(err, fmt.Errorf("rank %d aborts the job, as other ranks may be waiting for it", control.Rank())))
 		lib.abortJob()
 	}
@@ -155,10 +163,11 @@ func Run(ctx context.Context, rank func(ctx context.Context, comm transport.Comm
 	return errors.Join(err, control.Close(), Finalize())
 }
 
-// firstFailure waits for all ranks, and returns the lowest that failed or else their number.
-func firstFailure(comm transport.Comm, failed bool) (int, error) {
-	ctx, first := context.Background(), []int{comm.Size()}
-	if failed {
+// lowestFailedRank waits for all ranks. If none has failed, it returns their number.
+func lowestFailedRank(comm transport.Comm, own error) (int, error) {
+	ctx := context.Background()
+	first := []int{comm.Size()}
+	if own != nil {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, grace)
 		defer cancel()

@@ -30,11 +30,13 @@ type pacer struct {
 
 // pause is called between polls, and reports whether the wait is past the hard ones.
 func (p *pacer) pause() bool {
-	if p.polls++; p.polls < hardPolls {
+	p.polls++
+	if p.polls < hardPolls {
 		return false
 	}
 	if p.polls == hardPolls {
-		p.start, p.awakeUntil = time.Now(), awake
+		p.start = time.Now()
+		p.awakeUntil = awake
 	}
 	now := time.Since(p.start)
 	if now-p.lastPoll >= busyPoll {
@@ -43,7 +45,8 @@ func (p *pacer) pause() bool {
 	if p.polls%hardPolls == 0 || now >= p.awakeUntil {
 		runtime.Gosched() // a rank bound to one core has one thread for all its goroutines
 	}
-	switch length := now / napShare; {
+	length := now / napShare
+	switch {
 	case now < p.awakeUntil:
 		yield()
 	case length < longestNap:

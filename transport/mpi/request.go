@@ -21,10 +21,13 @@ type slot struct {
 	flag   int32
 	count  int64
 	pinner runtime.Pinner
+	message
+}
 
+type message struct {
 	comm            *comm
-	sends           bool
-	peer, tag, room int
+	direction       direction
+	peer, tag, size int
 }
 
 func (s *slot) call(function uintptr, words ...uintptr) int32 {
@@ -62,35 +65,42 @@ type request struct {
 	err  error
 }
 
+type direction int
+
+const (
+	sending direction = iota
+	receiving
+)
+
 func (c *comm) Send(to, tag int, data []byte) transport.Request {
-	s, err := c.start(true, to, tag, device.Wrap(data))
-	return &request{s, err}
+	return c.SendDevice(to, tag, device.Wrap(data))
 }
 
 func (c *comm) Receive(from, tag int, into []byte) transport.Request {
-	s, err := c.start(false, from, tag, device.Wrap(into))
-	return &request{s, err}
+	return c.ReceiveDevice(from, tag, device.Wrap(into))
 }
 
-func (c *comm) start(sends bool, peer, tag int, buffer device.Memory) (*slot, error) {
+func (c *comm) start(way direction, peer, tag int, buffer device.Memory) *request {
 	if err := envelope.Check(peer, c.size, tag); err != nil {
-		return nil, err
+		return &request{err: err}
 	}
 	if err := c.enter(); err != nil {
-		return nil, err
+		return &request{err: err}
 	}
 	s := c.lib.slots.take()
-	s.comm, s.sends, s.peer, s.tag, s.room = c, sends, peer, tag, buffer.Size()
+	s.message = message{comm: c, direction: way, peer: peer, tag: tag, size: buffer.Size()}
 	if err := s.post(buffer); err != nil {
 		c.lib.slots.release(s)
-		return nil, err
+		return &request{err: err}
 	}
-	return s, nil
+	return &request{slot: s}
 }
 
 func (s *slot) post(buffer device.Memory) error {
 	lib := s.comm.lib
-	memory, count, datatype := address(&s.count), buffer.Size(), lib.bytes
+	memory := address(&s.count)
+	count := buffer.Size()
+	datatype := lib.bytes
 	if count > 0 {
 		if buffer.OnHost() {
 			s.pinner.Pin(&buffer.Bytes()[0])
@@ -103,13 +113,16 @@ func (s *slot) post(buffer device.Memory) error {
 			return err
 		}
 		defer call(lib.typeFree, out(&long)) // MPI keeps it while the message needs it
-		count, datatype = 1, long
+		count = 1
+		datatype = long
 	}
-	function, name := lib.irecv, "MPI_Irecv"
-	if s.sends {
-		function, name = lib.isend, "MPI_Isend"
+	function := lib.irecv
+	name := "MPI_Irecv"
+	if s.direction == sending {
+		function = lib.isend
+		name = "MPI_Isend"
 	}
-	return lib.failure(name, s.call(function, memory, uintptr(count), datatype, uintptr(s.peer), uintptr(s.tag), s.comm.handle, address(&s.handle)))
+	return lib.errorOf(name, s.call(function, memory, uintptr(count), datatype, uintptr(s.peer), uintptr(s.tag), s.comm.handle, address(&s.handle)))
 }
 
 // longType returns a datatype of more bytes than a C int can count. Unlike the
@@ -120,19 +133,20 @@ func (l *library) longType(bytes int) (uintptr, error) {
 	var lengths []int32
 	var offsets []int64
 	for offset := 0; offset < bytes; offset += piece {
-		lengths, offsets = append(lengths, int32(min(piece, bytes-offset))), append(offsets, int64(offset))
+		lengths = append(lengths, int32(min(piece, bytes-offset)))
+		offsets = append(offsets, int64(offset))
 	}
 	var datatype uintptr
 	if code := call(l.typeHindexed, in(len(lengths)), out(&lengths[0]), out(&offsets[0]), in(l.bytes), out(&datatype)); code != 0 {
-		return 0, l.failure("MPI_Type_create_hindexed", code)
+		return 0, l.errorOf("MPI_Type_create_hindexed", code)
 	}
-	err := l.failure("MPI_Type_commit", call(l.typeCommit, out(&datatype)))
+	err := l.errorOf("MPI_Type_commit", call(l.typeCommit, out(&datatype)))
 	return datatype, err
 }
 
 func (r *request) Wait(ctx context.Context) (int, error) {
 	s, err := r.slot, r.err
-	r.slot, r.err = nil, envelope.ErrWaitedTwice
+	*r = request{err: envelope.ErrWaitedTwice}
 	if s == nil {
 		return 0, err
 	}
@@ -145,8 +159,8 @@ func (r *request) Wait(ctx context.Context) (int, error) {
 			return s.finish(code)
 		}
 		if pace.pause() {
-			if why := s.reasonToStop(ctx); why != nil {
-				return s.giveUp(why)
+			if reason := s.reasonToStop(ctx); reason != nil {
+				return s.giveUp(reason)
 			}
 		}
 	}
@@ -170,38 +184,39 @@ func (s *slot) reasonToStop(ctx context.Context) error {
 func (s *slot) finish(code int32) (int, error) {
 	lib := s.comm.lib
 	defer lib.slots.release(s)
-	s.comm.unsettled.Add(-1)
+	s.comm.pending.Add(-1)
 	switch {
-	case code != 0 && ask(lib.errorClass, in(code)) == lib.errTruncate:
-		err := envelope.TooLong(s.peer, s.tag, s.room)
+	case code != 0 && callForInt(lib.errorClass, in(code)) == lib.errTruncate:
+		err := envelope.TooLong(s.peer, s.tag, s.size)
 		if lib.overruns {
 			err = fmt.Errorf("%w, and %s may have written past the buffer: end the program", err, lib.name)
 		}
 		return 0, err
 	case code != 0:
-		return 0, fmt.Errorf("waiting for rank %d: %w", s.peer, lib.failure("MPI_Test", code))
-	case s.sends:
-		return s.room, nil
+		return 0, fmt.Errorf("waiting for rank %d: %w", s.peer, lib.errorOf("MPI_Test", code))
+	case s.direction == sending:
+		return s.size, nil
 	}
 	code = s.call(lib.elements, address(&s.status), lib.bytes, address(&s.count))
-	return int(s.count), lib.failure("MPI_Get_elements_x", code)
+	return int(s.count), lib.errorOf("MPI_Get_elements_x", code)
 }
 
-func (s *slot) giveUp(why error) (int, error) {
+func (s *slot) giveUp(reason error) (int, error) {
 	lib := s.comm.lib
-	if s.sends {
+	if s.direction == sending {
 		s.call(lib.requestFree, address(&s.handle))
-		return 0, why // the slot stays taken, and its buffer pinned
+		return 0, reason // the slot stays taken, and its buffer pinned
 	}
 	s.call(lib.cancel, address(&s.handle))
 	var pace pacer
 	code, done := s.poll()
-	for ; !done; code, done = s.poll() {
+	for !done {
 		pace.pause()
+		code, done = s.poll()
 	}
-	if code != 0 || ask(lib.testCancelled, out(&s.status)) == 0 {
+	if code != 0 || callForInt(lib.testCancelled, out(&s.status)) == 0 {
 		return s.finish(code)
 	}
 	lib.slots.release(s)
-	return 0, why
+	return 0, reason
 }

@@ -60,7 +60,7 @@ func keepSignals(f func()) {
 }
 
 // runExitHandlers runs what the library that holds a function gave to atexit,
-// which a Go program's exit does not. MPICH takes leave of the launcher there, and
+// which a Go program's exit does not. MPICH says goodbye to the launcher there, and
 // without that the first rank to exit counts as crashed and the others are killed.
 //
 // The C++ ABI files a library's handlers under its __dso_handle. That symbol is

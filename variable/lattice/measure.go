@@ -41,7 +41,7 @@ func Checksums[T any](codec variable.Codec[T], order binary.ByteOrder, shape []i
 		return Sums{}, errs.Invalid("checksums need the box's %d sites, not %d, and numbers of 32 or 64 bits", box.Size(), len(sites))
 	}
 	if encoding.Name == latfile.Sitmo || encoding.Name == latfile.Ranlux48 {
-		word = 4 // Grid turns round each half of a generator's words
+		word = 4 // Grid reverses the bytes of each half of a generator's words
 	}
 	if order.Uint16([]byte{1, 0}) == 1 {
 		word = 0
@@ -63,7 +63,8 @@ func Plaquette(shape []int, sites []Gauge) (plaquette, linkTrace float64, err er
 		return 0, 0, errs.Invalid("%d sites are not a lattice of four dimensions and shape %v", len(sites), shape)
 	}
 	var sum su3.Traces
-	all, size := raw.Slice[su3.Site](raw.Bytes(sites)), len(sites)/shape[0]
+	all := raw.Slice[su3.Site](raw.Bytes(sites))
+	size := len(sites) / shape[0]
 	for t := range shape[0] {
 		sum.Add(su3.MeasureSlice(shape[3], shape[2], shape[1], all[t*size:], all[(t+1)%shape[0]*size:], runtime.GOMAXPROCS(0)))
 	}
@@ -75,16 +76,19 @@ func Plaquette(shape []int, sites []Gauge) (plaquette, linkTrace float64, err er
 // that has the even sites first, each half in lexicographic order. A site is even
 // if its coordinates in the whole lattice add up to an even number. The box's last extent must be even.
 func EvenOdd(box selection.Box) (func(site int) int, error) {
-	if size, ok := selection.Size(box.Count...); !ok || size == 0 || len(box.Start) != len(box.Count) || len(box.Count) == 0 || box.Count[len(box.Count)-1]%2 != 0 {
-		return nil, errs.Invalid("even/odd order needs a box with an even last extent, unlike (%v)", box)
+	size, ok := selection.Size(box.Count...)
+	last := len(box.Count) - 1
+	if !ok || size == 0 || len(box.Start) != len(box.Count) || last < 0 || box.Count[last]%2 != 0 {
+		return nil, errs.Invalid("even/odd order needs a box with an even last extent, but the box is (%v)", box)
 	}
 	box = box.Clone()
-	half := box.Size() / 2
 	return func(site int) int {
 		parity := 0
-		for axis, rest := len(box.Count)-1, site; axis >= 0; axis-- {
-			parity, rest = parity+box.Start[axis]+rest%box.Count[axis], rest/box.Count[axis]
+		rest := site
+		for axis := last; axis >= 0; axis-- {
+			parity += box.Start[axis] + rest%box.Count[axis]
+			rest /= box.Count[axis]
 		}
-		return site/2 + parity&1*half
+		return site/2 + (parity&1)*(size/2)
 	}, nil
 }

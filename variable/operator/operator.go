@@ -73,7 +73,8 @@ func Parse(text string) (Operator, error) {
 	for parameter := range strings.SplitSeq(list, ",") {
 		key, value, ok := strings.Cut(parameter, "=")
 		key = strings.TrimSpace(key)
-		switch _, twice := o.Parameters[key]; {
+		_, twice := o.Parameters[key]
+		switch {
 		case !ok && key == "":
 		case !ok:
 			return Operator{}, errs.Invalid("operator %s: %q is not NAME=VALUE", o.Name, parameter)

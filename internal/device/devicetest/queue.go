@@ -77,7 +77,7 @@ func (q *queue) Move(dst, src device.Memory, c strided.Copy) error {
 			return err
 		case !d.queues[q]:
 			return errClosed
-		case c.Size() == 0 || c.Src+c.Span() > src.Size() || c.Dst+c.Reach() > dst.Size():
+		case c.Size() == 0 || c.Src+c.Span() > src.Size() || c.Dst+c.DstSpan() > dst.Size():
 			return errors.New("the copy is empty, or out of bounds")
 		}
 		q.work = append(q.work, func() error { return d.move(dst, src, &kept) })

@@ -115,10 +115,17 @@ func block(sum reg.GPVirtual, p, n reg.Register) {
 	avo.SUBQ(left, n)
 
 	b := newBlock(p, rounds)
-	b.round(true)
+	for i := range b.vectors {
+		b.vectors[i] = avo.YMM()
+		avo.VMOVDQU(at(b.p, i*vector), b.vectors[i])
+	}
+	b.advanceStreams()
 	avo.LEAQ(at(rounds, -1), left)
 	avo.Label("round")
-	b.round(false)
+	for i, v := range b.vectors {
+		fold(v, b.factors, at(b.p, i*vector))
+	}
+	b.advanceStreams()
 	avo.DECQ(left)
 	avo.JNZ(to("round"))
 	b.join(sum, rounds)
@@ -151,15 +158,8 @@ func newBlock(p, rounds reg.Register) *state {
 	return b
 }
 
-func (b *state) round(first bool) {
-	for i := range b.vectors {
-		if first {
-			b.vectors[i] = avo.YMM()
-			avo.VMOVDQU(at(b.p, i*vector), b.vectors[i])
-		} else {
-			fold(b.vectors[i], b.factors, at(b.p, i*vector))
-		}
-	}
+// advanceStreams is the part of a round that follows the folding.
+func (b *state) advanceStreams() {
 	for word := range words {
 		m := at(b.first, 8*word)
 		for i, from := range [streams]operand.Mem{m, m.Idx(b.gap, 1), m.Idx(b.gap, 2), m.Idx(b.odd, 1)} {
@@ -186,7 +186,8 @@ func fold(v, factors reg.VecVirtual, there operand.Op) {
 // join sets sum to the CRC of all up to the end of the block.
 func (b *state) join(sum reg.GPVirtual, rounds reg.Register) {
 	avo.Comment("Move the CRCs to the end of the block.")
-	row, moved := avo.GP64(), avo.XMM()
+	row := avo.GP64()
+	moved := avo.XMM()
 	avo.LEAQ(shiftFactors(), row)
 	avo.IMUL3Q(imm(shiftRow), rounds, rounds)
 	avo.ADDQ(rounds, row)
@@ -200,7 +201,8 @@ func (b *state) join(sum reg.GPVirtual, rounds reg.Register) {
 	}
 
 	avo.Comment("Fold the vectors into the last 16 bytes, and take the CRC of those.")
-	v, upper := b.vectors[0], avo.YMM()
+	v := b.vectors[0]
+	upper := avo.YMM()
 	avo.VBROADCASTI128(foldFactors("foldVector", vector), b.factors)
 	for _, later := range b.vectors[1:] {
 		fold(v, b.factors, later)

@@ -13,7 +13,7 @@ func shuffle() {
 	avo.Doc("shuffleAVX2 makes byte i of each 16 the one at order[i], for a multiple of 64 bytes.")
 	p, n := loadData()
 	order := avo.YMM()
-	avo.VBROADCASTI128(at(avo.Load(avo.Param("order"), avo.GP64()), 0), order)
+	avo.VBROADCASTI128(at(load("order"), 0), order)
 	whileLeft("lines", p, n, 2*vector, func() {
 		for i := range 2 {
 			v := avo.YMM()
@@ -34,7 +34,8 @@ func productRow(a, b reg.Register, i int) (front, back reg.VecVirtual) {
 	fronts, backs := [2]reg.VecVirtual{avo.YMM(), avo.YMM()}, [2]reg.VecVirtual{avo.XMM(), avo.XMM()}
 	multiply := avo.VMULPD
 	for k := range 3 {
-		rowFront, rowBack := avo.YMM(), avo.XMM()
+		rowFront := avo.YMM()
+		rowBack := avo.XMM()
 		avo.VMOVUPD(at(b, k*matrixRow), rowFront)
 		avo.VMOVUPD(at(b, k*matrixRow+vector), rowBack)
 		for part := range 2 {
@@ -56,9 +57,10 @@ func plaquette() {
 	avo.TEXT("plaquetteAVX2", avo.NOSPLIT, "func(a, b, c, d *[3][3]complex128) float64")
 	avo.Pragma("noescape")
 	avo.Doc("plaquetteAVX2 is plaquetteGo, a row at a time.")
-	load := func(name string) reg.Register { return avo.Load(avo.Param(name), avo.GP64()) }
 	a, b, c, d := load("a"), load("b"), load("c"), load("d")
-	front, back, multiply := avo.YMM(), avo.XMM(), avo.VMULPD
+	front := avo.YMM()
+	back := avo.XMM()
+	multiply := avo.VMULPD
 	for i := range 3 {
 		pFront, pBack := productRow(a, b, i)
 		qFront, qBack := productRow(c, d, i)
@@ -82,7 +84,7 @@ func recast() {
 		avo.Pragma("noescape")
 		avo.Doc(name + " converts all of data but the last len(data) % 8 numbers.")
 		p, n := loadData()
-		dst := avo.Load(avo.Param("dst"), avo.GP64())
+		dst := load("dst")
 		avo.IMUL3Q(imm(fromSize), n, n)
 		whileLeft("eights", p, n, 8*fromSize, func() {
 			four(at(p, 0), at(dst, 0))

@@ -113,7 +113,8 @@ func newLanes(t number, p reg.Register) *lanes {
 }
 
 func broadcast(bits uint64) reg.VecVirtual {
-	word, v := avo.GP64(), avo.YMM()
+	word := avo.GP64()
+	v := avo.YMM()
 	avo.MOVQ(operand.U64(bits), word)
 	avo.VMOVQ(word, v.AsX())
 	avo.VPBROADCASTQ(v.AsX(), v)
@@ -138,7 +139,8 @@ func (l *lanes) take(set int, from operand.Mem) {
 
 // reduce returns a register with the best of all lanes in its low bytes.
 func (l *lanes) reduce(sets [4]reg.VecVirtual, better pick) reg.Register {
-	v, other := sets[0], avo.YMM()
+	v := sets[0]
+	other := avo.YMM()
 	for _, set := range sets[1:] {
 		better(v, set, v)
 	}

@@ -48,7 +48,8 @@ func (r rows) at(row, offset int) operand.Mem {
 // transpose emits the function that turns a strip of the source, as many rows
 // as a vector has elements, into one vector of each row of the destination.
 func transpose(size int) {
-	name, n := fmt.Sprint("transposeStrip", size), lane/size
+	name := fmt.Sprint("transposeStrip", size)
+	n := lane / size
 	avo.TEXT(name, avo.NOSPLIT, "func(dst, src *byte, dstStep, srcStep, lanes, ahead int)")
 	avo.Doc(fmt.Sprintf("%s transposes %d rows of %d-byte elements, each of a positive number of", name, 2*n, size),
 		"16-byte lanes. It prefetches what lies ahead bytes after them.")
@@ -66,9 +67,7 @@ func transpose(size int) {
 		avo.ADDQ(src.step, next)
 	}
 	avo.Label("fetched")
-	// avo's allocator would reach for the registers of AVX-512.
-	v := []reg.VecPhysical{reg.Y0, reg.Y1, reg.Y2, reg.Y3, reg.Y4, reg.Y5, reg.Y6, reg.Y7}[:n]
-	spare := []reg.VecPhysical{reg.Y8, reg.Y9, reg.Y10, reg.Y11, reg.Y12, reg.Y13, reg.Y14, reg.Y15}[:n]
+	v, spare := ymm[:n], ymm[8:8+n]
 	for i := range v {
 		avo.VMOVDQU(src.at(i, 0), v[i].AsX())
 		avo.VINSERTI128(imm(1), src.at(n+i, 0), v[i], v[i])

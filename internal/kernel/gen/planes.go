@@ -29,9 +29,11 @@ func riffle(count, rounds int, fetch func(int, reg.VecPhysical), store func(firs
 	// the high results of the first never meet again, so they are made in turn.
 	n := min(count, len(ymm)/2)
 	for part := range count / n {
-		v, spare, left := ymm[:n], ymm[n:2*n], rounds
+		v, spare := ymm[:n], ymm[n:2*n]
+		left := rounds
 		for i := range v {
-			if fetch(i, v[i]); count > n {
+			fetch(i, v[i])
+			if count > n {
 				fetch(n+i, spare[i])
 				interleaveBytes[part](spare[i], v[i], v[i])
 				left = rounds - 1
@@ -54,7 +56,8 @@ func overPlanes(verb string, size int, body func(elements reg.Register, plane fu
 	avo.TEXT(name, avo.NOSPLIT, "func(planes *[]byte, data []byte)")
 	avo.Doc(fmt.Sprintf("%s is %sPlanesGo for the whole groups of 32 elements of %d bytes.", name, verb, size))
 	avo.Pragma("noescape")
-	planes, done := load("planes"), avo.GP64()
+	planes := load("planes")
+	done := avo.GP64()
 	p, n := loadData()
 	avo.XORQ(done, done)
 	whileLeft("group", p, n, size*vector, func() {

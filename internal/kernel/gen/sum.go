@@ -18,7 +18,8 @@ func two(instruction func(...operand.Op)) func(from, to operand.Op) {
 }
 
 func sum(t number) {
-	name, add := "sum"+t.name, avo.VPADDQ
+	name := "sum" + t.name
+	add := avo.VPADDQ
 	if t.infinity != 0 {
 		add = avo.VADDPD
 	}

@@ -19,7 +19,7 @@ func Check(rank, size, tag int) error {
 		return errs.Invalid("there is no rank %d in a group of %d", rank, size)
 	}
 	if tag < 0 || tag > LastTag {
-		return errs.Invalid("tag %d is out of range", tag)
+		return errs.Invalid("tag %d is out of range: tags are from 0 to %d", tag, LastTag)
 	}
 	return nil
 }
