@@ -47,7 +47,7 @@ func (v *handle) accepts(encoder operate.Encoder) error {
 	if encoder == nil || v.info.Kind.IsValue() {
 		return nil
 	}
-	return encoder.Accepts(operate.Type(v.info.Type), len(v.whole.Count)+v.element.axes())
+	return encoder.Accepts(v.info.Type, len(v.whole.Count)+v.element.axes())
 }
 
 // AddOperation gives an operator to the array of that name, whenever it is

@@ -105,7 +105,7 @@ func (c *copier) destination(v *backend.Variable) (destination, error) {
 		to.asStored, to.encoder = false, c.encoder
 	}
 	if to.encoder != nil {
-		if err := to.encoder.Accepts(operate.Type(v.Type), len(v.Blocks[0].Box.Count)); err != nil {
+		if err := to.encoder.Accepts(v.Type, len(v.Blocks[0].Box.Count)); err != nil {
 			return to, err
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/paso/paso/internal/device"
+	"github.com/paso/paso/internal/element"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/kernel"
 	"github.com/paso/paso/internal/raw"
@@ -26,9 +27,9 @@ func Sum[R, T Number](s *Stream, src Buffer[T], shape []int, box selection.Box) 
 	if err := s.pendingError(); err != nil {
 		return sum, err
 	}
-	from := kindOf[T]()
-	to := kindOf[R]()
-	if from.complex != to.complex {
+	from := typeOf[T]()
+	to := typeOf[R]()
+	if isComplex(from) != isComplex(to) {
 		return sum, s.fail("Sum", errs.Invalid("cannot give a sum of %v as %v", reflect.TypeFor[T](), reflect.TypeFor[R]()))
 	}
 	var (
@@ -40,9 +41,9 @@ func Sum[R, T Number](s *Stream, src Buffer[T], shape []int, box selection.Box) 
 	switch {
 	case err != nil || c.Run == 0:
 	case s.onHost(m, m):
-		total = c.Sum(from.number, m.Bytes())
+		total = c.Sum(element.RealPart(from), m.Bytes())
 	default:
-		total, err = reduceOnDevice(s, device.Queue.Sum, from.number, m, c.Clone())
+		total, err = reduceOnDevice(s, device.Queue.Sum, element.RealPart(from), m, c.Clone())
 	}
 	if err != nil {
 		return sum, s.fail("Sum", err)
@@ -51,30 +52,30 @@ func Sum[R, T Number](s *Stream, src Buffer[T], shape []int, box selection.Box) 
 	return sum, nil
 }
 
-// convert stores a total of one kind as a result of another.
-func convert(result []byte, to, from kind, total kernel.Total) {
+// convert stores a total of one type as a result of another.
+func convert(result []byte, to, from element.Type, total kernel.Total) {
 	switch {
-	case from.complex:
-		store(result[:len(result)/2], to.number, total.Even)
-		store(result[len(result)/2:], to.number, total.Odd)
-	case from.number >= kernel.Float32:
-		store(result, to.number, total.Even+total.Odd)
-	case from.number >= kernel.Uint8:
-		store(result, to.number, total.Integer)
+	case isComplex(from):
+		store(result[:len(result)/2], element.RealPart(to), total.Even)
+		store(result[len(result)/2:], element.RealPart(to), total.Odd)
+	case from >= element.Float32:
+		store(result, to, total.Even+total.Odd)
+	case from >= element.Uint8:
+		store(result, to, total.Integer)
 	default:
-		store(result, to.number, int64(total.Integer))
+		store(result, to, int64(total.Integer))
 	}
 }
 
-// store converts x to a number of type n. Go has no such conversion to a type
+// store converts x to a number of type typ. Go has no such conversion to a type
 // parameter that may be complex.
-func store[W int64 | uint64 | float64](dst []byte, n kernel.Number, x W) {
+func store[W int64 | uint64 | float64](dst []byte, typ element.Type, x W) {
 	switch {
-	case n == kernel.Float64:
+	case typ == element.Float64:
 		raw.Slice[float64](dst)[0] = float64(x)
-	case n == kernel.Float32:
+	case typ == element.Float32:
 		raw.Slice[float32](dst)[0] = float32(x)
-	case n >= kernel.Uint8:
+	case typ >= element.Uint8:
 		copy(dst, raw.Bytes([]uint64{uint64(x)}))
 	default:
 		copy(dst, raw.Bytes([]int64{int64(x)}))
@@ -110,9 +111,9 @@ func bounds[T Real](s *Stream, operation string, src Buffer[T], shape []int, box
 	case c.Run == 0:
 		err = errs.Invalid("the box (%v) is empty", box.Clone())
 	case s.onHost(m, m):
-		r = c.Range(kindOf[T]().number, m.Bytes())
+		r = c.Range(typeOf[T](), m.Bytes())
 	default:
-		r, err = reduceOnDevice(s, device.Queue.Range, kindOf[T]().number, m, c.Clone())
+		r, err = reduceOnDevice(s, device.Queue.Range, typeOf[T](), m, c.Clone())
 	}
 	if err != nil {
 		return 0, 0, s.fail(operation, err)
@@ -130,29 +131,15 @@ func layOutRead(room []strided.Axis, size int, src device.Memory, shape []int, b
 	return layOut(room, size, &side{bytes: box.Size() * size, packed: true}, part(src, shape, box), nil)
 }
 
-func reduceOnDevice[R any](s *Stream, reduce func(device.Queue, kernel.Number, device.Memory, strided.Copy) (R, error),
-	n kernel.Number, m device.Memory, c strided.Copy) (result R, err error) {
+func reduceOnDevice[R any](s *Stream, reduce func(device.Queue, element.Type, device.Memory, strided.Copy) (R, error),
+	typ element.Type, m device.Memory, c strided.Copy) (result R, err error) {
 	err = s.submit(m, m, func(q device.Queue) (err error) {
-		result, err = reduce(q, n, m, c)
+		result, err = reduce(q, typ, m, c)
 		return err
 	})
 	return result, err
 }
 
-// kind is an element type to the kernels, for which a complex is two numbers.
-type kind struct {
-	number  kernel.Number
-	complex bool
-}
+func typeOf[T Number]() element.Type { return element.OfKind(reflect.TypeFor[T]().Kind()) }
 
-var kinds = [...]kind{
-	reflect.Int8: {number: kernel.Int8}, reflect.Uint8: {number: kernel.Uint8},
-	reflect.Int16: {number: kernel.Int16}, reflect.Uint16: {number: kernel.Uint16},
-	reflect.Int32: {number: kernel.Int32}, reflect.Uint32: {number: kernel.Uint32},
-	reflect.Int64: {number: kernel.Int64}, reflect.Uint64: {number: kernel.Uint64},
-	reflect.Int: {number: kernel.Int64}, reflect.Uint: {number: kernel.Uint64},
-	reflect.Float32: {number: kernel.Float32}, reflect.Complex64: {kernel.Float32, true},
-	reflect.Float64: {number: kernel.Float64}, reflect.Complex128: {kernel.Float64, true},
-}
-
-func kindOf[T Number]() kind { return kinds[reflect.TypeFor[T]().Kind()] }
+func isComplex(t element.Type) bool { return element.RealPart(t) != t }

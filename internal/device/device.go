@@ -10,6 +10,7 @@ package device
 import (
 	"context"
 
+	"github.com/paso/paso/internal/element"
 	"github.com/paso/paso/internal/kernel"
 	"github.com/paso/paso/internal/strided"
 )
@@ -39,9 +40,9 @@ type Queue interface {
 	// Move starts a copy, whose loops are in the destination's order.
 	Move(dst, src Memory, c strided.Copy) error
 	// Sum waits for earlier work, and adds up what c would read.
-	Sum(n kernel.Number, src Memory, c strided.Copy) (kernel.Total, error)
+	Sum(typ element.Type, src Memory, c strided.Copy) (kernel.Total, error)
 	// Range waits for earlier work, and finds the bounds of what c would read.
-	Range(n kernel.Number, src Memory, c strided.Copy) (kernel.Range, error)
+	Range(typ element.Type, src Memory, c strided.Copy) (kernel.Range, error)
 	// Flush waits for all work, and returns its first error.
 	Flush(ctx context.Context) error
 	// Close is Flush, and releases the queue.

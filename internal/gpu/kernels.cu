@@ -223,7 +223,7 @@ template <class R, class T, class W> __device__ void reduce(R *results, const ch
     extern "C" __global__ void __launch_bounds__(THREADS) NAME(R *results, const char *src, Loops l, Share s) { \
         reduce<R, T, W>(results, src, l, s);                                                                    \
     }
-// The numbers are those of kernel.Number. A wide kernel reads 16 bytes at a time.
+// The numbers are those of element.Type. A wide kernel reads 16 bytes at a time.
 #define REDUCTIONS(NUMBER, T, S)                                    \
     REDUCTION(bounds##NUMBER, Bounds<T>, T, T)                      \
     REDUCTION(bounds##NUMBER##wide, Bounds<T>, T, u128)             \

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/paso/paso/internal/element"
 	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/kernel"
 	"github.com/paso/paso/internal/strided"
 )
 
@@ -140,7 +140,7 @@ func TestThePTXHasEveryKernel(t *testing.T) {
 		teams[name] = tile.blockThreads
 		assert.Regexp(t, fmt.Sprintf(`TRANSPOSE\(%s, \w+, \d, %d, %d, \d, %d\)`, name, tile.rows, tile.columns, tile.blockThreads), KernelSource)
 	}
-	for n := kernel.Int8; n <= kernel.Float64; n++ {
+	for n := element.Int8; n <= element.Float64; n++ {
 		for _, format := range []string{"sum%d", "sum%dwide", "bounds%d", "bounds%dwide"} {
 			teams[fmt.Sprintf(format, int(n))] = threads
 		}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/paso/paso/internal/device"
+	"github.com/paso/paso/internal/element"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/kernel"
 	"github.com/paso/paso/internal/raw"
@@ -16,16 +17,16 @@ import (
 const maxResults = 2048
 
 // Sum implements device.Queue.
-func (q *Queue) Sum(n kernel.Number, src device.Memory, c strided.Copy) (total kernel.Total, err error) {
+func (q *Queue) Sum(typ element.Type, src device.Memory, c strided.Copy) (total kernel.Total, err error) {
 	if !q.reaches(src) {
 		if err = cmp.Or(q.checkSpace(src), q.wait()); err == nil {
-			total = c.Sum(n, src.Bytes())
+			total = c.Sum(typ, src.Bytes())
 		}
 		return total, err
 	}
-	err = q.reduce("sum", n, src, c, 16, func(results []byte) {
-		if n >= kernel.Float32 {
-			total.Merge(kernel.Sum(kernel.Float64, results))
+	err = q.reduce("sum", typ, src, c, 16, func(results []byte) {
+		if typ >= element.Float32 {
+			total.Merge(kernel.Sum(element.Float64, results))
 			return
 		}
 		for _, sum := range raw.Slice[uint64](results) {
@@ -36,23 +37,23 @@ func (q *Queue) Sum(n kernel.Number, src device.Memory, c strided.Copy) (total k
 }
 
 // Range implements device.Queue.
-func (q *Queue) Range(n kernel.Number, src device.Memory, c strided.Copy) (kernel.Range, error) {
-	bounds := kernel.NewRange(n)
+func (q *Queue) Range(typ element.Type, src device.Memory, c strided.Copy) (kernel.Range, error) {
+	bounds := kernel.NewRange(typ)
 	if !q.reaches(src) {
 		err := cmp.Or(q.checkSpace(src), q.wait())
 		if err == nil {
-			bounds = c.Range(n, src.Bytes())
+			bounds = c.Range(typ, src.Bytes())
 		}
 		return bounds, err
 	}
-	err := q.reduce("bounds", n, src, c, 2*n.Size(), bounds.Add)
+	err := q.reduce("bounds", typ, src, c, 2*typ.Size(), bounds.Add)
 	return bounds, err
 }
 
 // reduce hands take the results of all blocks, which have the given size. It waits
 // only when it must: that takes a tenth of the time of reading 512 MiB.
-func (q *Queue) reduce(name string, n kernel.Number, src device.Memory, c strided.Copy, resultSize int, take func([]byte)) error {
-	if n > kernel.Float64 || accessWidth(0, src.Address()+uintptr(c.Src), c) < n.Size() {
+func (q *Queue) reduce(name string, typ element.Type, src device.Memory, c strided.Copy, resultSize int, take func([]byte)) error {
+	if typ > element.Float64 || accessWidth(0, src.Address()+uintptr(c.Src), c) < typ.Size() {
 		return errs.Invalid("memory space %v: the elements are not aligned, or are of a type that the device cannot reduce", q.Device)
 	}
 	if err := q.allocateBounce(); err != nil {
@@ -67,10 +68,10 @@ func (q *Queue) reduce(name string, n kernel.Number, src device.Memory, c stride
 		used = 0
 		return err
 	}
-	for _, piece := range splitAtAlignment(src.Address(), c, n) {
+	for _, piece := range splitAtAlignment(src.Address(), c, typ) {
 		from := src.Address() + uintptr(piece.Src)
-		name := name + strconv.Itoa(int(n))
-		size := n.Size()
+		name := name + strconv.Itoa(int(typ))
+		size := typ.Size()
 		if accessWidth(0, from, piece) == widest {
 			name += "wide"
 			size = widest
@@ -93,10 +94,10 @@ func (q *Queue) reduce(name string, n kernel.Number, src device.Memory, c stride
 }
 
 // splitAtAlignment cuts the ends off a long run, so that a wide kernel can read the rest, which comes first.
-func splitAtAlignment(base uintptr, c strided.Copy, n kernel.Number) []strided.Copy {
+func splitAtAlignment(base uintptr, c strided.Copy, typ element.Type) []strided.Copy {
 	const long = 1 << 16
 	head := int(-(base + uintptr(c.Src)) % widest)
-	if len(c.Axes) > 0 || c.Run < long || n >= kernel.Float32 && head%(2*n.Size()) != 0 { // that could split a complex number
+	if len(c.Axes) > 0 || c.Run < long || typ >= element.Float32 && head%(2*typ.Size()) != 0 { // that could split a complex number
 		return []strided.Copy{c}
 	}
 	body := (c.Run - head) &^ (widest - 1)

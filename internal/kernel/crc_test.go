@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/paso/paso/internal/element"
 )
 
 func noise(n int) []byte {
@@ -57,7 +59,7 @@ func TestNothingEscapes(t *testing.T) {
 		)
 		ChunkCRCs(sums[:], data[:], 4096)
 		CRC(updateGo(0, data[:]), data[:])
-		for n := Int8; n <= Float80; n++ {
+		for n := element.Int8; n <= element.LongDouble; n++ {
 			a, b := NewRange(n), NewRange(n)
 			a.Add(data[:])
 			b.Merge(&a)

@@ -2,7 +2,11 @@
 
 package kernel
 
-import "golang.org/x/sys/cpu"
+import (
+	"golang.org/x/sys/cpu"
+
+	"github.com/paso/paso/internal/element"
+)
 
 //go:generate go run -C gen . -out ../kernel_amd64.s -stubs ../kernel_amd64.go -pkg kernel
 
@@ -19,57 +23,57 @@ func update(crc uint32, data []byte) uint32 {
 }
 
 // minMax is a switch because data would escape through a table of functions.
-func minMax(n Number, data []byte) (lo, hi uint64) {
+func minMax(typ element.Type, data []byte) (lo, hi uint64) {
 	if !hasAVX2 || len(data) < 32 {
-		return minMaxGo(n, data)
+		return minMaxGo(typ, data)
 	}
-	switch n {
-	case Int8:
+	switch typ {
+	case element.Int8:
 		return minMaxInt8(data)
-	case Int16:
+	case element.Int16:
 		return minMaxInt16(data)
-	case Int32:
+	case element.Int32:
 		return minMaxInt32(data)
-	case Int64:
+	case element.Int64:
 		return minMaxInt64(data)
-	case Uint8:
+	case element.Uint8:
 		return minMaxUint8(data)
-	case Uint16:
+	case element.Uint16:
 		return minMaxUint16(data)
-	case Uint32:
+	case element.Uint32:
 		return minMaxUint32(data)
-	case Uint64:
+	case element.Uint64:
 		return minMaxUint64(data)
-	case Float32:
+	case element.Float32:
 		return minMaxFloat32(data)
 	default:
 		return minMaxFloat64(data)
 	}
 }
 
-func sumLanes(n Number, sums *lanes, data []byte) {
+func sumLanes(typ element.Type, sums *lanes, data []byte) {
 	if !hasAVX2 {
-		sumLanesGo(n, sums, data)
+		sumLanesGo(typ, sums, data)
 		return
 	}
-	switch n {
-	case Int8:
+	switch typ {
+	case element.Int8:
 		sumInt8(sums, data)
-	case Int16:
+	case element.Int16:
 		sumInt16(sums, data)
-	case Int32:
+	case element.Int32:
 		sumInt32(sums, data)
-	case Int64:
+	case element.Int64:
 		sumInt64(sums, data)
-	case Uint8:
+	case element.Uint8:
 		sumUint8(sums, data)
-	case Uint16:
+	case element.Uint16:
 		sumUint16(sums, data)
-	case Uint32:
+	case element.Uint32:
 		sumUint32(sums, data)
-	case Uint64:
+	case element.Uint64:
 		sumUint64(sums, data)
-	case Float32:
+	case element.Float32:
 		sumFloat32(sums, data)
 	default:
 		sumFloat64(sums, data)

@@ -2,11 +2,13 @@
 
 package kernel
 
-func minMax(n Number, data []byte) (lo, hi uint64) { return minMaxGo(n, data) }
+import "github.com/paso/paso/internal/element"
+
+func minMax(typ element.Type, data []byte) (lo, hi uint64) { return minMaxGo(typ, data) }
 
 func update(crc uint32, data []byte) uint32 { return updateGo(crc, data) }
 
-func sumLanes(n Number, sums *lanes, data []byte) { sumLanesGo(n, sums, data) }
+func sumLanes(typ element.Type, sums *lanes, data []byte) { sumLanesGo(typ, sums, data) }
 
 func transpose(dst, src Rows, rows, columns, size int) { transposeGo(dst, src, rows, columns, size) }
 

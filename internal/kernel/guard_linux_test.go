@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
+
+	"github.com/paso/paso/internal/element"
 )
 
 func TestNoReadLeavesTheSlice(t *testing.T) {
@@ -23,7 +25,7 @@ func TestNoReadLeavesTheSlice(t *testing.T) {
 	for length := range 700 {
 		for _, data := range [][]byte{usable[:length], usable[page-length:]} {
 			require.Equal(t, crc32.Checksum(data, castagnoli), CRC(0, data))
-			for n := Int8; n <= Float80; n++ {
+			for n := element.Int8; n <= element.LongDouble; n++ {
 				require.Equal(t, bounds(n, append([]byte{}, data...)), bounds(n, data))
 			}
 		}
@@ -31,5 +33,5 @@ func TestNoReadLeavesTheSlice(t *testing.T) {
 
 	// A mapped file that shrinks must give a panic that the reader can recover.
 	require.Panics(t, func() { CRC(0, memory[page:]) })
-	require.Panics(t, func() { bounds(Float64, memory[page:]) })
+	require.Panics(t, func() { bounds(element.Float64, memory[page:]) })
 }

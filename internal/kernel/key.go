@@ -1,26 +1,30 @@
 package kernel
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/paso/paso/internal/element"
+)
 
 // key is an element recoded so that values of every type compare as unsigned
 // integers do: the sign bit is flipped, and so is the rest of a negative float.
-type key element
+type key bitPattern
 
 func (k key) less(other key) bool {
 	return k.high < other.high || k.high == other.high && k.low < other.low
 }
 
-func (n Number) signBit() uint64 { return 1 << (8*sizes[n] - 1) }
+func signBit(typ element.Type) uint64 { return 1 << (8*typ.Size() - 1) }
 
-// key recodes the value in the low bytes of bits. n is not Float80.
-func (n Number) key(bits uint64) key {
-	sign := n.signBit()
+// keyOf recodes the value in the low bytes of bits. typ is not LongDouble.
+func keyOf(typ element.Type, bits uint64) key {
+	sign := signBit(typ)
 	mask := sign<<1 - 1
 	bits &= mask
 	switch {
-	case n <= Int64:
+	case typ <= element.Int64:
 		return key{low: bits ^ sign}
-	case n <= Uint64:
+	case typ <= element.Uint64:
 		return key{low: bits}
 	case bits > sign: // negative, and not -0
 		return key{low: bits ^ mask}
@@ -28,21 +32,21 @@ func (n Number) key(bits uint64) key {
 	return key{low: bits | sign}
 }
 
-// element undoes the recoding. Bits beyond the size of n have no meaning.
-func (n Number) element(k key) element {
-	sign := n.signBit()
+// bitsOf undoes keyOf. Bits beyond the size of typ have no meaning.
+func bitsOf(typ element.Type, k key) bitPattern {
+	sign := signBit(typ)
 	switch {
-	case n == Float80 && k.high&sign80 != 0:
-		return element{k.low, k.high ^ sign80}
-	case n == Float80, n >= Float32 && k.low&sign == 0:
-		return element{^k.low, ^k.high}
-	case n >= Uint8 && n <= Uint64:
-		return element(k)
+	case typ == element.LongDouble && k.high&sign80 != 0:
+		return bitPattern{k.low, k.high ^ sign80}
+	case typ == element.LongDouble, typ >= element.Float32 && k.low&sign == 0:
+		return bitPattern{^k.low, ^k.high}
+	case typ >= element.Uint8 && typ <= element.Uint64:
+		return bitPattern(k)
 	}
-	return element{low: k.low ^ sign}
+	return bitPattern{low: k.low ^ sign}
 }
 
-// A Float80 is a 64-bit significand whose top bit is the integer part, then 15
+// A LongDouble is a 64-bit significand whose top bit is the integer part, then 15
 // bits of exponent and the sign, then six bytes of padding.
 const (
 	integer80  = 1 << 63

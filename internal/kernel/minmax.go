@@ -3,31 +3,32 @@ package kernel
 import (
 	"math"
 
+	"github.com/paso/paso/internal/element"
 	"github.com/paso/paso/internal/raw"
 )
 
 // minMaxGo returns the bits of the least and the greatest element of data,
 // which holds at least one, in the low bytes of lo and hi. If all are NaN they
 // are +Inf and -Inf. The sign of a zero is arbitrary.
-func minMaxGo(n Number, data []byte) (lo, hi uint64) {
-	switch n {
-	case Int8:
+func minMaxGo(typ element.Type, data []byte) (lo, hi uint64) {
+	switch typ {
+	case element.Int8:
 		return minMaxInteger(raw.Slice[int8](data))
-	case Int16:
+	case element.Int16:
 		return minMaxInteger(raw.Slice[int16](data))
-	case Int32:
+	case element.Int32:
 		return minMaxInteger(raw.Slice[int32](data))
-	case Int64:
+	case element.Int64:
 		return minMaxInteger(raw.Slice[int64](data))
-	case Uint8:
+	case element.Uint8:
 		return minMaxInteger(data)
-	case Uint16:
+	case element.Uint16:
 		return minMaxInteger(raw.Slice[uint16](data))
-	case Uint32:
+	case element.Uint32:
 		return minMaxInteger(raw.Slice[uint32](data))
-	case Uint64:
+	case element.Uint64:
 		return minMaxInteger(raw.Slice[uint64](data))
-	case Float32:
+	case element.Float32:
 		lo, hi := minMaxFloat(raw.Slice[float32](data))
 		return uint64(math.Float32bits(lo)), uint64(math.Float32bits(hi))
 	default:

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/paso/paso/internal/element"
 	"github.com/paso/paso/internal/raw"
 )
 
@@ -58,8 +59,8 @@ func TestSumRoundsAsItsTwinDoes(t *testing.T) {
 	for i := range wide {
 		wide[i], narrow[i] = random.NormFloat64(), float32(random.NormFloat64())
 	}
-	floats := map[Number][]byte{Float32: raw.Bytes(narrow), Float64: raw.Bytes(wide)}
-	for n := Int8; n <= Float64; n++ {
+	floats := map[element.Type][]byte{element.Float32: raw.Bytes(narrow), element.Float64: raw.Bytes(wide)}
+	for n := element.Int8; n <= element.Float64; n++ {
 		data, ok := floats[n]
 		if !ok {
 			data = noise(1024)

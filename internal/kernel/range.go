@@ -11,35 +11,9 @@ package kernel
 import (
 	"encoding/binary"
 	"math"
+
+	"github.com/paso/paso/internal/element"
 )
-
-// Number is an element type that has an order. The values are those of
-// variable.Type.
-type Number uint8
-
-// The element types.
-const (
-	Int8 Number = 1 + iota
-	Int16
-	Int32
-	Int64
-	Uint8
-	Uint16
-	Uint32
-	Uint64
-	Float32
-	Float64
-	Float80 // x87 extended precision, in 16 bytes
-)
-
-var sizes = [...]uint8{
-	Int8: 1, Int16: 2, Int32: 4, Int64: 8,
-	Uint8: 1, Uint16: 2, Uint32: 4, Uint64: 8,
-	Float32: 4, Float64: 8, Float80: 16,
-}
-
-// Size returns the bytes of one element.
-func (n Number) Size() int { return int(sizes[n]) }
 
 // Range is the min and max of the elements added so far. It is a plain value:
 // a copy is independent of the original.
@@ -48,30 +22,30 @@ func (n Number) Size() int { return int(sizes[n]) }
 // result does not depend on how the elements were ordered or split.
 type Range struct {
 	min, max key // min is above max while there is no number
-	number   Number
+	typ      element.Type
 	used     bool // an element was added, if only a NaN
 }
 
-// NewRange returns the range of no elements of type n.
-func NewRange(n Number) Range {
-	return Range{number: n, min: key{math.MaxUint64, math.MaxUint16}}
+// NewRange returns the range of no elements of an ordered type other than Char.
+func NewRange(typ element.Type) Range {
+	return Range{typ: typ, min: key{math.MaxUint64, math.MaxUint16}}
 }
 
 // Add takes in the little-endian elements in data. Bytes after the last whole
 // element are ignored.
 func (r *Range) Add(data []byte) {
-	size := r.number.Size()
+	size := r.typ.Size()
 	data = data[:len(data)&-size]
 	if len(data) == 0 {
 		return
 	}
 	r.used = true
-	if r.number == Float80 {
+	if r.typ == element.LongDouble {
 		r.addFloat80(data)
 		return
 	}
-	lo, hi := minMax(r.number, data)
-	least, greatest := r.number.key(lo), r.number.key(hi)
+	lo, hi := minMax(r.typ, data)
+	least, greatest := keyOf(r.typ, lo), keyOf(r.typ, hi)
 	if !greatest.less(least) {
 		r.include(least, greatest)
 	}
@@ -96,52 +70,52 @@ func (r *Range) include(lo, hi key) {
 // they are the type's largest finite value and its lowest, as ADIOS2 writes
 // for an empty block. With nothing but NaN, both are NaN.
 func (r *Range) Append(dst []byte) []byte {
-	n := r.number
-	var lo, hi element
+	typ := r.typ
+	var lo, hi bitPattern
 	switch {
 	case !r.used:
-		lo, hi = n.limits()
+		lo, hi = limits(typ)
 	case r.max.less(r.min):
-		lo, hi = nans[n], nans[n]
+		lo, hi = nans[typ], nans[typ]
 	default:
-		lo, hi = n.element(r.min), n.element(r.max)
+		lo, hi = bitsOf(typ, r.min), bitsOf(typ, r.max)
 	}
-	return hi.append(lo.append(dst, n.Size()), n.Size())
+	return hi.append(lo.append(dst, typ.Size()), typ.Size())
 }
 
-// element holds the bits of a value of any Number. Only Float80 uses high.
-type element struct {
+// bitPattern holds the bits of a value of any ordered type. Only LongDouble uses high.
+type bitPattern struct {
 	low  uint64
 	high uint16
 }
 
-func (e element) append(dst []byte, size int) []byte {
+func (e bitPattern) append(dst []byte, size int) []byte {
 	var b [16]byte
 	binary.LittleEndian.PutUint64(b[:], e.low)
 	binary.LittleEndian.PutUint16(b[8:], e.high)
 	return append(dst, b[:size]...)
 }
 
-var nans = [...]element{
-	Float32: {low: 0x7fc0 << 16},
-	Float64: {low: 0x7ff8 << 48},
-	Float80: {low: 0xc000 << 48, high: 0x7fff},
+var nans = [...]bitPattern{
+	element.Float32:    {low: 0x7fc0 << 16},
+	element.Float64:    {low: 0x7ff8 << 48},
+	element.LongDouble: {low: 0xc000 << 48, high: 0x7fff},
 }
 
 // limits returns the largest finite value and the lowest.
-func (n Number) limits() (largest, lowest element) {
-	sign := n.signBit()
+func limits(typ element.Type) (largest, lowest bitPattern) {
+	sign := signBit(typ)
 	switch {
-	case n <= Int64:
-		return element{low: sign - 1}, element{low: sign}
-	case n <= Uint64:
-		return element{low: math.MaxUint64}, element{}
-	case n == Float80:
-		return element{math.MaxUint64, 0x7ffe}, element{math.MaxUint64, 0xfffe}
-	case n == Float32:
+	case typ <= element.Int64:
+		return bitPattern{low: sign - 1}, bitPattern{low: sign}
+	case typ <= element.Uint64:
+		return bitPattern{low: math.MaxUint64}, bitPattern{}
+	case typ == element.LongDouble:
+		return bitPattern{math.MaxUint64, 0x7ffe}, bitPattern{math.MaxUint64, 0xfffe}
+	case typ == element.Float32:
 		largest.low = uint64(math.Float32bits(math.MaxFloat32))
 	default:
 		largest.low = math.Float64bits(math.MaxFloat64)
 	}
-	return largest, element{low: largest.low | sign}
+	return largest, bitPattern{low: largest.low | sign}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/paso/paso/internal/element"
 	"github.com/paso/paso/internal/raw"
 )
 
@@ -16,7 +17,7 @@ type ordered interface {
 	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | float32 | float64
 }
 
-func bounds(n Number, data []byte) []byte {
+func bounds(n element.Type, data []byte) []byte {
 	r := NewRange(n)
 	r.Add(data)
 	return r.Append(nil)
@@ -27,21 +28,21 @@ func bytesOf[T ordered](values ...T) []byte { return raw.Bytes(values) }
 func TestRange(t *testing.T) {
 	inf, nan, tiny := math.Inf(1), math.NaN(), math.SmallestNonzeroFloat64
 	minusZero := math.Copysign(0, -1)
-	testType[int8](t, "int8", Int8, math.MinInt8, math.MaxInt8, -1)
-	testType[int16](t, "int16", Int16, math.MinInt16, math.MaxInt16, -1)
-	testType[int32](t, "int32", Int32, math.MinInt32, math.MaxInt32, -1)
-	testType[int64](t, "int64", Int64, math.MinInt64, math.MaxInt64, -1)
-	testType[uint8](t, "uint8", Uint8, 0, math.MaxUint8, 1<<7)
-	testType[uint16](t, "uint16", Uint16, 0, math.MaxUint16, 1<<15)
-	testType[uint32](t, "uint32", Uint32, 0, math.MaxUint32, 1<<31)
-	testType[uint64](t, "uint64", Uint64, 0, math.MaxUint64, 1<<63)
-	testType(t, "float32", Float32, -math.MaxFloat32, math.MaxFloat32,
+	testType[int8](t, "int8", element.Int8, math.MinInt8, math.MaxInt8, -1)
+	testType[int16](t, "int16", element.Int16, math.MinInt16, math.MaxInt16, -1)
+	testType[int32](t, "int32", element.Int32, math.MinInt32, math.MaxInt32, -1)
+	testType[int64](t, "int64", element.Int64, math.MinInt64, math.MaxInt64, -1)
+	testType[uint8](t, "uint8", element.Uint8, 0, math.MaxUint8, 1<<7)
+	testType[uint16](t, "uint16", element.Uint16, 0, math.MaxUint16, 1<<15)
+	testType[uint32](t, "uint32", element.Uint32, 0, math.MaxUint32, 1<<31)
+	testType[uint64](t, "uint64", element.Uint64, 0, math.MaxUint64, 1<<63)
+	testType(t, "float32", element.Float32, -math.MaxFloat32, math.MaxFloat32,
 		float32(inf), float32(-inf), float32(nan), float32(minusZero), math.Float32frombits(0xff800001))
-	testType(t, "float64", Float64, -math.MaxFloat64, math.MaxFloat64,
+	testType(t, "float64", element.Float64, -math.MaxFloat64, math.MaxFloat64,
 		inf, -inf, nan, minusZero, tiny, -tiny, math.Float64frombits(0xfff0<<48|1))
 }
 
-func testType[T ordered](t *testing.T, name string, n Number, lowest, largest T, special ...T) {
+func testType[T ordered](t *testing.T, name string, n element.Type, lowest, largest T, special ...T) {
 	t.Run(name+"/empty", func(t *testing.T) {
 		require.Equal(t, bytesOf(largest, lowest), bounds(n, nil))
 	})
@@ -69,14 +70,14 @@ func testType[T ordered](t *testing.T, name string, n Number, lowest, largest T,
 
 		lo, hi := minMax(n, data)
 		twinLo, twinHi := minMaxGo(n, data)
-		require.Equal(t, []key{n.key(twinLo), n.key(twinHi)}, []key{n.key(lo), n.key(hi)}, "twin")
+		require.Equal(t, []key{keyOf(n, twinLo), keyOf(n, twinHi)}, []key{keyOf(n, lo), keyOf(n, hi)}, "twin")
 	}))
 }
 
-func model[T ordered](n Number, values []T) []byte {
+func model[T ordered](n element.Type, values []T) []byte {
 	numbers := slices.DeleteFunc(slices.Clone(values), func(x T) bool { return math.IsNaN(float64(x)) })
 	switch {
-	case len(numbers) == 0 && n == Float32:
+	case len(numbers) == 0 && n == element.Float32:
 		return bytesOf[uint32](0x7fc00000, 0x7fc00000)
 	case len(numbers) == 0:
 		return bytesOf[uint64](0x7ff8<<48, 0x7ff8<<48)
@@ -91,7 +92,7 @@ func model[T ordered](n Number, values []T) []byte {
 
 // testEveryPlace moves the bounds through arrays that are fenced with values
 // beyond them, so it shows an element skipped and an element too many.
-func testEveryPlace[T ordered](t *testing.T, n Number) {
+func testEveryPlace[T ordered](t *testing.T, n element.Type) {
 	size, want := n.Size(), bytesOf[T](2, 4)
 	fence := raw.Bytes(slices.Repeat([]T{1, 5}, 200))
 	for length := 2; length*size <= 330; length++ {
@@ -123,20 +124,20 @@ func TestFloat80(t *testing.T) {
 	unnormal := float80(0x4000, 1)
 	for i, lo := range ascending {
 		for _, hi := range ascending[i:] {
-			require.Equal(t, slices.Concat(lo, hi), bounds(Float80, slices.Concat(nan, hi, unnormal, lo)))
+			require.Equal(t, slices.Concat(lo, hi), bounds(element.LongDouble, slices.Concat(nan, hi, unnormal, lo)))
 		}
 	}
-	require.Equal(t, slices.Concat(largest, lowest), bounds(Float80, nil))
-	require.Equal(t, slices.Concat(nan, nan), bounds(Float80, float80(0xffff, 1<<63+1)))
+	require.Equal(t, slices.Concat(largest, lowest), bounds(element.LongDouble, nil))
+	require.Equal(t, slices.Concat(nan, nan), bounds(element.LongDouble, float80(0xffff, 1<<63+1)))
 
 	minusZero := float80(0x8000, 0)
 	minusZero[15] = 0xaa // compilers leave anything in the padding
-	require.Equal(t, slices.Concat(zero, zero), bounds(Float80, minusZero))
+	require.Equal(t, slices.Concat(zero, zero), bounds(element.LongDouble, minusZero))
 }
 
 func BenchmarkRange(b *testing.B) {
 	names := []string{"", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float32", "float64"}
-	for n := Int8; n <= Float64; n++ {
+	for n := element.Int8; n <= element.Float64; n++ {
 		r := NewRange(n)
 		benchmarkSizes(b, names[n], []int{1024, 24_000, 256 << 10, cold}, r.Add)
 		benchmarkSizes(b, names[n]+"-twin", []int{256 << 10}, func(data []byte) { minMaxGo(n, data) })

@@ -1,6 +1,9 @@
 package kernel
 
-import "github.com/paso/paso/internal/raw"
+import (
+	"github.com/paso/paso/internal/element"
+	"github.com/paso/paso/internal/raw"
+)
 
 // Total is a sum of integers, or of floats. Floats at even and at odd indices
 // are kept apart, which makes them the two parts of a sum of complex numbers.
@@ -16,17 +19,17 @@ func (t *Total) Merge(other Total) {
 	t.Odd += other.Odd
 }
 
-// Sum adds up the elements of data, which are not Float80. Floats are added as
+// Sum adds up the elements of data, which are not LongDouble. Floats are added as
 // float64, in an order that is the same on every processor.
-func Sum(n Number, data []byte) Total {
+func Sum(typ element.Type, data []byte) Total {
 	var sums lanes
-	body := len(data) &^ (len(sums)*n.Size() - 1)
+	body := len(data) &^ (len(sums)*typ.Size() - 1)
 	if body > 0 {
-		sumLanes(n, &sums, data[:body])
+		sumLanes(typ, &sums, data[:body])
 	}
-	sumLanesGo(n, &sums, data[body:])
+	sumLanesGo(typ, &sums, data[body:])
 	var t Total
-	if n < Float32 {
+	if typ < element.Float32 {
 		for _, sum := range sums {
 			t.Integer += sum
 		}
@@ -45,23 +48,23 @@ type lanes = [16]uint64
 
 func asFloats(l *lanes) *[16]float64 { return (*[16]float64)(raw.Slice[float64](raw.Bytes(l[:]))) }
 
-func sumLanesGo(n Number, sums *lanes, data []byte) {
-	switch n {
-	case Int8:
+func sumLanesGo(typ element.Type, sums *lanes, data []byte) {
+	switch typ {
+	case element.Int8:
 		addTo(sums, raw.Slice[int8](data))
-	case Int16:
+	case element.Int16:
 		addTo(sums, raw.Slice[int16](data))
-	case Int32:
+	case element.Int32:
 		addTo(sums, raw.Slice[int32](data))
-	case Uint8:
+	case element.Uint8:
 		addTo(sums, data)
-	case Uint16:
+	case element.Uint16:
 		addTo(sums, raw.Slice[uint16](data))
-	case Uint32:
+	case element.Uint32:
 		addTo(sums, raw.Slice[uint32](data))
-	case Int64, Uint64:
+	case element.Int64, element.Uint64:
 		addTo(sums, raw.Slice[uint64](data))
-	case Float32:
+	case element.Float32:
 		addTo(asFloats(sums), raw.Slice[float32](data))
 	default:
 		addTo(asFloats(sums), raw.Slice[float64](data))

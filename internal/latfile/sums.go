@@ -6,6 +6,7 @@ import (
 	"hash/crc32"
 	"math/bits"
 
+	"github.com/paso/paso/internal/element"
 	"github.com/paso/paso/internal/kernel"
 )
 
@@ -61,7 +62,7 @@ func rotateInto(pair *[2]uint32, word uint32, index int) {
 
 func (s *Sums) addNumbers(want Sum, words []byte, first int) {
 	if want&NERSCSum != 0 {
-		s.NERSC += uint32(kernel.Sum(kernel.Uint32, words).Integer)
+		s.NERSC += uint32(kernel.Sum(element.Uint32, words).Integer)
 	}
 	if want&MILCSum == 0 {
 		return

@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"github.com/paso/paso/internal/blosc"
+	"github.com/paso/paso/internal/element"
 	"github.com/paso/paso/internal/errs"
 )
 
@@ -55,7 +56,7 @@ func bloscWith(codec blosc.Codec) func(*Parameters) (Encoder, error) {
 	}
 }
 
-func (*bloscEncoder) Accepts(Type, int) error { return nil }
+func (*bloscEncoder) Accepts(element.Type, int) error { return nil }
 
 func (e *bloscEncoder) Encode(out *Output, block Bytes, a Array, threads int) error {
 	head := binary.LittleEndian.AppendUint64(appendHead(out.Take(bloscHead)[:0], codeBlosc), uint64(block.Size))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/dsnet/compress/bzip2"
 
+	"github.com/paso/paso/internal/element"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/parallel"
 )
@@ -44,7 +45,7 @@ func newBzip2(p *Parameters) (Encoder, error) {
 	return bzip2Encoder{p.Int("blockSize100k", 1, 1, 9)}, nil
 }
 
-func (bzip2Encoder) Accepts(Type, int) error { return nil }
+func (bzip2Encoder) Accepts(element.Type, int) error { return nil }
 
 func (e bzip2Encoder) Encode(out *Output, block Bytes, a Array, threads int) error {
 	unit := max(bzip2Batch/a.ElementSize, 1) * a.ElementSize

@@ -3,6 +3,7 @@ package operate
 import (
 	"sync"
 
+	"github.com/paso/paso/internal/element"
 	"github.com/paso/paso/internal/kernel"
 	"github.com/paso/paso/internal/parallel"
 )
@@ -24,7 +25,7 @@ func LossOf(frame Bytes, a Array) (string, error) {
 var decodedSegments = sync.Pool{New: func() any { return new([]byte) }}
 
 // Bounds returns the least and the greatest number that the frame decodes to.
-func (o *Output) Bounds(a Array, number kernel.Number, threads int) ([]byte, error) {
+func (o *Output) Bounds(a Array, number element.Type, threads int) ([]byte, error) {
 	decoder, err := Open(Bytes{Size: o.Size(), Read: o.Read}, a)
 	if err != nil {
 		return nil, err

@@ -12,25 +12,13 @@
 package operate
 
 import (
+	"github.com/paso/paso/internal/element"
 	"github.com/paso/paso/internal/errs"
-)
-
-// Type is that of an element. The numbers are those of variable.Type.
-type Type uint8
-
-// The types that some operator tells from the others.
-const (
-	Int32      Type = 3
-	Int64      Type = 4
-	Float32    Type = 9
-	Float64    Type = 10
-	Complex64  Type = 12
-	Complex128 Type = 13
 )
 
 // Array describes a block before it is encoded. Its size does not overflow an int.
 type Array struct {
-	Type        Type
+	Type        element.Type
 	ElementSize int
 	// Count has the extents, the fastest axis last.
 	Count []int
@@ -81,7 +69,7 @@ func (b Bytes) At(offset, size int, buffer *[]byte) ([]byte, error) {
 // Encoder is an operator with its parameters. Several goroutines may use it at once.
 type Encoder interface {
 	// Accepts says why arrays of this type and number of axes cannot be encoded, or returns nil.
-	Accepts(t Type, axes int) error
+	Accepts(t element.Type, axes int) error
 	// Encode appends a whole frame to out, for a block that is not empty. It may
 	// return errRaw at any point, to have the block stored as it is.
 	Encode(out *Output, block Bytes, a Array, threads int) error

@@ -12,13 +12,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/paso/paso/internal/element"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/raw"
 )
 
 const sampleCells = 4321
 
-func line(n int) Array { return Array{Type: Float64, ElementSize: 8, Count: []int{n}} }
+func line(n int) Array { return Array{Type: element.Float64, ElementSize: 8, Count: []int{n}} }
 
 func sample() []byte {
 	cells := make([]float64, sampleCells)

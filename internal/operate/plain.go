@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 
+	"github.com/paso/paso/internal/element"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/parallel"
 )
@@ -23,7 +24,7 @@ type plainEncoder struct{}
 
 func newPlain(*Parameters) (Encoder, error) { return plainEncoder{}, nil }
 
-func (plainEncoder) Accepts(Type, int) error                 { return nil }
+func (plainEncoder) Accepts(element.Type, int) error         { return nil }
 func (plainEncoder) Encode(*Output, Bytes, Array, int) error { return errRaw }
 
 // Encode makes out the frame of a block. One that e declines or enlarges is stored as it is.

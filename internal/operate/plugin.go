@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/paso/paso/internal/element"
 	"github.com/paso/paso/internal/errs"
 )
 
@@ -59,7 +60,7 @@ type pluginEncoder struct {
 	parameters map[string]string
 }
 
-func (pluginEncoder) Accepts(Type, int) error { return nil }
+func (pluginEncoder) Accepts(element.Type, int) error { return nil }
 
 func (e pluginEncoder) Encode(out *Output, block Bytes, a Array, _ int) error {
 	src, err := block.At(0, block.Size, new([]byte))

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/paso/paso/internal/element"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/zfp"
 )
@@ -37,17 +38,17 @@ var zfpLimits = [...]string{zfp.Accuracy: "accuracy", zfp.Rate: "rate", zfp.Prec
 // zfpType is an element as ZFP sees it: one value, or the two parts of a complex number.
 type zfpType struct {
 	scalar zfp.Type
-	part   Type
+	part   element.Type
 	parts  int
 }
 
-var zfpTypes = map[Type]zfpType{
-	Int32:      {zfp.Int32, Int32, 1},
-	Int64:      {zfp.Int64, Int64, 1},
-	Float32:    {zfp.Float32, Float32, 1},
-	Float64:    {zfp.Float64, Float64, 1},
-	Complex64:  {zfp.Float32, Float32, 2},
-	Complex128: {zfp.Float64, Float64, 2},
+var zfpTypes = map[element.Type]zfpType{
+	element.Int32:      {zfp.Int32, element.Int32, 1},
+	element.Int64:      {zfp.Int64, element.Int64, 1},
+	element.Float32:    {zfp.Float32, element.Float32, 1},
+	element.Float64:    {zfp.Float64, element.Float64, 1},
+	element.Complex64:  {zfp.Float32, element.Float32, 2},
+	element.Complex128: {zfp.Float64, element.Float64, 2},
 }
 
 // zfpMaxAxes is far more than an array has, and bounds what a frame can have read.
@@ -56,7 +57,7 @@ const zfpMaxAxes = 1024
 // zfpFrame is what precedes the stream.
 type zfpFrame struct {
 	extents []int
-	element Type
+	element element.Type
 	mode    zfp.Mode
 }
 
@@ -103,15 +104,15 @@ func parseZFP(frame Bytes, a Array) (f zfpFrame, streamAt int, err error) {
 	for field := range slices.Chunk(r.next(8*int(axes)), 8) {
 		f.extents = append(f.extents, int(binary.LittleEndian.Uint64(field)))
 	}
-	element := binary.LittleEndian.Uint32(r.next(4 + len(zfpVersion)))
-	f.element = Type(min(element, math.MaxUint8))
+	storedType := binary.LittleEndian.Uint32(r.next(4 + len(zfpVersion)))
+	f.element = element.Type(min(storedType, math.MaxUint8))
 	parameters := r.parameters()
 	if r.err != nil {
 		return f, 0, r.err
 	}
 	if !f.fits(a) {
 		return f, 0, errs.Damaged("the ZFP frame has type %d and extents %d, and the block has type %d and extents %d",
-			element, f.extents, a.Type, a.Count)
+			storedType, f.extents, a.Type, a.Count)
 	}
 	f.mode, err = storedZFPMode(parameters)
 	return f, r.at, err

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/paso/paso/internal/element"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/parallel"
 	"github.com/paso/paso/internal/zfp"
@@ -43,7 +44,7 @@ const leastRate = 0.1
 // leastNormal is the smallest number, but for 0, that ADIOS2 can parse.
 const leastNormal = 0x1p-1022
 
-func (zfpEncoder) Accepts(t Type, _ int) error {
+func (zfpEncoder) Accepts(t element.Type, _ int) error {
 	if _, ok := zfpTypes[t]; !ok {
 		return errs.Invalid("ZFP takes only float32, float64, complex64, complex128, int32 and int64")
 	}
@@ -70,7 +71,7 @@ func (e zfpEncoder) Encode(out *Output, block Bytes, a Array, threads int) error
 		return errRaw // a single element, or a rate that leaves no bit for a block
 	}
 	job := zfpJob{zfpCuts: cutZFP(codec, a.Size()), out: out, element: a.Type}
-	if e.mode.Limit != zfp.Rate && (a.Type == Float32 || a.Type == Float64) {
+	if e.mode.Limit != zfp.Rate && (a.Type == element.Float32 || a.Type == element.Float64) {
 		job.intervals = make([]interval, job.segments())
 	}
 	switch err := job.encode(block, max(threads, 1)); {
@@ -96,7 +97,7 @@ type zfpJob struct {
 	out  *Output
 	done []zfp.Piece
 
-	element Type
+	element element.Type
 	// intervals has that of each segment, or is nil if nothing bounds the error.
 	intervals []interval
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/paso/paso/internal/element"
 	"github.com/paso/paso/internal/kernel"
 	"github.com/paso/paso/internal/zfp"
 )
@@ -18,11 +19,11 @@ func zfpSetting(mode zfp.Mode) string {
 type interval struct{ least, greatest float64 }
 
 // intervalOf measures values of type Float32 or Float64.
-func intervalOf(t Type, values []byte) interval {
-	r := kernel.NewRange(kernel.Number(t))
+func intervalOf(t element.Type, values []byte) interval {
+	r := kernel.NewRange(t)
 	r.Add(values)
 	ends := r.Append(make([]byte, 0, 16))
-	if t == Float32 {
+	if t == element.Float32 {
 		least := math.Float32frombits(binary.LittleEndian.Uint32(ends))
 		greatest := math.Float32frombits(binary.LittleEndian.Uint32(ends[4:]))
 		return interval{float64(least), float64(greatest)}

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/internal/cxx"
+	"github.com/paso/paso/internal/element"
 	"github.com/paso/paso/internal/testenv"
 )
 
@@ -50,7 +51,7 @@ func (s zfpStock) frame(t *testing.T, i int) []byte {
 }
 
 func (s zfpStock) run(t *testing.T, operation string) {
-	dtypes := map[Type]string{Int32: "i4", Int64: "i8", Float32: "f4", Float64: "f8", Complex64: "c8", Complex128: "c16"}
+	dtypes := map[element.Type]string{element.Int32: "i4", element.Int64: "i8", element.Float32: "f4", element.Float64: "f8", element.Complex64: "c8", element.Complex128: "c16"}
 	var list []map[string]any
 	for i, c := range s.cases {
 		require.NoError(t, os.WriteFile(s.path(i, ".in"), c.values(), 0o644))
@@ -73,15 +74,15 @@ func (s zfpStock) requireSameValues(t *testing.T, i int, frame []byte) {
 }
 
 func zfpStockCases() (cases []zfpCase) {
-	for _, element := range []Type{Int32, Int64, Float32, Float64, Complex64, Complex128} {
+	for _, typ := range []element.Type{element.Int32, element.Int64, element.Float32, element.Float64, element.Complex64, element.Complex128} {
 		for _, count := range [][]int{{1001}, {31, 1, 22}, {11, 14, 19}, {7, 8, 11, 12}, {2, 4, 7, 8, 12}} {
-			cases = append(cases, zfpCase{element, count, "rate", "7.3"}, zfpCase{element, count, "precision", "15"})
-			if element >= Float32 {
-				cases = append(cases, zfpCase{element, count, "accuracy", "1e-3"})
+			cases = append(cases, zfpCase{typ, count, "rate", "7.3"}, zfpCase{typ, count, "precision", "15"})
+			if typ >= element.Float32 {
+				cases = append(cases, zfpCase{typ, count, "accuracy", "1e-3"})
 			}
 		}
 	}
-	return append(cases, zfpCase{Float64, []int{50, 60, 70}, "accuracy", "1e-5"}, zfpCase{Float32, []int{5, 200, 300}, "precision", "18"})
+	return append(cases, zfpCase{element.Float64, []int{50, 60, 70}, "accuracy", "1e-5"}, zfpCase{element.Float32, []int{5, 200, 300}, "precision", "18"})
 }
 
 func TestZFPReadsStock(t *testing.T) {
@@ -90,7 +91,7 @@ func TestZFPReadsStock(t *testing.T) {
 		{"accuracy", " +.5E-2 or so"}, {"accuracy", "1.d-3"}, {"accuracy", "0x.08"}, {"Accuracy", "0x1p-9"},
 		{"precision", "16.9"}, {"precision", "1e1"}, {"rate", "8."}, {"backend", "serial"},
 	} {
-		cases = append(cases, zfpCase{Float64, []int{40, 40}, odd[0], odd[1]})
+		cases = append(cases, zfpCase{element.Float64, []int{40, 40}, odd[0], odd[1]})
 	}
 	eachZFPStock(t, cases, func(t *testing.T, s zfpStock) {
 		s.run(t, "write")

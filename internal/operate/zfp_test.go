@@ -13,13 +13,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/paso/paso/internal/element"
 	"github.com/paso/paso/internal/errs"
 	"github.com/paso/paso/internal/raw"
 )
 
 // zfpCase is an array and a mode.
 type zfpCase struct {
-	element     Type
+	element     element.Type
 	count       []int
 	name, value string
 }
@@ -38,11 +39,11 @@ func (c zfpCase) values() []byte {
 			x, rest = math.Sin(x+0.05*float64(rest%n)+1), rest/n
 		}
 		switch t.part {
-		case Int32:
+		case element.Int32:
 			raw.Slice[int32](data)[i] = int32(x * 1e6)
-		case Int64:
+		case element.Int64:
 			raw.Slice[int64](data)[i] = int64(x * 1e15)
-		case Float32:
+		case element.Float32:
 			raw.Slice[float32](data)[i] = float32(x)
 		default:
 			raw.Slice[float64](data)[i] = x
@@ -93,7 +94,7 @@ func zfpDecodeAll(frame Bytes, a Array, threads int) (values []byte, segments in
 func TestZFPSegmentsAndThreads(t *testing.T) {
 	// Segments of many slabs, of one, and of several pieces.
 	for _, count := range [][]int{{100001}, {333, 301}, {9, 101, 103}, {5, 161, 163}, {3, 3, 1, 101, 103}} {
-		for _, c := range []zfpCase{{Float64, count, "accuracy", "1e-4"}, {Float64, count, "rate", "20.3"}, {Complex64, count, "precision", "24"}} {
+		for _, c := range []zfpCase{{element.Float64, count, "accuracy", "1e-4"}, {element.Float64, count, "rate", "20.3"}, {element.Complex64, count, "precision", "24"}} {
 			frame, values := c.encode(t), c.values()
 			for _, threads := range []int{1, 7} {
 				again, err := c.tryEncode(t, zfpReadOnly(values), threads)
@@ -106,7 +107,7 @@ func TestZFPSegmentsAndThreads(t *testing.T) {
 			again, _, err := zfpDecodeAll(zfpReadOnly(frame), c.array(), 8)
 			require.NoError(t, err)
 			require.True(t, bytes.Equal(got, again), "%v", c)
-			if c.element == Float64 {
+			if c.element == element.Float64 {
 				require.True(t, slices.EqualFunc(raw.Slice[float64](values), raw.Slice[float64](got),
 					func(a, b float64) bool { return math.Abs(a-b) <= 1e-4 }), "%v", c)
 			}
@@ -115,7 +116,7 @@ func TestZFPSegmentsAndThreads(t *testing.T) {
 }
 
 func TestZFPIndexLayout(t *testing.T) {
-	c := zfpCase{Float64, []int{40000}, "accuracy", "0.5"}
+	c := zfpCase{element.Float64, []int{40000}, "accuracy", "0.5"}
 	frame, err := c.tryEncode(t, InMemory(make([]byte, c.array().Size())), 1)
 	require.NoError(t, err)
 	want := "\x07\x01\x00\x00" + "\x01\x00\x00\x00\x00\x00\x00\x00" + "\x40\x9c\x00\x00\x00\x00\x00\x00" +
@@ -132,7 +133,7 @@ func zfpStockFrame(t testing.TB) []byte {
 }
 
 func TestZFPKeptFrame(t *testing.T) {
-	got, _, err := zfpDecodeAll(InMemory(zfpStockFrame(t)), Array{Type: Float32, ElementSize: 4, Count: []int{2, 3, 4, 5}}, 1)
+	got, _, err := zfpDecodeAll(InMemory(zfpStockFrame(t)), Array{Type: element.Float32, ElementSize: 4, Count: []int{2, 3, 4, 5}}, 1)
 	require.NoError(t, err)
 	for i, x := range raw.Slice[float32](got) {
 		assert.InDelta(t, math.Sin(float64(i)/9), x, 0.25)
@@ -146,11 +147,11 @@ func TestZFPDeclines(t *testing.T) {
 		zfpCase
 		values []byte
 	}{
-		"NaN":                {zfpCase{Float64, []int{100000}, "rate", "8"}, raw.Bytes(late)},
-		"one element":        {zfpCase{Float64, []int{1, 1}, "rate", "8"}, make([]byte, 8)},
-		"too wide a range":   {zfpCase{Float64, []int{4}, "accuracy", "1e-3"}, raw.Bytes([]float64{1e30, 1, 2, 3})},
-		"inexact integers":   {zfpCase{Int32, []int{4}, "accuracy", "0.1"}, raw.Bytes([]int32{1, 0, 0, 0})},
-		"no bit for a block": {zfpCase{Int32, []int{4}, "rate", "0.1"}, make([]byte, 16)},
+		"NaN":                {zfpCase{element.Float64, []int{100000}, "rate", "8"}, raw.Bytes(late)},
+		"one element":        {zfpCase{element.Float64, []int{1, 1}, "rate", "8"}, make([]byte, 8)},
+		"too wide a range":   {zfpCase{element.Float64, []int{4}, "accuracy", "1e-3"}, raw.Bytes([]float64{1e30, 1, 2, 3})},
+		"inexact integers":   {zfpCase{element.Int32, []int{4}, "accuracy", "0.1"}, raw.Bytes([]int32{1, 0, 0, 0})},
+		"no bit for a block": {zfpCase{element.Int32, []int{4}, "rate", "0.1"}, make([]byte, 16)},
 	} {
 		_, err := test.tryEncode(t, InMemory(test.values), 2)
 		assert.ErrorIs(t, err, errRaw, name)
@@ -167,18 +168,18 @@ func TestZFPParameters(t *testing.T) {
 	}
 	encoder, err := NewEncoder("ZFP", map[string]string{"Accuracy": "1e-3", "backend": "serial"})
 	require.NoError(t, err)
-	assert.NoError(t, encoder.Accepts(Complex64, 6))
+	assert.NoError(t, encoder.Accepts(element.Complex64, 6))
 	assert.ErrorContains(t, encoder.Accepts(1, 1), "only float32")
 }
 
 func TestZFPRefusesDamage(t *testing.T) {
-	for _, c := range []zfpCase{{Float32, []int{9, 10}, "accuracy", "0.01"}, {Int64, []int{9, 10}, "rate", "8"}} {
+	for _, c := range []zfpCase{{element.Float32, []int{9, 10}, "accuracy", "0.01"}, {element.Int64, []int{9, 10}, "rate", "8"}} {
 		frame := c.encode(t)
 		for size := range len(frame) - 8 {
 			_, _, err := zfpDecodeAll(InMemory(frame[:size]), c.array(), 1)
 			require.ErrorIs(t, err, errs.ErrDamaged, "%v cut to %d", c, size)
 		}
-		for _, other := range []zfpCase{{element: c.element, count: []int{9, 11}}, {element: Int32, count: c.count}} {
+		for _, other := range []zfpCase{{element: c.element, count: []int{9, 11}}, {element: element.Int32, count: c.count}} {
 			_, err := Open(InMemory(frame), other.array())
 			require.ErrorIs(t, err, errs.ErrDamaged)
 		}
@@ -188,7 +189,7 @@ func TestZFPRefusesDamage(t *testing.T) {
 		require.ErrorContains(t, err, "too few")
 	}
 
-	c := zfpCase{Float64, []int{40000}, "accuracy", "0.5"}
+	c := zfpCase{element.Float64, []int{40000}, "accuracy", "0.5"}
 	frame := c.encode(t)
 	for i := len(frame) - zfpFooterSize - 16; i < len(frame); i++ {
 		frame[i] ^= 1
@@ -199,7 +200,7 @@ func TestZFPRefusesDamage(t *testing.T) {
 }
 
 func TestZFPRefusesAnIndexThatDoesNotFit(t *testing.T) {
-	c := zfpCase{Float64, []int{40000}, "accuracy", "0.5"}
+	c := zfpCase{element.Float64, []int{40000}, "accuracy", "0.5"}
 	sound := c.encode(t)
 	for field := range 4 {
 		for _, wrong := range []uint64{3, 1 << 40, math.MaxInt64, math.MaxUint64} {
@@ -216,7 +217,7 @@ func TestZFPRefusesAnIndexThatDoesNotFit(t *testing.T) {
 // FuzzZFP takes the array from the frame, so that changed extents get past Open.
 func FuzzZFP(f *testing.F) {
 	for _, c := range []zfpCase{
-		{Float64, []int{33000}, "accuracy", "4"}, {Float32, []int{5, 6, 7}, "rate", "3"}, {Int32, []int{9, 3}, "precision", "20"},
+		{element.Float64, []int{33000}, "accuracy", "4"}, {element.Float32, []int{5, 6, 7}, "rate", "3"}, {element.Int32, []int{9, 3}, "precision", "20"},
 	} {
 		f.Add(c.encode(f))
 	}
@@ -225,7 +226,7 @@ func FuzzZFP(f *testing.F) {
 		if len(frame) < 64 || frame[0] != codeZFP || frame[4] > 5 {
 			return
 		}
-		c := zfpCase{element: Type(frame[12+8*frame[4]])}
+		c := zfpCase{element: element.Type(frame[12+8*frame[4]])}
 		for i := range int(frame[4]) {
 			c.count = append(c.count, int(binary.LittleEndian.Uint16(frame[12+8*i:])))
 			if size := c.array().Size(); size == 0 || size > 1<<20 {
@@ -241,7 +242,7 @@ func FuzzZFP(f *testing.F) {
 
 // BenchmarkZFP is for -cpu 1,2. A frame without its index is decoded as those of ADIOS2 are.
 func BenchmarkZFP(b *testing.B) {
-	c := zfpCase{Float64, []int{128, 128, 128}, "accuracy", "1e-6"}
+	c := zfpCase{element.Float64, []int{128, 128, 128}, "accuracy", "1e-6"}
 	values, frame := c.values(), c.encode(b)
 	index, err := findZFPIndex(InMemory(frame), 0)
 	require.NoError(b, err)

@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"sync"
 
+	"github.com/paso/paso/internal/element"
 	"github.com/paso/paso/internal/kernel"
 	"github.com/paso/paso/internal/parallel"
 )
@@ -18,44 +19,44 @@ const (
 var pieces = sync.Pool{New: func() any { return new([pieceSize]byte) }}
 
 // Sum adds up the elements that c reads. The loops' Dst steps must be packed.
-func (c *Copy) Sum(n kernel.Number, src []byte) kernel.Total {
+func (c *Copy) Sum(typ element.Type, src []byte) kernel.Total {
 	if c.Size() <= batchSize {
-		return c.sumBatch(n, src, 0)
+		return c.sumBatch(typ, src, 0)
 	}
 	var total kernel.Total
-	for _, part := range batches(c.Clone(), n, src, (*Copy).sumBatch) {
+	for _, part := range batches(c.Clone(), typ, src, (*Copy).sumBatch) {
 		total.Merge(part)
 	}
 	return total
 }
 
-func (c *Copy) sumBatch(n kernel.Number, src []byte, batch int) (total kernel.Total) {
-	c.scan(src, batch, func(piece []byte) { total.Merge(kernel.Sum(n, piece)) })
+func (c *Copy) sumBatch(typ element.Type, src []byte, batch int) (total kernel.Total) {
+	c.scan(src, batch, func(piece []byte) { total.Merge(kernel.Sum(typ, piece)) })
 	return total
 }
 
 // Range finds the bounds of the elements that c reads. The loops' Dst steps must be packed.
-func (c *Copy) Range(n kernel.Number, src []byte) kernel.Range {
+func (c *Copy) Range(typ element.Type, src []byte) kernel.Range {
 	if c.Size() <= batchSize {
-		return c.rangeBatch(n, src, 0)
+		return c.rangeBatch(typ, src, 0)
 	}
-	r := kernel.NewRange(n)
-	for _, part := range batches(c.Clone(), n, src, (*Copy).rangeBatch) {
+	r := kernel.NewRange(typ)
+	for _, part := range batches(c.Clone(), typ, src, (*Copy).rangeBatch) {
 		r.Merge(&part)
 	}
 	return r
 }
 
-func (c *Copy) rangeBatch(n kernel.Number, src []byte, batch int) kernel.Range {
-	r := kernel.NewRange(n)
+func (c *Copy) rangeBatch(typ element.Type, src []byte, batch int) kernel.Range {
+	r := kernel.NewRange(typ)
 	c.scan(src, batch, func(piece []byte) { r.Add(piece) })
 	return r
 }
 
 // batches reduces each batch of c, on all cores.
-func batches[R any](c Copy, n kernel.Number, src []byte, reduce func(*Copy, kernel.Number, []byte, int) R) []R {
+func batches[R any](c Copy, typ element.Type, src []byte, reduce func(*Copy, element.Type, []byte, int) R) []R {
 	results := make([]R, (c.Size()-1)/batchSize+1)
-	onAllCores(len(results), func(i int) { results[i] = reduce(&c, n, src, i) })
+	onAllCores(len(results), func(i int) { results[i] = reduce(&c, typ, src, i) })
 	return results
 }
 

@@ -32,7 +32,7 @@ func Register(name string, p Plugin) error {
 	if p == nil {
 		return errs.Invalid("operator %q is nil", name)
 	}
-	block := func(a operate.Array) Block { return Block{variable.Type(a.Type), slices.Clone(a.Count)} }
+	block := func(a operate.Array) Block { return Block{a.Type, slices.Clone(a.Count)} }
 	return operate.Register(name, operate.Plugin{
 		Encode: func(dst, src []byte, a operate.Array, parameters map[string]string) ([]byte, error) {
 			return p.Encode(dst, src, block(a), parameters)

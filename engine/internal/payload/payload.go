@@ -30,7 +30,7 @@ type Block struct {
 	// start and size are the part of those bytes that this payload has.
 	start, size int
 
-	number kernel.Number // 0 if no statistics are kept
+	number variable.Type // 0 if no statistics are kept
 	// measured is set if the statistics were taken on a device.
 	measured bool
 	mutex    sync.Mutex
@@ -56,7 +56,7 @@ func (b *Block) SetStatistics(t variable.Type, statistics bool) {
 	if t == variable.Char {
 		t = variable.Int8
 	}
-	b.number = kernel.Number(t)
+	b.number = t
 	b.bounds = kernel.NewRange(b.number)
 }
 
@@ -87,7 +87,7 @@ func (b *Block) layOut(elementSize int, count []int, within selection.Box) {
 func (b *Block) FromFetch(fetch Fetch) { b.fetch = fetch }
 
 // Number returns how the elements are compared for their statistics, or 0 if none are taken.
-func (b *Block) Number() kernel.Number { return b.number }
+func (b *Block) Number() variable.Type { return b.number }
 
 // KeepStats is for a block whose bytes are not its elements: its statistics are
 // the given ones, if any.

@@ -31,7 +31,7 @@ type share struct{ start, end, from, to int }
 
 // ArrayOf describes a block to its operator.
 func ArrayOf(info *variable.Info, count []int) operate.Array {
-	return operate.Array{Type: operate.Type(info.Type), ElementSize: info.ElementSize(), Count: count}
+	return operate.Array{Type: info.Type, ElementSize: info.ElementSize(), Count: count}
 }
 
 func (r *Request) array(block *backend.Block) operate.Array {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine"
+	"github.com/paso/paso/internal/element"
 	"github.com/paso/paso/internal/ffs"
 	"github.com/paso/paso/internal/operate"
 	"github.com/paso/paso/internal/testenv"
@@ -115,7 +116,7 @@ func TestZFPAxes(t *testing.T) {
 		return buffer, err
 	}}
 	refused(t, "1073741824 axes", 64*kib, func() error {
-		_, err := operate.Open(frame, operate.Array{Type: operate.Float64, ElementSize: 8, Count: []int{1}})
+		_, err := operate.Open(frame, operate.Array{Type: element.Float64, ElementSize: 8, Count: []int{1}})
 		return err
 	})
 	require.Less(t, file.read, kib)

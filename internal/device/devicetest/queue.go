@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/paso/paso/internal/device"
+	"github.com/paso/paso/internal/element"
 	"github.com/paso/paso/internal/kernel"
 	"github.com/paso/paso/internal/strided"
 )
@@ -113,13 +114,13 @@ func (q *queue) reduce(name string, src device.Memory, take func([]byte)) error 
 	})
 }
 
-func (q *queue) Sum(n kernel.Number, src device.Memory, c strided.Copy) (total kernel.Total, err error) {
-	err = q.reduce("sum", src, func(bytes []byte) { total = c.Sum(n, bytes) })
+func (q *queue) Sum(typ element.Type, src device.Memory, c strided.Copy) (total kernel.Total, err error) {
+	err = q.reduce("sum", src, func(bytes []byte) { total = c.Sum(typ, bytes) })
 	return total, err
 }
 
-func (q *queue) Range(n kernel.Number, src device.Memory, c strided.Copy) (bounds kernel.Range, err error) {
-	err = q.reduce("range", src, func(bytes []byte) { bounds = c.Range(n, bytes) })
+func (q *queue) Range(typ element.Type, src device.Memory, c strided.Copy) (bounds kernel.Range, err error) {
+	err = q.reduce("range", src, func(bytes []byte) { bounds = c.Range(typ, bytes) })
 	return bounds, err
 }
 
