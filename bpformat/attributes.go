@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/ffs"
+	"github.com/paso/paso/bpformat/ffs"
+	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/variable"
 )
 

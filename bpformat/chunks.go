@@ -3,7 +3,7 @@ package bpformat
 import (
 	"encoding/binary"
 
-	"github.com/paso/paso/internal/kernel"
+	"github.com/paso/paso/internal/machine/kernel"
 )
 
 // ChunkSize is how many bytes of a block one checksum covers. The last chunk may be shorter.

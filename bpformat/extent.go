@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/kernel"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/machine/kernel"
 )
 
 // A step's extent in md.0, for W writers:

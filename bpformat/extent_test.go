@@ -10,8 +10,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/testenv"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/testing/testenv"
 )
 
 // twoWriterSteps returns the index records and the extents of two steps, each with a flush.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/kernel"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/machine/kernel"
 )
 
 // HeaderSize is the length of the header that md.idx starts with:

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/base/errs"
 )
 
 // After its header, md.idx is a list of unaligned records: type u8, length, body.

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 
-	"github.com/paso/paso/internal/kernel"
+	"github.com/paso/paso/internal/machine/kernel"
 )
 
 // Contribution is one writer's share of a step.

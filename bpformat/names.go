@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/paso/paso/internal/ffs"
+	"github.com/paso/paso/bpformat/ffs"
 	"github.com/paso/paso/variable"
 )
 

@@ -3,7 +3,7 @@ package bpformat
 import (
 	"slices"
 
-	"github.com/paso/paso/internal/ffs"
+	"github.com/paso/paso/bpformat/ffs"
 	"github.com/paso/paso/variable"
 )
 

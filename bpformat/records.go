@@ -6,8 +6,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/ffs"
+	"github.com/paso/paso/bpformat/ffs"
+	"github.com/paso/paso/internal/base/errs"
 )
 
 // Records is the variable records of one step, one for each writer. It never

@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/ffs"
-	"github.com/paso/paso/internal/testenv"
+	"github.com/paso/paso/bpformat/ffs"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/testing/testenv"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )

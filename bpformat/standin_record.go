@@ -3,8 +3,8 @@ package bpformat
 import (
 	"slices"
 
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/ffs"
+	"github.com/paso/paso/bpformat/ffs"
+	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/variable"
 )
 

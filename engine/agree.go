@@ -6,16 +6,16 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/paso/paso/engine/internal/collective"
 	"github.com/paso/paso/engine/internal/model"
-	"github.com/paso/paso/engine/internal/team"
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/wire"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/wire"
 	"github.com/paso/paso/variable"
 )
 
 // agree starts a collective call of a writer. It returns an error on all ranks
 // if any has made a mistake in this step, or has failed for good.
-func (w *writer) agree(ctx context.Context, report team.Report, decide team.Decide) ([]byte, error) {
+func (w *writer) agree(ctx context.Context, report collective.Report, decide collective.Decide) ([]byte, error) {
 	if failure := w.failure(); failure != nil {
 		report.Err = failure
 		report.Fatal = true
@@ -29,7 +29,7 @@ func (w *writer) agree(ctx context.Context, report team.Report, decide team.Deci
 
 // agreeToEnd is agree for a step that brings the given attributes.
 func (w *writer) agreeToEnd(ctx context.Context, mistake error, changes []variable.Attribute) error {
-	report := team.Report{Call: "EndStep", Err: mistake}
+	report := collective.Report{Call: "EndStep", Err: mistake}
 	if w.team.Alone() {
 		_, err := w.agree(ctx, report, nil)
 		return err
@@ -41,7 +41,7 @@ func (w *writer) agreeToEnd(ctx context.Context, mistake error, changes []variab
 	}
 	// A rank whose context ended may have left after it agreed. The others must learn that now, and
 	// not in the background once they have called the step ended. All are here, so nobody waits for this.
-	_, err = w.agree(context.WithoutCancel(ctx), team.Report{Call: "EndStep"}, nil)
+	_, err = w.agree(context.WithoutCancel(ctx), collective.Report{Call: "EndStep"}, nil)
 	return err
 }
 

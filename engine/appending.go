@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"log/slog"
 
+	"github.com/paso/paso/engine/internal/collective"
 	"github.com/paso/paso/engine/internal/model"
-	"github.com/paso/paso/engine/internal/team"
-	"github.com/paso/paso/internal/operate"
+	"github.com/paso/paso/internal/compress"
 	"github.com/paso/paso/variable"
 )
 
@@ -26,7 +26,7 @@ func (w *writer) inherit(kept *model.Schema) error {
 
 // shareInherited gives the other ranks what rank 0 has inherited.
 func (w *writer) shareInherited(ctx context.Context) error {
-	kept, err := w.team.Round(ctx, team.Report{Call: "Open"}, func([][]byte) ([]byte, error) {
+	kept, err := w.team.Round(ctx, collective.Report{Call: "Open"}, func([][]byte) ([]byte, error) {
 		return w.schema.EncodeKept(), nil
 	})
 	if err == nil && w.team.Rank() > 0 {
@@ -36,11 +36,11 @@ func (w *writer) shareInherited(ctx context.Context) error {
 }
 
 // plainFrames stores a block as it is, in an operator's frame.
-var plainFrames, _ = operate.NewEncoder("none", nil)
+var plainFrames, _ = compress.NewEncoder("none", nil)
 
 // keepForm gives the block in w.payload the form that its variable had before an
 // append. It returns the encoder to use in place of the one that was asked for.
-func (w *writer) keepForm(encoder operate.Encoder, info *variable.Info) operate.Encoder {
+func (w *writer) keepForm(encoder compress.Encoder, info *variable.Info) compress.Encoder {
 	kept, ok := w.schema.KeptForm(info.Name)
 	if !ok {
 		return encoder

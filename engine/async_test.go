@@ -15,7 +15,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/vfs/vfstest"
+	"github.com/paso/paso/internal/testing/vfstest"
 )
 
 // asyncDisk holds back all writes of data until open is called, which gives them their result.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/variable"
 )
 

@@ -5,15 +5,15 @@ import (
 	"context"
 
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/engine/internal/bp4"
-	"github.com/paso/paso/engine/internal/bp5"
-	"github.com/paso/paso/engine/internal/disk"
-	"github.com/paso/paso/engine/internal/inline"
-	"github.com/paso/paso/engine/internal/lattice"
-	"github.com/paso/paso/engine/internal/null"
-	"github.com/paso/paso/engine/internal/sst"
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/latfile"
+	"github.com/paso/paso/engine/internal/backend/bp4"
+	"github.com/paso/paso/engine/internal/backend/bp5"
+	"github.com/paso/paso/engine/internal/backend/disk"
+	"github.com/paso/paso/engine/internal/backend/inline"
+	"github.com/paso/paso/engine/internal/backend/lattice"
+	"github.com/paso/paso/engine/internal/backend/null"
+	"github.com/paso/paso/engine/internal/backend/sst"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/lattice/qcdfile"
 )
 
 const defaultEngine = "File"
@@ -30,16 +30,16 @@ var backends = map[string]backend.Backend{
 	"BP4":        {Create: refuseOld("BP4"), Open: openBP},
 	"BP5":        {Create: createBP, Open: openBP},
 	"BPFile":     {Create: createBP, Open: openBP},
-	"File":       {Create: createFile, Open: disk.Open(lattice.Backend(latfile.NERSC).Open, bpFormats...)},
+	"File":       {Create: createFile, Open: disk.Open(lattice.Backend(qcdfile.NERSC).Open, bpFormats...)},
 	"FileStream": {Create: createBP, Open: openBP},
 	"Inline":     inline.Backend,
 	"SST":        sst.Backend,
-	"ILDG":       lattice.Backend(latfile.ILDG),
-	"MILC":       lattice.Backend(latfile.MILC),
-	"NERSC":      lattice.Backend(latfile.NERSC),
-	"openQCD":    lattice.Backend(latfile.OpenQCD),
-	"Raw":        lattice.Backend(latfile.Raw),
-	"SciDAC":     lattice.Backend(latfile.SciDAC),
+	"ILDG":       lattice.Backend(qcdfile.ILDG),
+	"MILC":       lattice.Backend(qcdfile.MILC),
+	"NERSC":      lattice.Backend(qcdfile.NERSC),
+	"openQCD":    lattice.Backend(qcdfile.OpenQCD),
+	"Raw":        lattice.Backend(qcdfile.Raw),
+	"SciDAC":     lattice.Backend(qcdfile.SciDAC),
 	"Null":       null.Backend,
 }
 

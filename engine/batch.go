@@ -7,7 +7,7 @@ import (
 
 	"github.com/paso/paso/engine/internal/plan"
 	"github.com/paso/paso/engine/internal/transcode"
-	"github.com/paso/paso/internal/device"
+	"github.com/paso/paso/internal/machine/device"
 )
 
 // batch is the memory in which a Get is planned. Batches are pooled, so that a Get

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/paso/paso/engine/internal/collective"
 	"github.com/paso/paso/engine/internal/config"
-	"github.com/paso/paso/engine/internal/team"
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/wire"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/wire"
 )
 
 func (w *writer) close(ctx context.Context) error {
@@ -79,7 +79,7 @@ func (w *writer) finish(ctx context.Context) (lateAttribute string, err error) {
 	if w.open && w.explicit {
 		return "", errs.Invalid("step %d was discarded: Close came before its EndStep", w.sink.Step())
 	}
-	report := team.Report{Call: "Close", Data: w.leftovers().encode()}
+	report := collective.Report{Call: "Close", Data: w.leftovers().encode()}
 	if w.request.Replace {
 		report.Err = w.lost // which not every rank may know of
 	}

@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/raw"
+	"github.com/paso/paso/internal/machine/raw"
 	"github.com/paso/paso/memspace"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"

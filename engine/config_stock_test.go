@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/cxx"
-	"github.com/paso/paso/internal/testenv"
+	"github.com/paso/paso/internal/system/cxx"
+	"github.com/paso/paso/internal/testing/testenv"
 )
 
 // configJudge does with stock what the test does with paso, and prints each IO's engine.

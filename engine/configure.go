@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/paso/paso/engine/internal/config"
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/variable/operator"
 )
 

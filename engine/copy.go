@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/engine/internal/schema"
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/engine/internal/tools/schema"
+	"github.com/paso/paso/internal/base/errs"
 )
 
 // Copy writes the steps of r to w: every variable and attribute, and every

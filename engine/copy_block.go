@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/engine/internal/disk"
+	"github.com/paso/paso/engine/internal/backend/disk"
 	"github.com/paso/paso/engine/internal/plan"
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/operate"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/compress"
 	"github.com/paso/paso/selection"
 )
 
@@ -74,7 +74,7 @@ func (c *copier) keepLoss(ctx context.Context, step backend.Step, block *backend
 	if !block.Operator || block.Box.Size() == 0 {
 		return nil
 	}
-	setting, err := operate.LossOf(plan.Stored(ctx, step, block), plan.ArrayOf(&c.variable.Info, block.Box.Count))
+	setting, err := compress.LossOf(plan.Stored(ctx, step, block), plan.ArrayOf(&c.variable.Info, block.Box.Count))
 	if err == nil {
 		c.w.writer.losses.add(c.variable.Name, setting)
 	}
@@ -107,7 +107,7 @@ func (c *copier) frame(ctx context.Context, step backend.Step, block *backend.Bl
 // has may be wrong if it is another writer's, or lossy. They stay if paso cannot decode it.
 func (c *copier) frameStats(ctx context.Context, step backend.Step, block *backend.Block) ([]byte, error) {
 	v, threads := &c.variable, c.w.writer.request.Threads
-	exact, err := operate.Exact(plan.Stored(ctx, step, block))
+	exact, err := compress.Exact(plan.Stored(ctx, step, block))
 	if err != nil {
 		return nil, err
 	}

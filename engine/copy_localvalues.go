@@ -2,7 +2,7 @@ package engine
 
 import (
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )

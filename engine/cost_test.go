@@ -13,9 +13,9 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/campaign"
-	"github.com/paso/paso/internal/vfs"
-	"github.com/paso/paso/internal/vfs/vfstest"
+	"github.com/paso/paso/internal/system/vfs"
+	"github.com/paso/paso/internal/testing/campaign"
+	"github.com/paso/paso/internal/testing/vfstest"
 )
 
 // diskHeap returns the bytes that are in use.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/vfs"
+	"github.com/paso/paso/internal/system/vfs"
 )
 
 // diskScatter writes a dataset in which each step has its own data file.

@@ -15,9 +15,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/history/play"
-	"github.com/paso/paso/internal/vfs"
-	"github.com/paso/paso/internal/vfs/vfstest"
+	"github.com/paso/paso/internal/system/vfs"
+	"github.com/paso/paso/internal/testing/history/play"
+	"github.com/paso/paso/internal/testing/vfstest"
 )
 
 // diskRuns are the ways to put steps 20, 21 and 22 where 10, 11 and 12 may be.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/history"
-	"github.com/paso/paso/internal/history/play"
-	"github.com/paso/paso/internal/vfs/vfstest"
+	"github.com/paso/paso/internal/testing/history"
+	"github.com/paso/paso/internal/testing/history/play"
+	"github.com/paso/paso/internal/testing/vfstest"
 )
 
 func TestEveryCutOfEveryFileIsNamed(t *testing.T) {

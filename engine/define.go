@@ -8,8 +8,8 @@ import (
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/transcode"
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/operate"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/compress"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
@@ -29,7 +29,7 @@ type Definition struct {
 	axis    int
 	block   selection.Box
 	codec   *transcode.Codec
-	encoder operate.Encoder
+	encoder compress.Encoder
 	err     error
 }
 

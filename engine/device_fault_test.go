@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/device/devicetest"
+	"github.com/paso/paso/internal/testing/devicetest"
 	"github.com/paso/paso/memspace"
 )
 

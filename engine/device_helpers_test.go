@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/paso/paso/internal/device"
-	"github.com/paso/paso/internal/device/devicetest"
-	"github.com/paso/paso/internal/raw"
+	"github.com/paso/paso/internal/machine/device"
+	"github.com/paso/paso/internal/machine/raw"
+	"github.com/paso/paso/internal/testing/devicetest"
 	"github.com/paso/paso/memspace"
 	"github.com/paso/paso/memspace/cuda"
 	"github.com/paso/paso/memspace/gpu"

@@ -15,9 +15,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/history"
-	"github.com/paso/paso/internal/raw"
-	"github.com/paso/paso/internal/shm"
+	"github.com/paso/paso/internal/machine/raw"
+	"github.com/paso/paso/internal/system/shm"
+	"github.com/paso/paso/internal/testing/history"
 	"github.com/paso/paso/memspace"
 )
 

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/engine/internal/ferry"
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/engine/internal/pinned"
+	"github.com/paso/paso/internal/base/errs"
 )
 
 // Engine is an open dataset. [IO.Open] makes one, for writing or for reading.
@@ -20,7 +20,7 @@ type Engine struct {
 	writer  *writer
 	reader  *reader
 	counted backend.Counted // nil but for a stream
-	ferries ferry.Ticket    // for the devices whose buffers it has been given
+	ferries pinned.Ticket   // for the devices whose buffers it has been given
 }
 
 // Name returns the path that the dataset was opened by.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/base/errs"
 )
 
 // preset is one of ADIOS2's virtual engines: another engine, with other defaults.

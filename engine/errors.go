@@ -3,7 +3,7 @@ package engine
 import (
 	"fmt"
 
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/base/errs"
 )
 
 // The kinds of error, for errors.Is.

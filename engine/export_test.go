@@ -2,7 +2,7 @@ package engine
 
 import (
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/internal/vfs"
+	"github.com/paso/paso/internal/system/vfs"
 )
 
 // OnFS keeps datasets on the given file system.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/paso/paso/engine/internal/plan"
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/base/errs"
 )
 
 // MemoryShape returns the shape of the array that a Get with these selectors

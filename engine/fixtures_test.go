@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/history"
-	"github.com/paso/paso/internal/history/play"
-	"github.com/paso/paso/internal/testenv"
+	"github.com/paso/paso/internal/testing/history"
+	"github.com/paso/paso/internal/testing/history/play"
+	"github.com/paso/paso/internal/testing/testenv"
 	"github.com/paso/paso/variable"
 )
 

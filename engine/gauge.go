@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/internal/latfile"
-	"github.com/paso/paso/internal/raw"
-	"github.com/paso/paso/internal/su3"
+	"github.com/paso/paso/internal/lattice/qcdfile"
+	"github.com/paso/paso/internal/lattice/su3"
+	"github.com/paso/paso/internal/machine/raw"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
@@ -33,7 +33,7 @@ func gaugeFields(ctx context.Context, r *Engine, n int) (fields []GaugeField, er
 		if !ok {
 			continue
 		}
-		if mark, err := r.reader.attributeAt(info.Name+goTypeAttribute, n); err != nil || mark.Len() != 1 || mark.At(0).String() != latfile.Gauge {
+		if mark, err := r.reader.attributeAt(info.Name+goTypeAttribute, n); err != nil || mark.Len() != 1 || mark.At(0).String() != qcdfile.Gauge {
 			continue
 		}
 		f := GaugeField{Variable: info.Name, Dims: [4]int{info.Shape[3], info.Shape[2], info.Shape[1], info.Shape[0]}}

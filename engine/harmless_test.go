@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/vfs/vfstest"
+	"github.com/paso/paso/internal/testing/vfstest"
 )
 
 // diskTree returns the contents of every file below a directory, and "dir" for each directory.

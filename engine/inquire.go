@@ -4,7 +4,7 @@ import (
 	"reflect"
 
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/variable"
 )
 

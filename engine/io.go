@@ -11,11 +11,11 @@ import (
 	"sync"
 
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/collective"
 	"github.com/paso/paso/engine/internal/config"
-	"github.com/paso/paso/engine/internal/team"
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/operate"
-	"github.com/paso/paso/internal/vfs"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/compress"
+	"github.com/paso/paso/internal/system/vfs"
 )
 
 // IO holds the variables, attributes and settings of one kind of output or
@@ -26,7 +26,7 @@ type IO struct {
 	settings   backend.Settings
 	applied    []Option // to the defaults, which gave the settings
 	variables  map[string]defined
-	encoders   map[string]operate.Encoder // from AddOperation
+	encoders   map[string]compress.Encoder // from AddOperation
 	attributes attributeSet
 	reshapes   int // how often a shape was set
 	// err is the first mistake in SetEngine or SetParameter. Open reports it
@@ -42,7 +42,7 @@ func DeclareIO(name string, options ...Option) *IO {
 		name:      name,
 		engine:    defaultEngine,
 		variables: map[string]defined{},
-		encoders:  map[string]operate.Encoder{},
+		encoders:  map[string]compress.Encoder{},
 		settings:  defaultSettings(new(sync.Map)),
 	}
 	for _, option := range options {
@@ -154,7 +154,7 @@ func (io *IO) Open(ctx context.Context, path string, mode Mode, options ...Optio
 
 func (io *IO) open(ctx context.Context, e *Engine, options []Option) error {
 	request, mistake := io.request(ctx, e, options)
-	ranks, err := team.Join(ctx, request.Comm)
+	ranks, err := collective.Join(ctx, request.Comm)
 	if err != nil {
 		return err
 	}

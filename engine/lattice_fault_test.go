@@ -17,8 +17,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/vfs"
-	"github.com/paso/paso/internal/vfs/vfstest"
+	"github.com/paso/paso/internal/system/vfs"
+	"github.com/paso/paso/internal/testing/vfstest"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable/lattice"
 )

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/vfs/vfstest"
+	"github.com/paso/paso/internal/testing/vfstest"
 	"github.com/paso/paso/variable/lattice"
 )
 

@@ -3,8 +3,8 @@ package engine
 import (
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/plan"
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/operate"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/compress"
 	"github.com/paso/paso/variable"
 	"github.com/paso/paso/variable/operator"
 )
@@ -15,7 +15,7 @@ import (
 // A variable has an operator in all its steps and on all ranks, or in none,
 // because ADIOS2 would misread it. Which operator may change at any time.
 func Compressed(op operator.Operator) Definition {
-	encoder, err := operate.NewEncoder(op.Name, op.Parameters)
+	encoder, err := compress.NewEncoder(op.Name, op.Parameters)
 	return Definition{encoder: encoder, err: err}
 }
 
@@ -25,14 +25,14 @@ func (v *handle) AddOperation(op operator.Operator) error {
 	if v.io == nil {
 		return ofVariable(v.info.Name, errs.Invalid("AddOperation needs a variable from DefineVariable; readers need no operator"))
 	}
-	encoder, err := operate.NewEncoder(op.Name, op.Parameters)
+	encoder, err := compress.NewEncoder(op.Name, op.Parameters)
 	if err == nil {
 		err = v.setEncoder(encoder)
 	}
 	return v.io.refuse(ofVariable(v.info.Name, err))
 }
 
-func (v *handle) setEncoder(encoder operate.Encoder) error {
+func (v *handle) setEncoder(encoder compress.Encoder) error {
 	if v.info.Kind.IsValue() {
 		return errs.Invalid("a %v cannot be compressed, since it is part of the metadata", v.info.Kind)
 	}
@@ -43,7 +43,7 @@ func (v *handle) setEncoder(encoder operate.Encoder) error {
 	return err
 }
 
-func (v *handle) accepts(encoder operate.Encoder) error {
+func (v *handle) accepts(encoder compress.Encoder) error {
 	if encoder == nil || v.info.Kind.IsValue() {
 		return nil
 	}
@@ -54,7 +54,7 @@ func (v *handle) accepts(encoder operate.Encoder) error {
 // defined or [Copy] writes it, as a config file does. It wins over one that the
 // variable itself is given. After an error, Open fails too.
 func (io *IO) AddOperation(name string, op operator.Operator) error {
-	encoder, err := operate.NewEncoder(op.Name, op.Parameters)
+	encoder, err := compress.NewEncoder(op.Name, op.Parameters)
 	if v := io.variables[name]; err == nil && v != nil {
 		err = v.untyped().accepts(encoder)
 	}
@@ -65,7 +65,7 @@ func (io *IO) AddOperation(name string, op operator.Operator) error {
 }
 
 // encoderOf returns the operator that a Put of v goes through, or nil.
-func (io *IO) encoderOf(v *handle) operate.Encoder {
+func (io *IO) encoderOf(v *handle) compress.Encoder {
 	if len(io.encoders) > 0 && io.encoders[v.info.Name] != nil {
 		return io.encoders[v.info.Name]
 	}
@@ -73,13 +73,13 @@ func (io *IO) encoderOf(v *handle) operate.Encoder {
 }
 
 // sendThrough is send for a block that an operator, if there is one, takes first.
-func (w *writer) sendThrough(encoder operate.Encoder, info *variable.Info, block *backend.Block, borrow bool) error {
+func (w *writer) sendThrough(encoder compress.Encoder, info *variable.Info, block *backend.Block, borrow bool) error {
 	encoder = w.keepForm(encoder, info)
 	if encoder == nil {
 		return w.send(info, block, borrow)
 	}
 	defer w.frame.Reset()
-	cells := operate.Bytes{Size: block.Size, Read: w.payload.Read}
+	cells := compress.Bytes{Size: block.Size, Read: w.payload.Read}
 	stats, err := w.encode(encoder, cells, plan.ArrayOf(info, block.Box.Count))
 	w.payload.Reset(0, false)
 	if err != nil {
@@ -96,8 +96,8 @@ func (w *writer) sendThrough(encoder operate.Encoder, info *variable.Info, block
 }
 
 // encode fills w.frame, and returns the statistics of the values that a reader will get from it, if any are kept.
-func (w *writer) encode(encoder operate.Encoder, cells operate.Bytes, a operate.Array) ([]byte, error) {
-	if err := operate.Encode(&w.frame, encoder, cells, a, w.request.Threads); err != nil {
+func (w *writer) encode(encoder compress.Encoder, cells compress.Bytes, a compress.Array) ([]byte, error) {
+	if err := compress.Encode(&w.frame, encoder, cells, a, w.request.Threads); err != nil {
 		return nil, err
 	}
 	stats := w.payload.Stats()

@@ -5,7 +5,7 @@ import (
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/plan"
-	"github.com/paso/paso/internal/operate"
+	"github.com/paso/paso/internal/compress"
 )
 
 // OperatorName returns ADIOS2's name, such as "zfp", for the operator of the first
@@ -31,7 +31,7 @@ func (v *handle) OperatorName(ctx context.Context, selectors ...Selector) (name 
 func firstOperator(ctx context.Context, step backend.Step, blocks []backend.Block) (string, error) {
 	for i := range blocks {
 		if block := &blocks[i]; block.Operator && block.Size > 0 {
-			return operate.Name(plan.Stored(ctx, step, block))
+			return compress.Name(plan.Stored(ctx, step, block))
 		}
 	}
 	return "", nil

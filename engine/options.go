@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/engine/internal/pick"
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/engine/internal/backend/stepfilter"
+	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/transport"
 )
 
@@ -142,7 +142,7 @@ func IgnoreFlattenSteps(ignore bool) Option {
 func SelectSteps(ranges string) Option {
 	return Option{func(s *backend.Settings) error {
 		s.SelectSteps = ranges
-		_, err := pick.Parse(ranges)
+		_, err := stepfilter.Parse(ranges)
 		return err
 	}}
 }

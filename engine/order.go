@@ -3,7 +3,7 @@ package engine
 import (
 	"slices"
 
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/base/errs"
 )
 
 var urlScheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]+://`)

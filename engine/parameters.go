@@ -11,8 +11,8 @@ import (
 	"unicode"
 
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/suggest"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/suggest"
 )
 
 // SetParameter sets one of ADIOS2's engine parameters, in any letter case. Those

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/vfs"
+	"github.com/paso/paso/internal/system/vfs"
 )
 
 func writeOnDisk(t *testing.T, path string, mode engine.Mode, marks ...int) {

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/raw"
-	"github.com/paso/paso/internal/vfs/vfstest"
+	"github.com/paso/paso/internal/machine/raw"
+	"github.com/paso/paso/internal/testing/vfstest"
 )
 
 func TestAFailedWriteOfSmallBlocksCostsItsStep(t *testing.T) {

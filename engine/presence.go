@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/base/errs"
 )
 
 // presence remembers which steps have the variables that were asked about. It

@@ -9,9 +9,9 @@ import (
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/model"
-	"github.com/paso/paso/internal/device"
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/raw"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/machine/device"
+	"github.com/paso/paso/internal/machine/raw"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )

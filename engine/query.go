@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/paso/paso/engine/internal/plan"
-	"github.com/paso/paso/internal/raw"
+	"github.com/paso/paso/internal/machine/raw"
 	"github.com/paso/paso/variable"
 )
 

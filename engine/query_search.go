@@ -6,10 +6,10 @@ import (
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/plan"
-	"github.com/paso/paso/internal/device"
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/operate"
-	"github.com/paso/paso/internal/raw"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/compress"
+	"github.com/paso/paso/internal/machine/device"
+	"github.com/paso/paso/internal/machine/raw"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
@@ -98,7 +98,7 @@ func (s *search) lossless(q *plan.Request, block *backend.Block) bool {
 	if !block.Operator {
 		return true
 	}
-	exact, err := operate.Exact(plan.Stored(s.ctx, q.Step, block))
+	exact, err := compress.Exact(plan.Stored(s.ctx, q.Step, block))
 	return exact && err == nil
 }
 

@@ -10,10 +10,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/history"
-	"github.com/paso/paso/internal/raw"
-	"github.com/paso/paso/internal/stock"
-	"github.com/paso/paso/internal/testenv"
+	"github.com/paso/paso/internal/machine/raw"
+	"github.com/paso/paso/internal/testing/history"
+	"github.com/paso/paso/internal/testing/stock"
+	"github.com/paso/paso/internal/testing/testenv"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )

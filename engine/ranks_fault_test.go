@@ -16,8 +16,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/vfs"
-	"github.com/paso/paso/internal/vfs/vfstest"
+	"github.com/paso/paso/internal/system/vfs"
+	"github.com/paso/paso/internal/testing/vfstest"
 	"github.com/paso/paso/transport"
 )
 

@@ -16,9 +16,9 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/history"
-	"github.com/paso/paso/internal/history/play"
-	"github.com/paso/paso/internal/vfs/vfstest"
+	"github.com/paso/paso/internal/testing/history"
+	"github.com/paso/paso/internal/testing/history/play"
+	"github.com/paso/paso/internal/testing/vfstest"
 	"github.com/paso/paso/transport"
 )
 

@@ -7,17 +7,17 @@ import (
 	"sync"
 
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/engine/internal/flatten"
-	"github.com/paso/paso/engine/internal/pick"
+	"github.com/paso/paso/engine/internal/backend/flatten"
+	"github.com/paso/paso/engine/internal/backend/stepfilter"
+	"github.com/paso/paso/engine/internal/collective"
 	"github.com/paso/paso/engine/internal/plan"
-	"github.com/paso/paso/engine/internal/team"
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/base/errs"
 )
 
 // reader keeps a source's calls in order, and finds steps by number.
 type reader struct {
 	source  backend.Source
-	team    *team.Team
+	team    *collective.Team
 	archive backend.Archive // nil for a stream
 	random  bool            // mode ReadRandomAccess
 	// keepsSteps is set unless the stored steps are shown as one.
@@ -45,11 +45,11 @@ func openReader(ctx context.Context, io *IO, request backend.Request) (*reader, 
 	}
 	r := &reader{source: source, team: request.Team, random: request.Random, order: order(request.ColumnMajor), pace: plan.Pace{Threads: request.Threads, Remote: source.Dataset().Remote, Cache: new(plan.Cache)}, number: -1}
 	r.archive, _ = source.(backend.Archive)
-	if selected, _ := pick.Parse(request.SelectSteps); selected != nil { // the option has checked it
+	if selected, _ := stepfilter.Parse(request.SelectSteps); selected != nil { // the option has checked it
 		if r.archive == nil {
 			return nil, errors.Join(errs.Invalid("SelectSteps is for files, and engine %s is a stream", io.engine), source.Close(ctx))
 		}
-		r.archive = pick.New(r.archive, selected)
+		r.archive = stepfilter.New(r.archive, selected)
 		r.source = r.archive
 	}
 	about := source.Dataset()

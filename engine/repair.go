@@ -9,11 +9,11 @@ import (
 	"path/filepath"
 
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/engine/internal/bp4"
-	"github.com/paso/paso/engine/internal/bp5"
-	"github.com/paso/paso/engine/internal/disk"
+	"github.com/paso/paso/engine/internal/backend/bp4"
+	"github.com/paso/paso/engine/internal/backend/bp5"
+	"github.com/paso/paso/engine/internal/backend/disk"
 	"github.com/paso/paso/engine/internal/store"
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/base/errs"
 )
 
 // RepairReport is what [IO.Repair] kept and dropped.

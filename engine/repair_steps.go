@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/engine/internal/disk"
+	"github.com/paso/paso/engine/internal/backend/disk"
 	"github.com/paso/paso/engine/internal/plan"
-	"github.com/paso/paso/engine/internal/schema"
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/engine/internal/tools/schema"
+	"github.com/paso/paso/internal/base/errs"
 )
 
 // repairer checks each step as Verify does, and then copies it as Copy does.

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/history/play"
-	"github.com/paso/paso/internal/vfs/vfstest"
+	"github.com/paso/paso/internal/testing/history/play"
+	"github.com/paso/paso/internal/testing/vfstest"
 )
 
 // repairable writes steps with an array and an attribute "time". Step 1 also brings "units", and the last "done".

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/vfs"
-	"github.com/paso/paso/internal/vfs/vfstest"
+	"github.com/paso/paso/internal/system/vfs"
+	"github.com/paso/paso/internal/testing/vfstest"
 )
 
 // pinningFS has the rule of Windows: a directory does not move while a file in it is open.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/vfs/vfstest"
+	"github.com/paso/paso/internal/testing/vfstest"
 )
 
 const diskNotes = diskPath + "/notes.txt"

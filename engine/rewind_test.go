@@ -9,10 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/history"
-	"github.com/paso/paso/internal/stock"
-	"github.com/paso/paso/internal/vfs"
-	"github.com/paso/paso/internal/vfs/vfstest"
+	"github.com/paso/paso/internal/system/vfs"
+	"github.com/paso/paso/internal/testing/history"
+	"github.com/paso/paso/internal/testing/stock"
+	"github.com/paso/paso/internal/testing/vfstest"
 	"github.com/paso/paso/transport"
 )
 

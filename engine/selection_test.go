@@ -13,9 +13,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/history"
-	"github.com/paso/paso/internal/history/play"
-	"github.com/paso/paso/internal/raw"
+	"github.com/paso/paso/internal/machine/raw"
+	"github.com/paso/paso/internal/testing/history"
+	"github.com/paso/paso/internal/testing/history/play"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )

@@ -2,9 +2,9 @@ package engine
 
 import (
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/operate"
-	"github.com/paso/paso/internal/raw"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/compress"
+	"github.com/paso/paso/internal/machine/raw"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
@@ -14,7 +14,7 @@ type span struct {
 	info    variable.Info
 	box     selection.Box
 	data    []byte
-	encoder operate.Encoder
+	encoder compress.Encoder
 }
 
 // Span adds a block to the open step, and returns its zeroed elements for the

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/engine/internal/sst"
+	"github.com/paso/paso/engine/internal/backend/sst"
 )
 
 // StockProtocol is an engine whose two ends speak to each other as each does to

@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/history"
-	"github.com/paso/paso/internal/history/play"
-	"github.com/paso/paso/internal/stock"
+	"github.com/paso/paso/internal/testing/history"
+	"github.com/paso/paso/internal/testing/history/play"
+	"github.com/paso/paso/internal/testing/stock"
 )
 
 // stockSteps returns six steps that all differ, from one rank.

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/base/errs"
 )
 
 // RendezvousReaders sets how many readers a stream's writer waits for in Open. The default is 1.

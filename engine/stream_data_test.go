@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/history"
-	"github.com/paso/paso/internal/history/play"
+	"github.com/paso/paso/internal/testing/history"
+	"github.com/paso/paso/internal/testing/history/play"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/shm"
+	"github.com/paso/paso/internal/system/shm"
 )
 
 // streamPath is a way for data to travel, under the name that Counters gives it.

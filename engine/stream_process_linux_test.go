@@ -18,7 +18,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/testenv"
+	"github.com/paso/paso/internal/testing/testenv"
 )
 
 const streamRole = "PASO_TEST_STREAM"

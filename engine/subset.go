@@ -8,9 +8,9 @@ import (
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/plan"
-	"github.com/paso/paso/engine/internal/schema"
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/operate"
+	"github.com/paso/paso/engine/internal/tools/schema"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/compress"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 	"github.com/paso/paso/variable/operator"
@@ -27,7 +27,7 @@ type subset struct {
 	cells              func(variable.Info) (selection.Box, []int, error)
 
 	recompress bool
-	encoder    operate.Encoder // nil, with recompress, for plain blocks
+	encoder    compress.Encoder // nil, with recompress, for plain blocks
 	floatsOnly bool
 }
 
@@ -71,8 +71,8 @@ func OnlyCells(choose func(variable.Info) (box selection.Box, stride []int, err 
 // arrays only, so that no index or identifier is changed; it does not apply to the others.
 // An operator that [IO.AddOperation] gave a variable of the writer's IO comes first.
 func CompressWith(op operator.Operator) TaskOption {
-	encoder, err := operate.NewEncoder(op.Name, op.Parameters)
-	if operate.IsPlain(encoder) {
+	encoder, err := compress.NewEncoder(op.Name, op.Parameters)
+	if compress.IsPlain(encoder) {
 		encoder = nil
 	}
 	return copyOption(err, func(s *subset) {
@@ -85,7 +85,7 @@ type destination struct {
 	info variable.Info
 	// asStored is set if compressed blocks are left alone.
 	asStored bool
-	encoder  operate.Encoder
+	encoder  compress.Encoder
 	// stride is nil unless only some cells of the box are taken.
 	box      selection.Box
 	stride   []int

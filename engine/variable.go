@@ -3,8 +3,8 @@ package engine
 import (
 	"slices"
 
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/operate"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/compress"
 	"github.com/paso/paso/memspace"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
@@ -33,7 +33,7 @@ type handle struct {
 	io      *IO
 	whole   selection.Box
 	removed bool
-	encoder operate.Encoder
+	encoder compress.Encoder
 
 	// Of an inquired variable:
 	engine *Engine

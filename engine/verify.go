@@ -8,9 +8,9 @@ import (
 	"syscall"
 
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/engine/internal/disk"
+	"github.com/paso/paso/engine/internal/backend/disk"
 	"github.com/paso/paso/engine/internal/plan"
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/base/errs"
 )
 
 // Report is what [IO.Verify] found.

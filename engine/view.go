@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/paso/paso/engine/internal/plan"
-	"github.com/paso/paso/internal/raw"
+	"github.com/paso/paso/internal/machine/raw"
 	"github.com/paso/paso/variable"
 )
 

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/paso/paso/engine/internal/async"
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/backend/async"
+	"github.com/paso/paso/engine/internal/block"
+	"github.com/paso/paso/engine/internal/collective"
 	"github.com/paso/paso/engine/internal/model"
-	"github.com/paso/paso/engine/internal/payload"
-	"github.com/paso/paso/engine/internal/team"
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/operate"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/compress"
 	"github.com/paso/paso/variable"
 )
 
@@ -21,7 +21,7 @@ type writer struct {
 	io      *IO
 	sink    backend.Sink
 	async   *async.Sink // sink, if it is one
-	team    *team.Team
+	team    *collective.Team
 	request backend.Request
 	// onlyPlain is set if the sink takes no compressed blocks.
 	onlyPlain bool
@@ -57,10 +57,10 @@ type writer struct {
 
 	// Reused by every Put:
 	put     backend.Put
-	payload payload.Block
+	payload block.Block
 	value   []byte
 	count   []int
-	frame   operate.Output
+	frame   compress.Output
 }
 
 func openWriter(ctx context.Context, io *IO, request backend.Request) (*writer, error) {
@@ -96,7 +96,7 @@ func (w *writer) createSink(ctx context.Context, request backend.Request) (err e
 		return err
 	}
 	// Rounds in the background must not mix with those of the caller's calls.
-	if request.Team, err = team.Join(ctx, request.Comm); err != nil {
+	if request.Team, err = collective.Join(ctx, request.Comm); err != nil {
 		return err
 	}
 	inner, err := create(ctx, request)
@@ -155,14 +155,14 @@ func (w *writer) flush(ctx context.Context) error {
 	if !w.open && w.team.Alone() {
 		return w.failure()
 	}
-	if _, err := w.agree(ctx, team.Report{Call: "PerformDataWrite", Err: w.joinStep("PerformDataWrite")}, nil); err != nil {
+	if _, err := w.agree(ctx, collective.Report{Call: "PerformDataWrite", Err: w.joinStep("PerformDataWrite")}, nil); err != nil {
 		return err
 	}
 	return w.stick(w.sink.Flush(ctx))
 }
 
 func (w *writer) sync(ctx context.Context) error {
-	report := team.Report{Call: "Sync"}
+	report := collective.Report{Call: "Sync"}
 	if w.async != nil {
 		report.Err = w.async.Drain(ctx)
 	}
@@ -231,7 +231,7 @@ var errAborted = errs.Invalid("it called AbortStep")
 // abortStep takes the place of EndStep, so one rank can discard a step for all.
 func (w *writer) abortStep(ctx context.Context) error {
 	mistake := w.joinStep("AbortStep")
-	if _, err := w.agree(ctx, team.Report{Call: "EndStep", Err: errAborted}, nil); w.err != nil {
+	if _, err := w.agree(ctx, collective.Report{Call: "EndStep", Err: errAborted}, nil); w.err != nil {
 		return err
 	}
 	return errors.Join(mistake, w.discardStep(ctx))

@@ -3,9 +3,9 @@ package memspace
 import (
 	"fmt"
 
-	"github.com/paso/paso/internal/device"
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/raw"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/machine/device"
+	"github.com/paso/paso/internal/machine/raw"
 )
 
 // Space is a place where memory lives. Spaces can be compared with ==. Only

@@ -1,9 +1,9 @@
 package memspace
 
 import (
-	"github.com/paso/paso/internal/device"
-	"github.com/paso/paso/internal/raw"
-	"github.com/paso/paso/internal/strided"
+	"github.com/paso/paso/internal/machine/device"
+	"github.com/paso/paso/internal/machine/raw"
+	"github.com/paso/paso/internal/machine/strided"
 	"github.com/paso/paso/selection"
 )
 

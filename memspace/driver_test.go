@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/paso/paso/internal/device/devicetest"
+	"github.com/paso/paso/internal/testing/devicetest"
 	"github.com/paso/paso/memspace"
 	"github.com/paso/paso/selection"
 )

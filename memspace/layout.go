@@ -3,9 +3,9 @@ package memspace
 import (
 	"slices"
 
-	"github.com/paso/paso/internal/device"
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/strided"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/machine/device"
+	"github.com/paso/paso/internal/machine/strided"
 	"github.com/paso/paso/selection"
 )
 

@@ -3,12 +3,12 @@ package memspace
 import (
 	"reflect"
 
-	"github.com/paso/paso/internal/device"
-	"github.com/paso/paso/internal/element"
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/kernel"
-	"github.com/paso/paso/internal/raw"
-	"github.com/paso/paso/internal/strided"
+	"github.com/paso/paso/internal/base/element"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/machine/device"
+	"github.com/paso/paso/internal/machine/kernel"
+	"github.com/paso/paso/internal/machine/raw"
+	"github.com/paso/paso/internal/machine/strided"
 	"github.com/paso/paso/selection"
 )
 

@@ -5,8 +5,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/paso/paso/internal/device"
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/machine/device"
 )
 
 // Stream runs operations in the order of their calls, perhaps after the calls

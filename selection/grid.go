@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/base/errs"
 )
 
 // Grid is a Cartesian grid of ranks: how many there are along each axis.

@@ -5,9 +5,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/raw"
-	"github.com/paso/paso/internal/wire"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/wire"
+	"github.com/paso/paso/internal/machine/raw"
 	"github.com/paso/paso/memspace"
 	"github.com/paso/paso/transport/internal/envelope"
 )

@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"github.com/paso/paso/internal/commtest"
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/testing/commtest"
 	"github.com/paso/paso/transport"
 )
 

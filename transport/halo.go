@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/raw"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/machine/raw"
 	"github.com/paso/paso/memspace"
 	"github.com/paso/paso/selection"
 )

@@ -3,8 +3,8 @@ package transport
 import (
 	"context"
 
-	"github.com/paso/paso/internal/device"
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/machine/device"
 	"github.com/paso/paso/memspace"
 )
 

@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/paso/paso/internal/device"
-	"github.com/paso/paso/internal/device/devicetest"
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/machine/device"
+	"github.com/paso/paso/internal/testing/devicetest"
 	"github.com/paso/paso/memspace"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/transport"

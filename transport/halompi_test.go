@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"pgregory.net/rapid"
 
-	"github.com/paso/paso/internal/device/devicetest"
-	"github.com/paso/paso/internal/mpitest"
+	"github.com/paso/paso/internal/testing/devicetest"
+	"github.com/paso/paso/internal/testing/mpitest"
 	"github.com/paso/paso/memspace"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/transport"

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/selection"
 )
 

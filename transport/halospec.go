@@ -7,8 +7,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/wire"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/wire"
 	"github.com/paso/paso/memspace"
 	"github.com/paso/paso/selection"
 )

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/base/errs"
 )
 
 // Self returns a new group whose only rank is the caller.

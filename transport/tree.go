@@ -9,8 +9,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/wire"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/wire"
 	"github.com/paso/paso/transport/internal/envelope"
 )
 

@@ -5,7 +5,7 @@ package variable
 import (
 	"reflect"
 
-	"github.com/paso/paso/internal/element"
+	"github.com/paso/paso/internal/base/element"
 )
 
 // Type is the type of a stored element. It is a uint8 with these methods:

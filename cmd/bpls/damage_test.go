@@ -10,10 +10,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/campaign"
-	"github.com/paso/paso/internal/campaign/damage"
-	"github.com/paso/paso/internal/vfs"
-	"github.com/paso/paso/internal/vfs/vfstest"
+	"github.com/paso/paso/internal/system/vfs"
+	"github.com/paso/paso/internal/testing/campaign"
+	"github.com/paso/paso/internal/testing/campaign/damage"
+	"github.com/paso/paso/internal/testing/vfstest"
 	"github.com/paso/paso/selection"
 )
 

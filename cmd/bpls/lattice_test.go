@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/paso/paso/internal/testenv"
+	"github.com/paso/paso/internal/testing/testenv"
 )
 
 const nerscSample = "cps_4x4x4x8_ieee64little.nersc"

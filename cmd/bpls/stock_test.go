@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/testenv"
+	"github.com/paso/paso/internal/testing/testenv"
 	"github.com/paso/paso/selection"
 )
 

@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/history"
-	"github.com/paso/paso/internal/stock"
+	"github.com/paso/paso/internal/testing/history"
+	"github.com/paso/paso/internal/testing/stock"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/testenv"
+	"github.com/paso/paso/internal/testing/testenv"
 )
 
 // eachDataset runs a test on every BP5 dataset of ADIOS2 2.9 or later in a folder of releases.

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/testenv"
+	"github.com/paso/paso/internal/testing/testenv"
 )
 
 func verifyJSON(t *testing.T, path string, status int) (v verdict) {

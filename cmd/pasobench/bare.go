@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/paso/paso/internal/raw"
+	"github.com/paso/paso/internal/machine/raw"
 	"github.com/paso/paso/selection"
 )
 

@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/paso/paso/internal/cxx"
+	"github.com/paso/paso/internal/system/cxx"
 )
 
 //go:embed peer

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/paso/paso/internal/cxx"
+	"github.com/paso/paso/internal/system/cxx"
 )
 
 // A haloCase is two ranks in a ring along one axis, which exchange both faces

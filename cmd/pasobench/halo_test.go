@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/paso/paso/internal/cxx"
-	"github.com/paso/paso/internal/mpitest"
+	"github.com/paso/paso/internal/system/cxx"
+	"github.com/paso/paso/internal/testing/mpitest"
 )
 
 func TestHaloFillsTheSameCellsAsC(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/engine/arrow"
-	"github.com/paso/paso/internal/testenv"
+	"github.com/paso/paso/internal/testing/testenv"
 	"github.com/paso/paso/selection"
 )
 

@@ -13,7 +13,7 @@ import (
 )
 
 // run is a dataset of two steps that ADIOS2 wrote.
-const run = "../../internal/testenv/testdata/2.12.1/bp5_types.bp"
+const run = "../../internal/testing/testenv/testdata/2.12.1/bp5_types.bp"
 
 func must[T any](value T, err error) T {
 	if err != nil {

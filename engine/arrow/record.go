@@ -12,7 +12,7 @@ import (
 	"github.com/apache/arrow/go/v14/arrow/memory"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/memspace"
 	"github.com/paso/paso/selection"
 )

@@ -20,8 +20,8 @@ import (
 	"github.com/apache/arrow/go/v14/arrow/tensor"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/raw"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/machine/raw"
 	"github.com/paso/paso/memspace"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"github.com/paso/paso/internal/mpitest"
+	"github.com/paso/paso/internal/testing/mpitest"
 	"github.com/paso/paso/memspace"
 	"github.com/paso/paso/memspace/cuda"
 	"github.com/paso/paso/selection"

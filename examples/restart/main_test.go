@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/mpitest"
+	"github.com/paso/paso/internal/testing/mpitest"
 )
 
 // TestMain lets the story start this test program as restart.

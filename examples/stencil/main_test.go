@@ -12,7 +12,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/mpitest"
+	"github.com/paso/paso/internal/testing/mpitest"
 	"github.com/paso/paso/memspace/cuda"
 	"github.com/paso/paso/selection"
 )

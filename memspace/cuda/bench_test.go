@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/paso/paso/internal/raw"
+	"github.com/paso/paso/internal/machine/raw"
 	"github.com/paso/paso/memspace"
 	"github.com/paso/paso/selection"
 )

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/memspace"
 	"github.com/paso/paso/memspace/cuda"
 	"github.com/paso/paso/memspace/gpu"

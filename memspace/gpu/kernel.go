@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"math"
 
-	"github.com/paso/paso/internal/device"
-	"github.com/paso/paso/internal/errs"
-	driver "github.com/paso/paso/internal/gpu"
-	"github.com/paso/paso/internal/raw"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/machine/device"
+	driver "github.com/paso/paso/internal/machine/gpu"
+	"github.com/paso/paso/internal/machine/raw"
 	"github.com/paso/paso/memspace"
 )
 

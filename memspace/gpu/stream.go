@@ -5,9 +5,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/paso/paso/internal/device"
-	"github.com/paso/paso/internal/errs"
-	driver "github.com/paso/paso/internal/gpu"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/machine/device"
+	driver "github.com/paso/paso/internal/machine/gpu"
 	"github.com/paso/paso/memspace"
 )
 

@@ -5,8 +5,8 @@
 package hip
 
 import (
-	"github.com/paso/paso/internal/device"
-	driver "github.com/paso/paso/internal/gpu"
+	"github.com/paso/paso/internal/machine/device"
+	driver "github.com/paso/paso/internal/machine/gpu"
 	"github.com/paso/paso/memspace/gpu"
 )
 

@@ -16,7 +16,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/paso/paso/internal/mpitest"
+	"github.com/paso/paso/internal/testing/mpitest"
 	"github.com/paso/paso/transport"
 	"github.com/paso/paso/transport/mpi"
 )

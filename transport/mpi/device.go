@@ -4,7 +4,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/paso/paso/internal/device"
+	"github.com/paso/paso/internal/machine/device"
 	"github.com/paso/paso/memspace"
 	"github.com/paso/paso/transport"
 )

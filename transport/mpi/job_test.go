@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/mpitest"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/testing/mpitest"
 	"github.com/paso/paso/transport"
 	"github.com/paso/paso/transport/mpi"
 )

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/base/errs"
 )
 
 const libraryVariable = "PASO_MPI_LIBRARY"

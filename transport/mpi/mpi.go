@@ -27,7 +27,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/transport"
 )
 

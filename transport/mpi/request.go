@@ -7,7 +7,7 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/paso/paso/internal/device"
+	"github.com/paso/paso/internal/machine/device"
 	"github.com/paso/paso/transport"
 	"github.com/paso/paso/transport/internal/envelope"
 )

@@ -8,8 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/paso/paso/internal/commtest"
-	"github.com/paso/paso/internal/mpitest"
+	"github.com/paso/paso/internal/testing/commtest"
+	"github.com/paso/paso/internal/testing/mpitest"
 	"github.com/paso/paso/transport"
 	"github.com/paso/paso/transport/mpi"
 )

@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/base/errs"
 )
 
 var errPlatform = errs.Unsupported("paso loads MPI on 64-bit Linux only, not on %s/%s; transport.Run has ranks that need no MPI", runtime.GOOS, runtime.GOARCH)

@@ -6,9 +6,9 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/paso/paso/internal/latfile"
-	"github.com/paso/paso/internal/raw"
-	"github.com/paso/paso/internal/su3"
+	"github.com/paso/paso/internal/lattice/qcdfile"
+	"github.com/paso/paso/internal/lattice/su3"
+	"github.com/paso/paso/internal/machine/raw"
 	"github.com/paso/paso/variable"
 )
 
@@ -54,10 +54,10 @@ func newCodec[T Site](p Precision, rows int) codec[T] {
 	t := reflect.TypeFor[T]()
 	name := t.String()
 	if t.Name() == "" {
-		name = latfile.Gauge
+		name = qcdfile.Gauge
 	}
-	field := latfile.Field{Kind: name, Site: slices.Clone(latfile.SiteShapes[name]), Bits: 64}
-	if name == latfile.Gauge {
+	field := qcdfile.Field{Kind: name, Site: slices.Clone(qcdfile.SiteShapes[name]), Bits: 64}
+	if name == qcdfile.Gauge {
 		field.Site[0] = t.Len()
 	}
 	stored := field.In(su3.Form{Bits: int(p), Rows: rows})
@@ -67,7 +67,7 @@ func newCodec[T Site](p Precision, rows int) codec[T] {
 }
 
 func registerWords[T any](name string, word variable.Type) {
-	variable.RegisterCodecs(codec[T]{encoding: variable.Encoding{Name: name, Type: word, Shape: latfile.SiteShapes[name]}})
+	variable.RegisterCodecs(codec[T]{encoding: variable.Encoding{Name: name, Type: word, Shape: qcdfile.SiteShapes[name]}})
 }
 
 func (c codec[T]) Encoding() variable.Encoding {

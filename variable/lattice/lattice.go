@@ -9,7 +9,7 @@
 package lattice
 
 import (
-	"github.com/paso/paso/internal/latfile"
+	"github.com/paso/paso/internal/lattice/qcdfile"
 	"github.com/paso/paso/variable"
 )
 
@@ -53,8 +53,8 @@ func init() {
 	registerReals[ColourVector]()
 	registerReals[Spinor]()
 	registerReals[Propagator]()
-	registerWords[Sitmo](latfile.Sitmo, variable.Uint64)
-	registerWords[Ranlux48](latfile.Ranlux48, variable.Uint64)
-	registerWords[MT19937](latfile.MT19937, variable.Uint32)
+	registerWords[Sitmo](qcdfile.Sitmo, variable.Uint64)
+	registerWords[Ranlux48](qcdfile.Ranlux48, variable.Uint64)
+	registerWords[MT19937](qcdfile.MT19937, variable.Uint32)
 	variable.RegisterCodecs(pcgCodec{})
 }

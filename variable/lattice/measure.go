@@ -4,10 +4,10 @@ import (
 	"encoding/binary"
 	"runtime"
 
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/latfile"
-	"github.com/paso/paso/internal/raw"
-	"github.com/paso/paso/internal/su3"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/lattice/qcdfile"
+	"github.com/paso/paso/internal/lattice/su3"
+	"github.com/paso/paso/internal/machine/raw"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
@@ -21,8 +21,8 @@ type Sums struct {
 
 // Combine returns the sums of the sites of s and of other together, in any order.
 func (s Sums) Combine(other Sums) Sums {
-	both := latfile.Sums(s)
-	both.Merge(latfile.Sums(other))
+	both := qcdfile.Sums(s)
+	both.Merge(qcdfile.Sums(other))
 	return Sums(both)
 }
 
@@ -40,18 +40,18 @@ func Checksums[T any](codec variable.Codec[T], order binary.ByteOrder, shape []i
 	if len(sites) != box.Size() || len(shape) == 0 || word != 4 && word != 8 {
 		return Sums{}, errs.Invalid("checksums need the box's %d sites, not %d, and numbers of 32 or 64 bits", box.Size(), len(sites))
 	}
-	if encoding.Name == latfile.Sitmo || encoding.Name == latfile.Ranlux48 {
+	if encoding.Name == qcdfile.Sitmo || encoding.Name == qcdfile.Ranlux48 {
 		word = 4 // Grid reverses the bytes of each half of a generator's words
 	}
 	if order.Uint16([]byte{1, 0}) == 1 {
 		word = 0
 	}
-	var sums latfile.Sums
+	var sums qcdfile.Sums
 	row := box.Count[len(shape)-1]
 	stored := make([]byte, row*encoding.Size())
 	for i := 0; i < len(sites); i += row {
 		codec.Encode(stored, sites[i:i+row])
-		sums.Recode(latfile.AllSums, stored, encoding.Size(), latfile.SiteNumber(shape, box.Start, box.Count, i), word, true)
+		sums.Recode(qcdfile.AllSums, stored, encoding.Size(), qcdfile.SiteNumber(shape, box.Start, box.Count, i), word, true)
 	}
 	return Sums(sums), nil
 }

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/operate"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/compress"
 )
 
 // Operator is the name of an operator and its parameters, as ADIOS2 has them
@@ -61,7 +61,7 @@ func (o Operator) With(name, value string) Operator {
 // Check returns nil if paso can write with o. The error matches
 // [errors.ErrUnsupported] if ADIOS2 has the operator and paso does not.
 func (o Operator) Check() error {
-	_, err := operate.NewEncoder(o.Name, o.Parameters)
+	_, err := compress.NewEncoder(o.Name, o.Parameters)
 	return err
 }
 

@@ -3,8 +3,8 @@ package operator
 import (
 	"slices"
 
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/operate"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/compress"
 	"github.com/paso/paso/variable"
 )
 
@@ -32,11 +32,11 @@ func Register(name string, p Plugin) error {
 	if p == nil {
 		return errs.Invalid("operator %q is nil", name)
 	}
-	block := func(a operate.Array) Block { return Block{a.Type, slices.Clone(a.Count)} }
-	return operate.Register(name, operate.Plugin{
-		Encode: func(dst, src []byte, a operate.Array, parameters map[string]string) ([]byte, error) {
+	block := func(a compress.Array) Block { return Block{a.Type, slices.Clone(a.Count)} }
+	return compress.Register(name, compress.Plugin{
+		Encode: func(dst, src []byte, a compress.Array, parameters map[string]string) ([]byte, error) {
 			return p.Encode(dst, src, block(a), parameters)
 		},
-		Decode: func(dst, src []byte, a operate.Array) error { return p.Decode(dst, src, block(a)) },
+		Decode: func(dst, src []byte, a compress.Array) error { return p.Decode(dst, src, block(a)) },
 	})
 }

@@ -14,10 +14,10 @@ import (
 	"time"
 
 	"github.com/paso/paso/bpformat"
+	"github.com/paso/paso/engine/internal/collective"
 	"github.com/paso/paso/engine/internal/config"
 	"github.com/paso/paso/engine/internal/model"
-	"github.com/paso/paso/engine/internal/team"
-	"github.com/paso/paso/internal/vfs"
+	"github.com/paso/paso/internal/system/vfs"
 	"github.com/paso/paso/transport"
 )
 
@@ -45,7 +45,7 @@ type Request struct {
 	// Random says that a source is not going to be asked for Next.
 	Random bool
 	// Team is the ranks that open the dataset together. It stays the engine's to close.
-	Team *team.Team
+	Team *collective.Team
 	Settings
 }
 

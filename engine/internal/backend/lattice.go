@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"log/slog"
 
-	"github.com/paso/paso/internal/su3"
+	"github.com/paso/paso/internal/lattice/su3"
 	"github.com/paso/paso/variable"
 )
 

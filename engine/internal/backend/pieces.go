@@ -3,12 +3,12 @@ package backend
 import (
 	"slices"
 
-	"github.com/paso/paso/internal/operate"
+	"github.com/paso/paso/internal/compress"
 )
 
 // InPieces lets a fetch that is good for PieceSize bytes take any number.
 func InPieces(fetch func(int, []byte) ([]byte, error)) func(int, []byte) ([]byte, error) {
-	pieces := operate.Bytes{Read: fetch}
+	pieces := compress.Bytes{Read: fetch}
 	return func(offset int, buffer []byte) ([]byte, error) {
 		if 0 < len(buffer) && len(buffer) <= PieceSize {
 			return fetch(offset, buffer)

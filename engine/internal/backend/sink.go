@@ -3,7 +3,7 @@ package backend
 import (
 	"context"
 
-	"github.com/paso/paso/internal/device"
+	"github.com/paso/paso/internal/machine/device"
 	"github.com/paso/paso/variable"
 )
 

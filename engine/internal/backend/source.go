@@ -3,8 +3,8 @@ package backend
 import (
 	"context"
 
-	"github.com/paso/paso/internal/device"
-	"github.com/paso/paso/internal/strided"
+	"github.com/paso/paso/internal/machine/device"
+	"github.com/paso/paso/internal/machine/strided"
 	"github.com/paso/paso/variable"
 )
 

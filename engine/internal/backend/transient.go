@@ -3,7 +3,7 @@ package backend
 import (
 	"sync"
 
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/base/errs"
 )
 
 // Transient is a Step whose memory is reused or unmapped once it is released. Whoever

@@ -16,8 +16,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/suggest"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/suggest"
 )
 
 const (

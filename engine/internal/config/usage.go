@@ -5,7 +5,7 @@ import (
 	"maps"
 	"sync"
 
-	"github.com/paso/paso/internal/errs"
+	"github.com/paso/paso/internal/base/errs"
 )
 
 // maxStrangers bounds the names that are kept only to be suggested, since a program may make up names without end.

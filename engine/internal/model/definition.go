@@ -5,7 +5,7 @@ package model
 import (
 	"fmt"
 
-	"github.com/paso/paso/internal/wire"
+	"github.com/paso/paso/internal/base/wire"
 	"github.com/paso/paso/variable"
 )
 

@@ -3,8 +3,8 @@ package model
 import (
 	"hash/crc64"
 
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/wire"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/wire"
 	"github.com/paso/paso/variable"
 )
 

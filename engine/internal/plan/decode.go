@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/engine/internal/ferry"
-	"github.com/paso/paso/internal/strided"
+	"github.com/paso/paso/engine/internal/pinned"
+	"github.com/paso/paso/internal/machine/strided"
 )
 
 // decode reads a piece of a variable that has a codec. The piece is planned as
@@ -41,7 +41,7 @@ func (j *job) deliver(at int, stored []byte) error {
 		j.codec.Decode(j.target.Bytes()[at:][:size], stored)
 		return nil
 	}
-	return ferry.With(j.target.Driver(), func(slot *ferry.Slot) error {
+	return pinned.With(j.target.Driver(), func(slot *pinned.Slot) error {
 		j.codec.Decode(slot.Scratch[:size], stored)
 		return slot.Deliver(j.target, slot.Scratch[:size], strided.Copy{Dst: at, Run: size})
 	})

@@ -2,7 +2,7 @@ package plan
 
 import (
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/internal/strided"
+	"github.com/paso/paso/internal/machine/strided"
 	"github.com/paso/paso/selection"
 )
 

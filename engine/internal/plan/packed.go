@@ -6,10 +6,10 @@ import (
 	"sync"
 
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/operate"
-	"github.com/paso/paso/internal/parallel"
-	"github.com/paso/paso/internal/strided"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/parallel"
+	"github.com/paso/paso/internal/compress"
+	"github.com/paso/paso/internal/machine/strided"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
@@ -17,12 +17,12 @@ import (
 // packed is the part of a job whose block went through an operator. Its pieces
 // are the segments that it needs, so that each is decoded once, by one core.
 type packed struct {
-	array operate.Array
+	array compress.Array
 	copy  strided.Copy
 	// unit is the size of an element, and limit that of a piece.
 	unit, limit int
 
-	decoder operate.Decoder
+	decoder compress.Decoder
 	shares  []share
 }
 
@@ -30,11 +30,11 @@ type packed struct {
 type share struct{ start, end, from, to int }
 
 // ArrayOf describes a block to its operator.
-func ArrayOf(info *variable.Info, count []int) operate.Array {
-	return operate.Array{Type: info.Type, ElementSize: info.ElementSize(), Count: count}
+func ArrayOf(info *variable.Info, count []int) compress.Array {
+	return compress.Array{Type: info.Type, ElementSize: info.ElementSize(), Count: count}
 }
 
-func (r *Request) array(block *backend.Block) operate.Array {
+func (r *Request) array(block *backend.Block) compress.Array {
 	if r.Codec != nil {
 		return ArrayOf(&r.Variable.Info, slices.Concat(block.Box.Count, r.Codec.Shape))
 	}
@@ -42,19 +42,19 @@ func (r *Request) array(block *backend.Block) operate.Array {
 }
 
 // open checks the frame of a block that has cells.
-func open(ctx context.Context, step backend.Step, block *backend.Block, a operate.Array) (operate.Decoder, error) {
+func open(ctx context.Context, step backend.Step, block *backend.Block, a compress.Array) (compress.Decoder, error) {
 	if _, ok := selection.Size(append([]int{a.ElementSize}, a.Count...)...); !ok || a.ElementSize <= 0 {
 		return nil, errs.Damaged("the block claims %v cells of %d bytes", a.Count, a.ElementSize)
 	}
 	if err := step.Stored(block); err != nil {
 		return nil, err
 	}
-	return operate.Open(Stored(ctx, step, block), a)
+	return compress.Open(Stored(ctx, step, block), a)
 }
 
 // Stored returns the bytes of a block as they are stored.
-func Stored(ctx context.Context, step backend.Step, block *backend.Block) operate.Bytes {
-	return operate.Bytes{Size: block.Size, Read: backend.InPieces(Fetch(ctx, step, block))}
+func Stored(ctx context.Context, step backend.Step, block *backend.Block) compress.Bytes {
+	return compress.Bytes{Size: block.Size, Read: backend.InPieces(Fetch(ctx, step, block))}
 }
 
 // openPacked finds the pieces of the jobs that have an operator.
@@ -100,7 +100,7 @@ func (k *packed) open(ctx context.Context, j *job) (err error) {
 }
 
 // decode fills dst with whole segments.
-func decode(d operate.Decoder, dst []byte, start, threads int) error {
+func decode(d compress.Decoder, dst []byte, start, threads int) error {
 	for len(dst) > 0 {
 		_, end, err := d.Segment(start)
 		if err == nil {

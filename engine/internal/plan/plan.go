@@ -8,11 +8,11 @@ import (
 	"slices"
 
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/engine/internal/ferry"
+	"github.com/paso/paso/engine/internal/pinned"
 	"github.com/paso/paso/engine/internal/transcode"
-	"github.com/paso/paso/internal/device"
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/strided"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/machine/device"
+	"github.com/paso/paso/internal/machine/strided"
 	"github.com/paso/paso/selection"
 )
 
@@ -285,5 +285,5 @@ func place(target device.Memory, element []byte, c *strided.Copy) error {
 		return nil
 	}
 	onDevice := strided.Copy{Src: c.Src, Dst: c.Dst, Run: c.Run, Axes: slices.Clone(c.Axes)}
-	return ferry.With(target.Driver(), func(slot *ferry.Slot) error { return slot.Deliver(target, element, onDevice) })
+	return pinned.With(target.Driver(), func(slot *pinned.Slot) error { return slot.Deliver(target, element, onDevice) })
 }

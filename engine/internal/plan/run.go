@@ -5,11 +5,11 @@ import (
 	"errors"
 
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/engine/internal/ferry"
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/kernel"
-	"github.com/paso/paso/internal/parallel"
-	"github.com/paso/paso/internal/strided"
+	"github.com/paso/paso/engine/internal/pinned"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/parallel"
+	"github.com/paso/paso/internal/machine/kernel"
+	"github.com/paso/paso/internal/machine/strided"
 )
 
 const (
@@ -147,7 +147,7 @@ func (w *worker) deliver(ctx context.Context, j *job) error {
 	case j.target.Driver() == nil:
 		return w.toHost(ctx, j)
 	}
-	return ferry.With(j.target.Driver(), func(slot *ferry.Slot) error { return w.toDevice(ctx, j, slot) })
+	return pinned.With(j.target.Driver(), func(slot *pinned.Slot) error { return w.toDevice(ctx, j, slot) })
 }
 
 func (w *worker) toHost(ctx context.Context, j *job) error {
@@ -176,7 +176,7 @@ func (w *worker) toHost(ctx context.Context, j *job) error {
 }
 
 // toDevice reads into pinned memory, so that only checked bytes reach the device.
-func (w *worker) toDevice(ctx context.Context, j *job, slot *ferry.Slot) error {
+func (w *worker) toDevice(ctx context.Context, j *job, slot *pinned.Slot) error {
 	if j.lent.Size() > 0 {
 		return slot.Move(j.target, j.lent, w.piece)
 	}

@@ -4,15 +4,15 @@ import (
 	"context"
 
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/internal/operate"
-	"github.com/paso/paso/internal/parallel"
-	"github.com/paso/paso/internal/strided"
+	"github.com/paso/paso/internal/base/parallel"
+	"github.com/paso/paso/internal/compress"
+	"github.com/paso/paso/internal/machine/strided"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
 
 // Scan reads all of a block, and keeps none of it.
-func Scan(block operate.Bytes, threads int) error {
+func Scan(block compress.Bytes, threads int) error {
 	return parallel.Do(Taken(block.Size, backend.PieceSize), threads, func(tasks *parallel.Tasks) error {
 		scratch := backend.NewScratch()
 		defer scratch.Free()
@@ -49,18 +49,18 @@ func Fetch(ctx context.Context, step backend.Step, block *backend.Block) func(in
 }
 
 // Cells returns the elements of a block, with any operator undone. They are best read in order.
-func Cells(ctx context.Context, step backend.Step, info *variable.Info, block *backend.Block) (operate.Bytes, error) {
+func Cells(ctx context.Context, step backend.Step, info *variable.Info, block *backend.Block) (compress.Bytes, error) {
 	switch {
 	case block.Box.Size() == 0:
-		return operate.InMemory(nil), nil
+		return compress.InMemory(nil), nil
 	case block.Location < 0:
-		return operate.Bytes{}, readable(block)
+		return compress.Bytes{}, readable(block)
 	case !block.Operator:
 		return Stored(ctx, step, block), step.Stored(block)
 	}
 	a, cache := ArrayOf(info, block.Box.Count), new(Cache)
 	decoder, err := open(ctx, step, block, a)
-	return operate.Bytes{Size: a.Size(), Read: func(offset int, buffer []byte) ([]byte, error) {
+	return compress.Bytes{Size: a.Size(), Read: func(offset int, buffer []byte) ([]byte, error) {
 		for done := 0; done < len(buffer); {
 			start, end, err := decoder.Segment(offset + done)
 			if err != nil {
@@ -84,7 +84,7 @@ func Cells(ctx context.Context, step backend.Step, info *variable.Info, block *b
 
 // Crop returns a payload.Fetch for some cells of a block that has the given extents: from
 // part.Start on, part.Count of them along each axis, a stride apart.
-func Crop(cells operate.Bytes, extents []int, elementSize int, part selection.Box, stride []int) func(int, []byte) ([]byte, error) {
+func Crop(cells compress.Bytes, extents []int, elementSize int, part selection.Box, stride []int) func(int, []byte) ([]byte, error) {
 	r := Request{Box: part, Stride: stride, Count: part.Count}
 	c := r.layOut(selection.All(part.Count...), elementSize, &backend.Block{Box: selection.All(extents...)}, nil)
 	return func(offset int, target []byte) ([]byte, error) {

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/vfs"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/system/vfs"
 )
 
 // CheckApart refuses an out whose writing would change in. Both are paths of the operating system.

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 
-	"github.com/paso/paso/internal/vfs"
+	"github.com/paso/paso/internal/system/vfs"
 )
 
 // DraftSuffix follows the path of a dataset or file while it is written aside.

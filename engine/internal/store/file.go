@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/vfs"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/system/vfs"
 )
 
 // FileDraft is a file that is written beside another, to take its place. Of several

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine/internal/store"
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/vfs/vfstest"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/testing/vfstest"
 )
 
 const target = "/out/field"

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/vfs"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/system/vfs"
 )
 
 // Layout is what a FolderDraft needs to know of a format.

@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/paso/paso/internal/errs"
-	"github.com/paso/paso/internal/vfs"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/system/vfs"
 )
 
 // Absolute returns a path that leads to the same place after the working directory has changed.

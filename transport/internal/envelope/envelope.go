@@ -2,7 +2,7 @@
 // every kind of Comm gives in the same words.
 package envelope
 
-import "github.com/paso/paso/internal/errs"
+import "github.com/paso/paso/internal/base/errs"
 
 // LastTag is the highest tag that the MPI standard makes every library accept.
 const LastTag = 32767

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/paso/paso/internal/wire"
+	"github.com/paso/paso/internal/base/wire"
 )
 
 // SplitMessage encodes a colour and a key, which are one rank's arguments to Split.

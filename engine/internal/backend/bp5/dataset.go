@@ -1,0 +1,185 @@
+package bp5
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/paso/paso/bpformat"
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/backend/disk"
+	"github.com/paso/paso/internal/base/wire"
+	"github.com/paso/paso/internal/system/vfs"
+)
+
+// padding is the most that lies between two blocks in a row.
+const padding = 64
+
+// dataset is a disk.Reader.
+type dataset struct {
+	*disk.Files
+
+	header bpformat.Header
+	index  bpformat.Index
+	// indexSize is the length of md.idx, and tailError what is wrong with the bytes after the last whole record.
+	indexSize int
+	tailError error
+	zeroTail  bool
+
+	mutex      sync.Mutex
+	recordList [][]byte
+	cached     *step
+	// formatsSize is where the whole entries of mmd.0 end, and formatsError what is wrong among them.
+	formats      *bpformat.Formats
+	formatsSize  int
+	formatsError error
+
+	indexShared, formatsShared int
+}
+
+func newDataset(files *disk.Files) *dataset {
+	files.Lookahead, files.Slack = bpformat.Lookahead, padding
+	return &dataset{Files: files, formats: new(bpformat.Formats)}
+}
+
+func openDataset(dir directory) (*dataset, error) {
+	files, err := disk.OpenFiles(disk.Place{FS: dir.fs, Path: dir.path})
+	if err != nil {
+		return nil, err
+	}
+	d := newDataset(files)
+	if err := d.Refresh(); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	return d, nil
+}
+
+// Refresh implements disk.Reader. The header comes first, so if it says
+// that the writer has closed, the records are complete.
+func (d *dataset) Refresh() error {
+	header, err := d.readHeader()
+	if err != nil {
+		return err
+	}
+	known := d.index.Size()
+	more, err := d.ReadIndex(known)
+	if err != nil {
+		return err
+	}
+	d.header, d.indexSize, d.tailError = header, known+len(more), d.index.Extend(more)
+	d.zeroTail = !slices.ContainsFunc(more[d.index.Size()-known:], func(b byte) bool { return b != 0 })
+	return nil
+}
+
+func (d *dataset) readHeader() (header bpformat.Header, err error) {
+	if err := d.ReadHeader(header[:]); err != nil {
+		return header, err
+	}
+	return header, disk.In(indexFile, header.Check())
+}
+
+func (d *dataset) active() bool {
+	active, _ := d.header.Writer()
+	return active
+}
+
+// Len implements backend.Archive.
+func (d *dataset) Len() int { return d.index.Len() }
+
+// Dataset implements backend.Source.
+func (d *dataset) Dataset() backend.Dataset {
+	return backend.Dataset{
+		Format: "BP5", Release: d.header.Release(),
+		ColumnMajor: d.header.ColumnMajor(), Flatten: d.header.Flatten(),
+		Unfinished: d.Unfinished(),
+		// A writer that has closed since the header was read has let go of its lock too.
+		WriterDied: d.WriterDied() && !d.closedSince(),
+	}
+}
+
+// Unfinished implements disk.Reader.
+func (d *dataset) Unfinished() bool { return d.active() || d.header.Abandoned(&d.index) }
+
+// Sealed implements disk.Reader.
+func (d *dataset) Sealed(n int) bool {
+	entry := d.index.Entry(n)
+	mark, position := entry.TrailerMark()
+	found, _ := d.ReadMeta(nil, disk.MetadataNumber, position, len(mark)) // the step reports a failure
+	return string(found) == mark
+}
+
+// Identity implements disk.Reader.
+func (d *dataset) Identity(n int) []disk.Excerpt {
+	entry := d.index.Entry(n)
+	idAt, id := d.header.FileID()
+	recordAt, record := entry.Record()
+	return []disk.Excerpt{{Position: idAt, Bytes: id}, {Position: recordAt, Bytes: record}}
+}
+
+// Extent implements disk.Reader.
+func (d *dataset) Extent(n int) (position, size int) {
+	entry := d.index.Entry(n)
+	return entry.Extent()
+}
+
+// LastRecord implements disk.Reader.
+func (d *dataset) LastRecord() (int, []byte) {
+	record, _ := d.index.LastRecord()
+	return d.index.Size() - len(record), record
+}
+
+// WriterDied reports whether the dataset's writer gave up, or held a lock that is now free.
+func (d *dataset) WriterDied() bool {
+	if d.header.Abandoned(&d.index) {
+		return true
+	}
+	if active, hadLock := d.header.Writer(); !active || !hadLock {
+		return false
+	}
+	if locked, known := d.Index.Locked(); locked || !known {
+		return false
+	}
+	// ADIOS2 takes no lock, and leaves the mark of a dead paso writer when it
+	// appends. Its steps give it away; paso's Open adds a list of writers behind them.
+	if _, isStep := d.index.LastRecord(); isStep {
+		s, err := d.load(d.Len() - 1)
+		return err != nil || s.sealed
+	}
+	return true
+}
+
+// closedSince reports whether the header has changed since Refresh. It opens
+// md.idx afresh, which makes a network file system drop what it has cached.
+func (d *dataset) closedSince() bool {
+	var now bpformat.Header
+	err := directory{d.FS, d.Path}.with(indexFile, os.O_RDONLY, func(f vfs.File) error {
+		_, err := f.ReadAt(now[:], 0)
+		return err
+	})
+	return d.active() && err == nil && now != d.header
+}
+
+// Share implements disk.Reader. A rank that lacks some formats reads them for itself.
+func (d *dataset) Share(w *wire.Writer) {
+	if d.indexShared == 0 {
+		_ = d.loadFormats()
+	}
+	formats, _ := d.ReadMeta(nil, disk.FormatsNumber, d.formatsShared, d.formatsSize-d.formatsShared)
+	w.Bytes(d.header[:])
+	w.Bytes(d.index.Records()[d.indexShared:])
+	w.Int(d.formatsShared)
+	w.Bytes(formats)
+	d.indexShared, d.formatsShared = len(d.index.Records()), d.formatsShared+len(formats)
+}
+
+// Take implements disk.Reader.
+func (d *dataset) Take(r *wire.Reader) error {
+	copy(d.header[:], r.Bytes())
+	err := d.index.Extend(slices.Clone(r.Bytes()))
+	// This rank may have read some of the formats for itself.
+	if known, formats := d.formatsSize-r.Int(), r.Bytes(); 0 <= known && known < len(formats) {
+		d.takeFormats(formats[known:])
+	}
+	return err
+}

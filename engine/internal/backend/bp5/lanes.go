@@ -1,0 +1,108 @@
+package bp5
+
+import (
+	"errors"
+
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/backend/bpstep"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/parallel"
+	"github.com/paso/paso/selection"
+	"github.com/paso/paso/variable"
+)
+
+// lane is a data file that a rank writes, and its record of what is in it.
+//
+// Writes to one file take turns, so a rank may spread its large blocks over
+// several lanes. To a reader each lane is a writer. A rank's lanes are neighbours,
+// so where ranks overlap, all the blocks of the higher one come later and count.
+type lane struct {
+	data   dataWriter
+	packer *bpstep.Packer
+	// pieces has the position and size of each flush in the open step.
+	pieces []int
+}
+
+type lanes struct {
+	all []*lane
+	// cut has the blocks that were cut in the open step, by variable.
+	cut map[string][]selection.Box
+}
+
+func (s *lanes) each(do func(*lane) error) (err error) {
+	for _, l := range s.all {
+		err = errors.Join(err, do(l))
+	}
+	return err
+}
+
+// minSlab is the least of a block that is worth a lane.
+const minSlab = 1 << 20
+
+func (s *lanes) screen(put *backend.Put) error {
+	if len(s.all) > 1 && (put.Info.Kind == variable.LocalValue || put.Block.Writer > 0) {
+		return errs.Invalid("SpreadFiles adds writers to the dataset, so it cannot go with local values, or a copy of several writers")
+	}
+	return nil
+}
+
+// put cuts a large block of a global array into slabs, and writes them side by side.
+func (s *lanes) put(put *backend.Put) error {
+	all := s.all
+	if len(all) == 1 {
+		return all[0].packer.Put(put)
+	}
+	block := &put.Block
+	if err := s.screen(put); err != nil {
+		return err
+	}
+	for _, earlier := range s.cut[put.Info.Name] {
+		// Readers let the later writer's block count, which would be the earlier Put's.
+		if _, overlaps := earlier.Intersect(block.Box); overlaps {
+			return errs.Invalid("with SpreadFiles, a block cannot overlap a large one of the same step")
+		}
+	}
+	if put.Info.Kind != variable.GlobalArray || block.Operator || block.Size < 2*minSlab {
+		return all[0].packer.Put(put)
+	}
+	err := s.putSlabs(cut(put, min(len(all), block.Size/minSlab)))
+	if err == nil {
+		s.cut[put.Info.Name] = append(s.cut[put.Info.Name], block.Box.Clone())
+	}
+	return err
+}
+
+// cut returns at most so many slabs of a block, along its slowest axis that has more than one cell.
+func cut(put *backend.Put, most int) []backend.Put {
+	box, axis := put.Block.Box, 0
+	for box.Count[axis] == 1 && axis < len(box.Count)-1 {
+		axis++
+	}
+	rows := box.Count[axis]
+	slabs, rowSize := make([]backend.Put, min(most, rows)), put.Block.Size/rows
+	for i := range slabs {
+		from, to := rows*i/len(slabs), rows*(i+1)/len(slabs)
+		block := backend.Block{Box: box.Clone(), Size: (to - from) * rowSize}
+		block.Box.Start[axis] += from
+		block.Box.Count[axis] = to - from
+		slabs[i] = backend.Put{Info: put.Info, Block: block, Payload: put.Payload.Part(from*rowSize, block.Size)}
+	}
+	return slabs
+}
+
+// putSlabs records all slabs or none. The first lane has seen every variable
+// that another has, so it is the one to refuse a block, and goes first.
+func (s *lanes) putSlabs(slabs []backend.Put) error {
+	err := parallel.Do(len(slabs), len(slabs), func(tasks *parallel.Tasks) error {
+		for i, ok := tasks.Next(); ok; i, ok = tasks.Next() {
+			if err := s.all[i].packer.PutData(&slabs[i]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	for i := 0; err == nil && i < len(slabs); i++ {
+		err = s.all[i].packer.Record(&slabs[i])
+	}
+	return err
+}

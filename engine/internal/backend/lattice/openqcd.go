@@ -1,0 +1,83 @@
+package lattice
+
+import (
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/internal/base/parallel"
+	"github.com/paso/paso/internal/lattice/qcdfile"
+)
+
+// An openQCD file has a time slice's links in that slice and the next, so its order is changed a slice at a time.
+// So is that of a DDalphaAMG file.
+
+const linkSize = 18 * 8
+
+// eachPiece has all cores call visit with the pieces of a file's slice t, and the number of each one's first link.
+func eachPiece(f *qcdfile.Field, t, threads int, visit func(piece []byte, link, offset int) error) error {
+	const most = backend.PieceSize / linkSize * linkSize
+	size := sliceSize(f)
+	return parallel.Do((size+most-1)/most, threads, func(tasks *parallel.Tasks) (err error) {
+		scratch := backend.NewScratch()
+		defer scratch.Free()
+		for i, ok := tasks.Next(); ok && err == nil; i, ok = tasks.Next() {
+			at := i * most
+			err = visit(scratch[:min(most, size-at)], at/linkSize, f.Offset+t*size+at)
+		}
+		return err
+	})
+}
+
+// gather makes p.slice the lexicographic slice t.
+func (p *payload) gather(t int) error {
+	if p.slice == nil {
+		p.slice, p.t = make([]byte, sliceSize(p.field)), -1
+	}
+	if p.t == t {
+		return nil
+	}
+	p.t = -1
+	for later, stored := range []int{t, (t + 1) % p.field.Dims[3]}[:p.spread] {
+		err := eachPiece(p.field, stored, p.file.threads, func(piece []byte, link, offset int) error {
+			err := p.bytes(piece, offset-p.field.Offset)
+			for ; len(piece) > 0; piece, link = piece[linkSize:], link+1 {
+				if site, mu, earlier := p.linkAt(p.field.Dims, stored, link); earlier == (later == 1) {
+					copy(p.slice[(4*site+mu)*linkSize:], piece[:linkSize])
+				}
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	p.t = t
+	return nil
+}
+
+// scatter writes the time slices from first up to end of an openQCD field, from a lexicographic one.
+func scatter(pages *pageWriter, to *qcdfile.Field, from *payload, first, end int) error {
+	if first == end {
+		return nil
+	}
+	size := sliceSize(to)
+	run := extent{start: to.Offset + first*size, end: to.Offset + end*size}
+	before, slice := make([]byte, size), make([]byte, size)
+	err := from.stored(slice, (first+to.Dims[3]-1)%to.Dims[3]*size)
+	for t := first; err == nil && t < end; t++ {
+		before, slice = slice, before
+		if err = from.stored(slice, t*size); err != nil {
+			break
+		}
+		err = eachPiece(to, t, from.file.threads, func(piece []byte, link, offset int) error {
+			for at := 0; at < len(piece); at, link = at+linkSize, link+1 {
+				site, mu, earlier := qcdfile.OpenQCDLink(to.Dims, t, link)
+				source := slice
+				if earlier {
+					source = before
+				}
+				copy(piece[at:at+linkSize], source[(4*site+mu)*linkSize:])
+			}
+			return pages.write(piece, offset, run)
+		})
+	}
+	return err
+}

@@ -1,0 +1,137 @@
+package lattice
+
+import (
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/lattice/qcdfile"
+	"github.com/paso/paso/internal/lattice/su3"
+	"github.com/paso/paso/selection"
+	"github.com/paso/paso/variable"
+)
+
+// offer is what one rank has for the file.
+type offer struct {
+	Infos      []variable.Info
+	Boxes      []selection.Box // one for each
+	Attributes []variable.Attribute
+}
+
+// layout is the file that rank 0 makes of all offers, and its fields as the ranks have them.
+type layout struct {
+	File qcdfile.File
+	Put  []qcdfile.Field
+}
+
+func layOut(format qcdfile.Format, settings *backend.LatticeSettings, offers []offer) (l layout, err error) {
+	l.File = qcdfile.File{Format: format, Notes: qcdfile.Notes{}}
+	infos, boxes := map[string]*variable.Info{}, map[string][]selection.Box{}
+	attributes := map[string]variable.Attribute{}
+	for _, o := range offers {
+		for _, a := range o.Attributes {
+			attributes[a.Name] = a
+			l.File.Notes[a.Name] = textsOf(a)
+		}
+		for i, info := range o.Infos {
+			infos[info.Name], boxes[info.Name] = &info, append(boxes[info.Name], o.Boxes[i])
+		}
+	}
+	if len(infos) == 0 {
+		return l, errs.Invalid("a lattice file needs a field")
+	}
+	for _, name := range fieldOrder(format, settings, slices.Sorted(maps.Keys(infos))) {
+		f, err := fieldOf(infos[name], l.File.Notes.First(name+backend.TypeAttribute))
+		if err == nil {
+			err = checkCover(&f, infos[name].Shape, boxes[name])
+		}
+		var stored qcdfile.Field
+		if err == nil {
+			stored, err = l.store(f, settings)
+		}
+		if err != nil {
+			return l, fmt.Errorf("variable %q: %w", name, err)
+		}
+		l.Put, l.File.Fields = append(l.Put, f), append(l.File.Fields, stored)
+	}
+	if err := keepAttributes(&l.File, attributes, settings.DropAttributes); err != nil {
+		return l, err
+	}
+	if format != qcdfile.Raw {
+		_, err = l.File.Render()
+		return l, err
+	}
+	l.File.Length = settings.Offset
+	for i := range l.File.Fields {
+		l.File.Fields[i].Offset, l.File.Length = l.File.Length, l.File.Length+l.File.Fields[i].Size()
+	}
+	return l, nil
+}
+
+// fieldOrder puts raw fields where a reader with the same settings looks for them.
+func fieldOrder(format qcdfile.Format, settings *backend.LatticeSettings, names []string) []string {
+	if format != qcdfile.Raw {
+		return names
+	}
+	var first []string
+	for _, given := range settings.Fields {
+		if i := slices.Index(names, given.Name); i >= 0 {
+			first = append(first, given.Name)
+			names = slices.Delete(names, i, i+1)
+		}
+	}
+	return append(first, names...)
+}
+
+// checkCover returns nil if the blocks have whole sites, and each site once.
+func checkCover(f *qcdfile.Field, shape []int, boxes []selection.Box) error {
+	whole, cells := selection.All(shape...), 0
+	for _, box := range boxes {
+		if cells += box.Size(); box.Size() > 0 && (box.Check(shape) != nil || !slices.Equal(box.Count[len(f.Dims):], f.Site)) {
+			return errs.Invalid("block (%v) does not have whole sites of the lattice", box)
+		}
+	}
+	if holes := whole.Subtract(boxes); len(holes) > 0 {
+		return errs.New(errs.ErrUnwritten, "a lattice file needs every site, and no block has (%v)", holes[0])
+	}
+	if cells != whole.Size() {
+		return errs.Invalid("its blocks overlap")
+	}
+	return nil
+}
+
+// store returns a field as the file will have it.
+func (l *layout) store(f qcdfile.Field, settings *backend.LatticeSettings) (qcdfile.Field, error) {
+	format, form := l.File.Format, settings.Form
+	order := settings.Order
+	if order == nil && l.File.Notes.First(orderNote(format)) == "little" {
+		order = binary.LittleEndian
+	}
+	fixed := map[qcdfile.Format]su3.Form{qcdfile.MILC: {Bits: 32, Rows: 3}, qcdfile.OpenQCD: su3.Whole, qcdfile.SciDAC: {Rows: 3}}[format]
+	fixedOrder := map[qcdfile.Format]binary.ByteOrder{
+		qcdfile.ILDG: binary.BigEndian, qcdfile.SciDAC: binary.BigEndian, qcdfile.OpenQCD: binary.LittleEndian,
+	}[format]
+	if fixed.Bits != 0 && cmp.Or(form.Bits, fixed.Bits) != fixed.Bits || fixed.Rows != 0 && cmp.Or(form.Rows, fixed.Rows) != fixed.Rows ||
+		fixedOrder != nil && order != nil && swapFor(&f, order) != swapFor(&f, fixedOrder) {
+		return f, errs.Invalid("format %s has no choice of that precision, number of rows or byte order", format)
+	}
+	if fixed.Bits != 0 && fixed.Bits < f.Bits && form.Bits == 0 && f.IsGauge() {
+		return f, errs.Invalid("format %s would round its %d-bit numbers to %d bits; ask for that with LatticePrecision (paso convert --precision %[3]d), "+
+			"or choose another format", format, f.Bits, fixed.Bits)
+	}
+	if fromNERSC := l.File.Notes[orderNote(qcdfile.NERSC)] != nil; fromNERSC && format == qcdfile.ILDG {
+		form.Rows = cmp.Or(form.Rows, 3) // two rows are usual in NERSC files, but few codes read them in ILDG's
+	}
+	if f.Dims != nil {
+		f = f.In(form).In(fixed)
+	}
+	f.Swap = swapFor(&f, cmp.Or[binary.ByteOrder](fixedOrder, order, binary.BigEndian))
+	if fixedOrder == binary.ByteOrder(binary.BigEndian) {
+		f.Swap = f.Bits / 8 // in LIME, also a generator's words are whole
+	}
+	return f, nil
+}

@@ -1,0 +1,286 @@
+package evpath
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/backend/sst/hub"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/system/serve"
+)
+
+const (
+	// maxRequest is the most that is asked for at once.
+	maxRequest = len(backend.Scratch{})
+	maxReply   = maxRequest + 1024
+)
+
+// Client is the hub.Upstream of one reader rank, for a writer that is ADIOS2.
+type Client struct {
+	self         address
+	rank, handle int
+	timeout      time.Duration
+	peer         hub.Peer
+	writers      []writerRank
+	group        serve.Group
+	dialling     sync.Mutex
+
+	// On rank 0:
+	control         *conn
+	stream          int // the writer's handle for this reader
+	due             int // the least number that the next step can have
+	onDemand, asked bool
+	activated       time.Time
+	heard           chan struct{}   // closed once the writer has spoken since, or is gone
+	enrolled        <-chan struct{} // set if Register gave up, and closed when its exchange is over
+	others          map[*conn]int   // the handles of the further ranks that activateAll spoke to
+
+	mutex     sync.Mutex
+	conns     map[int]*conn // by writer rank
+	waiting   map[int]*waiter
+	condition int
+	changed   chan struct{}
+	inbox     hub.Inbox
+	// err is what comes after the inbox, and lost why no data can be fetched.
+	err, lost error
+}
+
+type writerRank struct {
+	address string
+	handle  int
+}
+
+type waiter struct {
+	buffer []byte
+	done   chan error
+}
+
+func (c *Client) update(change func()) {
+	c.mutex.Lock()
+	change()
+	c.mutex.Unlock()
+	select {
+	case c.changed <- struct{}{}:
+	default:
+	}
+}
+
+// serve listens to a connection that this rank has dialled. Its loss is the writer's death.
+func (c *Client) serve(conn *conn, writer int) {
+	c.group.Go(conn.raw, func(dialled *serve.Conn) {
+		dialled.Admit()
+		control, heard := conn == c.control, func() {}
+		if control {
+			heard = sync.OnceFunc(func() { close(c.heard) })
+		}
+		defer heard()
+		c.lose(fmt.Errorf("rank %d: %w", writer, hub.Died(c.listen(conn, control, heard), c.timeout)), control)
+	})
+}
+
+// lose fails all requests for data, and for the control connection the stream too.
+func (c *Client) lose(err error, control bool) {
+	c.update(func() {
+		if c.lost = cmp.Or(c.lost, err); control {
+			c.err = cmp.Or(c.err, err)
+		}
+		for _, w := range c.waiting {
+			w.done <- c.lost
+		}
+		clear(c.waiting)
+	})
+}
+
+// listen returns why the connection ended. It calls recognised for each message that has this rank's handle.
+func (c *Client) listen(conn *conn, control bool, recognised func()) error {
+	for {
+		m, err := conn.receive()
+		switch {
+		case err != nil:
+			return err
+		case control && m.is(response):
+			continue // a paso writer offers each release's form, until it hears from the reader
+		case m.number("RS_Stream") != c.handle:
+			return errStranger
+		}
+		switch recognised(); {
+		case m.is(readReply):
+			if condition, data := m.number("NotifyCondition"), m.data("Data", "DataLength"); m.err == nil {
+				c.deliver(condition, data)
+			}
+		case control && m.is(timestep):
+			err = c.announce(m)
+		case control && m.is(writerClose):
+			c.update(func() { c.err = errs.ErrEndOfStream })
+		}
+		if err = cmp.Or(err, m.err); err != nil {
+			return err
+		}
+	}
+}
+
+func (c *Client) announce(m view) (err error) {
+	a, size := announcement(m, len(c.writers))
+	switch {
+	case m.err != nil:
+		return m.err
+	case a.Parts == nil: // the notice of a discarded step can overtake older ones
+	case a.Step < c.due:
+		return errs.Damaged("step %d came when %d or a later one was due", a.Step, c.due)
+	default:
+		c.due = a.Step + 1
+	}
+	c.update(func() { err = c.inbox.Add(a, size) })
+	return err
+}
+
+func (c *Client) deliver(condition int, data []byte) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if w := c.waiting[condition]; w != nil {
+		delete(c.waiting, condition)
+		if copy(w.buffer, data); len(data) != len(w.buffer) {
+			w.done <- errs.Damaged("the writer sent %d bytes for %d", len(data), len(w.buffer))
+		} else {
+			w.done <- nil
+		}
+	}
+}
+
+// over reports whether the writer will announce no more.
+func (c *Client) over() bool {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.err != nil
+}
+
+// Pending implements hub.Upstream.
+func (c *Client) Pending() bool {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.inbox.HasStep()
+}
+
+// Next implements hub.Upstream.
+func (c *Client) Next(ctx context.Context) (*hub.Announcement, error) {
+	for {
+		c.mutex.Lock()
+		a, err := c.inbox.Take(), c.err
+		c.mutex.Unlock()
+		if a != nil {
+			c.asked = c.asked && a.Parts == nil
+			return a, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		if c.onDemand && !c.asked {
+			c.asked = true
+			c.tell(requestStep.draft())
+		}
+		select {
+		case <-c.changed:
+		case <-ctx.Done():
+			return nil, fmt.Errorf("waiting for the writer's next step: %w", ctx.Err())
+		}
+	}
+}
+
+// tell leaves a failure for listen to find and explain.
+func (c *Client) tell(d draft) { _ = c.control.send(d.number("WSR_Stream", c.stream)) }
+
+// Release implements hub.Upstream.
+func (c *Client) Release(step, _ int) error {
+	c.tell(release.draft().number("Timestep", step))
+	return nil
+}
+
+func (c *Client) connection(ctx context.Context, writer int) (*conn, error) {
+	c.dialling.Lock()
+	defer c.dialling.Unlock()
+	if conn := c.conns[writer]; conn != nil {
+		return conn, nil
+	}
+	to, err := parseAddress(c.writers[writer].address)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := dial(ctx, to, c.self, c.timeout)
+	if err != nil {
+		return nil, hub.FetchFailed(ctx, err, c.timeout)
+	}
+	c.conns[writer] = conn
+	c.serve(conn, writer)
+	return conn, nil
+}
+
+// Fetch implements hub.Upstream. Requests from many goroutines overlap on one connection.
+func (c *Client) Fetch(ctx context.Context, a *hub.Announcement, writer, offset int, buffer []byte) ([]byte, error) {
+	conn, err := c.connection(ctx, writer)
+	for at := 0; err == nil && at < len(buffer); at += maxRequest {
+		err = c.request(ctx, conn, a.Step, writer, offset+at, buffer[at:min(at+maxRequest, len(buffer))])
+	}
+	return buffer, err
+}
+
+func (c *Client) request(ctx context.Context, conn *conn, step, writer, offset int, buffer []byte) error {
+	w := &waiter{buffer, make(chan error, 1)}
+	c.mutex.Lock()
+	c.condition = c.condition%(1<<30) + 1
+	condition, err := c.condition, c.lost
+	c.waiting[condition] = w
+	c.mutex.Unlock()
+	defer c.update(func() { delete(c.waiting, condition) })
+	if err != nil {
+		return err
+	}
+	request := readRequest.draft().number("Timestep", step).number("Offset", offset).number("Length", len(buffer))
+	request.number("WS_Stream", c.writers[writer].handle).number("RS_Stream", c.handle)
+	if err := conn.send(request.number("RequestingRank", c.rank).number("NotifyCondition", condition)); err != nil {
+		return hub.Died(err, c.timeout)
+	}
+	select {
+	case err := <-w.done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Peer implements hub.Upstream.
+func (c *Client) Peer() hub.Peer { return c.peer }
+
+// Close implements hub.Upstream. A reader that gave up in Register stays connected
+// in the background, until the writer has answered or ended.
+func (c *Client) Close(bool) error {
+	if c.enrolled == nil {
+		c.leave()
+		return nil
+	}
+	go func() {
+		<-c.enrolled
+		c.leave()
+	}()
+	return nil
+}
+
+func (c *Client) leave() {
+	if !c.activated.IsZero() {
+		c.settle()
+		c.tell(readerClose.draft())
+		for conn, stream := range c.others {
+			_ = conn.send(readerClose.draft().number("WSR_Stream", stream)) // hanging up says the same
+		}
+		if !c.over() {
+			time.Sleep(closeTime) // ADIOS2 can crash if the connection closes while it sends a step
+		}
+	}
+	if c.control != nil {
+		c.control.hangUp()
+	}
+	c.group.Close(0)
+}

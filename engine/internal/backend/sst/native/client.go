@@ -1,0 +1,106 @@
+package native
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/backend/sst/hub"
+	"github.com/paso/paso/internal/base/wire"
+	"github.com/paso/paso/internal/system/serve"
+	"github.com/paso/paso/internal/system/shm"
+)
+
+// Client is the hub.Upstream of one reader rank.
+type Client struct {
+	*session // nil but on rank 0
+	*fetcher
+	path string
+}
+
+// Join opens the control connection. It is for rank 0, which gives the others its Welcome.
+func Join(ctx context.Context, contact Contact, settings backend.StreamSettings) (_ *Client, err error) {
+	var local *net.UnixConn
+	var conn net.Conn
+	if !settings.NoSharedMemory {
+		local = dialLocal(contact.Endpoint)
+	}
+	if conn = local; local == nil {
+		if conn, err = contact.dialRemote(ctx, contact.Endpoint, settings.PeerTimeout); err != nil {
+			return nil, err
+		}
+	}
+	stop := context.AfterFunc(ctx, func() { serve.HangUp(conn) })
+	segment, greeting, err := greet(conn, local, &contact)
+	if !stop() {
+		err = fmt.Errorf("%v took the connection and did not answer: %w", contact.Address, ctx.Err())
+	}
+	if err != nil {
+		if segment != nil {
+			err = errors.Join(err, segment.Close())
+		}
+		serve.HangUp(conn)
+		return nil, err
+	}
+	c := newClient(contact, greeting, settings, local != nil)
+	c.session = newSession(conn, settings.PeerTimeout, ring{segment}, greeting)
+	return c, nil
+}
+
+func greet(conn net.Conn, local *net.UnixConn, contact *Contact) (segment *shm.Segment, greeting Welcome, err error) {
+	if _, err = conn.Write(contact.hello(0)); err == nil && local != nil {
+		segment, err = shm.Receive(local, true)
+	}
+	if err != nil {
+		return segment, greeting, err
+	}
+	r, err := expect(conn, welcome, maxWelcome)
+	if err != nil {
+		return segment, greeting, err
+	}
+	if local != nil && (segment == nil || len(segment.Bytes) != ringHead+ringBytes) {
+		return segment, greeting, errors.New("the writer's shared memory did not arrive")
+	}
+	greeting, err = decodeWelcome(r)
+	return segment, greeting, err
+}
+
+// Share appends what the reader's other ranks give to Accompany.
+func (c *Client) Share(w *wire.Writer) {
+	w.Bool(c.path == hub.SharedMemory)
+	c.welcome.Encode(w)
+}
+
+// Accompany returns the client of a rank other than 0.
+func Accompany(contact Contact, shared *wire.Reader, settings backend.StreamSettings) (*Client, error) {
+	local := shared.Bool()
+	greeting, err := decodeWelcome(shared)
+	return newClient(contact, greeting, settings, local), err
+}
+
+func newClient(contact Contact, greeting Welcome, settings backend.StreamSettings, local bool) *Client {
+	c := &Client{path: hub.TCP, fetcher: &fetcher{contact: contact, welcome: greeting, settings: settings, ranks: map[int]*writerRank{}}}
+	switch {
+	case local:
+		c.path = hub.SharedMemory
+	case contact.Certificate != nil:
+		c.path = hub.TLS
+	}
+	return c
+}
+
+// Peer implements hub.Upstream.
+func (c *Client) Peer() hub.Peer {
+	return hub.Peer{Ranks: len(c.welcome.Endpoints), ColumnMajor: c.welcome.ColumnMajor, Path: c.path}
+}
+
+// Close implements hub.Upstream.
+func (c *Client) Close(clean bool) error {
+	err := c.fetcher.close()
+	if c.session != nil {
+		err = errors.Join(err, c.session.close(clean))
+	}
+	return err
+}

@@ -1,0 +1,274 @@
+package native
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"sync"
+
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/backend/sst/hub"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/machine/device"
+	"github.com/paso/paso/internal/machine/kernel"
+	"github.com/paso/paso/internal/machine/strided"
+	"github.com/paso/paso/internal/system/serve"
+	"github.com/paso/paso/internal/system/shm"
+)
+
+// fetcher gets data from the writer's ranks.
+type fetcher struct {
+	contact  Contact
+	welcome  Welcome
+	settings backend.StreamSettings
+
+	mutex sync.Mutex
+	ranks map[int]*writerRank
+	// idle has the TCP connections that are not in use, oldest first. Each
+	// carries one request at a time, so requests overlap by using several.
+	idle []idleConn
+}
+
+// maxIdle bounds a reader's descriptors, however many ranks the writer has.
+const maxIdle = 64
+
+type idleConn struct {
+	net.Conn
+	writer int
+}
+
+// writerRank is the shared memory of one rank.
+type writerRank struct {
+	remote   bool
+	retired  int
+	segments map[int]*shm.Segment
+	// imports has the slabs on devices, empty where they cannot be reached.
+	imports map[importKey]device.Memory
+	// lease keeps the writer from freeing them.
+	lease net.Conn
+	// onHost is the part whose slabs were last brought to the host.
+	onHost *hub.Part
+}
+
+// Fetch implements hub.Upstream.
+func (f *fetcher) Fetch(ctx context.Context, a *hub.Announcement, writer, offset int, buffer []byte) ([]byte, error) {
+	if local, err := f.Local(ctx, a, writer, offset, len(buffer)); local != nil || err != nil {
+		return local, err
+	}
+	return buffer, f.remote(ctx, a.Step, writer, strided.Copy{Src: offset, Run: len(buffer)}, buffer)
+}
+
+// Gather has a rank on another host pack runs of its data, so that the gaps do not travel. It reports whether it did.
+func (f *fetcher) Gather(ctx context.Context, a *hub.Announcement, writer int, runs strided.Copy, packed []byte) (bool, error) {
+	if local, err := f.Local(ctx, a, writer, runs.Src, runs.Span()); local != nil || err != nil {
+		return false, err
+	}
+	return true, f.remote(ctx, a.Step, writer, runs, packed)
+}
+
+// Local returns a range of a rank's data if that is in this host's memory, or else nil.
+func (f *fetcher) Local(ctx context.Context, a *hub.Announcement, writer, offset, size int) (data []byte, err error) {
+	part := &a.Parts[writer]
+	if data = part.Data; len(data) == 0 {
+		if data, err = f.mapped(ctx, a.Step, writer, part); data != nil && err == nil {
+			err = f.bringToHost(ctx, a.Step, writer, part, offset, size)
+		}
+		if err != nil {
+			return nil, hub.FetchFailed(ctx, err, f.settings.PeerTimeout)
+		}
+	}
+	switch {
+	case data == nil:
+		return nil, nil
+	case offset < 0 || size > len(data)-offset:
+		return nil, errs.Damaged("the block needs %d bytes at %d of a step that has %d", size, offset, len(data))
+	}
+	return data[offset:][:size:size], nil
+}
+
+// mapped returns a part's shared memory, or nil if the rank is on another host.
+func (f *fetcher) mapped(ctx context.Context, step, writer int, part *hub.Part) (_ []byte, err error) {
+	if part.Segment == 0 || f.settings.NoSharedMemory {
+		return nil, nil
+	}
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	rank := f.ranks[writer]
+	if rank == nil {
+		rank = &writerRank{segments: map[int]*shm.Segment{}, imports: map[importKey]device.Memory{}}
+		f.ranks[writer] = rank
+	}
+	// Nothing looks at a mapping that goes here: a step's first fetch from the rank comes first.
+	if part.Retired != rank.retired {
+		rank.retired, err = part.Retired, rank.unmap()
+	}
+	segment := rank.segments[part.Segment]
+	if segment != nil && len(segment.Bytes) < part.Size {
+		delete(rank.segments, part.Segment)
+		segment, err = nil, errors.Join(err, segment.Close())
+	}
+	if segment == nil && err == nil && !rank.remote {
+		segment, err = f.receive(ctx, writer, frame(fetch, step, 0, 0), part.Size)
+		if rank.remote = segment == nil && err == nil; segment != nil {
+			rank.segments[part.Segment] = segment
+		}
+	}
+	if segment == nil {
+		return nil, err
+	}
+	return segment.Bytes[:max(part.Size, 0)], err
+}
+
+// receive asks for the segment of a step. Segments are reused, so this is rare.
+func (f *fetcher) receive(ctx context.Context, writer int, request []byte, size int) (*shm.Segment, error) {
+	segment, err := f.receiveOnce(ctx, writer, request, size)
+	if worthRepeating(ctx, err) {
+		return f.receiveOnce(ctx, writer, request, size)
+	}
+	return segment, err
+}
+
+// worthRepeating reports whether a request may have failed only by its connection. The
+// writer hangs up on a new one that is slow to say hello, as it is if either end is stopped just then.
+func worthRepeating(ctx context.Context, err error) bool {
+	var broken *net.OpError
+	hungUp := errors.Is(err, io.EOF) || errors.As(err, &broken) && (broken.Op == "dial" || !errors.Is(err, os.ErrDeadlineExceeded))
+	return hungUp && ctx.Err() == nil
+}
+
+func (f *fetcher) receiveOnce(ctx context.Context, writer int, request []byte, size int) (segment *shm.Segment, err error) {
+	conn := dialLocal(f.welcome.Endpoints[writer])
+	if conn == nil {
+		return nil, nil
+	}
+	defer func() { _ = conn.Close() }() // the answer is in
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	if err = f.ask(conn, request); err == nil {
+		segment, err = shm.Receive(conn, false)
+	}
+	if err == nil {
+		_, err = readAnswer(conn)
+	}
+	if err == nil && (segment == nil || len(segment.Bytes) < size) {
+		err = errors.New("the step's shared memory did not arrive whole")
+	}
+	if err != nil && segment != nil {
+		return nil, errors.Join(err, segment.Close())
+	}
+	return segment, err
+}
+
+// ask sends the one request of a new connection.
+func (f *fetcher) ask(conn net.Conn, request []byte) error {
+	_, err := conn.Write(append(f.contact.hello(f.welcome.Reader), request...))
+	return err
+}
+
+func readAnswer(in io.Reader) (crc uint32, err error) {
+	r, err := expect(in, fetched, maxRequest)
+	if err != nil {
+		return 0, err
+	}
+	err = r.Failure()
+	return uint32(r.Int()), errors.Join(err, r.Err())
+}
+
+// remote fills buffer over TCP.
+func (f *fetcher) remote(ctx context.Context, step, writer int, runs strided.Copy, buffer []byte) error {
+	numbers := []int{step, runs.Src, runs.Run}
+	for _, axis := range runs.Axes {
+		numbers = append(numbers, axis.Count, axis.Src)
+	}
+	request := frame(fetch, numbers...)
+	crc, err := f.request(ctx, writer, request, buffer)
+	if err != nil && worthRepeating(ctx, err) {
+		crc, err = f.request(ctx, writer, request, buffer)
+	}
+	switch {
+	case err != nil:
+		return hub.FetchFailed(ctx, err, f.settings.PeerTimeout)
+	case kernel.CRC(0, buffer) != crc:
+		return errs.Damaged("the data from rank %d, at byte %d, fails its checksum", writer, runs.Src)
+	}
+	return nil
+}
+
+// request fills buffer with the answer, and returns the checksum that came with it.
+func (f *fetcher) request(ctx context.Context, writer int, request, buffer []byte) (crc uint32, err error) {
+	conn := f.takeIdle(writer)
+	if conn == nil {
+		request = append(f.contact.hello(f.welcome.Reader), request...)
+		conn, err = f.contact.dialRemote(ctx, f.welcome.Endpoints[writer], f.settings.PeerTimeout)
+		if err != nil {
+			return 0, err
+		}
+	}
+	stop := context.AfterFunc(ctx, func() { serve.HangUp(conn) })
+	crc, err = exchange(conn, request, buffer)
+	if stop() && err == nil {
+		f.putIdle(idleConn{conn, writer})
+	} else {
+		serve.HangUp(conn)
+	}
+	return crc, err
+}
+
+func exchange(conn net.Conn, request, buffer []byte) (crc uint32, err error) {
+	if _, err = conn.Write(request); err == nil {
+		crc, err = readAnswer(conn)
+	}
+	if err == nil {
+		_, err = io.ReadFull(conn, buffer)
+	}
+	return crc, err
+}
+
+func (f *fetcher) takeIdle(writer int) net.Conn {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	for i := len(f.idle) - 1; i >= 0; i-- {
+		if conn := f.idle[i]; conn.writer == writer {
+			f.idle = append(f.idle[:i], f.idle[i+1:]...)
+			return conn.Conn
+		}
+	}
+	return nil
+}
+
+func (f *fetcher) putIdle(conn idleConn) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if f.idle = append(f.idle, conn); len(f.idle) > maxIdle {
+		_ = f.idle[0].Close() // nothing is under way on it
+		f.idle = append(f.idle[:0], f.idle[1:]...)
+	}
+}
+
+func (r *writerRank) unmap() (err error) {
+	for _, segment := range r.segments {
+		err = errors.Join(err, segment.Close())
+	}
+	for _, m := range r.imports {
+		if m.Region() != nil {
+			err = errors.Join(err, m.Region().Free())
+		}
+	}
+	if r.lease != nil {
+		err, r.lease = errors.Join(err, r.lease.Close()), nil
+	}
+	clear(r.segments)
+	clear(r.imports)
+	return err
+}
+
+func (f *fetcher) close() (err error) {
+	for _, conn := range f.idle {
+		_ = conn.Close() // the writer may have gone first
+	}
+	for _, rank := range f.ranks {
+		err = errors.Join(err, rank.unmap())
+	}
+	return err
+}

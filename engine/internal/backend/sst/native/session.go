@@ -1,0 +1,275 @@
+package native
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/paso/paso/engine/internal/backend/sst/hub"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/wire"
+	"github.com/paso/paso/internal/system/serve"
+	"github.com/paso/paso/internal/system/shm"
+)
+
+// session is the reader's end of a control connection.
+type session struct {
+	conn     net.Conn
+	timeout  time.Duration
+	ring     ring // without a Segment across hosts
+	onDemand bool
+	ranks    int // of the writer
+	due      int // the least number that the next step can have
+	asked    bool
+	next     int // the number of the announcement that is due
+	released int
+
+	// unanswered counts the beats since anything came from the writer.
+	unanswered atomic.Int64
+
+	sending sync.Mutex
+	running sync.WaitGroup
+	ended   chan struct{} // closed when the connection is
+
+	mutex   sync.Mutex
+	changed chan struct{}
+	// inbox has announcements by number, since the ring and the socket can overtake each other.
+	inbox      map[int][]byte
+	inboxBytes int
+	total      int // of announcements, once the writer has said; else -1
+	err        error
+	// refused is set once the writer has broken the protocol. Nothing that it sent is used after that.
+	refused error
+}
+
+// maxUnanswered keeps pings from filling the socket of a stopped writer, which would block the reader's own calls.
+const maxUnanswered = 16
+
+func newSession(conn net.Conn, timeout time.Duration, r ring, greeting Welcome) *session {
+	s := &session{
+		conn: conn, timeout: timeout, ring: r, onDemand: greeting.OnDemand, ranks: len(greeting.Endpoints), total: -1,
+		inbox: map[int][]byte{}, changed: make(chan struct{}, 1), ended: make(chan struct{}),
+	}
+	s.running.Go(func() {
+		defer close(s.ended)
+		err := s.listen()
+		serve.HangUp(conn) // or a writer that is still there would hold steps for this reader
+		s.update(func() { s.err = hub.Died(err, timeout) })
+	})
+	s.running.Go(func() {
+		beat := time.NewTicker(pingInterval)
+		defer beat.Stop()
+		for {
+			select {
+			case <-beat.C:
+				if s.unanswered.Add(1) <= maxUnanswered {
+					s.send(ping)
+				}
+			case <-s.ended:
+				return
+			}
+		}
+	})
+	return s
+}
+
+// send leaves a failure for listen to find and explain.
+func (s *session) send(k kind, numbers ...int) {
+	s.sending.Lock()
+	defer s.sending.Unlock()
+	_, _ = s.conn.Write(frame(k, numbers...))
+}
+
+func (s *session) update(change func()) {
+	s.mutex.Lock()
+	change()
+	s.mutex.Unlock()
+	select {
+	case s.changed <- struct{}{}:
+	default:
+	}
+}
+
+func (s *session) listen() error {
+	for in := bufio.NewReaderSize(s.conn, 64<<10); ; {
+		k, body, err := readFrame(in, maxAnnouncement)
+		if err != nil {
+			return err
+		}
+		s.unanswered.Store(0)
+		switch k {
+		case ping:
+			s.update(func() {})
+		case announce:
+			if s.update(func() { err = s.file(body) }); err != nil {
+				return err
+			}
+		case end:
+			r := wire.NewReader(body)
+			total := r.Int()
+			if r.Err() != nil || total < 0 {
+				return errs.Damaged("the end of the stream is malformed")
+			}
+			s.update(func() { s.total = total })
+			s.send(end)
+		case goodbye:
+			return errors.New(wire.NewReader(body).Text())
+		default:
+			return unexpected(k)
+		}
+	}
+}
+
+// file puts an announcement in the inbox. The caller holds the lock.
+func (s *session) file(body []byte) error {
+	if s.inboxBytes += cap(body) + 64; s.inboxBytes > hub.MaxInbox {
+		return hub.ErrInboxFull
+	}
+	n := wire.NewReader(body).Int()
+	if n < s.next || s.inbox[n] != nil || s.ring.Segment == nil && n != s.next+len(s.inbox) {
+		return errs.Damaged("announcement %d is out of order", n)
+	}
+	s.inbox[n] = body
+	return nil
+}
+
+// refuse ends the session for good. The caller holds the lock.
+func (s *session) refuse(why error) error {
+	s.refused = hub.Died(why, s.timeout)
+	serve.HangUp(s.conn)
+	return s.refused
+}
+
+// look returns the announcement that is due, or why none will come, or neither.
+func (s *session) look(take bool) ([]byte, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.refused != nil {
+		return nil, s.refused
+	}
+	body := s.inbox[s.next]
+	for body == nil && s.ring.Segment != nil && !s.ring.empty() {
+		message, err := s.ring.get()
+		if err == nil {
+			err = s.file(message)
+		}
+		if err != nil {
+			return nil, s.refuse(err)
+		}
+		body = s.inbox[s.next]
+	}
+	switch {
+	case body == nil && s.next == s.total:
+		return nil, errs.ErrEndOfStream
+	case body == nil && s.total >= 0:
+		return nil, s.refuse(errs.Damaged("the stream ends after %d steps, and %d have come", s.total, s.next))
+	case body == nil:
+		return nil, s.err
+	case take:
+		delete(s.inbox, s.next)
+		s.next, s.inboxBytes, s.asked = s.next+1, s.inboxBytes-cap(body)-64, false
+	}
+	return body, nil
+}
+
+// Pending implements hub.Upstream.
+func (s *session) Pending() bool {
+	body, _ := s.look(false)
+	return body != nil
+}
+
+// Next implements hub.Upstream.
+func (s *session) Next(ctx context.Context) (*hub.Announcement, error) {
+	body, err := s.look(true)
+	if body == nil && err == nil {
+		body, err = s.wait(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	a, err := s.decode(body)
+	if err != nil {
+		// Going on is no use: a step without a number cannot be released.
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		return nil, s.refuse(err)
+	}
+	return a, nil
+}
+
+func (s *session) decode(body []byte) (*hub.Announcement, error) {
+	r := wire.NewReader(body)
+	r.Int()
+	a, err := hub.DecodeAnnouncement(r, s.ranks)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(a.Parts) != s.ranks:
+		return nil, errs.Damaged("step %d comes from %d ranks, and the writer has %d", a.Step, len(a.Parts), s.ranks)
+	case a.Step < s.due || a.Step == math.MaxInt:
+		return nil, errs.Damaged("step %d is out of order", a.Step)
+	}
+	s.due = a.Step + 1
+	return a, nil
+}
+
+func (s *session) wait(ctx context.Context) ([]byte, error) {
+	if s.onDemand && !s.asked {
+		s.asked = true
+		s.send(demand)
+	}
+	shared := s.ring.Segment != nil
+	for began, spin := time.Now(), hub.WorthSpinning(shared); spin && time.Since(began) < hub.SpinTime; shm.Yield() {
+		if body, err := s.look(true); body != nil || err != nil {
+			return body, err
+		}
+	}
+	if shared {
+		defer s.ring.setAsleep(readerAsleepAt, false)
+	}
+	for {
+		if shared {
+			s.ring.setAsleep(readerAsleepAt, true)
+		}
+		if body, err := s.look(true); body != nil || err != nil {
+			return body, err
+		}
+		select {
+		case <-s.changed:
+		case <-ctx.Done():
+			return nil, fmt.Errorf("waiting for the writer's next step: %w", ctx.Err())
+		}
+	}
+}
+
+// Release implements hub.Upstream.
+func (s *session) Release(step, bytes int) error {
+	if s.ring.Segment == nil {
+		s.send(release, step, bytes)
+		return nil
+	}
+	s.released++
+	s.ring.store(takenAt, max(bytes, s.ring.load(takenAt)))
+	if s.ring.store(releasedAt, s.released); s.ring.wake(writerAsleepAt) {
+		s.send(ping)
+	}
+	return nil
+}
+
+func (s *session) close(clean bool) (err error) {
+	if clean {
+		s.send(goodbye)
+	}
+	serve.HangUp(s.conn)
+	s.running.Wait()
+	if s.ring.Segment != nil {
+		err = s.ring.Close()
+	}
+	return err
+}

@@ -1,0 +1,198 @@
+package sst
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/paso/paso/bpformat"
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/backend/bpstep"
+	"github.com/paso/paso/engine/internal/backend/sst/hub"
+	"github.com/paso/paso/engine/internal/collective"
+	"github.com/paso/paso/internal/base/wire"
+	"github.com/paso/paso/variable"
+)
+
+// maxPushed is the most data that a step's ranks together send along with its
+// announcement. Up to that size, asking for it costs more than sending it unasked.
+const maxPushed = 64 << 10
+
+// sink is one rank's share of writing a stream. Put copies a block into the
+// step's buffer, where it stays until every reader has released the step.
+type sink struct {
+	station
+	team        *collective.Team
+	peerTimeout time.Duration
+	step        int
+	open        output
+	packer      *bpstep.Packer
+	fold        folder
+
+	formats   []byte
+	freed     []hub.Freed
+	publisher publisher // on rank 0
+}
+
+// output is the buffer of the open step.
+type output struct{ *hub.Buffer }
+
+func create(ctx context.Context, request backend.Request) (backend.Sink, error) {
+	s := &sink{team: request.Team, peerTimeout: request.Stream.PeerTimeout}
+	if err := s.station.open(ctx, request); err != nil {
+		return nil, errors.Join(err, s.close())
+	}
+	s.packer = bpstep.NewPacker(&s.open, request)
+	return s, nil
+}
+
+func (s *sink) Step() int { return s.step }
+
+// BeginStep waits for room in the queue only if the writer has one rank. It is not
+// collective, so several ranks could not agree that the wait has failed: they wait in EndStep.
+func (s *sink) BeginStep(ctx context.Context) (err error) {
+	if s.team.Alone() {
+		freed, err := s.awaitRoom(ctx)
+		if err != nil {
+			return err
+		}
+		s.free(freed)
+	}
+	// Data is checked on the wire, where it can come to harm, and not in memory.
+	s.packer.Begin(bpformat.Seal{})
+	s.fold = folder{}
+	s.open.Buffer, err = s.store.Take()
+	return err
+}
+
+// awaitRoom runs on rank 0. It returns the steps that all ranks can free.
+func (s *sink) awaitRoom(ctx context.Context) (freed wire.Writer, err error) {
+	if err := s.hub.AwaitRoom(ctx); err != nil {
+		return nil, err
+	}
+	s.freed = s.hub.TakeFreed(s.freed[:0])
+	for _, f := range s.freed {
+		freed.Int(f.Step)
+		freed.Bool(f.Retire)
+	}
+	return freed, nil
+}
+
+func (s *sink) free(freed []byte) {
+	for r := wire.NewReader(freed); r.More(); {
+		s.store.Free(hub.Freed{Step: r.Int(), Retire: r.Bool()})
+	}
+}
+
+func (s *sink) Put(put *backend.Put) error {
+	put, err := s.fold.oneWriter(put)
+	if put == nil {
+		return err
+	}
+	return s.packer.Put(put)
+}
+
+func (s *sink) EndStep(ctx context.Context, changes []variable.Attribute) error {
+	report := collective.Report{Call: "EndStep", Fatal: true}
+	var writers []bpformat.Contribution
+	if writers, s.formats, report.Err = s.packer.Finish(changes, s.formats[:0]); report.Err == nil {
+		part := s.store.Keep(s.step, s.open.Buffer)
+		part.Record, part.Data, s.open.Buffer = writers[0].Variables, s.open.Bytes, nil
+		push := part.Size <= maxPushed/s.team.Size() && part.Slabs == nil
+		w := make(wire.Writer, 0, len(part.Record)+len(s.formats)+64)
+		// Rank 0's own data needs no copy: its buffer lasts as long as the step.
+		if part.Encode(&w, push && s.hub == nil); push {
+			s.publisher.ownData = part.Data
+		}
+		w.Bytes(s.formats)
+		w.Bytes(writers[0].Attributes)
+		s.store.TakeServed(func(reader, bytes int) { w.Ints([]int{reader, bytes}) })
+		report.Data = w
+	}
+	freed, err := s.team.Round(ctx, report, func(ranks [][]byte) (freed []byte, err error) {
+		if !s.team.Alone() {
+			if freed, err = s.awaitRoom(ctx); err != nil {
+				return nil, err
+			}
+		}
+		return freed, s.publisher.publish(s.hub, s.step, ranks)
+	})
+	if err != nil {
+		return err
+	}
+	s.free(freed)
+	s.step++
+	return nil
+}
+
+func (s *sink) AbortStep(context.Context) error {
+	if s.open.Buffer != nil {
+		s.store.Return(s.open.Buffer)
+		s.open.Buffer = nil
+	}
+	return nil
+}
+
+func (*sink) Release() error              { return nil }
+func (*sink) Flush(context.Context) error { return nil }
+func (*sink) Sync(context.Context) error  { return nil }
+
+// grace is how long an end waits for the others when its caller has left it no time.
+const grace = 2 * time.Second
+
+// Close goes on serving the finished steps until the readers have released them.
+// If ctx ends first it says so, and leaves that to a goroutine.
+func (s *sink) Close(ctx context.Context, complete bool) error {
+	err := errors.Join(s.AbortStep(ctx), s.posting.remove())
+	s.posting = nil
+	ended := ctx.Err()
+	if ended != nil {
+		// The program is probably about to exit, as after an interrupt.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), grace)
+		defer cancel()
+	}
+	var undelivered error
+	if complete {
+		_, undelivered = s.team.Round(ctx, collective.Report{Call: "Close"}, func([][]byte) ([]byte, error) {
+			s.hub.End()
+			return nil, s.hub.AwaitDrained(ctx)
+		})
+	} else {
+		undelivered = s.awaitDrained(ctx)
+	}
+	if undelivered == nil {
+		return errors.Join(err, s.close())
+	}
+	go func() {
+		// Nobody is left to hear of these errors.
+		_ = s.awaitDrained(context.WithoutCancel(ctx))
+		_ = s.close()
+	}()
+	return errors.Join(err, ended, fmt.Errorf("steps that readers have not taken yet are lost if this process exits: %w", undelivered))
+}
+
+// awaitDrained needs no round, so it works whatever the other ranks do.
+func (s *sink) awaitDrained(ctx context.Context) error {
+	if s.hub != nil {
+		return s.hub.AwaitDrained(ctx)
+	}
+	return s.first.AwaitDrained(ctx, s.peerTimeout)
+}
+
+// LiftQueueLimit implements backend.Queued.
+func (s *sink) LiftQueueLimit() {
+	if s.hub != nil {
+		s.hub.LiftLimit()
+	}
+}
+
+// Counters implements backend.Counted.
+func (s *sink) Counters() backend.Counters {
+	if s.hub == nil {
+		return backend.Counters{}
+	}
+	s.store.TakeServed(s.hub.AddServed)
+	return s.hub.Counters()
+}

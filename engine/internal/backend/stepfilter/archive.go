@@ -1,0 +1,103 @@
+package stepfilter
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/variable"
+)
+
+type archive struct {
+	backend.Archive
+	selection Selection
+	// stored has the numbers of the selected steps among the first so many.
+	stored []int
+	known  int
+	due    int // the stored step that Next comes to next
+}
+
+// New returns the view of inner.
+func New(inner backend.Archive, selection Selection) backend.Archive {
+	a := &archive{Archive: inner, selection: selection}
+	a.catchUp()
+	return a
+}
+
+// catchUp follows the dataset as it grows, or is cut back.
+func (a *archive) catchUp() {
+	a.known = min(a.known, a.Archive.Len())
+	for a.stored = a.stored[:a.before(a.known)]; a.known < a.Archive.Len(); a.known++ {
+		if a.selection.has(a.known) {
+			a.stored = append(a.stored, a.known)
+		}
+	}
+}
+
+// before returns how many selected steps come before a stored one.
+func (a *archive) before(stored int) int {
+	n, _ := slices.BinarySearch(a.stored, stored)
+	return n
+}
+
+func inStored(n int, err error) error {
+	if !errors.Is(err, errs.ErrDamaged) {
+		return err
+	}
+	return fmt.Errorf("stored step %d: %w", n, err)
+}
+
+func (a *archive) Len() int { return len(a.stored) }
+
+func (a *archive) At(n int) (backend.Step, error) {
+	step, err := a.Archive.At(a.stored[n])
+	return step, inStored(a.stored[n], err)
+}
+
+func (a *archive) Has(n int, name string) (bool, error) {
+	has, err := a.Archive.Has(a.stored[n], name)
+	return has, inStored(a.stored[n], err)
+}
+
+// Next does not wait for a writer once the last selected step has come.
+func (a *archive) Next(ctx context.Context) (int, backend.Step, error) {
+	for !a.selection.endsBefore(a.due) {
+		n, step, err := a.Archive.Next(ctx)
+		a.catchUp()
+		passed := err == nil || errors.Is(err, errs.ErrDamaged) && n < a.known
+		if passed {
+			a.due = n + 1
+		} else if errors.Is(err, errs.ErrRewound) {
+			a.due = n
+		}
+		if !passed || a.selection.has(n) {
+			return a.before(n), step, inStored(n, err)
+		}
+		if err == nil {
+			if err := a.Release(ctx); err != nil {
+				return a.before(n), nil, err
+			}
+		}
+	}
+	return a.Len(), nil, errs.ErrEndOfStream
+}
+
+// Changes includes those of the steps left out before n.
+func (a *archive) Changes(n int) ([]variable.Attribute, error) {
+	var all []variable.Attribute
+	from := 0
+	if n > 0 {
+		from = a.stored[n-1] + 1
+	}
+	for stored := from; stored <= a.stored[n]; stored++ {
+		changes, err := a.Archive.Changes(stored)
+		if err != nil {
+			return nil, inStored(stored, err)
+		}
+		all = append(all, changes...)
+	}
+	return all, nil
+}

@@ -1,0 +1,146 @@
+package collective
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/wire"
+	"github.com/paso/paso/transport"
+)
+
+// verdict is how a round ended.
+type verdict struct {
+	reply []byte
+	err   error
+	fatal bool
+}
+
+// meet is a round of several ranks. If dealt is set, the replies are those that decide leaves there.
+//
+// A round is never cut short: messages pass through other ranks, and MPI would
+// not tell those that wait that one has left. So when ctx has ended and the others
+// do not come, a goroutine stays behind to finish the round, and to fail the next.
+func (t *Team) meet(ctx context.Context, report Report, decide Decide, dealt *[][]byte) ([]byte, error) {
+	if t.broken != nil {
+		return nil, t.broken
+	}
+	if report.Err == nil && ctx.Err() != nil {
+		report.Err, report.Fatal = ctx.Err(), true
+	}
+	message, lasting := report.encode(), context.WithoutCancel(ctx)
+	if ctx.Done() == nil {
+		return t.accept(t.exchange(ctx, report.Call, message, decide, dealt))
+	}
+	// Either decide starts or the caller leaves, as decide uses the caller's things.
+	var claimed atomic.Bool
+	deputy, done := *t, make(chan verdict, 1)
+	go func() {
+		done <- deputy.exchange(lasting, report.Call, message, func(data [][]byte) ([]byte, error) {
+			switch {
+			case claimed.Swap(true):
+				return nil, ctx.Err()
+			case decide == nil:
+				return nil, nil
+			}
+			return decide(data)
+		}, dealt)
+	}()
+	select {
+	case v := <-done:
+		return t.accept(v)
+	case <-ctx.Done():
+	}
+	select {
+	case v := <-done:
+		return t.accept(v)
+	case <-time.After(grace):
+	}
+	if claimed.Swap(true) {
+		return t.accept(<-done)
+	}
+	why := waiting(report.Call, ctx.Err())
+	t.comm, t.broken = nil, why
+	go func() {
+		_, _ = deputy.accept(<-done) // nobody is left to hear of these errors
+		_, _ = deputy.Round(lasting, Report{Call: report.Call, Err: why, Fatal: true}, nil)
+		_ = deputy.Close()
+	}()
+	return nil, why
+}
+
+func (t *Team) accept(v verdict) ([]byte, error) {
+	if v.fatal {
+		t.broken = v.err
+	}
+	return v.reply, v.err
+}
+
+func waiting(call string, err error) error {
+	return fmt.Errorf("waiting for the other ranks in %s: %w", call, err)
+}
+
+func (r Report) encode() []byte {
+	message := make(wire.Writer, 0, len(r.Data)+32)
+	message.String(r.Call)
+	message.Bool(r.Fatal)
+	message.Error(r.Err)
+	message.Bytes(r.Data)
+	return message
+}
+
+func (t *Team) exchange(ctx context.Context, call string, message []byte, decide Decide, dealt *[][]byte) verdict {
+	messages, err := transport.Gather(ctx, t.comm, 0, message)
+	if t.rank == 0 {
+		v := verdict{err: waiting(call, err), fatal: true}
+		if err == nil {
+			v = judge(call, messages, decide)
+		}
+		var w wire.Writer
+		w.Bool(v.fatal)
+		w.Error(v.err)
+		w.Bytes(v.reply)
+		message = w
+	}
+	// A failure of the Gather has travelled to rank 0, and comes back in the verdict.
+	if message, err = transport.Broadcast(ctx, t.comm, 0, message); err != nil {
+		return verdict{err: waiting(call, err), fatal: true}
+	}
+	r := wire.NewReader(message)
+	v := verdict{fatal: r.Bool(), err: r.Failure(), reply: r.Bytes()}
+	if v.err == nil && dealt != nil {
+		if v.reply, err = transport.Scatter(ctx, t.comm, 0, *dealt); err != nil {
+			return verdict{err: waiting(call, err), fatal: true}
+		}
+	}
+	return v
+}
+
+// judge gives the first rank's fatal error, or else the first error, or else what decide makes of the ranks' data.
+func judge(call string, messages [][]byte, decide Decide) (v verdict) {
+	var mismatch error
+	for rank, message := range messages {
+		r := wire.NewReader(message)
+		if theirs := r.Bytes(); string(theirs) != call && mismatch == nil {
+			mismatch = errs.Invalid("rank %d called %s while rank 0 called %s", rank, theirs, call)
+		}
+		if fatal, err := r.Bool(), r.Failure(); err != nil && (v.err == nil || fatal && !v.fatal) {
+			v.fatal, v.err = fatal, fmt.Errorf("rank %d: %w", rank, err)
+		}
+		messages[rank] = r.Bytes()
+	}
+	switch {
+	case mismatch != nil:
+		v.fatal, v.err = true, cmp.Or(v.err, mismatch)
+	case v.err == nil && decide != nil:
+		// What is invalid is not rank 0's doing, and says whose it is.
+		if v.reply, v.err = decide(messages); v.err != nil && !errors.Is(v.err, errs.ErrInvalid) {
+			v.err = fmt.Errorf("rank 0: %w", v.err)
+		}
+	}
+	return v
+}

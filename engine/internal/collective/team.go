@@ -1,0 +1,130 @@
+// Package collective makes the ranks that have a dataset open succeed or fail together.
+//
+// Every collective call is a round of the same shape: each rank tells rank 0
+// which call it is in and how it has fared, and rank 0 tells all the outcome.
+// So a rank that fails, or goes to Close while the others are in EndStep, gives
+// all of them an error that names it, and leaves none waiting.
+package collective
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/paso/paso/transport"
+)
+
+// grace is how long a rank that wants out still waits for the others, so that they learn why.
+const grace = 2 * time.Second
+
+// Team is the ranks of one open dataset. It serves one goroutine at a time.
+type Team struct {
+	comm       transport.Comm // nil for a single rank
+	rank, size int
+	// broken is why the ranks can have no more rounds.
+	broken error
+}
+
+// Join makes a team of the ranks of comm, which may be nil. It is collective.
+func Join(ctx context.Context, comm transport.Comm) (*Team, error) {
+	if comm == nil || comm.Size() == 1 {
+		return &Team{size: 1}, nil
+	}
+	later, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer cancel(nil)
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, func() { cancel(ctx.Err()) }) })()
+	own, err := comm.Split(later, 0, comm.Rank())
+	if err != nil {
+		return nil, fmt.Errorf("meeting the other ranks: %w", err)
+	}
+	return &Team{comm: own, rank: own.Rank(), size: own.Size()}, nil
+}
+
+// Rank returns the caller's number.
+func (t *Team) Rank() int { return t.rank }
+
+// Size returns the number of ranks.
+func (t *Team) Size() int { return t.size }
+
+// Comm returns the ranks, for messages between two of them, or nil if there is just one.
+func (t *Team) Comm() transport.Comm { return t.comm }
+
+// Alone reports whether there is just one rank.
+func (t *Team) Alone() bool { return t.size == 1 }
+
+// Broken returns why the ranks can have no more rounds, or nil.
+func (t *Team) Broken() error { return t.broken }
+
+// Report is what one rank brings to a round.
+type Report struct {
+	// Call is the name of the call that the rank is in.
+	Call string
+	Data []byte
+	// Err fails the round on all ranks. With Fatal it also breaks the team.
+	Err   error
+	Fatal bool
+}
+
+// Decide runs on rank 0, if no rank failed. It gets each rank's Data and returns a reply for all.
+type Decide func(data [][]byte) ([]byte, error)
+
+// Round returns the same reply, or the same error, on all ranks. decide may be nil.
+// If ctx ends, that breaks the team.
+func (t *Team) Round(ctx context.Context, report Report, decide Decide) ([]byte, error) {
+	switch {
+	case !t.Alone():
+		return t.meet(ctx, report, decide, nil)
+	case report.Err != nil || decide == nil:
+		return nil, report.Err
+	}
+	return decide([][]byte{report.Data})
+}
+
+// Agree is a round that only finds out whether any rank has an error.
+func (t *Team) Agree(ctx context.Context, call string, err error) error {
+	_, err = t.Round(ctx, Report{Call: call, Err: err}, nil)
+	return err
+}
+
+// Follow is a round in which rank 0 waits for something on behalf of all. Only its
+// deadline counts, and that only inside decide: it may arrive long after the others.
+func (t *Team) Follow(ctx context.Context, call string, decide Decide) ([]byte, error) {
+	if _, limited := ctx.Deadline(); !limited || t.Alone() {
+		return t.Round(ctx, Report{Call: call}, decide)
+	}
+	patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() {
+		if errors.Is(ctx.Err(), context.Canceled) {
+			cancel()
+		}
+	})()
+	return t.Round(patient, Report{Call: call}, decide)
+}
+
+// Deal is a round of several ranks in which rank 0 has a different reply for each.
+func (t *Team) Deal(ctx context.Context, report Report, decide func(data [][]byte) [][]byte) ([]byte, error) {
+	var replies [][]byte
+	return t.meet(ctx, report, func(data [][]byte) ([]byte, error) {
+		replies = decide(data)
+		return nil, nil
+	}, &replies)
+}
+
+// Leave tells the others that this rank has given up. They may be waiting for it
+// elsewhere, so after a moment it returns, and leaves the message for their next round.
+func (t *Team) Leave(ctx context.Context, call string, why error) {
+	ctx, cancel := context.WithCancel(ctx)
+	cancel()
+	// The caller has an error of its own, which says more than this one can.
+	_, _ = t.Round(ctx, Report{Call: call, Err: why, Fatal: true}, nil)
+}
+
+// Close releases the team. It does not wait for other ranks.
+func (t *Team) Close() error {
+	if t.comm == nil {
+		return nil
+	}
+	return t.comm.Close()
+}

@@ -1,0 +1,100 @@
+// Package compress compresses blocks, and undoes that, in ADIOS2's framing.
+//
+// Only a block's own bytes say which operator made it:
+//
+//	byte  size  field
+//	0     1     the operator's code
+//	1     1     the version of its frame
+//	2     2     zero
+//	4           the rest of the frame, which each operator's file describes
+//
+// Integers in frames are little-endian.
+package compress
+
+import (
+	"github.com/paso/paso/internal/base/element"
+	"github.com/paso/paso/internal/base/errs"
+)
+
+// Array describes a block before it is encoded. Its size does not overflow an int.
+type Array struct {
+	Type        element.Type
+	ElementSize int
+	// Count has the extents, the fastest axis last.
+	Count []int
+}
+
+// Size returns the bytes of the block.
+func (a Array) Size() int {
+	size := a.ElementSize
+	for _, n := range a.Count {
+		size *= n
+	}
+	return size
+}
+
+// Bytes is a block, encoded or not, wherever it is kept.
+type Bytes struct {
+	Size int
+	// Read returns len(buffer) bytes from offset on, in buffer or where they already
+	// are, which must not be changed. The range lies within Size, and starts on an
+	// element if the block is not encoded. Several goroutines may call it at once.
+	Read func(offset int, buffer []byte) ([]byte, error)
+	// Memory, if not nil, has all the bytes, so that there is no need to Read them.
+	Memory []byte
+}
+
+// InMemory returns data as Bytes.
+func InMemory(data []byte) Bytes {
+	return Bytes{Size: len(data), Memory: data, Read: func(offset int, buffer []byte) ([]byte, error) {
+		return data[offset:][:len(buffer)], nil
+	}}
+}
+
+// At is Read for a range that a frame claims. It uses *buffer, which it grows only for a range that exists.
+func (b Bytes) At(offset, size int, buffer *[]byte) ([]byte, error) {
+	switch {
+	case offset < 0 || size < 0 || offset > b.Size || size > b.Size-offset:
+		return nil, errs.Damaged("the operator's frame needs %d bytes at byte %d, and the block has %d", size, offset, b.Size)
+	case size == 0:
+		return nil, nil
+	case b.Memory != nil:
+		return b.Memory[offset:][:size], nil
+	case cap(*buffer) < size:
+		*buffer = make([]byte, size)
+	}
+	return b.Read(offset, (*buffer)[:size])
+}
+
+// Encoder is an operator with its parameters. Several goroutines may use it at once.
+type Encoder interface {
+	// Accepts says why arrays of this type and number of axes cannot be encoded, or returns nil.
+	Accepts(t element.Type, axes int) error
+	// Encode appends a whole frame to out, for a block that is not empty. It may
+	// return errRaw at any point, to have the block stored as it is.
+	Encode(out *Output, block Bytes, a Array, threads int) error
+}
+
+// Decoder is an encoded block whose frame was found to fit its array. It is cut
+// into segments that are decoded apart, by any number of goroutines at once.
+type Decoder interface {
+	// Segment returns the range of decoded bytes that is decoded together with the one at offset.
+	Segment(offset int) (start, end int, err error)
+	// Decode fills dst, which is exactly the segment that begins at start.
+	Decode(dst []byte, start, threads int) error
+}
+
+// A kind is one of ADIOS2's operators.
+type kind struct {
+	name string
+	// encoder is nil if paso only reads it.
+	encoder func(parameters *Parameters) (Encoder, error)
+	// open checks a frame, head included, against its array. It allocates
+	// nothing that grows with a size which the frame merely claims.
+	open func(frame Bytes, a Array) (Decoder, error)
+}
+
+// headSize is that of the part that all frames share.
+const headSize = 4
+
+func appendHead(frame []byte, code byte) []byte { return append(frame, code, 1, 0, 0) }

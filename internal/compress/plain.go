@@ -1,0 +1,115 @@
+package compress
+
+import (
+	"encoding/binary"
+	"errors"
+
+	"github.com/paso/paso/internal/base/element"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/parallel"
+)
+
+// The operator "null" stores a block as it is. Every build of ADIOS2 reads it.
+//
+//	byte  size  field
+//	4     8     the size of the block
+//	12          the block
+const (
+	plainHead = headSize + 8
+	// plainSegment is how much is copied at a time.
+	plainSegment = 256 << 10
+)
+
+type plainEncoder struct{}
+
+func newPlain(*Parameters) (Encoder, error) { return plainEncoder{}, nil }
+
+func (plainEncoder) Accepts(element.Type, int) error         { return nil }
+func (plainEncoder) Encode(*Output, Bytes, Array, int) error { return errRaw }
+
+// Encode makes out the frame of a block. One that e declines or enlarges is stored as it is.
+func Encode(out *Output, e Encoder, block Bytes, a Array, threads int) error {
+	out.Reset()
+	if block.Size > 0 {
+		// A plugin may have other aims than size, such as secrecy.
+		_, keep := e.(pluginEncoder)
+		if err := e.Encode(out, block, a, threads); err != nil && !errors.Is(err, errRaw) {
+			return err
+		} else if err == nil && (keep || out.Size() < plainHead+block.Size) {
+			return nil
+		}
+		out.Reset()
+	}
+	out.Append(binary.LittleEndian.AppendUint64(appendHead(out.Take(plainHead)[:0], codeNone), uint64(block.Size)))
+	unit := max(plainSegment/a.ElementSize, 1) * a.ElementSize
+	parts := make([][]byte, (block.Size+unit-1)/unit)
+	err := parallel.Do(len(parts), threads, func(tasks *parallel.Tasks) error {
+		for i, ok := tasks.Next(); ok; i, ok = tasks.Next() {
+			parts[i] = out.Take(min(unit, block.Size-i*unit))
+			if err := block.Fill(parts[i], i*unit); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	out.Append(parts...)
+	return err
+}
+
+// Fill copies the bytes from offset on to all of dst, which is not empty.
+func (b Bytes) Fill(dst []byte, offset int) error {
+	data, err := b.Read(offset, dst)
+	if err == nil && &data[0] != &dst[0] {
+		copy(dst, data)
+	}
+	return err
+}
+
+// checkSize compares the size that a frame has at an offset with that of its array.
+func checkSize(frame Bytes, offset int, a Array) error {
+	field, err := frame.At(offset, 8, new([]byte))
+	if err != nil {
+		return err
+	}
+	if size := binary.LittleEndian.Uint64(field); size != uint64(a.Size()) {
+		return errs.Damaged("the operator's frame claims %d bytes, and the block's cells take %d", size, a.Size())
+	}
+	return nil
+}
+
+// plainDecoder is a frame that has the block as it is, behind so many bytes of head.
+type plainDecoder struct {
+	frame Bytes
+	head  int
+}
+
+func openPlain(frame Bytes, a Array) (Decoder, error) {
+	if err := checkSize(frame, headSize, a); err != nil {
+		return nil, err
+	}
+	if frame.Size-plainHead != a.Size() {
+		return nil, errs.Damaged("the block's cells take %d bytes, and it has %d", a.Size(), frame.Size-plainHead)
+	}
+	return plainDecoder{frame, plainHead}, nil
+}
+
+func (d plainDecoder) Segment(offset int) (start, end int, err error) {
+	start = offset - offset%plainSegment
+	return start, min(start+plainSegment, d.frame.Size-d.head), nil
+}
+
+func (d plainDecoder) Decode(dst []byte, start, _ int) error {
+	return d.frame.Fill(dst, d.head+start)
+}
+
+// whole is a Decoder of so many bytes, which has one segment.
+type whole struct {
+	size   int
+	decode func(dst []byte) error
+}
+
+func (w whole) Segment(int) (start, end int, err error) { return 0, w.size, nil }
+func (w whole) Decode(dst []byte, _, _ int) error       { return w.decode(dst) }
+
+// IsPlain reports whether e stores every block as it is.
+func IsPlain(e Encoder) bool { return e == Encoder(plainEncoder{}) }

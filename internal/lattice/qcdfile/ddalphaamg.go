@@ -1,0 +1,81 @@
+package qcdfile
+
+import (
+	"io"
+	"math"
+	"math/rand/v2"
+
+	"github.com/paso/paso/internal/lattice/su3"
+	"github.com/paso/paso/internal/machine/kernel"
+	"github.com/paso/paso/internal/machine/raw"
+)
+
+// A DDalphaAMG file has the header and the size of an openQCD file, so only its links tell it from one:
+//
+//	0 t, z, y, x i32 | 16 three times the plaquette, float64 | 24 payload
+//
+// The payload has all sites, x fastest. Each has its links along t, z, y and x in turn.
+
+// AsDDalphaAMG returns what a file that was parsed as openQCD's is, if DDalphaAMG wrote it.
+func (f *File) AsDDalphaAMG() File {
+	field := f.Fields[0]
+	field.Dims = []int{field.Dims[2], field.Dims[1], field.Dims[0], field.Dims[3]}
+	return File{Format: DDalphaAMG, Fields: []Field{field}}
+}
+
+// DDalphaAMGLink is OpenQCDLink for a DDalphaAMG payload.
+func DDalphaAMGLink(_ []int, _, i int) (site, mu int, earlier bool) { return i / 4, 3 - i%4, false }
+
+// plaquetteSamples gives a mean whose standard error is about 0.02.
+const plaquetteSamples = 128
+
+// SamplePlaquette estimates the plaquette of an openQCD or DDalphaAMG file from a few hundred links.
+// It passes over those that damage has made impossible.
+func (f *File) SamplePlaquette(r io.ReaderAt) (float64, error) {
+	field := &f.Fields[0]
+	random := rand.New(rand.NewPCG(1, 2))
+	sum := 0.0
+	for range plaquetteSamples {
+		var at [4]int
+		for axis := range at {
+			at[axis] = random.IntN(field.Dims[axis])
+		}
+		mu := random.IntN(4)
+		nu := (mu + 1 + random.IntN(3)) % 4
+		numbers := [4]int{
+			f.linkNumber(at, mu), f.linkNumber(ahead(field.Dims, at, mu), nu),
+			f.linkNumber(at, nu), f.linkNumber(ahead(field.Dims, at, nu), mu),
+		}
+		var links [4]su3.Matrix
+		for i, number := range numbers {
+			b, err := readAt(r, field.Offset+number*su3.Whole.Unit(), su3.Whole.Unit())
+			if err != nil {
+				return 0, err
+			}
+			copy(raw.Bytes(links[i:]), b)
+		}
+		if p := kernel.Plaquette(&links[0], &links[1], &links[2], &links[3]) / 3; math.Abs(p) < 1.001 {
+			sum += p
+		}
+	}
+	return sum / plaquetteSamples, nil
+}
+
+func ahead(dims []int, at [4]int, mu int) [4]int {
+	at[mu] = (at[mu] + 1) % dims[mu]
+	return at
+}
+
+// linkNumber returns the place in the payload of the link that leaves the site x, y, z, t in direction mu.
+func (f *File) linkNumber(at [4]int, mu int) int {
+	dims := f.Fields[0].Dims
+	if f.Format == DDalphaAMG {
+		return 4*(at[0]+dims[0]*(at[1]+dims[1]*(at[2]+dims[2]*at[3]))) + 3 - mu
+	}
+	within := 2 * ((mu + 1) % 4)
+	if (at[0]+at[1]+at[2]+at[3])%2 == 0 { // an even site's link is with the odd site where it arrives
+		at = ahead(dims, at, mu)
+		within++
+	}
+	return 8*((at[2]+dims[2]*(at[1]+dims[1]*(at[0]+dims[0]*at[3])))/2) + within
+}

@@ -1,0 +1,300 @@
+// Package qcdfile reads and writes the headers of lattice QCD's file formats,
+// and computes their checksums. It leaves the payloads to its caller.
+package qcdfile
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/lattice/su3"
+	"github.com/paso/paso/variable"
+)
+
+// Format is a kind of file. Its text is the name of its engine.
+type Format string
+
+// The formats.
+const (
+	NERSC   Format = "NERSC"
+	ILDG    Format = "ILDG"
+	SciDAC  Format = "SciDAC"
+	MILC    Format = "MILC"
+	OpenQCD Format = "openQCD"
+	Raw     Format = "Raw"
+	// DDalphaAMG is only read, and has no engine of its own.
+	DDalphaAMG Format = "DDalphaAMG"
+)
+
+// The names of what a site can hold.
+const (
+	Gauge        = "lattice.Gauge"
+	Link         = "lattice.Link"
+	Real         = "lattice.Real"
+	Complex      = "lattice.Complex"
+	ColourVector = "lattice.ColourVector"
+	Spinor       = "lattice.Spinor"
+	Propagator   = "lattice.Propagator"
+	Sitmo        = "lattice.Sitmo"
+	Ranlux48     = "lattice.Ranlux48"
+	MT19937      = "lattice.MT19937"
+)
+
+// SiteShapes has the axes of each of those. A gauge site's first is the number
+// of directions, and the rows of links may also be 2.
+var SiteShapes = map[string][]int{
+	Gauge: {4, 3, 3, 2}, Link: {3, 3, 2}, Real: {}, Complex: {2}, ColourVector: {3, 2}, Spinor: {4, 3, 2},
+	Propagator: {4, 4, 3, 3, 2}, Sitmo: {13}, Ranlux48: {15}, MT19937: {624},
+}
+
+// File is all of a file but its payloads.
+type File struct {
+	Format Format
+	Fields []Field
+	// Notes is the text that belongs to the file, which a copy keeps.
+	Notes Notes
+	// Attributes are those that no note has. DamagedAttribute is the text of one that could not be read.
+	Attributes       []variable.Attribute
+	DamagedAttribute string
+	// Length is that of a file that has been laid out.
+	Length int
+}
+
+// Notes are lists of texts, by name.
+type Notes map[string][]string
+
+// First returns the first text of a name, or "".
+func (n Notes) First(name string) string {
+	if len(n[name]) == 0 {
+		return ""
+	}
+	return n[name][0]
+}
+
+// Field is one payload: sites in order, x fastest, unless the format is openQCD.
+type Field struct {
+	Name string
+	// Kind is one of the names above, or empty for plain numbers.
+	Kind string
+	// Dims are the lattice's extents, x first. They are empty for an array that is not on the lattice.
+	Dims []int
+	// Site is the shape of one site's numbers.
+	Site    []int
+	Bits    int
+	Integer bool
+	// Swap is the size of the runs of bytes that the file has in reverse, or 0 if it is little-endian.
+	Swap int
+	// Ambiguous is set if the file may also have no Swap, as only its checksum can tell.
+	Ambiguous bool
+	Offset    int
+
+	// Has says which of Sums the file states. SumsWithNext says that they also cover the next field.
+	Has          Sum
+	Sums         Sums
+	SumsWithNext bool
+	// Plaquette and LinkTrace are as the file states them, or empty.
+	Plaquette, LinkTrace string
+}
+
+func product(list []int) int {
+	size := 1
+	for _, n := range list {
+		size *= n
+	}
+	return size
+}
+
+// Sites returns the number of sites.
+func (f *Field) Sites() int { return product(f.Dims) }
+
+// SiteSize returns the bytes of one site.
+func (f *Field) SiteSize() int { return product(f.Site) * f.Bits / 8 }
+
+// Size returns the bytes of the payload.
+func (f *Field) Size() int { return f.Sites() * f.SiteSize() }
+
+// HasLinks reports whether the numbers are SU(3) links, of which two rows are enough.
+func (f *Field) HasLinks() bool { return f.Kind == Gauge || f.Kind == Link }
+
+// IsGauge reports whether this is a gauge field in four dimensions.
+func (f *Field) IsGauge() bool { return f.Kind == Gauge && len(f.Dims) == 4 && f.Site[0] == 4 }
+
+// Form returns how the numbers are stored.
+func (f *Field) Form() su3.Form {
+	if f.HasLinks() {
+		return su3.Form{Bits: f.Bits, Rows: f.Site[len(f.Site)-3]}
+	}
+	return su3.Form{Bits: f.Bits}
+}
+
+// In returns the field with another precision and number of rows, where it has them and they are not 0.
+func (f Field) In(form su3.Form) Field {
+	if form.Bits != 0 && !f.Integer {
+		f.Bits, f.Swap = form.Bits, min(f.Swap, 1)*form.Bits/8
+	}
+	if form.Rows != 0 && f.HasLinks() {
+		f.Site = slices.Clone(f.Site)
+		f.Site[len(f.Site)-3] = form.Rows
+	}
+	return f
+}
+
+// Limits on what a header may claim.
+const (
+	MaxSiteSize = 64 << 10
+	maxDims     = 5
+	maxPayload  = 1 << 56
+)
+
+// Check returns nil if the extents make sense, and the payload has the given size, unless that is negative.
+func (f *Field) Check(size int) error {
+	total := float64(f.Bits / 8)
+	for _, n := range slices.Concat(f.Site, f.Dims) {
+		if total *= float64(n); n < 1 || total > maxPayload {
+			return errs.Damaged("extents %v, with sites of %v numbers, are not positive or overflow", f.Dims, f.Site)
+		}
+	}
+	switch {
+	case len(f.Dims) > maxDims || len(f.Dims) > 0 && f.SiteSize() > MaxSiteSize || f.SiteSize() > maxText:
+		return errs.Unsupported("a lattice has up to %d dimensions and sites of %d bytes, not %d and %d", maxDims, MaxSiteSize, len(f.Dims), f.SiteSize())
+	case size >= 0 && size != f.Size():
+		return errs.Damaged("extents %v need a payload of %d bytes, and the file has %d", f.Dims, f.Size(), size)
+	}
+	return nil
+}
+
+func gaugeField(dims []int, bits, rows int) Field {
+	return Field{Name: "gauge", Kind: Gauge, Dims: dims, Site: []int{4, rows, 3, 2}, Bits: bits}
+}
+
+// Parse recognises a file's format by its content, and reads all but its payloads.
+// It takes a DDalphaAMG file for an openQCD file.
+func Parse(r io.ReaderAt, size int) (*File, error) {
+	start, err := readAt(r, 0, min(size, maxNERSCHeader))
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case isNERSC(start):
+		return parseNERSC(start, size)
+	case size >= 4 && binary.BigEndian.Uint32(start) == limeMagic:
+		return parseLIME(r, size)
+	case milcOrder(start) != nil:
+		return parseMILC(start, size)
+	}
+	return parseOpenQCD(start, size)
+}
+
+func readAt(r io.ReaderAt, offset, size int) ([]byte, error) {
+	b := make([]byte, size)
+	if n, err := r.ReadAt(b, int64(offset)); n < size {
+		return nil, fmt.Errorf("reading %d bytes at byte %d gave %d: %w", size, offset, n, err)
+	}
+	return b, nil
+}
+
+// Chunk is some bytes of a file.
+type Chunk struct {
+	Offset int
+	Bytes  []byte
+}
+
+// Render checks that the format can hold the fields, and sets their offsets. It
+// returns all other bytes, whose places do not depend on the fields' sums and plaquettes.
+func (f *File) Render() ([]Chunk, error) {
+	if len(f.Fields) == 0 {
+		return nil, errs.Invalid("a lattice file needs a field")
+	}
+	if f.Format == SciDAC || f.Format == ILDG {
+		return f.renderLIME()
+	}
+	var header []byte
+	var err error
+	switch {
+	case f.Format == NERSC:
+		header, err = f.renderNERSC()
+	case len(f.Fields) != 1 || !f.Fields[0].IsGauge():
+		err = errs.Invalid("a file of format %s holds one gauge field in four dimensions", f.Format)
+	case f.Format == MILC:
+		header, err = f.renderMILC()
+	default:
+		header, err = f.renderOpenQCD()
+	}
+	f.Length = len(header)
+	for i := range f.Fields {
+		f.Fields[i].Offset, f.Length = f.Length, f.Length+f.Fields[i].Size()
+	}
+	return []Chunk{{0, header}}, err
+}
+
+// FormatMean writes a plaquette or a link trace exactly, in a fixed width.
+func FormatMean(x float64) string { return fmt.Sprintf("%-24.16e", x) }
+
+// Agrees reports whether a value is what a text states, within half its last digit and 1e-6.
+func Agrees(stated string, found float64) bool {
+	stated = strings.Replace(strings.ToLower(strings.TrimSpace(stated)), "d", "e", 1) // Fortran's exponent
+	digits, exponent, _ := strings.Cut(stated, "e")
+	_, decimals, _ := strings.Cut(digits, ".")
+	power, _ := strconv.Atoi(exponent)
+	value, err := strconv.ParseFloat(stated, 64)
+	return err == nil && math.Abs(value-found) <= 0.5*math.Pow10(min(power-len(decimals), 0))+1e-6
+}
+
+// unlessZero takes a zero for "not given", as Grid writes it.
+func unlessZero(number string) string {
+	if value, err := strconv.ParseFloat(number, 64); err == nil && value == 0 {
+		return ""
+	}
+	return number
+}
+
+func parseSum(what, text string) (uint32, error) {
+	sum, err := strconv.ParseUint(strings.TrimPrefix(strings.ToLower(text), "0x"), 16, 32)
+	if err != nil {
+		return 0, errs.Damaged("%s is %.40q, which is not a hexadecimal checksum", what, text)
+	}
+	return uint32(sum), nil
+}
+
+func parseExtents(what string, texts ...string) (extents []int, err error) {
+	for _, text := range texts {
+		n, err := strconv.Atoi(text)
+		if err != nil {
+			return nil, errs.Damaged("%s has %.40q, which is not a whole number or overflows", what, text)
+		}
+		extents = append(extents, n)
+	}
+	return extents, nil
+}
+
+// numbers returns the whole numbers that a header must have under some names.
+func (n Notes) numbers(header string, names ...string) (list []int, err error) {
+	for _, name := range names {
+		if n.First(name) == "" {
+			return nil, errs.Damaged("%s has no %s", header, name)
+		}
+		number, err := parseExtents(name+" in "+header, n.First(name))
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, number...)
+	}
+	return list, nil
+}
+
+// unambiguous returns an error if a header has one of the names twice, with two values.
+func (n Notes) unambiguous(header string, names ...string) error {
+	for _, name := range names {
+		for _, text := range n[name] {
+			if !strings.EqualFold(text, n.First(name)) {
+				return errs.Damaged("%s has %s as both %.40q and %.40q", header, name, n.First(name), text)
+			}
+		}
+	}
+	return nil
+}

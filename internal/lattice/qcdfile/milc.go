@@ -1,0 +1,77 @@
+package qcdfile
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/paso/paso/internal/base/errs"
+)
+
+// A MILC file is in its writer's byte order, and has float32 links of three rows:
+//
+//	0 magic u32 | 4 x, y, z, t i32 | 20 time stamp, 64 bytes | 84 order u32, 0 | 88 sum29, sum31 u32 | 96 payload
+const (
+	milcMagic  = 20103
+	milcHeader = 96
+	milcNote   = "milc/time_stamp"
+)
+
+// milcMagics are the magic of this layout, and those of older ones.
+var milcMagics = []uint32{milcMagic, 59354, 53546}
+
+func milcOrder(start []byte) binary.ByteOrder {
+	for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
+		if len(start) >= 4 && slices.Contains(milcMagics, order.Uint32(start)) {
+			return order
+		}
+	}
+	return nil
+}
+
+func extentsAt(b []byte, order binary.ByteOrder) (dims []int) {
+	for i := range 4 {
+		dims = append(dims, int(int32(order.Uint32(b[4*i:]))))
+	}
+	return dims
+}
+
+func parseMILC(b []byte, size int) (*File, error) {
+	order := milcOrder(b)
+	if magic := order.Uint32(b); magic != milcMagic {
+		return nil, errs.Unsupported("the MILC file has an older layout, with the magic number %d and not %d", magic, milcMagic)
+	}
+	if size < milcHeader {
+		return nil, errs.Damaged("a MILC header has %d bytes, and the file has %d", milcHeader, size)
+	}
+	if order.Uint32(b[84:]) != 0 {
+		return nil, errs.Unsupported("the MILC file lists its sites in an order of its own")
+	}
+	field := gaugeField(extentsAt(b[4:], order), 32, 3)
+	if field.Offset, field.Has, field.Sums.MILC = milcHeader, MILCSum, [2]uint32{order.Uint32(b[88:]), order.Uint32(b[92:])}; order == binary.BigEndian {
+		field.Swap = 4
+	}
+	stamp, _, _ := strings.Cut(string(b[20:84]), "\x00")
+	return &File{Format: MILC, Fields: []Field{field}, Notes: Notes{milcNote: {stamp}}}, field.Check(size - milcHeader)
+}
+
+func (f *File) renderMILC() ([]byte, error) {
+	field, b := &f.Fields[0], make([]byte, milcHeader)
+	if slices.Max(field.Dims) > math.MaxInt32 {
+		return nil, errs.Invalid("the extents %v do not fit a MILC header", field.Dims)
+	}
+	var order binary.ByteOrder = binary.LittleEndian
+	if field.Swap != 0 {
+		order = binary.BigEndian
+	}
+	for i, n := range append([]int{milcMagic}, field.Dims...) {
+		order.PutUint32(b[4*i:], uint32(n))
+	}
+	if stamp := f.Notes.First(milcNote); copy(b[20:84], stamp) < len(stamp) {
+		return nil, errs.Invalid("attribute %s has %d bytes, and a MILC header has room for 64", milcNote, len(stamp))
+	}
+	order.PutUint32(b[88:], field.Sums.MILC[0])
+	order.PutUint32(b[92:], field.Sums.MILC[1])
+	return b, nil
+}

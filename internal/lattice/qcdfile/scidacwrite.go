@@ -1,0 +1,191 @@
+package qcdfile
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/paso/paso/internal/base/errs"
+)
+
+// renderLIME writes the records that QIO does. It takes no date from the clock, so the same field gives the same bytes.
+func (f *File) renderLIME() ([]Chunk, error) {
+	dims, err := f.limeLattice()
+	if err != nil {
+		return nil, err
+	}
+	var w limeWriter
+	w.add(privateFile, beginsMessage, document("scidacFile",
+		"version", "1.1", "spacetime", strconv.Itoa(len(dims)), "dims", strings.Trim(fmt.Sprint(dims), "[]")+" ", "volfmt", "0"))
+	w.add(userFile, endsMessage, userText(f.Notes.First(fileNote), &f.Fields[0]))
+	for i := range f.Fields {
+		payload := f.describeField(&w, i)
+		if i == len(f.Fields)-1 {
+			if err := f.renderOthers(&w); err != nil {
+				return nil, err
+			}
+		}
+		renderPayload(&w, payload, &f.Fields[i])
+	}
+	if w.texts > maxText || w.records > maxRecords {
+		return nil, errs.Invalid("the file would have %d records and %d bytes outside its fields; the limits are %d and %d", w.records, w.texts, maxRecords, maxText)
+	}
+	f.Length = w.at
+	return w.chunks, nil
+}
+
+// limeLattice checks the fields, and returns the extents that they share.
+func (f *File) limeLattice() (dims []int, _ error) {
+	for i := range f.Fields {
+		field := &f.Fields[i]
+		if dims == nil && !field.isSerialState() {
+			dims = field.Dims
+		}
+		texts := strings.Join(slices.Concat(f.Notes[field.Name+"/"+datatypeNote], f.Notes[field.Name+"/"+dateNote]), "")
+		switch {
+		case f.Format == ILDG && !field.IsGauge():
+			return nil, errs.Invalid("an ILDG file holds gauge fields in four dimensions, which %q is not", field.Name)
+		case field.Dims != nil && !field.isSerialState() && !slices.Equal(field.Dims, dims):
+			return nil, errs.Invalid("the fields of a LIME file have one lattice, but %q has %v and another %v", field.Name, field.Dims, dims)
+		case strings.ContainsFunc(field.Name+texts, func(r rune) bool { return r < ' ' && !unicode.IsSpace(r) }):
+			return nil, errs.Invalid("the name, datatype or date of %q has a control character, which XML cannot hold", field.Name)
+		}
+	}
+	return dims, nil
+}
+
+// isSerialState tells the one generator that is beside the lattice, which LIME holds as a global array.
+func (f *Field) isSerialState() bool {
+	return f.Integer && f.Kind != "" && slices.Equal(f.Dims, []int{1})
+}
+
+// renderOthers adds the records that belong to no field. They go right before the last payload,
+// where QIO passes over them: between or after fields it would take them for the start of one.
+func (f *File) renderOthers(w *limeWriter) error {
+	for i, lfn := range f.Notes[lfnNote] {
+		if lfn != "" && (f.Format != ILDG || i >= len(f.Fields)) {
+			w.add(ildgName, 0, lfn+"\x00")
+		}
+	}
+	if lines := slices.Concat(f.Notes[nerscNote], attributeLines(f.Attributes)); len(lines) > 0 {
+		if _, err := keptLines(lines); err != nil {
+			return err
+		}
+		w.add(nerscRecord, 0, strings.Join(lines, "\n")+"\x00")
+	}
+	for other := range slices.Chunk(f.Notes[otherNote], 2) {
+		if kind := other[0]; len(other) < 2 || knownType(kind) != "" || len(kind) > 127 || strings.ContainsRune(kind, 0) {
+			return errs.Invalid("attribute %s has pairs of a type of the user's own and a text, and %.40q does not start one", otherNote, kind)
+		}
+		w.add(other[0], 0, other[1])
+	}
+	return nil
+}
+
+// StatesPlaquette reports whether the file will state a field's plaquette.
+func (f *File) StatesPlaquette(field *Field) bool {
+	if f.Format != ILDG && f.Format != SciDAC {
+		return field.IsGauge() && (f.Format == NERSC || f.Format == OpenQCD)
+	}
+	return field.IsGauge() && (f.note(field, gridNote) != "" || isUSQCDInfo(f.note(field, recordNote)+f.Notes.First(fileNote)))
+}
+
+func (f *File) note(field *Field, name string) string { return f.Notes.First(field.Name + "/" + name) }
+
+// mean pads a plaquette or link trace, so that no record moves when it is known.
+func mean(text string) string { return fmt.Sprintf("%-24s", cmp.Or(text, "0")) }
+
+// userText returns a user's record, with what it says of the field brought up to date.
+func userText(text string, field *Field) string {
+	switch {
+	case text == "": // readers that parse it as XML stop at an empty one
+		return document("info")
+	case field.IsGauge() && isUSQCDInfo(text):
+		text = withElements(text, map[string]string{"plaq": mean(field.Plaquette), "linktr": mean(field.LinkTrace)})
+	}
+	return text + "\x00"
+}
+
+// gridText returns a kept grid-format record brought up to date, or "" if it is of a lattice with other axes.
+func gridText(text string, field *Field) string {
+	if len(field.Dims) == 0 || len(gridExtents(text)) != len(field.Dims) {
+		return ""
+	}
+	extents := "<dimension>\n"
+	for _, n := range field.Dims {
+		extents += fmt.Sprintf("    <elem>%d</elem>\n", n)
+	}
+	// To Grid, zero means "not given".
+	values := map[string]string{
+		"floating_point": fmt.Sprintf("IEEE%dBIG", field.Bits), "checksum": "0", "scidac_checksuma": "0", "scidac_checksumb": "0",
+		"plaquette": "0", "link_trace": "0",
+	}
+	if field.IsGauge() {
+		values["plaquette"], values["link_trace"] = mean(field.Plaquette), mean(field.LinkTrace)
+	}
+	return withElements(dimensions.ReplaceAllLiteralString(text, extents+"  </dimension>"), values)
+}
+
+// describeField adds the records that come before a payload, and returns the type of the payload's own.
+func (f *File) describeField(w *limeWriter, i int) (payload string) {
+	field := &f.Fields[i]
+	user, grid := userText(f.note(field, recordNote), field), gridText(f.note(field, gridNote), field)
+	if grid != "" && f.Format == SciDAC { // the order that Grid's SciDAC reader needs; its ILDG reader takes any
+		w.add(gridFormat, beginsMessage, grid)
+		w.add(userRecord, 0, user)
+		w.add(privateRecord, 0, f.privateRecord(field, "1"))
+	} else {
+		w.add(privateRecord, beginsMessage, f.privateRecord(field, ""))
+		w.add(userRecord, 0, user)
+	}
+	if f.Format == ILDG {
+		lfn := ""
+		if names := f.Notes[lfnNote]; i < len(names) {
+			lfn = names[i]
+		}
+		w.add(ildgFormat, 0, ildgText(field))
+		if w.add(ildgName, 0, lfn+"\x00"); grid != "" {
+			w.add(gridFormat, 0, grid)
+		}
+	} else if grid == "" {
+		return scidacData
+	}
+	return ildgData
+}
+
+func renderPayload(w *limeWriter, kind string, field *Field) {
+	field.Offset = w.reserve(kind, 0, field.Size())
+	w.add(checksum, endsMessage, document("scidacChecksum",
+		"version", "1.0", "suma", fmt.Sprintf("%08x", field.Sums.SciDAC[0]), "sumb", fmt.Sprintf("%08x", field.Sums.SciDAC[1])))
+}
+
+func ildgText(field *Field) string {
+	pairs := []string{"version", "1.0", "field", "su3gauge", "precision", strconv.Itoa(field.Bits)}
+	if field.Form().Rows == 2 {
+		pairs = append(pairs, "rows", "2")
+		pairs[1] = "1.2"
+	}
+	for i, n := range field.Dims {
+		pairs = append(pairs, "l"+"xyzt"[i:i+1], strconv.Itoa(n))
+	}
+	return document(`ildgFormat xmlns="http://www.lqcd.org/ildg" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"`+
+		` xsi:schemaLocation="http://www.lqcd.org/ildg/filefmt.xsd"`, pairs...)
+}
+
+// privateRecord gives a site without colours or spins the number none of them: Grid writes 1, and QIO no element.
+func (f *File) privateRecord(field *Field, none string) string {
+	t := typeOf(field, f.Notes[field.Name+"/"+datatypeNote])
+	global := map[bool]string{true: "1", false: "0"}[field.Dims == nil || field.isSerialState()]
+	pairs := []string{"version", "1.1", "date", f.note(field, dateNote), "recordtype", global, "datatype", t.name, "precision", precisionOf(field)}
+	if colors := cmp.Or(t.colors, none); colors != "" {
+		pairs = append(pairs, "colors", colors)
+	}
+	if spins := cmp.Or(t.spins, none); spins != "" {
+		pairs = append(pairs, "spins", spins)
+	}
+	count, _ := strconv.Atoi(t.count) // which typeOf has checked
+	return document("scidacRecord", append(pairs, "typesize", strconv.Itoa(field.SiteSize()/count), "datacount", t.count, "variable", field.Name)...)
+}

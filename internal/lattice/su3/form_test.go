@@ -1,0 +1,32 @@
+package su3
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/paso/paso/internal/machine/raw"
+)
+
+func TestEveryFormGivesTheLinksBack(t *testing.T) {
+	links := []Matrix{{{0, 1i, 0}, {1i, 0, 0}, {0, 0, 1}}, {{0, 0, -1i}, {1, 0, 0}, {0, 1i, 0}}} // exact in float32
+	forms := []Form{{32, 2}, {32, 3}, {64, 2}, {64, 3}}
+	for _, first := range forms {
+		for _, second := range forms {
+			a, b, got := make([]byte, 2*first.Unit()), make([]byte, 2*second.Unit()), make([]Matrix, 2)
+			Convert(a, first, raw.Bytes(links), Whole)
+			Convert(b, second, a, first)
+			Convert(raw.Bytes(got), Whole, b, second)
+			require.Equal(t, links, got, "%v, then %v", first, second)
+		}
+	}
+}
+
+func TestTheThirdRowRoundsEachProduct(t *testing.T) {
+	const x = 1 + 0x1p-30 // a fused x*x - x*x leaves 2^-60
+	for _, b := range []complex128{complex(x, x), complex(x, -x)} {
+		rows, got := [][3]complex128{{0, complex(x, x), 0}, {0, 0, b}}, make([]Matrix, 1)
+		Convert(raw.Bytes(got), Whole, raw.Bytes(rows), Form{64, 2})
+		require.Contains(t, []complex128{2 + 0x1p-28, -(2 + 0x1p-28) * 1i}, got[0][2][0])
+	}
+}

@@ -1,0 +1,166 @@
+package shm
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"runtime"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/paso/paso/internal/base/parallel"
+)
+
+// Available reports whether this system has what the package needs.
+const Available = true
+
+// Create returns a writable segment of zeros. It can grow but never shrink, so
+// no process that has it can make another fault.
+func Create(size int) (*Segment, error) {
+	fd, err := unix.MemfdCreate("paso", unix.MFD_CLOEXEC|unix.MFD_ALLOW_SEALING)
+	if err != nil {
+		return nil, os.NewSyscallError("memfd_create", err)
+	}
+	s := &Segment{file: os.NewFile(uintptr(fd), "shared memory"), writable: true}
+	_, err = unix.FcntlInt(uintptr(fd), unix.F_ADD_SEALS, unix.F_SEAL_SHRINK)
+	if err = errors.Join(err, s.file.Chmod(0o600), s.Resize(size)); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// Resize makes a segment from Create longer. Its contents stay, but may move.
+func (s *Segment) Resize(size int) error {
+	if err := s.file.Truncate(int64(size)); err != nil {
+		return err
+	}
+	return s.mapBytes(size)
+}
+
+// hugePage is the size of the large pages that x86-64, and most arm64, have.
+const hugePage = 2 << 20
+
+// mapBytes maps the segment at a multiple of hugePage, within addresses that it sets aside for that.
+func (s *Segment) mapBytes(size int) error {
+	protection := unix.PROT_READ
+	if s.writable {
+		protection |= unix.PROT_WRITE
+	}
+	room, err := unix.Mmap(-1, 0, size+hugePage, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_NORESERVE)
+	if err != nil {
+		return fmt.Errorf("mapping %d bytes of shared memory: %w", size, err)
+	}
+	bytes := room[-uintptr(unsafe.Pointer(&room[0]))%hugePage:][:size:size]
+	_, err = unix.MmapPtr(int(s.file.Fd()), 0, unsafe.Pointer(unsafe.SliceData(bytes)), uintptr(size), protection, unix.MAP_SHARED|unix.MAP_FIXED)
+	if err != nil {
+		return errors.Join(fmt.Errorf("mapping %d bytes of shared memory: %w", size, err), unix.Munmap(room))
+	}
+	if s.room != nil {
+		err = unix.Munmap(s.room)
+	}
+	s.room, s.Bytes = room, bytes
+	return err
+}
+
+// Populate gives a range its pages, on several cores, which costs far less than a
+// fault for each. It asks for large ones, which are also quicker for a reader to map.
+func (s *Segment) Populate(offset, size int) error {
+	first, end := offset/hugePage, offset+size
+	return parallel.Do((end+hugePage-1)/hugePage-first, runtime.GOMAXPROCS(0), func(tasks *parallel.Tasks) error {
+		for i, ok := tasks.Next(); ok; i, ok = tasks.Next() {
+			from := max((first+i)*hugePage, offset&^(os.Getpagesize()-1))
+			pages := s.Bytes[from:min((first+i+1)*hugePage, end)]
+			// A large page can only be made around a small one.
+			if len(pages) == hugePage && populate(pages[:1]) == nil && unix.Madvise(pages, unix.MADV_COLLAPSE) == nil {
+				continue
+			}
+			if err := populate(pages); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func populate(pages []byte) error {
+	err := unix.Madvise(pages, unix.MADV_POPULATE_WRITE)
+	if errors.Is(err, unix.EINVAL) { // before Linux 5.14
+		return nil
+	}
+	return os.NewSyscallError("allocating shared memory", err)
+}
+
+// Close lets go of the segment.
+func (s *Segment) Close() (err error) {
+	if s.room != nil {
+		err = unix.Munmap(s.room)
+	}
+	if s.file != nil {
+		err = errors.Join(err, s.file.Close())
+	}
+	s.Bytes, s.room, s.file = nil, nil, nil
+	return err
+}
+
+// Send writes one byte to a connection, and a segment from Create, or nil, with it.
+func Send(conn *net.UnixConn, s *Segment) error {
+	var rights []byte
+	if s != nil {
+		rights = unix.UnixRights(int(s.file.Fd()))
+	}
+	_, _, err := conn.WriteMsgUnix([]byte{0}, rights, nil)
+	return err
+}
+
+// Receive reads what Send wrote, and maps the segment at its present size.
+func Receive(conn *net.UnixConn, writable bool) (*Segment, error) {
+	control := make([]byte, unix.CmsgLen(4))
+	n, size, _, _, err := conn.ReadMsgUnix(make([]byte, 1), control)
+	if err == nil && n == 0 {
+		err = io.EOF
+	}
+	if err != nil || size == 0 {
+		return nil, err
+	}
+	messages, err := unix.ParseSocketControlMessage(control[:size])
+	if err != nil || len(messages) != 1 {
+		return nil, errors.Join(err, unix.EBADMSG)
+	}
+	fds, err := unix.ParseUnixRights(&messages[0])
+	if err != nil || len(fds) != 1 {
+		return nil, errors.Join(err, unix.EBADMSG)
+	}
+	s := &Segment{file: os.NewFile(uintptr(fds[0]), "shared memory"), writable: writable}
+	err = errors.Join(s.mapAll(), s.file.Close())
+	if s.file = nil; err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func (s *Segment) mapAll() error {
+	if seals, err := unix.FcntlInt(s.file.Fd(), unix.F_GET_SEALS, 0); err != nil || seals&unix.F_SEAL_SHRINK == 0 {
+		return errors.New("the peer sent memory that could shrink")
+	}
+	info, err := s.file.Stat()
+	if err != nil {
+		return err
+	}
+	return s.mapBytes(int(info.Size()))
+}
+
+// SameUser reports whether the other end of a connection belongs to this process's user.
+func SameUser(conn *net.UnixConn) (same bool) {
+	raw, err := conn.SyscallConn()
+	return err == nil && raw.Control(func(fd uintptr) {
+		peer, err := unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED)
+		same = err == nil && int(peer.Uid) == os.Geteuid()
+	}) == nil && same
+}
+
+// Yield is one turn of a loop that watches a segment. It lets the other process
+// run if they share a core. runtime.Gosched would instead wake this one's idle threads.
+func Yield() { _, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) }
