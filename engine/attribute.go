@@ -1,11 +1,11 @@
 package engine
 
 import (
-	"fmt"
+	"context"
 	"reflect"
 	"slices"
 
-	"github.com/paso/paso/engine/internal/plan"
+	"github.com/paso/paso/engine/internal/transcode"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/machine/raw"
 	"github.com/paso/paso/variable"
@@ -20,29 +20,48 @@ import (
 // the writer's last EndStep. The exception is a new dataset with attributes and no
 // BeginStep, to which Close gives one step, unless its mode is Replace.
 func DefineAttribute[T any](io *IO, name string, value T) error {
-	return defineAttribute(io, name, []T{value}, false)
+	return defineAttribute(io, variable.Attribute{Name: name}, []T{value})
 }
 
 // DefineAttributeArray is [DefineAttribute] for a list of one or more values.
 func DefineAttributeArray[T any](io *IO, name string, values []T) error {
-	return defineAttribute(io, name, values, true)
+	return defineAttribute(io, variable.Attribute{Name: name, IsArray: true}, values)
 }
 
-func defineAttribute[T any](io *IO, name string, values []T, isArray bool) error {
-	element, err := elementOf[T]()
-	if err != nil {
-		if reflect.TypeFor[T]().Kind() == reflect.Slice {
-			err = fmt.Errorf("%w; use DefineAttributeArray", err)
-		}
-		return ofAttribute(name, err)
+func defineAttribute[T any](io *IO, a variable.Attribute, values []T) (err error) {
+	a.Type, err = attributeType[T](a.Name)
+	switch {
+	case err != nil:
+		return err
+	case a.Type == variable.String:
+		a.Strings = raw.Strings(values)
+	default:
+		a.Data = raw.Bytes(values)
 	}
-	a := variable.Attribute{Name: name, Type: element.stored, IsArray: isArray}
-	if a.Type == variable.String {
-		a.Strings = slices.Clone(raw.Strings(values))
-	} else {
-		a.Data = slices.Clone(raw.Bytes(values))
+	return io.SetAttribute(a)
+}
+
+// SetAttribute is [DefineAttribute] for a type that is known only at run time. It copies the contents.
+func (io *IO) SetAttribute(a variable.Attribute) error {
+	return io.definitions.Attributes.Define(variable.Attribute{
+		Name:    a.Name,
+		Type:    a.Type,
+		IsArray: a.IsArray,
+		Data:    slices.Clone(a.Data),
+		Strings: slices.Clone(a.Strings),
+	})
+}
+
+func attributeType[T any](name string) (variable.Type, error) {
+	t, ok := variable.TypeOf[T]()
+	if ok {
+		return t, nil
 	}
-	return ofAttribute(name, io.attributes.define(a))
+	advice := ""
+	if kind := reflect.TypeFor[T]().Kind(); kind == reflect.Slice || kind == reflect.Array {
+		advice = "; use DefineAttributeArray or InquireAttributeArray"
+	}
+	return t, errs.OfAttribute(name, errs.Invalid("paso cannot store the type %v%s", reflect.TypeFor[T](), advice))
 }
 
 // InquireAttribute returns an attribute that has one element of type T. A reader
@@ -50,37 +69,37 @@ func defineAttribute[T any](io *IO, name string, values []T, isArray bool) error
 // in mode ReadRandomAccess, in the last. If there is none, the error is [ErrNotFound].
 func InquireAttribute[T any](scope Scope, name string, selectors ...Selector) (value T, err error) {
 	values, err := InquireAttributeArray[T](scope, name, selectors...)
-	if err == nil && len(values) != 1 {
-		err = ofAttribute(name, errs.Invalid("it has %d elements; use InquireAttributeArray", len(values)))
-	}
-	if err != nil {
+	switch {
+	case err != nil:
 		return value, err
+	case len(values) != 1:
+		return value, errs.OfAttribute(name, errs.Invalid("it has %d elements; use InquireAttributeArray", len(values)))
 	}
 	return values[0], nil
 }
 
 // InquireAttributeArray is [InquireAttribute] for any number of elements.
 func InquireAttributeArray[T any](scope Scope, name string, selectors ...Selector) ([]T, error) {
-	element, err := elementOf[T]()
+	t, err := attributeType[T](name)
 	if err != nil {
-		return nil, ofAttribute(name, err)
+		return nil, err
 	}
 	a, err := scope.attribute(name, selectors)
 	if err != nil {
 		return nil, err
 	}
-	if a.Type != element.stored {
-		return nil, ofAttribute(name, errs.Invalid("it has type %v, not %v", a.Type, element))
-	}
 	values := make([]T, a.Len())
-	if a.Type == variable.String {
+	switch {
+	case a.Type != t:
+		return nil, errs.OfAttribute(name, errs.Invalid("it has type %v, not %v", a.Type, t))
+	case t == variable.String:
 		copy(raw.Strings(values), a.Strings)
-		return values, nil
+	case reflect.TypeFor[T]().Kind() == reflect.Bool:
+		err = transcode.Bools.Decode(raw.Bytes(values), a.Data)
+	default:
+		copy(raw.Bytes(values), a.Data)
 	}
-	if copy(raw.Bytes(values), a.Data); element.boolean {
-		plan.MakeBools(raw.Bytes(values))
-	}
-	return values, nil
+	return values, err
 }
 
 // Attributes lists a reader's attributes by name, with the values that
@@ -94,44 +113,21 @@ func (e *Engine) Attributes(selectors ...Selector) ([]variable.Attribute, error)
 // changed in step first or later. Its time does not grow with the others, so it
 // suits a loop over steps that each add some.
 func (e *Engine) AttributesSince(first int, selectors ...Selector) ([]variable.Attribute, error) {
-	n, err := e.attributeStep(selectors)
-	if err != nil {
+	if err := e.checkReader("a look at attributes"); err != nil {
 		return nil, err
 	}
-	attributes, err := e.reader.attributesAt(first, n)
-	return attributes, e.fail(err)
+	attributes, err := e.reader.Attributes(context.Background(), first, selectors)
+	return attributes, e.named(err)
 }
 
 func (e *Engine) attribute(name string, selectors []Selector) (variable.Attribute, error) {
-	n, err := e.attributeStep(selectors)
-	if err != nil {
+	if err := e.checkReader("a look at attributes"); err != nil {
 		return variable.Attribute{}, err
 	}
-	a, err := e.reader.attributeAt(name, n)
-	return a, e.fail(ofAttribute(name, err))
-}
-
-func (e *Engine) attributeStep(selectors []Selector) (int, error) {
-	if err := e.reading("a look at attributes"); err != nil {
-		return 0, err
-	}
-	first, count, err := e.reader.stepsToList(selectors)
-	return first + count - 1, e.fail(err)
+	a, err := e.reader.Attribute(context.Background(), name, selectors)
+	return a, e.named(err)
 }
 
 func (io *IO) attribute(name string, selectors []Selector) (variable.Attribute, error) {
-	if err := refuseOthers("An attribute of an IO", selectors); err != nil {
-		return variable.Attribute{}, ofAttribute(name, err)
-	}
-	if entry := io.attributes.byName[name]; entry != nil {
-		return entry.Value.(versioned).Attribute, nil
-	}
-	return variable.Attribute{}, ofAttribute(name, errs.New(ErrNotFound, "not defined in IO %q", io.name))
-}
-
-func ofAttribute(name string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("attribute %q: %w", shortened(name), err)
+	return io.definitions.Attribute(name, selectors)
 }

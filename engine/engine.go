@@ -7,20 +7,22 @@ import (
 	"time"
 
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/engine/internal/pinned"
+	"github.com/paso/paso/engine/internal/config"
+	"github.com/paso/paso/engine/internal/core"
 	"github.com/paso/paso/internal/base/errs"
 )
 
 // Engine is an open dataset. [IO.Open] makes one, for writing or for reading.
 type Engine struct {
-	path   string
-	mode   Mode
-	closed bool
+	io   *IO
+	path string
+	mode Mode
+
 	// One of these is nil.
-	writer  *writer
-	reader  *reader
-	counted backend.Counted // nil but for a stream
-	ferries pinned.Ticket   // for the devices whose buffers it has been given
+	writer *core.Writer
+	reader *core.Reader
+	// unreported is the error of a step that a Steps loop ended on its way out.
+	unreported error
 }
 
 // Name returns the path that the dataset was opened by.
@@ -29,28 +31,45 @@ func (e *Engine) Name() string { return e.path }
 // Mode returns the mode that the dataset was opened in.
 func (e *Engine) Mode() Mode { return e.mode }
 
-// writing returns nil if a writer's call can be made.
-func (e *Engine) writing(call string) error {
-	if err := e.usable(call, Write, Append); err != nil {
-		return err
+// checkWriter returns nil if a writer's call can be made.
+func (e *Engine) checkWriter(call string) error {
+	if e != nil && e.writer != nil {
+		return nil
 	}
-	return e.fail(e.writer.failure())
+	return e.wrongMode(call)
 }
 
-// reading returns nil if a reader's call can be made.
-func (e *Engine) reading(call string) error { return e.usable(call, Read, ReadRandomAccess) }
-
-// usable returns nil if e is open in one of the modes from first to last.
-func (e *Engine) usable(call string, first, last Mode) error {
-	switch {
-	case e == nil:
-		return errNilEngine
-	case e.closed:
-		return e.fail(errs.Invalid("%s after Close", call))
-	case e.mode < first || e.mode > last:
-		return e.fail(errs.Invalid("%s on a dataset opened in mode %v", call, e.mode))
+// checkReader returns nil if a reader's call can be made.
+func (e *Engine) checkReader(call string) error {
+	if e != nil && e.reader != nil {
+		return nil
 	}
-	return nil
+	return e.wrongMode(call)
+}
+
+func (e *Engine) wrongMode(call string) error {
+	if e == nil {
+		return errNilEngine
+	}
+	return e.named(errs.Invalid("%s on a dataset opened in mode %v", call, e.mode))
+}
+
+// end is what a writer and a reader both have.
+type end interface {
+	BeginStep(context.Context) error
+	EndStep(context.Context) error
+	Close(context.Context) error
+	Abandon(context.Context) error
+	CurrentStep() int
+	NumSteps() int
+	Counters() backend.Counters
+}
+
+func (e *Engine) end() end {
+	if e.writer != nil {
+		return e.writer
+	}
+	return e.reader
 }
 
 // BeginStep opens the next step.
@@ -59,25 +78,10 @@ func (e *Engine) usable(call string, first, last Mode) error {
 // [ErrWriterDied], or [ErrNotReady] once the deadline of ctx has passed. After
 // [ErrDamaged] or [ErrRewound] no step is open, and it may call again to go on.
 func (e *Engine) BeginStep(ctx context.Context) error {
-	if err := e.usable("BeginStep", Write, Read); err != nil {
-		return err
+	if e == nil {
+		return errNilEngine
 	}
-	err := ctx.Err()
-	switch {
-	case errors.Is(err, context.Canceled):
-	case e.reader != nil:
-		err = e.reader.beginStep(ctx)
-	case e.writer.failure() != nil:
-		return e.fail(e.writer.err)
-	default:
-		err = e.writer.beginStep(ctx)
-	}
-	if errors.Is(err, context.DeadlineExceeded) {
-		err = errs.New(ErrNotReady, "not ready: %w", err)
-	} else if errors.Is(err, context.Canceled) && e.writer != nil {
-		e.writer.noteLoss(err)
-	}
-	return e.fail(err)
+	return e.named(e.end().BeginStep(ctx))
 }
 
 // BeginStepWithin is BeginStep that waits no longer than the timeout. With 0 it
@@ -98,72 +102,58 @@ func (e *Engine) BeginStepWithin(ctx context.Context, timeout time.Duration) err
 // the error says why. After a failed write, such as to a full disk, every later call
 // reports that failure.
 func (e *Engine) EndStep(ctx context.Context) error {
-	if e != nil && e.writer != nil {
-		return e.together("EndStep", func(w *writer) error { return w.endStep(ctx) })
+	if e == nil {
+		return errNilEngine
 	}
-	if err := e.reading("EndStep"); err != nil {
-		return err
-	}
-	return e.fail(e.reader.endStep(ctx))
-}
-
-func (e *Engine) write(call string, do func(*writer) error) error {
-	if err := e.writing(call); err != nil {
-		return err
-	}
-	return e.fail(do(e.writer))
-}
-
-// together is write for a collective call, in which a rank that has failed still takes part.
-func (e *Engine) together(call string, do func(*writer) error) error {
-	if err := e.usable(call, Write, Append); err != nil {
-		return err
-	}
-	return e.fail(do(e.writer))
+	return e.named(e.end().EndStep(ctx))
 }
 
 // AbortStep discards a writer's open step. The next step takes its number. With
 // [Ranks] it is collective, and a rank that calls EndStep instead gets an error.
 func (e *Engine) AbortStep(ctx context.Context) error {
-	return e.together("AbortStep", func(w *writer) error { return w.abortStep(ctx) })
+	if err := e.checkWriter("AbortStep"); err != nil {
+		return err
+	}
+	return e.named(e.writer.AbortStep(ctx))
 }
 
 // PerformPuts lets the caller reuse the slices that it gave to PutDeferred.
 func (e *Engine) PerformPuts() error {
-	return e.write("PerformPuts", func(w *writer) error {
-		if !w.open {
-			return nil
-		}
-		return w.stick(w.sink.Release())
-	})
+	if err := e.checkWriter("PerformPuts"); err != nil {
+		return err
+	}
+	return e.named(e.writer.PerformPuts())
 }
 
 // PerformDataWrite is PerformPuts that also moves the open step's data out of
 // memory. The step stays invisible until EndStep.
 func (e *Engine) PerformDataWrite(ctx context.Context) error {
-	return e.together("PerformDataWrite", func(w *writer) error { return w.flush(ctx) })
+	if err := e.checkWriter("PerformDataWrite"); err != nil {
+		return err
+	}
+	return e.named(e.writer.PerformDataWrite(ctx))
 }
 
 // PerformGets fills and checks the memory of all deferred Gets.
 func (e *Engine) PerformGets(ctx context.Context) error {
-	if err := e.reading("PerformGets"); err != nil {
+	if err := e.checkReader("PerformGets"); err != nil {
 		return err
 	}
-	return e.fail(e.reader.performGets(ctx))
+	return e.named(e.reader.PerformGets(ctx))
 }
 
 // Sync makes the finished steps survive a power cut.
 func (e *Engine) Sync(ctx context.Context) error {
-	return e.together("Sync", func(w *writer) error { return w.sync(ctx) })
+	if err := e.checkWriter("Sync"); err != nil {
+		return err
+	}
+	return e.named(e.writer.Sync(ctx))
 }
 
 // CurrentStep returns the number of the open step. Between steps, a writer gets
 // the number of its next, and a reader that of its last, or -1 before the first.
 func (e *Engine) CurrentStep() int {
-	if e.writer != nil {
-		return e.writer.sink.Step()
-	}
-	return e.reader.number
+	return e.end().CurrentStep()
 }
 
 // Steps opens each step of a reader in turn, and yields its number. The loop
@@ -172,31 +162,14 @@ func (e *Engine) CurrentStep() int {
 // lets it. If the body leaves the loop, Close reports an error in ending that step.
 func (e *Engine) Steps(ctx context.Context) iter.Seq2[int, error] {
 	return func(yield func(int, error) bool) {
-		if err := e.usable("Steps", Read, Read); err != nil {
+		if err := e.checkReader("Steps"); err != nil {
 			yield(0, err)
 			return
 		}
-		for r := e.reader; !e.closed; {
-			err := e.BeginStep(ctx)
-			if err == nil {
-				more := yield(r.number, nil)
-				if r.step != nil { // unless the body ended it
-					err = e.EndStep(ctx)
-				}
-				if !more {
-					r.unreported = errors.Join(r.unreported, err)
-					return
-				}
-			}
-			if errors.Is(err, ErrEndOfStream) || err != nil && (!yield(r.due, err) || !passable(err)) {
-				return
-			}
-		}
+		err := e.reader.EachStep(ctx, func(step int, err error) bool { return yield(step, e.named(err)) })
+		e.unreported = errors.Join(e.unreported, err)
 	}
 }
-
-// passable reports whether there can be more steps after an error.
-func passable(err error) bool { return errors.Is(err, ErrDamaged) || errors.Is(err, ErrRewound) }
 
 // Close releases the dataset, whatever it returns. A second Close does nothing.
 //
@@ -214,23 +187,19 @@ func (e *Engine) Close(ctx context.Context) error {
 	if e == nil {
 		return errNilEngine
 	}
-	if e.closed {
-		return nil
+	if e.writer != nil && !e.writer.IsClosed() {
+		e.io.warnOfConfig(e.writer.Team().Rank(), (*config.File).Undefined)
 	}
-	if e.writer != nil && !e.writer.openedInPanic && panicking() {
-		return errors.Join(e.fail(errClosedInPanic), e.Abandon(ctx))
-	}
-	e.closed = true
-	if e.writer != nil {
-		return e.fail(errors.Join(e.writer.close(ctx), e.ferries.Close()))
-	}
-	return errors.Join(e.reader.unreported, e.fail(errors.Join(e.reader.close(ctx), e.ferries.Close())))
+	return e.withUnreported(e.end().Close(ctx))
 }
 
-var (
-	errAbandoned     = errors.New("it abandoned the dataset")
-	errClosedInPanic = errors.New("Close was called during a panic, so the dataset was abandoned")
-)
+func (e *Engine) withUnreported(err error) error {
+	if e.unreported != nil {
+		err = errors.Join(e.unreported, err)
+		e.unreported = nil
+	}
+	return e.named(err)
+}
 
 // Abandon is Close for a program that gives up. A writer's open step is
 // discarded without complaint, and in mode Replace the old dataset stays. A
@@ -242,20 +211,8 @@ var (
 // With [Ranks] it waits for the others a few seconds at most, and they
 // get an error from their next collective call.
 func (e *Engine) Abandon(ctx context.Context) error {
-	if e == nil || e.closed {
+	if e == nil {
 		return nil
 	}
-	if e.reader != nil {
-		e.reader.deferred.Reset()
-		if !e.reader.random {
-			e.reader.team.Leave(ctx, "Abandon", errAbandoned)
-			return e.Close(ctx)
-		}
-		// Ranks that read through this one get a moment to finish.
-		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
-		defer cancel()
-		return e.Close(ctx)
-	}
-	e.closed = true
-	return e.fail(errors.Join(e.writer.release(ctx, "Abandon", errAbandoned), e.ferries.Close()))
+	return e.withUnreported(e.end().Abandon(ctx))
 }

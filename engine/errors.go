@@ -1,10 +1,6 @@
 package engine
 
-import (
-	"fmt"
-
-	"github.com/paso/paso/internal/base/errs"
-)
+import "github.com/paso/paso/internal/base/errs"
 
 // The kinds of error, for errors.Is.
 var (
@@ -38,39 +34,5 @@ var (
 	errNilVariable = errs.Invalid("the Variable is nil; check the error of DefineVariable or InquireVariable")
 )
 
-// fail puts the dataset's name before an error, which may be nil.
-func (e *Engine) fail(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s: %w", e.path, err)
-}
-
-func inStep(step int, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("step %d: %w", step, err)
-}
-
-func ofVariable(name string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("variable %q: %w", shortened(name), err)
-}
-
-// shortened keeps a name that is past the limit from flooding a message.
-func shortened(name string) string {
-	if len(name) > maxName {
-		return name[:80] + "..."
-	}
-	return name
-}
-
-func inVariable(step int, name string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("step %d, %w", step, ofVariable(name, err))
-}
+// named puts the dataset's name before an error, which may be nil.
+func (e *Engine) named(err error) error { return errs.In(e.path, err) }

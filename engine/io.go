@@ -13,22 +13,20 @@ import (
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/collective"
 	"github.com/paso/paso/engine/internal/config"
+	"github.com/paso/paso/engine/internal/core"
 	"github.com/paso/paso/internal/base/errs"
-	"github.com/paso/paso/internal/compress"
 	"github.com/paso/paso/internal/system/vfs"
 )
 
 // IO holds the variables, attributes and settings of one kind of output or
 // input. It can open any number of datasets.
 type IO struct {
-	name       string
-	engine     string
-	settings   backend.Settings
-	applied    []Option // to the defaults, which gave the settings
-	variables  map[string]defined
-	encoders   map[string]compress.Encoder // from AddOperation
-	attributes attributeSet
-	reshapes   int // how often a shape was set
+	name        string
+	engine      string
+	settings    backend.Settings
+	applied     []Option // to the defaults, which gave the settings
+	definitions *core.Definitions
+	variables   map[string]any // each a *Variable of its own type
 	// err is the first mistake in SetEngine or SetParameter. Open reports it
 	// again, so that a setting is never ignored for want of an error check.
 	err   error
@@ -39,15 +37,16 @@ type IO struct {
 // statistics, on all cores.
 func DeclareIO(name string, options ...Option) *IO {
 	io := &IO{
-		name:      name,
-		engine:    defaultEngine,
-		variables: map[string]defined{},
-		encoders:  map[string]compress.Encoder{},
-		settings:  defaultSettings(new(sync.Map)),
+		name:        name,
+		engine:      defaultEngine,
+		definitions: core.NewDefinitions(name),
+		variables:   map[string]any{},
+		settings:    defaultSettings(new(sync.Map)),
 	}
 	for _, option := range options {
 		_ = io.refuse(io.apply(option))
 	}
+	io.definitions.SetColumnMajor(io.settings.ColumnMajor)
 	io.applyConfig()
 	return io
 }
@@ -145,9 +144,9 @@ func (m Mode) String() string {
 // Open opens a dataset. The options apply to it alone, on top of the IO's.
 // The caller must Close the result. With [Ranks], it is collective.
 func (io *IO) Open(ctx context.Context, path string, mode Mode, options ...Option) (*Engine, error) {
-	e := &Engine{path: path, mode: mode}
+	e := &Engine{io: io, path: path, mode: mode}
 	if err := io.open(ctx, e, options); err != nil {
-		return nil, e.fail(io.adviseRepair(path, err))
+		return nil, e.named(io.adviseRepair(path, err))
 	}
 	return e, nil
 }
@@ -163,25 +162,26 @@ func (io *IO) open(ctx context.Context, e *Engine, options []Option) error {
 	// The call's name has what the ranks must have in common.
 	call := fmt.Sprintf("Open of %q in mode %v (engine %s, AsyncWrite %v, Statistics %v, IgnoreFlattenSteps %v, SelectSteps %q)",
 		filepath.Clean(e.path), e.mode, io.engine, request.Async, !request.NoStatistics, request.IgnoreFlatten, request.SelectSteps)
-	switch err = ranks.Agree(ctx, call, mistake); {
-	case err != nil:
-	case e.mode >= Read:
-		e.reader, err = openReader(ctx, io, request)
-	default:
-		e.writer, err = openWriter(ctx, io, request)
+	err = ranks.Agree(ctx, call, mistake)
+	if err == nil {
+		err = e.start(ctx, backends[io.engine], request)
 	}
 	if err != nil {
 		return errors.Join(err, ranks.Close())
 	}
-	switch {
-	case e.reader != nil:
-		e.counted, _ = e.reader.source.(backend.Counted)
-	case e.writer.async != nil:
-		e.counted, _ = e.writer.async.Inner().(backend.Counted)
-	default:
-		e.counted, _ = e.writer.sink.(backend.Counted)
-	}
 	return nil
+}
+
+func (e *Engine) start(ctx context.Context, b backend.Backend, request backend.Request) (err error) {
+	if e.mode < Read {
+		e.writer, err = core.NewWriter(ctx, b.Create, request, e.io.definitions)
+		return err
+	}
+	source, err := b.Open(ctx, request)
+	if err == nil {
+		e.reader, err = core.NewReader(ctx, source, &request)
+	}
+	return err
 }
 
 func (io *IO) request(ctx context.Context, e *Engine, options []Option) (request backend.Request, err error) {

@@ -1,11 +1,10 @@
 package engine
 
 import (
-	"cmp"
-	"maps"
-	"slices"
+	"context"
+	"errors"
 
-	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/core"
 	"github.com/paso/paso/variable"
 )
 
@@ -32,42 +31,23 @@ func (e *Engine) Dataset() Dataset {
 	if e.reader == nil {
 		return Dataset{}
 	}
-	return publicDataset(e.reader.source.Dataset())
-}
-
-func publicDataset(d backend.Dataset) Dataset {
-	return Dataset{
-		Format:      d.Format,
-		Release:     d.Release,
-		ColumnMajor: d.ColumnMajor,
-		Flatten:     d.Flatten,
-		Unfinished:  d.Unfinished,
-		WriterDied:  d.WriterDied,
-	}
+	return Dataset(e.reader.Dataset())
 }
 
 // NumSteps returns the number of finished steps that are known to exist. With
 // [AsyncWrite], those are the steps that would survive the death of this process.
 func (e *Engine) NumSteps() int {
-	switch {
-	case e.writer != nil && e.writer.async != nil:
-		return e.writer.async.Finished()
-	case e.writer != nil:
-		return e.writer.sink.Step()
-	case e.reader.archive != nil:
-		return e.reader.archive.Len()
-	}
-	return e.reader.number + 1
+	return e.end().NumSteps()
 }
 
 // Damage reports what is wrong with a dataset as a whole, such as a file that
 // was cut short, so that steps may be missing. The others can still be read. It
 // is quick, and does not look into each step as [Verify] does.
 func (e *Engine) Damage() error {
-	if err := e.reading("Damage"); err != nil || e.reader.archive == nil {
+	if err := e.checkReader("Damage"); err != nil {
 		return err
 	}
-	return e.fail(e.reader.archive.Damage())
+	return e.named(e.reader.Damage(context.Background()))
 }
 
 // Variables lists a reader's variables by name: those of the selected steps,
@@ -75,63 +55,58 @@ func (e *Engine) Damage() error {
 // as in the first of those steps that has it. With [ErrDamaged], it still
 // returns those that can be read.
 func (e *Engine) Variables(selectors ...Selector) ([]variable.Info, error) {
-	if err := e.reading("Variables"); err != nil {
+	if err := e.checkReader("Variables"); err != nil {
 		return nil, err
 	}
-	r := e.reader
-	first, count, failure := r.stepsToList(selectors)
-	if failure != nil {
-		return nil, e.fail(failure)
-	}
-	b := newBatch()
-	defer b.free()
-	var infos []variable.Info
-	seen := map[string]bool{}
-	for n := first; n < first+count; n++ {
-		step, err := r.at(n)
-		if err != nil {
-			failure = cmp.Or(failure, err)
-			continue
-		}
-		for _, name := range step.Names() {
-			if seen[name] {
-				continue
-			}
-			if _, err := b.load(step, name); err != nil {
-				failure = cmp.Or(failure, inVariable(n, name, err))
-				continue
-			}
-			infos = append(infos, r.order.info(b.variable.Info))
-			if count > 1 {
-				seen[name] = true
-			}
-		}
-	}
-	if count > 1 {
-		slices.SortFunc(infos, func(a, b variable.Info) int { return cmp.Compare(a.Name, b.Name) })
-	}
-	return infos, e.fail(failure)
+	infos, err := e.reader.Variables(context.Background(), selectors)
+	return infos, e.named(err)
 }
 
-func (r *reader) stepsToList(selectors []Selector) (first, count int, err error) {
-	if err := refuseOthers("A list of variables or attributes", selectors, datasetSteps); err != nil {
-		return 0, 0, err
+// StepsOf is [Array.Steps] by name, for a variable that the open step may lack.
+func (e *Engine) StepsOf(name string) ([]int, error) {
+	if err := e.checkReader("StepsOf"); err != nil {
+		return nil, err
 	}
-	switch c := new(handle).choose(selectors); {
-	case c.steps != 0:
-		return c.first, c.count, r.checkSteps(c.first, c.count)
-	case r.random:
-		return 0, r.archive.Len(), nil
-	}
-	return r.number, 1, r.needStep()
+	steps, err := e.reader.StepsOf(context.Background(), name)
+	return steps, e.named(err)
 }
 
-// Variables lists the variables that are defined in the IO, by name.
-func (io *IO) Variables() []variable.Info {
-	infos := make([]variable.Info, 0, len(io.variables))
-	for _, name := range slices.Sorted(maps.Keys(io.variables)) {
-		v := io.variables[name].untyped()
-		infos = append(infos, v.order.info(v.info))
+// Varies stands in a [Summary] for a number that is not always the same.
+const Varies = core.Varies
+
+// Summary describes a variable over many steps.
+type Summary struct {
+	// Info describes it in the first of its Steps.
+	variable.Info
+	// Steps has the numbers of the dataset's steps that have the variable.
+	Steps []int
+	// Extents is the shape or, for a local array, the extents of a block. Each may be Varies.
+	Extents []int
+	// Blocks is the number of blocks in a step, or Varies.
+	Blocks int
+	// Min and Max are valid if the type is ordered and every block with cells has
+	// statistics. Of a global value, only each step's first counts.
+	Min, Max variable.Value
+}
+
+// Summaries describes a reader's variables, by name, over the steps that
+// [Engine.Variables] covers. It decodes each step once, so it is much faster
+// than asking each variable. A name whose type, kind or number of axes changes
+// has a Summary for each.
+//
+// It leaves out what it cannot read, and then also returns the first 1000 errors,
+// joined by [errors.Join].
+func (e *Engine) Summaries(selectors ...Selector) ([]Summary, error) {
+	if err := e.checkReader("Summaries"); err != nil {
+		return nil, err
 	}
-	return infos
+	found, failures := e.reader.Summaries(context.Background(), selectors)
+	summaries := make([]Summary, len(found))
+	for i, summary := range found {
+		summaries[i] = Summary(summary)
+	}
+	for i, failure := range failures {
+		failures[i] = e.named(failure)
+	}
+	return summaries, errors.Join(failures...)
 }

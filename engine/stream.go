@@ -130,10 +130,7 @@ type ReaderCounters struct {
 // Counters returns a stream's counters, and zeros for any other dataset. Of a
 // writer's ranks, rank 0 has them. Any goroutine may call it, at any time.
 func (e *Engine) Counters() Counters {
-	if e.counted == nil {
-		return Counters{}
-	}
-	c := e.counted.Counters()
+	c := e.end().Counters()
 	counters := Counters{Steps: c.Steps, Queued: c.Queued, Dropped: c.Dropped, Blocked: c.Blocked, WaitingFor: c.WaitingFor}
 	for _, reader := range c.Readers {
 		counters.Readers = append(counters.Readers, ReaderCounters(reader))

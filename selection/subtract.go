@@ -5,34 +5,170 @@ import "slices"
 // Subtract returns the cells of b that are in none of the others, as boxes
 // that do not overlap. The others may overlap each other and reach outside b.
 func (b Box) Subtract(others []Box) []Box {
-	if b.Size() == 0 {
+	var list Boxes
+	for _, other := range others {
+		list.Append(other)
+	}
+	return list.Gaps(b)
+}
+
+// Gaps returns the cells of a box that are in none of the list, as boxes that do not
+// overlap. For the blocks of a decomposition, with or without overlaps, its time is about linear.
+func (l *Boxes) Gaps(box Box) []Box {
+	if box.Size() == 0 {
 		return nil
 	}
-	return b.subtract(others, nil)
+	numbers := make([]int32, l.Len())
+	for i := range numbers {
+		numbers[i] = int32(i)
+	}
+	finder := gapFinder{boxes: l}
+	finder.search(box, numbers)
+	return finder.gaps
 }
 
-// subtract halves b at the median face of the others until each part is wholly
-// in or out. For the blocks of a domain decomposition that takes about n log n.
-func (b Box) subtract(others, left []Box) []Box {
-	var touching []Box
-	for _, other := range others {
-		if other.Contains(b) {
-			return left
-		}
-		if b.overlaps(other) {
-			touching = append(touching, other)
-		}
-	}
-	if len(touching) == 0 {
-		return append(left, b.Clone())
-	}
-	axis, at := b.medianFace(touching)
-	low, high := b.Clone(), b.Clone()
-	low.Count[axis] = at - b.Start[axis]
-	high.Start[axis], high.Count[axis] = at, b.Count[axis]-low.Count[axis]
-	return high.subtract(touching, low.subtract(touching, left))
+// gapFinder halves a box at the faces of others, until each part is covered or untouched.
+type gapFinder struct {
+	boxes *Boxes
+	gaps  []Box
+	// faces has, for each axis, where the boxes that touch a part begin or end in it, its own ends included.
+	faces   [MaxDims]faces
+	painted []bool
 }
 
+// search looks at the boxes of the given numbers, which it puts in another order.
+func (f *gapFinder) search(part Box, numbers []int32) {
+	touching := 0
+	for i, number := range numbers {
+		box := f.boxes.At(int(number))
+		if box.Contains(part) {
+			return
+		}
+		if part.overlaps(box) {
+			numbers[i], numbers[touching] = numbers[touching], number
+			touching++
+		}
+	}
+	numbers = numbers[:touching]
+	if touching == 0 {
+		f.gaps = append(f.gaps, part.Clone())
+		return
+	}
+	cutAxis := 0
+	for axis := range part.Count {
+		f.faces[axis].collect(f.boxes, numbers, part, axis)
+		if len(f.faces[axis].at) > len(f.faces[cutAxis].at) {
+			cutAxis = axis
+		}
+	}
+	if f.paintsAll(part, numbers) {
+		return
+	}
+	cuts := f.faces[cutAxis].at
+	low, high := part.Clone(), part.Clone()
+	low.Count[cutAxis] = cuts[len(cuts)/2]
+	high.Start[cutAxis] += low.Count[cutAxis]
+	high.Count[cutAxis] -= low.Count[cutAxis]
+	f.search(low, numbers)
+	f.search(high, numbers)
+}
+
+// paintPerBox bounds the work that paintsAll spends, and so its memory.
+const paintPerBox = 64
+
+// paintsAll paints the boxes on the grid that their faces make, and reports whether they
+// cover it. It also reports false if that grid is too fine for it to pay.
+func (f *gapFinder) paintsAll(part Box, numbers []int32) bool {
+	axes, budget := len(part.Count), paintPerBox*len(numbers)
+	var steps, first, end [MaxDims]int
+	cells := 1
+	for axis := axes - 1; axis >= 0; axis-- {
+		steps[axis] = cells
+		cells *= len(f.faces[axis].at) - 1
+		if cells > budget {
+			return false
+		}
+	}
+	f.painted = append(f.painted[:0], make([]bool, cells)...)
+	for _, number := range numbers {
+		box, size := f.boxes.At(int(number)), 1
+		for axis := range axes {
+			from, to := ends(box, part, axis)
+			first[axis] = f.faces[axis].number(from)
+			end[axis] = f.faces[axis].number(to)
+			size *= end[axis] - first[axis]
+		}
+		budget -= size
+		if budget < 0 {
+			return false
+		}
+		paint(f.painted, first[:axes], end[:axes], steps[:axes])
+	}
+	return !slices.Contains(f.painted, false)
+}
+
+func paint(grid []bool, first, end, steps []int) {
+	for i := first[0]; i < end[0]; i++ {
+		if len(first) == 1 {
+			grid[i] = true
+		} else {
+			paint(grid[i*steps[0]:], first[1:], end[1:], steps[1:])
+		}
+	}
+}
+
+// ends returns where a box begins and ends within a part, from the part's start.
+func ends(box, part Box, axis int) (from, to int) {
+	from = box.Start[axis] - part.Start[axis]
+	return max(from, 0), min(from+box.Count[axis], part.Count[axis])
+}
+
+// faces is positions along one axis of a part.
+type faces struct {
+	at []int // rising
+	// numbers has the index in at of each position. It spares a short axis the sorting and searching.
+	numbers []int32
+}
+
+func (f *faces) collect(boxes *Boxes, numbers []int32, part Box, axis int) {
+	length := part.Count[axis]
+	f.at = append(f.at[:0], 0)
+	f.numbers = f.numbers[:0]
+	if length > 8*len(numbers) {
+		for _, number := range numbers {
+			from, to := ends(boxes.At(int(number)), part, axis)
+			f.at = append(f.at, from, to)
+		}
+		f.at = append(f.at, length)
+		slices.Sort(f.at)
+		f.at = slices.Compact(f.at)
+		return
+	}
+	f.numbers = append(f.numbers, make([]int32, length+1)...)
+	f.numbers[length] = 1
+	for _, number := range numbers {
+		from, to := ends(boxes.At(int(number)), part, axis)
+		f.numbers[from] = 1
+		f.numbers[to] = 1
+	}
+	f.numbers[0] = 0
+	for position, marked := range f.numbers {
+		if marked != 0 {
+			f.numbers[position] = int32(len(f.at))
+			f.at = append(f.at, position)
+		}
+	}
+}
+
+func (f *faces) number(position int) int {
+	if len(f.numbers) > 0 {
+		return int(f.numbers[position])
+	}
+	i, _ := slices.BinarySearch(f.at, position)
+	return i
+}
+
+// overlaps reports whether two boxes share a cell, going by the axes that b has.
 func (b Box) overlaps(other Box) bool {
 	for i := range b.Count {
 		if max(b.Start[i], other.Start[i]) >= min(b.Start[i]+b.Count[i], other.Start[i]+other.Count[i]) {
@@ -40,25 +176,4 @@ func (b Box) overlaps(other Box) bool {
 		}
 	}
 	return true
-}
-
-// medianFace looks at the faces of the others that cut through b, and returns
-// the middle one on the axis that has most.
-func (b Box) medianFace(others []Box) (axis, at int) {
-	var most []int
-	for i := range b.Count {
-		var faces []int
-		for _, other := range others {
-			for _, face := range [2]int{other.Start[i], other.Start[i] + other.Count[i]} {
-				if b.Start[i] < face && face < b.Start[i]+b.Count[i] {
-					faces = append(faces, face)
-				}
-			}
-		}
-		if len(faces) > len(most) {
-			axis, most = i, faces
-		}
-	}
-	slices.Sort(most)
-	return axis, most[len(most)/2]
 }

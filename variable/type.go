@@ -33,7 +33,7 @@ const (
 	Complex128 Type = element.Complex128
 	String     Type = element.String
 	Char       Type = element.Char   // in Go, a Character
-	Struct     Type = element.Struct // described by a Layout, and read as bytes
+	Struct     Type = element.Struct // described by a Layout
 )
 
 // Character is C's char, which ADIOS2 keeps apart from int8.
@@ -43,8 +43,10 @@ type Character int8
 //
 // A defined type such as `type Kelvin float64` is stored as its underlying
 // type, int and uint have 64 bits, and a bool is a Uint8 that is 0 or 1.
-func TypeOf[T any]() (Type, bool) {
-	goType := reflect.TypeFor[T]()
+func TypeOf[T any]() (Type, bool) { return TypeFor(reflect.TypeFor[T]()) }
+
+// TypeFor is [TypeOf] for a Go type that is known only at run time.
+func TypeFor(goType reflect.Type) (Type, bool) {
 	t := element.OfKind(goType.Kind())
 	switch {
 	case t == Int8 && goType == reflect.TypeFor[Character]():

@@ -7,6 +7,7 @@ import (
 
 	"github.com/paso/paso/internal/base/element"
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/lazy"
 	"github.com/paso/paso/internal/compress/blosc"
 )
 
@@ -58,7 +59,7 @@ func bloscWith(codec blosc.Codec) func(*Parameters) (Encoder, error) {
 
 func (*bloscEncoder) Accepts(element.Type, int) error { return nil }
 
-func (e *bloscEncoder) Encode(out *Output, block Bytes, a Array, threads int) error {
+func (e *bloscEncoder) Encode(out *Output, block lazy.Bytes, a Array, threads int) error {
 	head := binary.LittleEndian.AppendUint64(appendHead(out.Take(bloscHead)[:0], codeBlosc), uint64(block.Size))
 	head = append(append(head, bloscVersion...), 0, 0, 0, 0)
 	if block.Size < e.threshold {
@@ -80,7 +81,7 @@ func (e *bloscEncoder) Encode(out *Output, block Bytes, a Array, threads int) er
 	return nil
 }
 
-func openBlosc(frame Bytes, a Array) (Decoder, error) {
+func openBlosc(frame lazy.Bytes, a Array) (Decoder, error) {
 	head, err := frame.At(0, bloscHead, new([]byte))
 	if err != nil {
 		return nil, err
@@ -109,7 +110,7 @@ type bloscChunks struct {
 	starts []int // of each chunk's data
 }
 
-func openBloscChunks(frame Bytes, offset, count, size int) (Decoder, error) {
+func openBloscChunks(frame lazy.Bytes, offset, count, size int) (Decoder, error) {
 	d, total := &bloscChunks{}, 0
 	for range count {
 		chunk, err := blosc.Open(frame.At, offset, frame.Size)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/paso/paso/internal/base/lazy"
 	"github.com/paso/paso/internal/base/parallel"
 	"github.com/paso/paso/internal/testing/blosctest"
 )
@@ -72,7 +73,7 @@ func (r bloscRace) run(b *testing.B) {
 	for b.Loop() {
 		start := time.Now()
 		out.Reset()
-		require.NoError(b, encoder.Encode(&out, InMemory(r.data), r.array, r.threads))
+		require.NoError(b, encoder.Encode(&out, lazy.InMemory(r.data), r.array, r.threads))
 		note("write", time.Since(start))
 		ours = bytes.Join(out.parts, nil)
 		note("read", r.read(b, back, ours))
@@ -97,7 +98,7 @@ func (r bloscRace) run(b *testing.B) {
 func (r bloscRace) read(b *testing.B, dst, frame []byte) time.Duration {
 	clear(dst)
 	start := time.Now()
-	decoder, err := Open(InMemory(frame), r.array)
+	decoder, err := Open(lazy.InMemory(frame), r.array)
 	require.NoError(b, err)
 	cuts, err := bloscCuts(decoder, len(dst))
 	require.NoError(b, err)

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/lazy"
 	"github.com/paso/paso/internal/compress/blosc"
 	"github.com/paso/paso/internal/machine/raw"
 	"github.com/paso/paso/internal/testing/blosctest"
@@ -31,8 +32,8 @@ func bloscFrame(size int, chunks ...[]byte) []byte {
 }
 
 // bloscFile gives data as a file does, and counts the bytes read.
-func bloscFile(data []byte, read *atomic.Int64) Bytes {
-	return Bytes{Size: len(data), Read: func(offset int, buffer []byte) ([]byte, error) {
+func bloscFile(data []byte, read *atomic.Int64) lazy.Bytes {
+	return lazy.Bytes{Size: len(data), Read: func(offset int, buffer []byte) ([]byte, error) {
 		read.Add(int64(copy(buffer, data[offset:])))
 		return buffer, nil
 	}}
@@ -71,7 +72,7 @@ func bloscEncode(t testing.TB, name string, parameters map[string]string, data [
 	encoder, err := NewEncoder(name, parameters)
 	require.NoError(t, err)
 	file := bloscFile(data, new(atomic.Int64))
-	block := Bytes{Size: len(data), Read: func(offset int, buffer []byte) ([]byte, error) {
+	block := lazy.Bytes{Size: len(data), Read: func(offset int, buffer []byte) ([]byte, error) {
 		if offset%elementSize != 0 || len(buffer)%elementSize != 0 {
 			return nil, fmt.Errorf("%d bytes at %d are not whole elements", len(buffer), offset)
 		}
@@ -206,7 +207,7 @@ func TestBloscRefusesFramesThatDoNotAddUp(t *testing.T) {
 	const huge = 1<<31 - 1024
 	chunk := bytes.Clone(frame[bloscHead:])
 	binary.LittleEndian.PutUint32(chunk[4:], huge)
-	_, err = Open(InMemory(bloscFrame(huge, chunk)), Array{ElementSize: 1, Count: []int{huge}})
+	_, err = Open(lazy.InMemory(bloscFrame(huge, chunk)), Array{ElementSize: 1, Count: []int{huge}})
 	require.ErrorIs(t, err, errs.ErrDamaged)
 
 	for offset, value := range map[int]byte{1: 2, bloscHead: 7, bloscHead + 2: 2<<5 | 5, bloscHead + 16: 160, bloscHead + 30: 1} {

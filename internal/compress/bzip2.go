@@ -14,6 +14,7 @@ import (
 
 	"github.com/paso/paso/internal/base/element"
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/lazy"
 	"github.com/paso/paso/internal/base/parallel"
 )
 
@@ -47,7 +48,7 @@ func newBzip2(p *Parameters) (Encoder, error) {
 
 func (bzip2Encoder) Accepts(element.Type, int) error { return nil }
 
-func (e bzip2Encoder) Encode(out *Output, block Bytes, a Array, threads int) error {
+func (e bzip2Encoder) Encode(out *Output, block lazy.Bytes, a Array, threads int) error {
 	unit := max(bzip2Batch/a.ElementSize, 1) * a.ElementSize
 	streams := make([][]byte, (block.Size+unit-1)/unit)
 	if block.Size > math.MaxUint32-bzip2Table {
@@ -93,13 +94,13 @@ func (e bzip2Encoder) Encode(out *Output, block Bytes, a Array, threads int) err
 }
 
 type bzip2Decoder struct {
-	frame   Bytes
+	frame   lazy.Bytes
 	batches []bzip2Stream
 }
 
 type bzip2Stream struct{ start, end, at, size int }
 
-func openBzip2(frame Bytes, a Array) (Decoder, error) {
+func openBzip2(frame lazy.Bytes, a Array) (Decoder, error) {
 	var buffer []byte
 	field, err := frame.At(headSize+8, 8, &buffer)
 	if err == nil {

@@ -1,8 +1,10 @@
 package compress
 
+import "github.com/paso/paso/internal/base/lazy"
+
 // fields reads a frame field by field. After its first error it gives zeros.
 type fields struct {
-	frame  Bytes
+	frame  lazy.Bytes
 	at     int
 	buffer []byte
 	err    error

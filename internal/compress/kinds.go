@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/lazy"
 )
 
 // The codes that start a frame.
@@ -86,13 +87,13 @@ func NewEncoder(name string, given map[string]string) (Encoder, error) {
 }
 
 // Exact reports whether a frame is known to give back the very values that went into it.
-func Exact(frame Bytes) (bool, error) {
+func Exact(frame lazy.Bytes) (bool, error) {
 	head, err := frame.At(0, headSize, new([]byte))
 	return err == nil && slices.Contains([]byte{codeBlosc, codeBzip2, codePNG, codeNone}, head[0]), err
 }
 
 // Open checks a frame against the array that it is to fill.
-func Open(frame Bytes, a Array) (Decoder, error) {
+func Open(frame lazy.Bytes, a Array) (Decoder, error) {
 	head, err := frame.At(0, headSize, new([]byte))
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/paso/paso/internal/base/element"
+	"github.com/paso/paso/internal/base/lazy"
 	"github.com/paso/paso/internal/base/parallel"
 	"github.com/paso/paso/internal/machine/kernel"
 )
@@ -13,7 +14,7 @@ import (
 func (o *Output) Loss() string { return o.loss }
 
 // LossOf is [Output.Loss] for a stored frame that paso can decode. A plugin's frame does not tell.
-func LossOf(frame Bytes, a Array) (string, error) {
+func LossOf(frame lazy.Bytes, a Array) (string, error) {
 	head, err := frame.At(0, headSize, new([]byte))
 	if err != nil || head[0] != codeZFP {
 		return "", err
@@ -26,7 +27,7 @@ var decodedSegments = sync.Pool{New: func() any { return new([]byte) }}
 
 // Bounds returns the least and the greatest number that the frame decodes to.
 func (o *Output) Bounds(a Array, number element.Type, threads int) ([]byte, error) {
-	decoder, err := Open(Bytes{Size: o.Size(), Read: o.Read}, a)
+	decoder, err := Open(lazy.Bytes{Size: o.Size(), Read: o.Read}, a)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/paso/paso/internal/base/lazy"
 	"github.com/paso/paso/internal/machine/kernel"
 	"github.com/paso/paso/internal/machine/raw"
 )
@@ -21,7 +22,7 @@ func TestSegmentsThatAreSkippedHaveNoExtreme(t *testing.T) {
 		encoder, err := NewEncoder("zfp", setting)
 		require.NoError(t, err)
 		var out Output
-		require.NoError(t, Encode(&out, encoder, InMemory(raw.Bytes(values)), a, 2))
+		require.NoError(t, Encode(&out, encoder, lazy.InMemory(raw.Bytes(values)), a, 2))
 		require.Contains(t, out.noExtreme, true, setting)
 		quick, err := out.Bounds(a, kernel.Number(Float32), 2)
 		require.NoError(t, err)

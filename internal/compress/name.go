@@ -4,10 +4,11 @@ import (
 	"strings"
 
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/lazy"
 )
 
 // Name returns what ADIOS2 calls the operator that made a frame, even one that paso lacks.
-func Name(frame Bytes) (string, error) {
+func Name(frame lazy.Bytes) (string, error) {
 	head, err := frame.At(0, headSize, new([]byte))
 	if err != nil {
 		return "", err

@@ -13,7 +13,7 @@ package compress
 
 import (
 	"github.com/paso/paso/internal/base/element"
-	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/lazy"
 )
 
 // Array describes a block before it is encoded. Its size does not overflow an int.
@@ -33,46 +33,13 @@ func (a Array) Size() int {
 	return size
 }
 
-// Bytes is a block, encoded or not, wherever it is kept.
-type Bytes struct {
-	Size int
-	// Read returns len(buffer) bytes from offset on, in buffer or where they already
-	// are, which must not be changed. The range lies within Size, and starts on an
-	// element if the block is not encoded. Several goroutines may call it at once.
-	Read func(offset int, buffer []byte) ([]byte, error)
-	// Memory, if not nil, has all the bytes, so that there is no need to Read them.
-	Memory []byte
-}
-
-// InMemory returns data as Bytes.
-func InMemory(data []byte) Bytes {
-	return Bytes{Size: len(data), Memory: data, Read: func(offset int, buffer []byte) ([]byte, error) {
-		return data[offset:][:len(buffer)], nil
-	}}
-}
-
-// At is Read for a range that a frame claims. It uses *buffer, which it grows only for a range that exists.
-func (b Bytes) At(offset, size int, buffer *[]byte) ([]byte, error) {
-	switch {
-	case offset < 0 || size < 0 || offset > b.Size || size > b.Size-offset:
-		return nil, errs.Damaged("the operator's frame needs %d bytes at byte %d, and the block has %d", size, offset, b.Size)
-	case size == 0:
-		return nil, nil
-	case b.Memory != nil:
-		return b.Memory[offset:][:size], nil
-	case cap(*buffer) < size:
-		*buffer = make([]byte, size)
-	}
-	return b.Read(offset, (*buffer)[:size])
-}
-
 // Encoder is an operator with its parameters. Several goroutines may use it at once.
 type Encoder interface {
 	// Accepts says why arrays of this type and number of axes cannot be encoded, or returns nil.
 	Accepts(t element.Type, axes int) error
 	// Encode appends a whole frame to out, for a block that is not empty. It may
 	// return errRaw at any point, to have the block stored as it is.
-	Encode(out *Output, block Bytes, a Array, threads int) error
+	Encode(out *Output, block lazy.Bytes, a Array, threads int) error
 }
 
 // Decoder is an encoded block whose frame was found to fit its array. It is cut
@@ -91,7 +58,7 @@ type kind struct {
 	encoder func(parameters *Parameters) (Encoder, error)
 	// open checks a frame, head included, against its array. It allocates
 	// nothing that grows with a size which the frame merely claims.
-	open func(frame Bytes, a Array) (Decoder, error)
+	open func(frame lazy.Bytes, a Array) (Decoder, error)
 }
 
 // headSize is that of the part that all frames share.

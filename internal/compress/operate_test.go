@@ -14,6 +14,7 @@ import (
 
 	"github.com/paso/paso/internal/base/element"
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/lazy"
 	"github.com/paso/paso/internal/machine/raw"
 )
 
@@ -38,15 +39,15 @@ func sampleFrames(t testing.TB) map[string][]byte {
 		e, err := NewEncoder(name, parameters)
 		require.NoError(t, err)
 		var out Output
-		require.NoError(t, Encode(&out, e, InMemory(sample()), line(sampleCells), 2))
+		require.NoError(t, Encode(&out, e, lazy.InMemory(sample()), line(sampleCells), 2))
 		frames[name] = make([]byte, out.Size())
-		require.NoError(t, Bytes{Read: out.Read}.Fill(frames[name], 0))
+		require.NoError(t, lazy.Bytes{Read: out.Read}.Fill(frames[name], 0))
 	}
 	return frames
 }
 
 func decodeAll(frame []byte, a Array) ([]byte, error) {
-	d, err := Open(InMemory(frame), a)
+	d, err := Open(lazy.InMemory(frame), a)
 	cells := make([]byte, a.Size())
 	for end := 0; err == nil && end < len(cells); {
 		var start int
@@ -69,7 +70,7 @@ func TestAHugeClaimIsRefusedBeforeAllocating(t *testing.T) {
 		frame = bytes.Replace(bytes.Replace(frame, word(8*sampleCells), word(8*huge), 1), word(sampleCells), word(huge), 1)
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		_, err = Open(InMemory(frame), line(huge))
+		_, err = Open(lazy.InMemory(frame), line(huge))
 		runtime.ReadMemStats(&after)
 		assert.ErrorIs(t, err, errs.ErrDamaged, name)
 		assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(1<<20), name)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/paso/paso/internal/base/element"
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/lazy"
 	"github.com/paso/paso/internal/base/parallel"
 )
 
@@ -24,11 +25,11 @@ type plainEncoder struct{}
 
 func newPlain(*Parameters) (Encoder, error) { return plainEncoder{}, nil }
 
-func (plainEncoder) Accepts(element.Type, int) error         { return nil }
-func (plainEncoder) Encode(*Output, Bytes, Array, int) error { return errRaw }
+func (plainEncoder) Accepts(element.Type, int) error              { return nil }
+func (plainEncoder) Encode(*Output, lazy.Bytes, Array, int) error { return errRaw }
 
 // Encode makes out the frame of a block. One that e declines or enlarges is stored as it is.
-func Encode(out *Output, e Encoder, block Bytes, a Array, threads int) error {
+func Encode(out *Output, e Encoder, block lazy.Bytes, a Array, threads int) error {
 	out.Reset()
 	if block.Size > 0 {
 		// A plugin may have other aims than size, such as secrecy.
@@ -56,17 +57,8 @@ func Encode(out *Output, e Encoder, block Bytes, a Array, threads int) error {
 	return err
 }
 
-// Fill copies the bytes from offset on to all of dst, which is not empty.
-func (b Bytes) Fill(dst []byte, offset int) error {
-	data, err := b.Read(offset, dst)
-	if err == nil && &data[0] != &dst[0] {
-		copy(dst, data)
-	}
-	return err
-}
-
 // checkSize compares the size that a frame has at an offset with that of its array.
-func checkSize(frame Bytes, offset int, a Array) error {
+func checkSize(frame lazy.Bytes, offset int, a Array) error {
 	field, err := frame.At(offset, 8, new([]byte))
 	if err != nil {
 		return err
@@ -79,11 +71,11 @@ func checkSize(frame Bytes, offset int, a Array) error {
 
 // plainDecoder is a frame that has the block as it is, behind so many bytes of head.
 type plainDecoder struct {
-	frame Bytes
+	frame lazy.Bytes
 	head  int
 }
 
-func openPlain(frame Bytes, a Array) (Decoder, error) {
+func openPlain(frame lazy.Bytes, a Array) (Decoder, error) {
 	if err := checkSize(frame, headSize, a); err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/paso/paso/internal/base/element"
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/lazy"
 )
 
 // A plugin's frame names it. ADIOS2 asks for PluginName and PluginLibrary; paso
@@ -62,7 +63,7 @@ type pluginEncoder struct {
 
 func (pluginEncoder) Accepts(element.Type, int) error { return nil }
 
-func (e pluginEncoder) Encode(out *Output, block Bytes, a Array, _ int) error {
+func (e pluginEncoder) Encode(out *Output, block lazy.Bytes, a Array, _ int) error {
 	src, err := block.At(0, block.Size, new([]byte))
 	if err != nil {
 		return err
@@ -95,7 +96,7 @@ func (e pluginEncoder) setting() string {
 	return e.name + ":" + strings.Join(numbers, ",")
 }
 
-func openPlugin(frame Bytes, a Array) (Decoder, error) {
+func openPlugin(frame lazy.Bytes, a Array) (Decoder, error) {
 	r := fields{frame: frame, at: headSize}
 	parameters := r.parameters()
 	if r.err != nil {

@@ -7,6 +7,7 @@ import (
 	"image/png"
 
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/lazy"
 )
 
 // A PNG frame has the block as the pixels of a picture.
@@ -24,7 +25,7 @@ const (
 // pngChannels has, by colour type, which of the channels in image/png's pixels the file has.
 var pngChannels = map[byte][]int{0: {0}, 2: {0, 1, 2}, 4: {0, 3}, 6: {0, 1, 2, 3}}
 
-func openPNG(frame Bytes, a Array) (Decoder, error) {
+func openPNG(frame lazy.Bytes, a Array) (Decoder, error) {
 	header, err := frame.At(pngFile+16, 10, new([]byte))
 	if err != nil {
 		return nil, err
@@ -41,7 +42,7 @@ func openPNG(frame Bytes, a Array) (Decoder, error) {
 	return whole{a.Size(), func(dst []byte) error { return decodePNG(dst, frame, channels, bits/8) }}, nil
 }
 
-func decodePNG(dst []byte, frame Bytes, channels []int, sample int) error {
+func decodePNG(dst []byte, frame lazy.Bytes, channels []int, sample int) error {
 	file, err := frame.At(pngFile, frame.Size-pngFile, new([]byte))
 	if err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/paso/paso/internal/base/element"
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/lazy"
 	"github.com/paso/paso/internal/compress/zfp"
 )
 
@@ -89,7 +90,7 @@ func foldAxes(extents []int, most int) []int {
 }
 
 // parseZFP returns a frame that fits the array, and where its stream starts.
-func parseZFP(frame Bytes, a Array) (f zfpFrame, streamAt int, err error) {
+func parseZFP(frame lazy.Bytes, a Array) (f zfpFrame, streamAt int, err error) {
 	r := fields{frame: frame}
 	head := r.next(headSize + 8)
 	version, axes := head[1], binary.LittleEndian.Uint64(head[headSize:])

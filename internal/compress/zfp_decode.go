@@ -4,19 +4,20 @@ import (
 	"sync"
 
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/lazy"
 	"github.com/paso/paso/internal/base/parallel"
 	"github.com/paso/paso/internal/compress/zfp"
 )
 
 type zfpDecoder struct {
 	zfpCuts
-	frame                Bytes
+	frame                lazy.Bytes
 	streamAt, streamSize int
 	// starts has the first bit of each piece, unless the rate is fixed.
 	starts []int
 }
 
-func openZFP(frame Bytes, a Array) (Decoder, error) {
+func openZFP(frame lazy.Bytes, a Array) (Decoder, error) {
 	f, streamAt, err := parseZFP(frame, a)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/paso/paso/internal/base/element"
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/lazy"
 	"github.com/paso/paso/internal/base/parallel"
 	"github.com/paso/paso/internal/compress/zfp"
 )
@@ -61,7 +62,7 @@ func (e zfpEncoder) frame(a Array) zfpFrame {
 	return zfpFrame{extents, t.part, e.mode}
 }
 
-func (e zfpEncoder) Encode(out *Output, block Bytes, a Array, threads int) error {
+func (e zfpEncoder) Encode(out *Output, block lazy.Bytes, a Array, threads int) error {
 	if err := e.Accepts(a.Type, len(a.Count)); err != nil {
 		return err
 	}
@@ -105,7 +106,7 @@ type zfpJob struct {
 var zfpBits = sync.Pool{New: func() any { return new(zfp.Bits) }}
 
 // encode gives each thread a segment, and has them share segments only if those are too few.
-func (j *zfpJob) encode(block Bytes, threads int) error {
+func (j *zfpJob) encode(block lazy.Bytes, threads int) error {
 	j.done = make([]zfp.Piece, j.pieces())
 	sharing := (threads-1)/j.segments() + 1
 	return parallel.Do(j.segments(), threads, func(tasks *parallel.Tasks) error {

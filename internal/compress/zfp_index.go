@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/lazy"
 	"github.com/paso/paso/internal/compress/zfp"
 )
 
@@ -72,7 +73,7 @@ func (c zfpCuts) index(starts []int) []byte {
 }
 
 // findZFPIndex returns the index that ends a frame, up to its checksum, or nil.
-func findZFPIndex(frame Bytes, streamAt int) ([]byte, error) {
+func findZFPIndex(frame lazy.Bytes, streamAt int) ([]byte, error) {
 	room := frame.Size - streamAt - zfpFooterSize
 	if room < 0 {
 		return nil, nil

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/internal/base/element"
+	"github.com/paso/paso/internal/base/lazy"
 	"github.com/paso/paso/internal/system/cxx"
 	"github.com/paso/paso/internal/testing/testenv"
 )
@@ -68,7 +69,7 @@ func (s zfpStock) run(t *testing.T, operation string) {
 }
 
 func (s zfpStock) requireSameValues(t *testing.T, i int, frame []byte) {
-	got, _, err := zfpDecodeAll(InMemory(frame), s.cases[i].array(), 2)
+	got, _, err := zfpDecodeAll(lazy.InMemory(frame), s.cases[i].array(), 2)
 	require.NoError(t, err, "%v", s.cases[i])
 	require.True(t, bytes.Equal(s.file(t, i, ".out"), got), "%v", s.cases[i])
 }

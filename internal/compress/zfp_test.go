@@ -15,6 +15,7 @@ import (
 
 	"github.com/paso/paso/internal/base/element"
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/lazy"
 	"github.com/paso/paso/internal/machine/raw"
 )
 
@@ -52,7 +53,7 @@ func (c zfpCase) values() []byte {
 	return data
 }
 
-func (c zfpCase) tryEncode(t testing.TB, block Bytes, threads int) ([]byte, error) {
+func (c zfpCase) tryEncode(t testing.TB, block lazy.Bytes, threads int) ([]byte, error) {
 	encoder, err := NewEncoder("zfp", map[string]string{c.name: c.value})
 	require.NoError(t, err)
 	var out Output
@@ -63,20 +64,20 @@ func (c zfpCase) tryEncode(t testing.TB, block Bytes, threads int) ([]byte, erro
 }
 
 func (c zfpCase) encode(t testing.TB) []byte {
-	frame, err := c.tryEncode(t, InMemory(c.values()), 2)
+	frame, err := c.tryEncode(t, lazy.InMemory(c.values()), 2)
 	require.NoError(t, err, "%v", c)
 	return frame
 }
 
 // zfpReadOnly returns data as Bytes that must be Read.
-func zfpReadOnly(data []byte) Bytes {
-	return Bytes{Size: len(data), Read: func(offset int, buffer []byte) ([]byte, error) {
+func zfpReadOnly(data []byte) lazy.Bytes {
+	return lazy.Bytes{Size: len(data), Read: func(offset int, buffer []byte) ([]byte, error) {
 		return buffer[:copy(buffer, data[offset:][:len(buffer)])], nil
 	}}
 }
 
 // zfpDecodeAll goes backwards, so that no segment can lean on the one before it.
-func zfpDecodeAll(frame Bytes, a Array, threads int) (values []byte, segments int, err error) {
+func zfpDecodeAll(frame lazy.Bytes, a Array, threads int) (values []byte, segments int, err error) {
 	d, err := Open(frame, a)
 	if err != nil {
 		return nil, 0, err
@@ -101,7 +102,7 @@ func TestZFPSegmentsAndThreads(t *testing.T) {
 				require.NoError(t, err)
 				require.True(t, bytes.Equal(frame, again), "%v on %d threads", c, threads)
 			}
-			got, segments, err := zfpDecodeAll(InMemory(frame), c.array(), 1)
+			got, segments, err := zfpDecodeAll(lazy.InMemory(frame), c.array(), 1)
 			require.NoError(t, err, "%v", c)
 			assert.Greater(t, segments, 1, "%v", c)
 			again, _, err := zfpDecodeAll(zfpReadOnly(frame), c.array(), 8)
@@ -117,7 +118,7 @@ func TestZFPSegmentsAndThreads(t *testing.T) {
 
 func TestZFPIndexLayout(t *testing.T) {
 	c := zfpCase{element.Float64, []int{40000}, "accuracy", "0.5"}
-	frame, err := c.tryEncode(t, InMemory(make([]byte, c.array().Size())), 1)
+	frame, err := c.tryEncode(t, lazy.InMemory(make([]byte, c.array().Size())), 1)
 	require.NoError(t, err)
 	want := "\x07\x01\x00\x00" + "\x01\x00\x00\x00\x00\x00\x00\x00" + "\x40\x9c\x00\x00\x00\x00\x00\x00" +
 		"\x0a\x00\x00\x00" + "\x01\x00\x01" + "\x01\x08accuracy\x030.5" + string(make([]byte, 1256))
@@ -133,7 +134,7 @@ func zfpStockFrame(t testing.TB) []byte {
 }
 
 func TestZFPKeptFrame(t *testing.T) {
-	got, _, err := zfpDecodeAll(InMemory(zfpStockFrame(t)), Array{Type: element.Float32, ElementSize: 4, Count: []int{2, 3, 4, 5}}, 1)
+	got, _, err := zfpDecodeAll(lazy.InMemory(zfpStockFrame(t)), Array{Type: element.Float32, ElementSize: 4, Count: []int{2, 3, 4, 5}}, 1)
 	require.NoError(t, err)
 	for i, x := range raw.Slice[float32](got) {
 		assert.InDelta(t, math.Sin(float64(i)/9), x, 0.25)
@@ -153,7 +154,7 @@ func TestZFPDeclines(t *testing.T) {
 		"inexact integers":   {zfpCase{element.Int32, []int{4}, "accuracy", "0.1"}, raw.Bytes([]int32{1, 0, 0, 0})},
 		"no bit for a block": {zfpCase{element.Int32, []int{4}, "rate", "0.1"}, make([]byte, 16)},
 	} {
-		_, err := test.tryEncode(t, InMemory(test.values), 2)
+		_, err := test.tryEncode(t, lazy.InMemory(test.values), 2)
 		assert.ErrorIs(t, err, errRaw, name)
 	}
 }
@@ -176,16 +177,16 @@ func TestZFPRefusesDamage(t *testing.T) {
 	for _, c := range []zfpCase{{element.Float32, []int{9, 10}, "accuracy", "0.01"}, {element.Int64, []int{9, 10}, "rate", "8"}} {
 		frame := c.encode(t)
 		for size := range len(frame) - 8 {
-			_, _, err := zfpDecodeAll(InMemory(frame[:size]), c.array(), 1)
+			_, _, err := zfpDecodeAll(lazy.InMemory(frame[:size]), c.array(), 1)
 			require.ErrorIs(t, err, errs.ErrDamaged, "%v cut to %d", c, size)
 		}
 		for _, other := range []zfpCase{{element: c.element, count: []int{9, 11}}, {element: element.Int32, count: c.count}} {
-			_, err := Open(InMemory(frame), other.array())
+			_, err := Open(lazy.InMemory(frame), other.array())
 			require.ErrorIs(t, err, errs.ErrDamaged)
 		}
 		binary.LittleEndian.PutUint64(frame[12:], 1<<50)
 		c.count = []int{9, 1 << 50}
-		_, err := Open(InMemory(frame), c.array())
+		_, err := Open(lazy.InMemory(frame), c.array())
 		require.ErrorContains(t, err, "too few")
 	}
 
@@ -193,7 +194,7 @@ func TestZFPRefusesDamage(t *testing.T) {
 	frame := c.encode(t)
 	for i := len(frame) - zfpFooterSize - 16; i < len(frame); i++ {
 		frame[i] ^= 1
-		_, _, err := zfpDecodeAll(InMemory(frame), c.array(), 1)
+		_, _, err := zfpDecodeAll(lazy.InMemory(frame), c.array(), 1)
 		require.ErrorIs(t, err, errs.ErrDamaged, "byte %d of the index", i)
 		frame[i] ^= 1
 	}
@@ -208,7 +209,7 @@ func TestZFPRefusesAnIndexThatDoesNotFit(t *testing.T) {
 			index := frame[len(frame)-zfpFooterSize-16:]
 			binary.LittleEndian.PutUint64(index[8*field:], wrong)
 			binary.LittleEndian.PutUint32(index[40:], zfpChecksum(index[:40]))
-			_, _, err := zfpDecodeAll(InMemory(frame), c.array(), 1)
+			_, _, err := zfpDecodeAll(lazy.InMemory(frame), c.array(), 1)
 			require.ErrorIs(t, err, errs.ErrDamaged, "field %d is %d", field, wrong)
 		}
 	}
@@ -233,7 +234,7 @@ func FuzzZFP(f *testing.F) {
 				return
 			}
 		}
-		one, _, err := zfpDecodeAll(InMemory(frame), c.array(), 1)
+		one, _, err := zfpDecodeAll(lazy.InMemory(frame), c.array(), 1)
 		two, _, again := zfpDecodeAll(zfpReadOnly(frame), c.array(), 2)
 		require.Equal(t, fmt.Sprint(err), fmt.Sprint(again))
 		require.True(t, err != nil || bytes.Equal(one, two))
@@ -244,18 +245,18 @@ func FuzzZFP(f *testing.F) {
 func BenchmarkZFP(b *testing.B) {
 	c := zfpCase{element.Float64, []int{128, 128, 128}, "accuracy", "1e-6"}
 	values, frame := c.values(), c.encode(b)
-	index, err := findZFPIndex(InMemory(frame), 0)
+	index, err := findZFPIndex(lazy.InMemory(frame), 0)
 	require.NoError(b, err)
 	b.Run("encode", func(b *testing.B) {
 		encoder, err := NewEncoder("zfp", map[string]string{c.name: c.value})
 		require.NoError(b, err)
 		b.SetBytes(int64(len(values)))
 		for out := new(Output); b.Loop(); out.Reset() {
-			require.NoError(b, encoder.Encode(out, InMemory(values), c.array(), runtime.GOMAXPROCS(0)))
+			require.NoError(b, encoder.Encode(out, lazy.InMemory(values), c.array(), runtime.GOMAXPROCS(0)))
 		}
 	})
 	b.Run("decode-without-index", func(b *testing.B) {
-		d, err := Open(InMemory(frame[:len(frame)-len(index)-4-len(zfpMagic)]), c.array())
+		d, err := Open(lazy.InMemory(frame[:len(frame)-len(index)-4-len(zfpMagic)]), c.array())
 		require.NoError(b, err)
 		b.SetBytes(int64(len(values)))
 		for b.Loop() {

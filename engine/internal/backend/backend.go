@@ -13,7 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine/internal/collective"
 	"github.com/paso/paso/engine/internal/config"
 	"github.com/paso/paso/engine/internal/model"
@@ -21,17 +20,17 @@ import (
 	"github.com/paso/paso/transport"
 )
 
-// Block is where a stored block is and what is known about it.
-type Block = bpformat.Block
-
-// Variable is a variable and its blocks in one step.
-type Variable = bpformat.Variable
-
 // Backend opens the two ends of one kind of dataset.
 type Backend struct {
-	Create func(context.Context, Request) (Sink, error)
-	Open   func(context.Context, Request) (Source, error)
+	Create Creator
+	Open   Opener
 }
+
+// Creator opens the end that writes.
+type Creator = func(context.Context, Request) (Sink, error)
+
+// Opener opens the end that reads.
+type Opener = func(context.Context, Request) (Source, error)
 
 // Request says what to open, and how.
 type Request struct {

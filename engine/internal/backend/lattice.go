@@ -8,9 +8,6 @@ import (
 	"github.com/paso/paso/variable"
 )
 
-// TypeAttribute follows a variable's name in that of the attribute which says what Go type its numbers make.
-const TypeAttribute = "/paso.type"
-
 // LatticeSettings are the settings of the engines of lattice files.
 type LatticeSettings struct {
 	Check    Check
@@ -44,16 +41,4 @@ type RawField struct {
 	Name     string
 	Encoding variable.Encoding
 	Shape    []int
-}
-
-// CheckedAtOpen reports whether a step is that of a lattice file. If it is also
-// Checked, Open has read all its bytes, and compared them with the file's checksums.
-func CheckedAtOpen(step Step) bool {
-	_, ok := step.(interface{ CheckedAtOpen() })
-	return ok
-}
-
-// LateSink is a Sink whose ended step is kept only by a complete Close, in any mode.
-type LateSink interface {
-	PublishesAtClose()
 }

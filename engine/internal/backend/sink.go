@@ -3,6 +3,7 @@ package backend
 import (
 	"context"
 
+	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/internal/machine/device"
 	"github.com/paso/paso/variable"
 )
@@ -15,6 +16,8 @@ import (
 type Sink interface {
 	// Step returns the number of the open step, or else of the next.
 	Step() int
+	// Traits declares what the sink can do besides. They never change.
+	Traits() SinkTraits
 	BeginStep(ctx context.Context) error
 	// Put stores a block. It has finished with its argument when it returns,
 	// and with the caller's memory too, unless it may borrow that.
@@ -39,7 +42,7 @@ type Put struct {
 	Info *variable.Info
 	// Block has Box, Size, and the Value of a value. Writer is 0 unless this
 	// process stands in for several writers, as it does in a copy.
-	Block Block
+	Block model.Block
 	// Payload is nil for a value.
 	Payload Payload
 	// Borrow lets the sink go on using the memory behind Payload.
@@ -65,13 +68,17 @@ type Payload interface {
 	MoveTo(memory []byte, threads int) error
 }
 
-// PlainSink is a Sink whose format has no place for a block that went through an operator.
-type PlainSink interface {
-	OnlyPlain()
-}
-
-// Screener is a Sink that has no place for some kinds of block. Screen returns the error that Put
-// would give for one of those. It may be called while another goroutine uses the sink.
-type Screener interface {
-	Screen(put *Put) error
+// SinkTraits is what only some sinks can do, or cannot.
+type SinkTraits struct {
+	// OnlyPlain is set if the format has no place for a block that went through an operator.
+	OnlyPlain bool
+	// PublishesAtClose is set if an ended step is kept only by a complete Close, in any mode.
+	PublishesAtClose bool
+	// Screen, if not nil, returns the error that Put would give for a kind of block that
+	// the sink has no place for. It may be called while another goroutine uses the sink.
+	Screen func(put *Put) error
+	// These are nil but for a stream. Any goroutine may call them.
+	Counters func() Counters
+	// LiftQueueLimit ends the wait for room in the queue that readers empty, now and for all later steps.
+	LiftQueueLimit func()
 }

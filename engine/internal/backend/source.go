@@ -3,6 +3,8 @@ package backend
 import (
 	"context"
 
+	"github.com/paso/paso/engine/internal/model"
+	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/machine/device"
 	"github.com/paso/paso/internal/machine/strided"
 	"github.com/paso/paso/variable"
@@ -19,12 +21,26 @@ type Source interface {
 	Next(ctx context.Context) (int, Step, error)
 	// Release ends the use of the step that Next returned.
 	Release(ctx context.Context) error
-	// Changes returns the attributes that step n brought. A source that is no
+	// Changes returns the attributes that step n brought. A source that has no
 	// Archive is asked about each step that Next returns, before Release, and
 	// includes the changes of any steps that it passed over.
-	Changes(n int) ([]variable.Attribute, error)
+	Changes(ctx context.Context, n int) ([]variable.Attribute, error)
 	Dataset() Dataset
+	// Traits declares what the source can do besides. They never change.
+	Traits() SourceTraits
 	Close(ctx context.Context) error
+}
+
+// SourceTraits is what only some sources can do.
+type SourceTraits struct {
+	// Archive is the source itself if it keeps its steps, and else nil.
+	Archive Archive
+	// Remote is set if a read waits for the network, so that it pays to overlap many.
+	Remote bool
+	// NoFlattenMark is set for a format that cannot say that its steps are to be shown as one.
+	NoFlattenMark bool
+	// Counters is nil but for a stream. Any goroutine may call it.
+	Counters func() Counters
 }
 
 // Archive is a Source that keeps its steps. Many goroutines may call Changes
@@ -32,60 +48,84 @@ type Source interface {
 type Archive interface {
 	Source
 	Len() int
-	At(n int) (Step, error)
-	// Has reports whether step n has a variable. It is quicker than At, for a walk through many steps.
-	Has(n int, name string) (bool, error)
-	// Damage reports what is wrong with the dataset as a whole, such as a file
-	// that was cut short. It does not look into every step.
-	Damage() error
+	At(ctx context.Context, n int) (Step, error)
+	// Names is Step.Names of step n. It is quicker than At, for a walk through many steps.
+	Names(ctx context.Context, n int) ([]string, error)
+	// Damage reports what is wrong with the dataset as a whole, such as a file that was
+	// cut short. It does not look into every step. Damage to one step is a *StepError.
+	Damage(ctx context.Context) error
 }
 
-// Dataset describes what a source reads.
+// StepError is an error of a whole dataset that lies in one step.
+type StepError struct {
+	Step int
+	Err  error
+}
+
+func (e *StepError) Error() string { return errs.InStep(e.Step, e.Err).Error() }
+func (e *StepError) Unwrap() error { return e.Err }
+
+// Dataset is documented in package engine.
 type Dataset struct {
 	Format      string
 	Release     string
 	ColumnMajor bool
 	Flatten     bool
 	Unfinished  bool
-	// WriterDied is set, with Unfinished, if the writer is known to have died or given up.
-	WriterDied bool
-	// Remote is set if a read waits for the network, so that it pays to overlap many.
-	Remote bool
+	WriterDied  bool
 }
 
-// Step is one step of a source. It is safe for many goroutines.
+// Step is the metadata of one step of a source. It is safe for many goroutines.
 type Step interface {
-	// Names returns the sorted names of the variables written in the step.
+	// Names returns the sorted names of the variables written in the step. They must not be changed.
 	Names() []string
-	Has(name string) bool
 	// Variable decodes a variable into memory that the caller reuses.
-	Variable(name string, into *Variable) (found bool, err error)
-	// Checked reports whether the data has checksums.
-	Checked() bool
-	// Stored returns nil if as many bytes exist as the block claims. It reads none of them.
-	Stored(block *Block) error
+	Variable(name string, into *model.Variable) (found bool, err error)
+	// MetadataSize returns about how many bytes the step holds on to.
+	MetadataSize() int
+	// Data returns the bytes of the blocks that have the given Part.
+	Data(part int32) Data
+}
+
+// Data is the bytes of the blocks of a stored step. It is safe for many goroutines.
+type Data interface {
+	Traits() DataTraits
+	// Stored returns nil if as many bytes exist as a block claims. It reads none of them.
+	Stored(ctx context.Context, block model.Place) error
 	// Read returns a stretch of a block, checked. The bytes may be anywhere,
 	// and last until want's buffers are reused or the step is released.
-	Read(ctx context.Context, block *Block, want Stretch) ([]byte, error)
+	Read(ctx context.Context, block model.Place, want Stretch) ([]byte, error)
 }
 
-// Lender is a Step whose data may be in this host's memory.
-type Lender interface {
+// DataTraits is what only some data has.
+type DataTraits struct {
+	// Checked is set if the data has checksums, and CheckedAtOpen if all of them were compared then.
+	Checked, CheckedAtOpen bool
+	// OwnStatistics is set if min and max, where there are any, are paso's: the least
+	// and the greatest of the stored values, NaN left out. ADIOS2's are spoilt by a NaN.
+	OwnStatistics bool
+	// These may be nil.
+	Lifetime   *Lifetime
+	Neighbours Neighbours
+	Shortcuts  Shortcuts
+}
+
+// Neighbours is Data that can fetch several small blocks at once.
+type Neighbours interface {
+	// ReadNeighbours sets bytes[i] to all of blocks[i], checked. The blocks are of one
+	// writer, in the order of their Locations, and span at most PieceSize bytes.
+	ReadNeighbours(ctx context.Context, blocks []model.Place, bytes [][]byte, scratch *Scratch) error
+}
+
+// Shortcuts is Data that lies with a live writer, which may spare a copy.
+type Shortcuts interface {
 	// Lend returns a range of a block that lasts until the step is released, or nil if it has none to lend.
-	Lend(ctx context.Context, block *Block, offset, size int) ([]byte, error)
-}
-
-// DeviceLender is a Step whose blocks may be on a device.
-type DeviceLender interface {
+	Lend(ctx context.Context, block model.Place, offset, size int) ([]byte, error)
 	// OnDevice returns a block, until the step is released, if the given device can reach it.
 	// The caller will copy so many of its bytes.
-	OnDevice(block *Block, driver device.Driver, size int) (device.Memory, bool)
-}
-
-// Gatherer is a Step that can leave out the gaps between runs where the data is.
-type Gatherer interface {
+	OnDevice(block model.Place, driver device.Driver, size int) (device.Memory, bool)
 	// Gather fills packed with the runs that a copy would read from a block. It reports whether it did.
-	Gather(ctx context.Context, block *Block, runs strided.Copy, packed []byte) (bool, error)
+	Gather(ctx context.Context, block model.Place, runs strided.Copy, packed []byte) (bool, error)
 }
 
 // Stretch asks for at most PieceSize bytes of a block.

@@ -36,17 +36,6 @@ const (
 	OnDemand
 )
 
-// Queued is a sink whose steps wait for room in a queue that readers empty.
-type Queued interface {
-	// LiftQueueLimit ends that wait, now and for all later steps. Any goroutine may call it.
-	LiftQueueLimit()
-}
-
-// Counted is a sink or source that has counters. Any goroutine may ask for them.
-type Counted interface {
-	Counters() Counters
-}
-
 // Counters and ReaderCounters are documented in package engine.
 type Counters struct {
 	Steps, Queued, Dropped int

@@ -4,48 +4,44 @@ import (
 	"github.com/paso/paso/engine/internal/pinned"
 	"github.com/paso/paso/internal/machine/device"
 	"github.com/paso/paso/internal/machine/strided"
-	"github.com/paso/paso/selection"
 )
 
-// FromDevice is FromMemory for memory on a device, where the block is packed and its statistics are taken.
-func (b *Block) FromDevice(memory device.Memory, elementSize int, count []int, within selection.Box) {
-	b.layOut(elementSize, count, within)
-	b.onDevice = memory
-}
+// A block that is on a device is packed there, and its statistics are taken there.
 
 // Device implements backend.Payload.
-func (b *Block) Device() device.Driver { return b.onDevice.Driver() }
+func (p *Payload) Device() device.Driver { return p.memory.Driver() }
 
 // fromDevice fills scratch. Whoever asks for the first piece also takes the statistics, while others go on.
-func (b *Block) fromDevice(offset int, scratch []byte) error {
-	return pinned.With(b.Device(), func(slot *pinned.Slot) error {
-		piece, err := slot.Fetch(b.onDevice, &b.gather, b.start+offset, len(scratch))
-		if copy(scratch, piece); err != nil || offset > 0 {
+func (p *Payload) fromDevice(offset int, scratch []byte) error {
+	return pinned.With(p.Device(), func(slot *pinned.Slot) error {
+		piece, err := slot.Fetch(p.memory, &p.gather, p.start+offset, len(scratch))
+		copy(scratch, piece)
+		if err != nil || offset > 0 {
 			return err
 		}
-		return b.measure(slot)
+		return p.measure(slot)
 	})
 }
 
-func (b *Block) measure(slot *pinned.Slot) error {
-	if b.number == 0 {
+func (p *Payload) measure(slot *pinned.Slot) error {
+	if p.number == 0 {
 		return nil
 	}
-	return b.gather.Part(b.start, b.size, func(part strided.Copy) error {
-		bounds, err := slot.Queue.Range(b.number, b.onDevice, part)
+	return p.gather.Part(p.start, p.size, func(part strided.Copy) error {
+		bounds, err := slot.Queue.Range(p.number, p.memory, part)
 		if err == nil {
-			b.merge(&bounds)
+			p.merge(&bounds)
 		}
 		return err
 	})
 }
 
 // CopyTo implements backend.Payload.
-func (b *Block) CopyTo(memory device.Memory) error {
-	return pinned.With(b.Device(), func(slot *pinned.Slot) error {
-		if err := slot.Pack(memory, b.onDevice, &b.gather, b.start, b.size); err != nil {
+func (p *Payload) CopyTo(memory device.Memory) error {
+	return pinned.With(p.Device(), func(slot *pinned.Slot) error {
+		if err := slot.Pack(memory, p.memory, &p.gather, p.start, p.size); err != nil {
 			return err
 		}
-		return b.measure(slot)
+		return p.measure(slot)
 	})
 }

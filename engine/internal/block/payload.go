@@ -1,5 +1,5 @@
-// Package block turns the caller's memory into the pieces that a sink stores,
-// and takes min and max of each piece on the way.
+// Package block is the way in: it turns the caller's memory into the pieces
+// that a sink stores, and takes min and max of each piece on the way.
 package block
 
 import (
@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/internal/base/lazy"
 	"github.com/paso/paso/internal/base/parallel"
 	"github.com/paso/paso/internal/machine/device"
 	"github.com/paso/paso/internal/machine/kernel"
@@ -15,169 +16,176 @@ import (
 	"github.com/paso/paso/variable"
 )
 
-// Fetch returns len(scratch) bytes of a block from the given offset on, in
-// scratch or elsewhere. Several goroutines call it at once.
-type Fetch func(offset int, scratch []byte) ([]byte, error)
+// Payload is a backend.Payload. It is reused from one Put to the next.
+type Payload struct {
+	source
+	// gather packs the block from memory.
+	gather strided.Copy
 
-// Block is a backend.Payload. It is reused from one Put to the next.
-type Block struct {
-	// The bytes come from one of these.
-	memory   []byte
-	onDevice device.Memory
-	fetch    Fetch
+	// number is how elements are compared, or 0 if no statistics are taken.
+	number variable.Type
+	// isMeasured is set if they were taken on a device.
+	isMeasured bool
+	mutex      sync.Mutex
+	bounds     kernel.Range
+	stats      []byte // the memory of what Stats returns
+	kept       []byte // the statistics that KeepStats gave
+}
 
-	gather strided.Copy // packs the block from memory or the device
-	// start and size are the part of those bytes that this payload has.
+// source is where the bytes are: in memory, unless they are lazy.
+type source struct {
+	memory device.Memory
+	lazy   lazy.Bytes
+	// start and size are the part of those bytes that the payload has.
 	start, size int
-
-	number variable.Type // 0 if no statistics are kept
-	// measured is set if the statistics were taken on a device.
-	measured bool
-	mutex    sync.Mutex
-	bounds   kernel.Range
-	stats    []byte
-	kept     []byte
 }
 
-// Reset starts a block of type t, and lets go of the caller's memory.
-func (b *Block) Reset(t variable.Type, statistics bool) {
-	b.memory, b.onDevice, b.fetch, b.start = nil, device.Memory{}, nil, 0
-	b.measured = false
-	b.kept = nil
-	b.SetStatistics(t, statistics)
+// Clear lets go of the caller's memory, and takes no more statistics.
+func (p *Payload) Clear() {
+	p.source = source{}
+	p.number = 0
+	p.isMeasured = false
+	p.kept = nil
 }
 
-// SetStatistics says whether min and max are taken. It comes before the first piece.
-func (b *Block) SetStatistics(t variable.Type, statistics bool) {
-	b.number = 0
-	if !statistics || !t.IsOrdered() {
-		return
-	}
-	if t == variable.Char {
-		t = variable.Int8
-	}
-	b.number = t
-	b.bounds = kernel.NewRange(b.number)
-}
-
-// FromMemory makes the block count cells of memory. If within has axes, memory
-// is an array of shape within.Count, and the block starts at within.Start.
-func (b *Block) FromMemory(memory []byte, elementSize int, count []int, within selection.Box) {
-	b.layOut(elementSize, count, within)
-	b.memory = memory
-}
-
-func (b *Block) layOut(elementSize int, count []int, within selection.Box) {
-	b.size = elementSize * selection.Box{Count: count}.Size()
-	b.gather.Src, b.gather.Run, b.gather.Axes = 0, elementSize, b.gather.Axes[:0]
+// FromMemory starts a block of count cells of memory, in any space. If within has axes,
+// memory is an array of shape within.Count, and the block starts at within.Start.
+func (p *Payload) FromMemory(memory device.Memory, elementSize int, count []int, within selection.Box) {
+	p.Clear()
+	p.memory = memory
+	p.size = elementSize * selection.Box{Count: count}.Size()
+	p.gather = strided.Copy{Run: p.size, Axes: p.gather.Axes[:0]}
 	if len(within.Count) == 0 {
-		b.gather.Run = b.size
 		return
 	}
+	p.gather.Run = elementSize
 	axis := strided.Axis{Src: elementSize, Dst: elementSize}
 	for i := len(count) - 1; i >= 0; i-- {
 		axis.Count = count[i]
-		b.gather.Src += within.Start[i] * axis.Src
-		b.gather.Wrap(axis)
-		axis.Src, axis.Dst = axis.Src*within.Count[i], axis.Dst*count[i]
+		p.gather.Src += within.Start[i] * axis.Src
+		p.gather.Wrap(axis)
+		axis.Src *= within.Count[i]
+		axis.Dst *= count[i]
 	}
 }
 
-// FromFetch makes the block whatever fetch returns.
-func (b *Block) FromFetch(fetch Fetch) { b.fetch = fetch }
+// From starts a block of bytes that are asked for at most backend.PieceSize at a time.
+func (p *Payload) From(bytes lazy.Bytes) {
+	p.Clear()
+	p.lazy = bytes
+	p.size = bytes.Size
+}
+
+// SetStatistics says whether min and max are taken, of elements of type t. It comes before the first piece.
+func (p *Payload) SetStatistics(t variable.Type, take bool) {
+	switch {
+	case !take || !t.IsOrdered():
+		p.number = 0
+		return
+	case t == variable.Char:
+		t = variable.Int8
+	}
+	p.number = t
+	p.bounds = kernel.NewRange(t)
+}
+
+// KeepStats is for a block whose bytes are not its elements: its statistics are the given ones, if any.
+func (p *Payload) KeepStats(stats []byte) {
+	p.number = 0
+	p.kept = stats
+}
 
 // Number returns how the elements are compared for their statistics, or 0 if none are taken.
-func (b *Block) Number() variable.Type { return b.number }
+func (p *Payload) Number() variable.Type { return p.number }
 
-// KeepStats is for a block whose bytes are not its elements: its statistics are
-// the given ones, if any.
-func (b *Block) KeepStats(stats []byte) { b.number, b.kept = 0, stats }
+// HasStats reports whether Stats returns any.
+func (p *Payload) HasStats() bool { return p.number != 0 || p.kept != nil }
+
+// Stats implements backend.Payload.
+func (p *Payload) Stats() []byte {
+	if p.number == 0 {
+		return p.kept
+	}
+	p.stats = p.bounds.Append(p.stats[:0])
+	return p.stats
+}
 
 // Piece implements backend.Payload.
-func (b *Block) Piece(offset int, scratch []byte) ([]byte, error) {
-	piece, err := b.bytes(offset, scratch)
-	if err == nil && b.number != 0 && !b.measured && b.Device() == nil {
-		bounds := kernel.NewRange(b.number)
+func (p *Payload) Piece(offset int, scratch []byte) ([]byte, error) {
+	piece, err := p.read(offset, scratch)
+	if err == nil && p.number != 0 && !p.isMeasured && p.Device() == nil {
+		bounds := kernel.NewRange(p.number)
 		bounds.Add(piece)
-		b.merge(&bounds)
+		p.merge(&bounds)
 	}
 	return piece, err
 }
 
-// Read is Piece for any number of whole elements.
-func (b *Block) Read(offset int, buffer []byte) ([]byte, error) {
-	if b.fetch == nil && b.Device() == nil {
-		return b.Piece(offset, buffer)
+func (p *Payload) merge(bounds *kernel.Range) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.bounds.Merge(bounds)
+}
+
+func (p *Payload) isOnHost() bool { return p.lazy.Read == nil && p.Device() == nil }
+
+// Bytes returns the block for reads of any number of whole elements, which count for the statistics as pieces do.
+func (p *Payload) Bytes() lazy.Bytes {
+	bytes := lazy.Bytes{Size: p.size, Read: p.Piece}
+	if p.isOnHost() {
+		return bytes
 	}
-	return backend.InPieces(b.Piece)(offset, buffer)
+	return bytes.InPieces(backend.PieceSize)
 }
 
-func (b *Block) merge(bounds *kernel.Range) {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	b.bounds.Merge(bounds)
-}
-
-func (b *Block) bytes(offset int, scratch []byte) ([]byte, error) {
+func (p *Payload) read(offset int, scratch []byte) ([]byte, error) {
 	switch {
-	case b.fetch != nil:
-		return b.fetch(b.start+offset, scratch)
-	case b.Device() != nil:
-		return scratch, b.fromDevice(offset, scratch)
-	case len(b.gather.Axes) == 0:
-		return b.memory[b.gather.Src+b.start+offset:][:len(scratch)], nil
+	case p.lazy.Read != nil:
+		return p.lazy.Read(p.start+offset, scratch)
+	case p.Device() != nil:
+		return scratch, p.fromDevice(offset, scratch)
+	case len(p.gather.Axes) == 0:
+		return p.memory.Bytes()[p.gather.Src+p.start+offset:][:len(scratch)], nil
 	}
-	b.gather.Gather(scratch, b.memory, b.start+offset)
+	p.gather.Gather(scratch, p.memory.Bytes(), p.start+offset)
 	return scratch, nil
 }
 
-// Part implements backend.Payload.
-func (b *Block) Part(offset, size int) backend.Payload {
-	part := &Block{
-		memory: b.memory, onDevice: b.onDevice, fetch: b.fetch, gather: b.gather, start: b.start + offset, size: size,
-		number: b.number, kept: slices.Clone(b.kept),
-	}
-	if part.gather.Axes = slices.Clone(b.gather.Axes); b.number != 0 {
-		part.bounds = kernel.NewRange(b.number)
-	}
-	return part
+// Clone returns a payload of the same bytes, with statistics of its own.
+func (p *Payload) Clone() *Payload {
+	clone := &Payload{source: p.source, gather: p.gather.Clone(), kept: slices.Clone(p.kept)}
+	clone.SetStatistics(p.number, true)
+	return clone
 }
 
-// MoveTo implements backend.Payload. On the host, statistics are left for later, when the caller is no longer waiting.
-func (b *Block) MoveTo(memory []byte, threads int) error {
-	size := backend.PieceSize
-	if b.memory != nil {
-		size = movePiece
-	}
-	err := parallel.Do((len(memory)+size-1)/size, threads, func(tasks *parallel.Tasks) error {
-		for i, ok := tasks.Next(); ok; i, ok = tasks.Next() {
-			target := memory[i*size : min((i+1)*size, len(memory))]
-			piece, err := b.bytes(i*size, target)
-			if err != nil {
-				return err
-			}
-			if &piece[0] != &target[0] {
-				copy(target, piece)
-			}
-		}
-		return nil
-	})
-	b.measured, b.onDevice, b.fetch, b.start = b.measured || b.Device() != nil, device.Memory{}, nil, 0
-	b.FromMemory(memory, len(memory), nil, selection.Box{})
-	return err
+// Part implements backend.Payload.
+func (p *Payload) Part(offset, size int) backend.Payload {
+	part := p.Clone()
+	part.start += offset
+	part.size = size
+	return part
 }
 
 // movePiece is large enough for memmove to write past the cache.
 const movePiece = 4 << 20
 
-// HasStats reports whether Stats returns any.
-func (b *Block) HasStats() bool { return b.number != 0 || b.kept != nil }
-
-// Stats implements backend.Payload.
-func (b *Block) Stats() []byte {
-	if b.number == 0 {
-		return b.kept
+// MoveTo implements backend.Payload. On the host, statistics are left for later, when the caller is no longer waiting.
+func (p *Payload) MoveTo(memory []byte, threads int) error {
+	size := backend.PieceSize
+	if p.isOnHost() {
+		size = movePiece
 	}
-	b.stats = b.bounds.Append(b.stats[:0])
-	return b.stats
+	bytes := lazy.Bytes{Size: p.size, Read: p.read}
+	err := parallel.Do((len(memory)+size-1)/size, threads, func(tasks *parallel.Tasks) error {
+		for i, ok := tasks.Next(); ok; i, ok = tasks.Next() {
+			if err := bytes.Fill(memory[i*size:min((i+1)*size, len(memory))], i*size); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	p.isMeasured = p.isMeasured || p.Device() != nil
+	p.source = source{memory: device.Wrap(memory), size: len(memory)}
+	p.gather = strided.Copy{Run: len(memory), Axes: p.gather.Axes[:0]}
+	return err
 }

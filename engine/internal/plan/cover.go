@@ -1,66 +1,173 @@
 package plan
 
 import (
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/selection"
 )
 
-// Holes returns the cells of a request that no block has, in the coordinates of the result.
-func Holes(r *Request) []selection.Box { return new(Plan).cover(r) }
+// cover is the blocks that supply a request's cells, in order.
+type cover struct {
+	blocks []int
+	// parts has what each of them supplies, in the coordinates of the result.
+	parts selection.Boxes
+	cells int // in all parts
+}
 
-// cover sets p.parts and returns the holes.
-func (p *Plan) cover(r *Request) []selection.Box {
-	p.parts, p.coords = p.parts[:0], p.coords[:0]
-	cells := selection.Box{Count: r.Count}.Size()
-	near, indexed := r.Index.near(r)
-	candidates := len(r.Blocks)
-	if indexed {
-		candidates = len(near)
+// find leaves out the blocks before one that hides them all.
+func (c *cover) find(r *Request) {
+	candidates := c.blocks[:0]
+	if r.Block == AllBlocks {
+		candidates = r.Variable.Overlapping(candidates, r.Region.Box)
+	} else {
+		candidates = append(candidates, r.Block)
 	}
-	for i := range candidates {
-		if indexed {
-			i = near[i]
+	for i := len(candidates) - 1; i > 0; i-- {
+		if r.boxOf(candidates[i]).Contains(r.Region.Box) {
+			candidates = append(candidates[:0], candidates[i:]...)
+			break
 		}
-		box, ok := p.overlap(r, r.Blocks[i].Box)
-		if !ok {
+	}
+	c.blocks = candidates[:0]
+	c.cells = 0
+	c.parts.Truncate(0)
+	c.parts.Grow(len(candidates), len(r.Count))
+	for _, block := range candidates {
+		part := c.parts.Add(len(r.Count))
+		if !r.Region.Part(part, r.Variable.Boxes.At(block)) {
+			c.parts.Truncate(len(c.blocks))
 			continue
 		}
-		if box.Size() == cells {
-			p.parts = p.parts[:0] // it hides the blocks before it
-		}
-		p.parts = append(p.parts, part{box, i})
+		c.blocks = append(c.blocks, block)
+		c.cells += part.Size()
 	}
-	if len(p.parts) > 0 && p.parts[0].box.Size() == cells {
+}
+
+// holes returns the cells of the result that no block has.
+func (c *cover) holes(r *Request) []selection.Box {
+	if c.parts.Len() > 0 && slices.Equal(c.parts.At(0).Count, r.Count) {
 		return nil
 	}
-	boxes := make([]selection.Box, len(p.parts))
-	for i, part := range p.parts {
-		boxes[i] = part.box
-	}
-	return selection.All(r.Count...).Subtract(boxes)
+	return c.parts.Gaps(selection.All(r.Count...))
 }
 
-// overlap returns the cells of the result that lie in a block.
-func (p *Plan) overlap(r *Request, block selection.Box) (selection.Box, bool) {
-	at, dims := len(p.coords), len(r.Count)
-	p.coords = append(p.coords, make([]int, 2*dims)...)
-	box := selection.Box{Start: p.coords[at : at+dims], Count: p.coords[at+dims:]}
-	for i := range dims {
-		from := block.Start[i] - r.Box.Start[i]
-		first := Taken(from, r.stride(i))
-		end := min(Taken(from+block.Count[i], r.stride(i)), r.Count[i])
-		if end <= first {
-			p.coords = p.coords[:at]
-			return selection.Box{}, false
+// admit is find and holes for a request that is to be read.
+func (c *cover) admit(r *Request) ([]selection.Box, error) {
+	c.find(r)
+	holes := c.holes(r)
+	if len(holes) > 0 && r.Fill == nil {
+		return nil, errs.New(errs.ErrUnwritten,
+			"no block has some of the cells, first (%v) of those selected; pass engine.Fill to read around them", holes[0])
+	}
+	if r.Variable.Kind.IsValue() {
+		return holes, nil
+	}
+	for _, block := range c.blocks {
+		if err := checkHasData(r.Variable.Place(block)); err != nil {
+			return nil, err
 		}
-		box.Start[i], box.Count[i] = first, end-first
 	}
-	return box, true
+	return holes, nil
 }
 
-// Taken returns how many of n cells a stride takes, starting with the first.
-func Taken(n, stride int) int {
-	if n <= 0 || stride == 1 {
-		return max(n, 0)
+// Holes returns the cells of a request that no block has, in the coordinates of the result.
+func Holes(r *Request) []selection.Box {
+	var c cover
+	c.find(r)
+	return c.holes(r)
+}
+
+// Check returns nil if the blocks that a request needs are stored. Damaged metadata
+// could otherwise ask for any amount of memory.
+func Check(ctx context.Context, r *Request) error {
+	var c cover
+	_, err := c.admit(r)
+	if err != nil || r.Variable.Kind.IsValue() {
+		return err
 	}
-	return (n-1)/stride + 1
+	for _, i := range c.blocks {
+		if err := BlockOf(r.Variable, i).Check(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Strings performs a request for string values, with out as its target.
+func Strings(r *Request, out []string) error {
+	var c cover
+	holes, err := c.admit(r)
+	if err != nil {
+		return err
+	}
+	indexOf := func(part selection.Box) int { return r.layOut(part, selection.Box{}, 1, nil).Dst }
+	for _, hole := range holes {
+		for i := range hole.Size() { // values have at most one axis
+			out[indexOf(hole)+i] = string(r.Fill)
+		}
+	}
+	for i, block := range c.blocks {
+		out[indexOf(c.parts.At(i))] = string(r.Variable.Value(block))
+	}
+	return nil
+}
+
+// Borrow returns the cells of a request where they lie, or nil if they have to be copied.
+func Borrow(ctx context.Context, r *Request) ([]byte, error) {
+	if r.decoder() != nil || r.Variable.Kind.IsValue() || len(r.Within.Count) > 0 {
+		return nil, nil
+	}
+	var c cover
+	holes, err := c.admit(r)
+	if err != nil || len(holes) > 0 || len(c.blocks) != 1 {
+		return nil, err
+	}
+	block := r.Variable.Block(c.blocks[0])
+	shortcuts := r.Variable.Step.Data(block.Part).Traits().Shortcuts
+	runs := r.layOut(c.parts.At(0), block.Box, r.storedSize(), nil)
+	if shortcuts == nil || len(runs.Axes) > 0 || block.Operator {
+		return nil, nil
+	}
+	return shortcuts.Lend(ctx, block.Place, runs.Src, runs.Run)
+}
+
+// Shown yields each wanted block with the cells that a read takes from it: those that are
+// selected, and that no later block hides. They are in the coordinates of the result.
+// A block with no such cell is left out.
+func Shown(r *Request, wanted func(block int) bool) iter.Seq2[int, []selection.Box] {
+	return func(yield func(int, []selection.Box) bool) {
+		var c cover
+		c.find(r)
+		var index *selection.Index
+		for i, block := range c.blocks {
+			if !wanted(block) {
+				continue
+			}
+			if index == nil {
+				index = selection.NewIndex(&c.parts)
+			}
+			shown := c.shown(i, index)
+			if len(shown) > 0 && !yield(block, shown) {
+				return
+			}
+		}
+	}
+}
+
+// shown returns the cells of part i that are in no later one.
+func (c *cover) shown(i int, index *selection.Index) []selection.Box {
+	part := c.parts.At(i)
+	if i+1 < c.parts.Len() && c.parts.At(i+1).Contains(part) { // a block that is put again and again needs no search
+		return nil
+	}
+	var later selection.Boxes
+	for _, other := range index.Overlapping(nil, part) {
+		if other > i {
+			later.Append(c.parts.At(other))
+		}
+	}
+	return later.Gaps(part)
 }

@@ -5,21 +5,25 @@ import (
 	"errors"
 
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/engine/internal/pinned"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/base/parallel"
-	"github.com/paso/paso/internal/machine/kernel"
+	"github.com/paso/paso/internal/machine/device"
 	"github.com/paso/paso/internal/machine/strided"
 )
 
 const (
+	// maxGap is the most bytes that are read and thrown away to save a call.
+	maxGap = 8 << 10
 	// bytesPerThread is the least work that pays for waking another core.
 	bytesPerThread = 256 << 10
-	// smallJob is the size below which blocks are best read in order, which
-	// lets a source fetch many of them at once.
-	smallJob = 16 << 10
+	// smallBlock is the size up to which a block is fetched together with its neighbours.
+	smallBlock = 32 << 10
+	// Reads of less than smallRead are best made in order, which lets a source read ahead.
+	smallRead = 16 << 10
 	// decodeCost is about how many bytes can be read in the time that one is decompressed.
 	decodeCost = 4
+	// inFlight is how many reads overlap when each waits for the network.
+	inFlight = 8
 )
 
 // Pace says how many reads may be under way at once.
@@ -27,11 +31,27 @@ type Pace struct {
 	Threads int
 	// Remote is set if reads wait for the network.
 	Remote bool
-	Cache  *Cache
 }
 
-// inFlight is how many reads overlap when each waits for the network.
-const inFlight = 8
+// task is some pieces, each of which one core reads at a time: those of one job,
+// or else the one piece that has the whole blocks of several.
+type task struct {
+	job, jobs int
+	end       int // pieces in this task and all before it
+	data      backend.Data
+	packed    *packedJob
+	// lent has the block, if the target's device can reach it.
+	lent device.Memory
+}
+
+// split cuts the job of a task into its pieces.
+func (p *Plan) split(t *task) strided.Split {
+	j := &p.jobs[t.job]
+	if t.lent.Size() > 0 {
+		return j.copy.Split(j.place.Size+j.copy.Span(), j.place.Size)
+	}
+	return j.copy.Split(p.gets[j.get].pieceSize(), maxGap)
+}
 
 // Run does the reads, and empties the plan.
 func (p *Plan) Run(ctx context.Context, pace Pace) error {
@@ -39,47 +59,47 @@ func (p *Plan) Run(ctx context.Context, pace Pace) error {
 	if len(p.jobs) == 0 {
 		return nil
 	}
-	if step, ok := p.jobs[0].step.(backend.Transient); ok { // a stream has only one step open
-		if err := step.Hold(); err != nil {
-			return p.jobs[0].describe(err)
-		}
-		defer step.Unhold()
+	lifetime := p.gets[0].step.Data(0).Traits().Lifetime // only a stream has one, and only one step open
+	if err := lifetime.Hold(); err != nil {
+		return p.describe(&p.jobs[0], err)
 	}
-	threads := min(pace.Threads, p.bytes/bytesPerThread)
+	defer lifetime.Unhold()
+	if err := p.openPacked(ctx, pace); err != nil {
+		return err
+	}
+	pieces, bytes := p.makeTasks()
+	threads := min(pace.Threads, bytes/bytesPerThread)
 	switch {
 	case pace.Remote:
 		threads = inFlight
-	case p.bytes < (len(p.jobs)-1)*smallJob:
+	case bytes < (len(p.tasks)-1)*smallRead:
 		threads = 1
 	}
-	if p.packed {
-		if err := p.openPacked(ctx, threads); err != nil {
-			return err
-		}
-	}
-	if threads = min(threads, p.pieces); threads > 1 && !p.ordered {
+	threads = min(threads, pieces)
+	if threads > 1 && !p.overlaps {
 		// Damage is confirmed in order. That names the first, and does not blame
 		// the file when two deferred Gets were given the same memory.
-		if err := p.runParallel(ctx, threads, pace); !errors.Is(err, errs.ErrDamaged) {
+		if err := p.runParallel(ctx, pieces, threads, pace); !errors.Is(err, errs.ErrDamaged) {
 			return err
 		}
 	}
-	p.worker.job, p.worker.scratch, p.worker.threads, p.worker.cache = 0, backend.NewScratch(), pace.Threads, pace.Cache
-	defer p.worker.scratch.Free()
-	for i := range p.pieces {
-		if err := p.worker.read(ctx, p.jobs, i); err != nil {
+	p.worker.start(p, pace.Threads)
+	defer p.worker.stop()
+	for i := range pieces {
+		if err := p.worker.read(ctx, i); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *Plan) runParallel(ctx context.Context, threads int, pace Pace) error {
-	return parallel.Do(p.pieces, threads, func(tasks *parallel.Tasks) error {
-		w := worker{scratch: backend.NewScratch(), threads: max(pace.Threads/threads, 1), cache: pace.Cache}
-		defer w.scratch.Free()
+func (p *Plan) runParallel(ctx context.Context, pieces, threads int, pace Pace) error {
+	return parallel.Do(pieces, threads, func(tasks *parallel.Tasks) error {
+		var w worker
+		w.start(p, max(pace.Threads/threads, 1))
+		defer w.stop()
 		for i, ok := tasks.Next(); ok; i, ok = tasks.Next() {
-			if err := w.read(ctx, p.jobs, i); err != nil {
+			if err := w.read(ctx, i); err != nil {
 				return err
 			}
 		}
@@ -87,121 +107,72 @@ func (p *Plan) runParallel(ctx context.Context, threads int, pace Pace) error {
 	})
 }
 
-// Reset drops the planned reads and lets go of their memory.
-func (p *Plan) Reset() {
-	clear(p.jobs)
-	p.jobs, p.axes = p.jobs[:0], p.axes[:0]
-	p.pieces, p.bytes, p.ordered, p.packed = 0, 0, false, false
+// makeTasks returns the number of pieces, and what they cost in bytes read.
+func (p *Plan) makeTasks() (pieces, bytes int) {
+	packed := p.packed
+	for i := 0; i < len(p.jobs); {
+		j := &p.jobs[i]
+		g := &p.gets[j.get]
+		t := task{job: i, jobs: 1, data: g.step.Data(j.place.Part)}
+		if i > 0 && p.gets[p.jobs[i-1].get].step != g.step {
+			bytes += smallRead // going to another step costs as much
+		}
+		if p.isSmall(j) && i+1 < len(p.jobs) && t.data.Traits().Neighbours != nil {
+			t.jobs = p.neighbours(i)
+		}
+		switch {
+		case j.place.Operator:
+			t.packed, packed = packed[0], packed[1:]
+			pieces += len(t.packed.shares)
+			bytes += t.packed.cost()
+		case t.jobs > 1:
+			last := &p.jobs[i+t.jobs-1].place
+			pieces++
+			bytes += last.Location + last.Size - j.place.Location
+		default:
+			t.lent = g.borrowOnDevice(t.data, j)
+			split := p.split(&t)
+			pieces += split.Len()
+			bytes += min(j.copy.Span(), split.Len()*backend.PieceSize)
+		}
+		t.end = pieces
+		p.tasks = append(p.tasks, t)
+		i += t.jobs
+	}
+	return pieces, bytes
 }
 
-// MakeBools turns stored bytes into valid Go bools.
-func MakeBools(bytes []byte) {
-	for i, b := range bytes {
-		bytes[i] = min(b, 1)
-	}
+// isSmall reports whether a job loses little if all of its block is fetched to the host.
+func (p *Plan) isSmall(j *job) bool {
+	size := j.place.Size
+	return size <= smallBlock && !j.place.Operator && (size <= maxGap || size <= 2*j.copy.Span()) && p.gets[j.get].target.Driver() == nil
 }
 
-// worker reads pieces whose numbers rise.
-type worker struct {
-	job     int
-	piece   strided.Copy
-	scratch *backend.Scratch
-
-	// For blocks with an operator:
-	threads int // that one segment may take
-	cache   *Cache
-	// segments is the source of the piece, from skew on.
-	segments []byte
-	skew     int
-}
-
-func (w *worker) read(ctx context.Context, jobs []job, i int) error {
-	for i >= jobs[w.job].end {
-		w.job++
-	}
-	j, piece := &jobs[w.job], &w.piece
-	if w.job > 0 {
-		i -= jobs[w.job-1].end
-	}
-	err := ctx.Err()
-	switch {
-	case err != nil:
-	case j.packed != nil:
-		err = w.unpack(ctx, j, i)
-	default:
-		if j.split.At(i, piece); piece.Run > 0 {
-			err = w.deliver(ctx, j)
+// neighbours returns how many jobs, from the given small one on, have blocks that one read can fetch.
+func (p *Plan) neighbours(first int) int {
+	head := &p.jobs[first]
+	step := p.gets[head.get].step
+	end := head.place.Location + head.place.Size
+	for i := first + 1; i < len(p.jobs); i++ {
+		j := &p.jobs[i]
+		gap := j.place.Location - end
+		end += gap + j.place.Size
+		isNear := gap >= 0 && gap <= maxGap && end-head.place.Location <= backend.PieceSize
+		if !isNear || j.place.Writer != head.place.Writer || j.place.Part != head.place.Part || p.gets[j.get].step != step || !p.isSmall(j) {
+			return i - first
 		}
 	}
-	if err != nil {
-		return j.describe(err)
-	}
-	return nil
+	return len(p.jobs) - first
 }
 
-// deliver takes w.piece to the target.
-func (w *worker) deliver(ctx context.Context, j *job) error {
-	switch {
-	case j.codec != nil:
-		return w.decode(ctx, j)
-	case j.target.Driver() == nil:
-		return w.toHost(ctx, j)
+// borrowOnDevice returns a job's block if the target's device can reach it where it is, or else no memory.
+func (g *get) borrowOnDevice(data backend.Data, j *job) device.Memory {
+	if g.target.Driver() == nil || g.codec != nil || data.Traits().Shortcuts == nil {
+		return device.Memory{}
 	}
-	return pinned.With(j.target.Driver(), func(slot *pinned.Slot) error { return w.toDevice(ctx, j, slot) })
-}
-
-func (w *worker) toHost(ctx context.Context, j *job) error {
-	piece, target := &w.piece, j.target.Bytes()
-	var direct []byte
-	if len(piece.Axes) == 0 && !j.bools {
-		direct = target[piece.Dst:][:piece.Run]
+	memory, ok := data.Traits().Shortcuts.OnDevice(j.place, g.target.Driver(), j.copy.Size())
+	if !ok {
+		return device.Memory{}
 	}
-	bytes, err := w.fetch(ctx, j, direct, w.scratch)
-	if err != nil {
-		return err
-	}
-	if j.bools {
-		bytes = w.scratch[:copy(w.scratch[:], bytes)]
-		MakeBools(bytes)
-	}
-	switch {
-	case direct != nil && &bytes[0] == &direct[0]:
-	case direct != nil && len(target) >= strided.StreamedSize:
-		kernel.StreamRows(kernel.Rows{Data: direct}, kernel.Rows{Data: bytes}, 1, len(bytes))
-	default:
-		piece.Src = 0
-		piece.Do(target, bytes)
-	}
-	return nil
-}
-
-// toDevice reads into pinned memory, so that only checked bytes reach the device.
-func (w *worker) toDevice(ctx context.Context, j *job, slot *pinned.Slot) error {
-	if j.lent.Size() > 0 {
-		return slot.Move(j.target, j.lent, w.piece)
-	}
-	bytes, err := w.fetch(ctx, j, nil, slot.Scratch)
-	if err != nil {
-		return err
-	}
-	w.piece.Src = 0
-	return slot.Deliver(j.target, bytes, w.piece)
-}
-
-// fetch returns the source of w.piece. If that comes without its gaps, the piece is changed to match.
-func (w *worker) fetch(ctx context.Context, j *job, direct []byte, scratch *backend.Scratch) ([]byte, error) {
-	piece := &w.piece
-	if j.packed != nil {
-		return w.segments[w.skew+piece.Src:][:piece.Span()], nil
-	}
-	if gatherer, ok := j.step.(backend.Gatherer); ok && piece.Size() < piece.Span() {
-		packed := scratch[:piece.Size()]
-		if done, err := gatherer.Gather(ctx, &j.block, *piece, packed); done || err != nil {
-			for i, size := 0, piece.Run; i < len(piece.Axes); i++ {
-				piece.Axes[i].Src, size = size, size*piece.Axes[i].Count
-			}
-			return packed, err
-		}
-	}
-	return j.step.Read(ctx, &j.block, backend.Stretch{Offset: piece.Src, Size: piece.Span(), Target: direct, Scratch: scratch})
+	return memory
 }

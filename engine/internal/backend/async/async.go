@@ -22,6 +22,7 @@ import (
 // Sink is a backend.Sink whose errors come out of a later call.
 type Sink struct {
 	inner   backend.Sink
+	traits  backend.SinkTraits
 	team    *collective.Team // inner's
 	threads int
 	step    int
@@ -52,14 +53,14 @@ const maxSteps = 2
 
 // New takes over a sink, and the team that it was created with.
 func New(ctx context.Context, inner backend.Sink, request backend.Request) *Sink {
-	s := &Sink{inner: inner, team: request.Team, threads: request.Threads, step: inner.Step()}
+	s := &Sink{inner: inner, traits: inner.Traits(), team: request.Team, threads: request.Threads, step: inner.Step()}
 	s.background, s.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	s.finished.Store(int64(s.step))
 	return s
 }
 
-// Inner returns the sink that works in the background.
-func (s *Sink) Inner() backend.Sink { return s.inner }
+// Traits implements backend.Sink. They are those of the sink that works in the background.
+func (s *Sink) Traits() backend.SinkTraits { return s.traits }
 
 // Finished returns the number of steps that have been stored.
 func (s *Sink) Finished() int { return int(s.finished.Load()) }
@@ -109,8 +110,8 @@ func (s *Sink) BeginStep(ctx context.Context) error {
 
 // Put implements backend.Sink. It refuses now what the inner sink would refuse in the background.
 func (s *Sink) Put(put *backend.Put) error {
-	if screener, ok := s.inner.(backend.Screener); ok {
-		if err := screener.Screen(put); err != nil {
+	if screen := s.traits.Screen; screen != nil {
+		if err := screen(put); err != nil {
 			return err
 		}
 	}
@@ -151,7 +152,7 @@ func (s *Sink) store(j *job, err error) {
 	if err == nil {
 		err = s.inner.BeginStep(ctx)
 	}
-	if _, isStream := s.inner.(backend.Queued); !isStream {
+	if s.traits.LiftQueueLimit == nil {
 		ctx = context.WithoutCancel(ctx) // what is left waits only for the disk, and for ranks that have ended the step too
 	}
 	for i, puts := 0, j.queue.Puts(); err == nil && i < len(puts); i++ {
@@ -193,8 +194,8 @@ const rankGrace = 2 * time.Second
 // stopWaiting lets the steps that are left go into a stream's queue, even if that is full.
 // Only rank 0 can allow that, and its context may not have ended.
 func (s *Sink) stopWaiting() {
-	if queued, ok := s.inner.(backend.Queued); ok {
-		queued.LiftQueueLimit()
+	if s.traits.LiftQueueLimit != nil {
+		s.traits.LiftQueueLimit()
 	}
 	if !s.team.Alone() {
 		time.AfterFunc(rankGrace, s.cancel)

@@ -9,7 +9,7 @@ import (
 	"github.com/paso/paso/engine/internal/backend/bpstep"
 	"github.com/paso/paso/engine/internal/backend/disk"
 	"github.com/paso/paso/engine/internal/plan"
-	"github.com/paso/paso/internal/compress"
+	"github.com/paso/paso/internal/base/lazy"
 )
 
 // tracer finds a chain of blocks in a data file.
@@ -188,7 +188,7 @@ func (t *tracer) read(l *link, position int) *reading {
 		stored := plan.Stored(t.ctx, step, l.block)
 		var sum maphash.Hash
 		sum.SetSeed(sumSeed)
-		err = plan.Scan(compress.Bytes{Size: stored.Size, Read: func(offset int, buffer []byte) ([]byte, error) {
+		err = plan.Scan(lazy.Bytes{Size: stored.Size, Read: func(offset int, buffer []byte) ([]byte, error) {
 			piece, err := stored.Read(offset, buffer)
 			_, _ = sum.Write(piece) // which never fails
 			return piece, err

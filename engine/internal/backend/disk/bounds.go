@@ -10,6 +10,7 @@ import (
 	"github.com/paso/paso/engine/internal/block"
 	"github.com/paso/paso/engine/internal/plan"
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/lazy"
 	"github.com/paso/paso/internal/compress"
 	"github.com/paso/paso/variable"
 )
@@ -59,13 +60,13 @@ func isEmptyRange(t variable.Type, stats []byte) bool {
 // A Meter takes the least and the greatest of the cells that are read through it.
 type Meter struct {
 	element variable.Type
-	cells   compress.Bytes
+	cells   lazy.Bytes
 	read    block.Block
 	used    atomic.Bool
 }
 
 // NewMeter returns one for a block's cells.
-func NewMeter(element variable.Type, cells compress.Bytes) *Meter {
+func NewMeter(element variable.Type, cells lazy.Bytes) *Meter {
 	m := &Meter{element: element, cells: cells}
 	m.read.Reset(element, true)
 	m.read.FromFetch(cells.Read)
@@ -73,8 +74,8 @@ func NewMeter(element variable.Type, cells compress.Bytes) *Meter {
 }
 
 // Cells returns the cells, to be measured as they are read.
-func (m *Meter) Cells() compress.Bytes {
-	return compress.Bytes{Size: m.cells.Size, Read: func(offset int, buffer []byte) ([]byte, error) {
+func (m *Meter) Cells() lazy.Bytes {
+	return lazy.Bytes{Size: m.cells.Size, Read: func(offset int, buffer []byte) ([]byte, error) {
 		m.used.Store(true)
 		return m.read.Piece(offset, buffer)
 	}}
@@ -124,12 +125,12 @@ func unlessUnsupported(err error) error {
 	return err
 }
 
-func hasNaN(cells compress.Bytes, t variable.Type, threads int) (bool, error) {
+func hasNaN(cells lazy.Bytes, t variable.Type, threads int) (bool, error) {
 	if t != variable.Float32 && t != variable.Float64 && t != variable.LongDouble {
 		return false, nil
 	}
 	var found atomic.Bool
-	err := plan.Scan(compress.Bytes{Size: cells.Size, Read: func(offset int, buffer []byte) ([]byte, error) {
+	err := plan.Scan(lazy.Bytes{Size: cells.Size, Read: func(offset int, buffer []byte) ([]byte, error) {
 		piece, err := cells.Read(offset, buffer)
 		for at := 0; err == nil && at < len(piece) && !found.Load(); at += t.Size() {
 			if variable.NewValue(t, piece[at:][:t.Size()]).IsNaN() {

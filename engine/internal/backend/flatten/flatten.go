@@ -6,36 +6,53 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sort"
 	"sync"
 
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/variable"
 )
 
 type archive struct {
 	backend.Archive
-	merged func() (backend.Step, error)
+	mutex  sync.Mutex
+	merged *step // nil until it is asked for
 	end    error // what Next returns once the writer's steps have ended
 }
 
 // New returns the view of inner. At has the steps that are there, and Next waits for the last.
 func New(inner backend.Archive) backend.Archive {
-	return &archive{Archive: inner, merged: mergeOnce(inner)}
+	return &archive{Archive: inner}
 }
 
-func mergeOnce(inner backend.Archive) func() (backend.Step, error) {
-	return sync.OnceValues(func() (backend.Step, error) { return merge(inner) })
+func (a *archive) Traits() backend.SourceTraits {
+	traits := a.Archive.Traits()
+	traits.Archive = a
+	return traits
 }
 
-func (a *archive) Len() int                     { return min(a.Archive.Len(), 1) }
-func (a *archive) At(int) (backend.Step, error) { return a.merged() }
+func (a *archive) Len() int { return min(a.Archive.Len(), 1) }
 
-func (a *archive) Has(_ int, name string) (bool, error) {
-	s, err := a.merged()
-	return err == nil && s.Has(name), err
+func (a *archive) At(ctx context.Context, _ int) (_ backend.Step, err error) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	if a.merged == nil {
+		a.merged, err = merge(ctx, a.Archive)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return a.merged, nil
+}
+
+func (a *archive) Names(ctx context.Context, n int) ([]string, error) {
+	s, err := a.At(ctx, n)
+	if err != nil {
+		return nil, err
+	}
+	return s.Names(), nil
 }
 
 func (a *archive) Next(ctx context.Context) (int, backend.Step, error) {
@@ -45,25 +62,26 @@ func (a *archive) Next(ctx context.Context) (int, backend.Step, error) {
 	for a.end == nil {
 		switch _, _, err := a.Archive.Next(ctx); {
 		case errors.Is(err, errs.ErrEndOfStream), errors.Is(err, errs.ErrWriterDied):
-			a.end, a.merged = err, mergeOnce(a.Archive)
+			a.end = err
+			a.merged = nil
 		case err != nil && !errors.Is(err, errs.ErrDamaged): // damage shows again below
 			return 0, nil, err
 		}
 	}
-	if err := a.Damage(); err != nil {
+	if err := a.Damage(ctx); err != nil {
 		return 0, nil, err
 	}
 	if a.Len() == 0 {
 		return 0, nil, a.end
 	}
-	s, err := a.merged()
+	s, err := a.At(ctx, 0)
 	return 0, s, err
 }
 
-func (a *archive) Changes(int) ([]variable.Attribute, error) {
+func (a *archive) Changes(ctx context.Context, _ int) ([]variable.Attribute, error) {
 	var all []variable.Attribute
 	for n := range a.Archive.Len() {
-		changes, err := a.Archive.Changes(n)
+		changes, err := a.Archive.Changes(ctx, n)
 		if err != nil {
 			return nil, fmt.Errorf("stored step %d: %w", n, err)
 		}
@@ -78,17 +96,18 @@ type step struct {
 	names []string
 }
 
-func merge(inner backend.Archive) (backend.Step, error) {
+func merge(ctx context.Context, inner backend.Archive) (*step, error) {
 	s, seen := new(step), map[string]bool{}
 	for n := range inner.Len() {
-		part, err := inner.At(n)
+		part, err := inner.At(ctx, n)
 		if err != nil {
 			return nil, fmt.Errorf("stored step %d: %w", n, err)
 		}
 		s.parts = append(s.parts, part)
 		for _, name := range part.Names() {
 			if !seen[name] {
-				seen[name], s.names = true, append(s.names, name)
+				seen[name] = true
+				s.names = append(s.names, name)
 			}
 		}
 	}
@@ -98,53 +117,54 @@ func merge(inner backend.Archive) (backend.Step, error) {
 
 func (s *step) Names() []string { return s.names }
 
-func (s *step) Has(name string) bool {
-	_, found := slices.BinarySearch(s.names, name)
-	return found
+func (s *step) Data(part int32) backend.Data { return s.parts[part].Data(0) }
+
+func (s *step) MetadataSize() (size int) {
+	for _, part := range s.parts {
+		size += part.MetadataSize()
+	}
+	return size
 }
 
-func (s *step) Checked() bool {
-	return !slices.ContainsFunc(s.parts, func(part backend.Step) bool { return !part.Checked() })
-}
-
-func (s *step) Variable(name string, into *backend.Variable) (bool, error) {
-	*into = backend.Variable{}
+func (s *step) Variable(name string, into *model.Variable) (bool, error) {
+	into.Reset()
+	var v model.Variable
 	for n, part := range s.parts {
-		var v backend.Variable
 		found, err := part.Variable(name, &v)
 		if found && err == nil {
-			err = add(into, &v, n)
+			err = add(into, &v, int32(n))
 		}
 		if err != nil {
 			return false, fmt.Errorf("stored step %d: %w", n, err)
 		}
 	}
-	return len(into.Blocks) > 0, nil
+	return into.Len() > 0, nil
 }
 
-func add(all, v *backend.Variable, part int) error {
-	if len(all.Blocks) > 0 && (v.Type != all.Type || v.Kind != all.Kind || v.ElementSize() != all.ElementSize() || len(v.Shape) != len(all.Shape)) {
+// add appends the blocks of v, which it changes.
+func add(all, v *model.Variable, part int32) error {
+	if all.Len() > 0 && v.Len() > 0 && definitionOf(all) != definitionOf(v) {
 		return errs.Unsupported("the variable changes its type or kind, so the steps cannot be shown as one")
 	}
 	before := 0
-	if v.Kind == variable.JoinedArray && len(all.Blocks) > 0 {
+	if v.Kind == variable.JoinedArray && all.Len() > 0 {
 		before = all.Shape[all.JoinedAxis]
 		v.Shape[v.JoinedAxis] += before
 	}
-	for _, block := range v.Blocks {
-		if block.Part = part; before > 0 {
+	for i := range v.Len() {
+		block := v.Block(i)
+		block.Part = part
+		if before > 0 {
 			block.Box.Start[v.JoinedAxis] += before
 		}
-		all.Blocks = append(all.Blocks, block)
+		all.Add(&block)
 	}
-	all.Info = v.Info
+	if v.Len() > 0 {
+		all.SetInfo(&v.Info)
+	}
 	return nil
 }
 
-func (s *step) Vouches(block *backend.Block) bool { return backend.Vouched(s.parts[block.Part], block) }
-
-func (s *step) Stored(block *backend.Block) error { return s.parts[block.Part].Stored(block) }
-
-func (s *step) Read(ctx context.Context, block *backend.Block, want backend.Stretch) ([]byte, error) {
-	return s.parts[block.Part].Read(ctx, block, want)
+func definitionOf(v *model.Variable) model.Definition {
+	return model.DefinitionOf(&v.Info, len(v.Boxes.At(0).Count), model.Form{})
 }

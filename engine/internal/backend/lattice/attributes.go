@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/base/wire"
 	"github.com/paso/paso/internal/lattice/qcdfile"
@@ -99,8 +99,8 @@ func isRestated(f *qcdfile.File, a variable.Attribute) bool {
 	fieldBefore := func(suffix string) int {
 		return slices.IndexFunc(f.Fields, func(field qcdfile.Field) bool { return a.Name == field.Name+suffix })
 	}
-	if strings.HasSuffix(a.Name, backend.TypeAttribute) {
-		i := fieldBefore(backend.TypeAttribute)
+	if strings.HasSuffix(a.Name, model.TypeAttribute) {
+		i := fieldBefore(model.TypeAttribute)
 		return i < 0 || f.Fields[i].Kind != "" || f.Format == qcdfile.Raw // whose reader is told the type
 	}
 	i := max(fieldBefore(plaquetteAttribute), fieldBefore(linkTraceAttribute))

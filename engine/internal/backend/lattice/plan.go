@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/lattice/qcdfile"
 	"github.com/paso/paso/internal/lattice/su3"
@@ -45,7 +46,7 @@ func layOut(format qcdfile.Format, settings *backend.LatticeSettings, offers []o
 		return l, errs.Invalid("a lattice file needs a field")
 	}
 	for _, name := range fieldOrder(format, settings, slices.Sorted(maps.Keys(infos))) {
-		f, err := fieldOf(infos[name], l.File.Notes.First(name+backend.TypeAttribute))
+		f, err := fieldOf(infos[name], l.File.Notes.First(name+model.TypeAttribute))
 		if err == nil {
 			err = checkCover(&f, infos[name].Shape, boxes[name])
 		}

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/lattice/qcdfile"
 	"github.com/paso/paso/selection"
@@ -104,7 +105,7 @@ func (s *source) describe() {
 			f = f.In(s.request.Lattice.Form)
 		}
 		if s.byName[f.Name], s.shown = i, append(s.shown, f); f.Kind != "" {
-			text(f.Name+backend.TypeAttribute, f.Kind)
+			text(f.Name+model.TypeAttribute, f.Kind)
 		}
 	}
 	for name, texts := range s.file.Notes {

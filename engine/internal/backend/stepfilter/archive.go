@@ -52,14 +52,20 @@ func inStored(n int, err error) error {
 
 func (a *archive) Len() int { return len(a.stored) }
 
-func (a *archive) At(n int) (backend.Step, error) {
-	step, err := a.Archive.At(a.stored[n])
+func (a *archive) At(ctx context.Context, n int) (backend.Step, error) {
+	step, err := a.Archive.At(ctx, a.stored[n])
 	return step, inStored(a.stored[n], err)
 }
 
-func (a *archive) Has(n int, name string) (bool, error) {
-	has, err := a.Archive.Has(a.stored[n], name)
-	return has, inStored(a.stored[n], err)
+func (a *archive) Names(ctx context.Context, n int) ([]string, error) {
+	names, err := a.Archive.Names(ctx, a.stored[n])
+	return names, inStored(a.stored[n], err)
+}
+
+func (a *archive) Traits() backend.SourceTraits {
+	traits := a.Archive.Traits()
+	traits.Archive = a
+	return traits
 }
 
 // Next does not wait for a writer once the last selected step has come.
@@ -86,14 +92,14 @@ func (a *archive) Next(ctx context.Context) (int, backend.Step, error) {
 }
 
 // Changes includes those of the steps left out before n.
-func (a *archive) Changes(n int) ([]variable.Attribute, error) {
+func (a *archive) Changes(ctx context.Context, n int) ([]variable.Attribute, error) {
 	var all []variable.Attribute
 	from := 0
 	if n > 0 {
 		from = a.stored[n-1] + 1
 	}
 	for stored := from; stored <= a.stored[n]; stored++ {
-		changes, err := a.Archive.Changes(stored)
+		changes, err := a.Archive.Changes(ctx, stored)
 		if err != nil {
 			return nil, inStored(stored, err)
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/paso/paso/bpformat/ffs"
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/internal/base/element"
+	"github.com/paso/paso/internal/base/lazy"
 	"github.com/paso/paso/internal/compress"
 	"github.com/paso/paso/internal/testing/testenv"
 )
@@ -111,7 +112,7 @@ func TestZFPAxes(t *testing.T) {
 	const zfp, version = 7, 1
 	head := le.AppendUint64([]byte{zfp, version, 0, 0}, 1<<30)
 	file := &sparse{head: head}
-	frame := compress.Bytes{Size: 1 << 40, Read: func(offset int, buffer []byte) ([]byte, error) {
+	frame := lazy.Bytes{Size: 1 << 40, Read: func(offset int, buffer []byte) ([]byte, error) {
 		_, err := file.ReadAt(buffer, int64(offset))
 		return buffer, err
 	}}

@@ -1,0 +1,171 @@
+// Package catalog is all that a reader remembers of a dataset: steps, which of them
+// have each name, attributes, decoded variables with their block index, and decoded segments.
+//
+// Goroutines share a Catalog. Next must overlap no other call; one that Release or Close overlaps may fail.
+// What can be read again is dropped when it takes more than MemoryLimit. A rewind drops everything.
+package catalog
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/internal/base/errs"
+)
+
+// Catalog answers questions about a source, and asks it as little as it can.
+type Catalog struct {
+	source  backend.Source
+	archive backend.Archive // nil for a stream
+	open    atomic.Pointer[Step]
+	number  int // of the step that was opened last
+
+	memory *memory
+}
+
+// memory is what a rewind makes untrue.
+type memory struct {
+	cache      cache
+	census     census
+	attributes attributeLog
+}
+
+// New returns the catalog of a source, which it takes over.
+func New(source backend.Source) *Catalog {
+	c := &Catalog{source: source, archive: source.Traits().Archive, number: -1}
+	c.reset()
+	return c
+}
+
+func (c *Catalog) reset() { c.memory = &memory{cache: cache{limit: MemoryLimit}} }
+
+// Source returns what the catalog reads.
+func (c *Catalog) Source() backend.Source { return c.source }
+
+// KeepsSteps reports whether steps other than the open one can be read.
+func (c *Catalog) KeepsSteps() bool { return c.archive != nil }
+
+// Len returns the number of steps that are known to exist.
+func (c *Catalog) Len() int {
+	if c.archive == nil {
+		return c.number + 1
+	}
+	return c.archive.Len()
+}
+
+// Open returns the step that Next has opened, or nil after Release.
+func (c *Catalog) Open() *Step { return c.open.Load() }
+
+// Current returns the number of the step that was opened last, or -1.
+func (c *Catalog) Current() int { return c.number }
+
+// Next opens the next step. With an error, the number is that of the step that was due.
+func (c *Catalog) Next(ctx context.Context) (int, error) {
+	n, stored, err := c.source.Next(ctx)
+	if errors.Is(err, errs.ErrRewound) {
+		c.reset()
+	}
+	if err != nil {
+		return n, errs.InStep(n, err)
+	}
+	if c.archive == nil { // the changes go with the step
+		if err := c.memory.attributes.addStreamed(ctx, c.source, n); err != nil {
+			return n, errors.Join(err, c.source.Release(ctx))
+		}
+	}
+	c.memory.cache.forget(n) // a BP4 writer that flushes adds to its step
+	c.open.Store(c.newStep(n, stored))
+	c.number = n
+	return n, nil
+}
+
+// Release ends the open step.
+func (c *Catalog) Release(ctx context.Context) error {
+	c.open.Store(nil)
+	c.memory.cache.forgetSegments()
+	return errs.InStep(c.number, c.source.Release(ctx))
+}
+
+// Close closes the source.
+func (c *Catalog) Close(ctx context.Context) error {
+	c.open.Store(nil)
+	return c.source.Close(ctx)
+}
+
+// Damage reports what is wrong with the dataset as a whole.
+func (c *Catalog) Damage(ctx context.Context) error {
+	if c.archive == nil {
+		return nil
+	}
+	return c.archive.Damage(ctx)
+}
+
+// Step is one step, and its variables that were worth keeping.
+type Step struct {
+	backend.Step
+	Number int
+
+	cache *cache
+	// isLarge is set if reading the metadata again would cost more than keeping it.
+	isLarge bool
+
+	mutex     sync.Mutex
+	variables map[string]*Variable
+
+	// These are the cache's.
+	size   int
+	cached bool
+}
+
+// largeMetadata is the least of a step that is large.
+const largeMetadata = 4 << 10
+
+func (c *Catalog) newStep(n int, stored backend.Step) *Step {
+	size := stored.MetadataSize()
+	return &Step{Step: stored, Number: n, cache: &c.memory.cache, isLarge: size >= largeMetadata, size: size}
+}
+
+// At returns step n.
+func (c *Catalog) At(ctx context.Context, n int) (*Step, error) {
+	if open := c.Open(); open != nil && n == open.Number {
+		return open, nil
+	}
+	if err := c.checkKept(n, 1); err != nil {
+		return nil, err
+	}
+	if step := c.memory.cache.step(n); step != nil {
+		return step, nil
+	}
+	stored, err := c.archive.At(ctx, n)
+	if err != nil {
+		return nil, errs.InStep(n, err)
+	}
+	return c.memory.cache.addStep(c.newStep(n, stored)), nil
+}
+
+// CheckSteps returns nil if count steps from first on can be asked for.
+func (c *Catalog) CheckSteps(first, count int) error {
+	if c.Open() != nil && first == c.number && count == 1 {
+		return nil
+	}
+	return c.checkKept(first, count)
+}
+
+func (c *Catalog) checkKept(first, count int) error {
+	total := c.Len()
+	switch {
+	case c.archive == nil:
+		return errs.New(errs.ErrOutOfRange, "step %d is not the open step, and a stream keeps no others", first)
+	case first >= 0 && count >= 0 && count <= total-first:
+		return nil
+	case count < 0:
+		return errs.New(errs.ErrOutOfRange, "a selection cannot have %d steps", count)
+	case total == 0:
+		return errs.New(errs.ErrOutOfRange, "step %d is out of range: the dataset has no steps", first)
+	case first >= 0:
+		first = max(first, total)
+	}
+	return errs.New(errs.ErrOutOfRange, "step %d is out of range: the dataset has steps 0 to %d", first, total-1)
+}

@@ -1,0 +1,158 @@
+package catalog
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/paso/paso/engine/internal/model"
+	"github.com/paso/paso/selection"
+)
+
+// Variable is a decoded variable of one step. It must not be changed.
+type Variable struct {
+	model.Variable
+	Step *Step
+	// layout is nil unless the variable is kept, and shared.
+	layout *layout
+}
+
+// manyBlocks is the most of a variable that is as quickly decoded again as looked up.
+const manyBlocks = 16
+
+// Variable returns a variable of the step, or nil if it has none of that name.
+//
+// One with many blocks is decoded once, for all goroutines. Any other is decoded into spare,
+// unless it is there already, and lasts until that is used again. The zero Variable is a spare.
+func (s *Step) Variable(name string, spare *Variable) (*Variable, error) {
+	if spare.Step == s && spare.Name == name {
+		return spare, nil
+	}
+	if !s.isLarge {
+		return s.Decode(name, spare)
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if kept := s.variables[name]; kept != nil {
+		return kept, nil
+	}
+	v, err := s.Decode(name, spare)
+	if v == nil || v.Len() <= manyBlocks {
+		return v, err
+	}
+	return s.keep(spare), nil
+}
+
+// Decode is Variable for a walk through a dataset, which keeps nothing: the result is always spare.
+func (s *Step) Decode(name string, spare *Variable) (*Variable, error) {
+	spare.Step = nil
+	found, err := s.Step.Variable(name, &spare.Variable)
+	if !found || err != nil {
+		return nil, err
+	}
+	spare.Step = s
+	return spare, nil
+}
+
+// keep takes a variable out of spare.
+func (s *Step) keep(spare *Variable) *Variable {
+	kept := new(*spare)
+	*spare = Variable{}
+	size := kept.MemorySize()
+	var isNew bool
+	kept.layout, isNew = s.cache.layout(&kept.Boxes)
+	if isNew {
+		size += kept.layout.memorySize()
+	} else {
+		spare.Boxes = kept.Boxes
+		kept.Boxes = kept.layout.boxes
+	}
+	if s.variables == nil {
+		s.variables = map[string]*Variable{}
+	}
+	s.variables[kept.Name] = kept
+	s.cache.grow(s, size)
+	return kept
+}
+
+// layout is the boxes of a variable's blocks. Most variables have the same as others, and in every step.
+type layout struct {
+	boxes selection.Boxes
+	walks atomic.Int64
+	index func() *selection.Index
+	// wholeAxes is as Variable.WholeAxes.
+	wholeAxes func() int
+}
+
+// maxLayouts is how many a new variable is compared with.
+const maxLayouts = 8
+
+func (c *cache) layout(boxes *selection.Boxes) (_ *layout, isNew bool) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if i := slices.IndexFunc(c.layouts, func(l *layout) bool { return l.boxes.Equal(boxes) }); i >= 0 {
+		return moveToEnd(c.layouts, i), false
+	}
+	l := &layout{boxes: *boxes}
+	l.index = sync.OnceValue(func() *selection.Index { return selection.NewIndex(&l.boxes) })
+	l.wholeAxes = sync.OnceValue(func() int { return wholeAxes(&l.boxes) })
+	c.layouts = append(c.layouts, l)
+	size := 0
+	for _, kept := range c.layouts {
+		size += kept.memorySize()
+	}
+	for len(c.layouts) > maxLayouts || len(c.layouts) > 1 && size > recentLimit {
+		size -= c.layouts[0].memorySize()
+		c.layouts = slices.Delete(c.layouts, 0, 1)
+	}
+	return l, true
+}
+
+// memorySize includes the index.
+func (l *layout) memorySize() int { return l.boxes.Len() * (20*len(l.boxes.At(0).Count) + 4) }
+
+// walksBeforeIndex is about how many walks through all boxes an index costs to build.
+const walksBeforeIndex = 8
+
+// Overlapping appends the numbers of the blocks that share a cell with a box, in order.
+func (v *Variable) Overlapping(found []int, box selection.Box) []int {
+	l := v.layout
+	if l == nil || v.isMostOfShape(box) || l.walks.Load() < walksBeforeIndex && l.walks.Add(1) > 0 {
+		return v.Boxes.Overlapping(found, box)
+	}
+	return l.index().Overlapping(found, box)
+}
+
+// isMostOfShape reports whether a box takes so many blocks that an index would only be in the way.
+func (v *Variable) isMostOfShape(box selection.Box) bool {
+	share := 1.0
+	for axis, count := range box.Count {
+		share *= float64(count) / float64(v.Shape[axis])
+	}
+	return share > 0.25
+}
+
+// WholeAxes returns the number of last axes on which every block starts at 0 and has one count.
+func (v *Variable) WholeAxes() int {
+	if v.layout == nil {
+		return wholeAxes(&v.Boxes)
+	}
+	return v.layout.wholeAxes()
+}
+
+func wholeAxes(boxes *selection.Boxes) int {
+	if boxes.Len() == 0 {
+		return selection.MaxDims
+	}
+	first := boxes.At(0).Count
+	lastCut := -1
+	for i := range boxes.Len() {
+		box := boxes.At(i)
+		for axis := lastCut + 1; axis < len(first); axis++ {
+			if box.Start[axis] != 0 || box.Count[axis] != first[axis] {
+				lastCut = axis
+			}
+		}
+	}
+	return len(first) - 1 - lastCut
+}

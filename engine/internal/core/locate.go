@@ -1,0 +1,91 @@
+package core
+
+import (
+	"context"
+
+	"github.com/paso/paso/engine/internal/plan"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/selection"
+	"github.com/paso/paso/variable"
+)
+
+// origin is the start of a box with any number of axes.
+var origin [selection.MaxDims]int
+
+// eachRequest shows what c selects of the array, in each step that it selects. A request lacks only its target.
+func (a *Array) eachRequest(ctx context.Context, r *Reader, b *batch, c *choice, visit func(*plan.Request) error) error {
+	return a.eachView(ctx, r, b, c, func(v view) error {
+		if err := a.locate(b, v, c); err != nil {
+			return v.blame(err)
+		}
+		return visit(&b.request)
+	})
+}
+
+// locate sets the batch's request to the cells that c selects of a variable.
+func (a *Array) locate(b *batch, v view, c *choice) (err error) {
+	q := &b.request
+	*q = plan.Request{Variable: v.Variable, Within: c.within, Codec: v.codec, Order: c.order}
+	if err := c.checkOrder(a.element, false); err != nil {
+		return err
+	}
+	q.Block, q.Region.Box, err = a.selectBox(b, v, c)
+	if err != nil {
+		return err
+	}
+	q.Count = q.Region.Box.Count
+	if len(c.stride) > 0 {
+		if err := a.order.CheckStride(c.stride, len(q.Count)); err != nil {
+			return err
+		}
+		q.Region.Stride = c.stride
+		b.count = q.Region.AppendShape(b.count[:0])
+		q.Count = b.count
+	}
+	if len(c.axisOrder) > 0 {
+		q.AxisOrder, err = a.order.permutation(c.axisOrder, len(q.Count))
+	}
+	if err == nil && c.fill != nil {
+		q.Fill, err = a.element.fillBytes(c.fill, &v.Info)
+	}
+	return err
+}
+
+// selectBox returns the block that c selects, or plan.AllBlocks, and the box in the coordinates of the blocks.
+func (a *Array) selectBox(b *batch, v view, c *choice) (block int, box selection.Box, err error) {
+	block, whole, err := selectBlock(v, c)
+	switch {
+	case err != nil:
+		return block, box, err
+	case !c.is(byBox):
+		return block, whole, a.order.Check(selection.Box{Start: origin[:len(whole.Count)], Count: whole.Count}, whole.Count)
+	}
+	if err := a.order.Check(c.box, whole.Count); err != nil {
+		return block, box, err
+	}
+	b.start = b.start[:0]
+	for axis, start := range c.box.Start {
+		b.start = append(b.start, whole.Start[axis]+start)
+	}
+	return block, selection.Box{Start: b.start, Count: c.box.Count}, nil
+}
+
+// selectBlock returns the block that c selects and its box, or plan.AllBlocks and the shape.
+func selectBlock(v view, c *choice) (block int, whole selection.Box, err error) {
+	switch {
+	case c.is(byBlock):
+		block = c.block
+	case v.Kind == variable.LocalArray && v.Len() != 1:
+		return block, whole, errs.Invalid("it is a local array of %d blocks; choose one with BlockID", v.Len())
+	case v.Kind != variable.LocalArray && v.Kind != variable.GlobalValue:
+		shape := v.shape()
+		return plan.AllBlocks, selection.Box{Start: origin[:len(shape)], Count: shape}, nil
+	}
+	if err := v.checkBlock(block); err != nil {
+		return block, whole, err
+	}
+	return block, v.box(block), nil
+}
+
+// blame says that an error, which may be nil, is of a request's variable and step.
+func blame(q *plan.Request, err error) error { return view{Variable: q.Variable}.blame(err) }

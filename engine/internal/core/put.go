@@ -1,0 +1,293 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/model"
+	"github.com/paso/paso/engine/internal/transcode"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/selection"
+	"github.com/paso/paso/variable"
+)
+
+// lending says whether a sink may go on using the memory behind a block.
+type lending uint8
+
+const (
+	copied lending = iota
+	borrowed
+)
+
+// Put writes one block in the open step. Afterwards the caller may reuse data.
+func (a *Array) Put(ctx context.Context, w *Writer, data Buffer, selectors []Selector) error {
+	return a.put(ctx, w, &data, selectors, copied)
+}
+
+// PutDeferred is Put that may borrow data.
+func (a *Array) PutDeferred(ctx context.Context, w *Writer, data Buffer, selectors []Selector) error {
+	return a.put(ctx, w, &data, selectors, borrowed)
+}
+
+// PutValue writes a global or local value of the given type, from its bytes or its text.
+func (a *Array) PutValue(ctx context.Context, w *Writer, t variable.Type, value []byte) error {
+	if err := w.checkUsable("PutValue"); err != nil {
+		return err
+	}
+	_, err := w.admit(ctx, a, cmp.Or(a.chosen, &nothingChosen))
+	switch {
+	case err != nil:
+	case !a.info.Kind.IsValue():
+		err = errs.Invalid("PutValue of a %v; use Put", a.info.Kind)
+	case t != a.info.Type:
+		err = errs.Invalid("the value has type %v, not %v", t, a.info.Type)
+	default:
+		w.value = append(w.value[:0], value...) // which keeps the caller's off the heap
+		err = w.sendValue(&a.info, w.value)
+	}
+	return w.recordPut(a.info.Name, err)
+}
+
+// nothingChosen is never changed.
+var nothingChosen choice
+
+func (a *Array) put(ctx context.Context, w *Writer, data *Buffer, selectors []Selector, lending lending) (err error) {
+	if err := w.checkUsable("Put"); err != nil {
+		return err
+	}
+	c := cmp.Or(a.chosen, &nothingChosen) // a copy costs 3% of a small Put
+	if len(selectors) > 0 {
+		c = new(choice)
+		err = a.choose("Put", c, selectors, forPut)
+	}
+	if err == nil {
+		data.Memory, err = a.waitForMemory(ctx, &w.devices, data, c.stream)
+	}
+	if err != nil {
+		return w.RefusePut(ctx, a.info.Name, err)
+	}
+	return w.recordPut(a.info.Name, w.putBlock(ctx, a, data, c, lending))
+}
+
+// RefusePut fails a Put that cannot be tried. It opens the implicit step as any
+// Put does, so that this step too is not published without the variable.
+func (w *Writer) RefusePut(ctx context.Context, name string, why error) error {
+	if err := w.checkUsable("Put"); err != nil {
+		return err
+	}
+	return w.recordPut(name, cmp.Or(w.needStep(ctx), why))
+}
+
+// recordPut takes note of how a variable's Put went.
+func (w *Writer) recordPut(name string, err error) error {
+	switch {
+	case w.err != nil:
+		return w.err
+	case err == nil:
+		return nil
+	case w.isOpen:
+		w.spoiled = cmp.Or(w.spoiled, errs.OfVariable(name, err))
+	default:
+		w.NoteLoss(fmt.Errorf("a Put failed: %w", errs.OfVariable(name, err)))
+	}
+	return errs.InVariable(w.sink.Step(), name, err)
+}
+
+func (w *Writer) putBlock(ctx context.Context, a *Array, data *Buffer, c *choice, lending lending) error {
+	box, err := w.admit(ctx, a, c)
+	if err != nil {
+		return err
+	}
+	if err := c.checkOrder(a.element, data.Memory.Driver() != nil); err != nil {
+		return err
+	}
+	box.Count, err = w.fitData(a, data, c, box.Count)
+	switch {
+	case err != nil:
+		return err
+	case a.info.Kind.IsValue():
+		return w.putValue(a, data)
+	}
+	w.payload.FromMemory(data.Memory, a.element.size, box.Count, c.within)
+	switch codec := a.element.writeCodec(); {
+	case codec != nil:
+		return w.sendEncoded(a, codec, box, c.order, lending)
+	case len(w.spanned) > 0 && w.spanned[a.info.Name]:
+		return w.putBehindSpans(a, box)
+	}
+	w.takeStatistics(&a.info)
+	block := model.Block{Box: box, Place: model.Place{Size: box.Size() * a.element.size}}
+	return w.sendThrough(a.encoder(), &a.info, &block, lending)
+}
+
+// takeStatistics has the payload find its min and max, if the writer keeps them.
+func (w *Writer) takeStatistics(info *variable.Info) {
+	w.payload.SetStatistics(info.Type, !w.request.NoStatistics)
+}
+
+// fitData checks that data has exactly the elements of a block, and returns the block's
+// extents: those given, unless they follow from the data. They last until the next Put.
+func (w *Writer) fitData(a *Array, data *Buffer, c *choice, count []int) (_ []int, err error) {
+	length := len(data.Strings)
+	switch size := data.Memory.Size(); {
+	case (a.info.Type == variable.String) != (data.Strings != nil):
+		return nil, errs.Invalid("it has type %v, and strings are put only as strings or values", a.info.Type)
+	case data.Strings != nil:
+	case size%a.element.size != 0:
+		return nil, errs.Invalid("%d bytes are not whole elements of %d bytes", size, a.element.size)
+	default:
+		length = size / a.element.size
+	}
+	takesCount := a.info.Kind == variable.JoinedArray || a.info.Kind == variable.LocalArray && len(count) == 1
+	if takesCount && !c.is(byBox) && !c.hasMemorySelection() {
+		return w.countOfRows(a, length)
+	}
+	needed, err := c.memoryLength(count, a.order)
+	switch {
+	case err != nil || length == needed:
+		return count, err
+	case length < needed:
+		return nil, errs.Invalid("the slice has %d elements, but the selection needs %d", length, needed)
+	case a.info.Kind.IsValue():
+		return nil, errs.Invalid("it is a %v, but the slice has %d elements; define it with a Shape", a.info.Kind, length)
+	}
+	return nil, errs.Invalid("the slice has %d elements, but the selection has %d; cut the slice, or describe its ghost cells with InMemory", length, needed)
+}
+
+// countOfRows returns the extents of a block of so many cells, in a joined array or a local array of one axis.
+func (w *Writer) countOfRows(a *Array, cells int) ([]int, error) {
+	axis := a.info.JoinedAxis // which is 0 in a local array
+	w.count = append(w.count[:0], a.defined.whole.Count...)
+	w.count[axis] = 1
+	row, _ := selection.Size(w.count...)
+	switch {
+	case row == 0 && cells == 0:
+		return a.defined.whole.Count, nil
+	case row <= 0 || cells%row != 0:
+		return nil, errs.Invalid("the slice has %d elements, which are not whole rows of %d", cells, row)
+	}
+	w.count[axis] = cells / row
+	return w.count, nil
+}
+
+func (w *Writer) putValue(a *Array, data *Buffer) error {
+	switch {
+	case data.Strings != nil:
+		w.value = append(w.value[:0], data.Strings[0]...)
+	case data.Memory.Driver() == nil:
+		return w.sendValue(&a.info, data.Memory.Bytes())
+	default:
+		w.value = slices.Grow(w.value[:0], a.element.size)[:a.element.size]
+		w.payload.FromMemory(data.Memory, a.element.size, nil, selection.Box{})
+		if err := w.payload.MoveTo(w.value, 1); err != nil {
+			return err
+		}
+	}
+	return w.sendValue(&a.info, w.value)
+}
+
+func (w *Writer) sendValue(info *variable.Info, value []byte) error {
+	if info.Type == variable.String && slices.Contains(value, 0) {
+		return checkText(string(value))
+	}
+	return w.send(info, &model.Block{Value: value}, copied)
+}
+
+// sendEncoded is sendThrough for the elements in w.payload, of a type that has a codec.
+func (w *Writer) sendEncoded(a *Array, codec *transcode.Codec, box selection.Box, order transcode.Order, lending lending) error {
+	info, stored := codec.WithElementAxes(a.info, box)
+	size, err := bytesOf(box.Size(), codec.Stored)
+	if err == nil && info.Shape != nil {
+		err = checkShape(info.Shape)
+	}
+	if err == nil { // now, since a sink cannot take back half a block
+		err = order.Check(box.Size())
+	}
+	if err != nil {
+		return err
+	}
+	if !codec.OnlyCopies || order != nil {
+		elements := w.payload.Clone()
+		w.payload.From(codec.Encoded(elements.Bytes(), order))
+	}
+	w.takeStatistics(info)
+	return w.sendThrough(a.encoder(), info, &model.Block{Box: stored, Place: model.Place{Size: size}}, lending)
+}
+
+// send hands a value, or the block in w.payload, to the sink. Every block passes here, whatever the engine.
+func (w *Writer) send(info *variable.Info, block *model.Block, lending lending) error {
+	form := model.Form{Operator: block.Operator, Statistics: w.payload.HasStats()}
+	definition := model.DefinitionOf(info, len(block.Box.Count), form)
+	err := w.schema.AdmitVariable(info.Name, definition, w.team.Rank())
+	if err == nil {
+		w.put = backend.Put{Info: info, Block: *block, Borrow: lending == borrowed}
+		if !info.Kind.IsValue() {
+			w.put.Payload = &w.payload
+		}
+		err = w.sink.Put(&w.put)
+	}
+	w.payload.Clear()
+	if err != nil {
+		if !errors.Is(err, errs.ErrInvalid) {
+			w.err = errs.InVariable(w.sink.Step(), info.Name, err)
+		}
+		return err
+	}
+	w.shapes.add(info, w.definitions.reshapes)
+	if w.manifest != nil {
+		w.manifest.add(info, definition)
+	}
+	return nil
+}
+
+// admit checks that the open step can take a block of an array, and returns its box.
+func (w *Writer) admit(ctx context.Context, a *Array, c *choice) (selection.Box, error) {
+	if err := w.needStep(ctx); err != nil {
+		return selection.Box{}, err
+	}
+	switch {
+	case a.defined == nil || a.defined.in != w.definitions:
+		return selection.Box{}, errs.Invalid("it was not defined in IO %q, which opened this dataset", w.definitions.name)
+	case a.defined.removed:
+		return selection.Box{}, errs.Invalid("it was removed from its IO")
+	}
+	box, err := a.boxToPut(c)
+	if err != nil || a.info.Kind != variable.GlobalArray {
+		return box, err
+	}
+	// A step has one shape, the last. A smaller one would hide blocks that are already written.
+	whole := a.defined.whole
+	earlier := w.shapes.earlier(a.info.Name, w.definitions.reshapes)
+	earlier = earlier[:max(len(earlier)-a.element.axes(), 0)]
+	if len(earlier) == len(whole.Count) && !whole.Contains(selection.Box{Start: whole.Start, Count: earlier}) {
+		return box, errs.Invalid("its shape cannot shrink from %v to %v within a step", a.order.Dims(earlier), a.order.Dims(whole.Count))
+	}
+	return box, nil
+}
+
+// boxToPut returns the checked box of a Put.
+func (a *Array) boxToPut(c *choice) (selection.Box, error) {
+	box, whole, kind := c.box, a.defined.whole, a.info.Kind
+	switch {
+	case len(c.stride) > 0 || c.is(byBlock|bySteps):
+		return box, errs.Invalid("strides, and block and step selections, are for Get")
+	case !c.is(byBox):
+		return whole, nil
+	case kind.IsValue():
+		return box, errs.Invalid("a %v has no cells to select", kind)
+	case kind == variable.GlobalArray:
+		return box, a.order.Check(box, a.info.Shape)
+	case len(box.Count) != len(whole.Count) || slices.ContainsFunc(box.Start, func(n int) bool { return n != 0 }):
+		return box, errs.Invalid("a block of this %v has %d axes and starts at the origin, unlike (%v)", kind, len(whole.Count), a.order.Box(box))
+	}
+	for axis, n := range a.info.Shape {
+		if axis != a.info.JoinedAxis && box.Count[axis] != n {
+			return box, errs.Invalid("extents %v differ from %v on an axis that is not joined", a.order.Dims(box.Count), a.order.Dims(a.info.Shape))
+		}
+	}
+	return selection.Box{Start: whole.Start, Count: box.Count}, checkShape(box.Count)
+}

@@ -1,0 +1,49 @@
+package core
+
+import "github.com/paso/paso/variable"
+
+// shapeLog has the shapes that global arrays were put with in the open step.
+// Nearly always none changes within a step, and then nothing is looked up.
+type shapeLog struct {
+	puts []namedShape
+	// byName has the latest shapes of the Puts that are no longer in the list.
+	byName map[string][]int
+	// reshapes is the IO's count when the step had its first Put.
+	reshapes int
+	started  bool
+}
+
+type namedShape struct {
+	name  string
+	shape []int
+}
+
+func (l *shapeLog) add(info *variable.Info, reshapes int) {
+	if info.Kind != variable.GlobalArray {
+		return
+	}
+	if !l.started {
+		l.started, l.reshapes = true, reshapes
+	}
+	l.puts = append(l.puts, namedShape{info.Name, info.Shape})
+}
+
+// earlier returns the shape of an array's latest Put, if that may differ from its shape now.
+func (l *shapeLog) earlier(name string, reshapes int) []int {
+	if !l.started || reshapes == l.reshapes {
+		return nil
+	}
+	if l.byName == nil {
+		l.byName = map[string][]int{}
+	}
+	for _, put := range l.puts {
+		l.byName[put.name] = put.shape
+	}
+	l.puts = l.puts[:0]
+	return l.byName[name]
+}
+
+func (l *shapeLog) reset() {
+	clear(l.byName)
+	l.puts, l.started = l.puts[:0], false
+}

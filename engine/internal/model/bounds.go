@@ -1,0 +1,93 @@
+package model
+
+import (
+	"cmp"
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/paso/paso/variable"
+)
+
+// Bounds is the min and max over blocks of one type, by their statistics. NaN is
+// left out, unless there is nothing else. The zero Bounds has seen no block.
+type Bounds struct {
+	typ             variable.Type
+	least, greatest []byte
+	// unknown is set once a block with cells has had no statistics.
+	unknown bool
+}
+
+// AddAll takes in the blocks of a variable. Of a global value only the first counts.
+func (b *Bounds) AddAll(v *Variable) {
+	blocks := v.Len()
+	if v.Kind == variable.GlobalValue {
+		blocks = min(blocks, 1)
+	}
+	for i := range blocks {
+		b.Add(v, i)
+	}
+}
+
+// Add takes in block i of a variable.
+func (b *Bounds) Add(v *Variable, i int) {
+	least, greatest := v.Range(i)
+	switch {
+	case slices.Contains(v.Boxes.At(i).Count, 0):
+	case !v.Type.IsOrdered() || len(least) != v.Type.Size():
+		b.unknown = true
+	default:
+		b.widen(v.Type, least, greatest)
+	}
+}
+
+// Merge takes in the blocks that other has seen.
+func (b *Bounds) Merge(other *Bounds) {
+	b.unknown = b.unknown || other.unknown
+	if other.least != nil {
+		b.widen(other.typ, other.least, other.greatest)
+	}
+}
+
+// Values returns the bounds. They are not valid if no block had cells, or one with cells had no statistics.
+func (b *Bounds) Values() (least, greatest variable.Value) {
+	if b.unknown || b.least == nil {
+		return variable.Value{}, variable.Value{}
+	}
+	return variable.NewValue(b.typ, b.least), variable.NewValue(b.typ, b.greatest)
+}
+
+// The directions in which a bound moves.
+const down, up = -1, +1
+
+func (b *Bounds) widen(t variable.Type, least, greatest []byte) {
+	isFirst := b.least == nil
+	if !isFirst && t != b.typ { // as in a dataset of ADIOS2's whose writer defined the name anew
+		b.unknown = true
+		return
+	}
+	b.typ = t
+	if isFirst || liesBeyond(t, least, b.least, down) {
+		b.least = append(b.least[:0], least...)
+	}
+	if isFirst || liesBeyond(t, greatest, b.greatest, up) {
+		b.greatest = append(b.greatest[:0], greatest...)
+	}
+}
+
+func liesBeyond(t variable.Type, element, bound []byte, direction int) bool {
+	// Making Values took a quarter of a listing's time, so the common types go without.
+	order := binary.LittleEndian
+	switch t {
+	case variable.Float64:
+		return floatLiesBeyond(math.Float64frombits(order.Uint64(element)), math.Float64frombits(order.Uint64(bound)), direction)
+	case variable.Float32:
+		return floatLiesBeyond(math.Float32frombits(order.Uint32(element)), math.Float32frombits(order.Uint32(bound)), direction)
+	}
+	x, limit := variable.NewValue(t, element), variable.NewValue(t, bound)
+	return limit.IsNaN() || !x.IsNaN() && x.Compare(limit) == direction
+}
+
+func floatLiesBeyond[F float32 | float64](x, bound F, direction int) bool {
+	return math.IsNaN(float64(bound)) || !math.IsNaN(float64(x)) && cmp.Compare(x, bound) == direction
+}

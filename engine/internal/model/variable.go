@@ -1,0 +1,155 @@
+package model
+
+import (
+	"slices"
+
+	"github.com/paso/paso/internal/compress"
+	"github.com/paso/paso/selection"
+	"github.com/paso/paso/variable"
+)
+
+// Place says where a block's bytes are. Only its back end knows what a Location means.
+type Place struct {
+	// Location is NoData for a value, and for a derived array whose data was not stored.
+	// The blocks of one Writer and Part that have near Locations are near each other.
+	Location int
+	// Size is the bytes stored: the cells times the element size, unless Operator is set. It is 0 for a value.
+	Size int
+	// Writer is the rank that wrote the block.
+	Writer int32
+	// Part is the stored step that has the block, where several are shown as one.
+	Part int32
+	// Operator says that the bytes are the output of an operator.
+	Operator bool
+}
+
+// NoData is the Location of a block that has no bytes to read.
+const NoData = -1
+
+// Block is what one Put wrote. Its axes are in row-major order.
+type Block struct {
+	// Box may reach outside the shape of a global array. In a joined array it follows the
+	// block before, and in a local array it starts at the origin. A local value has the
+	// one cell at Writer, and a global value has no axes.
+	Box selection.Box
+	Place
+	// Stats holds the least element of an array's block and then the greatest, or is nil.
+	Stats []byte
+	// Value holds a value's bytes, or its text.
+	Value []byte
+}
+
+// Variable is one variable in one step, in a form that stays small with many blocks.
+// They are ordered by writer, and then as they were put.
+//
+// A local value's Shape is the number of writers, and a joined array's is that of
+// all its blocks stacked. Layout is shared and must not be changed.
+type Variable struct {
+	variable.Info
+	// Boxes has the box of each block.
+	Boxes selection.Boxes
+	// Hint is the decoder's own, to find the next variable sooner. Reset keeps it.
+	Hint int
+
+	blocks []storedBlock
+	bytes  []byte // the Stats or the Value of each block
+	shape  []int  // the memory of Shape
+}
+
+type storedBlock struct {
+	Place
+	end int // of its bytes
+}
+
+// Reset empties v and keeps its memory.
+func (v *Variable) Reset() {
+	v.Info = variable.Info{}
+	v.Boxes.Truncate(0)
+	v.blocks = v.blocks[:0]
+	v.bytes = v.bytes[:0]
+}
+
+// NewShape gives v a Shape in its own memory, for the caller to fill in.
+func (v *Variable) NewShape(axes int) []int {
+	v.shape = slices.Grow(v.shape[:0], axes)[:axes]
+	v.Shape = v.shape
+	return v.shape
+}
+
+// SetInfo gives v a copy of a description.
+func (v *Variable) SetInfo(info *variable.Info) {
+	v.Info = *info
+	if info.Shape != nil {
+		copy(v.NewShape(len(info.Shape)), info.Shape)
+	}
+}
+
+// Grow makes room for more blocks, each with so many axes and bytes of Stats.
+func (v *Variable) Grow(blocks, axes, bytes int) {
+	v.Boxes.Grow(blocks, axes)
+	v.blocks = slices.Grow(v.blocks, blocks)
+	v.bytes = slices.Grow(v.bytes, blocks*bytes)
+}
+
+// AddPlace completes the block whose box was last added to Boxes. It copies bytes, the block's Stats or Value.
+func (v *Variable) AddPlace(place Place, bytes []byte) {
+	v.bytes = append(v.bytes, bytes...)
+	v.blocks = append(v.blocks, storedBlock{place, len(v.bytes)})
+}
+
+// Add appends a copy of a block.
+func (v *Variable) Add(block *Block) {
+	v.Boxes.Append(block.Box)
+	if block.Value != nil {
+		v.AddPlace(block.Place, block.Value)
+	} else {
+		v.AddPlace(block.Place, block.Stats)
+	}
+}
+
+// Len returns the number of blocks.
+func (v *Variable) Len() int { return len(v.blocks) }
+
+// Place returns where block i is stored.
+func (v *Variable) Place(i int) Place { return v.blocks[i].Place }
+
+// Value returns the bytes of block i of a value.
+func (v *Variable) Value(i int) []byte {
+	start, end := 0, v.blocks[i].end
+	if i > 0 {
+		start = v.blocks[i-1].end
+	}
+	return v.bytes[start:end:end]
+}
+
+// Block returns block i, which shares v's memory.
+func (v *Variable) Block(i int) Block {
+	block := Block{Box: v.Boxes.At(i), Place: v.blocks[i].Place}
+	switch bytes := v.Value(i); {
+	case v.Kind.IsValue():
+		block.Value = bytes
+	case len(bytes) > 0:
+		block.Stats = bytes
+	}
+	return block
+}
+
+// Range returns the least and the greatest element of block i. Both are empty if it has no statistics.
+func (v *Variable) Range(i int) (least, greatest []byte) {
+	bytes := v.Value(i)
+	if v.Kind.IsValue() {
+		return bytes, bytes
+	}
+	return bytes[:len(bytes)/2], bytes[len(bytes)/2:]
+}
+
+// storedBlockSize is about the bytes of a storedBlock.
+const storedBlockSize = 40
+
+// MemorySize returns about how many bytes v takes, without its Boxes.
+func (v *Variable) MemorySize() int { return storedBlockSize*cap(v.blocks) + cap(v.bytes) }
+
+// ArrayOf describes a block of the given extents to its operator.
+func ArrayOf(info *variable.Info, count []int) compress.Array {
+	return compress.Array{Type: info.Type, ElementSize: info.ElementSize(), Count: count}
+}

@@ -1,0 +1,199 @@
+package plan
+
+import (
+	"context"
+	"slices"
+
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/catalog"
+	"github.com/paso/paso/engine/internal/model"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/lazy"
+	"github.com/paso/paso/internal/base/parallel"
+	"github.com/paso/paso/internal/compress"
+	"github.com/paso/paso/internal/machine/strided"
+	"github.com/paso/paso/selection"
+)
+
+// Block reads one stored block of an array, for a Get and for the tools. It outlasts its variable, but not its step.
+type Block struct {
+	model.Place
+	step  *catalog.Step
+	data  backend.Data
+	array compress.Array
+	// decoder is set by Check, if there is an operator.
+	decoder compress.Decoder
+}
+
+// BlockOf returns the reader of block i.
+func BlockOf(v *catalog.Variable, i int) *Block {
+	place := v.Place(i)
+	return &Block{
+		Place: place,
+		step:  v.Step,
+		data:  v.Step.Data(place.Part),
+		array: model.ArrayOf(&v.Info, slices.Clone(v.Boxes.At(i).Count)),
+	}
+}
+
+// Traits says what vouches for the block.
+func (b *Block) Traits() backend.DataTraits { return b.data.Traits() }
+
+func checkHasData(place model.Place) error {
+	if place.Location == model.NoData {
+		return errs.Unsupported("the variable is derived, and its data was not stored")
+	}
+	return nil
+}
+
+// CheckStored returns nil if as many bytes exist as the block claims.
+func (b *Block) CheckStored(ctx context.Context) error {
+	if err := checkHasData(b.Place); err != nil {
+		return err
+	}
+	return b.data.Stored(ctx, b.Place)
+}
+
+// Check is CheckStored that also finds an operator's frame to fit the block, which must have cells.
+func (b *Block) Check(ctx context.Context) error {
+	err := b.CheckStored(ctx)
+	if err != nil || !b.Operator {
+		return err
+	}
+	a := b.array
+	if _, ok := selection.Size(append([]int{a.ElementSize}, a.Count...)...); !ok || a.ElementSize <= 0 {
+		return errs.Damaged("the block claims %v cells of %d bytes", a.Count, a.ElementSize)
+	}
+	b.decoder, err = compress.Open(b.Frame(ctx), a)
+	return err
+}
+
+// Frame returns the bytes of the block as they are stored, checked.
+func (b *Block) Frame(ctx context.Context) lazy.Bytes {
+	return lazy.Bytes{Size: b.Size, Read: func(offset int, target []byte) ([]byte, error) {
+		lifetime := b.Traits().Lifetime
+		if err := lifetime.Hold(); err != nil {
+			return nil, err
+		}
+		defer lifetime.Unhold()
+		scratch := backend.NewScratch()
+		defer scratch.Free()
+		bytes, err := b.data.Read(ctx, b.Place, backend.Stretch{Offset: offset, Size: len(target), Target: target, Scratch: scratch})
+		if err != nil {
+			return nil, err
+		}
+		if &bytes[0] != &target[0] {
+			copy(target, bytes)
+		}
+		return target, ctx.Err()
+	}}.InPieces(backend.PieceSize)
+}
+
+// Cells returns the elements of the block, with any operator undone. They are best read in order.
+func (b *Block) Cells(ctx context.Context) (lazy.Bytes, error) {
+	if slices.Contains(b.array.Count, 0) {
+		return lazy.InMemory(nil), nil
+	}
+	if err := b.Check(ctx); err != nil {
+		return lazy.Bytes{}, err
+	}
+	if !b.Operator {
+		return b.Frame(ctx), nil
+	}
+	return lazy.Bytes{Size: b.array.Size(), Read: b.readDecoded}, nil
+}
+
+func (b *Block) readDecoded(offset int, buffer []byte) ([]byte, error) {
+	for rest := buffer; len(rest) > 0; {
+		start, end, err := b.decoder.Segment(offset)
+		if err != nil {
+			return nil, err
+		}
+		size := min(end-offset, len(rest))
+		if size == end-start {
+			err = b.decode(rest[:size], start, 1)
+		} else {
+			var segment []byte
+			segment, err = b.decodeAndKeep(start, end, 1)
+			copy(rest, segment[min(offset-start, len(segment)):])
+		}
+		if err != nil {
+			return nil, err
+		}
+		rest = rest[size:]
+		offset += size
+	}
+	return buffer, nil
+}
+
+// decode fills dst with whole segments.
+func (b *Block) decode(dst []byte, start, threads int) error {
+	for len(dst) > 0 {
+		_, end, err := b.decoder.Segment(start)
+		if err == nil {
+			err = b.decoder.Decode(dst[:end-start], start, threads)
+		}
+		if err != nil {
+			return err
+		}
+		dst = dst[end-start:]
+		start = end
+	}
+	return nil
+}
+
+// decodeAndKeep returns whole segments, which the catalog keeps for a while.
+func (b *Block) decodeAndKeep(start, end, threads int) ([]byte, error) {
+	key := catalog.SegmentKey{Block: b.Place, Start: start, End: end}
+	return b.step.Segment(key, func(dst []byte) error { return b.decode(dst, start, threads) })
+}
+
+// Crop is Cells for a region of the block, in the block's own coordinates.
+func (b *Block) Crop(ctx context.Context, region selection.Region) (lazy.Bytes, error) {
+	cells, err := b.Cells(ctx)
+	r := Request{Region: region, Count: region.AppendShape(nil)}
+	c := r.layOut(selection.All(r.Count...), selection.All(b.array.Count...), b.array.ElementSize, nil)
+	return lazy.Bytes{Size: c.Size(), Read: func(offset int, target []byte) ([]byte, error) {
+		scratch := backend.NewScratch()
+		defer scratch.Free()
+		return target, c.Part(offset, len(target), func(part strided.Copy) error { return copyFrom(cells, &part, target, scratch) })
+	}}, err
+}
+
+func copyFrom(source lazy.Bytes, c *strided.Copy, target []byte, scratch *backend.Scratch) error {
+	var piece strided.Copy
+	split := c.Split(backend.PieceSize, maxGap)
+	for i := range split.Len() {
+		split.At(i, &piece)
+		if piece.Run == 0 {
+			continue
+		}
+		bytes, err := source.Read(piece.Src, scratch[:piece.Span()])
+		if err != nil {
+			return err
+		}
+		piece.Src = 0
+		piece.Do(target, bytes)
+	}
+	return nil
+}
+
+// Scan reads all of some bytes, a piece at a time on so many cores, and shows each piece to visit, which may be nil.
+func Scan(bytes lazy.Bytes, threads int, visit func(piece []byte)) error {
+	pieces := (bytes.Size + backend.PieceSize - 1) / backend.PieceSize
+	return parallel.Do(pieces, threads, func(tasks *parallel.Tasks) error {
+		scratch := backend.NewScratch()
+		defer scratch.Free()
+		for i, ok := tasks.Next(); ok; i, ok = tasks.Next() {
+			offset := i * backend.PieceSize
+			piece, err := bytes.Read(offset, scratch[:min(backend.PieceSize, bytes.Size-offset)])
+			if err != nil {
+				return err
+			}
+			if visit != nil {
+				visit(piece)
+			}
+		}
+		return nil
+	})
+}
