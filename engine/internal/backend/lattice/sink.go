@@ -81,10 +81,11 @@ func (s *sink) BeginStep(context.Context) error {
 	return nil
 }
 
-func (*sink) OnlyPlain()        {}
-func (*sink) PublishesAtClose() {}
+func (*sink) Traits() backend.SinkTraits {
+	return backend.SinkTraits{OnlyPlain: true, PublishesAtClose: true, Screen: screen}
+}
 
-func (*sink) Screen(put *backend.Put) error {
+func screen(put *backend.Put) error {
 	if put.Info.Kind != variable.GlobalArray {
 		return errs.Invalid("a lattice file holds plain global arrays, and this is a %v", put.Info.Kind)
 	}
@@ -95,7 +96,7 @@ func (*sink) Screen(put *backend.Put) error {
 }
 
 func (s *sink) Put(put *backend.Put) error {
-	if err := s.Screen(put); err != nil {
+	if err := screen(put); err != nil {
 		return err
 	}
 	return s.held.Add(put, s.request.Threads)

@@ -18,7 +18,7 @@ import (
 	"github.com/paso/paso/variable"
 )
 
-// source is a backend.Archive, and its one backend.Step. A block's Location is the number of its field.
+// source is a backend.Archive of one step.
 type source struct {
 	request    backend.Request
 	file       qcdfile.File
@@ -135,49 +135,67 @@ func (s *source) Next(context.Context) (int, backend.Step, error) {
 	return 0, step{s}, nil
 }
 
-func (*source) Len() int                                    { return 1 }
-func (*source) Damage() error                               { return nil }
-func (*source) Release(context.Context) error               { return nil }
-func (s *source) At(int) (backend.Step, error)              { return step{s}, nil }
-func (s *source) Has(_ int, name string) (bool, error)      { return step{s}.Has(name), nil }
-func (s *source) Changes(int) ([]variable.Attribute, error) { return s.attributes, nil }
-func (s *source) Dataset() backend.Dataset                  { return backend.Dataset{Format: string(s.file.Format)} }
+func (*source) Len() int                      { return 1 }
+func (*source) Damage(context.Context) error  { return nil }
+func (*source) Release(context.Context) error { return nil }
+
+func (s *source) Traits() backend.SourceTraits { return backend.SourceTraits{Archive: s} }
+func (s *source) Dataset() backend.Dataset     { return backend.Dataset{Format: string(s.file.Format)} }
+
+func (s *source) At(context.Context, int) (backend.Step, error) { return step{s}, nil }
+func (s *source) Names(context.Context, int) ([]string, error)  { return step{s}.Names(), nil }
+
+func (s *source) Changes(context.Context, int) ([]variable.Attribute, error) {
+	return s.attributes, nil
+}
 
 func (s *source) Close(ctx context.Context) error {
 	return s.access.close(ctx, s.request.Team.Broken() == nil)
 }
 
+// step is a source's one backend.Step, and its backend.Data. A block's Location is the number of its field.
 type step struct{ *source }
 
-func (s step) Names() []string           { return slices.Sorted(maps.Keys(s.byName)) }
-func (step) Stored(*backend.Block) error { return nil }
+func (s step) Names() []string         { return slices.Sorted(maps.Keys(s.byName)) }
+func (s step) Data(int32) backend.Data { return s }
 
-func (step) CheckedAtOpen() {}
+// MetadataSize is 0, since it is the source that holds the header.
+func (step) MetadataSize() int { return 0 }
 
-func (s step) Has(name string) bool {
-	_, ok := s.byName[name]
-	return ok
+// Stored has nothing to do: Open has compared each field's size with the file's.
+func (step) Stored(context.Context, model.Place) error { return nil }
+
+func (s step) Traits() backend.DataTraits {
+	checked := s.request.Lattice.Check != backend.CheckNothing && allHaveSums(s.file.Fields)
+	return backend.DataTraits{Checked: checked, CheckedAtOpen: true}
 }
 
-func (s step) Checked() bool {
-	for i, f := range s.file.Fields {
-		if f.Has == 0 && (i == 0 || !s.file.Fields[i-1].SumsWithNext || s.file.Fields[i-1].Has == 0) {
+func allHaveSums(fields []qcdfile.Field) bool {
+	coveredByPrevious := false
+	for _, f := range fields {
+		if f.Has == 0 && !coveredByPrevious {
 			return false
 		}
+		coveredByPrevious = f.SumsWithNext && f.Has != 0
 	}
-	return s.request.Lattice.Check != backend.CheckNothing
+	return true
 }
 
-func (s step) Variable(name string, into *backend.Variable) (bool, error) {
-	i, ok := s.byName[name]
-	if into.Blocks = into.Blocks[:0]; ok {
-		into.Info = infoOf(&s.shown[i])
-		into.Blocks = append(into.Blocks, backend.Block{Box: selection.All(into.Shape...), Location: i, Size: s.shown[i].Size()})
+func (s step) Variable(name string, into *model.Variable) (bool, error) {
+	into.Reset()
+	i, found := s.byName[name]
+	if !found {
+		return false, nil
 	}
-	return ok, nil
+	into.Info = infoOf(&s.shown[i])
+	into.Add(&model.Block{
+		Box:   selection.All(into.Shape...),
+		Place: model.Place{Location: i, Size: s.shown[i].Size()},
+	})
+	return true, nil
 }
 
-func (s step) Read(_ context.Context, block *backend.Block, want backend.Stretch) ([]byte, error) {
+func (s step) Read(_ context.Context, block model.Place, want backend.Stretch) ([]byte, error) {
 	dst := want.Target
 	if dst == nil {
 		dst = want.Scratch[:want.Size]
