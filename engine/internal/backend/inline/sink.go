@@ -57,8 +57,11 @@ func (s *sink) BeginStep(ctx context.Context) error {
 	})
 }
 
-// LiftQueueLimit implements backend.Queued.
-func (s *sink) LiftQueueLimit() {
+func (s *sink) Traits() backend.SinkTraits {
+	return backend.SinkTraits{LiftQueueLimit: s.liftQueueLimit}
+}
+
+func (s *sink) liftQueueLimit() {
 	_ = s.meeting.update(func() error { // which has no error of its own
 		s.limit = math.MaxInt
 		return nil
@@ -80,7 +83,8 @@ func (s *sink) EndStep(_ context.Context, changes []variable.Attribute) error {
 		records[i] = slices.Clone(writers[i].Variables)
 	}
 	finished := &step{number: s.number, data: s.data, changes: changes}
-	finished.Data, finished.ByPaso = &finished.data, true
+	finished.Bytes = &finished.data
+	finished.ByPaso = true
 	if finished.Records, err = s.formats.Records(records, false); err != nil {
 		return err
 	}

@@ -25,7 +25,7 @@ type source struct {
 // heldStep is a step while one reader has it open.
 type heldStep struct {
 	bpstep.Step
-	backend.Lifetime
+	lifetime backend.Lifetime
 }
 
 func open(_ context.Context, request backend.Request) (backend.Source, error) {
@@ -72,6 +72,7 @@ func (s *source) Next(ctx context.Context) (n int, next backend.Step, ended erro
 			s.changes = append(q.earlierAttributes(), oldest.changes...)
 		}
 		s.held = &heldStep{Step: oldest.Step}
+		s.held.Lifetime = &s.held.lifetime
 		s.next = oldest.number + 1
 		n, next = oldest.number, s.held
 		return true
@@ -85,7 +86,7 @@ func (s *source) Next(ctx context.Context) (n int, next backend.Step, ended erro
 // endReads waits for those that are under way in the open step.
 func (s *source) endReads() {
 	if s.held != nil {
-		s.held.Expire()
+		s.held.lifetime.Expire()
 		s.held = nil
 	}
 }
@@ -98,7 +99,9 @@ func (s *source) Release(context.Context) error {
 	})
 }
 
-func (s *source) Changes(int) ([]variable.Attribute, error) { return s.changes, nil }
+func (*source) Traits() backend.SourceTraits { return backend.SourceTraits{} }
+
+func (s *source) Changes(context.Context, int) ([]variable.Attribute, error) { return s.changes, nil }
 
 func (s *source) Dataset() backend.Dataset {
 	s.meeting.mutex.Lock()

@@ -19,6 +19,7 @@ var Backend = backend.Backend{
 type sink struct{ step int }
 
 func (s *sink) Step() int                       { return s.step }
+func (*sink) Traits() backend.SinkTraits        { return backend.SinkTraits{} }
 func (*sink) BeginStep(context.Context) error   { return nil }
 func (*sink) Put(*backend.Put) error            { return nil }
 func (*sink) Release() error                    { return nil }
@@ -34,8 +35,9 @@ func (s *sink) EndStep(context.Context, []variable.Attribute) error {
 
 type source struct{}
 
-func (source) Next(context.Context) (int, backend.Step, error) { return 0, nil, errs.ErrEndOfStream }
-func (source) Release(context.Context) error                   { return nil }
-func (source) Changes(int) ([]variable.Attribute, error)       { return nil, nil }
-func (source) Dataset() backend.Dataset                        { return backend.Dataset{Format: "Null"} }
-func (source) Close(context.Context) error                     { return nil }
+func (source) Next(context.Context) (int, backend.Step, error)            { return 0, nil, errs.ErrEndOfStream }
+func (source) Release(context.Context) error                              { return nil }
+func (source) Changes(context.Context, int) ([]variable.Attribute, error) { return nil, nil }
+func (source) Dataset() backend.Dataset                                   { return backend.Dataset{Format: "Null"} }
+func (source) Traits() backend.SourceTraits                               { return backend.SourceTraits{} }
+func (source) Close(context.Context) error                                { return nil }

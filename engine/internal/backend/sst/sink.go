@@ -28,7 +28,8 @@ type sink struct {
 	step        int
 	open        output
 	packer      *bpstep.Packer
-	fold        folder
+	// lastGlobalValue is the name of the one that the open step got last.
+	lastGlobalValue string
 
 	formats   []byte
 	freed     []hub.Freed
@@ -61,7 +62,7 @@ func (s *sink) BeginStep(ctx context.Context) (err error) {
 	}
 	// Data is checked on the wire, where it can come to harm, and not in memory.
 	s.packer.Begin(bpformat.Seal{})
-	s.fold = folder{}
+	s.lastGlobalValue = ""
 	s.open.Buffer, err = s.store.Take()
 	return err
 }
@@ -83,14 +84,6 @@ func (s *sink) free(freed []byte) {
 	for r := wire.NewReader(freed); r.More(); {
 		s.store.Free(hub.Freed{Step: r.Int(), Retire: r.Bool()})
 	}
-}
-
-func (s *sink) Put(put *backend.Put) error {
-	put, err := s.fold.oneWriter(put)
-	if put == nil {
-		return err
-	}
-	return s.packer.Put(put)
 }
 
 func (s *sink) EndStep(ctx context.Context, changes []variable.Attribute) error {
@@ -181,15 +174,17 @@ func (s *sink) awaitDrained(ctx context.Context) error {
 	return s.first.AwaitDrained(ctx, s.peerTimeout)
 }
 
-// LiftQueueLimit implements backend.Queued.
-func (s *sink) LiftQueueLimit() {
+func (s *sink) Traits() backend.SinkTraits {
+	return backend.SinkTraits{Counters: s.counters, LiftQueueLimit: s.liftQueueLimit}
+}
+
+func (s *sink) liftQueueLimit() {
 	if s.hub != nil {
 		s.hub.LiftLimit()
 	}
 }
 
-// Counters implements backend.Counted.
-func (s *sink) Counters() backend.Counters {
+func (s *sink) counters() backend.Counters {
 	if s.hub == nil {
 		return backend.Counters{}
 	}

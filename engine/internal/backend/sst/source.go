@@ -119,7 +119,9 @@ func (s *source) decode(next *step) (err error) {
 	for i := range a.Parts {
 		records[i] = a.Parts[i].Record
 	}
-	next.Data = next
+	next.Bytes = next
+	next.Lifetime = &next.lifetime
+	next.Shortcuts = next
 	next.ByPaso = peer.Path != hub.Stock
 	next.Records, err = s.formats.Records(records, peer.ColumnMajor)
 	return err
@@ -132,15 +134,15 @@ func (s *source) Release(context.Context) error {
 		return nil
 	}
 	s.held = nil
-	held.Expire()
+	held.lifetime.Expire()
 	return s.releaser.release(held.announcement.Step, int(s.bytes.Load()))
 }
 
-func (s *source) Changes(int) ([]variable.Attribute, error) { return s.changes, nil }
+func (s *source) Changes(context.Context, int) ([]variable.Attribute, error) { return s.changes, nil }
 
 func (s *source) Dataset() backend.Dataset {
 	peer := s.up.Peer()
-	return backend.Dataset{Format: "SST", ColumnMajor: peer.ColumnMajor, Unfinished: !s.ended, Remote: peer.Path != hub.SharedMemory}
+	return backend.Dataset{Format: "SST", ColumnMajor: peer.ColumnMajor, Unfinished: !s.ended}
 }
 
 func (s *source) Close(ctx context.Context) error {
@@ -156,8 +158,11 @@ func (s *source) Close(ctx context.Context) error {
 	return errors.Join(err, s.up.Close(together && released))
 }
 
-// Counters implements backend.Counted.
-func (s *source) Counters() backend.Counters {
+func (s *source) Traits() backend.SourceTraits {
+	return backend.SourceTraits{Remote: s.up.Peer().Path != hub.SharedMemory, Counters: s.counters}
+}
+
+func (s *source) counters() backend.Counters {
 	steps := int(s.steps.Load())
 	return backend.Counters{
 		Steps: steps, Dropped: int(s.dropped.Load()), Blocked: time.Duration(s.blocked.Load()),
