@@ -21,6 +21,9 @@ type Block struct {
 	step  *catalog.Step
 	data  backend.Data
 	array compress.Array
+	// stats begins with what Stats returns.
+	stats     [maxStatsSize]byte
+	statsSize int
 	// decoder is set by Check, if there is an operator.
 	decoder compress.Decoder
 }
@@ -28,12 +31,14 @@ type Block struct {
 // BlockOf returns the reader of block i.
 func BlockOf(v *catalog.Variable, i int) *Block {
 	place := v.Place(i)
-	return &Block{
+	b := &Block{
 		Place: place,
 		step:  v.Step,
 		data:  v.Step.Data(place.Part),
 		array: model.ArrayOf(&v.Info, slices.Clone(v.Boxes.At(i).Count)),
 	}
+	b.statsSize = copy(b.stats[:], v.Block(i).Stats)
+	return b
 }
 
 // Traits says what vouches for the block.
