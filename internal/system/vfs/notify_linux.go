@@ -29,7 +29,8 @@ func (n *notifier) follow(name string) {
 		if err != nil {
 			return
 		}
-		n.fd, n.events = fd, os.NewFile(uintptr(fd), "inotify")
+		n.fd = fd
+		n.events = os.NewFile(uintptr(fd), "inotify")
 	}
 	watch, err := unix.InotifyAddWatch(n.fd, name, changes)
 	if err != nil || watch == n.watch {
@@ -49,7 +50,7 @@ func (n *notifier) wait(ctx context.Context, limit time.Duration) bool {
 			return err == nil
 		}
 	}
-	sleep(ctx, limit)
+	_ = Sleep(ctx, limit) // the caller looks at ctx
 	return false
 }
 

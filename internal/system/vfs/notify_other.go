@@ -14,6 +14,6 @@ func (notifier) follow(string) {}
 func (notifier) close() error  { return nil }
 
 func (notifier) wait(ctx context.Context, limit time.Duration) bool {
-	sleep(ctx, limit)
+	_ = Sleep(ctx, limit) // the caller looks at ctx
 	return false
 }

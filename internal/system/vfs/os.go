@@ -99,7 +99,7 @@ func (osFS) Exchange(a, b string) error {
 const asideSuffix = ".swap-"
 
 // FindSetAside returns where an Exchange that was cut short has left b, or "".
-func FindSetAside(files FS, b string) string {
+func FindSetAside(files Lister, b string) string {
 	parent, base := filepath.Split(b)
 	names, _ := files.ReadDir(parent) // what cannot be listed cannot be found
 	for _, name := range names {

@@ -76,7 +76,8 @@ func locksAreGlobal(fd uintptr) bool {
 func mountSharesLocks(mounts, device string) bool {
 	for line := range strings.Lines(mounts) {
 		before, after, _ := strings.Cut(line, " - ")
-		mount, system := strings.Fields(before), strings.Fields(after)
+		mount := strings.Fields(before)
+		system := strings.Fields(after)
 		if len(mount) < 3 || mount[2] != device || len(system) < 2 {
 			continue
 		}

@@ -14,12 +14,14 @@ import (
 // the holder of its lock, can rename or remove the file while it is open.
 func open(name string, flag int, _ fs.FileMode) (*os.File, error) {
 	const share = windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE | windows.FILE_SHARE_DELETE
-	access, disposition := uint32(windows.GENERIC_READ), uint32(windows.OPEN_EXISTING)
+	access := uint32(windows.GENERIC_READ)
+	disposition := uint32(windows.OPEN_EXISTING)
 	if flag&(os.O_WRONLY|os.O_RDWR) != 0 {
 		access |= windows.GENERIC_WRITE
 	}
 	if flag&os.O_CREATE != 0 {
-		if disposition = windows.OPEN_ALWAYS; flag&os.O_EXCL != 0 {
+		disposition = windows.OPEN_ALWAYS
+		if flag&os.O_EXCL != 0 {
 			disposition = windows.CREATE_NEW
 		}
 	}

@@ -11,8 +11,15 @@ import (
 	"time"
 )
 
+// Lister is the part of an FS that lists directories.
+type Lister interface {
+	// ReadDir returns the names in a directory, sorted.
+	ReadDir(name string) ([]string, error)
+}
+
 // FS is a file system. Goroutines may share it.
 type FS interface {
+	Lister
 	// Open opens a regular file with the flags of os.OpenFile, other than
 	// O_APPEND. A directory, FIFO or device is an error.
 	Open(name string, flag int) (File, error)
@@ -29,8 +36,6 @@ type FS interface {
 	Revalidate(dir string)
 	// MkdirAll makes a directory and those above it, unless they exist.
 	MkdirAll(name string) error
-	// ReadDir returns the names in a directory, sorted.
-	ReadDir(name string) ([]string, error)
 	// Remove removes a file or an empty directory.
 	Remove(name string) error
 	// Rename moves a file or a directory. It replaces a file, but never a

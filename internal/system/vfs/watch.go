@@ -63,11 +63,12 @@ func (w *watcher) Close() error {
 	return w.notifier.close()
 }
 
-func sleep(ctx context.Context, d time.Duration) {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
+// Sleep is the pause between two polls. It returns ctx.Err() if ctx ends first.
+func Sleep(ctx context.Context, pause time.Duration) error {
 	select {
-	case <-timer.C:
+	case <-time.After(pause):
+		return nil
 	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
