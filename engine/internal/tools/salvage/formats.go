@@ -1,4 +1,4 @@
-package bp5
+package salvage
 
 import (
 	"bytes"

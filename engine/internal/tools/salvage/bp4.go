@@ -1,4 +1,4 @@
-package bp4
+package salvage
 
 import (
 	"cmp"
