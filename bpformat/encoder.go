@@ -7,8 +7,21 @@ import (
 
 	"github.com/paso/paso/bpformat/ffs"
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
+
+// Block is a block for an [Encoder]. Its axes are in row-major order.
+type Block struct {
+	Box selection.Box
+	// These are as in [Place].
+	Location, Size int
+	Operator       bool
+	// Stats holds the least element of an array's block and then the greatest, or is nil.
+	Stats []byte
+	// Value holds a value's bytes, or its text.
+	Value []byte
+}
 
 // Encoder builds the variable and attribute records of one writer, step after
 // step. The zero value is ready. Set the fields before the first Add, and use
@@ -42,7 +55,7 @@ type Encoder struct {
 // its arguments. If it fails, the step is as it was.
 //
 // A second block of a value replaces the first, and a later Shape the earlier.
-// A block's Writer is ignored, as are its Size without Operator, its Start
+// A block's Size is ignored without Operator, as are its Start
 // outside a global array, and Stats for a type that has no order. A Char value
 // reads back as Int8, here as in ADIOS2.
 //

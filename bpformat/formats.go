@@ -24,8 +24,9 @@ var ErrUnknownFormat = errors.New("unknown format")
 // Formats holds the formats of mmd.0 and decodes records with them. The zero
 // value is empty and ready. All methods may be called at the same time.
 type Formats struct {
-	mu   sync.RWMutex
-	byID map[ffs.ID]*knownFormat
+	mu    sync.RWMutex
+	byID  map[ffs.ID]*knownFormat
+	names recentNames
 }
 
 // knownFormat is a format and what is compiled from it on first use.

@@ -18,12 +18,28 @@ type recordLayout struct {
 	byName map[string]int // the last field of each name
 }
 
+const noField = -1
+
+// lastField returns the last field of a name, or noField. It tries the one after *hint
+// first, and sets *hint: programs mostly read in the order in which they wrote.
+func (l *recordLayout) lastField(name string, hint *int) int {
+	i := *hint + 1
+	if i >= len(l.fields) || l.fields[i].repeated || l.fields[i].name != name {
+		var found bool
+		if i, found = l.byName[name]; !found {
+			return noField
+		}
+	}
+	*hint = i
+	return i
+}
+
 // variableField says where a variable is in a record, and what it is.
 type variableField struct {
 	fieldName
 	offset int
 	array  *arrayLayout // nil for a value
-	// earlier is the field of the same name before this one, or -1. ADIOS2 can
+	// earlier is the field of the same name before this one, or noField. ADIOS2 can
 	// repeat a name that was removed and defined again.
 	earlier int
 	// repeated is set if a later field has the same name.
@@ -84,7 +100,7 @@ type fieldCompiler struct {
 
 func (c fieldCompiler) compile(f ffs.Field) (variableField, error) {
 	name, ok := parseFieldName(f.Name)
-	field := variableField{fieldName: name, offset: f.Offset, earlier: -1}
+	field := variableField{fieldName: name, offset: f.Offset, earlier: noField}
 	if !ok {
 		return field, errs.Damaged("field %.80q does not name a variable", f.Name)
 	}

@@ -31,8 +31,7 @@ type plan struct {
 func (e *Encoder) choosePlan() *plan {
 	for i, p := range e.plans {
 		if len(p.slots) >= e.written && e.tolerates(len(p.slots)) && p.present() == e.written {
-			copy(e.plans[1:i+1], e.plans[:i])
-			e.plans[0] = p
+			moveToFront(e.plans, i)
 			return p
 		}
 	}

@@ -4,19 +4,21 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
-	"slices"
+	"sync/atomic"
 
 	"github.com/paso/paso/bpformat/ffs"
 	"github.com/paso/paso/internal/base/errs"
 )
 
-// Records is the variable records of one step, one for each writer. It never
-// changes, so many goroutines may use it at once.
+// Records is the variable records of one step, one for each writer. Many
+// goroutines may use it at once.
 type Records struct {
 	formats     *Formats
 	columnMajor bool
 	writers     []writerRecord
 	only        [1]writerRecord // saves a lone writer an allocation
+	size        int
+	names       atomic.Pointer[nameList] // nil until Names is called
 }
 
 type writerRecord struct {
@@ -35,13 +37,15 @@ type writerRecord struct {
 // If a record's format is not loaded, the error matches ErrUnknownFormat.
 func (f *Formats) Records(records [][]byte, columnMajor bool) (*Records, error) {
 	r := &Records{formats: f, columnMajor: columnMajor}
-	if r.writers = r.only[:]; len(records) != 1 {
+	r.writers = r.only[:]
+	if len(records) != 1 {
 		r.writers = make([]writerRecord, len(records))
 	}
 	for writer, record := range records {
 		if err := r.writers[writer].open(f, record); err != nil {
 			return nil, fmt.Errorf("variables of writer %d: %w", writer, err)
 		}
+		r.size += len(record) + writerRecordSize
 	}
 	return r, nil
 }
@@ -80,56 +84,42 @@ func setBit(bits []byte, i int) { bits[i/8] |= 1 << (i % 8) }
 // bitFieldSize returns the bytes of the whole words that have a bit for each field.
 func bitFieldSize(fields int) int { return 8 * ((fields + 63) / 64) }
 
-// find returns the field of a variable that this writer wrote, or nil. It tries the field
-// after *last first, and sets *last: programs mostly read in the order in which they wrote.
-func (w *writerRecord) find(name string, last *int) *variableField {
-	fields := w.layout.fields
-	i, ok := *last+1, true
-	if i >= len(fields) || fields[i].repeated || fields[i].name != name {
-		i, ok = w.layout.byName[name]
-	}
-	for ; ok && i >= 0; i = fields[i].earlier {
+// writtenField returns the last field that this writer wrote, of field i and the earlier ones of its name, or nil.
+func (w *writerRecord) writtenField(i int) *variableField {
+	for ; i != noField; i = w.layout.fields[i].earlier {
 		if hasBit(w.present, i) {
-			*last = i
-			return &fields[i]
+			return &w.layout.fields[i]
 		}
 	}
 	return nil
 }
 
-// DataSize returns the length of a writer's data stream in this step.
+// DataSize returns the length of a writer's data in this step.
 func (r *Records) DataSize(writer int) int { return r.writers[writer].dataSize }
 
-// Has reports whether any writer wrote the variable in this step.
-func (r *Records) Has(name string) bool {
-	for i := range r.writers {
-		if r.writers[i].find(name, new(int)) != nil {
-			return true
-		}
-	}
-	return false
-}
+// writerRecordSize is about the bytes of a writerRecord.
+const writerRecordSize = 88
 
-// Names returns the variables written in this step, sorted, in a new slice.
-func (r *Records) Names() []string {
-	var names []string
-	// Writers mostly share a layout, and then only the first adds its names.
-	listed := make(map[*recordLayout][]byte)
-	for _, w := range r.writers {
-		seen, fields := listed[w.layout], w.layout.fields
-		if seen == nil {
-			seen = make([]byte, (len(fields)+7)/8)
-			listed[w.layout] = seen
-		}
-		for i, present := range w.present[:min(len(w.present), len(seen))] {
-			for fresh := present &^ seen[i]; fresh != 0; fresh &= fresh - 1 {
-				if field := 8*i + bits.TrailingZeros8(fresh); field < len(fields) {
-					names = append(names, fields[field].name)
-				}
+// MetadataSize returns about how many bytes the records hold on to.
+func (r *Records) MetadataSize() int { return r.size }
+
+// seenFields has, for each layout, a bit for each field that has been dealt with.
+type seenFields map[*recordLayout][]byte
+
+// visitNew visits the fields that a writer wrote and that are not yet seen. One is seen once visit has returned true.
+func (s seenFields) visitNew(w *writerRecord, visit func(*variableField) bool) {
+	fields := w.layout.fields
+	seen := s[w.layout]
+	if seen == nil {
+		seen = make([]byte, (len(fields)+7)/8)
+		s[w.layout] = seen
+	}
+	for i, present := range w.present[:min(len(w.present), len(seen))] {
+		for unseen := present &^ seen[i]; unseen != 0; unseen &= unseen - 1 {
+			field := 8*i + bits.TrailingZeros8(unseen)
+			if field >= len(fields) || visit(&fields[field]) {
+				setBit(seen, field)
 			}
-			seen[i] |= present
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
 }

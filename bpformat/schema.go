@@ -56,8 +56,8 @@ var arrayFields = wordFields(
 const (
 	// joinedExtent marks the axis along which blocks are stacked: 2^64-2.
 	joinedExtent = -2
-	// noLocation marks a block that has no data: 2^64-1.
-	noLocation = -1
+	// NoLocation marks a block that has no data: 2^64-1.
+	NoLocation = -1
 
 	arrayStructPrefix = "MetaArray"
 	// charStatsSuffix ends the name of the struct for a char array whose

@@ -43,7 +43,7 @@ func definitionOf(info *variable.Info, block *Block) (definition, error) {
 			return def, errs.Invalid("%d bytes are not the min and max of %v", len(block.Stats), info.Type)
 		}
 	}
-	if block.Location < noLocation || block.Size < 0 {
+	if block.Location < NoLocation || block.Size < 0 {
 		return def, errs.Invalid("a block cannot have %d bytes at %d", block.Size, block.Location)
 	}
 	return def, checkBlockAxes(info, &block.Box)

@@ -1,8 +1,7 @@
 package bpformat
 
 import (
-	"math/bits"
-
+	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
 
@@ -20,33 +19,18 @@ type Survey struct {
 	// Found has a declaration for each name, from the first sound record that had it.
 	Found map[string]Declaration
 
-	// seen has a bit for each field whose name is in Found.
-	seen    map[*recordLayout][]byte
-	scratch Variable
+	// seen has the fields whose names are in Found.
+	seen seenFields
 }
 
 // Add takes in a step. It passes over a variable that cannot be decoded.
 func (s *Survey) Add(r *Records) {
 	if s.Found == nil {
 		s.Found = map[string]Declaration{}
-		s.seen = map[*recordLayout][]byte{}
+		s.seen = seenFields{}
 	}
 	for writer := range r.writers {
-		w := &r.writers[writer]
-		fields := w.layout.fields
-		seen := s.seen[w.layout]
-		if seen == nil {
-			seen = make([]byte, (len(fields)+7)/8)
-			s.seen[w.layout] = seen
-		}
-		for i, present := range w.present[:min(len(w.present), len(seen))] {
-			for fresh := present &^ seen[i]; fresh != 0; fresh &= fresh - 1 {
-				bit := bits.TrailingZeros8(fresh)
-				if field := 8*i + bit; field >= len(fields) || s.declare(r, writer, &fields[field]) {
-					seen[i] |= 1 << bit
-				}
-			}
-		}
+		s.seen.visitNew(&r.writers[writer], func(field *variableField) bool { return s.declare(r, writer, field) })
 	}
 }
 
@@ -55,12 +39,12 @@ func (s *Survey) declare(r *Records, writer int, field *variableField) bool {
 	if _, known := s.Found[field.name]; known {
 		return true
 	}
-	s.scratch = Variable{Blocks: s.scratch.Blocks[:0], axes: s.scratch.axes[:0]}
-	decoder := variableDecoder{Records: r, into: &s.scratch}
+	var d Declaration
+	decoder := variableDecoder{records: r, into: Destination{Info: &d.Info, Boxes: new(selection.Boxes), Collector: discard{}}}
 	if decoder.decode(writer, field) != nil {
 		return false
 	}
-	d := Declaration{Info: s.scratch.Info, Axes: decoder.dims}
+	d.Axes = decoder.axes
 	d.Shape = nil
 	if field.array != nil {
 		d.Operator = field.array.operator
@@ -69,3 +53,10 @@ func (s *Survey) declare(r *Records, writer int, field *variableField) bool {
 	s.Found[field.name] = d
 	return true
 }
+
+// discard is a Collector that keeps nothing.
+type discard struct{}
+
+func (discard) NewShape(axes int) []int { return make([]int, axes) }
+func (discard) Grow(_, _, _ int)        {}
+func (discard) AddPlace(Place, []byte)  {}

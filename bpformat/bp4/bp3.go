@@ -140,7 +140,7 @@ func (f *File) sort(bytes []byte, name string, e entry) error {
 	var into *fileStep
 	for sets, step := e.sets(bytes), 0; sets.more(); step = block.step {
 		from := sets.at
-		if err := block.read(&sets, typ, false); err != nil {
+		if err := block.read(&sets, typ, oneElement); err != nil {
 			return fmt.Errorf("byte %d, behind step %d: %w", from, step-1, err)
 		}
 		if into == nil || block.step != step {

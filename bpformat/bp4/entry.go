@@ -103,7 +103,11 @@ func readAttribute(metadata []byte, e entry) (step int, a variable.Attribute, er
 	}
 	var s set
 	sets := e.sets(metadata)
-	if err := s.read(&sets, a.Type, a.Type != variable.String || e.code == typeStrings); err != nil {
+	length := asManyAsCount
+	if a.Type == variable.String && e.code != typeStrings {
+		length = oneElement
+	}
+	if err := s.read(&sets, a.Type, length); err != nil {
 		return 0, a, err
 	}
 	if !s.has(tagValue) {

@@ -1,6 +1,8 @@
 package format
 
 import (
+	"slices"
+
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/variable"
 )
@@ -49,16 +51,43 @@ func (s *set) count(axis int) int { return word(s.axes, 3*axis) }
 func (s *set) shape(axis int) int { return word(s.axes, 3*axis+1) }
 func (s *set) start(axis int) int { return word(s.axes, 3*axis+2) }
 
-// read decodes the next set. The value of a list has as many elements as its count.
-func (s *set) read(sets *cursor, typ variable.Type, list bool) error {
+// cells is right only for a block whose size has been checked, except that it is 0 for any empty one.
+func (s *set) cells() int {
+	cells := 1
+	for axis := range s.dims() {
+		cells *= s.count(axis)
+	}
+	return cells
+}
+
+// statistics returns the least element and then the greatest, or nil.
+func (s *set) statistics() []byte {
+	if s.min == nil || s.max == nil {
+		return s.bounds
+	}
+	return slices.Concat(s.min, s.max)
+}
+
+// valueLength says how many elements the value in a set has.
+type valueLength int
+
+const (
+	oneElement valueLength = iota
+	asManyAsCount
+)
+
+// read decodes the next set.
+func (s *set) read(sets *cursor, typ variable.Type, length valueLength) error {
 	*s = set{}
 	sets.u8()
-	c, size := sets.part(sets.u32()), typ.Size()
+	c := sets.part(sets.u32())
+	size := typ.Size()
 	for c.more() {
 		tag := c.u8()
-		switch s.seen |= 1 << tag; tag {
+		s.seen |= 1 << tag
+		switch tag {
 		case tagValue:
-			s.readValue(&c, size, list)
+			s.readValue(&c, size, length)
 		case tagMin:
 			s.min = c.take(size)
 		case tagMax:
@@ -77,7 +106,8 @@ func (s *set) read(sets *cursor, typ variable.Type, list bool) error {
 			s.readOperator(&c)
 		case tagBounds:
 			parts := c.u16()
-			if s.bounds = c.take(2 * size); parts > 1 {
+			s.bounds = c.take(2 * size)
+			if parts > 1 {
 				c.take(1 + 8 + 2*s.dims() + 2*parts*size)
 			}
 		default:
@@ -97,9 +127,10 @@ func readAxes(c *cursor) []byte {
 }
 
 // readValue leaves texts with their lengths.
-func (s *set) readValue(c *cursor, size int, list bool) {
-	start, count := c.at, 1
-	if list && s.dims() > 0 {
+func (s *set) readValue(c *cursor, size int, length valueLength) {
+	start := c.at
+	count := 1
+	if length == asManyAsCount && s.dims() > 0 {
 		count = s.count(0)
 	}
 	switch {

@@ -46,8 +46,12 @@ var noNames = newNames(nil)
 // Names returns the sorted names of the variables. The result must not be changed.
 func (s *Step) Names() []string { return s.names.sorted() }
 
-// Has reports whether the step has a variable.
-func (s *Step) Has(name string) bool {
-	_, found := s.names.first[name]
-	return found
+// MetadataSize returns about how many bytes the step holds on to, apart from those that it shares with others.
+func (s *Step) MetadataSize() int {
+	const entrySize = 24
+	size := 0
+	for _, e := range s.entries {
+		size += entrySize + e.to - e.from
+	}
+	return size
 }

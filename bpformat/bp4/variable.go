@@ -3,7 +3,6 @@ package format
 import (
 	"encoding/binary"
 	"fmt"
-	"slices"
 
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/internal/base/errs"
@@ -24,65 +23,62 @@ const (
 //     ADIOS2, but never less than that of the block before.
 //   - Location means something only to [Step.Payload].
 //   - The last block's shape counts.
-//   - Char has Stats. So have the complex types, by modulus.
+//   - Char has statistics. So have the complex types, by modulus.
 //   - An array with no cells and a shape of zeros may be global or local. Its Kind is left at 0.
-func (s *Step) Variable(name string, into *bpformat.Variable) (found bool, err error) {
-	into.Info, into.Blocks = variable.Info{}, into.Blocks[:0]
-	i, found := s.names.first[name]
+func (s *Step) Variable(name string, into bpformat.Destination) (found bool, err error) {
+	first, found := s.names.first[name]
 	if !found {
 		return false, nil
 	}
-	d := decoder{Step: s, into: into, code: s.entries[i].code}
-	into.Name = s.names.ofEntries[i]
-	into.Type, err = s.entries[i].elementType()
-	for more := true; more && err == nil; i, more = s.names.later[i] {
-		err = d.entry(s.entries[i])
-	}
-	if err != nil {
-		into.Blocks = into.Blocks[:0]
+	info := into.Info
+	info.Name = s.names.ofEntries[first]
+	if info.Type, err = s.entries[first].elementType(); err != nil {
 		return false, err
 	}
-	d.finish()
+	d := decoder{step: s, into: into, first: first}
+	for i, more := first, true; more; i, more = s.names.later[i] {
+		if err := d.addEntry(s.entries[i]); err != nil {
+			return false, err
+		}
+	}
+	switch info.Kind {
+	case variable.LocalArray:
+		info.Shape = nil
+	case variable.LocalValue:
+		info.Shape = into.NewShape(1)
+		info.Shape[0] = into.Boxes.Len()
+	}
 	return true, nil
 }
 
 // decoder gathers the blocks of one variable.
 type decoder struct {
-	*Step
-	into     *bpformat.Variable
-	code     byte
-	set      set
-	operator bool
-	// axes is spare memory for boxes, and left how many bytes of sets there are to come.
-	axes []int
-	left int
+	step  *Step
+	into  bpformat.Destination
+	first int32 // entry
+	set   set   // of the block at hand
+	// writer is that of the block before.
+	writer int
+	// usesOperator is valid once knowsOperator is set.
+	usesOperator, knowsOperator bool
 }
 
-func (d *decoder) entry(e entry) error {
-	if e.code != d.code || e.code == typeStrings {
-		return errs.Damaged("it has the types %d and %d", d.code, e.code)
+func (d *decoder) addEntry(e entry) error {
+	if code := d.step.entries[d.first].code; e.code != code || e.code == typeStrings {
+		return errs.Damaged("it has the types %d and %d", code, e.code)
 	}
-	for sets := e.sets(d.metadata); sets.more(); {
+	for sets := e.sets(d.step.metadata); sets.more(); {
+		number := d.into.Boxes.Len()
 		location := sets.at<<8 | int(e.code)
-		err := d.set.read(&sets, d.into.Type, false)
-		if d.left = e.to - sets.at; err == nil {
-			err = d.block(location)
+		err := d.set.read(&sets, d.into.Info.Type, oneElement)
+		if err == nil {
+			err = d.addBlock(location)
 		}
 		if err != nil {
-			return fmt.Errorf("block %d: %w", len(d.into.Blocks), err)
+			return fmt.Errorf("block %d: %w", number, err)
 		}
 	}
 	return nil
-}
-
-// take returns n zeros, and allocates for the blocks to come as well. Each has at least 64 bytes.
-func (d *decoder) take(n int) []int {
-	if n > len(d.axes) {
-		d.axes = make([]int, n*(1+min(d.left/64, 256))+d.set.dims())
-	}
-	taken := d.axes[:n:n]
-	d.axes = d.axes[n:]
-	return taken
 }
 
 // kind returns what a block shows of its variable's kind, or 0 for either kind of array.
@@ -106,118 +102,117 @@ func (s *set) kind() (kind variable.Kind, joinedAxis int) {
 	return kind, 0
 }
 
-func (d *decoder) block(location int) error {
-	v := d.into
+func (d *decoder) addBlock(location int) error {
+	info := d.into.Info
 	kind, axis := d.set.kind()
-	if d.columnMajor && kind == variable.JoinedArray {
+	if d.step.columnMajor && kind == variable.JoinedArray {
 		axis = d.set.dims() - 1 - axis
 	}
 	switch {
-	case len(v.Blocks) == 0, v.Kind == 0 && !kind.IsValue() && kind != variable.JoinedArray:
-		v.Kind, v.JoinedAxis = kind, axis
-	case kind == 0 && (v.Kind == variable.GlobalArray || v.Kind == variable.LocalArray):
-	case kind != v.Kind || axis != v.JoinedAxis:
+	case d.into.Boxes.Len() == 0, info.Kind == 0 && !kind.IsValue() && kind != variable.JoinedArray:
+		info.Kind = kind
+		info.JoinedAxis = axis
+	case kind == 0 && (info.Kind == variable.GlobalArray || info.Kind == variable.LocalArray):
+	case kind != info.Kind || axis != info.JoinedAxis:
 		return errs.Damaged("it is not of the same kind as the blocks before it")
 	}
 	if kind.IsValue() {
-		return d.value()
+		return d.addValue()
 	}
-	block := bpformat.Block{Location: location, Writer: min(d.set.file, max(d.writers-1, 0))}
-	if n := len(v.Blocks); n > 0 {
-		block.Writer = max(block.Writer, v.Blocks[n-1].Writer)
-	}
-	if err := d.place(&block.Box); err != nil {
+	box, err := d.addBox()
+	if err != nil {
 		return err
 	}
-	if err := d.measure(&block); err != nil {
-		return err
-	}
-	v.Blocks = append(v.Blocks, block)
-	return nil
+	return d.addPlace(location, box.Count)
 }
 
-func (d *decoder) value() error {
-	v := d.into
+func (d *decoder) addValue() error {
 	if !d.set.has(tagValue) {
 		return errs.Damaged("it has no value")
 	}
-	block := bpformat.Block{Writer: len(v.Blocks), Location: -1, Value: d.set.value}
-	if v.Type == variable.String {
-		block.Value = block.Value[2:]
+	value := d.set.value
+	if d.into.Info.Type == variable.String {
+		value = value[2:] // without its length
 	}
-	if v.Kind == variable.LocalValue {
-		axes := d.take(2)
-		axes[0], axes[1] = block.Writer, 1
-		block.Box = selection.Box{Start: axes[:1:1], Count: axes[1:]}
-	}
-	v.Blocks = append(v.Blocks, block)
+	d.into.AddValue(d.into.Boxes.Len(), value)
 	return nil
 }
 
-// place fills in a block's box, and the variable's shape.
-func (d *decoder) place(box *selection.Box) error {
-	v, s, dims := d.into, &d.set, d.set.dims()
-	if dims > selection.MaxDims || v.Shape != nil && dims != len(v.Shape) || v.Type == variable.String {
-		return errs.Damaged("it is an array of %v with %d axes, which does not fit the variable", v.Type, dims)
+// addBox also brings the variable's shape up to date.
+func (d *decoder) addBox() (selection.Box, error) {
+	info := d.into.Info
+	axes := d.set.dims()
+	if axes > selection.MaxDims || info.Shape != nil && axes != len(info.Shape) || info.Type == variable.String {
+		return selection.Box{}, errs.Damaged("it is an array of %v with %d axes, which does not fit the variable", info.Type, axes)
 	}
-	axes := d.take(2 * dims)
-	if box.Start, box.Count = axes[:dims:dims], axes[dims:]; v.Shape == nil {
-		v.Shape = d.take(dims)
+	if info.Shape == nil {
+		info.Shape = d.into.NewShape(axes)
+		clear(info.Shape)
 	}
+	box := d.into.Boxes.Add(axes)
 	signs := 0
-	for stored := range dims {
+	for stored := range axes {
 		axis := stored
-		if d.columnMajor {
-			axis = dims - 1 - stored
+		if d.step.columnMajor {
+			axis = axes - 1 - stored
 		}
-		start, count, extent := s.start(stored), s.count(stored), s.shape(stored)
-		if v.Kind == variable.JoinedArray && axis == v.JoinedAxis {
-			start, extent = v.Shape[axis], v.Shape[axis]+count
+		start := d.set.start(stored)
+		count := d.set.count(stored)
+		length := d.set.shape(stored)
+		if info.Kind == variable.JoinedArray && axis == info.JoinedAxis {
+			start = info.Shape[axis]
+			length = start + count
 		}
-		box.Start[axis], box.Count[axis], v.Shape[axis] = start, count, extent
-		signs |= start | count | (start + count) | extent
+		box.Start[axis] = start
+		box.Count[axis] = count
+		info.Shape[axis] = length
+		signs |= start | count | (start + count) | length
 	}
 	if signs < 0 {
-		return errs.Damaged("it has start %v and count %v in shape %v", box.Start, box.Count, v.Shape)
+		return box, errs.Damaged("it has start %v and count %v in shape %v", box.Start, box.Count, info.Shape)
 	}
-	return nil
+	return box, nil
 }
 
-// measure fills in a block's size and statistics.
-func (d *decoder) measure(block *bpformat.Block) error {
-	s, typ := &d.set, d.into.Type
-	cells, ok := selection.Size(block.Box.Count...)
+func (d *decoder) addPlace(location int, count []int) error {
+	s := &d.set
+	elementSize := d.into.Info.Type.Size()
+	cells, ok := selection.Size(count...)
 	switch {
-	case !ok || cells > maxPosition/typ.Size():
-		return errs.Damaged("it has the count %v, which is too large", block.Box.Count)
+	case !ok || cells > maxPosition/elementSize:
+		return errs.Damaged("it has the count %v, which is too large", count)
 	case !s.has(tagPayload) || !s.has(tagFile) || s.position < 0 || s.position > maxPosition || s.storedSize < 0 || s.storedSize > maxPosition:
 		return errs.Damaged("it has no place in a data file")
-	case cells == 0:
+	}
+	d.writer = max(d.writer, min(s.file, d.step.writers-1))
+	place := bpformat.Place{Location: location, Size: cells * elementSize, Writer: d.writer}
+	if cells == 0 {
+		place.Operator = d.anyBlockHasOperator() // as in BP5, the empty blocks go with the rest
+		d.into.AddPlace(place, nil)
 		return nil
 	}
-	if block.Size, block.Operator = cells*typ.Size(), s.has(tagOperator); block.Operator {
-		if block.Size, d.operator = s.storedSize, true; d.oldFrames {
-			block.Size += bloscHeadSize
+	if s.has(tagOperator) {
+		place.Operator = true
+		place.Size = s.storedSize
+		if d.step.oldFrames {
+			place.Size += bloscHeadSize
 		}
 	}
-	if block.Stats = s.bounds; s.min != nil && s.max != nil {
-		block.Stats = slices.Concat(s.min, s.max)
-	}
+	d.into.AddPlace(place, s.statistics())
 	return nil
 }
 
-func (d *decoder) finish() {
-	v := d.into
-	switch v.Kind {
-	case variable.LocalArray:
-		v.Shape = nil
-	case variable.LocalValue:
-		v.Shape = []int{len(v.Blocks)}
+// anyBlockHasOperator looks at the blocks that have cells, also those to come.
+func (d *decoder) anyBlockHasOperator() bool {
+	for i, more := d.first, true; more && !d.knowsOperator; i, more = d.step.names.later[i] {
+		var block set
+		sets := d.step.entries[i].sets(d.step.metadata)
+		for sets.more() && block.read(&sets, d.into.Info.Type, oneElement) == nil { // addEntry reports a failure
+			d.usesOperator = d.usesOperator || block.has(tagOperator) && block.cells() > 0
+		}
 	}
-	for i := 0; d.operator && i < len(v.Blocks); i++ {
-		// As in BP5, the empty blocks go with the rest.
-		v.Blocks[i].Operator = v.Blocks[i].Operator || v.Blocks[i].Size == 0
-	}
+	d.knowsOperator = true
+	return d.usesOperator
 }
 
 // Payload is where the bytes of an array's block are: first Head, and the rest in a data file.
@@ -230,18 +225,19 @@ type Payload struct {
 // code 0, version 1, two zeros, u64 raw size, and three bytes for Blosc's version.
 const bloscHeadSize = 15
 
-// Payload finds a block that Variable has given.
-func (s *Step) Payload(block *bpformat.Block) (Payload, error) {
-	var stored set
-	sets, typ := cursor{bytes: s.metadata, at: block.Location >> 8}, types[byte(block.Location)]
-	err := stored.read(&sets, typ, false)
-	p := Payload{File: stored.file, Position: stored.position}
+// Payload finds the block to which Variable has given a Location.
+func (s *Step) Payload(location int) (Payload, error) {
+	var block set
+	typ := types[byte(location)]
+	err := block.read(&cursor{bytes: s.metadata, at: location >> 8}, typ, oneElement)
+	p := Payload{File: block.file, Position: block.position}
 	switch {
-	case err != nil || !s.oldFrames || !block.Operator || block.Size == 0:
+	case err != nil || !s.oldFrames || !block.has(tagOperator) || block.cells() == 0:
 		return p, err
-	case string(stored.operator) != "blosc":
-		return p, errs.Unsupported("the data went through the operator %q of an ADIOS2 older than 2.8; of those, paso reads only Blosc", stored.operator)
+	case string(block.operator) != "blosc":
+		return p, errs.Unsupported("the data went through the operator %q of an ADIOS2 older than 2.8; of those, paso reads only Blosc", block.operator)
 	}
-	p.Head = append(binary.LittleEndian.AppendUint64([]byte{0, 1, 0, 0}, uint64(block.Box.Size()*typ.Size())), 1, 0, 0)
+	p.Head = binary.LittleEndian.AppendUint64([]byte{0, 1, 0, 0}, uint64(block.cells()*typ.Size()))
+	p.Head = append(p.Head, 1, 0, 0)
 	return p, nil
 }

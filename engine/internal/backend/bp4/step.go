@@ -6,11 +6,14 @@ import (
 
 	format "github.com/paso/paso/bpformat/bp4"
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/backend/bpstep"
 	"github.com/paso/paso/engine/internal/backend/disk"
+	"github.com/paso/paso/engine/internal/model"
+	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/variable"
 )
 
-// step is a backend.Step, a disk.Walker and a disk.Sampler.
+// step is a backend.Step and its backend.Data, a disk.Walker and a disk.Sampler.
 type step struct {
 	*format.Step
 	dataset *dataset
@@ -19,48 +22,59 @@ type step struct {
 	extent []byte
 }
 
-func (*step) Checked() bool { return false }
+func (*step) Checked() bool              { return false }
+func (*step) Traits() backend.DataTraits { return backend.DataTraits{} }
+func (s *step) Data(int32) backend.Data  { return s }
 
-func (s *step) Variable(name string, into *backend.Variable) (bool, error) {
-	found, err := s.Step.Variable(name, into)
+// decode is Variable by this step alone, which may leave an empty array's Kind at 0.
+func (s *step) decode(name string, into *model.Variable) (bool, error) {
+	found, err := s.Step.Variable(name, bpstep.Destination(into))
 	if err != nil {
-		return false, disk.In(s.dataset.files.MetaName(disk.MetadataNumber), err)
-	}
-	if found && into.Kind == 0 {
-		if into.Kind = s.dataset.arrayKind(name); into.Kind == variable.LocalArray {
-			into.Shape = nil
-		}
+		into.Reset()
+		return false, errs.In(s.dataset.files.MetaName(disk.MetadataNumber), err)
 	}
 	return found, nil
 }
 
-func (s *step) Stored(block *backend.Block) error {
+func (s *step) Variable(name string, into *model.Variable) (bool, error) {
+	found, err := s.decode(name, into)
+	if found && into.Kind == 0 {
+		into.Kind = s.dataset.arrayKind(name)
+		if into.Kind == variable.LocalArray {
+			into.Shape = nil
+		}
+	}
+	return found, err
+}
+
+func (s *step) Stored(_ context.Context, block model.Place) error {
 	if block.Size == 0 {
 		return nil
 	}
-	p, err := s.Payload(block)
+	stored, err := s.rangeOf(block)
 	if err != nil {
 		return err
 	}
-	return s.dataset.files.Stores(s.number, dataOf(block, p))
+	return s.dataset.files.Stores(s.number, stored)
 }
 
-// dataOf returns the part of a block that is in a data file.
-func dataOf(block *backend.Block, p format.Payload) disk.Range {
-	return disk.Range{File: p.File, Position: p.Position, Size: block.Size - len(p.Head)}
+// rangeOf returns the part of a block that is in a data file.
+func (s *step) rangeOf(block model.Place) (disk.Range, error) {
+	p, err := s.Payload(block.Location)
+	return disk.Range{File: p.File, Position: p.Position, Size: block.Size - len(p.Head)}, err
 }
 
 // Samples gives the first block of the first few arrays.
 func (s *step) Samples() []disk.Range {
 	const enough = 3
 	var samples []disk.Range
-	var v backend.Variable
+	var v model.Variable
 	for _, name := range s.Names() {
-		if found, _ := s.Step.Variable(name, &v); !found || v.Kind.IsValue() || len(v.Blocks) == 0 || v.Blocks[0].Size == 0 {
+		if found, _ := s.decode(name, &v); !found || v.Len() == 0 || v.Place(0).Size == 0 {
 			continue
 		}
-		if p, err := s.Payload(&v.Blocks[0]); err == nil {
-			samples = append(samples, dataOf(&v.Blocks[0], p))
+		if sample, err := s.rangeOf(v.Place(0)); err == nil {
+			samples = append(samples, sample)
 		}
 		if len(samples) == enough {
 			break
@@ -69,8 +83,8 @@ func (s *step) Samples() []disk.Range {
 	return samples
 }
 
-func (s *step) Read(ctx context.Context, block *backend.Block, want backend.Stretch) ([]byte, error) {
-	p, err := s.Payload(block)
+func (s *step) Read(ctx context.Context, block model.Place, want backend.Stretch) ([]byte, error) {
+	p, err := s.Payload(block.Location)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +93,8 @@ func (s *step) Read(ctx context.Context, block *backend.Block, want backend.Stre
 		buffer = want.Scratch[:want.Size]
 	}
 	fromHead := copy(buffer, p.Head[min(want.Offset, len(p.Head)):])
-	fetch := func() error { return s.fetch(p.File, p.Position+max(want.Offset-len(p.Head), 0), buffer[fromHead:]) }
+	position := p.Position + max(want.Offset-len(p.Head), 0)
+	fetch := func() error { return s.fetch(p.File, position, buffer[fromHead:]) }
 	if err := fetch(); err != nil {
 		return buffer, s.dataset.files.Recover(ctx, s.number, err, fetch)
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/paso/paso/internal/machine/strided"
 )
 
-// Memory is a step's data in this process: an Output, and the Data of all the writers that it stands in for.
+// Memory is a step's data in this process: an Output, and the Bytes of all the writers that it stands in for.
 type Memory struct{ Bytes []byte }
 
 // Start implements Output.
@@ -31,21 +31,21 @@ func (m *Memory) Store(data []byte, offset int) error {
 	return nil
 }
 
-// Fetch implements Data.
-func (m *Memory) Fetch(_ context.Context, writer, offset int, buffer []byte) ([]byte, error) {
-	if err := m.Holds(writer, offset, len(buffer)); err != nil {
+// Fetch implements Bytes.
+func (m *Memory) Fetch(ctx context.Context, writer, offset int, buffer []byte) ([]byte, error) {
+	if err := m.Holds(ctx, writer, offset, len(buffer)); err != nil {
 		return nil, err
 	}
 	return m.Bytes[offset:][:len(buffer)], nil
 }
 
-// Holds implements Data.
-func (m *Memory) Holds(_, offset, size int) error {
+// Holds implements Bytes.
+func (m *Memory) Holds(_ context.Context, _, offset, size int) error {
 	if offset+size > len(m.Bytes) {
 		return errs.Damaged("the block ends at byte %d of a step that has %d", offset+size, len(m.Bytes))
 	}
 	return nil
 }
 
-// Blame implements Data.
-func (*Memory) Blame(_, _ int, damage error) error { return damage }
+// Blame implements Bytes.
+func (*Memory) Blame(_ context.Context, _, _ int, damage error) error { return damage }

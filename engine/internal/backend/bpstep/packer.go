@@ -8,6 +8,7 @@ import (
 
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/internal/machine/device"
 	"github.com/paso/paso/variable"
 )
@@ -62,7 +63,10 @@ func (p *Packer) Begin(seal bpformat.Seal) {
 	for _, e := range p.encoders[:p.writers] {
 		e.Discard()
 	}
-	p.seal, p.stored, p.pending, p.writers = seal, 0, p.pending[:0], 0
+	p.seal = seal
+	p.stored = 0
+	p.pending = p.pending[:0]
+	p.writers = 0
 	p.useWriters(1)
 }
 
@@ -101,11 +105,19 @@ func (p *Packer) PutData(put *backend.Put) (err error) {
 
 // Record is the second half of Put.
 func (p *Packer) Record(put *backend.Put) error {
-	p.useWriters(put.Block.Writer + 1)
+	block := &put.Block
+	p.useWriters(int(block.Writer) + 1)
 	if put.Info.Kind == variable.LocalValue && len(put.Info.Shape) == 1 {
 		p.useWriters(put.Info.Shape[0]) // a copy keeps the writers that gave no value
 	}
-	return p.encoders[put.Block.Writer].Add(put.Info, &put.Block)
+	return p.encoders[block.Writer].Add(put.Info, &bpformat.Block{
+		Box:      block.Box,
+		Location: block.Location,
+		Size:     block.Size,
+		Operator: block.Operator,
+		Stats:    block.Stats,
+		Value:    block.Value,
+	})
 }
 
 // padded returns the bytes that a block takes, with its table.
@@ -121,7 +133,7 @@ func (p *Packer) Room(size int) int {
 	return Page + p.padded(size)
 }
 
-func (p *Packer) gather(block *backend.Block, payload backend.Payload) error {
+func (p *Packer) gather(block *model.Block, payload backend.Payload) error {
 	at := len(p.pending)
 	block.Location = p.Size()
 	if block.Size == 0 {
@@ -157,7 +169,8 @@ func (p *Packer) store(n int) error {
 		return err
 	}
 	err := p.out.Store(p.pending[:n], p.stored)
-	p.stored, p.pending = p.stored+n, append(p.pending[:0], p.pending[n:]...)
+	p.stored += n
+	p.pending = append(p.pending[:0], p.pending[n:]...)
 	return err
 }
 
@@ -171,7 +184,8 @@ func (p *Packer) Finish(changes []variable.Attribute, formats []byte) ([]bpforma
 		c := &p.contributions[i]
 		e.Alone = p.alone && len(p.encoders) == 1
 		c.Variables = e.Finish(c.Variables[:0], p.stored)
-		c.Attributes, changes = e.AppendAttributes(c.Attributes[:0], changes), nil
+		c.Attributes = e.AppendAttributes(c.Attributes[:0], changes)
+		changes = nil // the first writer has them
 		formats = e.NewFormats(formats)
 	}
 	contributions := p.contributions[:p.writers]

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/internal/base/parallel"
 )
 
@@ -23,7 +24,7 @@ const (
 // pump stores a large block straight from the caller's memory. Each core takes a
 // piece through statistics, checksum and write while it is in cache, so one
 // core's sums overlap another's write.
-func (p *Packer) pump(block *backend.Block, payload backend.Payload) error {
+func (p *Packer) pump(block *model.Block, payload backend.Payload) error {
 	p.pending = append(p.pending, make([]byte, -(p.out.Start()+p.Size())&(Page-1))...)
 	if err := p.Flush(); err != nil {
 		return err

@@ -6,67 +6,104 @@ import (
 
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/variable"
 )
 
-// Data is the writers' data for one step. Offsets count from a writer's first
+// Bytes is the writers' data for one step. Offsets count from a writer's first
 // byte in that step, and come from metadata that may be wrong.
-type Data interface {
-	// Fetch returns len(buffer) bytes, in buffer or where they already are.
+type Bytes interface {
+	// Fetch returns len(buffer) bytes, in buffer or where they already are. They may
+	// span several blocks, and so the pieces that a writer flushed one by one.
 	Fetch(ctx context.Context, writer, offset int, buffer []byte) ([]byte, error)
 	// Holds returns nil if the bytes exist.
-	Holds(writer, offset, size int) error
+	Holds(ctx context.Context, writer, offset, size int) error
 	// Blame says where damage at an offset is, or what else explains it.
-	Blame(writer, offset int, damage error) error
+	Blame(ctx context.Context, writer, offset int, damage error) error
 }
 
-// Step is a backend.Step.
+// Step is a backend.Step and its backend.Data.
 type Step struct {
 	*bpformat.Records
-	Seal bpformat.Seal
-	Data Data
+	Seal  bpformat.Seal
+	Bytes Bytes
 	// ByPaso is set if paso wrote the step, with checksums or without.
 	ByPaso bool
+	// These are for its Traits, and may be nil.
+	Lifetime  *backend.Lifetime
+	Shortcuts backend.Shortcuts
 }
 
-// Vouches implements backend.Voucher.
-func (s *Step) Vouches(*backend.Block) bool { return s.ByPaso }
+// Variable implements backend.Step.
+func (s *Step) Variable(name string, into *model.Variable) (bool, error) {
+	found, err := s.Records.Variable(name, Destination(into))
+	if err != nil {
+		into.Reset()
+	}
+	return found, err
+}
 
-// Checked implements backend.Step.
-func (s *Step) Checked() bool { return s.Seal.Checksums }
+// Destination empties a variable, for a decoder of bpformat to fill.
+func Destination(v *model.Variable) bpformat.Destination {
+	v.Reset()
+	return bpformat.Destination{Info: &v.Info, Boxes: &v.Boxes, Hint: &v.Hint, Collector: collector{v}}
+}
+
+type collector struct{ *model.Variable }
+
+// AddPlace relies on model.NoData being bpformat.NoLocation.
+func (c collector) AddPlace(p bpformat.Place, bytes []byte) {
+	c.Variable.AddPlace(model.Place{Location: p.Location, Size: p.Size, Writer: int32(p.Writer), Operator: p.Operator}, bytes)
+}
+
+// Data implements backend.Step. A type that embeds Step and replaces a method of backend.Data must replace this too.
+func (s *Step) Data(int32) backend.Data { return s }
+
+// Traits implements backend.Data.
+func (s *Step) Traits() backend.DataTraits {
+	return backend.DataTraits{
+		Checked:       s.Seal.Checksums,
+		OwnStatistics: s.ByPaso,
+		Lifetime:      s.Lifetime,
+		Neighbours:    s,
+		Shortcuts:     s.Shortcuts,
+	}
+}
 
 // maxOffset keeps sums of a block's location and size from overflowing.
 const maxOffset = 1 << 60
 
-func (s *Step) plausible(block *backend.Block) error {
+func checkPlausible(block model.Place) error {
 	if block.Location > maxOffset || block.Size > maxOffset {
 		return errs.Damaged("the block claims %d bytes at offset %d", block.Size, block.Location)
 	}
 	return nil
 }
 
-// Stored implements backend.Step.
-func (s *Step) Stored(block *backend.Block) error {
-	if err := s.plausible(block); err != nil || block.Size == 0 {
+// Stored implements backend.Data.
+func (s *Step) Stored(ctx context.Context, block model.Place) error {
+	if err := checkPlausible(block); err != nil || block.Size == 0 {
 		return err
 	}
-	return s.Data.Holds(block.Writer, block.Location, block.Size+s.Seal.TableSize(block.Size))
+	return s.Bytes.Holds(ctx, int(block.Writer), block.Location, block.Size+s.Seal.TableSize(block.Size))
 }
 
 // nearTable is the distance up to which chunks and their table are fetched together.
 const nearTable = 8 << 10
 
-// Read implements backend.Step.
-func (s *Step) Read(ctx context.Context, block *backend.Block, want backend.Stretch) ([]byte, error) {
-	if err := s.plausible(block); err != nil {
+// Read implements backend.Data.
+func (s *Step) Read(ctx context.Context, block model.Place, want backend.Stretch) ([]byte, error) {
+	if err := checkPlausible(block); err != nil {
 		return nil, err
 	}
 	from, to := want.Offset, want.Offset+want.Size
-	if s.Seal.Checksums {
-		from, to = from&^(bpformat.ChunkSize-1), min((to+bpformat.ChunkSize-1)&^(bpformat.ChunkSize-1), block.Size)
+	if s.Seal.Checksums { // which cover whole chunks
+		from &^= bpformat.ChunkSize - 1
+		to = min((to+bpformat.ChunkSize-1)&^(bpformat.ChunkSize-1), block.Size)
 	}
-	size, tableSize := to-from, s.Seal.TableSize(to-from)
+	size := to - from
+	tableSize := s.Seal.TableSize(size)
 	tableAt := block.Size + s.Seal.TableSize(from)
 	buffer := want.Scratch[:size]
 	switch {
@@ -75,21 +112,57 @@ func (s *Step) Read(ctx context.Context, block *backend.Block, want backend.Stre
 	case want.Target != nil && size == want.Size:
 		buffer = want.Target
 	}
-	chunks, err := s.Data.Fetch(ctx, block.Writer, block.Location+from, buffer)
+	writer := int(block.Writer)
+	chunks, err := s.Bytes.Fetch(ctx, writer, block.Location+from, buffer)
 	if err != nil {
 		return nil, err
 	}
 	table := chunks[len(chunks)-tableSize:]
 	if tableSize > 0 && len(chunks) == size {
-		if table, err = s.Data.Fetch(ctx, block.Writer, block.Location+tableAt, want.Scratch[size:][:tableSize]); err != nil {
+		table, err = s.Bytes.Fetch(ctx, writer, block.Location+tableAt, want.Scratch[size:][:tableSize])
+		if err != nil {
 			return nil, err
 		}
 	}
-	if bad, ok := s.Seal.Check(table, chunks[:size], block.Location+from); !ok {
-		skip := bad - block.Location - from
-		return nil, s.Data.Blame(block.Writer, bad, checksumFailure(chunks[skip:size], table[s.Seal.TableSize(skip):]))
+	if err := s.check(ctx, writer, block.Location+from, chunks[:size], table); err != nil {
+		return nil, err
 	}
 	return chunks[want.Offset-from:][:want.Size], nil
+}
+
+// ReadNeighbours implements backend.Neighbours.
+func (s *Step) ReadNeighbours(ctx context.Context, blocks []model.Place, bytes [][]byte, scratch *backend.Scratch) error {
+	writer := int(blocks[0].Writer)
+	start := blocks[0].Location
+	end := start
+	for _, block := range blocks {
+		if err := checkPlausible(block); err != nil {
+			return err
+		}
+		end = max(end, block.Location+block.Size+s.Seal.TableSize(block.Size))
+	}
+	all, err := s.Bytes.Fetch(ctx, writer, start, scratch[:end-start])
+	if err != nil {
+		return err
+	}
+	for i, block := range blocks {
+		stored := all[block.Location-start:]
+		bytes[i] = stored[:block.Size]
+		if err := s.check(ctx, writer, block.Location, bytes[i], stored[block.Size:]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// check compares the chunks at an offset in a writer's data with their entries in a table.
+func (s *Step) check(ctx context.Context, writer, offset int, chunks, table []byte) error {
+	bad, ok := s.Seal.Check(table, chunks, offset)
+	if ok {
+		return nil
+	}
+	sound := bad - offset
+	return s.Bytes.Blame(ctx, writer, bad, checksumFailure(chunks[sound:], table[s.Seal.TableSize(sound):]))
 }
 
 // checksumFailure is the damage of the first of some chunks. Blocks are aligned,
