@@ -12,7 +12,7 @@ import (
 )
 
 // simulate adds steps to the output until it has enough.
-func simulate(ctx context.Context, comm transport.Comm, s settings, out io.Writer) (err error) {
+func simulate(ctx context.Context, comm transport.Comm, s settings, out io.Writer) error {
 	sim := engine.DeclareIO("particles", engine.Ranks(comm))
 	mine, err := restore(ctx, comm, sim, s.path)
 	if err != nil {
@@ -30,7 +30,7 @@ func simulate(ctx context.Context, comm transport.Comm, s settings, out io.Write
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, w.Close(ctx)) }()
+	defer w.Abandon(ctx)
 
 	for step := w.NumSteps(); step < s.steps; step++ {
 		mine.advance(comm, step)
@@ -56,7 +56,7 @@ func simulate(ctx context.Context, comm transport.Comm, s settings, out io.Write
 			_, _ = fmt.Fprintf(out, "step %d: %d particles\n", step, total)
 		}
 	}
-	return nil
+	return w.Close(ctx)
 }
 
 // place returns this rank's block of an array that has all ranks' particles, and the array's length.
@@ -94,7 +94,7 @@ func readShare[T any](ctx context.Context, comm transport.Comm, r *engine.Engine
 	if err != nil {
 		return nil, err
 	}
-	lastStep := engine.AtStep(r.NumSteps() - 1)
+	lastStep := engine.AtStep(-1)
 	info, err := v.Info(lastStep)
 	if err != nil {
 		return nil, err
