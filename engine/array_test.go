@@ -2,6 +2,8 @@ package engine_test
 
 import (
 	"errors"
+	"os"
+	"os/exec"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -9,6 +11,8 @@ import (
 
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/internal/machine/raw"
+	"github.com/paso/paso/internal/system/cxx"
+	"github.com/paso/paso/internal/testing/testenv"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
@@ -163,4 +167,12 @@ func TestStructsAndFixedArraysAreElements(t *testing.T) {
 	io := engine.DeclareIO("sim")
 	apiRefused(t, apiSecond(engine.DefineVariable[apiParticle](io, "one")), engine.ErrInvalid, "Shape")
 	apiRefused(t, apiSecond(engine.DefineVariable[[2]string](io, "names", engine.Shape(1))), engine.ErrInvalid, "numbers")
+}
+
+func TestStockReadsStructsAndFixedArrays(t *testing.T) {
+	program, err := cxx.Build(t.Context(), testenv.ADIOS2(t), os.DirFS("testdata/compounds"), "read.cpp")
+	require.NoError(t, err)
+	output, err := exec.CommandContext(t.Context(), program, apiCompounds(t).Name()).CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	assert.Equal(t, "id@0x1 Position@8x3 Charge@32x1 \n7 1 3 -1\n8 4 6 1\n1 2 3 4 5 6 7 8 9 10 11 12 ", string(output))
 }
