@@ -2,8 +2,10 @@
 package layers_test
 
 import (
+	"bytes"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -16,17 +18,83 @@ import (
 
 const module = "github.com/paso/paso/"
 
-// layers has the top-level folders. Each imports only itself and those before it.
-var layers = []string{"internal", "selection", "memspace", "variable", "bpformat", "transport", "engine", "cmd", "examples"}
+// layers has the folders of the product. Each imports only itself and those before it.
+// A package belongs to the nearest of them that it is in, and every package needs one.
+var layers = []string{
+	"internal/base",
+	"internal/machine",
+	"internal/system",
+	"internal/compress",
+	"internal/lattice",
 
-// strangers has the earlier layers that a layer must not know either.
-var strangers = map[string][]string{"transport": {"variable", "bpformat"}, "bpformat": {"memspace"}}
+	"selection",
+	"memspace",
+	"variable",
+	"bpformat",
+	"transport",
+
+	"engine/internal/collective",
+	"engine/internal/model",
+	"engine/internal/store",
+	"engine/internal/backend",
+	"engine/internal/pinned",
+	"engine/internal/transcode",
+	"engine/internal/catalog",
+	"engine/internal/block",
+	"engine/internal/plan",
+	"engine/internal/core",
+	"engine/internal/config",
+	"engine/internal/tools",
+	"engine",
+
+	"cmd",
+	"examples",
+	"bindings",
+}
+
+// strangers has the earlier folders that a folder must not know either.
+var strangers = map[string][]string{
+	"bpformat":              {"memspace"},
+	"transport":             {"variable", "bpformat"},
+	"engine/internal/model": {"bpformat"},
+
+	// Programs show what users can do.
+	"cmd":      {"internal", "bpformat"},
+	"examples": {"internal", "bpformat"},
+	"bindings": {"internal", "bpformat"},
+}
+
+// benchmark is no ordinary program: it compiles its peer, and makes bare system calls.
+const benchmark = "cmd/pasobench"
 
 // testSupport is for tests alone, and may import anything.
-var testSupport = []string{"internal/testing/blosctest", "internal/testing/campaign", "internal/testing/commtest", "internal/testing/devicetest", "internal/testing/mpitest", "internal/testing/history", "internal/testing/stock", "internal/testing/testenv", "internal/testing/vfstest"}
+const testSupport = "internal/testing"
 
-func isTestSupport(path string) bool {
-	return slices.ContainsFunc(testSupport, func(s string) bool { return path == s || strings.HasPrefix(path, s+"/") })
+func isIn(path, folder string) bool {
+	return path == folder || strings.HasPrefix(path, folder+"/")
+}
+
+// layerOf returns the place of a package in layers, or -1.
+func layerOf(path string) int {
+	for folder := path; folder != "." && folder != "engine/internal"; folder = filepath.ToSlash(filepath.Dir(folder)) {
+		if layer := slices.Index(layers, folder); layer >= 0 {
+			return layer
+		}
+	}
+	return -1
+}
+
+func mayImport(from, to string) bool {
+	if isIn(from, testSupport) {
+		return true
+	}
+	fromLayer := layerOf(from)
+	toLayer := layerOf(to)
+	if toLayer < 0 || toLayer > fromLayer {
+		return false
+	}
+	isStranger := slices.ContainsFunc(strangers[layers[fromLayer]], func(folder string) bool { return isIn(to, folder) })
+	return !isStranger || from == benchmark
 }
 
 func list(t *testing.T, args ...string) []string {
@@ -42,37 +110,63 @@ func TestImportsFollowTheLayers(t *testing.T) {
 	for _, line := range list(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...") {
 		fields := strings.Fields(line)
 		from := strings.TrimPrefix(fields[0], module)
+		if layerOf(from) < 0 && !isIn(from, testSupport) {
+			t.Errorf("%s is in no layer", from)
+		}
 		for _, imported := range fields[1:] {
-			if to, ours := strings.CutPrefix(imported, module); ours && !isTestSupport(from) {
-				assert.True(t, mayImport(from, to), "%s imports %s", from, to)
+			to, isOurs := strings.CutPrefix(imported, module)
+			if isOurs && !mayImport(from, to) {
+				t.Errorf("%s must not import %s", from, to)
 			}
 		}
 	}
 }
 
-func mayImport(from, to string) bool {
-	fromLayer, _, _ := strings.Cut(from, "/")
-	toLayer, _, _ := strings.Cut(to, "/")
-	switch {
-	case isTestSupport(to), slices.Contains(strangers[fromLayer], toLayer):
-		return false
-	case fromLayer == "cmd" || fromLayer == "examples":
-		// They show what users can do. The benchmark also compiles its peer, and makes bare system calls.
-		if toLayer == "internal" {
-			return from == "cmd/pasobench"
-		}
+func TestTheRuleRefusesWhatItShould(t *testing.T) {
+	for from, to := range map[string]string{
+		"internal/base/errs":          "internal/machine/raw",
+		"internal/compress/zfp":       "selection",
+		"transport/mpi":               "variable/operator",
+		"engine/internal/backend/bp5": "engine/internal/core",
+		"engine/internal/tools":       "engine",
+		"engine/arrow":                "engine/internal/unheard-of",
+		"engine":                      "internal/testing/vfstest",
+		"cmd/paso":                    "internal/base/errs",
+		benchmark:                     "internal/testing/stock",
+	} {
+		assert.False(t, mayImport(from, to), "%s may import %s", from, to)
 	}
-	return slices.Index(layers, toLayer) <= slices.Index(layers, fromLayer)
+}
+
+func TestEngineIsAThinFacade(t *testing.T) {
+	names, err := filepath.Glob(testenv.Root("engine", "*.go"))
+	require.NoError(t, err)
+	require.NotEmpty(t, names)
+	lines := 0
+	for _, name := range names {
+		if strings.HasSuffix(name, "_test.go") {
+			continue
+		}
+		source, err := os.ReadFile(name)
+		require.NoError(t, err)
+		lines += bytes.Count(source, []byte("\n"))
+	}
+	assert.LessOrEqual(t, lines, 3000, "lines in package engine, whose work belongs in engine/internal")
 }
 
 func TestTopLevelHasOnlyTheLayers(t *testing.T) {
-	entries, err := os.ReadDir(testenv.Root())
-	require.NoError(t, err)
-	allowed := append([]string{"docs"}, layers...)
-	for _, entry := range entries {
-		isDataset := strings.Contains(entry.Name(), ".bp") // as an example leaves, or its draft
-		if entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && !isDataset {
-			assert.Contains(t, allowed, entry.Name())
+	allowed := append([]string{"internal", "docs", "go.mod", "go.sum", "README.md", "CHANGELOG.md", "LICENSE"}, layers...)
+	// Only git can tell what was committed from what a run has left.
+	command := exec.Command("git", "ls-files")
+	command.Dir = testenv.Root()
+	files, err := command.Output()
+	if err != nil || len(files) == 0 {
+		testenv.Missing(t, "git, and a checkout of paso")
+	}
+	for file := range strings.Lines(string(files)) {
+		top, _, _ := strings.Cut(strings.TrimSpace(file), "/")
+		if !strings.HasPrefix(top, ".") {
+			require.Contains(t, allowed, top)
 		}
 	}
 }
