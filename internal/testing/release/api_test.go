@@ -3,7 +3,9 @@ package release
 import (
 	"encoding/json"
 	"flag"
+	"go/ast"
 	"go/importer"
+	"go/parser"
 	"go/token"
 	"io"
 	"os"
@@ -44,24 +46,37 @@ func without(all, some []string) []string {
 	return slices.DeleteFunc(slices.Clone(all), func(line string) bool { return slices.Contains(some, line) })
 }
 
-// publicPackages returns the import paths of the packages that other modules can import.
+// isPublic reports whether a package is part of the API. Other modules can import bpformat, but it is for paso's own use.
+func isPublic(path string) bool {
+	return !strings.Contains(path+"/", "/internal/") && !strings.HasPrefix(path+"/", module+"/bpformat/")
+}
+
+// publicPackages returns their import paths.
 func publicPackages(t *testing.T) []string {
 	all := lines(checkout().run(t, "go", "list", "-f", `{{if and .GoFiles (ne .Name "main")}}{{.ImportPath}}{{end}}`, "./..."))
-	return slices.DeleteFunc(all, func(path string) bool { return strings.Contains(path+"/", "/internal/") })
+	return slices.DeleteFunc(all, func(path string) bool { return !isPublic(path) })
 }
 
 // packageLines reads what the compiler exports, which the build cache mostly has already.
 func packageLines(t *testing.T) (all []string) {
-	public, exports := publicPackages(t), map[string]string{}
-	for _, line := range lines(checkout().run(t, "go", append([]string{"list", "-export", "-f", "{{.ImportPath}} {{.Export}}"}, public...)...)) {
-		path, file, _ := strings.Cut(line, " ")
-		exports[path] = file
-	}
-	loader := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })
-	for _, path := range public {
-		pkg, err := loader.Import(path)
+	listed := checkout().run(t, "go", append([]string{"list", "-export", "-json=ImportPath,Export,Dir,GoFiles"}, publicPackages(t)...)...)
+	for decoder := json.NewDecoder(strings.NewReader(listed)); decoder.More(); {
+		var built struct {
+			ImportPath, Export, Dir string
+			GoFiles                 []string
+		}
+		require.NoError(t, decoder.Decode(&built))
+		positions := token.NewFileSet()
+		openExport := func(string) (io.ReadCloser, error) { return os.Open(built.Export) }
+		pkg, err := importer.ForCompiler(positions, "gc", openExport).Import(built.ImportPath)
 		require.NoError(t, err)
-		all = append(all, describe(pkg)...)
+		var sources []*ast.File
+		for _, name := range built.GoFiles {
+			source, err := parser.ParseFile(positions, filepath.Join(built.Dir, name), nil, parser.ParseComments)
+			require.NoError(t, err)
+			sources = append(sources, source)
+		}
+		all = append(all, describe(pkg, unpromisedNames(sources...))...)
 	}
 	return all
 }

@@ -14,11 +14,12 @@ import (
 )
 
 // describe returns a line for each thing in a package that a user's code can depend
-// on. A compatible change only adds lines.
-func describe(pkg *types.Package) []string {
-	d := describer{pkg: pkg}
+// on. A compatible change only adds lines. It leaves out the names that are
+// not promised, which have the form "Name" or "Type.Member".
+func describe(pkg *types.Package, unpromised map[string]bool) []string {
+	d := describer{pkg: pkg, unpromised: unpromised}
 	for _, name := range pkg.Scope().Names() {
-		if !token.IsExported(name) {
+		if !token.IsExported(name) || unpromised[name] {
 			continue
 		}
 		switch object := pkg.Scope().Lookup(name).(type) {
@@ -36,8 +37,9 @@ func describe(pkg *types.Package) []string {
 }
 
 type describer struct {
-	pkg   *types.Package
-	lines []string
+	pkg        *types.Package
+	unpromised map[string]bool
+	lines      []string
 }
 
 func shortPath(pkg *types.Package) string { return strings.TrimPrefix(pkg.Path(), module+"/") }
@@ -89,7 +91,9 @@ func (d *describer) typeParameters(list *types.TypeParamList) string {
 func (d *describer) typeName(object *types.TypeName) {
 	name, t := object.Name(), object.Type()
 	head := name + d.typeParameters(t.(interface{ TypeParams() *types.TypeParamList }).TypeParams())
-	if object.IsAlias() {
+	// To users, an alias of a type that they cannot import is that type.
+	isSecondName := object.IsAlias() && !isInternal(types.Unalias(t))
+	if isSecondName {
 		// The members follow, since the type may be one that has no lines of its own.
 		d.add("type %s = %s", head, d.text(types.Unalias(t)))
 	}
@@ -103,11 +107,21 @@ func (d *describer) typeName(object *types.TypeName) {
 	case *types.Interface:
 		d.add("type %s interface { %s }", head, strings.Join(d.demands(under), "; "))
 	default:
-		if !object.IsAlias() {
+		if !isSecondName {
 			d.add("type %s %s", head, d.text(under))
 		}
 	}
 	d.methods(name, t)
+}
+
+func isInternal(t types.Type) bool {
+	named, ok := t.(*types.Named)
+	return ok && named.Obj().Pkg() != nil && !isPublic(named.Obj().Pkg().Path())
+}
+
+// isPromised reports whether users may rely on a field or method of a type.
+func (d *describer) isPromised(typeName string, member types.Object) bool {
+	return member.Exported() && !d.unpromised[typeName+"."+member.Name()]
 }
 
 // demands lists what an implementation needs. It goes on one line, since one more is a break.
@@ -130,7 +144,7 @@ func (d *describer) demands(in *types.Interface) (all []string) {
 func (d *describer) fields(name string, outer types.Type, s *types.Struct, seen map[*types.Struct]bool) {
 	seen[s] = true
 	for field := range s.Fields() {
-		if found, _, _ := types.LookupFieldOrMethod(outer, true, d.pkg, field.Name()); found == field && field.Exported() {
+		if found, _, _ := types.LookupFieldOrMethod(outer, true, d.pkg, field.Name()); found == field && d.isPromised(name, field) {
 			d.add("type %s, field %s %s", name, field.Name(), d.text(field.Type()))
 		}
 		t := field.Type()
@@ -146,12 +160,12 @@ func (d *describer) fields(name string, outer types.Type, s *types.Struct, seen 
 func (d *describer) methods(name string, t types.Type) {
 	values := types.NewMethodSet(t)
 	for method := range values.Methods() {
-		if f := method.Obj(); f.Exported() {
+		if f := method.Obj(); d.isPromised(name, f) {
 			d.add("type %s, method %s%s", name, f.Name(), d.signature(f))
 		}
 	}
 	for method := range types.NewMethodSet(types.NewPointer(t)).Methods() {
-		if f := method.Obj(); f.Exported() && values.Lookup(f.Pkg(), f.Name()) == nil {
+		if f := method.Obj(); d.isPromised(name, f) && values.Lookup(f.Pkg(), f.Name()) == nil {
 			d.add("type %s, pointer method %s%s", name, f.Name(), d.signature(f))
 		}
 	}
@@ -159,11 +173,11 @@ func (d *describer) methods(name string, t types.Type) {
 
 func describeSource(t *testing.T, source string) []string {
 	files := token.NewFileSet()
-	file, err := parser.ParseFile(files, "p.go", "package p; "+source, 0)
+	file, err := parser.ParseFile(files, "p.go", "package p; "+source, parser.ParseComments)
 	require.NoError(t, err)
 	pkg, err := new(types.Config).Check("p", files, []*ast.File{file}, nil)
 	require.NoError(t, err)
-	return describe(pkg)
+	return describe(pkg, unpromisedNames(file))
 }
 
 func TestOnlyABreakRemovesALine(t *testing.T) {
@@ -184,6 +198,10 @@ func TestOnlyABreakRemovesALine(t *testing.T) {
 		{"type I interface{ A(); z() }", "type I interface{ A(); B(); z() }", false},
 		{"type I interface{ ~int | ~uint }", "type I interface{ ~int }", true},
 		{"type A = t; type t struct{ F int }", "type A = t; type t struct{ G int }", true},
+		{"func F()", "\n// F is. " + notPromised + "\nfunc F()", true},
+		{"\n// F is. " + notPromised + "\nfunc F()", "", false},
+		{outer + "\n// " + notPromised + "\nfunc (*T[E]) M()\ntype inner int", outer + "type inner int", false},
+		{"type T struct{\n// " + notPromised + "\nA int}", "type T struct{}", false},
 		{outer + "type inner struct{ F int }", outer + "type inner struct{ F uint }", true},
 		{outer + "type inner int; func (*inner) M()", outer + "type inner int", true},
 	} {

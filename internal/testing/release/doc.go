@@ -5,6 +5,8 @@
 //
 //	go test ./internal/testing/release -run TestAPI -update
 //
+// A name stays out of the API if its doc comment ends "It is for paso's own commands, and may change."
+//
 // To add a dataset, add a sample, and write the ones that are missing:
 //
 //	go test ./internal/testing/release -run TestKeptDatasets -write

@@ -43,11 +43,13 @@ func TestManualFromAModuleZip(t *testing.T) {
 	fresh.run(t, "go", "install", "-n", module+"/cmd/...@latest")
 
 	// To compile there would be to compile every dependency again, for minutes. So
-	// what was unpacked is compiled against the usual module cache.
+	// what was unpacked is compiled against the usual module cache, in a workspace.
+	// With -trimpath in GOFLAGS, the build cache has all of it from the checkout.
 	unpacked := filepath.Join(cache, module+"@"+version)
-	user := shell{dir, []string{"GOPROXY=off", "GOWORK=off", "GOFLAGS=-buildvcs=false", "GOBIN=" + bin}}
-	user.run(t, "go", "install", "-C", unpacked, "./cmd/...")
-	user.run(t, "go", "mod", "edit", "-replace", module+"="+unpacked)
+	user := shell{dir, []string{"GOPROXY=off", "GOWORK=" + filepath.Join(dir, "go.work"), "GOBIN=" + bin}}
+	user.run(t, "go", "work", "init", ".", unpacked)
+	user.run(t, "go", "work", "edit", "-replace", module+"@"+version+"="+unpacked)
+	user.run(t, "go", "install", "-buildvcs=false", module+"/cmd/...")
 	follow := func(t *testing.T, command string) string {
 		words := strings.Fields(command)
 		return user.run(t, filepath.Join(bin, words[0]), words[1:]...)
