@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -72,24 +73,33 @@ func TestAsyncFailureComesOutOfTheNextCall(t *testing.T) {
 		"steps": func(w crewWriter, ctx context.Context) error { return w.steps(ctx, 2) },
 	} {
 		for _, inStep := range []bool{false, true} {
-			files, open := asyncDisk()
-			w, err := crewOpen(t.Context(), 0, engine.Write, engine.OnFS(files), engine.AsyncWrite(true))
-			require.NoError(t, err)
-			require.NoError(t, w.steps(t.Context(), 1))
-			if inStep && name != "steps" {
-				require.NoError(t, w.begin(t.Context()))
-			}
-			time.AfterFunc(time.Millisecond, func() { open(syscall.ENOSPC) })
-			t.Log(name, inStep)
-			apiRefused(t, next(w, t.Context()), syscall.ENOSPC, "step 0, written in the background")
-			assert.Zero(t, w.NumSteps())
-			assert.NoError(t, w.Abandon(t.Context()))
-			assert.Zero(t, files.OpenFiles())
+			synctest.Test(t, func(t *testing.T) {
+				files, open := asyncDisk()
+				w, err := crewOpen(t.Context(), 0, engine.Write, engine.OnFS(files), engine.AsyncWrite(true))
+				require.NoError(t, err)
+				require.NoError(t, w.steps(t.Context(), 1))
+				if inStep && name != "steps" {
+					require.NoError(t, w.begin(t.Context()))
+				}
+				go func() {
+					synctest.Wait() // until the next call waits for the disk
+					open(syscall.ENOSPC)
+				}()
+				t.Log(name, inStep)
+				apiRefused(t, next(w, t.Context()), syscall.ENOSPC, "step 0, written in the background")
+				assert.Zero(t, w.NumSteps())
+				assert.NoError(t, w.Abandon(t.Context()))
+				assert.Zero(t, files.OpenFiles())
+			})
 		}
 	}
 }
 
 func TestAsyncSyncTimesOutOnOneRank(t *testing.T) {
+	synctest.Test(t, asyncSyncTimesOutOnOneRank)
+}
+
+func asyncSyncTimesOutOnOneRank(t *testing.T) {
 	files, open := asyncDisk()
 	results := ranksRun(t, crewRanks, func(ctx context.Context, rank int, ranks engine.Option) error {
 		w, err := crewOpen(ctx, rank, engine.Write, ranks, engine.OnFS(files), engine.AsyncWrite(true))
@@ -100,7 +110,10 @@ func TestAsyncSyncTimesOutOnOneRank(t *testing.T) {
 		limited := ctx
 		if rank == 2 {
 			limited = crewCancelled(ctx)
-			time.AfterFunc(50*time.Millisecond, func() { open(nil) })
+			go func() {
+				synctest.Wait() // until the other ranks wait for the disk
+				open(nil)
+			}()
 		}
 		err = w.Sync(limited)
 		assert.NoError(t, errors.Join(w.steps(ctx, 1), w.Close(ctx)))

@@ -10,13 +10,13 @@ import (
 	"slices"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/internal/system/vfs"
 	"github.com/paso/paso/internal/testing/history/play"
+	"github.com/paso/paso/internal/testing/testenv"
 	"github.com/paso/paso/internal/testing/vfstest"
 )
 
@@ -241,12 +241,13 @@ func TestWriterProcessHoldsItsLockUntilKilled(t *testing.T) {
 		require.NoError(t, err)
 		require.NoError(t, errors.Join(w.steps(0, 1, 2), w.begin(3)))
 		fmt.Println("ready")
-		time.Sleep(time.Minute)
+		testenv.AwaitKill()
 		require.NoError(t, w.Abandon(w.ctx))
 		return
 	}
 	path := filepath.Join(t.TempDir(), "run.bp")
 	child := diskChild(t, path)
+	testenv.KeepUntilKilled(t, child)
 	out, err := child.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, child.Start())
@@ -256,8 +257,7 @@ func TestWriterProcessHoldsItsLockUntilKilled(t *testing.T) {
 
 	r := diskReader(t, vfs.OS, path)
 	diskExpect(t, r, diskRange(0, 3), engine.ErrNotReady)
-	time.AfterFunc(20*time.Millisecond, func() { _ = child.Process.Kill() })
-	err = r.BeginStep(t.Context())
+	err = r.BeginStep(onWait(t.Context(), func() { _ = child.Process.Kill() }))
 	require.ErrorIs(t, err, engine.ErrWriterDied)
 	require.NotErrorIs(t, err, engine.ErrEndOfStream)
 	require.NotErrorIs(t, err, engine.ErrNotReady)

@@ -63,11 +63,9 @@ func deviceGPU(t *testing.T) gpu.Device {
 func deviceFake(t *testing.T) *devicetest.Device {
 	fake := devicetest.New()
 	t.Cleanup(func() {
-		c := fake.Counters()
 		// A stream's writer frees a slab when it hears that the reader has let go.
-		for began := time.Now(); c.Live > 0 && time.Since(began) < 10*time.Second; c = fake.Counters() {
-			time.Sleep(time.Millisecond)
-		}
+		assert.Eventually(t, func() bool { return fake.Counters().Live == 0 }, time.Minute, time.Millisecond)
+		c := fake.Counters()
 		assert.Zero(t, c.Live+c.Pinned+c.Pins+c.Imports+c.Queues, "left on the device: %+v", c)
 		assert.Zero(t, c.FreedInUse, "freed under a reader")
 	})

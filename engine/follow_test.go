@@ -135,8 +135,7 @@ func TestBeginStepWithinLosesNoStep(t *testing.T) {
 	require.ErrorIs(t, r.BeginStepWithin(t.Context(), 0), engine.ErrNotReady)
 	require.ErrorIs(t, r.BeginStepWithin(t.Context(), 5*time.Millisecond), engine.ErrNotReady)
 	ctx, cancel := context.WithCancel(t.Context())
-	time.AfterFunc(5*time.Millisecond, cancel)
-	require.ErrorIs(t, r.BeginStepWithin(ctx, -1), context.Canceled)
+	require.ErrorIs(t, r.BeginStepWithin(onWait(ctx, cancel), -1), context.Canceled)
 
 	want, done := diskRange(0, 300), make(chan error)
 	go func() { done <- errors.Join(w.steps(want...), w.Close(w.ctx)) }()

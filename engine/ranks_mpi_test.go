@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -56,6 +57,7 @@ func TestMPIRanksFailTogether(t *testing.T) {
 	mpitest.Each(t, func(t *testing.T, launcher mpitest.Launcher) {
 		t.Parallel()
 		path := filepath.Join(mpitest.Dir(t), "run.bp")
+		culpritLeft := path + ".left" // once it has stopped waiting, and is at the end of its program
 		launcher.Run(t, 4, func(ctx context.Context, comm transport.Comm) error {
 			io, culprit := engine.DeclareIO("sim", engine.Ranks(comm), engine.DataFiles(2)), comm.Rank() == 2
 			u := apiDefine[float64](t, io, "u", engine.Shape(4))
@@ -70,11 +72,14 @@ func TestMPIRanksFailTogether(t *testing.T) {
 				assert.ErrorIs(t, step(ctx, 0), engine.ErrInvalid)
 				assert.NoError(t, step(ctx, 1))
 				assert.ErrorIs(t, step(crewCancelled(ctx), 1), context.Canceled)
-				return w.Abandon(ctx)
+				return errors.Join(w.Abandon(ctx), os.WriteFile(culpritLeft, nil, 0o666))
 			}
 			apiRefused(t, step(ctx, 1), engine.ErrInvalid, "rank 2")
 			assert.NoError(t, step(ctx, 1))
-			time.Sleep(3 * time.Second) // by then the culprit has stopped waiting, and is at the end of its program
+			assert.Eventually(t, func() bool {
+				_, err := os.Stat(culpritLeft)
+				return err == nil
+			}, time.Minute, 10*time.Millisecond)
 			apiRefused(t, step(ctx, 1), context.Canceled, "rank 2")
 			return w.Abandon(ctx)
 		})

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -82,6 +81,7 @@ func TestRanksThatEndTogetherAllGetTheError(t *testing.T) {
 
 func TestGoKeepsItsSignalsAndARankOutlivesTheOthers(t *testing.T) {
 	eachABI(t, func(t *testing.T, launcher mpitest.Launcher) {
+		dir := mpitest.Dir(t)
 		output, err := launcher.Launch(t, 2, func() error {
 			signals := make(chan os.Signal, 1)
 			signal.Notify(signals, syscall.SIGHUP, syscall.SIGUSR1)
@@ -96,6 +96,13 @@ func TestGoKeepsItsSignalsAndARankOutlivesTheOthers(t *testing.T) {
 			comm, err := mpi.Init()
 			require.NoError(t, err)
 			check()
+			// Rank 0 holds this lock until its process ends.
+			lock, err := syscall.Open(dir, syscall.O_RDONLY, 0)
+			require.NoError(t, err)
+			if comm.Rank() == 0 {
+				require.NoError(t, syscall.Flock(lock, syscall.LOCK_EX))
+			}
+			require.NoError(t, transport.Barrier(t.Context(), comm))
 			require.NoError(t, mpi.Finalize())
 			check()
 
@@ -104,7 +111,7 @@ func TestGoKeepsItsSignalsAndARankOutlivesTheOthers(t *testing.T) {
 			_, err = mpi.Init()
 			assert.ErrorContains(t, err, "finalized")
 			// The launcher must not take the exit of rank 0 for a crash.
-			time.Sleep(time.Duration(comm.Rank()) * 200 * time.Millisecond)
+			require.NoError(t, syscall.Flock(lock, syscall.LOCK_EX))
 			return errors.Join(comm.Close(), mpi.Finalize())
 		})
 		require.NoError(t, err, output)

@@ -1,0 +1,21 @@
+package engine_test
+
+import (
+	"context"
+	"sync"
+)
+
+// onWait returns a context that calls event when a call first prepares to wait for the context's end.
+func onWait(ctx context.Context, event func()) context.Context {
+	return watchedContext{ctx, sync.OnceFunc(event)}
+}
+
+type watchedContext struct {
+	context.Context
+	event func()
+}
+
+func (c watchedContext) Done() <-chan struct{} {
+	c.event()
+	return c.Context.Done()
+}
