@@ -190,7 +190,7 @@ func TestEveryWordOfARecordCanBeWrong(t *testing.T) {
 // fuzzRecords varies a record and its format. It mends the ID, without which no
 // changed format would be used.
 func fuzzRecords(f *testing.F, pick func(stockMetadata) []byte, check func(*testing.T, *Formats, []byte)) {
-	for _, path := range stockDatasets(f, testenv.Fixture(""), "*") {
+	for _, path := range stockDatasets(f) {
 		m := readStockMetadata(f, path)
 		if record := pick(m); len(record) > 0 {
 			description, err := ffs.Trim(m.mmd[bytes.Index(m.mmd, record[:ffs.IDSize])+ffs.IDSize:])

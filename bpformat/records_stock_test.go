@@ -51,8 +51,9 @@ func readStockMetadata(t testing.TB, path string) stockMetadata {
 	return m
 }
 
-func stockDatasets(t testing.TB, folder, releases string) []string {
-	paths, err := filepath.Glob(filepath.Join(folder, releases, "bp5_*.bp"))
+// stockDatasets leaves out release 2.8, whose BP5 is another format.
+func stockDatasets(t testing.TB) []string {
+	paths, err := filepath.Glob(testenv.Fixture("2.[19]*/bp5_*.bp"))
 	require.NoError(t, err)
 	require.NotEmpty(t, paths)
 	return paths
@@ -98,15 +99,11 @@ func asReported(v variable.Value) any {
 }
 
 func TestRecordsMatchWhatStockRead(t *testing.T) {
-	check := func(t *testing.T, folder, releases string) {
-		for _, path := range stockDatasets(t, folder, releases) {
-			if report, err := os.ReadFile(strings.TrimSuffix(path, ".bp") + ".json"); err == nil {
-				t.Run(strings.TrimPrefix(path, folder), func(t *testing.T) { checkStockDataset(t, path, report) })
-			}
+	for _, path := range stockDatasets(t) {
+		if report, err := os.ReadFile(strings.TrimSuffix(path, ".bp") + ".json"); err == nil {
+			t.Run(strings.TrimPrefix(path, testenv.Fixture("")), func(t *testing.T) { checkStockDataset(t, path, report) })
 		}
 	}
-	t.Run("fixtures", func(t *testing.T) { check(t, testenv.Fixture(""), "*") })
-	t.Run("2.9 to 2.12", func(t *testing.T) { check(t, testenv.Shared(t, "data", "bp"), "2.[19]*") })
 }
 
 func checkStockDataset(t *testing.T, path string, report []byte) {
@@ -235,7 +232,7 @@ func TestAttributesAreWrittenAsStockDoes(t *testing.T) {
 }
 
 func TestRelease28IsRefusedByName(t *testing.T) {
-	m := readStockMetadata(t, testenv.Shared(t, "data", "bp", "2.8.3", "bp5_basic.bp"))
+	m := readStockMetadata(t, testenv.Fixture("2.8.3/bp5_basic.bp"))
 	var formats Formats
 	_, loadErr := formats.Load(m.mmd)
 	_, recordsErr := formats.Records(m.variables[0], false)

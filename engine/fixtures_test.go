@@ -19,17 +19,8 @@ import (
 	"github.com/paso/paso/variable"
 )
 
-func TestCommittedFixturesReadAsStockReadThem(t *testing.T) {
-	readFixtures(t, testenv.Fixture("."))
-}
-
-func TestSharedFixturesReadAsStockReadThem(t *testing.T) {
-	readFixtures(t, testenv.Shared(t, "data", "bp"))
-}
-
-// readFixtures checks every dataset that has a record.
-func readFixtures(t *testing.T, folder string) {
-	records, err := filepath.Glob(filepath.Join(folder, "*", "*.json"))
+func TestFixturesReadAsStockReadThem(t *testing.T) {
+	records, err := filepath.Glob(testenv.Fixture("*/*.json"))
 	require.NoError(t, err)
 	require.NotEmpty(t, records)
 	for _, record := range records {

@@ -82,7 +82,7 @@ func checkBP3(t *testing.T, data []byte) {
 }
 
 func fixtures(t testing.TB, pattern string) []string {
-	paths, err := filepath.Glob(testenv.Fixture("*/" + pattern + ".bp"))
+	paths, err := filepath.Glob(testenv.Fixture("2.12.1/" + pattern + ".bp"))
 	require.NoError(t, err)
 	require.NotEmpty(t, paths)
 	return paths

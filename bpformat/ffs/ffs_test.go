@@ -18,8 +18,8 @@ import (
 )
 
 // stockFormats returns the descriptions in every mmd.0 of the releases in a folder.
-func stockFormats(t testing.TB, folder, releases string) map[ID][]byte {
-	paths, err := filepath.Glob(filepath.Join(folder, releases, "*.bp", "mmd.0"))
+func stockFormats(t testing.TB) map[ID][]byte {
+	paths, err := filepath.Glob(testenv.Fixture("2.[19]*/*.bp/mmd.0"))
 	require.NoError(t, err)
 	formats := map[ID][]byte{}
 	for _, path := range paths {
@@ -37,16 +37,12 @@ func stockFormats(t testing.TB, folder, releases string) map[ID][]byte {
 }
 
 func TestStockFormatsAreRebuiltExactly(t *testing.T) {
-	check := func(t *testing.T, folder, releases string) {
-		for id, description := range stockFormats(t, folder, releases) {
-			require.Equal(t, id, IDOf(description))
-			format, err := Parse(description)
-			require.NoError(t, err)
-			require.Equal(t, description, Describe(format.Structs...), "format %v", id)
-		}
+	for id, description := range stockFormats(t) {
+		require.Equal(t, id, IDOf(description))
+		format, err := Parse(description)
+		require.NoError(t, err)
+		require.Equal(t, description, Describe(format.Structs...), "format %v", id)
 	}
-	t.Run("fixtures", func(t *testing.T) { check(t, testenv.Fixture(""), "*") })
-	t.Run("2.9 to 2.12", func(t *testing.T) { check(t, testenv.Shared(t, "data", "bp"), "2.[19]*") })
 }
 
 // The values are those that the hash's author publishes.
@@ -149,7 +145,7 @@ func TestRecordWithoutPointersHasNoLength(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, description := range stockFormats(f, testenv.Fixture(""), "*") {
+	for _, description := range stockFormats(f) {
 		f.Add(description)
 	}
 	f.Fuzz(func(t *testing.T, description []byte) {

@@ -82,24 +82,17 @@ var (
 )
 
 func TestGoldenOfOlderFormats(t *testing.T) {
-	for name, folder := range map[string]func(*testing.T) string{
-		"committed": func(*testing.T) string { return testenv.Fixture(".") },
-		"shared":    func(t *testing.T) string { return testenv.Shared(t, "data", "bp") },
-	} {
-		t.Run(name, func(t *testing.T) {
-			files, err := filepath.Glob(filepath.Join(folder(t), "*", "bp[34]_*.txt"))
-			require.NoError(t, err)
-			require.NotEmpty(t, files)
-			for _, file := range files {
-				golden, err := os.ReadFile(file)
-				require.NoError(t, err)
-				want := emptyBlock.ReplaceAllString(olderCorrections.Replace(string(golden)), "$1 = N/A / N/A\n")
-				if strings.HasSuffix(file, "_local.txt") {
-					want = localValue.ReplaceAllString(want, "$1$2 \n")
-				}
-				assert.Equal(t, want, succeeds(t, "-la", "-D", "-d", strings.TrimSuffix(file, ".txt")+".bp"), file)
-			}
-		})
+	files, err := filepath.Glob(testenv.Fixture("*/bp[34]_*.txt"))
+	require.NoError(t, err)
+	require.NotEmpty(t, files)
+	for _, file := range files {
+		golden, err := os.ReadFile(file)
+		require.NoError(t, err)
+		want := emptyBlock.ReplaceAllString(olderCorrections.Replace(string(golden)), "$1 = N/A / N/A\n")
+		if strings.HasSuffix(file, "_local.txt") {
+			want = localValue.ReplaceAllString(want, "$1$2 \n")
+		}
+		assert.Equal(t, want, succeeds(t, "-la", "-D", "-d", strings.TrimSuffix(file, ".txt")+".bp"), file)
 	}
 }
 

@@ -33,7 +33,7 @@ func TestJSON(t *testing.T) {
 }
 
 func TestJSONIsValidEvenAfterErrors(t *testing.T) {
-	datasets, err := filepath.Glob(testenv.Fixture("*/bp5_*.bp"))
+	datasets, err := filepath.Glob(testenv.Fixture("2.12.1/bp5_*.bp"))
 	require.NoError(t, err)
 	for _, dataset := range datasets {
 		for _, flags := range []string{"-lad", "-ladD", "-tlad", "-ds9"} {

@@ -161,28 +161,17 @@ var refused = regexp.MustCompile(`-s and -c`)
 
 func TestAgainstStock(t *testing.T) {
 	testenv.ADIOS2(t)
-	datasets, err := filepath.Glob(testenv.Fixture("*/bp[345]_*.bp"))
-	require.NoError(t, err)
-	for seed, dataset := range datasets {
-		t.Run(filepath.Base(dataset), func(t *testing.T) {
-			t.Parallel()
-			compareWithStock(t, dataset, uint64(seed), 14)
-		})
-	}
-}
-
-func TestAgainstStockOnAllReleases(t *testing.T) {
-	testenv.ADIOS2(t)
-	for _, release := range []string{"2.8.3", "2.9.2", "2.10.2", "2.11.0", "2.12.1"} {
-		datasets, err := filepath.Glob(filepath.Join(testenv.Shared(t, "data", "bp", release), "bp[345]_*.bp"))
+	for release, tries := range map[string]int{"2.8.3": 2, "2.9.2": 2, "2.10.2": 2, "2.11.0": 2, "2.12.1": 8} {
+		datasets, err := filepath.Glob(testenv.Fixture(release + "/bp[345]_*.bp"))
 		require.NoError(t, err)
+		require.NotEmpty(t, datasets)
 		for seed, dataset := range datasets {
 			if strings.HasSuffix(dataset, filepath.Join("2.8.3", "bp5_basic.bp")) {
 				continue
 			}
 			t.Run(fmt.Sprint(release, "/", filepath.Base(dataset)), func(t *testing.T) {
 				t.Parallel()
-				compareWithStock(t, dataset, uint64(seed)+uint64(release[3])<<8, 2)
+				compareWithStock(t, dataset, uint64(seed)+uint64(release[3])<<8, tries)
 			})
 		}
 	}
@@ -190,7 +179,7 @@ func TestAgainstStockOnAllReleases(t *testing.T) {
 
 func TestOperatorsAgainstStock(t *testing.T) {
 	for _, name := range []string{"2.12.1/bp5_bzip2.bp", "2.12.1/bp5_zfp.bp", "2.12.1/bp5_png.bp", "2.11.0/bp5_blosc.bp"} {
-		args := []string{"-lD", "--list_operators", testenv.Shared(t, "data", "bp", name)}
+		args := []string{"-lD", "--list_operators", testenv.Fixture(name)}
 		want, _ := stock(t, args...)
 		assert.Equal(t, want, succeeds(t, args...), name)
 	}

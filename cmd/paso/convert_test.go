@@ -18,9 +18,9 @@ import (
 	"github.com/paso/paso/internal/testing/testenv"
 )
 
-// eachDataset runs a test on every BP5 dataset of ADIOS2 2.9 or later in a folder of releases.
-func eachDataset(t *testing.T, folder string, test func(t *testing.T, in string)) {
-	paths, err := filepath.Glob(filepath.Join(folder, "2.*", "bp5_*.bp"))
+// eachDataset runs a test on every BP5 dataset of ADIOS2 2.9 or later.
+func eachDataset(t *testing.T, test func(t *testing.T, in string)) {
+	paths, err := filepath.Glob(testenv.Fixture("2.*/bp5_*.bp"))
 	require.NoError(t, err)
 	require.NotEmpty(t, paths)
 	for _, in := range paths {
@@ -41,7 +41,7 @@ func converted(t *testing.T, in string) (out string) {
 }
 
 func TestConvertAddsChecksumsAndKeepsOrder(t *testing.T) {
-	eachDataset(t, testenv.Fixture(""), func(t *testing.T, in string) {
+	eachDataset(t, func(t *testing.T, in string) {
 		before, err := engine.DeclareIO("in").Verify(t.Context(), in)
 		require.NoError(t, err)
 		after, err := engine.DeclareIO("out").Verify(t.Context(), converted(t, in))
@@ -77,8 +77,7 @@ func TestStockSeesTheSameAfterConvert(t *testing.T) {
 		}
 		assert.Equal(t, list(in), list(converted(t, in)))
 	}
-	t.Run("fixtures", func(t *testing.T) { eachDataset(t, testenv.Fixture(""), compare) })
-	t.Run("samples", func(t *testing.T) { eachDataset(t, testenv.Shared(t, "data", "bp"), compare) })
+	eachDataset(t, compare)
 }
 
 // snapshot returns the names below a directory, with the contents of its plain files.

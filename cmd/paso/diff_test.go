@@ -23,13 +23,13 @@ import (
 func different(lines ...string) result { return result{exitNo, strings.Join(lines, "\n") + "\n", ""} }
 
 func TestDiffOfWhatStockWroteAndItsCopy(t *testing.T) {
-	eachDataset(t, testenv.Fixture(""), func(t *testing.T, in string) {
+	eachDataset(t, func(t *testing.T, in string) {
 		assert.Equal(t, result{}, paso(t.Context(), "diff", in, converted(t, in)))
 	})
 }
 
 func TestDiffIgnoresAggregationAndFormat(t *testing.T) {
-	folder := testenv.Shared(t, "data", "bp", "2.12.1")
+	folder := testenv.Fixture("2.12.1")
 	for a, b := range map[string]string{"bp5_agg1": "bp5_agg4", "bp3_types": "bp5_types", "bp4_zfp": "bp5_zfp"} {
 		assert.Equal(t, result{}, paso(t.Context(), "diff", filepath.Join(folder, a+".bp"), filepath.Join(folder, b+".bp")), a)
 	}

@@ -47,7 +47,7 @@ func TestReplayRelayAndRecord(t *testing.T) {
 }
 
 func TestStreamKeepsWhatStockWrote(t *testing.T) {
-	eachDataset(t, testenv.Fixture(""), func(t *testing.T, in string) {
+	eachDataset(t, func(t *testing.T, in string) {
 		ctx, live, out := t.Context(), filepath.Join(t.TempDir(), "live"), filepath.Join(t.TempDir(), "out.bp")
 		replay := inBackground(ctx, "convert", "--to-engine=SST", loopback, in, live)
 		recorded, replayed := paso(ctx, "convert", "--from-engine=SST", live, out), <-replay
@@ -77,11 +77,12 @@ func stalledWriter(t *testing.T, name string) *exec.Cmd {
 		io := engine.DeclareIO("test", engine.NetworkInterface("127.0.0.1"))
 		require.NoError(t, io.SetEngine("SST"))
 		beginIn(t, io, name, engine.Write, "u")
-		time.Sleep(time.Minute)
+		testenv.AwaitKill()
 		t.FailNow()
 	}
 	writer := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 	writer.Env = append(os.Environ(), variable+"="+name)
+	testenv.KeepUntilKilled(t, writer)
 	require.NoError(t, writer.Start())
 	t.Cleanup(func() { assert.Error(t, writer.Wait()) })
 	return writer

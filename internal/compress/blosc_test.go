@@ -221,7 +221,7 @@ func TestBloscRefusesFramesThatDoNotAddUp(t *testing.T) {
 // stockBloscFrames returns the frames in a dataset that ADIOS2 2.11 wrote, each of 1024 bytes
 // with another codec or shuffle. It finds them by their first 12 bytes.
 func stockBloscFrames(t testing.TB) (frames [][]byte) {
-	data, err := os.ReadFile(testenv.Shared(t, "data", "bp", "2.11.0", "bp5_blosc.bp", "data.0"))
+	data, err := os.ReadFile(testenv.Fixture("2.11.0/bp5_blosc.bp/data.0"))
 	require.NoError(t, err)
 	start := bloscFrame(1024)[:12]
 	for _, rest := range bytes.Split(data, start)[1:] {

@@ -41,7 +41,7 @@ type Dataset struct {
 
 // Stock returns the datasets that releases of ADIOS2 wrote.
 func Stock(t *testing.T) (all []Dataset) {
-	paths, err := filepath.Glob(filepath.Join(testenv.Shared(t, "data", "bp"), "*", "*.bp"))
+	paths, err := filepath.Glob(testenv.Fixture("*/*.bp"))
 	require.NoError(t, err)
 	require.NotEmpty(t, paths)
 	for _, path := range paths {

@@ -126,7 +126,7 @@ func TestInferenceIsNeverWrong(t *testing.T) {
 
 // Repair must take nothing from a sound dataset of any release, and with md.idx gone must not get one wrong.
 func TestFixtures(t *testing.T) {
-	paths, err := filepath.Glob(filepath.Join(testenv.Shared(t, "data", "bp"), campaign.Size("2.12.1", "2.*"), "bp[345]_*.bp"))
+	paths, err := filepath.Glob(filepath.Join(testenv.Fixture(""), campaign.Size("2.12.1", "2.*"), "bp[345]_*.bp"))
 	require.NoError(t, err)
 	require.NotEmpty(t, paths)
 	for _, path := range paths {
