@@ -48,7 +48,7 @@ func (a *Array) define(io *IO, name string, element *core.Element, definitions [
 	a.io = io
 	err := a.core.Define(io.definitions, name, element, definitions)
 	if err == nil {
-		io.settings.Config.Define(io.name, name)
+		io.setup.File().Define(io.name, name)
 	}
 	return err
 }
@@ -132,7 +132,7 @@ func (a *Array) AddOperation(op operator.Operator) error {
 	if a.io == nil {
 		return err
 	}
-	return a.io.refuse(err)
+	return a.io.setup.Refuse(err)
 }
 
 // Info describes the variable in the step that a Get would read, or in the

@@ -2,11 +2,9 @@ package engine
 
 import (
 	"errors"
-	"log/slog"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/config"
-	"github.com/paso/paso/internal/base/errs"
 )
 
 // Config is one of ADIOS2's config files, which chooses engines, parameters and
@@ -28,11 +26,11 @@ func LoadConfig(path string) (*Config, error) {
 	if file == nil {
 		return nil, err
 	}
-	report := config.Report{File: file}
-	for _, entry := range file.IOs {
-		DeclareIO(entry.Name).configure(entry, &report)
-	}
-	if err := errors.Join(err, report.Err()); err != nil {
+	mistakes := file.Check(func(name string) (*config.Setup, config.AddOperation) {
+		io := DeclareIO(name)
+		return io.setup, io.AddOperation
+	})
+	if err := errors.Join(err, mistakes); err != nil {
 		return nil, err
 	}
 	return &Config{file}, nil
@@ -45,13 +43,10 @@ func LoadConfig(path string) (*Config, error) {
 // A name in c that looks misspelt draws a warning from slog's default logger: an
 // IO's at Open, and a variable's when a writer closes. See also [Config.Unused].
 func UseConfig(c *Config) Option {
-	return Option{func(s *backend.Settings) error {
-		if c == nil || c.file == nil {
-			return errs.Invalid("the Config is not loaded; check the error of LoadConfig")
-		}
-		s.Config = c.file
-		return nil
-	}}
+	if c == nil || c.file == nil {
+		return Option{apply: backend.Refuse("the Config is not loaded; check the error of LoadConfig")}
+	}
+	return Option{file: c.file}
 }
 
 // Unused returns an error for the IOs in c that have not been declared, and the
@@ -62,28 +57,4 @@ func (c *Config) Unused() error {
 		return nil
 	}
 	return c.file.Unused()
-}
-
-// applyConfig is the last part of DeclareIO.
-func (io *IO) applyConfig() {
-	file := io.settings.Config
-	if file == nil {
-		return
-	}
-	file.Declare(io.name)
-	if entry := file.Entry(io.name); entry != nil {
-		report := config.Report{File: file}
-		io.configure(entry, &report)
-		_ = io.refuse(report.Err()) // Open reports it
-	}
-}
-
-// warnOfConfig logs what check finds. One rank speaks for all.
-func (io *IO) warnOfConfig(rank int, check func(file *config.File, io string) error) {
-	if io.settings.Config == nil || rank != 0 {
-		return
-	}
-	if err := check(io.settings.Config, io.name); err != nil {
-		slog.Warn("paso: " + err.Error())
-	}
 }

@@ -11,4 +11,4 @@ func OnFS(files vfs.FS) Option {
 }
 
 // Settings returns what Open starts from.
-func (io *IO) Settings() backend.Settings { return io.settings }
+func (io *IO) Settings() backend.Settings { return io.setup.Settings() }

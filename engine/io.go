@@ -5,12 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"sync"
 
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/backend/file"
 	"github.com/paso/paso/engine/internal/collective"
 	"github.com/paso/paso/engine/internal/config"
 	"github.com/paso/paso/engine/internal/core"
@@ -22,15 +23,9 @@ import (
 // input. It can open any number of datasets.
 type IO struct {
 	name        string
-	engine      string
-	settings    backend.Settings
-	applied     []Option // to the defaults, which gave the settings
+	setup       *config.Setup
 	definitions *core.Definitions
 	variables   map[string]any // each a *Variable of its own type
-	// err is the first mistake in SetEngine or SetParameter. Open reports it
-	// again, so that a setting is never ignored for want of an error check.
-	err   error
-	lacks []lack // of its config file
 }
 
 // DeclareIO returns an IO that reads and writes BP5 files, with checksums and
@@ -38,45 +33,27 @@ type IO struct {
 func DeclareIO(name string, options ...Option) *IO {
 	io := &IO{
 		name:        name,
-		engine:      defaultEngine,
+		setup:       config.NewSetup(name, file.Name),
 		definitions: core.NewDefinitions(name),
 		variables:   map[string]any{},
-		settings:    defaultSettings(new(sync.Map)),
 	}
+	var configFile *config.File
 	for _, option := range options {
-		_ = io.refuse(io.apply(option))
+		io.setup.Apply(option.apply)
+		configFile = cmp.Or(option.file, configFile)
 	}
-	io.definitions.SetColumnMajor(io.settings.ColumnMajor)
-	io.applyConfig()
+	io.definitions.SetColumnMajor(io.setup.Settings().ColumnMajor)
+	if configFile != nil {
+		io.setup.UseFile(configFile, io.AddOperation)
+	}
 	return io
-}
-
-func defaultSettings(meeting *sync.Map) backend.Settings {
-	return backend.Settings{
-		KeepSteps: -1, FS: vfs.OS, Meeting: meeting,
-		Stream: backend.StreamSettings{Readers: 1, PeerTimeout: defaultPeerTimeout},
-	}
-}
-
-func (io *IO) apply(option Option) error {
-	io.applied = append(io.applied, option)
-	return option.applyTo(&io.settings)
-}
-
-// applyBeneath applies options as if they had come before all others.
-func (io *IO) applyBeneath(options []Option) {
-	all := slices.Concat(options, io.applied)
-	io.settings, io.applied = defaultSettings(io.settings.Meeting), nil
-	for _, option := range all {
-		_ = io.apply(option) // a mistake was reported the first time
-	}
 }
 
 // Name returns the name that the IO was declared with.
 func (io *IO) Name() string { return io.name }
 
 // EngineType returns the name of the engine that Open will use.
-func (io *IO) EngineType() string { return io.engine }
+func (io *IO) EngineType() string { return io.setup.EngineName() }
 
 // SetEngine chooses where steps go to or come from, in any letter case:
 //
@@ -94,24 +71,21 @@ func (io *IO) EngineType() string { return io.engine }
 // dataset. What has been set already stays as it is. See docs/config.md.
 //
 // After an error, Open fails too.
-func (io *IO) SetEngine(name string) error {
-	chosen, err := findEngine(name)
-	if err == nil {
-		io.engine = chosen.engine
-		io.applyBeneath(chosen.defaults)
-	}
-	return io.refuse(err)
-}
+func (io *IO) SetEngine(name string) error { return io.setup.SetEngine(name) }
 
-func (io *IO) refuse(err error) error {
-	if err == nil {
-		return nil
+// SetParameter sets one of ADIOS2's engine parameters, in any letter case. Those
+// that paso has no use for are accepted; docs/adios2.md lists both kinds. Any
+// other name is an error that suggests the nearest. After an error, Open fails too.
+func (io *IO) SetParameter(name, value string) error { return io.setup.SetParameter(name, value) }
+
+// SetParameters calls SetParameter for each entry, and returns the first error.
+func (io *IO) SetParameters(values map[string]string) error {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if err := io.SetParameter(name, values[name]); err != nil {
+			return err
+		}
 	}
-	err = fmt.Errorf("IO %q: %w", io.name, err)
-	if io.err == nil {
-		io.err = err
-	}
-	return err
+	return nil
 }
 
 // Mode says what Open does with a dataset.
@@ -152,19 +126,19 @@ func (io *IO) Open(ctx context.Context, path string, mode Mode, options ...Optio
 }
 
 func (io *IO) open(ctx context.Context, e *Engine, options []Option) error {
-	request, mistake := io.request(ctx, e, options)
+	request, engine, mistake := io.request(ctx, e, options)
 	ranks, err := collective.Join(ctx, request.Comm)
 	if err != nil {
 		return err
 	}
 	request.Team = ranks
-	io.warnOfConfig(ranks.Rank(), (*config.File).Missed)
+	io.setup.Warn(ranks.Rank(), (*config.File).Missed)
 	// The call's name has what the ranks must have in common.
 	call := fmt.Sprintf("Open of %q in mode %v (engine %s, AsyncWrite %v, Statistics %v, IgnoreFlattenSteps %v, SelectSteps %q)",
-		filepath.Clean(e.path), e.mode, io.engine, request.Async, !request.NoStatistics, request.IgnoreFlatten, request.SelectSteps)
+		filepath.Clean(e.path), e.mode, io.EngineType(), request.Async, !request.NoStatistics, request.IgnoreFlatten, request.SelectSteps)
 	err = ranks.Agree(ctx, call, mistake)
 	if err == nil {
-		err = e.start(ctx, backends[io.engine], request)
+		err = e.start(ctx, engine, request)
 	}
 	if err != nil {
 		return errors.Join(err, ranks.Close())
@@ -172,41 +146,46 @@ func (io *IO) open(ctx context.Context, e *Engine, options []Option) error {
 	return nil
 }
 
-func (e *Engine) start(ctx context.Context, b backend.Backend, request backend.Request) (err error) {
+func (e *Engine) start(ctx context.Context, engine backend.Engine, request backend.Request) (err error) {
 	if e.mode < Read {
-		e.writer, err = core.NewWriter(ctx, b.Create, request, e.io.definitions)
+		e.writer, err = core.NewWriter(ctx, engine.Create, request, e.io.definitions)
 		return err
 	}
-	source, err := b.Open(ctx, request)
+	source, err := engine.Open(ctx, request)
 	if err == nil {
 		e.reader, err = core.NewReader(ctx, source, &request)
 	}
 	return err
 }
 
-func (io *IO) request(ctx context.Context, e *Engine, options []Option) (request backend.Request, err error) {
-	request = backend.Request{
-		Path: e.path, Append: e.mode == Append, Replace: e.mode == Replace, Random: e.mode == ReadRandomAccess, Settings: io.settings,
+// request returns what Open asks of which engine. The request is of use also with an error.
+func (io *IO) request(ctx context.Context, e *Engine, options []Option) (backend.Request, backend.Engine, error) {
+	request := backend.Request{
+		Path:     e.path,
+		Append:   e.mode == Append,
+		Replace:  e.mode == Replace,
+		Random:   e.mode == ReadRandomAccess,
+		Settings: io.setup.Settings(),
 	}
 	request.FS = vfs.FromContext(ctx, request.FS)
+	var mistake error
 	for _, option := range options {
-		err = cmp.Or(err, option.applyTo(&request.Settings))
+		mistake = cmp.Or(mistake, option.apply.ApplyTo(&request.Settings))
+		if option.file != nil && option.file != io.setup.File() {
+			mistake = cmp.Or(mistake, errs.Invalid("UseConfig is an option of DeclareIO, not of Open"))
+		}
 	}
 	if request.Threads == 0 {
 		request.Threads = runtime.GOMAXPROCS(0)
 	}
-	switch err = cmp.Or(err, io.err, io.obstacle(e.mode), ctx.Err()); {
-	case err != nil:
-	case e.path == "":
-		err = errs.Invalid("the dataset's name is empty")
-	case request.ColumnMajor != io.settings.ColumnMajor:
-		err = errs.Invalid("ColumnMajor is an option of DeclareIO, not of Open")
-	case request.Config != io.settings.Config:
-		err = errs.Invalid("UseConfig is an option of DeclareIO, not of Open")
-	case e.mode < Write || e.mode > ReadRandomAccess:
-		err = errs.Invalid("%v is not a mode", e.mode)
-	case e.mode < Read:
-		err = checkOutputName(io.engine, &request)
+	direction := config.Reading
+	switch e.mode {
+	case Write, Replace, Append:
+		direction = config.Writing
+	case Read, ReadRandomAccess:
+	default:
+		mistake = cmp.Or(mistake, errs.Invalid("%v is not a mode", e.mode))
 	}
-	return request, err
+	engine, err := io.setup.Engine(&request, direction)
+	return request, engine, cmp.Or(mistake, err, ctx.Err())
 }

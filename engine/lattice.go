@@ -3,10 +3,9 @@ package engine
 import (
 	"encoding/binary"
 	"log/slog"
-	"slices"
 
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/engine/internal/backend/lattice"
 	"github.com/paso/paso/variable"
 )
 
@@ -18,88 +17,59 @@ type Check uint8
 
 const (
 	// CheckAll compares checksums, plaquette and link trace. It is the default.
-	CheckAll = Check(backend.CheckAll)
+	CheckAll = Check(lattice.CheckAll)
 	// CheckSums compares checksums alone, which is several times quicker.
-	CheckSums = Check(backend.CheckSums)
+	CheckSums = Check(lattice.CheckSums)
 	// CheckNothing reads a file even if it is wrong, or changes while it is open.
-	CheckNothing = Check(backend.CheckNothing)
+	CheckNothing = Check(lattice.CheckNothing)
 )
 
 // LatticeCheck sets what a reader of a lattice file checks.
-func LatticeCheck(c Check) Option {
-	return Option{func(s *backend.Settings) error {
-		if s.Lattice.Check = backend.Check(c); c > CheckNothing {
-			return errs.Invalid("%d is not a Check", c)
-		}
-		return nil
-	}}
-}
+func LatticeCheck(c Check) Option { return Option{apply: lattice.Checking(lattice.Check(c))} }
 
 // LatticePrecision makes a lattice file's writer store, or its reader show, real
 // numbers of 32 or 64 bits. The default, 0, leaves them as they are, and never rounds:
 // MILC, which has only 32 bits, then refuses numbers of 64.
-func LatticePrecision(bits int) Option {
-	return setOneOf("LatticePrecision", bits, 32, 64, func(s *backend.Settings) *int { return &s.Lattice.Form.Bits })
-}
+func LatticePrecision(bits int) Option { return Option{apply: lattice.Precision(bits)} }
 
 // LatticeRows is [LatticePrecision] for links of 2 or 3 rows. By default, two rows from a NERSC file
 // become three in an ILDG file, since few codes read two there.
-func LatticeRows(rows int) Option {
-	return setOneOf("LatticeRows", rows, 2, 3, func(s *backend.Settings) *int { return &s.Lattice.Form.Rows })
-}
-
-func setOneOf(name string, n, a, b int, field func(*backend.Settings) *int) Option {
-	return Option{func(s *backend.Settings) error {
-		if *field(s) = n; n != 0 && n != a && n != b {
-			return errs.Invalid("%s is %d, but must be %d or %d", name, n, a, b)
-		}
-		return nil
-	}}
-}
+func LatticeRows(rows int) Option { return Option{apply: lattice.Rows(rows)} }
 
 // LatticeByteOrder sets the byte order in which a NERSC or MILC file is written,
 // and that of raw binary. For Grid's generators, little-endian is its old layout.
 // The default is that of the file that the field came from, or else big-endian.
 // A reader also takes it for a NERSC file whose order neither header nor checksum shows.
-func LatticeByteOrder(order binary.ByteOrder) Option {
-	return set(func(s *backend.Settings) { s.Lattice.Order = order })
-}
+func LatticeByteOrder(order binary.ByteOrder) Option { return Option{apply: lattice.ByteOrder(order)} }
 
 // LatticeReadBack makes a writer read its file again, and compare the checksums, before it takes the old one's place.
-func LatticeReadBack(on bool) Option {
-	return set(func(s *backend.Settings) { s.Lattice.ReadBack = on })
-}
+func LatticeReadBack(on bool) Option { return Option{apply: lattice.ReadBack(on)} }
 
 // LatticeDropAttributes lets a writer leave out the attributes that its format has no place for.
 // Without it they are an error. NERSC, ILDG and SciDAC keep attributes; MILC, openQCD and raw binary do not.
-func LatticeDropAttributes(on bool) Option {
-	return set(func(s *backend.Settings) { s.Lattice.DropAttributes = on })
-}
+func LatticeDropAttributes(on bool) Option { return Option{apply: lattice.DropAttributes(on)} }
 
 // LatticeRanks lets at most n ranks, evenly spaced from rank 0, open the file. The
 // others' bytes go through them, so their Close waits for those ranks. By default, 0, each rank moves its own.
-func LatticeRanks(n int) Option {
-	return setCount("LatticeRanks", n, func(s *backend.Settings) *int { return &s.Lattice.Ranks })
-}
+func LatticeRanks(n int) Option { return Option{apply: lattice.Ranks(n)} }
 
 // LatticeLogger has rank 0 log the bytes, seconds and MB/s of each field that is written or checked.
-func LatticeLogger(logger *slog.Logger) Option {
-	return set(func(s *backend.Settings) { s.Lattice.Logger = logger })
-}
+func LatticeLogger(logger *slog.Logger) Option { return Option{apply: lattice.Logger(logger)} }
 
 // RawOffset sets where raw binary starts. With it, even at 0, a writer works in place
 // and keeps the file's other bytes. Without it, the file is replaced when it is complete.
-func RawOffset(bytes int) Option {
-	return setCount("RawOffset", bytes, func(s *backend.Settings) *int {
-		s.Lattice.InPlace = true
-		return &s.Lattice.Offset
-	})
-}
+func RawOffset(bytes int) Option { return Option{apply: lattice.RawOffset(bytes)} }
 
 // RawField tells a reader of raw binary its next field: a variable's name, its
 // elements and its shape. Fields follow each other; a writer puts those that RawField
 // names in the same order, and then the others in the order of their names.
 func RawField(name string, elements variable.Encoding, shape ...int) Option {
-	field := backend.RawField{Name: name, Encoding: elements, Shape: slices.Clone(shape)}
-	return set(func(s *backend.Settings) { s.Lattice.Fields = append(slices.Clip(s.Lattice.Fields), field) })
+	return Option{apply: lattice.RawField(name, elements, shape)}
+}
+
+// LatticeFormatOf returns the lattice format, such as "NERSC", that the engine "File"
+// writes to a path with this extension, or "" if it writes BP5.
+func LatticeFormatOf(path string) string {
+	engine, _ := backend.EngineForPath(path)
+	return engine.Name
 }

@@ -4,40 +4,18 @@ import (
 	"time"
 
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/engine/internal/backend/stepfilter"
-	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/engine/internal/backend/bp5"
+	"github.com/paso/paso/engine/internal/config"
 	"github.com/paso/paso/transport"
 )
 
 // Option is a setting for [DeclareIO] or [IO.Open]. The zero Option changes nothing.
 type Option struct {
-	apply func(*backend.Settings) error
+	apply backend.Option
+	file  *config.File // of UseConfig
 }
 
-func (o Option) applyTo(s *backend.Settings) error {
-	if o.apply == nil {
-		return nil
-	}
-	return o.apply(s)
-}
-
-func set(apply func(*backend.Settings)) Option {
-	return Option{func(s *backend.Settings) error {
-		apply(s)
-		return nil
-	}}
-}
-
-// setCount is set for a value that cannot be negative.
-func setCount[N int | time.Duration](name string, n N, field func(*backend.Settings) *N) Option {
-	return Option{func(s *backend.Settings) error {
-		if n < 0 {
-			return errs.Invalid("%s is %v, but cannot be negative", name, n)
-		}
-		*field(s) = n
-		return nil
-	}}
-}
+func set(change func(*backend.Settings)) Option { return Option{apply: backend.Set(change)} }
 
 // ColumnMajor says that the caller's arrays have their first axis varying
 // fastest, as in Fortran. Every shape and box that passes through the IO is in
@@ -65,15 +43,11 @@ func Ranks(comm transport.Comm) Option {
 //
 // Ranks that share a file write at EndStep or PerformDataWrite. Until then each
 // holds a copy of what it has Put, but not of what it has PutDeferred.
-func DataFiles(n int) Option {
-	return setCount("DataFiles", n, func(s *backend.Settings) *int { return &s.DataFiles })
-}
+func DataFiles(n int) Option { return Option{apply: bp5.DataFiles(n)} }
 
 // RanksPerFile is [DataFiles] as a ratio: the number of ranks divided by n, rounded down,
 // and at least 1. It counts only if that is not given.
-func RanksPerFile(n int) Option {
-	return setCount("RanksPerFile", n, func(s *backend.Settings) *int { return &s.RanksPerFile })
-}
+func RanksPerFile(n int) Option { return Option{apply: bp5.RanksPerFile(n)} }
 
 // SpreadFiles makes each rank write n data files side by side, since writes to one
 // take turns. It cuts each block of a global array into up to n blocks, of at least
@@ -82,79 +56,51 @@ func RanksPerFile(n int) Option {
 //
 // Each file is a writer of the dataset: those of rank r are r*n to r*n+n-1. So where
 // ranks overlap, the higher one counts, as it does without this option.
-func SpreadFiles(n int) Option {
-	return setCount("SpreadFiles", n, func(s *backend.Settings) *int { return &s.Spread })
-}
+func SpreadFiles(n int) Option { return Option{apply: bp5.SpreadFiles(n)} }
 
 // AsyncWrite makes a writer copy each step, and store it while the caller goes on.
 // It holds at most two steps; BeginStep waits for room. [Engine.NumSteps] says how
 // many are stored, Sync and Close wait for all, and a failure comes out of the next call.
-func AsyncWrite(on bool) Option {
-	return set(func(s *backend.Settings) { s.Async = on })
-}
+func AsyncWrite(on bool) Option { return Option{apply: config.AsyncWrite(on)} }
 
 // Statistics says whether a writer keeps each block's min and max. By default it does.
-func Statistics(keep bool) Option {
-	return set(func(s *backend.Settings) { s.NoStatistics = !keep })
-}
+func Statistics(keep bool) Option { return Option{apply: config.Statistics(keep)} }
 
 // Checksums says whether a writer keeps checksums of array data. By default it
 // does. Metadata always has them, and a reader always checks those that are there.
-func Checksums(keep bool) Option {
-	return set(func(s *backend.Settings) { s.NoChecksums = !keep })
-}
+func Checksums(keep bool) Option { return Option{apply: bp5.Checksums(keep)} }
 
 // Threads limits the cores that one Put or Get uses. The default, 0, is GOMAXPROCS.
-func Threads(n int) Option {
-	return setCount("Threads", n, func(s *backend.Settings) *int { return &s.Threads })
-}
+func Threads(n int) Option { return Option{apply: config.Threads(n)} }
 
 // OpenTimeout lets a reader wait for a dataset that does not exist yet. By default
 // it does not wait for a file, and a minute for a stream. It also limits the wait
 // of a stream's writer for its first readers, which by default has no limit.
-func OpenTimeout(d time.Duration) Option {
-	return setCount("OpenTimeout", d, func(s *backend.Settings) *time.Duration { return &s.OpenTimeout })
-}
+func OpenTimeout(d time.Duration) Option { return Option{apply: backend.OpenTimeout(d)} }
 
 // AppendAfterSteps makes mode Append keep the first n steps and drop the rest.
 // As in ADIOS2, -1 keeps all of them, which is the default, -2 all but the
 // last, and so on; an n beyond the last step keeps all.
-func AppendAfterSteps(n int) Option {
-	return set(func(s *backend.Settings) { s.KeepSteps = n })
-}
+func AppendAfterSteps(n int) Option { return Option{apply: bp5.AppendAfterSteps(n)} }
 
 // FlattenSteps makes a writer that starts a dataset ask its readers to show all steps as one.
 // BP4 and BP3 have no place for that wish, so for them it is given to the reader.
-func FlattenSteps(flatten bool) Option {
-	return set(func(s *backend.Settings) { s.Flatten = flatten })
-}
+func FlattenSteps(flatten bool) Option { return Option{apply: config.FlattenSteps(flatten)} }
 
 // IgnoreFlattenSteps makes a reader see each step of a dataset whose writer asked for them to be shown as one.
-func IgnoreFlattenSteps(ignore bool) Option {
-	return set(func(s *backend.Settings) { s.IgnoreFlatten = ignore })
-}
+func IgnoreFlattenSteps(ignore bool) Option { return Option{apply: config.IgnoreFlattenSteps(ignore)} }
 
 // SelectSteps makes a reader see only some of a dataset's steps, numbered from 0
 // again, as in ADIOS2. Spaces keep the ranges apart, and each is first, first:last or
 // first:last:stride, where last is included and may be n: "0:n:2 5" is step 5 and the even
 // ones. The default, "", is all. Attributes that came with a step that is left out
 // show from the next one on. A writer ignores it, and a stream's reader refuses it.
-func SelectSteps(ranges string) Option {
-	return Option{func(s *backend.Settings) error {
-		s.SelectSteps = ranges
-		_, err := stepfilter.Parse(ranges)
-		return err
-	}}
-}
+func SelectSteps(ranges string) Option { return Option{apply: config.SelectSteps(ranges)} }
 
 // MaxOpenFiles limits the data files that a reader keeps open. The default, 0, is 32.
-func MaxOpenFiles(n int) Option {
-	return setCount("MaxOpenFiles", n, func(s *backend.Settings) *int { return &s.MaxOpenFiles })
-}
+func MaxOpenFiles(n int) Option { return Option{apply: config.MaxOpenFiles(n)} }
 
 // QueueLimit limits the finished steps that wait in memory for a reader. When
 // the queue is full, the writer's BeginStep waits. The default, 0, is 8; in a
 // stream it is fewer, down to 2, once they take 1 GiB of a rank.
-func QueueLimit(n int) Option {
-	return setCount("QueueLimit", n, func(s *backend.Settings) *int { return &s.QueueLimit })
-}
+func QueueLimit(n int) Option { return Option{apply: backend.QueueLimit(n)} }

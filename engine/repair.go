@@ -56,7 +56,7 @@ func KeepPartialSteps() TaskOption {
 // lost the order of its axes, that of the IO is assumed.
 func (io *IO) Repair(ctx context.Context, in, out string, options ...TaskOption) (_ RepairReport, err error) {
 	r, t := &Engine{path: in, mode: ReadRandomAccess}, newTask(options)
-	request, err := io.request(ctx, r, nil)
+	request, _, err := io.request(ctx, r, nil)
 	if err == nil && (t.forCopy || request.Comm != nil) {
 		err = errs.Invalid("Repair is for one rank and a whole dataset, and takes no option of Copy")
 	}
@@ -111,7 +111,7 @@ func (io *IO) adviseRepair(path string, err error) error {
 	if !errors.Is(err, ErrDamaged) {
 		return err
 	}
-	metadata, failure := io.settings.FS.Open(filepath.Join(path, disk.MetadataFile), os.O_RDONLY)
+	metadata, failure := io.setup.Settings().FS.Open(filepath.Join(path, disk.MetadataFile), os.O_RDONLY)
 	if failure != nil {
 		return err
 	}

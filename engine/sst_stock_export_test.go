@@ -15,10 +15,12 @@ import (
 const StockProtocol = "StockProtocol"
 
 func init() {
-	backends[StockProtocol] = backend.Backend{
+	stream, _ := backend.EngineNamed("SST")
+	engine := backend.Engine{
+		Name: StockProtocol,
 		Create: func(ctx context.Context, request backend.Request) (backend.Sink, error) {
-			request.Stream.Interfaces = backend.Interfaces{Network: "127.0.0.1"}
-			return sst.Backend.Create(ctx, request)
+			_ = sst.NetworkInterface("127.0.0.1").ApplyTo(&request.Settings)
+			return stream.Create(ctx, request)
 		},
 		Open: func(ctx context.Context, request backend.Request) (backend.Source, error) {
 			contact, err := os.ReadFile(request.Path + ".sst")
@@ -31,7 +33,8 @@ func init() {
 					return nil, err
 				}
 			}
-			return sst.Backend.Open(ctx, request)
+			return stream.Open(ctx, request)
 		},
 	}
+	backend.Register(backend.Backend{Engines: []backend.Engine{engine}})
 }

@@ -1,5 +1,5 @@
-// Package config reads ADIOS2's XML and YAML config files, and keeps track of
-// which of their entries a program uses. What the settings mean is up to package engine.
+// Package config turns engine names, ADIOS2's parameters and its XML and YAML config
+// files into an IO's Setup. It keeps track of which entries of a file a program uses.
 //
 // It is stricter than ADIOS2, which passes over whatever it does not know.
 package config

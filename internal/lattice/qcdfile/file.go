@@ -172,6 +172,9 @@ func gaugeField(dims []int, bits, rows int) Field {
 	return Field{Name: "gauge", Kind: Gauge, Dims: dims, Site: []int{4, rows, 3, 2}, Bits: bits}
 }
 
+// ErrUnknownFormat is Parse's error for a file that is of no lattice format.
+var ErrUnknownFormat = errs.Unsupported("it is neither a BP5 dataset nor a NERSC, LIME, MILC, DDalphaAMG or openQCD file; raw binary needs its layout given")
+
 // Parse recognises a file's format by its content, and reads all but its payloads.
 // It takes a DDalphaAMG file for an openQCD file.
 func Parse(r io.ReaderAt, size int) (*File, error) {

@@ -29,7 +29,7 @@ func parseOpenQCD(b []byte, size int) (*File, error) {
 		return nil, errs.Damaged("the file has %d bytes, and the shortest header of a lattice file has %d", size, openQCDHeader)
 	}
 	if !evenExtents(extentsAt(b, binary.LittleEndian)) {
-		return nil, errs.Unsupported("it is neither a BP5 dataset nor a NERSC, LIME, MILC, DDalphaAMG or openQCD file; raw binary needs its layout given")
+		return nil, ErrUnknownFormat
 	}
 	dims := extentsAt(b, binary.LittleEndian)
 	field := gaugeField(append(dims[1:], dims[0]), 64, 3)

@@ -113,8 +113,8 @@ func (o *opening) create(name, suffix string) (vfs.File, error) {
 
 // plan works out what to keep, and makes sure that the rest may be dropped.
 func (o *opening) plan(request backend.Request) (err error) {
-	if request.Append && request.KeepSteps != 0 {
-		if o.kept, err = planAppend(o.dir, request.KeepSteps); err != nil {
+	if request.Append && own.In(request.Settings).keepSteps != 0 {
+		if o.kept, err = planAppend(o.dir, own.In(request.Settings).keepSteps); err != nil {
 			return err
 		}
 	}

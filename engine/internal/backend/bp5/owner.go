@@ -34,10 +34,10 @@ func openOwner(request backend.Request) (*owner, error) {
 	ranks := request.Team.Size()
 	o := &owner{terms: terms{
 		ranks:     ranks,
-		spread:    max(request.Spread, 1),
-		files:     dataFiles(ranks, &request.Settings),
+		spread:    max(own.In(request.Settings).spread, 1),
+		files:     dataFiles(ranks, own.In(request.Settings)),
 		replacing: request.Replace,
-		seal:      bpformat.Seal{Checksums: !request.NoChecksums, Salt: rand.Uint32()},
+		seal:      bpformat.Seal{Checksums: !own.In(request.Settings).noChecksums, Salt: rand.Uint32()},
 	}}
 	t := &o.terms
 	if t.spread > maxSpread || t.spread > 1 && t.shared() {
@@ -59,7 +59,7 @@ func openOwner(request backend.Request) (*owner, error) {
 		return nil, errors.Join(err, o.draft.Discard())
 	}
 	o.journal = o.opening.journal
-	o.regions = regions{ends: make([]int, t.files), stripe: request.StripeSize}
+	o.regions = regions{ends: make([]int, t.files), stripe: own.In(request.Settings).stripeSize}
 	o.writers = make([]bpformat.Contribution, ranks*t.spread)
 	for writer := range o.writers {
 		o.writers[writer].File = t.fileOf(writer)

@@ -65,7 +65,7 @@ func Create(ctx context.Context, request backend.Request) (backend.Sink, error) 
 
 func (s *sink) openLanes(request backend.Request) (err error) {
 	// An appending writer stores dimensions in the dataset's order, whatever its own.
-	request.ColumnMajor, request.Spread = s.columnMajor, s.spread
+	request.ColumnMajor = s.columnMajor
 	dir := directory{request.FS, s.path}
 	if s.owner == nil {
 		dir.revalidate()
@@ -73,7 +73,7 @@ func (s *sink) openLanes(request backend.Request) (err error) {
 	s.lanes.cut = map[string][]selection.Box{}
 	for i := 0; err == nil && i < s.spread; i++ {
 		l := new(lane)
-		l.packer, s.lanes.all = bpstep.NewPacker(&l.data, request), append(s.lanes.all, l)
+		l.packer, s.lanes.all = bpstep.NewPacker(&l.data, request, s.spread), append(s.lanes.all, l)
 		err = l.data.open(dir, s.fileOf(s.writerOf(s.team.Rank(), i)), &s.terms)
 	}
 	s.lane = s.lanes.all[0]

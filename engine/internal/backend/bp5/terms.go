@@ -2,7 +2,6 @@ package bp5
 
 import (
 	"github.com/paso/paso/bpformat"
-	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/internal/base/wire"
 )
 
@@ -26,15 +25,15 @@ const (
 )
 
 // dataFiles returns how many files so many ranks write.
-func dataFiles(ranks int, s *backend.Settings) int {
+func dataFiles(ranks int, s settings) int {
 	files := max(ownFiles, (ranks-1)/ranksPerFile+1)
 	switch {
-	case s.DataFiles > 0 && s.Aggregators > 0:
-		files = min(s.DataFiles, s.Aggregators)
-	case s.DataFiles > 0 || s.Aggregators > 0:
-		files = max(s.DataFiles, s.Aggregators)
-	case s.RanksPerFile > 0:
-		files = max(ranks/s.RanksPerFile, 1)
+	case s.dataFiles > 0 && s.aggregators > 0:
+		files = min(s.dataFiles, s.aggregators)
+	case s.dataFiles > 0 || s.aggregators > 0:
+		files = max(s.dataFiles, s.aggregators)
+	case s.ranksPerFile > 0:
+		files = max(ranks/s.ranksPerFile, 1)
 	}
 	return min(files, ranks)
 }

@@ -54,8 +54,8 @@ type Packer struct {
 }
 
 // NewPacker returns a packer whose dimensions are stored as request.ColumnMajor says.
-func NewPacker(out Output, request backend.Request) *Packer {
-	return &Packer{out: out, settings: request.Settings, alone: request.Team.Alone() && request.Spread <= 1}
+func NewPacker(out Output, request backend.Request, packersPerRank int) *Packer {
+	return &Packer{out: out, settings: request.Settings, alone: request.Team.Alone() && packersPerRank == 1}
 }
 
 // Begin starts a step, and drops whatever is left of an unfinished one.

@@ -18,8 +18,11 @@ import (
 	"github.com/paso/paso/variable"
 )
 
-// Backend is the engine "Inline".
-var Backend = backend.Backend{Create: create, Open: open}
+func init() {
+	backend.Register(backend.Backend{
+		Engines: []backend.Engine{{Name: "Inline", Create: create, Open: open, MakesNoFile: true}},
+	})
+}
 
 // step is a finished step.
 type step struct {

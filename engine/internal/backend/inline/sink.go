@@ -33,7 +33,7 @@ func create(_ context.Context, request backend.Request) (backend.Sink, error) {
 		limit:   cmp.Or(request.QueueLimit, defaultQueueLimit),
 	}
 	request.ColumnMajor = false
-	s.packer = bpstep.NewPacker(&s.data, request)
+	s.packer = bpstep.NewPacker(&s.data, request, 1)
 	return s, m.update(func() error {
 		if old := m.queues[request.Path]; old != nil && old.inUse() {
 			return errs.New(errs.ErrLocked, "another writer has this name, or its reader still does")

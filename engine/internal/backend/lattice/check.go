@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/lattice/qcdfile"
 	"github.com/paso/paso/internal/machine/raw"
@@ -16,20 +15,20 @@ import (
 // field, so this is done before any Get, which may then take any box.
 // The same pass takes the snapshot that a Get is checked against.
 func (s *source) check(ctx context.Context) error {
-	if err := s.file.CheckAttributes(); err != nil && s.request.Lattice.Check != backend.CheckNothing {
+	if err := s.file.CheckAttributes(); err != nil && s.request.check != CheckNothing {
 		return err
 	}
 	for i := range s.payloads {
 		f, began := s.payloads[i].field, time.Now()
 		err := s.checkSums(ctx, i)
-		if err == nil && f.IsGauge() && s.request.Lattice.Check == backend.CheckAll {
+		if err == nil && f.IsGauge() && s.request.check == CheckAll {
 			err = s.checkMeans(ctx, s.payloads[i])
 		}
 		if err != nil {
 			return fmt.Errorf("field %q: %w", f.Name, err)
 		}
-		if s.request.Lattice.Check != backend.CheckNothing {
-			logRate(ctx, &s.request, "checked", f, began)
+		if s.request.check != CheckNothing {
+			logRate(ctx, s.request, "checked", f, began)
 		}
 	}
 	return nil
@@ -38,12 +37,12 @@ func (s *source) check(ctx context.Context) error {
 // checkSums also settles the byte order of a field that does not say.
 func (s *source) checkSums(ctx context.Context, i int) error {
 	f, covered := s.payloads[i].field, s.payloads[i:i+1]
-	lenient := s.request.Lattice.Check == backend.CheckNothing
+	lenient := s.request.check == CheckNothing
 	if f.SumsWithNext {
 		covered = s.payloads[i : i+2]
 	}
 	likely, other := f.Swap, 0
-	if order := s.request.Lattice.Order; f.Ambiguous && order != nil && swapFor(f, order) == 0 {
+	if order := s.request.order; f.Ambiguous && order != nil && swapFor(f, order) == 0 {
 		likely, other = other, likely
 	}
 	take := func(swap int) {
@@ -57,7 +56,7 @@ func (s *source) checkSums(ctx context.Context, i int) error {
 	}
 	sum := func() (total qcdfile.Sums, err error) {
 		for _, p := range covered {
-			sums, err := p.scan(ctx, &s.request, f.Has)
+			sums, err := p.scan(ctx, s.request, f.Has)
 			if total.Merge(sums); err != nil {
 				return total, err
 			}
@@ -95,7 +94,7 @@ var otherCauses = map[qcdfile.Format]string{
 
 // checkMeans leaves what it finds in attributes.
 func (s *source) checkMeans(ctx context.Context, p *payload) error {
-	plaquette, linkTrace, err := p.means(ctx, &s.request)
+	plaquette, linkTrace, err := p.means(ctx, s.request)
 	if err != nil {
 		return err
 	}

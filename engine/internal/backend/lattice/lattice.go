@@ -10,40 +10,15 @@ import (
 	"context"
 	"encoding/binary"
 	"encoding/gob"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/collective"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/lattice/qcdfile"
 	"github.com/paso/paso/internal/lattice/su3"
 	"github.com/paso/paso/variable"
 )
-
-// Backend returns the engine that writes a format. Except for Raw, it reads any that the content shows.
-func Backend(format qcdfile.Format) backend.Backend {
-	return backend.Backend{
-		Create: func(ctx context.Context, request backend.Request) (backend.Sink, error) {
-			return create(ctx, request, format)
-		},
-		Open: func(ctx context.Context, request backend.Request) (backend.Source, error) {
-			return open(ctx, request, format)
-		},
-	}
-}
-
-// FormatOf returns the format that a path's extension stands for, or "".
-func FormatOf(path string) qcdfile.Format {
-	for _, format := range []qcdfile.Format{qcdfile.NERSC, qcdfile.ILDG, qcdfile.SciDAC, qcdfile.MILC, qcdfile.OpenQCD} {
-		if strings.EqualFold(filepath.Ext(path), "."+string(format)) {
-			return format
-		}
-	}
-	return ""
-}
 
 // infoOf returns the variable that a field is.
 func infoOf(f *qcdfile.Field) variable.Info {
@@ -132,8 +107,8 @@ func together[Part, Whole any](ctx context.Context, ranks *collective.Team, mine
 	return whole, err
 }
 
-func logRate(ctx context.Context, request *backend.Request, what string, f *qcdfile.Field, began time.Time) {
-	if logger := request.Lattice.Logger; logger != nil && request.Team.Rank() == 0 {
+func logRate(ctx context.Context, request *request, what string, f *qcdfile.Field, began time.Time) {
+	if logger := request.logger; logger != nil && request.Team.Rank() == 0 {
 		seconds := time.Since(began).Seconds()
 		logger.InfoContext(ctx, what, "file", request.Path, "field", f.Name, "bytes", f.Size(), "seconds", seconds, "MB/s", float64(f.Size())/1e6/seconds)
 	}

@@ -52,7 +52,7 @@ func mergeSums(parts []qcdfile.Sums) (total qcdfile.Sums, _ error) {
 }
 
 // scan has the ranks read a field between them. It returns its checksums, and leaves a snapshot of the same bytes.
-func (p *payload) scan(ctx context.Context, request *backend.Request, want qcdfile.Sum) (qcdfile.Sums, error) {
+func (p *payload) scan(ctx context.Context, request *request, want qcdfile.Sum) (qcdfile.Sums, error) {
 	f := p.field
 	size := f.SiteSize()
 	seen := newSnapshot(f)
@@ -79,7 +79,7 @@ func (p *payload) scan(ctx context.Context, request *backend.Request, want qcdfi
 
 // means has the ranks measure a gauge field between them, two time slices at a
 // time. The slices are added in order, so the result does not depend on the ranks.
-func (p *payload) means(ctx context.Context, request *backend.Request) (plaquette, linkTrace float64, err error) {
+func (p *payload) means(ctx context.Context, request *request) (plaquette, linkTrace float64, err error) {
 	first, end := share(request.Team, p.field.Dims[3])
 	mine, err := p.traces(ctx, first, end, request.Threads)
 	total, err := together(ctx, request.Team, mine, err, func(parts [][]su3.Traces) (su3.Traces, error) {

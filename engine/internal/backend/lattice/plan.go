@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/lattice/qcdfile"
@@ -29,7 +28,7 @@ type layout struct {
 	Put  []qcdfile.Field
 }
 
-func layOut(format qcdfile.Format, settings *backend.LatticeSettings, offers []offer) (l layout, err error) {
+func layOut(format qcdfile.Format, settings *settings, offers []offer) (l layout, err error) {
 	l.File = qcdfile.File{Format: format, Notes: qcdfile.Notes{}}
 	infos, boxes := map[string]*variable.Info{}, map[string][]selection.Box{}
 	attributes := map[string]variable.Attribute{}
@@ -59,14 +58,14 @@ func layOut(format qcdfile.Format, settings *backend.LatticeSettings, offers []o
 		}
 		l.Put, l.File.Fields = append(l.Put, f), append(l.File.Fields, stored)
 	}
-	if err := keepAttributes(&l.File, attributes, settings.DropAttributes); err != nil {
+	if err := keepAttributes(&l.File, attributes, settings.dropAttributes); err != nil {
 		return l, err
 	}
 	if format != qcdfile.Raw {
 		_, err = l.File.Render()
 		return l, err
 	}
-	l.File.Length = settings.Offset
+	l.File.Length = settings.rawOffset
 	for i := range l.File.Fields {
 		l.File.Fields[i].Offset, l.File.Length = l.File.Length, l.File.Length+l.File.Fields[i].Size()
 	}
@@ -74,14 +73,14 @@ func layOut(format qcdfile.Format, settings *backend.LatticeSettings, offers []o
 }
 
 // fieldOrder puts raw fields where a reader with the same settings looks for them.
-func fieldOrder(format qcdfile.Format, settings *backend.LatticeSettings, names []string) []string {
+func fieldOrder(format qcdfile.Format, settings *settings, names []string) []string {
 	if format != qcdfile.Raw {
 		return names
 	}
 	var first []string
-	for _, given := range settings.Fields {
-		if i := slices.Index(names, given.Name); i >= 0 {
-			first = append(first, given.Name)
+	for _, given := range settings.rawFields {
+		if i := slices.Index(names, given.name); i >= 0 {
+			first = append(first, given.name)
 			names = slices.Delete(names, i, i+1)
 		}
 	}
@@ -106,9 +105,9 @@ func checkCover(f *qcdfile.Field, shape []int, boxes []selection.Box) error {
 }
 
 // store returns a field as the file will have it.
-func (l *layout) store(f qcdfile.Field, settings *backend.LatticeSettings) (qcdfile.Field, error) {
-	format, form := l.File.Format, settings.Form
-	order := settings.Order
+func (l *layout) store(f qcdfile.Field, settings *settings) (qcdfile.Field, error) {
+	format, form := l.File.Format, settings.form
+	order := settings.order
 	if order == nil && l.File.Notes.First(orderNote(format)) == "little" {
 		order = binary.LittleEndian
 	}

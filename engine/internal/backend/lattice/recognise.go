@@ -5,7 +5,6 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/lattice/qcdfile"
 )
@@ -48,7 +47,7 @@ func (s *source) settleLinkOrder(ctx context.Context, namedOpenQCD bool) error {
 	misses := [2]float64{math.Inf(1), math.Inf(1)}
 	// In a field of nearly equal links, both orders may agree with the header, and the closer one is right.
 	for i := 0; i < len(candidates) && misses[0] > roundingError; i++ {
-		plaquette, _, err := newPayload(s.access, candidates[i].Format, &candidates[i].Fields[0]).means(ctx, &s.request)
+		plaquette, _, err := newPayload(s.access, candidates[i].Format, &candidates[i].Fields[0]).means(ctx, s.request)
 		if err != nil {
 			return err
 		}
@@ -62,7 +61,7 @@ func (s *source) settleLinkOrder(ctx context.Context, namedOpenQCD bool) error {
 	case misses[0] < math.Inf(1):
 	case isClear:
 		s.file = candidates[best]
-	case !namedOpenQCD && s.request.Lattice.Check != backend.CheckAll: // which goes on to call it damaged
+	case !namedOpenQCD && s.request.check != CheckAll: // which goes on to call it damaged
 		return errs.Unsupported("neither the stated plaquette nor the links tell whether openQCD or DDalphaAMG wrote the file; " +
 			`if you know that openQCD did, set the engine to "openQCD"`)
 	}

@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/collective"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/base/wire"
@@ -56,9 +55,9 @@ const (
 	maxRelayed = 1 << 20
 )
 
-func openAccess(ctx context.Context, request *backend.Request, path string, flag int) (a *access, err error) {
+func openAccess(ctx context.Context, request *request, path string, flag int) (a *access, err error) {
 	ranks, group := request.Team, 1
-	if n := request.Lattice.Ranks; n > 0 {
+	if n := request.openingRanks; n > 0 {
 		group = (ranks.Size()-1)/n + 1
 	}
 	a = &access{comm: ranks.Comm(), leader: ranks.Rank() / group * group, group: group, threads: request.Threads}
@@ -70,7 +69,7 @@ func openAccess(ctx context.Context, request *backend.Request, path string, flag
 		}
 		a.file, err = a.open()
 	}
-	mine := course{request.Lattice.Ranks, request.Lattice.Check, request.Lattice.ReadBack}
+	mine := course{request.openingRanks, request.check, request.readBack}
 	if _, failure := together(ctx, ranks, mine, err, sameCourse); failure != nil {
 		if a.cancel(nil); a.leader == ranks.Rank() && err == nil {
 			failure = errors.Join(failure, a.file.Close())
@@ -124,7 +123,7 @@ func (a *access) refreshSize() error {
 // course is the options that decide which messages a rank waits for.
 type course struct {
 	Ranks    int
-	Check    backend.Check
+	Check    Check
 	ReadBack bool
 }
 

@@ -18,8 +18,7 @@ import (
 // sink writes a file beside the old one, whose place it takes at Close. Raw binary
 // at an offset is written in place. Puts are held until EndStep, when the header's length is known.
 type sink struct {
-	request backend.Request
-	format  qcdfile.Format
+	request *request
 	held    putqueue.Queue
 	access  *access
 	pages   *pageWriter
@@ -35,14 +34,14 @@ type output interface {
 	Discard() error
 }
 
-func create(ctx context.Context, request backend.Request, format qcdfile.Format) (backend.Sink, error) {
+func create(ctx context.Context, request *request) (backend.Sink, error) {
 	if request.Append {
 		return nil, errs.Invalid("a lattice file is one step, and cannot be appended to")
 	}
-	s := &sink{request: request, format: format}
+	s := &sink{request: request}
 	path, err := together(ctx, request.Team, true, nil, func([]bool) (string, error) { return s.begin() })
 	if err == nil {
-		s.access, err = openAccess(ctx, &request, path, os.O_RDWR)
+		s.access, err = openAccess(ctx, request, path, os.O_RDWR)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.discard())
@@ -53,7 +52,7 @@ func create(ctx context.Context, request backend.Request, format qcdfile.Format)
 
 // begin makes the output, and returns its path.
 func (s *sink) begin() (string, error) {
-	if s.format != qcdfile.Raw || !s.request.Lattice.InPlace {
+	if s.request.format != qcdfile.Raw || !s.request.inPlace {
 		draft, err := store.BeginFile(s.request.FS, s.request.Path)
 		if err != nil {
 			return "", err
@@ -119,14 +118,14 @@ func (s *sink) EndStep(ctx context.Context, changes []variable.Attribute) error 
 	for _, put := range s.held.Puts() {
 		mine.Infos, mine.Boxes = append(mine.Infos, *put.Info), append(mine.Boxes, put.Block.Box)
 	}
-	l, err := together(ctx, s.request.Team, mine, nil, func(offers []offer) (layout, error) { return layOut(s.format, &s.request.Lattice, offers) })
+	l, err := together(ctx, s.request.Team, mine, nil, func(offers []offer) (layout, error) { return layOut(s.request.format, &s.request.settings, offers) })
 	if err == nil {
 		err = s.writeFields(ctx, &l)
 	}
 	if err == nil {
 		_, err = s.pages.exchange(ctx, s.writeHeader(&l.File), false)
 	}
-	if err == nil && s.format == qcdfile.OpenQCD {
+	if err == nil && s.request.format == qcdfile.OpenQCD {
 		err = s.cutAt(ctx, l.File.Length)
 	}
 	if err == nil {
@@ -136,7 +135,7 @@ func (s *sink) EndStep(ctx context.Context, changes []variable.Attribute) error 
 }
 
 func (s *sink) writeHeader(f *qcdfile.File) error {
-	if s.format == qcdfile.Raw || s.request.Team.Rank() > 0 {
+	if s.request.format == qcdfile.Raw || s.request.Team.Rank() > 0 {
 		return nil
 	}
 	if f.Fields[0].SumsWithNext {

@@ -8,7 +8,9 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/model"
@@ -20,7 +22,7 @@ import (
 
 // source is a backend.Archive of one step.
 type source struct {
-	request    backend.Request
+	request    *request
 	file       qcdfile.File
 	access     *access
 	payloads   []*payload
@@ -30,17 +32,27 @@ type source struct {
 	given      bool
 }
 
-func open(ctx context.Context, request backend.Request, format qcdfile.Format) (_ backend.Source, err error) {
+// open hands a file of no lattice format to next, unless that is nil.
+func open(ctx context.Context, request *request, next backend.Opener) (_ backend.Source, err error) {
 	s := &source{request: request, byName: map[string]int{}}
-	s.file, err = together(ctx, request.Team, true, nil, func([]bool) (qcdfile.File, error) { return readHeader(&request, format) })
+	s.file, err = together(ctx, request.Team, true, nil, func([]bool) (qcdfile.File, error) {
+		file, err := readHeader(request)
+		if next != nil && errors.Is(err, qcdfile.ErrUnknownFormat) {
+			return qcdfile.File{}, nil
+		}
+		return file, err
+	})
+	if err == nil && s.file.Format == "" {
+		return next(ctx, request.Request)
+	}
 	if err == nil {
-		s.access, err = openAccess(ctx, &request, request.Path, os.O_RDONLY)
+		s.access, err = openAccess(ctx, request, request.Path, os.O_RDONLY)
 	}
 	if err != nil {
 		return nil, err
 	}
 	if s.file.Format == qcdfile.OpenQCD {
-		err = s.settleLinkOrder(ctx, format == qcdfile.OpenQCD || FormatOf(request.Path) == qcdfile.OpenQCD)
+		err = s.settleLinkOrder(ctx, request.format == qcdfile.OpenQCD || strings.EqualFold(filepath.Ext(request.Path), openQCDExtension))
 	}
 	for i := range s.file.Fields {
 		s.payloads = append(s.payloads, newPayload(s.access, s.file.Format, &s.file.Fields[i]))
@@ -55,7 +67,7 @@ func open(ctx context.Context, request backend.Request, format qcdfile.Format) (
 	return s, nil
 }
 
-func readHeader(request *backend.Request, format qcdfile.Format) (_ qcdfile.File, err error) {
+func readHeader(request *request) (_ qcdfile.File, err error) {
 	f, err := request.FS.Open(request.Path, os.O_RDONLY)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = errs.New(errs.ErrNotFound, "no such file: %w", fs.ErrNotExist)
@@ -65,8 +77,8 @@ func readHeader(request *backend.Request, format qcdfile.Format) (_ qcdfile.File
 	}
 	defer func() { err = errors.Join(err, f.Close()) }()
 	size, err := f.Size()
-	if err != nil || format == qcdfile.Raw {
-		file, layoutErr := rawFile(&request.Lattice, int(size))
+	if err != nil || request.format == qcdfile.Raw {
+		file, layoutErr := rawFile(&request.settings, int(size))
 		return file, cmp.Or(err, layoutErr)
 	}
 	file, err := qcdfile.Parse(f, int(size))
@@ -76,17 +88,17 @@ func readHeader(request *backend.Request, format qcdfile.Format) (_ qcdfile.File
 	return *file, nil
 }
 
-func rawFile(settings *backend.LatticeSettings, size int) (qcdfile.File, error) {
-	file, end := qcdfile.File{Format: qcdfile.Raw}, settings.Offset
-	for _, given := range settings.Fields {
-		f, err := fieldOf(&variable.Info{Name: given.Name, Type: given.Encoding.Type, Shape: slices.Concat(given.Shape, given.Encoding.Shape)}, given.Encoding.Name)
+func rawFile(settings *settings, size int) (qcdfile.File, error) {
+	file, end := qcdfile.File{Format: qcdfile.Raw}, settings.rawOffset
+	for _, given := range settings.rawFields {
+		f, err := fieldOf(&variable.Info{Name: given.name, Type: given.encoding.Type, Shape: slices.Concat(given.shape, given.encoding.Shape)}, given.encoding.Name)
 		if err != nil {
 			return file, err
 		}
 		if slices.ContainsFunc(file.Fields, func(other qcdfile.Field) bool { return other.Name == f.Name }) {
 			return file, errs.Invalid("RawField gives %q twice", f.Name)
 		}
-		if f.Offset, f.Swap = end, swapFor(&f, cmp.Or[binary.ByteOrder](settings.Order, binary.BigEndian)); f.Size() > size-end {
+		if f.Offset, f.Swap = end, swapFor(&f, cmp.Or[binary.ByteOrder](settings.order, binary.BigEndian)); f.Size() > size-end {
 			return file, errs.Damaged("field %q needs %d bytes from byte %d on, and the file has %d in all", f.Name, f.Size(), end, size)
 		}
 		file.Fields, end = append(file.Fields, f), end+f.Size()
@@ -102,7 +114,7 @@ func (s *source) describe() {
 	text := func(name string, texts ...string) { s.attributes = append(s.attributes, attributeOf(name, texts...)) }
 	for i, f := range s.file.Fields {
 		if f.Dims != nil {
-			f = f.In(s.request.Lattice.Form)
+			f = f.In(s.request.form)
 		}
 		if s.byName[f.Name], s.shown = i, append(s.shown, f); f.Kind != "" {
 			text(f.Name+model.TypeAttribute, f.Kind)
@@ -166,7 +178,7 @@ func (step) MetadataSize() int { return 0 }
 func (step) Stored(context.Context, model.Place) error { return nil }
 
 func (s step) Traits() backend.DataTraits {
-	checked := s.request.Lattice.Check != backend.CheckNothing && allHaveSums(s.file.Fields)
+	checked := s.request.check != CheckNothing && allHaveSums(s.file.Fields)
 	return backend.DataTraits{Checked: checked, CheckedAtOpen: true}
 }
 

@@ -17,11 +17,11 @@ import (
 // Nothing is read until all are written, or a node could keep a page that another has yet to finish.
 func (s *sink) writeFields(ctx context.Context, l *layout) (err error) {
 	inOrder := slices.Clone(l.File.Fields)
-	if s.format == qcdfile.OpenQCD { // it is first written in order, behind the file's end
+	if s.request.format == qcdfile.OpenQCD { // it is first written in order, behind the file's end
 		inOrder[0].Offset = pageEnd(l.File.Length)
 	}
 	writing := make([]time.Duration, len(inOrder))
-	willRead := s.request.Lattice.ReadBack
+	willRead := s.request.readBack
 	for i := range inOrder {
 		f, began := &l.File.Fields[i], time.Now()
 		if f.Sums, err = s.writeBlocks(ctx, &inOrder[i], &l.Put[i], s.sumKind()); err != nil {
@@ -40,13 +40,13 @@ func (s *sink) writeFields(ctx context.Context, l *layout) (err error) {
 		if err := s.finishField(ctx, &l.File, f, &payload{file: s.access, field: &inOrder[i]}); err != nil {
 			return err
 		}
-		logRate(ctx, &s.request, "wrote", f, began)
+		logRate(ctx, s.request, "wrote", f, began)
 	}
 	return nil
 }
 
 func (s *sink) sumKind() qcdfile.Sum {
-	switch s.format {
+	switch s.request.format {
 	case qcdfile.ILDG, qcdfile.SciDAC:
 		return qcdfile.SciDACSum
 	case qcdfile.MILC:
@@ -58,14 +58,14 @@ func (s *sink) sumKind() qcdfile.Sum {
 // finishField does what needs the whole field, which it reads from the file.
 func (s *sink) finishField(ctx context.Context, file *qcdfile.File, f *qcdfile.Field, inOrder *payload) error {
 	if file.StatesPlaquette(f) {
-		plaquette, linkTrace, err := inOrder.means(ctx, &s.request)
+		plaquette, linkTrace, err := inOrder.means(ctx, s.request)
 		if err != nil {
 			return err
 		}
 		f.Plaquette = qcdfile.FormatMean(plaquette)
 		f.LinkTrace = qcdfile.FormatMean(linkTrace)
 	}
-	if s.format == qcdfile.OpenQCD {
+	if s.request.format == qcdfile.OpenQCD {
 		first, end := share(s.request.Team, f.Dims[3])
 		if _, err := s.pages.exchange(ctx, scatter(s.pages, f, inOrder, first, end), false); err != nil {
 			return err
@@ -74,12 +74,12 @@ func (s *sink) finishField(ctx context.Context, file *qcdfile.File, f *qcdfile.F
 			return err
 		}
 	}
-	if !s.request.Lattice.ReadBack {
+	if !s.request.readBack {
 		return nil
 	}
 	// For openQCD this relies on the sum being blind to the order of the links.
 	kind := s.sumKind()
-	found, err := newPayload(s.access, s.format, f).scan(ctx, &s.request, kind)
+	found, err := newPayload(s.access, s.request.format, f).scan(ctx, s.request, kind)
 	if err == nil && found != f.Sums {
 		return errs.Damaged("variable %q was written with the checksum %s, and reads back with %s", f.Name, describe(f.Sums, kind), describe(found, kind))
 	}

@@ -10,11 +10,15 @@ import (
 	"github.com/paso/paso/variable"
 )
 
-// Backend is the engine "Null".
-var Backend = backend.Backend{
-	Create: func(context.Context, backend.Request) (backend.Sink, error) { return &sink{}, nil },
-	Open:   func(context.Context, backend.Request) (backend.Source, error) { return source{}, nil },
+func init() {
+	backend.Register(backend.Backend{
+		Engines: []backend.Engine{{Name: "Null", Create: create, Open: open, MakesNoFile: true}},
+		Presets: map[string]backend.Preset{"NullCore": {Engine: "Null"}},
+	})
 }
+
+func create(context.Context, backend.Request) (backend.Sink, error) { return &sink{}, nil }
+func open(context.Context, backend.Request) (backend.Source, error) { return source{}, nil }
 
 type sink struct{ step int }
 

@@ -100,13 +100,13 @@ func (c *connector) attempt(ctx context.Context) (shared wire.Writer, err error)
 	found, err := parseContact(text)
 	switch {
 	case err != nil:
-	case c.request.Stream.Secure && (found.native == nil || found.native.Certificate == nil):
+	case settingsOf(c.request).Secure && (found.native == nil || found.native.Certificate == nil):
 		// A stale file says nothing about the writer to come.
 		if err = errors.New("the stream is not secure; set SecureStream on a paso writer"); live {
 			err = errs.Unsupported("%w", err)
 		}
 	case found.native != nil:
-		if c.native, err = native.Join(ctx, *found.native, c.request.Stream); err == nil {
+		if c.native, err = native.Join(ctx, *found.native, settingsOf(c.request)); err == nil {
 			c.native.Share(&shared)
 		}
 	default:
@@ -151,11 +151,11 @@ func cancelWhenReplaced(ctx context.Context, cancel context.CancelFunc, path, te
 // listen makes the end for a writer that is ADIOS2.
 func (c *connector) listen(found contact) error {
 	ip, err := evpath.LocalAddress(found.stock)
-	if name := c.request.Stream.Interfaces.Chosen(); name != "" && err == nil {
+	if name := settingsOf(c.request).Interfaces.Chosen(); name != "" && err == nil {
 		ip, err = chooseAddress(name)
 	}
 	if err == nil {
-		c.stock, err = evpath.NewClient(ip, c.request.Team.Rank(), c.request.Stream.PeerTimeout)
+		c.stock, err = evpath.NewClient(ip, c.request.Team.Rank(), settingsOf(c.request).PeerTimeout)
 	}
 	return err
 }
@@ -165,7 +165,7 @@ func (c *connector) accompany(r *wire.Reader) error {
 	switch {
 	case err != nil:
 	case found.native != nil:
-		c.native, err = native.Accompany(*found.native, r, c.request.Stream)
+		c.native, err = native.Accompany(*found.native, r, settingsOf(c.request))
 	default:
 		err = c.listen(found)
 	}

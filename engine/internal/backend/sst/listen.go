@@ -34,7 +34,7 @@ type station struct {
 func (s *station) open(ctx context.Context, request backend.Request) error {
 	ranks := request.Team
 	reply, err := ranks.Round(ctx, collective.Report{Call: "Open"}, func([][]byte) ([]byte, error) {
-		c, err := native.NewCredentials(request.Stream.Secure)
+		c, err := native.NewCredentials(settingsOf(request).Secure)
 		var w wire.Writer
 		w.Int(evpath.NewHandle())
 		w.String(c.Secret)
@@ -59,9 +59,9 @@ func (s *station) open(ctx context.Context, request backend.Request) error {
 		if request.OpenTimeout > 0 {
 			limited, cancel := context.WithTimeout(ctx, request.OpenTimeout)
 			defer cancel()
-			return first, s.hub.AwaitReaders(limited, request.Stream.Readers)
+			return first, s.hub.AwaitReaders(limited, settingsOf(request).Readers)
 		}
-		return first, s.hub.AwaitReaders(ctx, request.Stream.Readers)
+		return first, s.hub.AwaitReaders(ctx, settingsOf(request).Readers)
 	})
 	if err != nil {
 		return err
@@ -78,12 +78,12 @@ func (s *station) open(ctx context.Context, request backend.Request) error {
 
 // listen returns the rank's addresses.
 func (s *station) listen(settings *backend.Settings, handle int, credentials native.Credentials) (w wire.Writer, err error) {
-	ip, err := chooseAddress(cmp.Or(settings.Stream.Interfaces.Chosen(), os.Getenv("ADIOS2_IP"), os.Getenv("ADIOS2_INTERFACE")))
+	ip, err := chooseAddress(cmp.Or(hub.Own.In(*settings).Interfaces.Chosen(), os.Getenv("ADIOS2_IP"), os.Getenv("ADIOS2_INTERFACE")))
 	if err != nil {
 		return nil, err
 	}
-	s.store.Shared = shm.Available && !settings.Stream.NoSharedMemory
-	if s.native, err = native.Listen(ip, credentials, &s.store, settings.Stream.PeerTimeout); err != nil {
+	s.store.Shared = shm.Available && !hub.Own.In(*settings).NoSharedMemory
+	if s.native, err = native.Listen(ip, credentials, &s.store, hub.Own.In(*settings).PeerTimeout); err != nil {
 		return nil, err
 	}
 	if s.native.Endpoint.Encode(&w); credentials.Secure() {
@@ -102,7 +102,7 @@ func (s *station) start(welcome native.Welcome, stockAddresses []string) {
 }
 
 func (s *station) announce(request backend.Request, credentials native.Credentials, addresses [][]byte) error {
-	welcome := native.Welcome{ColumnMajor: request.ColumnMajor, OnDemand: request.Stream.Distribution == backend.OnDemand}
+	welcome := native.Welcome{ColumnMajor: request.ColumnMajor, OnDemand: settingsOf(request).Distribution == hub.OnDemand}
 	var stockAddresses []string
 	for _, encoded := range addresses {
 		r := wire.NewReader(encoded)

@@ -40,11 +40,11 @@ type sink struct {
 type output struct{ *hub.Buffer }
 
 func create(ctx context.Context, request backend.Request) (backend.Sink, error) {
-	s := &sink{team: request.Team, peerTimeout: request.Stream.PeerTimeout}
+	s := &sink{team: request.Team, peerTimeout: settingsOf(request).PeerTimeout}
 	if err := s.station.open(ctx, request); err != nil {
 		return nil, errors.Join(err, s.close())
 	}
-	s.packer = bpstep.NewPacker(&s.open, request)
+	s.packer = bpstep.NewPacker(&s.open, request, 1)
 	return s, nil
 }
 

@@ -46,7 +46,7 @@ func open(ctx context.Context, request backend.Request) (backend.Source, error) 
 	if err != nil {
 		return nil, errors.Join(err, releasing.Close())
 	}
-	return &source{team: request.Team, up: up, releaser: newReleaser(releasing, up), latestOnly: request.Stream.LatestOnly}, nil
+	return &source{team: request.Team, up: up, releaser: newReleaser(releasing, up), latestOnly: settingsOf(request).LatestOnly}, nil
 }
 
 func (s *source) Next(ctx context.Context) (int, backend.Step, error) {

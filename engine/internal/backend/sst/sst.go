@@ -4,8 +4,3 @@
 // own, in package native, which the contact file offers to readers that know it.
 // Package hub has what they share.
 package sst
-
-import "github.com/paso/paso/engine/internal/backend"
-
-// Backend is the engine "SST".
-var Backend = backend.Backend{Create: create, Open: open}

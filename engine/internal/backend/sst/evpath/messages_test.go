@@ -15,7 +15,6 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/paso/paso/bpformat/ffs"
-	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/backend/sst/hub"
 	"github.com/paso/paso/internal/base/errs"
 )
@@ -216,7 +215,7 @@ func FuzzMessagesToWriter(f *testing.F) {
 	f.Add(frames(planeQuery.draft().number("writer_ID", testHandle), registration(testHandle), about(activate), about(requestStep), about(release), about(readerClose)))
 	f.Add(frames(readRequest.draft().number("WS_Stream", testHandle+1).number("Length", 8)))
 	f.Fuzz(func(t *testing.T, b []byte) {
-		settings := backend.Settings{Stream: backend.StreamSettings{PeerTimeout: time.Minute}}
+		settings := withStream(hub.Settings{PeerTimeout: time.Minute})
 		s := &Server{handle: testHandle, settings: settings, store: new(hub.Store), hub: hub.New(settings), ranks: []string{""}}
 		s.group.Go(deaf{&tape{bytes: *bytes.NewBuffer(append(greeting(), b...))}}, s.serve)
 		s.group.Close(0)

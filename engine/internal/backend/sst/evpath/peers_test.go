@@ -32,7 +32,7 @@ type pair struct {
 }
 
 func newPair(t *testing.T, timeout time.Duration) (p pair) {
-	settings, store := backend.Settings{Stream: backend.StreamSettings{PeerTimeout: timeout}}, new(hub.Store)
+	settings, store := withStream(hub.Settings{PeerTimeout: timeout}), new(hub.Store)
 	buffer, err := store.Take()
 	require.NoError(t, err)
 	p.data = bytes.Repeat([]byte("0123456"), maxRequest/3)
@@ -180,4 +180,10 @@ func TestLossOfTheAnswersConnectionEndsRequests(t *testing.T) {
 	defer cancel()
 	_, err := c.Fetch(ctx, &hub.Announcement{}, 0, 0, make([]byte, 8))
 	assert.ErrorIs(t, err, errs.ErrWriterDied)
+}
+
+// withStream returns settings that have the given ones for a stream.
+func withStream(own hub.Settings) (settings backend.Settings) {
+	_ = hub.Own.Set(func(s *hub.Settings) { *s = own }).ApplyTo(&settings)
+	return settings
 }

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/paso/paso/engine/internal/backend/sst/hub"
 	"github.com/paso/paso/internal/system/serve"
 )
 
@@ -37,10 +38,10 @@ var errStranger = errors.New("the peer does not know the stream's handle")
 // serve returns when the connection is of no more use. What went wrong with it concerns nobody else.
 func (s *Server) serve(accepted *serve.Conn) {
 	n := &session{
-		Server: s, conn: newConn(accepted.Conn, s.settings.Stream.PeerTimeout, maxStrangerMessage), accepted: accepted,
+		Server: s, conn: newConn(accepted.Conn, hub.Own.In(s.settings).PeerTimeout, maxStrangerMessage), accepted: accepted,
 		readers: map[int]*link{}, filled: make(chan struct{}, 1),
 	}
-	n.endProbation = probation(accepted, s.settings.Stream.PeerTimeout)
+	n.endProbation = probation(accepted, hub.Own.In(s.settings).PeerTimeout)
 	defer n.endProbation()
 	if n.conn.greet(s.self) != nil {
 		return
@@ -174,7 +175,7 @@ func (n *session) register(m view) error {
 	}
 	l := &link{session: n, id: n.hub.NewID(), handle: ranks[0].number("reader_ID"), done: func() {}}
 	// Preloading needs the data and the connection in one place, and so one rank at each end.
-	if n.settings.Stream.Preload && m.number("SpecPreload") == 1 && m.number("ReaderCohortSize") == 1 && len(n.ranks) == 1 {
+	if hub.Own.In(n.settings).Preload && m.number("SpecPreload") == 1 && m.number("ReaderCohortSize") == 1 && len(n.ranks) == 1 {
 		for _, plane := range m.list("DP_ReaderInfo", 1) {
 			l.preloadTo = plane.number("reader_ID")
 		}
@@ -195,7 +196,7 @@ func (n *session) response(form *layout, condition, reader int) draft {
 	d := form.draft().number("WriterResponseCondition", condition).number("WriterCohortSize", len(n.ranks))
 	d.number("NextStepNumber", n.hub.FirstStep())
 	settings := d.list("WriterConfigParams", 1)[0].number("MarshalMethod", marshalBP5)
-	if settings.number("StepDistributionMode", int(n.settings.Stream.Distribution)); !n.settings.ColumnMajor {
+	if settings.number("StepDistributionMode", int(hub.Own.In(n.settings).Distribution)); !n.settings.ColumnMajor {
 		settings.number("IsRowMajor", 1)
 	}
 	for i, rank := range d.list("cp_WriterInfo", len(n.ranks)) {

@@ -40,7 +40,7 @@ type Freed struct {
 
 // Hub is the writer's queue. Goroutines may share it.
 type Hub struct {
-	settings backend.StreamSettings
+	settings Settings
 	limit    int
 
 	mutex     sync.Mutex
@@ -67,7 +67,7 @@ type Hub struct {
 
 // New returns a hub with no steps and no readers.
 func New(settings backend.Settings) *Hub {
-	return &Hub{settings: settings.Stream, limit: settings.QueueLimit, changed: make(chan struct{}, 1)}
+	return &Hub{settings: Own.In(settings), limit: settings.QueueLimit, changed: make(chan struct{}, 1)}
 }
 
 func (h *Hub) notify() {
@@ -117,12 +117,12 @@ func (h *Hub) Publish(s *Step, formats []byte) {
 			r.wanted = 0
 			r.give(s)
 		}
-	case h.settings.Distribution == backend.OnDemand:
+	case h.settings.Distribution == OnDemand:
 		s.waiting = true
 		h.meetDemand()
 	case len(h.readers) == 0:
 		h.drop(s)
-	case h.settings.Distribution == backend.RoundRobin:
+	case h.settings.Distribution == RoundRobin:
 		h.turn %= len(h.readers)
 		h.readers[h.turn].give(s)
 		h.turn++

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-
-	"github.com/paso/paso/engine/internal/backend"
 )
 
 // MaxReaders is how many readers a stream has at most.
@@ -59,7 +57,7 @@ func (h *Hub) Join(id int, name, path string, link Link) (*Reader, error) {
 	r.polled, _ = link.(Polled)
 	h.readers, h.joined = append(h.readers, r), h.joined+1
 	for i, s := range h.steps {
-		reserved := h.settings.Distribution == backend.AllToAll && i >= len(h.steps)-h.settings.ReserveLimit
+		reserved := h.settings.Distribution == AllToAll && i >= len(h.steps)-h.settings.ReserveLimit
 		if reserved || h.precious(s) {
 			s.waiting = false
 			r.give(s)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 
-	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/backend/sst/hub"
 	"github.com/paso/paso/internal/base/wire"
 	"github.com/paso/paso/internal/system/serve"
@@ -21,7 +20,7 @@ type Client struct {
 }
 
 // Join opens the control connection. It is for rank 0, which gives the others its Welcome.
-func Join(ctx context.Context, contact Contact, settings backend.StreamSettings) (_ *Client, err error) {
+func Join(ctx context.Context, contact Contact, settings hub.Settings) (_ *Client, err error) {
 	var local *net.UnixConn
 	var conn net.Conn
 	if !settings.NoSharedMemory {
@@ -74,13 +73,13 @@ func (c *Client) Share(w *wire.Writer) {
 }
 
 // Accompany returns the client of a rank other than 0.
-func Accompany(contact Contact, shared *wire.Reader, settings backend.StreamSettings) (*Client, error) {
+func Accompany(contact Contact, shared *wire.Reader, settings hub.Settings) (*Client, error) {
 	local := shared.Bool()
 	greeting, err := decodeWelcome(shared)
 	return newClient(contact, greeting, settings, local), err
 }
 
-func newClient(contact Contact, greeting Welcome, settings backend.StreamSettings, local bool) *Client {
+func newClient(contact Contact, greeting Welcome, settings hub.Settings, local bool) *Client {
 	c := &Client{path: hub.TCP, fetcher: &fetcher{contact: contact, welcome: greeting, settings: settings, ranks: map[int]*writerRank{}}}
 	switch {
 	case local:

@@ -8,7 +8,6 @@ import (
 	"os"
 	"sync"
 
-	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/backend/sst/hub"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/machine/device"
@@ -22,7 +21,7 @@ import (
 type fetcher struct {
 	contact  Contact
 	welcome  Welcome
-	settings backend.StreamSettings
+	settings hub.Settings
 
 	mutex sync.Mutex
 	ranks map[int]*writerRank

@@ -36,7 +36,7 @@ var stepData = bytes.Repeat([]byte("paso"), 1000)
 func realWriter(t *testing.T, secure bool, timeout time.Duration) (Contact, *hub.Hub) {
 	credentials, err := NewCredentials(secure)
 	require.NoError(t, err)
-	store, h := new(hub.Store), hub.New(backend.Settings{Stream: backend.StreamSettings{FirstStepPrecious: true}})
+	store, h := new(hub.Store), hub.New(withStream(hub.Settings{FirstStepPrecious: true}))
 	s, err := Listen(netip.MustParseAddr("127.0.0.1"), credentials, store, timeout)
 	require.NoError(t, err)
 	t.Cleanup(func() { s.Close(); assert.NoError(t, store.Close()) })
@@ -51,7 +51,7 @@ func realWriter(t *testing.T, secure bool, timeout time.Duration) (Contact, *hub
 func join(t *testing.T, contact Contact, timeout time.Duration) (context.Context, *Client, error) {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(cancel)
-	c, err := Join(ctx, contact, backend.StreamSettings{PeerTimeout: timeout})
+	c, err := Join(ctx, contact, hub.Settings{PeerTimeout: timeout})
 	if err == nil {
 		t.Cleanup(func() { assert.NoError(t, c.Close(true)) })
 	}
@@ -215,4 +215,10 @@ func TestBadDataIsNotReturned(t *testing.T) {
 		_, err = client.Fetch(ctx, &hub.Announcement{Parts: make([]hub.Part, 1)}, 0, 0, make([]byte, len(stepData)))
 		require.ErrorIs(t, err, c.want, name)
 	}
+}
+
+// withStream returns settings that have the given ones for a stream.
+func withStream(own hub.Settings) (settings backend.Settings) {
+	_ = hub.Own.Set(func(s *hub.Settings) { *s = own }).ApplyTo(&settings)
+	return settings
 }

@@ -1,16 +1,14 @@
-package engine
+package file
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/backend/disk"
 	"github.com/paso/paso/internal/base/errs"
 )
-
-var urlScheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]+://`)
 
 // foreignFormat is a format that Open does not write, though a name may ask for it.
 type foreignFormat struct {
@@ -37,17 +35,8 @@ var foreignFormats = []foreignFormat{
 	{"CSV", []string{".csv", ".tsv"}, byExport},
 }
 
-// checkOutputName refuses a name that promises something other than what the engine would write.
-func checkOutputName(engine string, request *backend.Request) error {
-	if engine == "Inline" || engine == "Null" {
-		return nil // which make no file
-	}
-	if urlScheme.MatchString(request.Path) {
-		return errs.Unsupported("paso does not write to a URL; write to a path on a file system, and upload the result")
-	}
-	if engine != defaultEngine {
-		return nil // the program has said what it wants
-	}
+// checkExtension refuses a name that promises something other than what would be written.
+func checkExtension(request *backend.Request) error {
 	extension := strings.ToLower(filepath.Ext(filepath.Clean(request.Path)))
 	for _, format := range foreignFormats {
 		if slices.Contains(format.extensions, extension) && !appendsToDataset(request) {
@@ -63,5 +52,5 @@ func appendsToDataset(request *backend.Request) bool {
 		return false
 	}
 	names, _ := request.FS.ReadDir(request.Path) // what cannot be listed is no dataset
-	return slices.Contains(names, "md.idx")
+	return slices.Contains(names, disk.IndexFile)
 }

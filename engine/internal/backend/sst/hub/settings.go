@@ -1,12 +1,14 @@
-package backend
+package hub
 
 import (
 	"cmp"
 	"time"
+
+	"github.com/paso/paso/engine/internal/backend"
 )
 
-// StreamSettings are the settings of engine SST.
-type StreamSettings struct {
+// Settings are the settings of engine SST.
+type Settings struct {
 	// Of a writer:
 	Readers           int // that Open waits for
 	Discard           bool
@@ -26,6 +28,9 @@ type StreamSettings struct {
 	PeerTimeout    time.Duration
 }
 
+// Own is where backend.Settings has them.
+var Own = backend.NewSection(Settings{Readers: 1, PeerTimeout: 10 * time.Second})
+
 // Distribution says which readers get a step. The numbers are ADIOS2's.
 type Distribution uint8
 
@@ -35,21 +40,6 @@ const (
 	RoundRobin
 	OnDemand
 )
-
-// Counters and ReaderCounters are documented in package engine.
-type Counters struct {
-	Steps, Queued, Dropped int
-	Blocked                time.Duration
-	WaitingFor             string
-	Readers                []ReaderCounters
-}
-
-// ReaderCounters is one reader's share of Counters.
-type ReaderCounters struct {
-	Name, Path  string
-	Steps, Held int
-	Bytes       int64
-}
 
 // Interfaces is ADIOS2's three ways to say where a stream listens.
 type Interfaces struct{ Control, Network, Data string }

@@ -1,0 +1,122 @@
+package lattice
+
+import (
+	"encoding/binary"
+	"log/slog"
+	"slices"
+
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/internal/lattice/qcdfile"
+	"github.com/paso/paso/internal/lattice/su3"
+	"github.com/paso/paso/variable"
+)
+
+// request is a backend.Request with what only this back end knows.
+type request struct {
+	backend.Request
+	settings
+	// format is that of the engine that the program named, or "".
+	format qcdfile.Format
+}
+
+func newRequest(r backend.Request, format qcdfile.Format) *request {
+	return &request{Request: r, settings: own.In(r.Settings), format: format}
+}
+
+// settings are documented with their options, in package engine.
+type settings struct {
+	check          Check
+	form           su3.Form
+	order          binary.ByteOrder
+	readBack       bool
+	openingRanks   int
+	logger         *slog.Logger
+	dropAttributes bool
+
+	rawOffset int
+	rawFields []rawField
+	// inPlace says that rawOffset was given, so the file is the caller's.
+	inPlace bool
+}
+
+var own = backend.NewSection(settings{})
+
+// Check says what Open compares with a payload.
+type Check uint8
+
+// The checks.
+const (
+	CheckAll Check = iota
+	CheckSums
+	CheckNothing
+)
+
+// rawField is what a file of raw binary cannot say about itself.
+type rawField struct {
+	name     string
+	encoding variable.Encoding
+	shape    []int
+}
+
+// Checking is engine.LatticeCheck.
+func Checking(c Check) backend.Option {
+	if c > CheckNothing {
+		return backend.Refuse("%d is not a Check", c)
+	}
+	return own.Set(func(s *settings) { s.check = c })
+}
+
+// Precision is engine.LatticePrecision.
+func Precision(bits int) backend.Option {
+	if bits != 0 && bits != 32 && bits != 64 {
+		return backend.Refuse("LatticePrecision is %d, but must be 32 or 64", bits)
+	}
+	return own.Set(func(s *settings) { s.form.Bits = bits })
+}
+
+// Rows is engine.LatticeRows.
+func Rows(rows int) backend.Option {
+	if rows != 0 && rows != 2 && rows != 3 {
+		return backend.Refuse("LatticeRows is %d, but must be 2 or 3", rows)
+	}
+	return own.Set(func(s *settings) { s.form.Rows = rows })
+}
+
+// ByteOrder is engine.LatticeByteOrder.
+func ByteOrder(order binary.ByteOrder) backend.Option {
+	return own.Set(func(s *settings) { s.order = order })
+}
+
+// ReadBack is engine.LatticeReadBack.
+func ReadBack(on bool) backend.Option {
+	return own.Set(func(s *settings) { s.readBack = on })
+}
+
+// DropAttributes is engine.LatticeDropAttributes.
+func DropAttributes(on bool) backend.Option {
+	return own.Set(func(s *settings) { s.dropAttributes = on })
+}
+
+// Ranks is engine.LatticeRanks.
+func Ranks(n int) backend.Option {
+	return backend.NotNegative("LatticeRanks", n, own.Set(func(s *settings) { s.openingRanks = n }))
+}
+
+// Logger is engine.LatticeLogger.
+func Logger(logger *slog.Logger) backend.Option {
+	return own.Set(func(s *settings) { s.logger = logger })
+}
+
+// RawOffset is engine.RawOffset.
+func RawOffset(bytes int) backend.Option {
+	return backend.NotNegative("RawOffset", bytes, own.Set(func(s *settings) {
+		s.rawOffset = bytes
+		s.inPlace = true
+	}))
+}
+
+// RawField is engine.RawField.
+func RawField(name string, encoding variable.Encoding, shape []int) backend.Option {
+	field := rawField{name: name, encoding: encoding, shape: slices.Clone(shape)}
+	return own.Set(func(s *settings) { s.rawFields = append(slices.Clip(s.rawFields), field) })
+}

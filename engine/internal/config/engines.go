@@ -1,0 +1,56 @@
+package config
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/internal/base/errs"
+)
+
+// foreignEngines are those of ADIOS2, present and past, that paso lacks.
+var foreignEngines = []string{
+	"campaign", "daos", "dataman", "dataspaces", "effis", "hdf5", "insitumpi", "mhs", "plugin", "skeleton", "ssc", "timeseries",
+}
+
+// findEngine resolves a name from SetEngine or a config file. With an error, the result has that name.
+func findEngine(name string) (backend.Preset, error) {
+	if slices.Contains(foreignEngines, strings.ToLower(name)) {
+		return backend.Preset{Engine: name}, errs.Unsupported("paso has no engine %s; BP5 is for files, and SST for streams", name)
+	}
+	all := map[string]backend.Preset{}
+	for _, b := range backend.Registered() {
+		for _, engine := range b.Engines {
+			all[engine.Name] = backend.Preset{Engine: engine.Name}
+		}
+		maps.Copy(all, b.Presets)
+	}
+	known, err := lookUp("engine", name, all)
+	if err != nil {
+		return backend.Preset{Engine: name}, err
+	}
+	return all[known], nil
+}
+
+// checkWrites returns nil unless paso only reads the engine's format.
+func checkWrites(engine backend.Engine) error {
+	if engine.Create == nil {
+		return errs.Unsupported("paso reads %s but does not write it; choose BP5, which ADIOS2 reads from 2.9 on", engine.Name)
+	}
+	return nil
+}
+
+var urlScheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]+://`)
+
+// checkOutput returns nil if the engine can write what a request names.
+func checkOutput(engine backend.Engine, request *backend.Request) error {
+	switch {
+	case !engine.MakesNoFile && urlScheme.MatchString(request.Path):
+		return errs.Unsupported("paso does not write to a URL; write to a path on a file system, and upload the result")
+	case engine.CheckOutputName != nil:
+		return engine.CheckOutputName(request)
+	}
+	return checkWrites(engine)
+}
