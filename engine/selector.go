@@ -44,7 +44,7 @@ func AtStep(n int) Selector { return StepRange(n, 1) }
 func StepRange(first, count int) Selector { return core.StepRange(first, count) }
 
 // Fill makes a Get give value for the cells that no block covers, which are
-// otherwise [ErrUnwritten]. T must be the variable's type.
+// otherwise [ErrUnwritten]. T must be the variable's type, or [variable.Value].
 func Fill[T any](value T) Selector { return core.Fill(value) }
 
 // After makes a Put or Get wait for the work in one stream, and fail if that did.

@@ -239,7 +239,7 @@ func isMadeOf(v *catalog.Variable, e *variable.Encoding) bool {
 
 // fillBytes returns one filled cell of a variable. An untyped caller may give a byte to repeat.
 func (e *Element) fillBytes(fill *fillValue, stored *variable.Info) ([]byte, error) {
-	t, isPlain := variable.TypeFor(fill.goType)
+	t := fill.plain
 	switch {
 	case e.codecs != nil:
 		if fill.goType != e.codecs[0].GoType {
@@ -251,7 +251,7 @@ func (e *Element) fillBytes(fill *fillValue, stored *variable.Info) ([]byte, err
 		}
 	case e.stored == 0 && t == variable.Uint8:
 		return bytes.Repeat(fill.bytes, stored.ElementSize()), nil
-	case e.converts && t != e.stored, !isPlain, !e.converts && !isStoredAs(stored, t):
+	case e.converts && t != e.stored, t == 0, !e.converts && !isStoredAs(stored, t):
 		return nil, errs.Invalid("the fill value has type %v, not %v", fill.goType, cmp.Or(e.stored, stored.Type))
 	case e.isBool:
 		return []byte{min(fill.bytes[0], 1)}, nil

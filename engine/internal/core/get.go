@@ -157,7 +157,18 @@ func (a *Array) Borrow(ctx context.Context, r *Reader, selectors []Selector) (by
 
 // Values is Get into new values, for elements of any type but struct.
 func (a *Array) Values(ctx context.Context, r *Reader, selectors []Selector) ([]variable.Value, error) {
-	t := cmp.Or(a.element.stored, a.info.Type)
+	var t variable.Type
+	err := a.inspect(ctx, r, "Values", selectors, func(q *plan.Request, _ *choice) error {
+		inStep := cmp.Or(a.element.stored, q.Variable.Type)
+		if t != 0 && t != inStep {
+			return errs.Invalid("its type changes from %v to %v; read those steps separately", t, inStep)
+		}
+		t = inStep
+		return nil
+	})
+	if err != nil || t == 0 {
+		return nil, err
+	}
 	if t == variable.Struct || a.element.codecs != nil {
 		return nil, errs.OfVariable(a.info.Name, errs.Invalid("its elements are not single numbers or strings; read their bytes"))
 	}

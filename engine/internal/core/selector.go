@@ -76,13 +76,19 @@ func TrustStatistics() Selector              { return Selector{kind: trustingSta
 // fillValue is an element as it is in the caller's memory, or the text of a string.
 type fillValue struct {
 	goType reflect.Type
+	// plain is the element type that goType stands for, or 0 if there is none.
+	plain variable.Type
 	bytes  []byte
 }
 
 // Fill is a selector too.
 func Fill[T any](value T) Selector {
 	fill := &fillValue{goType: reflect.TypeFor[T]()}
-	if t, _ := variable.TypeOf[T](); t == variable.String {
+	fill.plain, _ = variable.TypeOf[T]()
+	if v, isValue := any(value).(variable.Value); isValue {
+		fill.plain = v.Type()
+		fill.bytes = v.Bytes()
+	} else if fill.plain == variable.String {
 		fill.bytes = []byte(raw.Strings(raw.One(&value))[0])
 	} else {
 		fill.bytes = raw.Bytes(raw.One(&value))
