@@ -26,7 +26,7 @@ func TestAppendKeepsJustTheStepsAskedFor(t *testing.T) {
 			require.NoError(t, err)
 			require.NoError(t, errors.Join(w.begin(50), extra.PutValue(w.Engine, "new"), w.EndStep(w.ctx), w.Close(w.ctx)))
 			diskHas(t, files, append(diskRange(0, kept), 50))
-			steps, err := diskReader(t, files, diskPath).StepsOf("extra")
+			steps, err := apiInquire[string](t, apiOpen(t, diskIO(files), diskPath, engine.ReadRandomAccess), "extra").Steps()
 			require.NoError(t, err)
 			require.Equal(t, []int{kept}, steps)
 		})

@@ -177,6 +177,8 @@ func (a *Array) Unwritten(ctx context.Context, selectors ...Selector) ([]selecti
 // MemoryShape returns the shape of the array that a Get with these selectors
 // fills. The slowest axis comes first, even with [ColumnMajor]. If several steps
 // are selected, a first axis counts them, and the rest must be the same in each.
+//
+// It is for paso's own commands, and may change.
 func (a *Array) MemoryShape(ctx context.Context, selectors ...Selector) ([]int, error) {
 	shape, steps, err := a.core.StepShape(ctx, "MemoryShape", selectors)
 	switch {

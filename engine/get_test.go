@@ -40,12 +40,13 @@ func TestVariableAbsentFromAStep(t *testing.T) {
 	apiRefused(t, apiSecond(odd.Read(ctx, r)), engine.ErrOutOfRange, "in 4 steps")
 
 	r = apiOpen(t, io, r.Name(), engine.Read)
-	for range 7 {
-		require.NoError(t, errors.Join(r.BeginStep(ctx), r.EndStep(ctx)))
-	}
 	require.NoError(t, r.BeginStep(ctx))
+	mesh := apiInquire[int](t, r, "mesh")
+	for range 7 {
+		require.NoError(t, errors.Join(r.EndStep(ctx), r.BeginStep(ctx)))
+	}
 	apiRefused(t, apiSecond(engine.InquireVariable[int](r, "mesh")), engine.ErrNotFound, "not written in step 7")
-	steps, err := r.StepsOf("mesh")
+	steps, err := mesh.Steps()
 	require.NoError(t, err)
 	assert.Equal(t, []int{0, 1, 2, 3, 4, 5}, steps)
 }

@@ -62,19 +62,14 @@ func (e *Engine) Variables(selectors ...Selector) ([]variable.Info, error) {
 	return infos, e.named(err)
 }
 
-// StepsOf is [Array.Steps] by name, for a variable that the open step may lack.
-func (e *Engine) StepsOf(name string) ([]int, error) {
-	if err := e.checkReader("StepsOf"); err != nil {
-		return nil, err
-	}
-	steps, err := e.reader.StepsOf(context.Background(), name)
-	return steps, e.named(err)
-}
-
 // Varies stands in a [Summary] for a number that is not always the same.
+//
+// It is for paso's own commands, and may change.
 const Varies = core.Varies
 
 // Summary describes a variable over many steps.
+//
+// It is for paso's own commands, and may change.
 type Summary struct {
 	// Info describes it in the first of its Steps.
 	variable.Info
@@ -96,6 +91,8 @@ type Summary struct {
 //
 // It leaves out what it cannot read, and then also returns the first 1000 errors,
 // joined by [errors.Join].
+//
+// It is for paso's own commands, and may change.
 func (e *Engine) Summaries(selectors ...Selector) ([]Summary, error) {
 	if err := e.checkReader("Summaries"); err != nil {
 		return nil, err

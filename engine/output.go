@@ -1,12 +1,36 @@
 package engine
 
-import "github.com/paso/paso/engine/internal/store"
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
 
-// DraftSuffix, ".replacing", and then "-" and 12 random hex digits, follow the path at which mode
-// Replace writes its dataset until Close, as does the writer of a lattice file. The next such
-// writer removes drafts that killed runs have left, and an unfinished dataset at path+DraftSuffix.
-const DraftSuffix = store.DraftSuffix
+	"github.com/paso/paso/engine/internal/store"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/system/vfs"
+)
 
 // CheckOutput returns an error if writing a dataset or file at out would change the one at in:
 // if out is in, lies inside it, holds one of its files, or has it as a draft. It sees through links.
+//
+// It is for paso's own commands, and may change.
 func CheckOutput(in, out string) error { return store.CheckApart(in, out) }
+
+// ReplaceFile has write fill a draft, which then takes the place and the permissions of
+// the file at path, if there is one. After a failure, whatever was at path is as it was.
+//
+// It is for paso's own commands, and may change.
+func ReplaceFile(path string, write func(io.WriteSeeker) error) error {
+	if old, err := os.Stat(path); err == nil && !old.Mode().IsRegular() {
+		return errs.Invalid("%s is not a plain file: choose another name", path)
+	}
+	draft, err := store.BeginFile(vfs.OS, path)
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", path, err)
+	}
+	if err := write(io.NewOffsetWriter(draft.File, 0)); err != nil {
+		return errors.Join(err, draft.Discard())
+	}
+	return draft.Publish()
+}

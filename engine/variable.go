@@ -152,8 +152,3 @@ func (v *Variable[T]) MinMax(selectors ...Selector) (least, greatest variable.Va
 func (v *Variable[T]) Unwritten(selectors ...Selector) ([]selection.Box, error) {
 	return v.Array.Unwritten(context.Background(), selectors...)
 }
-
-// MemoryShape is [Array.MemoryShape].
-func (v *Variable[T]) MemoryShape(selectors ...Selector) ([]int, error) {
-	return v.Array.MemoryShape(context.Background(), selectors...)
-}

@@ -56,9 +56,8 @@ func NewColumn[T memspace.Number](name string, cells []T, shape ...int) (Column,
 }
 
 // ReadColumn reads what [engine.Variable.Get] would into a new column, named as
-// the variable is. The rows lie along the first axis of [engine.Variable.MemoryShape]:
-// there is one for each step if several are selected, and otherwise one for each
-// particle of a list.
+// the variable is. There is a row for each step if several are selected,
+// and otherwise one for each index of the first axis, such as each particle of a list.
 func ReadColumn[T memspace.Number](ctx context.Context, r *engine.Engine, v *engine.Variable[T], selectors ...engine.Selector) (Column, error) {
 	cells, shape, err := read(ctx, r, v, selectors)
 	if err != nil {
@@ -69,7 +68,8 @@ func ReadColumn[T memspace.Number](ctx context.Context, r *engine.Engine, v *eng
 
 // NewRecord returns the record batch of columns that are equally long.
 func NewRecord(columns ...Column) (arrow.Record, error) {
-	fields, arrays := make([]arrow.Field, len(columns)), make([]arrow.Array, len(columns))
+	fields := make([]arrow.Field, len(columns))
+	arrays := make([]arrow.Array, len(columns))
 	rows := 0
 	for i, c := range columns {
 		switch {
@@ -78,7 +78,8 @@ func NewRecord(columns ...Column) (arrow.Record, error) {
 		case i > 0 && c.Array.Len() != rows:
 			return nil, errs.Invalid("column %q has %d rows, and %q has %d", c.Field.Name, c.Array.Len(), fields[0].Name, rows)
 		}
-		fields[i], arrays[i], rows = c.Field, c.Array, c.Array.Len()
+		fields[i], arrays[i] = c.Field, c.Array
+		rows = c.Array.Len()
 	}
 	return array.NewRecord(arrow.NewSchema(fields, nil), arrays, int64(rows)), nil
 }

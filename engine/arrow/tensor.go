@@ -57,8 +57,8 @@ func NewTensor[T memspace.Number](cells []T, shape ...int) (tensor.Interface, er
 	return tensor.New(numbers, extents, nil, make([]string, len(shape))), nil
 }
 
-// ReadTensor reads what [engine.Variable.Get] would into a new tensor, whose shape
-// is [engine.Variable.MemoryShape]. A value in one step has shape [1].
+// ReadTensor reads what [engine.Variable.Get] would into a new tensor. If several
+// steps are selected, a first axis counts them. A value in one step has shape [1].
 func ReadTensor[T memspace.Number](ctx context.Context, r *engine.Engine, v *engine.Variable[T], selectors ...engine.Selector) (tensor.Interface, error) {
 	cells, shape, err := read(ctx, r, v, selectors)
 	if err != nil {
@@ -67,10 +67,12 @@ func ReadTensor[T memspace.Number](ctx context.Context, r *engine.Engine, v *eng
 	return NewTensor(cells, shape...)
 }
 
-func read[T memspace.Number](ctx context.Context, r *engine.Engine, v *engine.Variable[T], selectors []engine.Selector) (cells []T, shape []int, err error) {
-	if cells, err = v.Read(ctx, r, selectors...); err == nil {
-		shape, err = v.MemoryShape(selectors...)
+func read[T memspace.Number](ctx context.Context, r *engine.Engine, v *engine.Variable[T], selectors []engine.Selector) ([]T, []int, error) {
+	cells, err := v.Read(ctx, r, selectors...)
+	if err != nil {
+		return nil, nil, err
 	}
+	shape, err := v.MemoryShape(ctx, selectors...)
 	return cells, shape, err
 }
 
@@ -85,7 +87,8 @@ func wrap[T memspace.Number](cells []T, shape []int) (arrow.ArrayData, []int, er
 	}
 	stored, _ := variable.TypeOf[T]()
 	if stored == variable.Complex64 || stored == variable.Complex128 {
-		shape, length = slices.Concat(shape, []int{2}), 2*length
+		shape = slices.Concat(shape, []int{2})
+		length *= 2
 	}
 	buffers := []*memory.Buffer{nil, memory.NewBufferBytes(raw.Bytes(cells))}
 	return array.NewData(numberTypes[stored], length, buffers, nil, 0, 0), shape, nil
