@@ -1,15 +1,15 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 
-	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/engine/internal/tools/schema"
+	"github.com/paso/paso/engine/internal/tools"
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/compress"
+	"github.com/paso/paso/selection"
+	"github.com/paso/paso/variable"
+	"github.com/paso/paso/variable/operator"
 )
 
 // Copy writes the steps of r to w: every variable and attribute, and every
@@ -24,151 +24,50 @@ import (
 // whole steps in w, and closes neither side. If w is in mode Replace, its Close
 // then leaves the old dataset in place.
 func Copy(ctx context.Context, w, r *Engine, options ...TaskOption) error {
-	if err := errors.Join(w.writing("Copy"), r.reading("Copy")); err != nil {
+	if err := errors.Join(w.checkWriter("Copy"), r.checkReader("Copy")); err != nil {
 		return err
 	}
-	if !w.writer.team.Alone() {
-		return w.fail(errs.Invalid("Copy is for a writer of one rank"))
-	}
-	if !r.reader.keepsSteps {
-		return r.fail(errs.Invalid("Copy needs the stored steps of a flattened dataset; open it with IgnoreFlattenSteps"))
-	}
-	c := copier{task: newTask(options), w: w, r: r, sparse: sparseValuesOf(r.reader)}
-	// A stream's bytes have not been lying on a disk, and a recording cannot be made again.
-	c.checksBounds = strings.HasPrefix(r.Dataset().Format, "BP")
-	if c.cells != nil {
-		c.cuts = map[string]schema.Cut{}
-	}
-	err := w.fail(c.mistake)
-	if err == nil {
-		err = c.steps(ctx)
-	}
+	chosen, err := optionsOf("Copy", options)
 	if err != nil {
-		w.writer.lost = err
+		w.writer.NoteLoss(err)
+		return w.named(err)
 	}
-	return err
+	return tools.Copy(ctx, w.writer, r.reader, chosen)
 }
 
-func (c *copier) steps(ctx context.Context) error {
-	r := c.r
-	if r.reader.random {
-		for n := range min(r.NumSteps(), c.end) {
-			if err := c.step(ctx, n); err != nil {
-				return err
-			}
-		}
-		if c.end < r.NumSteps() {
-			return nil
-		}
-		return r.Damage()
-	}
-	for n, err := range r.Steps(ctx) {
-		if err == nil && n < c.end {
-			err = c.step(ctx, n)
-		}
-		if err != nil || n+1 >= c.end {
-			return err
-		}
-	}
-	return nil
+// OnlyVariables has [Copy] leave out the variables for which keep returns false. Their attributes stay.
+func OnlyVariables(keep func(name string) bool) TaskOption {
+	return TaskOption{name: "OnlyVariables", job: "Copy", apply: func(o *tools.Options) { o.HasVariable = keep }}
 }
 
-type copier struct {
-	*task
-	w, r     *Engine
-	variable backend.Variable
-	sparse   sparseValues
-	// checksBounds is set if blocks with no checksums are to be compared with their min and max.
-	checksBounds bool
-
-	original schema.Attributes
-	// cuts has what the open step takes of each array. It is nil unless cells are chosen.
-	cuts map[string]schema.Cut
+// OnlyAttributes has [Copy] leave out the attributes for which keep returns false.
+func OnlyAttributes(keep func(name string) bool) TaskOption {
+	return TaskOption{name: "OnlyAttributes", job: "Copy", apply: func(o *tools.Options) { o.HasAttribute = keep }}
 }
 
-func (c *copier) step(ctx context.Context, n int) error {
-	if err := cmp.Or(ctx.Err(), c.attributes(n)); err != nil {
-		return c.r.fail(err)
+// OnlySteps has [Copy] take every stride-th of the count steps from first on, or of as
+// many of them as there are. Each has the attributes that it had.
+func OnlySteps(first, count, stride int) TaskOption {
+	steps := &tools.Steps{First: first, Count: count, Stride: stride}
+	option := TaskOption{name: "OnlySteps", job: "Copy", apply: func(o *tools.Options) { o.Steps = steps }}
+	if first < 0 || count < 0 || stride < 1 {
+		option.err = errs.Invalid("OnlySteps cannot take %d steps from %d on with a stride of %d", count, first, stride)
 	}
-	if c.hasStep(n) {
-		if err := c.variables(ctx, n); err != nil {
-			return err
-		}
-	}
-	c.advance(c.r, 1, 0)
-	return nil
+	return option
 }
 
-func (c *copier) variables(ctx context.Context, n int) error {
-	step, err := c.r.reader.at(n)
-	if err != nil {
-		return c.r.fail(err)
-	}
-	if err := c.w.BeginStep(ctx); err != nil {
-		return err
-	}
-	if err := c.fill(ctx, n, step); err != nil {
-		if c.w.writer.err == nil {
-			err = errors.Join(err, c.w.AbortStep(ctx))
-		}
-		return c.r.fail(err)
-	}
-	return c.w.EndStep(ctx)
+// OnlyCells has [Copy] cut each global and joined array, in each step, to the box and stride that
+// choose returns, as [In] and [Stride] would. Those cells are the copy's whole shape. A nil stride
+// takes every cell. Compressed blocks are decoded, and stored as [CompressWith] says, or plain.
+func OnlyCells(choose func(variable.Info) (box selection.Box, stride []int, err error)) TaskOption {
+	return TaskOption{name: "OnlyCells", job: "Copy", apply: func(o *tools.Options) { o.Cells = choose }}
 }
 
-// fill copies step n into the writer's open step.
-func (c *copier) fill(ctx context.Context, n int, step backend.Step) error {
-	for _, name := range step.Names() {
-		if err := c.blocks(ctx, step, name); err != nil {
-			return inVariable(n, name, err)
-		}
-	}
-	return c.giveAttributes(n)
-}
-
-// attributes takes note of what step n changes. That reaches the writer with the next step that is copied.
-func (c *copier) attributes(n int) error {
-	changes, err := c.r.reader.source.Changes(n)
-	if err = inStep(n, err); err == nil && c.progress.Steps == 0 {
-		changes, err = c.r.reader.attributesAt(0, n)
-	}
-	for _, a := range changes {
-		if c.hasAttribute == nil || c.hasAttribute(a.Name) {
-			c.original.Set(a)
-		}
-	}
-	return err
-}
-
-// giveAttributes gives the writer's open step the attributes of step n, as they fit what was copied of that.
-func (c *copier) giveAttributes(n int) error {
-	changes, err := c.original.Take(schema.Step{Old: n, New: c.w.CurrentStep(), Cuts: c.cuts, HasVariable: c.hasVariable})
-	for _, a := range changes {
-		c.w.writer.io.attributes.set(a)
-	}
-	clear(c.cuts)
-	return inStep(n, err)
-}
-
-func (c *copier) blocks(ctx context.Context, step backend.Step, name string) error {
-	if c.hasVariable != nil && !c.hasVariable(name) {
-		return nil
-	}
-	v := &c.variable
-	if _, err := step.Variable(name, v); err != nil {
-		return err
-	}
-	to, err := c.destination(v)
-	for i := 0; err == nil && i < len(v.Blocks); i++ {
-		if v.Kind.IsValue() {
-			err = c.value(&v.Blocks[i])
-		} else {
-			err = c.block(ctx, step, new(v.Blocks[i]), &to, i == len(v.Blocks)-1)
-		}
-		if err != nil {
-			return fmt.Errorf("copying block %d: %w", i, err)
-		}
-		c.advance(c.r, 0, v.Blocks[i].Size)
-	}
-	return err
+// CompressWith has [Copy] decode compressed blocks, and put every array through op.
+// With [operator.None] the copy is plain. ZFP is used on floating-point and complex
+// arrays only, so that no index or identifier is changed; it does not apply to the others.
+// An operator that [IO.AddOperation] gave a variable of the writer's IO comes first.
+func CompressWith(op operator.Operator) TaskOption {
+	encoder, err := compress.NewEncoder(op.Name, op.Parameters)
+	return TaskOption{name: "CompressWith", job: "Copy", apply: func(o *tools.Options) { o.Encoder = encoder }, err: err}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/paso/paso/engine/internal/collective"
 	"github.com/paso/paso/engine/internal/config"
 	"github.com/paso/paso/engine/internal/core"
+	"github.com/paso/paso/engine/internal/tools"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/system/vfs"
 )
@@ -120,13 +121,13 @@ func (m Mode) String() string {
 func (io *IO) Open(ctx context.Context, path string, mode Mode, options ...Option) (*Engine, error) {
 	e := &Engine{io: io, path: path, mode: mode}
 	if err := io.open(ctx, e, options); err != nil {
-		return nil, e.named(io.adviseRepair(path, err))
+		return nil, e.named(tools.AdviseRepair(io.setup.Settings().FS, path, err))
 	}
 	return e, nil
 }
 
 func (io *IO) open(ctx context.Context, e *Engine, options []Option) error {
-	request, engine, mistake := io.request(ctx, e, options)
+	request, engine, mistake := io.request(ctx, e.path, e.mode, options)
 	ranks, err := collective.Join(ctx, request.Comm)
 	if err != nil {
 		return err
@@ -159,12 +160,12 @@ func (e *Engine) start(ctx context.Context, engine backend.Engine, request backe
 }
 
 // request returns what Open asks of which engine. The request is of use also with an error.
-func (io *IO) request(ctx context.Context, e *Engine, options []Option) (backend.Request, backend.Engine, error) {
+func (io *IO) request(ctx context.Context, path string, mode Mode, options []Option) (backend.Request, backend.Engine, error) {
 	request := backend.Request{
-		Path:     e.path,
-		Append:   e.mode == Append,
-		Replace:  e.mode == Replace,
-		Random:   e.mode == ReadRandomAccess,
+		Path:     path,
+		Append:   mode == Append,
+		Replace:  mode == Replace,
+		Random:   mode == ReadRandomAccess,
 		Settings: io.setup.Settings(),
 	}
 	request.FS = vfs.FromContext(ctx, request.FS)
@@ -179,12 +180,12 @@ func (io *IO) request(ctx context.Context, e *Engine, options []Option) (backend
 		request.Threads = runtime.GOMAXPROCS(0)
 	}
 	direction := config.Reading
-	switch e.mode {
+	switch mode {
 	case Write, Replace, Append:
 		direction = config.Writing
 	case Read, ReadRandomAccess:
 	default:
-		mistake = cmp.Or(mistake, errs.Invalid("%v is not a mode", e.mode))
+		mistake = cmp.Or(mistake, errs.Invalid("%v is not a mode", mode))
 	}
 	engine, err := io.setup.Engine(&request, direction)
 	return request, engine, cmp.Or(mistake, err, ctx.Err())

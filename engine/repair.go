@@ -4,15 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/engine/internal/backend/bp4"
-	"github.com/paso/paso/engine/internal/backend/bp5"
-	"github.com/paso/paso/engine/internal/backend/disk"
-	"github.com/paso/paso/engine/internal/store"
+	"github.com/paso/paso/engine/internal/core"
+	"github.com/paso/paso/engine/internal/tools"
 	"github.com/paso/paso/internal/base/errs"
 )
 
@@ -36,16 +31,17 @@ type RepairedStep struct {
 	Suspect []Damage
 	// LostAttributes is set if attributes that the step brought may be lost. Later steps then lack them, or have older values.
 	LostAttributes bool
-	// Unchecked is set for a kept step whose data had no checksums. Those that it has now vouch only for the copy.
+	// Unchecked is set for a kept step whose data had no checksums. The new
+	// checksums prove only that the copy has not changed since the repair.
 	Unchecked bool
 	// Inferred is set for a kept step whose place in the data files was worked out, as no index gave it.
 	Inferred bool
 }
 
 // KeepPartialSteps has [IO.Repair] keep the intact variables of a damaged step. It also keeps, as
-// suspect, data with no checksums that disagrees with its statistics or its index. Other jobs ignore it.
+// suspect, data with no checksums that disagrees with its statistics or its index.
 func KeepPartialSteps() TaskOption {
-	return TaskOption{func(t *task) { t.partial = true }}
+	return TaskOption{name: "KeepPartialSteps", job: "Repair", apply: func(o *tools.Options) { o.KeepPartialSteps = true }}
 }
 
 // Repair copies the intact steps of a cut or damaged BP dataset to a new BP5 dataset, also if
@@ -54,69 +50,42 @@ func KeepPartialSteps() TaskOption {
 // It only reads in, and takes no lock. out is written as in mode [Replace]. Loss is in the report, and is no
 // error unless no step is left: that matches [ErrDamaged], and writes nothing. If a dataset of ADIOS2's has
 // lost the order of its axes, that of the IO is assumed.
-func (io *IO) Repair(ctx context.Context, in, out string, options ...TaskOption) (_ RepairReport, err error) {
-	r, t := &Engine{path: in, mode: ReadRandomAccess}, newTask(options)
-	request, _, err := io.request(ctx, r, nil)
-	if err == nil && (t.forCopy || request.Comm != nil) {
-		err = errs.Invalid("Repair is for one rank and a whole dataset, and takes no option of Copy")
+func (io *IO) Repair(ctx context.Context, in, out string, options ...TaskOption) (RepairReport, error) {
+	request, _, err := io.request(ctx, in, ReadRandomAccess, nil)
+	chosen, mistake := optionsOf("Repair", options)
+	if err := cmp.Or(err, mistake); err != nil {
+		return RepairReport{}, errs.In(in, err)
 	}
-	files, err := openRemains(request, out, err)
-	if err != nil {
-		return RepairReport{}, r.fail(err)
+	create := func(about backend.Dataset) (*core.Writer, error) { return createRepaired(ctx, &request, out, about) }
+	done, err := tools.Repair(ctx, request, out, create, chosen)
+	report := RepairReport{Dataset: Dataset(done.Dataset), Notes: done.Notes}
+	for _, step := range done.Steps {
+		report.Steps = append(report.Steps, RepairedStep{
+			New:            step.New,
+			Damage:         publicDamage(step.Damage),
+			Suspect:        publicDamage(step.Suspect),
+			LostAttributes: step.LostAttributes,
+			Unchecked:      step.Unchecked,
+			Inferred:       step.Inferred,
+		})
 	}
-	defer func() { err = errors.Join(err, files.Close()) }()
-	salvage, err := bp4.Salvage(ctx, files)
-	if salvage == nil && err == nil {
-		salvage, err = bp5.Salvage(ctx, files, request.ColumnMajor)
-	}
-	if err != nil {
-		return RepairReport{}, r.fail(err)
-	}
-	w, err := openRepaired(ctx, request, out, salvage.Dataset)
-	if err != nil {
-		return RepairReport{}, err
-	}
-	p := newRepairer(t, w, r, salvage, request.Threads)
-	if err = p.steps(ctx); err == nil {
-		err = w.Close(ctx)
-	}
-	return p.report, errors.Join(err, w.Abandon(context.WithoutCancel(ctx)))
+	return report, err
 }
 
-func openRemains(request backend.Request, out string, mistake error) (*disk.Files, error) {
-	path, err := store.Absolute(request.Path)
-	if err = cmp.Or(mistake, err); err != nil {
-		return nil, err
-	}
-	target, _ := store.Absolute(out) // Open says what is wrong with it
-	if path == target || CheckOutput(request.Path, out) != nil {
-		return nil, errs.Invalid("writing %s would change it: choose another name", out)
-	}
-	return disk.OpenRemains(disk.Place{FS: request.FS, Path: path, MaxOpenFiles: request.MaxOpenFiles})
-}
-
-// openRepaired opens the output with an IO of its own, whose attributes are the input's alone.
-func openRepaired(ctx context.Context, request backend.Request, path string, about backend.Dataset) (*Engine, error) {
+// createRepaired opens the output with an IO of its own, whose attributes are the input's alone.
+func createRepaired(ctx context.Context, input *backend.Request, path string, about backend.Dataset) (*core.Writer, error) {
 	if format := LatticeFormatOf(path); format != "" {
 		return nil, errs.Unsupported("%s: the name asks for %s, and a repair is BP5; name it .bp, and convert that", path, format)
 	}
-	io := DeclareIO("repair")
-	s := &io.settings
-	s.FS, s.Threads, s.ColumnMajor, s.Flatten = request.FS, request.Threads, about.ColumnMajor, about.Flatten
-	return io.Open(ctx, path, Replace)
-}
-
-// adviseRepair adds to an error of Open that Repair may help, if there is metadata for it to go by.
-func (io *IO) adviseRepair(path string, err error) error {
-	if !errors.Is(err, ErrDamaged) {
-		return err
+	likeInput := set(func(s *backend.Settings) {
+		s.FS = input.FS
+		s.Threads = input.Threads
+		s.ColumnMajor = about.ColumnMajor
+		s.Flatten = about.Flatten
+	})
+	w, err := DeclareIO("repair", likeInput).Open(ctx, path, Replace)
+	if err != nil {
+		return nil, err
 	}
-	metadata, failure := io.setup.Settings().FS.Open(filepath.Join(path, disk.MetadataFile), os.O_RDONLY)
-	if failure != nil {
-		return err
-	}
-	if size, failure := metadata.Size(); errors.Join(failure, metadata.Close()) != nil || size == 0 {
-		return err
-	}
-	return fmt.Errorf("%w; `paso repair` copies the intact steps to a new dataset", err)
+	return w.writer, nil
 }

@@ -1,11 +1,18 @@
 package engine
 
-import "math"
+import (
+	"github.com/paso/paso/engine/internal/tools"
+	"github.com/paso/paso/internal/base/errs"
+)
 
 // TaskOption is a setting for a job on a whole dataset: [Copy], [IO.Verify] or [IO.Repair].
-// The zero TaskOption changes nothing.
+// The zero TaskOption changes nothing. A job refuses an option that is for another.
 type TaskOption struct {
-	apply func(*task)
+	name string
+	// job is the only one that heeds it, or empty if all do.
+	job   string
+	apply func(*tools.Options)
+	err   error
 }
 
 // Progress says how far a job on a whole dataset has come.
@@ -18,31 +25,24 @@ type Progress struct {
 
 // OnProgress has report called after each block and step, on the caller's goroutine.
 func OnProgress(report func(Progress)) TaskOption {
-	return TaskOption{func(t *task) { t.report = report }}
+	if report == nil {
+		return TaskOption{}
+	}
+	return TaskOption{apply: func(o *tools.Options) {
+		o.OnProgress = func(p tools.Progress) { report(Progress(p)) }
+	}}
 }
 
-type task struct {
-	progress Progress
-	report   func(Progress)
-	partial  bool // of Repair
-	subset
-}
-
-func newTask(options []TaskOption) *task {
-	t := &task{subset: subset{end: math.MaxInt, stride: 1}}
+func optionsOf(job string, options []TaskOption) (chosen tools.Options, err error) {
 	for _, option := range options {
-		if option.apply != nil {
-			option.apply(t)
+		switch {
+		case option.job != "" && option.job != job:
+			return chosen, errs.Invalid("%s does not take %s, which is an option of %s", job, option.name, option.job)
+		case option.err != nil:
+			return chosen, option.err
+		case option.apply != nil:
+			option.apply(&chosen)
 		}
 	}
-	return t
-}
-
-func (t *task) advance(r *Engine, steps, bytes int) {
-	t.progress.Steps += steps
-	t.progress.Bytes += int64(bytes)
-	if t.report != nil {
-		t.progress.TotalSteps = r.NumSteps()
-		t.report(t.progress)
-	}
+	return chosen, nil
 }

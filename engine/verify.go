@@ -3,13 +3,8 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
-	"syscall"
 
-	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/engine/internal/backend/disk"
-	"github.com/paso/paso/engine/internal/plan"
+	"github.com/paso/paso/engine/internal/tools"
 	"github.com/paso/paso/internal/base/errs"
 )
 
@@ -38,120 +33,43 @@ type Damage struct {
 	Err error
 }
 
+func publicDamage(found []tools.Damage) (damage []Damage) {
+	for _, d := range found {
+		damage = append(damage, Damage(d))
+	}
+	return damage
+}
+
+// GaugeField is what [IO.Verify] computed from a gauge field of four dimensions.
+type GaugeField struct {
+	Variable string
+	// Dims has the extents along x, y, z and t: the variable's shape, backwards.
+	Dims                 [4]int
+	Plaquette, LinkTrace float64
+}
+
 // Verify reads every byte of a dataset's metadata and data, and checks it. The
 // error is for a dataset that cannot be opened or gone through; damage inside
 // one is in the report, once for each step and variable.
-func (io *IO) Verify(ctx context.Context, path string, options ...TaskOption) (_ Report, err error) {
-	if newTask(options).forCopy {
-		return Report{}, errs.Invalid("%s: Verify checks a whole dataset, and takes no option of Copy", path)
+func (io *IO) Verify(ctx context.Context, path string, options ...TaskOption) (Report, error) {
+	chosen, err := optionsOf("Verify", options)
+	if err != nil {
+		return Report{}, errs.In(path, err)
 	}
 	r, err := io.Open(ctx, path, ReadRandomAccess, IgnoreFlattenSteps(true))
 	if err != nil {
 		return Report{}, err
 	}
-	defer func() { err = errors.Join(err, r.Close(ctx)) }()
-	v := verifier{task: newTask(options), engine: r, report: Report{Dataset: r.Dataset(), Steps: r.NumSteps()}}
-	for n := 0; err == nil && n < r.NumSteps(); n++ {
-		err = errors.Join(v.step(ctx, n), ctx.Err())
-		v.advance(r, 1, 0)
+	found, err := tools.Verify(ctx, r.reader, chosen)
+	report := Report{
+		Dataset:   r.Dataset(),
+		Steps:     r.NumSteps(),
+		Bytes:     found.Bytes,
+		Damage:    publicDamage(found.Damage),
+		Unchecked: found.Unchecked,
 	}
-	if err == nil {
-		err = v.dataset()
+	for _, field := range found.Gauge {
+		report.Gauge = append(report.Gauge, GaugeField(field))
 	}
-	if err == nil && len(v.report.Damage) == 0 && r.NumSteps() > 0 {
-		if v.report.Gauge, err = gaugeFields(ctx, r, r.NumSteps()-1); errors.Is(err, ErrUnwritten) || errors.Is(err, errors.ErrUnsupported) {
-			err = nil // a field that cannot be read whole has no plaquette, and that is no damage
-		}
-	}
-	v.report.Bytes = v.progress.Bytes
-	return v.report, r.fail(err)
-}
-
-type verifier struct {
-	*task
-	engine   *Engine
-	report   Report
-	variable backend.Variable
-}
-
-// note records damage, and passes on any other error.
-func (v *verifier) note(step int, name string, err error) error {
-	if errors.Is(err, ErrDamaged) || errors.Is(err, syscall.EIO) {
-		v.report.Damage = append(v.report.Damage, Damage{step, name, err})
-		return nil
-	}
-	return err
-}
-
-// dataset notes damage to the whole, unless it is that of a step which is in the report.
-func (v *verifier) dataset() error {
-	err := v.engine.reader.archive.Damage()
-	if found := v.report.Damage; errors.Is(err, ErrDamaged) && len(found) > 0 &&
-		strings.HasPrefix(err.Error(), fmt.Sprintf("step %d:", found[len(found)-1].Step)) {
-		return nil
-	}
-	return v.note(-1, "", err)
-}
-
-func (v *verifier) step(ctx context.Context, n int) error {
-	archive := v.engine.reader.archive
-	step, err := archive.At(n)
-	if err != nil {
-		return v.note(n, "", inStep(n, err))
-	}
-	if !step.Checked() {
-		v.report.Unchecked = append(v.report.Unchecked, n)
-	}
-	if _, err := archive.Changes(n); err != nil {
-		if err := v.note(n, "", inStep(n, err)); err != nil {
-			return err
-		}
-	}
-	for _, name := range step.Names() {
-		if err := v.note(n, name, inVariable(n, name, v.blocks(ctx, step, name))); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (v *verifier) blocks(ctx context.Context, step backend.Step, name string) error {
-	if _, err := step.Variable(name, &v.variable); err != nil || v.variable.Kind.IsValue() {
-		return err
-	}
-	for i := range v.variable.Blocks {
-		block := &v.variable.Blocks[i]
-		if block.Location < 0 {
-			continue
-		}
-		if err := v.block(ctx, step, block); err != nil {
-			return fmt.Errorf("block %d: %w", i, err)
-		}
-		v.advance(v.engine, 0, block.Size)
-	}
-	return nil
-}
-
-func (v *verifier) block(ctx context.Context, step backend.Step, block *backend.Block) error {
-	if backend.CheckedAtOpen(step) && step.Checked() {
-		return nil
-	}
-	threads := v.engine.reader.pace.Threads
-	if !step.Checked() {
-		if confirmed, err := disk.CheckBounds(ctx, step, &v.variable.Info, block, threads); confirmed || err != nil {
-			return err
-		}
-	}
-	if err := plan.Scan(plan.Stored(ctx, step, block), threads); err != nil || !block.Operator || step.Checked() {
-		return err
-	}
-	// With no checksums, only decoding can show damage.
-	cells, err := plan.Cells(ctx, step, &v.variable.Info, block)
-	if err == nil {
-		err = plan.Scan(cells, threads)
-	}
-	if errors.Is(err, errors.ErrUnsupported) {
-		return nil
-	}
-	return err
+	return report, errors.Join(err, r.Close(ctx))
 }

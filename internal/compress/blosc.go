@@ -57,6 +57,7 @@ func bloscWith(codec blosc.Codec) func(*Parameters) (Encoder, error) {
 	}
 }
 
+func (*bloscEncoder) Traits() Traits                  { return Traits{} }
 func (*bloscEncoder) Accepts(element.Type, int) error { return nil }
 
 func (e *bloscEncoder) Encode(out *Output, block lazy.Bytes, a Array, threads int) error {

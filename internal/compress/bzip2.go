@@ -46,6 +46,7 @@ func newBzip2(p *Parameters) (Encoder, error) {
 	return bzip2Encoder{p.Int("blockSize100k", 1, 1, 9)}, nil
 }
 
+func (bzip2Encoder) Traits() Traits                  { return Traits{} }
 func (bzip2Encoder) Accepts(element.Type, int) error { return nil }
 
 func (e bzip2Encoder) Encode(out *Output, block lazy.Bytes, a Array, threads int) error {

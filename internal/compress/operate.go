@@ -37,9 +37,20 @@ func (a Array) Size() int {
 type Encoder interface {
 	// Accepts says why arrays of this type and number of axes cannot be encoded, or returns nil.
 	Accepts(t element.Type, axes int) error
+	Traits() Traits
 	// Encode appends a whole frame to out, for a block that is not empty. It may
 	// return errRaw at any point, to have the block stored as it is.
 	Encode(out *Output, block lazy.Bytes, a Array, threads int) error
+}
+
+// Traits is what sets some operators apart.
+type Traits struct {
+	// Plain is set if every block is stored as it is.
+	Plain bool
+	// ForFloats is set if it may change integers, so that it suits them only where it is asked for by name.
+	ForFloats bool
+	// MayEnlarge is set if it may have other aims than size, such as secrecy. Its frames are kept however large they are.
+	MayEnlarge bool
 }
 
 // Decoder is an encoded block whose frame was found to fit its array. It is cut

@@ -25,6 +25,7 @@ type plainEncoder struct{}
 
 func newPlain(*Parameters) (Encoder, error) { return plainEncoder{}, nil }
 
+func (plainEncoder) Traits() Traits                               { return Traits{Plain: true} }
 func (plainEncoder) Accepts(element.Type, int) error              { return nil }
 func (plainEncoder) Encode(*Output, lazy.Bytes, Array, int) error { return errRaw }
 
@@ -32,12 +33,10 @@ func (plainEncoder) Encode(*Output, lazy.Bytes, Array, int) error { return errRa
 func Encode(out *Output, e Encoder, block lazy.Bytes, a Array, threads int) error {
 	out.Reset()
 	if block.Size > 0 {
-		// A plugin may have other aims than size, such as secrecy.
-		_, keep := e.(pluginEncoder)
-		if err := e.Encode(out, block, a, threads); err != nil && !errors.Is(err, errRaw) {
+		switch err := e.Encode(out, block, a, threads); {
+		case errors.Is(err, errRaw):
+		case err != nil || e.Traits().MayEnlarge || out.Size() < plainHead+block.Size:
 			return err
-		} else if err == nil && (keep || out.Size() < plainHead+block.Size) {
-			return nil
 		}
 		out.Reset()
 	}
@@ -102,6 +101,3 @@ type whole struct {
 
 func (w whole) Segment(int) (start, end int, err error) { return 0, w.size, nil }
 func (w whole) Decode(dst []byte, _, _ int) error       { return w.decode(dst) }
-
-// IsPlain reports whether e stores every block as it is.
-func IsPlain(e Encoder) bool { return e == Encoder(plainEncoder{}) }

@@ -61,6 +61,7 @@ type pluginEncoder struct {
 	parameters map[string]string
 }
 
+func (pluginEncoder) Traits() Traits                  { return Traits{MayEnlarge: true} }
 func (pluginEncoder) Accepts(element.Type, int) error { return nil }
 
 func (e pluginEncoder) Encode(out *Output, block lazy.Bytes, a Array, _ int) error {

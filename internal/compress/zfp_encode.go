@@ -45,6 +45,8 @@ const leastRate = 0.1
 // leastNormal is the smallest number, but for 0, that ADIOS2 can parse.
 const leastNormal = 0x1p-1022
 
+func (zfpEncoder) Traits() Traits { return Traits{ForFloats: true} }
+
 func (zfpEncoder) Accepts(t element.Type, _ int) error {
 	if _, ok := zfpTypes[t]; !ok {
 		return errs.Invalid("ZFP takes only float32, float64, complex64, complex128, int32 and int64")

@@ -82,6 +82,9 @@ func (r *Reader) Threads() int { return r.pace.Threads }
 // IsRandom reports whether the mode is ReadRandomAccess.
 func (r *Reader) IsRandom() bool { return r.isRandom }
 
+// IsClosed reports whether Close or Abandon has been called.
+func (r *Reader) IsClosed() bool { return r.closed.Load() }
+
 // IsFlattened reports whether the stored steps are shown as one.
 func (r *Reader) IsFlattened() bool { return r.isFlattened }
 

@@ -75,7 +75,7 @@ func (b *Block) CheckBounds(ctx context.Context, threads int) (confirmed bool, e
 	return b.CompareBounds(ctx, measured, threads)
 }
 
-// Measure reads the cells of a block of an ordered type, and returns their statistics.
+// Measure reads all cells, and returns their statistics if their type is ordered.
 func (b *Block) Measure(ctx context.Context, threads int) ([]byte, error) {
 	cells, err := b.Cells(ctx)
 	if err != nil {
@@ -154,9 +154,12 @@ type Meter struct {
 	isUsed bool
 }
 
-// NewMeter returns one for an ordered type.
+// NewMeter returns one for cells of a type. Unless that is ordered, it measures nothing.
 func NewMeter(t variable.Type) *Meter {
-	if t == variable.Char {
+	switch {
+	case !t.IsOrdered():
+		return new(Meter)
+	case t == variable.Char:
 		t = variable.Int8
 	}
 	return &Meter{number: t, bounds: kernel.NewRange(t)}
@@ -166,8 +169,8 @@ func NewMeter(t variable.Type) *Meter {
 func (m *Meter) Watch(cells lazy.Bytes) lazy.Bytes {
 	return lazy.Bytes{Size: cells.Size, Read: func(offset int, buffer []byte) ([]byte, error) {
 		piece, err := cells.Read(offset, buffer)
-		if err != nil {
-			return nil, err
+		if err != nil || m.number == 0 {
+			return piece, err
 		}
 		bounds := kernel.NewRange(m.number)
 		bounds.Add(piece)

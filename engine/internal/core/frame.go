@@ -1,0 +1,119 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/paso/paso/engine/internal/catalog"
+	"github.com/paso/paso/engine/internal/plan"
+	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/compress"
+	"github.com/paso/paso/selection"
+	"github.com/paso/paso/variable"
+)
+
+// Frame is one block as it is stored. It must not be changed, and can be read for as long as its step can.
+type Frame struct {
+	*Siblings
+	// BlockID is its number among its siblings.
+	BlockID int
+	// Box is row-major, and includes the axes of a codec's elements.
+	Box    selection.Box
+	Writer int32
+	// A value has Value, and an array's block has Data.
+	Value []byte
+	Data  *plan.Block
+}
+
+// Siblings is what the frames of one variable in one step share.
+type Siblings struct {
+	// Info is row-major.
+	Info variable.Info
+	// Step is the number of their step, and Len how many they are.
+	Step, Len int
+
+	reader *Reader
+	// lackStats is set if a block with cells has no statistics.
+	lackStats bool
+	// areFromDisk is set for a BP dataset. A stream's bytes have had no time to rot, and cannot be read again.
+	areFromDisk bool
+}
+
+func (r *Reader) siblingsOf(v *catalog.Variable) *Siblings {
+	s := &Siblings{
+		Info:        v.Info,
+		Step:        v.Step.Number,
+		Len:         v.Len(),
+		reader:      r,
+		areFromDisk: strings.HasPrefix(r.Dataset().Format, "BP"),
+	}
+	s.Info.Shape = slices.Clone(v.Shape)
+	for i := range v.Len() {
+		s.lackStats = s.lackStats || len(v.Value(i)) == 0 && v.Boxes.At(i).Size() > 0
+	}
+	return s
+}
+
+// eachFrame shows the frames of the blocks that Blocks lists, until visit returns errEnough.
+func (a *Array) eachFrame(ctx context.Context, call string, selectors []Selector, visit func(view, *Frame) error) error {
+	var siblings *Siblings
+	return a.eachBlock(ctx, call, selectors, func(v view, i int) error {
+		if siblings == nil || siblings.Step != v.Step.Number {
+			siblings = a.reader.siblingsOf(v.Variable)
+		}
+		block := v.Block(i)
+		f := &Frame{Siblings: siblings, BlockID: i, Box: block.Box.Clone(), Writer: block.Writer, Value: slices.Clone(block.Value)}
+		if !v.Kind.IsValue() {
+			f.Data = plan.BlockOf(v.Variable, i)
+		}
+		return visit(v, f)
+	})
+}
+
+// EachFrame shows the frames of the blocks that Blocks lists. visit may call the reader.
+func (a *Array) EachFrame(ctx context.Context, selectors []Selector, visit func(*Frame) error) error {
+	return a.eachFrame(ctx, "Frames", selectors, func(_ view, f *Frame) error { return visit(f) })
+}
+
+// Frames is EachFrame with each block's description, until yield returns false.
+func (a *Array) Frames(ctx context.Context, selectors []Selector, yield func(*Frame, variable.Block) bool) error {
+	return a.eachFrame(ctx, "Frames", selectors, func(v view, f *Frame) error {
+		if !yield(f, v.describe(f.BlockID, a.order)) {
+			return errEnough
+		}
+		return nil
+	})
+}
+
+// checkReadable returns nil unless the frame's step has been let go.
+func (f *Frame) checkReadable() error {
+	return cmp.Or(f.reader.checkOpen("A read of a Frame"), f.reader.catalog.CheckSteps(f.Step, 1))
+}
+
+func (f *Frame) blame(err error) error { return errs.InVariable(f.Step, f.Info.Name, err) }
+
+// Operator returns ADIOS2's name for the operator that made the frame, or "".
+func (f *Frame) Operator(ctx context.Context) (string, error) {
+	if err := f.checkReadable(); err != nil || f.Data == nil || !f.Data.Operator || f.Data.Size == 0 {
+		return "", f.blame(err)
+	}
+	name, err := compress.Name(f.Data.Frame(ctx))
+	return name, f.blame(err)
+}
+
+// Bytes returns a copy of the stored bytes, checked.
+func (f *Frame) Bytes(ctx context.Context) ([]byte, error) {
+	if err := f.checkReadable(); err != nil || f.Data == nil {
+		return slices.Clone(f.Value), f.blame(err)
+	}
+	if err := f.Data.CheckStored(ctx); err != nil {
+		return nil, f.blame(err)
+	}
+	bytes := make([]byte, f.Data.Size)
+	if err := f.Data.Frame(ctx).Fill(bytes, 0); err != nil {
+		return nil, f.blame(err)
+	}
+	return bytes, nil
+}

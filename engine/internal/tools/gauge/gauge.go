@@ -1,0 +1,113 @@
+// Package gauge computes the plaquette and the link trace of a dataset's gauge fields.
+package gauge
+
+import (
+	"context"
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/paso/paso/engine/internal/core"
+	"github.com/paso/paso/engine/internal/model"
+	"github.com/paso/paso/internal/lattice/qcdfile"
+	"github.com/paso/paso/internal/lattice/su3"
+	"github.com/paso/paso/internal/machine/device"
+	"github.com/paso/paso/internal/machine/raw"
+	"github.com/paso/paso/selection"
+	"github.com/paso/paso/variable"
+)
+
+// Field is documented in package engine, as GaugeField.
+type Field struct {
+	Variable             string
+	Dims                 [4]int
+	Plaquette, LinkTrace float64
+}
+
+// maxSliceSites is the most sites of a time slice that are taken into memory: 256^3.
+const maxSliceSites = 1 << 24
+
+// step is the one that is measured.
+type step struct {
+	r      *core.Reader
+	number int
+}
+
+func (s step) selector() core.Selector { return core.StepRange(s.number, 1) }
+
+// attribute returns the zero Attribute for one that cannot be had.
+func (s step) attribute(ctx context.Context, name string) variable.Attribute {
+	a, err := s.r.Attribute(ctx, name, []core.Selector{s.selector()})
+	if err != nil {
+		return variable.Attribute{}
+	}
+	return a
+}
+
+// Measure returns the gauge fields of step n that have four dimensions.
+func Measure(ctx context.Context, r *core.Reader, n int) (fields []Field, err error) {
+	s := step{r, n}
+	infos, err := r.Variables(ctx, []core.Selector{s.selector()})
+	for _, info := range infos {
+		form, ok := formOf(info)
+		if !ok || !slices.Equal(s.attribute(ctx, info.Name+model.TypeAttribute).Strings, []string{qcdfile.Gauge}) {
+			continue
+		}
+		field := Field{Variable: info.Name, Dims: [4]int(info.Shape)}
+		slices.Reverse(field.Dims[:])
+		if !s.takeFromOpen(ctx, &field) {
+			if err := s.compute(ctx, &field, info.Shape, form); err != nil {
+				return fields, err
+			}
+		}
+		fields = append(fields, field)
+	}
+	return fields, err
+}
+
+// formOf reports whether a variable has the shape [t, z, y, x, 4, 2 or 3, 3, 2] of real numbers.
+func formOf(info variable.Info) (su3.Form, bool) {
+	shape := info.Shape
+	if len(shape) != 8 || slices.Min(shape) < 1 || info.Type != variable.Float32 && info.Type != variable.Float64 {
+		return su3.Form{}, false
+	}
+	form := su3.Form{Bits: 8 * info.Type.Size(), Rows: shape[5]}
+	hasLinks := (form.Rows == 2 || form.Rows == 3) && slices.Equal(shape[4:], []int{4, form.Rows, 3, 2})
+	sites, ok := selection.Size(shape[1:4]...)
+	return form, hasLinks && ok && sites <= maxSliceSites
+}
+
+// takeFromOpen saves a second pass over a lattice file, whose Open has computed both means.
+// Elsewhere the same attributes are only what a writer said.
+func (s step) takeFromOpen(ctx context.Context, field *Field) bool {
+	if _, traits, err := s.r.Names(ctx, s.number); err != nil || !traits.CheckedAtOpen {
+		return false
+	}
+	for name, mean := range map[string]*float64{"/plaquette": &field.Plaquette, "/link_trace": &field.LinkTrace} {
+		a := s.attribute(ctx, field.Variable+name)
+		if a.Type != variable.Float64 {
+			return false
+		}
+		*mean = math.Float64frombits(binary.LittleEndian.Uint64(a.Data))
+	}
+	return true
+}
+
+func (s step) compute(ctx context.Context, field *Field, shape []int, form su3.Form) error {
+	var links core.Array
+	if err := links.InquireIn(ctx, s.r, s.number, field.Variable, core.Untyped); err != nil {
+		return err
+	}
+	times, sliceSites := shape[0], shape[1]*shape[2]*shape[3]
+	slice := selection.All(shape...).Clone()
+	slice.Count[0] = 1
+	stored := make([]byte, sliceSites*4*form.Unit())
+	traces, err := su3.MeasureSlices(field.Dims, 0, times, s.r.Threads(), func(sites []su3.Site, t int) error {
+		slice.Start[0] = t
+		_, err := links.Get(ctx, s.r, core.Buffer{Memory: device.Wrap(stored)}, []core.Selector{core.In(slice), s.selector()})
+		su3.Convert(raw.Bytes(sites), su3.Whole, stored, form)
+		return err
+	})
+	field.Plaquette, field.LinkTrace = su3.Total(traces).Means(sliceSites * times)
+	return err
+}
