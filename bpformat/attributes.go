@@ -56,24 +56,30 @@ func (e *Encoder) AppendAttributes(dst []byte, attributes []variable.Attribute) 
 		return dst
 	}
 	e.announce(attributesID, attributesDescription)
-	texts := 0
+	var counts [2]int
 	for i := range attributes {
-		if attributes[i].Type == variable.String {
-			texts++
-		}
+		counts[listOf(&attributes[i])]++
 	}
 	record := ffs.NewBuilder(dst, attributesID, attributeLists.Size)
-	for list, count := range [...]int{len(attributes) - texts, texts} {
+	for list, count := range counts {
 		record.SetWord(attributeLists.Fields[2*list].Offset, count)
 		entry := record.SetArray(attributeLists.Fields[2*list+1].Offset, count*attributeEntrySize)
 		for i := range attributes {
-			if a := &attributes[i]; (a.Type == variable.String) == (list == 1) {
-				putAttribute(&record, entry, a)
+			if listOf(&attributes[i]) == list {
+				putAttribute(&record, entry, &attributes[i])
 				entry += attributeEntrySize
 			}
 		}
 	}
 	return record.Finish()
+}
+
+// listOf returns which of a record's two lists an attribute goes in.
+func listOf(a *variable.Attribute) int {
+	if a.Type == variable.String {
+		return 1
+	}
+	return 0
 }
 
 func putAttribute(record *ffs.Builder, entry int, a *variable.Attribute) {
@@ -128,8 +134,10 @@ type attributeDecoder struct {
 	attributes []variable.Attribute
 }
 
-func (d *attributeDecoder) spend(b []byte, ok bool) []byte {
-	if d.left -= len(b); !ok || d.left < 0 {
+// charge counts bytes against what is left. It returns nil if they are too many, or were not found.
+func (d *attributeDecoder) charge(b []byte, ok bool) []byte {
+	d.left -= len(b)
+	if !ok || d.left < 0 {
 		d.left = -1
 		return nil
 	}
@@ -140,7 +148,7 @@ func (d *attributeDecoder) text(pointer uint64) string {
 	if d.left < 0 {
 		return ""
 	}
-	return string(d.spend(d.body.Text(pointer)))
+	return string(d.charge(d.body.Text(pointer)))
 }
 
 // add adds an attribute, given its elements as they lie in the record.
@@ -177,7 +185,7 @@ func (d *attributeDecoder) lists(format *ffs.Format) error {
 		}
 		entryAt, err := s.Offsets(want.Fields...)
 		for ; err == nil && len(entries) > 0; entries = entries[s.Size:] {
-			err = d.entry(entries, entryAt, want == &stringAttribute)
+			err = d.entry(entries, entryAt, want)
 		}
 		if err != nil {
 			return err
@@ -186,13 +194,15 @@ func (d *attributeDecoder) lists(format *ffs.Format) error {
 	return nil
 }
 
-func (d *attributeDecoder) entry(entry []byte, at []int, isString bool) error {
+func (d *attributeDecoder) entry(entry []byte, at []int, list *ffs.Struct) error {
+	isString := list == &stringAttribute
 	name := d.text(ffs.Word(entry, at[attributeName]))
 	if name == "" {
 		return errs.Damaged("attribute %d has no name inside the record", len(d.attributes))
 	}
 	a := variable.Attribute{Name: name[1:], Type: variable.Type(name[0] - '0')}
-	if a.IsArray = a.Type > attributeArrayFlag; a.IsArray {
+	a.IsArray = a.Type > attributeArrayFlag
+	if a.IsArray {
 		a.Type -= attributeArrayFlag
 	}
 	if isString != (a.Type == variable.String) {
@@ -202,7 +212,7 @@ func (d *attributeDecoder) entry(entry []byte, at []int, isString bool) error {
 	if isString {
 		size = ffs.PointerSize
 	}
-	return d.add(a, d.spend(d.body.Array(ffs.Word(entry, at[attributeValues]), ffs.Word(entry, at[attributeCount]), size)))
+	return d.add(a, d.charge(d.body.Array(ffs.Word(entry, at[attributeValues]), ffs.Word(entry, at[attributeCount]), size)))
 }
 
 // fields decodes the older style of record.
@@ -224,7 +234,7 @@ func (d *attributeDecoder) valueField(top *ffs.Struct, f ffs.Field) error {
 	if !isValue || !ok || typ == variable.Struct || f.Type != ffsTypes[typ] || f.Size != size || !top.Holds(f) {
 		return errs.Damaged("field %.80q does not hold an attribute", f.Name)
 	}
-	return d.add(variable.Attribute{Name: name, Type: typ}, d.spend(d.body[f.Offset:][:size], true))
+	return d.add(variable.Attribute{Name: name, Type: typ}, d.charge(d.body[f.Offset:][:size], true))
 }
 
 func (d *attributeDecoder) arrayField(top *ffs.Struct, count, f ffs.Field) error {
@@ -234,6 +244,6 @@ func (d *attributeDecoder) arrayField(top *ffs.Struct, count, f ffs.Field) error
 	if !isArray || !ok || !counted || f.Type != ffsTypes[typ]+"["+count.Name+"]" || !top.Holds(f) {
 		return errs.Damaged("field %.80q does not hold an attribute", f.Name)
 	}
-	elements := d.spend(d.body.Array(ffs.Word(d.body, f.Offset), ffs.Word(d.body, count.Offset), f.Size))
+	elements := d.charge(d.body.Array(ffs.Word(d.body, f.Offset), ffs.Word(d.body, count.Offset), f.Size))
 	return d.add(variable.Attribute{Name: name, Type: typ, IsArray: true}, elements)
 }

@@ -55,7 +55,9 @@ func (s Seal) Sum(table, chunks []byte, offset int) {
 		for i, sum := range sums[:count] {
 			binary.LittleEndian.PutUint32(table[4*i:], s.entry(sum, offset+i*ChunkSize))
 		}
-		table, chunks, offset = table[4*count:], chunks[size:], offset+size
+		table = table[4*count:]
+		chunks = chunks[size:]
+		offset += size
 	}
 }
 
@@ -77,7 +79,9 @@ func (s Seal) Check(table, chunks []byte, offset int) (bad int, ok bool) {
 			}
 			return offset + i/4*ChunkSize, false
 		}
-		table, chunks, offset = table[entries:], chunks[size:], offset+size
+		table = table[entries:]
+		chunks = chunks[size:]
+		offset += size
 	}
 	return 0, true
 }

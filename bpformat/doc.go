@@ -1,7 +1,7 @@
 // Package bpformat turns the bytes of ADIOS2's BP5 format into structs and back.
 // It knows nothing of paths or processes.
 //
-// Programs use package engine. This is the layer below it, for tools that look at the bytes themselves.
+// It is for paso's own use, and may change in any release. Programs use package engine.
 //
 // A dataset is a directory:
 //

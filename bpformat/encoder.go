@@ -79,8 +79,7 @@ func (e *Encoder) Add(info *variable.Info, block *Block) error {
 
 func (e *Encoder) add(info *variable.Info, block *Block, def definition) error {
 	s := e.find(info.Name)
-	isNew := s == nil
-	if isNew {
+	if s == nil {
 		var err error
 		if s, err = newSlot(info, def); err != nil {
 			return err
@@ -89,12 +88,13 @@ func (e *Encoder) add(info *variable.Info, block *Block, def definition) error {
 		return errs.Invalid("the block does not fit the field that earlier blocks have in the record")
 	}
 	if s.blocks == 0 {
-		if err := e.enlist(s, isNew); err != nil {
+		if err := e.addToStep(s); err != nil {
 			return err
 		}
 	}
 	if def.kind.IsValue() {
-		s.blocks, s.bytes = 1, append(s.bytes[:0], block.Value...)
+		s.blocks = 1
+		s.bytes = append(s.bytes[:0], block.Value...)
 	} else {
 		s.addBlock(info, block)
 	}
@@ -108,8 +108,7 @@ func (e *Encoder) find(name string) *slot {
 	return e.slots[name]
 }
 
-// enlist makes a variable part of this step.
-func (e *Encoder) enlist(s *slot, isNew bool) error {
+func (e *Encoder) addToStep(s *slot) error {
 	if e.Alone || s.plans == 0 {
 		needed := e.fieldBytes + s.field.DescriptionSize()
 		if needed+e.keptFieldBytes() > maxFieldBytes {
@@ -117,7 +116,7 @@ func (e *Encoder) enlist(s *slot, isNew bool) error {
 		}
 		e.fieldBytes = needed
 	}
-	if isNew {
+	if s.plans == 0 { // so it is new
 		if e.slots == nil {
 			e.slots = make(map[string]*slot)
 		}
@@ -141,8 +140,10 @@ func (s *slot) addBlock(info *variable.Info, block *Block) {
 	}
 	s.words = s.words[:end]
 	s.blocks++
-	shape, row := s.words[:dims], s.words[at:]
-	row[rowLocation], row[rowSize] = block.Location, block.Size
+	shape := s.words[:dims]
+	row := s.words[at:]
+	row[rowLocation] = block.Location
+	row[rowSize] = block.Size
 	// For so few words, one loop is faster than a copy of each list.
 	for axis, n := range block.Box.Count {
 		row[rowCount+axis] = n
@@ -185,14 +186,14 @@ func (e *Encoder) Finish(dst []byte, dataSize int) []byte {
 		}
 		s.clear()
 	}
-	clear(e.order[e.written:])
-	e.order, e.written, e.fieldBytes = e.order[:e.written], 0, 0
+	e.startStep(e.written)
 	return record.Finish()
 }
 
 // putArray fills the struct at an offset, and adds the lists that it points to.
 func (e *Encoder) putArray(record *ffs.Builder, offset int, s *slot) {
-	dims, blocks := int(s.dims), s.blocks
+	dims := int(s.dims)
+	blocks := s.blocks
 	// The lists hold all of the slot's words but unused sizes or an unused shape.
 	length := 8*len(s.words) + len(s.bytes)
 	if !s.operator {
@@ -202,22 +203,23 @@ func (e *Encoder) putArray(record *ffs.Builder, offset int, s *slot) {
 		length -= 8 * dims
 	}
 	next := record.Reserve(length)
-	w := listWriter{body: record.At(0), next: next}
+	w := listWriter{body: record.At(0), next: next, reverse: e.ColumnMajor}
 	w.put(offset+8*arrayDims, dims)
 	w.put(offset+8*arrayBlocks, blocks)
 	w.put(offset+8*arrayEntries, dims*blocks)
 
-	rows, stride := s.words[dims:], s.rowLength()
+	rows := s.words[dims:]
+	stride := s.rowLength()
 	if s.kind != variable.LocalArray {
-		w.column(offset+8*arrayShape, s.words[:dims], dims, dims, e.ColumnMajor)
+		w.column(offset+8*arrayShape, s.words[:dims], dims, dims)
 	}
-	w.column(offset+8*arrayCounts, rows[rowCount:], dims, stride, e.ColumnMajor)
+	w.column(offset+8*arrayCounts, rows[rowCount:], dims, stride)
 	if s.kind == variable.GlobalArray {
-		w.column(offset+8*arrayStarts, rows[rowCount+dims:], dims, stride, e.ColumnMajor)
+		w.column(offset+8*arrayStarts, rows[rowCount+dims:], dims, stride)
 	}
-	w.column(offset+8*arrayLocations, rows[rowLocation:], 1, stride, false)
+	w.column(offset+8*arrayLocations, rows[rowLocation:], 1, stride)
 	if s.operator {
-		w.column(offset+8*arraySizes, rows[rowSize:], 1, stride, false)
+		w.column(offset+8*arraySizes, rows[rowSize:], 1, stride)
 	}
 	if s.statsOf != 0 {
 		w.put(offset+s.statsOffset(), w.next)
@@ -229,6 +231,8 @@ func (e *Encoder) putArray(record *ffs.Builder, offset int, s *slot) {
 type listWriter struct {
 	body []byte
 	next int
+	// reverse stores the words of each row last first.
+	reverse bool
 }
 
 func (w *listWriter) put(offset, word int) {
@@ -237,12 +241,12 @@ func (w *listWriter) put(offset, word int) {
 
 // column lists the first width words of every row, and points to the list from
 // an offset.
-func (w *listWriter) column(offset int, rows []int, width, stride int, reverse bool) {
+func (w *listWriter) column(offset int, rows []int, width, stride int) {
 	next := w.next
 	w.put(offset, next)
 	for row := 0; row < len(rows); row += stride {
 		for i := range width {
-			if reverse {
+			if w.reverse {
 				i = width - 1 - i
 			}
 			w.put(next, rows[row+i])
@@ -256,12 +260,20 @@ func (w *listWriter) column(offset int, rows []int, width, stride int, reverse b
 // to be defined anew.
 func (e *Encoder) Discard() {
 	for _, s := range e.order[:e.written] {
-		if s.clear(); s.plans == 0 {
+		s.clear()
+		if s.plans == 0 {
 			delete(e.slots, s.name)
 		}
 	}
-	clear(e.order)
-	e.order, e.written, e.fieldBytes = e.order[:0], 0, 0
+	e.startStep(0)
+}
+
+// startStep expects the next step to begin with the first variables of this one.
+func (e *Encoder) startStep(expected int) {
+	clear(e.order[expected:])
+	e.order = e.order[:expected]
+	e.written = 0
+	e.fieldBytes = 0
 }
 
 // NewFormats appends the entries of mmd.0 that Finish and AppendAttributes have

@@ -85,8 +85,8 @@ func drawVariable(t *rapid.T, name string) drawnVariable {
 }
 
 // put adds a drawn block, and does to want what a reader should then see.
-func (v drawnVariable) put(t *rapid.T, e *Encoder, writer, writers int, want *Variable) {
-	block := Block{Writer: writer, Location: noLocation}
+func (v drawnVariable) put(t *rapid.T, e *Encoder, writer, writers int, want *decoded) {
+	block := writtenBlock{Block{Location: NoLocation}, writer}
 	if v.Kind.IsValue() {
 		size := v.Type.Size()
 		if v.Type == variable.String {
@@ -96,8 +96,8 @@ func (v drawnVariable) put(t *rapid.T, e *Encoder, writer, writers int, want *Va
 		if v.Kind == variable.LocalValue {
 			block.Box, want.Shape = selection.Box{Start: []int{writer}, Count: []int{1}}, []int{writers}
 		}
-		require.NoError(t, e.Add(&v.Info, &block))
-		want.Blocks = append(slices.DeleteFunc(want.Blocks, func(b Block) bool { return b.Writer == writer }), block)
+		require.NoError(t, e.Add(&v.Info, &block.Block))
+		want.Blocks = append(slices.DeleteFunc(want.Blocks, func(b writtenBlock) bool { return b.Writer == writer }), block)
 		return
 	}
 	block.Box = selection.Box{Start: drawAxes(t, v.dims), Count: drawAxes(t, v.dims)}
@@ -111,7 +111,7 @@ func (v drawnVariable) put(t *rapid.T, e *Encoder, writer, writers int, want *Va
 	if v.Kind != variable.LocalArray {
 		v.Shape = drawAxes(t, v.dims)
 	}
-	require.NoError(t, e.Add(&v.Info, &block))
+	require.NoError(t, e.Add(&v.Info, &block.Block))
 
 	if len(want.Blocks) == 0 || want.Blocks[0].Writer == writer {
 		want.Shape = v.Shape
@@ -125,7 +125,7 @@ func (v drawnVariable) put(t *rapid.T, e *Encoder, writer, writers int, want *Va
 	want.Blocks = append(want.Blocks, block)
 }
 
-func stackJoined(v *Variable) {
+func stackJoined(v *decoded) {
 	v.Shape[v.JoinedAxis] = 0
 	for _, block := range v.Blocks {
 		block.Box.Start[v.JoinedAxis] = v.Shape[v.JoinedAxis]
@@ -157,7 +157,7 @@ func finishWithStandIns(t *rapid.T, formats *Formats, standIns *StandIns, writer
 func TestWhatIsEncodedIsDecoded(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var formats Formats
-		var got Variable
+		var got decoded
 		standIns := NewStandIns(new(Formats), slices.Values([]*Records{}))
 		variables := make([]drawnVariable, rapid.IntRange(1, 70).Draw(t, "variables"))
 		for i := range variables {
@@ -173,12 +173,12 @@ func TestWhatIsEncodedIsDecoded(t *testing.T) {
 					writers[i] = &Encoder{ColumnMajor: columnMajor, Alone: e.Alone}
 				}
 			}
-			want := map[string]*Variable{}
+			want := map[string]*decoded{}
 			for writer, e := range writers {
 				for range rapid.IntRange(0, 2*len(variables)).Draw(t, "blocks") {
 					v := rapid.SampledFrom(variables).Draw(t, "variable")
 					if want[v.Name] == nil {
-						want[v.Name] = &Variable{Info: v.Info}
+						want[v.Name] = &decoded{Info: v.Info}
 					}
 					v.put(t, e, writer, len(writers), want[v.Name])
 				}
@@ -192,7 +192,7 @@ func TestWhatIsEncodedIsDecoded(t *testing.T) {
 			records := finishWithStandIns(t, &formats, standIns, writers)
 			require.Equal(t, slices.Sorted(maps.Keys(want)), records.Names())
 			for _, v := range variables {
-				found, err := records.Variable(v.Name, &got)
+				found, err := records.Variable(v.Name, got.destination())
 				require.NoError(t, err)
 				if require.Equal(t, want[v.Name] != nil, found); !found {
 					continue
@@ -270,7 +270,7 @@ func TestRecordsOfALoneWriterFollowTheStep(t *testing.T) {
 	addSamples(t, &e, "once", 100_000)
 	records := finishRecords(t, new(Formats), &e)
 	require.Len(t, records.Names(), 100_000)
-	require.True(t, records.Has("once99999"))
+	require.True(t, has(records, "once99999"))
 
 	for step := range 2000 {
 		addSamples(t, &e, "always", 2)
@@ -319,7 +319,7 @@ func TestFormatSizeIsLimited(t *testing.T) {
 		err = e.Add(info, block)
 	}
 	require.ErrorIs(t, err, errs.ErrInvalid)
-	assert.True(t, finishRecords(t, new(Formats), &e).Has(long+"1000"))
+	assert.True(t, has(finishRecords(t, new(Formats), &e), long+"1000"))
 	assert.ErrorIs(t, e.Add(info, block), errs.ErrInvalid, "earlier steps count too")
 }
 
@@ -343,16 +343,29 @@ func steadyStep(t testing.TB, e *Encoder, n int) func() []byte {
 
 func TestSteadyStepsAllocateOnlyTheirRecords(t *testing.T) {
 	var e Encoder
-	var v Variable
 	step := steadyStep(t, &e, 100)
 	stored := [][]byte{step()}
 	formats := loadedFormats(t, e.NewFormats(nil))
 	assert.Zero(t, testing.AllocsPerRun(10, func() { step() }))
 	assert.Equal(t, 1.0, testing.AllocsPerRun(10, func() {
 		records, _ := formats.Records(stored, false)
-		_, _ = records.Variable("variable7", &v)
+		records.Names()
 	}))
-	assert.Len(t, v.Blocks, 1)
+}
+
+func TestStepsWithTheSameVariablesShareTheirNames(t *testing.T) {
+	var first, second Encoder
+	var formats Formats
+	names := func(ofFirst, ofSecond int) []string {
+		addSamples(t, &first, "b", ofFirst)
+		addSamples(t, &second, "a", ofSecond)
+		return finishRecords(t, &formats, &first, &second).Names()
+	}
+	all := names(2, 2)
+	require.Equal(t, []string{"a0", "a1", "b0", "b1"}, all)
+	assert.Equal(t, []string{"a0", "b0", "b1"}, names(2, 1))
+	assert.Equal(t, []string{"a0", "a1"}, names(0, 2))
+	assert.Same(t, &all[0], &names(2, 2)[0])
 }
 
 func BenchmarkEncode1000Variables(b *testing.B) {
@@ -361,22 +374,5 @@ func BenchmarkEncode1000Variables(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		step()
-	}
-}
-
-func BenchmarkDecode2Variables(b *testing.B) {
-	var e Encoder
-	var v Variable
-	stored := [][]byte{steadyStep(b, &e, 2)()}
-	formats := loadedFormats(b, e.NewFormats(nil))
-	b.ReportAllocs()
-	for b.Loop() {
-		records, err := formats.Records(stored, false)
-		if err == nil {
-			_, err = records.Variable("variable1", &v)
-		}
-		if err != nil {
-			b.Fatal(err)
-		}
 	}
 }

@@ -28,6 +28,13 @@ const (
 	trailerVersion = 1
 	trailerHead    = 24
 	trailerTail    = 8
+
+	trailerVersionAt   = 7
+	trailerStepAt      = 8
+	trailerSaltAt      = 16
+	trailerChunkBitsAt = 20
+	trailerOrderAt     = 21
+	trailerFlattenAt   = 22
 )
 
 // Lookahead is how many bytes after an extent DecodeExtent wants to see.
@@ -78,12 +85,14 @@ func splitExtent(b []byte, writers int) (x Extent, end int, ok bool) {
 	if len(b) < start {
 		return x, 0, false
 	}
-	middle, end := 0, start
+	middle := 0
+	end = start
 	for i := range 2 * writers {
 		if i == writers {
 			middle = end
 		}
-		if end += number(b, 1+i); end > len(b) {
+		end += number(b, 1+i)
+		if end > len(b) {
 			return x, 0, false
 		}
 	}
@@ -95,20 +104,23 @@ func (x *Extent) checkTrailer(header *Header, entry *Entry, b []byte, end int) e
 	if len(t) < trailerHead+trailerTail || !bytes.HasPrefix(t, []byte(trailerMagic)) {
 		return errs.Damaged("%d bytes follow the step's records, and are not its checksums", len(t))
 	}
-	tail, places := t[len(t)-trailerTail:], t[trailerHead:len(t)-trailerTail]
+	tail := t[len(t)-trailerTail:]
+	places := t[trailerHead : len(t)-trailerTail]
+	step := number(t[trailerStepAt:], 0)
 	rest, sameWriters := bytes.CutPrefix(places, entry.writers)
 	switch {
 	case frameCRC(b[:len(b)-4], entry.Writers(), len(x.variables)) != binary.LittleEndian.Uint32(tail[4:]):
 		return errs.Damaged("the step's metadata fails its checksum")
-	case t[7] != trailerVersion || t[20] != 0 && t[20] != chunkBits:
-		return errs.Unsupported("the step has checksums of version %d, which need a newer paso", t[7])
-	case number(t, 1) != entry.number:
-		return errs.Damaged("the index leads to the metadata of step %d", number(t, 1))
-	case !sameWriters || !bytes.Equal(rest, entry.step) || t[21] != header[orderAt] || t[22] != header[flattenAt]:
+	case t[trailerVersionAt] != trailerVersion || t[trailerChunkBitsAt] != 0 && t[trailerChunkBitsAt] != chunkBits:
+		return errs.Unsupported("the step has checksums of version %d, which need a newer paso", t[trailerVersionAt])
+	case step != entry.number:
+		return errs.Damaged("the index leads to the metadata of step %d", step)
+	case !sameWriters || !bytes.Equal(rest, entry.step) || t[trailerOrderAt] != header[orderAt] || t[trailerFlattenAt] != header[flattenAt]:
 		return errs.Damaged("md.idx disagrees with the step's checked metadata")
 	}
-	x.Sealed, x.variablesCRC = true, binary.LittleEndian.Uint32(tail)
-	x.Seal = Seal{Salt: binary.LittleEndian.Uint32(t[16:]), Checksums: t[20] != 0}
+	x.Sealed = true
+	x.variablesCRC = binary.LittleEndian.Uint32(tail)
+	x.Seal = Seal{Salt: binary.LittleEndian.Uint32(t[trailerSaltAt:]), Checksums: t[trailerChunkBitsAt] != 0}
 	return nil
 }
 
@@ -137,7 +149,8 @@ func (x *Extent) Attributes() [][]byte {
 func cutRecords(records [][]byte, b, sizes []byte) [][]byte {
 	for i := range len(sizes) / 8 {
 		size := number(sizes, i)
-		records, b = append(records, b[:size:size]), b[size:]
+		records = append(records, b[:size:size])
+		b = b[size:]
 	}
 	return records
 }

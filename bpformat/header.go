@@ -25,8 +25,14 @@ const (
 	lockMark   = "pasoLOCK"
 	quitMark   = "QUIT"
 
-	releaseAt, byteOrderAt, formatAt, minorAt = 32, 36, 37, 38
-	activeAt, orderAt, flattenAt, lockMarkAt  = 39, 40, 41, 56
+	releaseAt   = 32
+	byteOrderAt = 36
+	formatAt    = 37
+	minorAt     = 38
+	activeAt    = 39
+	orderAt     = 40
+	flattenAt   = 41
+	lockMarkAt  = 56
 )
 
 // Header is the start of md.idx.
@@ -48,7 +54,7 @@ func (h *Header) Check() error {
 	switch {
 	case h[formatAt] == 4:
 		return errs.Unsupported("the format is BP4, not BP5")
-	case h[formatAt] != 5 || h[byteOrderAt] > 1 || h[orderAt] != 'n' && h[orderAt] != 'y':
+	case h[formatAt] != 5 || h[byteOrderAt] > 1 || !h.HasOrder():
 		return errs.Damaged("it does not start with a BP5 header")
 	case h[byteOrderAt] != 0:
 		return errs.Unsupported("it was written on a big-endian machine")
@@ -73,6 +79,9 @@ func (h *Header) FileID() (position int, id []byte) {
 	const fileIDAt, fileIDSize = 42, 4
 	return fileIDAt, h[fileIDAt:][:fileIDSize]
 }
+
+// HasOrder reports whether the header, which may be damaged, still gives the order of axes.
+func (h *Header) HasOrder() bool { return h[orderAt] == 'n' || h[orderAt] == 'y' }
 
 // ColumnMajor reports whether dimensions are stored with the fastest first.
 func (h *Header) ColumnMajor() bool { return h[orderAt] == 'y' }

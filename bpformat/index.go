@@ -16,9 +16,10 @@ import (
 //
 // A step obeys the latest 'w' before it. Its 's' is what publishes it.
 const (
-	writersRecord, stepRecord = 'w', 's'
-	recordHead                = 9
-	bodyHead                  = 24 // of both kinds
+	writersRecord = 'w'
+	stepRecord    = 's'
+	recordHead    = 9
+	bodyHead      = 24 // of both kinds
 
 	// maxPosition keeps sums of a few positions and sizes from overflowing.
 	maxPosition = 1 << 60
@@ -67,7 +68,8 @@ func (x *Index) LastRecord() (record []byte, isStep bool) {
 // keep that slice. A last record that is not all there yet is no error. At
 // one that cannot be right it stops, and keeps those before.
 func (x *Index) Extend(more []byte) error {
-	at, all := len(x.records), more
+	at := len(x.records)
+	all := more
 	if at > 0 {
 		all = append(x.records, more...) //nolint:gocritic // x.records is set below, to the part that is whole
 	}
@@ -81,7 +83,8 @@ func (x *Index) Extend(more []byte) error {
 		if size > len(all)-at {
 			break
 		}
-		if x.last = at + recordHead; all[at] == writersRecord {
+		x.last = at + recordHead
+		if all[at] == writersRecord {
 			x.writers = x.last
 		} else {
 			x.steps = append(x.steps, indexed{x.writers, x.last})
@@ -102,10 +105,13 @@ func (x *Index) measure(all []byte, at int) (size int, ok bool) {
 	if len(record) < recordHead+bodyHead {
 		return recordHead + bodyHead, true
 	}
-	length, body := number(record[1:], 0), record[recordHead:]
-	writers, flushes := number(body, 0), 0
+	length := number(record[1:], 0)
+	body := record[recordHead:]
+	writers := number(body, 0)
+	flushes := 0
 	if record[0] == stepRecord {
-		writers, flushes = number(all[x.writers:], 0), number(body, 2)
+		writers = number(all[x.writers:], 0)
+		flushes = number(body, 2)
 	}
 	ok = 0 < writers && writers <= maxWriters && flushes <= math.MaxInt32 && length == bodyHead+8*writers*(2*flushes+1)
 	return recordHead + length, ok
@@ -149,7 +155,8 @@ func (e *Entry) Writers() int { return number(e.writers, 0) }
 // the byte, its position there, and how many bytes of the piece may follow.
 func (e *Entry) Locate(writer, offset int) (file, position, room int) {
 	flushes := number(e.step, 2)
-	file, pieces := number(e.writers, 3+writer), e.step[bodyHead+8*writer*(2*flushes+1):]
+	file = number(e.writers, 3+writer)
+	pieces := e.step[bodyHead+8*writer*(2*flushes+1):]
 	offset = min(offset, maxPosition)
 	for i := range flushes {
 		size := number(pieces, 2*i+1)

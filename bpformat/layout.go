@@ -81,9 +81,11 @@ func compileRecord(id ffs.ID, format *ffs.Format) (*recordLayout, error) {
 			return nil, err
 		}
 		if earlier, repeated := layout.byName[field.name]; repeated {
-			field.earlier, layout.fields[earlier].repeated = earlier, true
+			field.earlier = earlier
+			layout.fields[earlier].repeated = true
 		}
-		layout.fields[i], layout.byName[field.name] = field, i
+		layout.fields[i] = field
+		layout.byName[field.name] = i
 	}
 	return layout, nil
 }

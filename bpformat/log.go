@@ -69,7 +69,8 @@ func (l *Log) EncodeStep(extent, index []byte, seal Seal, writers []Contribution
 	extent = binary.LittleEndian.AppendUint32(extent, kernel.CRC(0, extent[8+16*len(writers):][:variables]))
 	extent = binary.LittleEndian.AppendUint32(extent, frameCRC(extent, len(writers), variables))
 
-	l.Step, l.Position = l.Step+1, l.Position+size
+	l.Step++
+	l.Position += size
 	return extent, index
 }
 
@@ -115,7 +116,8 @@ func (l *Log) AppendFormats(dst, entries []byte) []byte {
 
 // TrimFormats returns entries of mmd.0 without the zeros that a power cut can leave in place of the last ones.
 func TrimFormats(entries []byte) []byte {
-	at, end := 0, len(bytes.TrimRight(entries, "\x00"))
+	at := 0
+	end := len(bytes.TrimRight(entries, "\x00"))
 	for at < end && at+16 <= len(entries) {
 		at += 16 + number(entries[at:], 0) + number(entries[at:], 1)
 	}

@@ -47,7 +47,8 @@ func parseFieldName(s string) (n fieldName, ok bool) {
 	if len(s) < 4 || s[:2] != "BP" || strings.IndexByte(kindLetters, s[2]) < 1 {
 		return n, false
 	}
-	n.kind, n.name = variable.Kind(strings.IndexByte(kindLetters, s[2])), s[4:]
+	n.kind = variable.Kind(strings.IndexByte(kindLetters, s[2]))
+	n.name = s[4:]
 	switch {
 	case n.kind.IsValue():
 		return n, s[3] == '_'
@@ -60,11 +61,13 @@ func parseFieldName(s string) (n fieldName, ok bool) {
 	case s[3] != '_':
 		return n, false
 	}
-	if n.size, n.typ, n.name, ok = cutSizeAndType(n.name); !ok || n.typ != variable.Struct {
+	n.size, n.typ, n.name, ok = cutSizeAndType(n.name)
+	if !ok || n.typ != variable.Struct {
 		return n, ok
 	}
 	var id string
-	if id, n.name, ok = strings.Cut(n.name, "_"); !ok || len(id) != 2*ffs.IDSize {
+	id, n.name, ok = strings.Cut(n.name, "_")
+	if !ok || len(id) != 2*ffs.IDSize {
 		return n, false
 	}
 	_, err := hex.Decode(n.element[:], []byte(id))

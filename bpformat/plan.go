@@ -35,9 +35,11 @@ func (e *Encoder) choosePlan() *plan {
 			return p
 		}
 	}
-	slots, evicted := e.extendLatest(), 0
+	slots := e.extendLatest()
+	evicted := 0 // the plan that is extended
 	if slots == nil {
-		slots, evicted = slices.Clone(e.order[:e.written]), maxPlans-1
+		slots = slices.Clone(e.order[:e.written])
+		evicted = maxPlans - 1
 	}
 	p := e.newPlan(slots)
 	if evicted < len(e.plans) {
@@ -79,10 +81,12 @@ func (e *Encoder) extendLatest() []*slot {
 	for _, s := range latest.slots {
 		planned[s] = true
 	}
-	slots, fieldBytes := slices.Clone(latest.slots), latest.fieldBytes
+	slots := slices.Clone(latest.slots)
+	fieldBytes := latest.fieldBytes
 	for _, s := range e.order[:e.written] {
 		if !planned[s] {
-			slots, fieldBytes = append(slots, s), fieldBytes+s.field.DescriptionSize()
+			slots = append(slots, s)
+			fieldBytes += s.field.DescriptionSize()
 		}
 	}
 	if !e.tolerates(len(slots)) || fieldBytes > maxFieldBytes {
@@ -96,12 +100,16 @@ func (e *Encoder) extendLatest() []*slot {
 func (e *Encoder) newPlan(slots []*slot) *plan {
 	p := &plan{size: 8 * len(recordFields), slots: slots, offsets: make([]int, len(slots))}
 	fields := append(make([]ffs.Field, 0, len(recordFields)+len(slots)), recordFields...)
-	used, widest := usedStructs{}, 8
+	used := usedStructs{}
+	widest := 8
 	for i, s := range slots {
 		s.plans++
-		field, alignment := s.field, fieldAlignment(s.kind, s.typ)
+		field := s.field
+		alignment := fieldAlignment(s.kind, s.typ)
 		field.Offset = ffs.Align(p.size, alignment)
-		p.offsets[i], p.size, widest = field.Offset, field.Offset+field.Size, max(widest, alignment)
+		p.offsets[i] = field.Offset
+		p.size = field.Offset + field.Size
+		widest = max(widest, alignment)
 		p.fieldBytes += field.DescriptionSize()
 		fields = append(fields, field)
 		if s.kind.IsValue() {
@@ -133,7 +141,8 @@ func fieldAlignment(kind variable.Kind, t variable.Type) int {
 // release drops the variables that only this plan has.
 func (e *Encoder) release(p *plan) {
 	for _, s := range p.slots {
-		if s.plans--; s.plans == 0 {
+		s.plans--
+		if s.plans == 0 {
 			delete(e.slots, s.name)
 		}
 	}

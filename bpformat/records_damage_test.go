@@ -75,7 +75,7 @@ func TestLoadWhileOthersDecode(t *testing.T) {
 	for step := range 20 {
 		readers.Go(func() {
 			records, err := formats.Records(stored, false)
-			assert.True(t, err == nil && records.Has("variable1"))
+			assert.True(t, err == nil && has(records, "variable1"))
 		})
 		addSamples(t, &e, strconv.Itoa(step), 1)
 		finishRecords(t, formats, &e)
@@ -94,7 +94,7 @@ func TestWritersMustAgree(t *testing.T) {
 		info, block := sampleArray("T0")
 		change(info, block)
 		require.NoError(t, second.Add(info, block))
-		_, err := finishRecords(t, new(Formats), &idle, &first, &second).Variable("T0", new(Variable))
+		_, err := finishRecords(t, new(Formats), &idle, &first, &second).Variable("T0", new(decoded).destination())
 		assert.ErrorIs(t, err, errs.ErrDamaged)
 		assert.ErrorContains(t, err, `variable "T0" of writer 2: damaged: `+want)
 	}
@@ -143,14 +143,14 @@ func checkAnyVariables(t *testing.T, formats *Formats, record []byte) {
 	if requireKindedError(t, err); err != nil {
 		return
 	}
-	var v Variable
+	var v decoded
 	for _, name := range records.Names() {
-		found, err := records.Variable(name, &v)
+		found, err := records.Variable(name, v.destination())
 		requireKindedError(t, err)
 		sound := found == (err == nil)
 		for _, b := range v.Blocks {
 			sound = sound && endsInRange(b.Box.Start, b.Box.Count) && b.Size >= 0 &&
-				(b.Location == noLocation || b.Size == 0 || b.Location >= 0 && b.Size <= records.DataSize(b.Writer)-b.Location) &&
+				(b.Location == NoLocation || b.Size == 0 || b.Location >= 0 && b.Size <= records.DataSize(b.Writer)-b.Location) &&
 				(b.Stats == nil || len(b.Stats) == 2*v.Type.Size()) &&
 				(!v.Kind.IsValue() || variable.NewValue(v.Type, b.Value).IsValid())
 		}

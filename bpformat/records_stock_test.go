@@ -128,12 +128,12 @@ func checkStockDataset(t *testing.T, path string, report []byte) {
 }
 
 func checkStockVariables(t *testing.T, step stockReading, records *Records, dataset string) {
-	var v Variable
+	var v decoded
 	var names []string
 	for _, name := range records.Names() {
-		found, err := records.Variable(name, &v)
+		found, err := records.Variable(name, v.destination())
 		require.NoError(t, err)
-		require.True(t, found && records.Has(name))
+		require.True(t, found && has(records, name))
 		if v.Type == variable.Struct {
 			continue // not in the reports
 		}
@@ -204,13 +204,13 @@ func TestStructIsDescribedAsStockDoes(t *testing.T) {
 	m := readStockMetadata(t, testenv.Fixture("2.12.1/bp5_struct.bp"))
 	records, err := loadedFormats(t, m.mmd).Records(m.variables[0], false)
 	require.NoError(t, err)
-	var v Variable
-	_, err = records.Variable("p", &v)
+	var v decoded
+	_, err = records.Variable("p", v.destination())
 	require.NoError(t, err)
 	require.Equal(t, particleLayout(), v.Layout)
 
 	var e Encoder
-	require.NoError(t, e.Add(&v.Info, &v.Blocks[0]))
+	require.NoError(t, e.Add(&v.Info, &v.Blocks[0].Block))
 	e.Finish(nil, records.DataSize(0))
 	formats := e.NewFormats(nil)
 	assert.True(t, bytes.Contains(formats, []byte("BPG_24_16_020000239eb6d297c817960b_p\x00MetaArray\x00")))

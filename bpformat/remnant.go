@@ -22,46 +22,72 @@ type Remnant struct {
 	Damage error
 }
 
-// DecodeRemnant reports whether an extent starts at a position in md.0. read returns
-// so many bytes of md.0, or as many as there are, and does not reuse them.
-func DecodeRemnant(position int, read func(position, size int) []byte) (r Remnant, ok bool) {
-	if r.Writers, r.Size = measureRecords(position, read); r.Writers == 0 {
+// ReadFunc returns so many bytes of a file, or as many as there are, and does not reuse them.
+type ReadFunc func(position, size int) []byte
+
+// number returns the word at a position, or -1 if the file lacks it.
+func (read ReadFunc) number(position int) int {
+	word := read(position, 8)
+	if len(word) < 8 {
+		return -1
+	}
+	return number(word, 0)
+}
+
+// LeastExtent is less than any extent takes.
+const LeastExtent = 48
+
+// DecodeRemnant reports whether an extent starts at a position in md.0.
+func DecodeRemnant(position int, read ReadFunc) (r Remnant, ok bool) {
+	r.Writers, r.Size = measureRecords(position, read)
+	if r.Writers == 0 {
 		return r, false
 	}
-	end, b := r.Size, read(position, r.Size+Lookahead)
-	if r.Extent, _, ok = splitExtent(b, r.Writers); !ok || !resemblesMagic(b[end:]) {
-		return r, ok
+	b := read(position, r.Size+Lookahead)
+	r.Extent, _, ok = splitExtent(b, r.Writers)
+	if ok && resemblesMagic(b[r.Size:]) {
+		r.decodeTrailer(position, read)
 	}
-	r.Sealed, r.Seal.Checksums = true, true
+	return r, ok
+}
+
+func (r *Remnant) decodeTrailer(position int, read ReadFunc) {
+	r.Sealed = true
+	r.Seal.Checksums = true
 	r.Damage = errs.Damaged("the step's checksums are cut short or malformed")
-	stepAt := end + trailerHead + bodyHead + 8*r.Writers
-	if b = read(position, stepAt+bodyHead); len(b) < stepAt+bodyHead || number(b[stepAt:], 2) > math.MaxInt32 {
-		return r, true
+	trailerAt := r.Size
+	stepAt := trailerAt + trailerHead + bodyHead + 8*r.Writers
+	flushes := read.number(position + stepAt + 16)
+	if flushes < 0 || flushes > math.MaxInt32 {
+		return
 	}
-	size := stepAt + bodyHead + 8*r.Writers*(2*number(b[stepAt:], 2)+1) + trailerTail
-	if number(b[stepAt:], 1) != size {
-		return r, true
+	size := stepAt + bodyHead + 8*r.Writers*(2*flushes+1) + trailerTail
+	if read.number(position+stepAt+8) != size {
+		return
 	}
-	if b = read(position, size); len(b) < size {
-		return r, true
+	b := read(position, size)
+	if len(b) < size {
+		return
 	}
-	t := b[end:]
-	r.Size, r.Step, r.ColumnMajor, r.Flatten = size, number(t, 1), t[21] == 'y', t[22] != 0
-	r.Seal.Salt, r.variablesCRC = binary.LittleEndian.Uint32(t[16:]), binary.LittleEndian.Uint32(b[size-trailerTail:])
-	entry := &Entry{number: r.Step, writers: b[end+trailerHead : stepAt], step: b[stepAt : size-trailerTail]}
+	trailer := b[trailerAt:]
+	header := Header{orderAt: trailer[trailerOrderAt], flattenAt: trailer[trailerFlattenAt]}
+	r.Size = size
+	r.Step = number(trailer[trailerStepAt:], 0)
+	r.ColumnMajor = header.ColumnMajor()
+	r.Flatten = header.Flatten()
+	r.Seal.Salt = binary.LittleEndian.Uint32(trailer[trailerSaltAt:])
+	r.variablesCRC = binary.LittleEndian.Uint32(b[size-trailerTail:])
+	entry := &Entry{number: r.Step, writers: b[trailerAt+trailerHead : stepAt], step: b[stepAt : size-trailerTail]}
 	if entry.Writers() == r.Writers {
-		r.Entry, r.Damage = entry, r.checkTrailer(&Header{orderAt: t[21], flattenAt: t[22]}, entry, b, end)
+		r.Entry = entry
+		r.Damage = r.checkTrailer(&header, entry, b, trailerAt)
 	}
-	return r, true
 }
 
 // measureRecords finds the one number of writers with which an extent's sizes add up, or returns 0.
-func measureRecords(position int, read func(position, size int) []byte) (writers, size int) {
-	first := read(position, 8)
-	if len(first) < 8 {
-		return 0, 0
-	}
-	total, sum := number(first, 0), 0
+func measureRecords(position int, read ReadFunc) (writers, size int) {
+	total := read.number(position)
+	sum := 0
 	for ; sum < total && writers < maxWriters; writers++ {
 		pair := read(position+8+16*writers, 16)
 		if len(pair) < 16 || (number(pair, 0)|number(pair, 1))%8 != 0 || writers == 0 && number(pair, 0) == 0 {
@@ -73,6 +99,39 @@ func measureRecords(position int, read func(position, size int) []byte) (writers
 		return 0, 0
 	}
 	return writers, 8 + total
+}
+
+// FindExtent returns where the first extent from a position on starts in an md.0 of the given size, or else that size.
+//
+// An extent's sizes are multiples of 8, and its first record starts with a 2. The search goes back
+// from each such byte only through multiples of 8, so it sees no word more than twice.
+func FindExtent(from, size int, read ReadFunc) int {
+	for record := from; record < size; record += 8 {
+		if first := read(record, 1); len(first) == 0 || first[0] != 2 {
+			continue
+		}
+		if start, found := extentBefore(record, from, size, read); found {
+			return start
+		}
+	}
+	return size
+}
+
+// extentBefore looks, no further back than from, for the start of an extent whose first record is at a position.
+func extentBefore(record, from, size int, read ReadFunc) (start int, found bool) {
+	sum := 0
+	for at := record - 8; at >= from && sum < size; at -= 8 {
+		word := read.number(at)
+		if word%8 != 0 || word == maxPosition {
+			break
+		}
+		if word == sum && sum > record-at && (record-at)%16 == 8 {
+			_, found = DecodeRemnant(at, read)
+			return at, found
+		}
+		sum += 8 + word
+	}
+	return 0, false
 }
 
 // resemblesMagic keeps a trailer that is hit or cut from making its step pass for one of ADIOS2's.

@@ -148,7 +148,9 @@ func describeElement(layout *variable.Layout) ([]byte, error) {
 	if err := checkFieldName(layout.Name); err != nil {
 		return nil, err
 	}
-	top, used, length := ffs.Struct{Name: layout.Name, Size: layout.Size}, usedStructs{}, 0
+	top := ffs.Struct{Name: layout.Name, Size: layout.Size}
+	used := usedStructs{}
+	length := 0
 	for _, f := range layout.Fields {
 		if err := checkFieldName(f.Name); err != nil {
 			return nil, err
@@ -160,7 +162,8 @@ func describeElement(layout *variable.Layout) ([]byte, error) {
 		if f.Count != 1 {
 			field.Type += "[" + strconv.Itoa(f.Count) + "]"
 		}
-		if length += field.DescriptionSize(); length > maxFieldBytes {
+		length += field.DescriptionSize()
+		if length > maxFieldBytes {
 			return nil, errs.Invalid("the fields of struct %q take more than %d bytes to describe", layout.Name, maxFieldBytes)
 		}
 		top.Fields = append(top.Fields, field)

@@ -37,9 +37,11 @@ func definitionOf(info *variable.Info, block *Block) (definition, error) {
 	case info.Kind.IsValue():
 		return def, checkValueBytes(info.Type, block.Value)
 	}
-	def.dims, def.operator = uint8(len(block.Box.Count)), block.Operator
+	def.dims = uint8(len(block.Box.Count))
+	def.operator = block.Operator
 	if block.Stats != nil && info.Type.IsOrdered() {
-		if def.statsOf = info.Type; len(block.Stats) != 2*info.Type.Size() {
+		def.statsOf = info.Type
+		if len(block.Stats) != 2*info.Type.Size() {
 			return def, errs.Invalid("%d bytes are not the min and max of %v", len(block.Stats), info.Type)
 		}
 	}
@@ -60,7 +62,9 @@ func checkValueBytes(t variable.Type, value []byte) error {
 }
 
 func checkBlockAxes(info *variable.Info, box *selection.Box) error {
-	dims, shaped, placed := len(box.Count), info.Kind != variable.LocalArray, info.Kind == variable.GlobalArray
+	dims := len(box.Count)
+	shaped := info.Kind != variable.LocalArray
+	placed := info.Kind == variable.GlobalArray
 	joined := info.Kind == variable.JoinedArray
 	switch {
 	case dims == 0 || dims > selection.MaxDims:
@@ -129,7 +133,11 @@ func (s *slot) rowLength() int {
 	return rowCount + int(s.dims)
 }
 
-func (s *slot) clear() { s.blocks, s.words, s.bytes = 0, s.words[:0], s.bytes[:0] }
+func (s *slot) clear() {
+	s.blocks = 0
+	s.words = s.words[:0]
+	s.bytes = s.bytes[:0]
+}
 
 func newSlot(info *variable.Info, def definition) (*slot, error) {
 	if err := checkFieldName(info.Name); err != nil {
@@ -146,9 +154,11 @@ func newSlot(info *variable.Info, def definition) (*slot, error) {
 	}
 	s.field.Name = fieldName{s.name, def.kind, def.typ, info.ElementSize(), s.element}.String()
 	if def.kind.IsValue() {
-		s.field.Type, s.field.Size = ffsTypes[def.typ], widthOf(def.typ)
+		s.field.Type = ffsTypes[def.typ]
+		s.field.Size = widthOf(def.typ)
 	} else {
-		s.field.Type, s.field.Size = def.name(), def.size()
+		s.field.Type = def.name()
+		s.field.Size = def.size()
 	}
 	return s, nil
 }

@@ -42,14 +42,16 @@ type standIn struct {
 func (s *standIn) locate(layout *recordLayout) {
 	s.index = -1
 	if i, ok := layout.byName[s.field.name]; ok && layout.fields[i].fieldName == s.field.fieldName {
-		s.index, s.offset = i, layout.fields[i].offset
+		s.index = i
+		s.offset = layout.fields[i].offset
 	}
 }
 
 // withStandIns appends to dst a copy of a record that an Encoder made, with the
 // stand-ins in it. If that needs a new format, it appends its entry to formats.
 func (w *writerRecord) withStandIns(dst, formats []byte, standIns []standIn) (newDst, newFormats []byte, err error) {
-	id, top := w.layout.id, *w.layout.format.Top()
+	id := w.layout.id
+	top := *w.layout.format.Top()
 	if slices.ContainsFunc(standIns, func(s standIn) bool { return s.index < 0 }) {
 		var description []byte
 		if top, description, err = w.layout.widen(standIns); err != nil {
@@ -75,7 +77,8 @@ func (w *writerRecord) withStandIns(dst, formats []byte, standIns []standIn) (ne
 // widen gives each stand-in that has no field one at the end, and returns the
 // top struct and the description of the result.
 func (l *recordLayout) widen(standIns []standIn) (ffs.Struct, []byte, error) {
-	top, used := *l.format.Top(), usedStructs{}
+	top := *l.format.Top()
+	used := usedStructs{}
 	top.Fields = slices.Clone(top.Fields)
 	for _, s := range l.format.Structs[1:] {
 		used[s.Name] = s
@@ -94,9 +97,11 @@ func (l *recordLayout) widen(standIns []standIn) (ffs.Struct, []byte, error) {
 		if inner := format.Struct(field.Type); inner != nil {
 			used[inner.Name] = *inner
 		}
-		last, alignment := top.Fields[len(top.Fields)-1], fieldAlignment(s.field.kind, s.field.typ)
+		last := top.Fields[len(top.Fields)-1]
+		alignment := fieldAlignment(s.field.kind, s.field.typ)
 		field.Offset = ffs.Align(last.Offset+last.Size, alignment)
-		s.index, s.offset = len(top.Fields)-len(recordFields), field.Offset
+		s.index = len(top.Fields) - len(recordFields)
+		s.offset = field.Offset
 		top.Fields = append(top.Fields, field)
 		widest = max(widest, alignment)
 		top.Size = ffs.Align(field.Offset+field.Size, widest)
@@ -151,7 +156,8 @@ func (w *writerRecord) movePointers(record *ffs.Builder, distance int) {
 
 // put fills the stand-in's field, which holds zeros.
 func (s *standIn) put(record *ffs.Builder) {
-	model, field := s.model.body, s.field
+	model := s.model.body
+	field := s.field
 	switch {
 	case field.array != nil:
 		s.putArray(record)

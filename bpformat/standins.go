@@ -128,7 +128,8 @@ func (s *StandIns) survey(writers []writerRecord) {
 				s.variables[field.name] = v
 			}
 			if v.step != s.steps {
-				v.step, v.writers = s.steps, 0
+				v.step = s.steps
+				v.writers = 0
 				v.model = writerField{writer: writer, index: i}
 				s.present = append(s.present, v)
 			}

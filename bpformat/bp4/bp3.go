@@ -81,7 +81,7 @@ func DecodeFile(bytes []byte) (*File, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := f.sort(bytes, string(name), e); err != nil {
+		if err := f.splitByStep(bytes, string(name), e); err != nil {
 			return nil, fmt.Errorf("variable %q: %w", name, err)
 		}
 	}
@@ -96,8 +96,11 @@ func DecodeFile(bytes []byte) (*File, error) {
 			if !slices.Equal(s.ofEntries, known.ofEntries) {
 				known = newNames(s.ofEntries)
 			}
-			s.metadata, s.names, s.ofEntries = bytes, known, nil
-			s.columnMajor, s.oldFrames = f.ColumnMajor, f.Release.oldFrames()
+			s.metadata = bytes
+			s.names = known
+			s.ofEntries = nil
+			s.columnMajor = f.ColumnMajor
+			s.oldFrames = f.Release.oldFrames()
 		}
 	}
 	return f, err
@@ -107,7 +110,8 @@ func (f *File) step(n int) *fileStep {
 	s := f.steps[n]
 	if s == nil {
 		s = new(fileStep)
-		f.steps[n], f.Len = s, max(f.Len, n+1)
+		f.steps[n] = s
+		f.Len = max(f.Len, n+1)
 	}
 	return s
 }
@@ -130,8 +134,8 @@ func (f *File) readGroups(c cursor) error {
 	return nil
 }
 
-// sort gives each step its run of a variable's sets.
-func (f *File) sort(bytes []byte, name string, e entry) error {
+// splitByStep gives each step its run of a variable's sets.
+func (f *File) splitByStep(bytes []byte, name string, e entry) error {
 	typ, err := e.elementType()
 	if err != nil {
 		return err
@@ -147,7 +151,8 @@ func (f *File) sort(bytes []byte, name string, e entry) error {
 			if into = f.steps[block.step-1]; into == nil {
 				return errs.Damaged("the block at byte %d is of step %d, which no rank wrote", from, block.step-1)
 			}
-			into.entries, into.ofEntries = append(into.entries, entry{from: from, code: e.code}), append(into.ofEntries, name)
+			into.entries = append(into.entries, entry{from: from, code: e.code})
+			into.ofEntries = append(into.ofEntries, name)
 		}
 		into.entries[len(into.entries)-1].to = sets.at
 	}

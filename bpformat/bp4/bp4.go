@@ -3,6 +3,7 @@ package format
 import (
 	"fmt"
 
+	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/variable"
 )
@@ -63,7 +64,7 @@ type Index struct {
 	Header Header
 	// Metadata returns as much as it can of a part of md.0. If it is set, Extend
 	// believes a gap in the numbers only if the step's writer gave the same number.
-	Metadata func(position, size int) []byte
+	Metadata bpformat.ReadFunc
 	records  []byte
 	steps    []extent
 	// floor is where the next sound record can start.
@@ -105,7 +106,8 @@ func (x *Index) add(record int) {
 	x.floor = at.attributes // and not the end, so that a wrong one does not spoil all later records
 	if number == x.number {
 		if last := &x.steps[len(x.steps)-1]; !last.malformed && last.end == at.groups {
-			last.end, last.records = at.end, last.records+1
+			last.end = at.end
+			last.records++
 			return
 		}
 	}
@@ -113,7 +115,8 @@ func (x *Index) add(record int) {
 		x.steps = append(x.steps, extent{start: at.groups, end: at.groups})
 	}
 	x.steps = append(x.steps, extent{start: at.groups, end: at.end, record: record, records: 1, afterGap: gap > 0})
-	x.number, x.empty = number, x.empty+gap
+	x.number = number
+	x.empty += gap
 }
 
 // contradicted reports whether md.0 has another number for a step. One changed
@@ -124,7 +127,8 @@ func (x *Index) contradicted(number int, at indexes) bool {
 	}
 	// A group has two names, and a few numbers.
 	c := cursor{bytes: x.Metadata(at.groups, min(at.variables-at.groups, 3*OrderSize))}
-	if c.take(groupsHead); !c.more() {
+	c.take(groupsHead)
+	if !c.more() {
 		return false
 	}
 	g, err := readGroup(&c)
@@ -159,8 +163,8 @@ func (x *Index) Check(n int) error {
 	return nil
 }
 
-// each calls use with the indexes of step n, counted from the start of its extent.
-func (x *Index) each(n int, metadata []byte, use func(indexes) error) error {
+// eachPart calls use with the indexes of step n, counted from the start of its extent.
+func (x *Index) eachPart(n int, metadata []byte, use func(indexes) error) error {
 	e := x.steps[n]
 	if len(metadata) < e.end-e.start {
 		return errs.Damaged("the step needs %d bytes, and the file has %d left", e.end-e.start, len(metadata))
@@ -182,13 +186,14 @@ func (x *Index) DecodeStep(n int, metadata []byte) (*Step, error) {
 	known := x.names.ofEntries
 	s := &Step{metadata: metadata, entries: make([]entry, 0, len(known)), oldFrames: x.Header.Release().oldFrames()}
 	var fresh []string // once the names differ from the known ones
-	err := x.each(n, metadata, func(at indexes) error {
+	err := x.eachPart(n, metadata, func(at indexes) error {
 		if err := x.readGroups(n, s, cursor{bytes: metadata[:at.variables], at: at.groups + groupsHead}); err != nil {
 			return err
 		}
 		for c := (cursor{bytes: metadata[:at.attributes], at: at.variables + entriesHead}); c.more(); {
 			name, e, err := readEntry(&c)
-			switch i := len(s.entries); {
+			i := len(s.entries)
+			switch {
 			case err != nil:
 				return err
 			case fresh != nil:
@@ -219,7 +224,8 @@ func (x *Index) readGroups(n int, s *Step, c cursor) error {
 		if err != nil {
 			return err
 		}
-		if s.columnMajor = s.columnMajor || g.columnMajor; x.steps[n].afterGap && g.step != number {
+		s.columnMajor = s.columnMajor || g.columnMajor
+		if x.steps[n].afterGap && g.step != number {
 			return errs.Damaged("the index gives the step the number %d, and its writer %d", number, g.step)
 		}
 	}
@@ -228,7 +234,7 @@ func (x *Index) readGroups(n int, s *Step, c cursor) error {
 
 // Attributes decodes those that step n brought, from its extent.
 func (x *Index) Attributes(n int, metadata []byte) (all []variable.Attribute, err error) {
-	err = x.each(n, metadata, func(at indexes) error {
+	err = x.eachPart(n, metadata, func(at indexes) error {
 		return readAttributes(metadata, at, func(_ int, a variable.Attribute) { all = append(all, a) })
 	})
 	return all, err

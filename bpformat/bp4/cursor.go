@@ -20,7 +20,8 @@ func (c *cursor) more() bool { return c.at < len(c.bytes) }
 // take returns n bytes, or nil.
 func (c *cursor) take(n int) []byte {
 	if n < 0 || n > len(c.bytes)-c.at {
-		c.at, c.short = len(c.bytes), true
+		c.at = len(c.bytes)
+		c.short = true
 		return nil
 	}
 	c.at += n

@@ -61,12 +61,14 @@ func readEntry(entries *cursor) (name []byte, e entry, err error) {
 	c.u32()
 	c.text()
 	name = c.text()
-	if size := c.u16(); size != 0 && size != 'K' { // stock ADIOS2 has never given a path
+	if size := c.u16(); size != 0 && size != 'K' { // ADIOS2 has never given a path
 		name = slices.Concat(c.take(size), []byte("/"), name)
 	}
 	e.code = c.u8()
 	c.u64()
-	if e.from, e.to = c.at, len(c.bytes); c.short || !c.more() || len(name) == 0 {
+	e.from = c.at
+	e.to = len(c.bytes)
+	if c.short || !c.more() || len(name) == 0 {
 		err = errs.Damaged("an entry of the index does not fit its length")
 	}
 	return name, e, err
@@ -88,7 +90,8 @@ func readAttributes(metadata []byte, x indexes, found func(step int, a variable.
 		}
 		// Each rank may repeat the set. The first counts.
 		step, a, err := readAttribute(metadata, e)
-		if a.Name = string(name); err != nil {
+		a.Name = string(name)
+		if err != nil {
 			return fmt.Errorf("attribute %q: %w", name, err)
 		}
 		found(step, a)

@@ -10,8 +10,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/testing/bpblocks"
 	"github.com/paso/paso/internal/testing/testenv"
 	"github.com/paso/paso/selection"
 )
@@ -30,9 +30,9 @@ func sound(t *testing.T, err error) bool {
 
 // checkStep demands what the engine relies on, of every variable that decodes.
 func checkStep(t *testing.T, s *Step) {
-	var v bpformat.Variable
+	var v bpblocks.Variable
 	for _, name := range s.Names() {
-		found, err := s.Variable(name, &v)
+		found, err := s.Variable(name, v.Destination())
 		if !sound(t, err) {
 			continue
 		}
@@ -40,14 +40,14 @@ func checkStep(t *testing.T, s *Step) {
 		for i, b := range v.Blocks {
 			require.True(t, b.Writer >= 0 && b.Writer <= len(s.metadata) && (i == 0 || b.Writer >= v.Blocks[i-1].Writer))
 			if v.Kind.IsValue() {
-				require.True(t, v.Type.Size() == 0 || len(b.Value) == v.Type.Size())
+				require.True(t, v.Type.Size() == 0 || len(b.Bytes) == v.Type.Size())
 				continue
 			}
 			cells, ok := selection.Size(b.Box.Count...)
 			require.True(t, ok && b.Size >= 0 && (b.Operator || b.Size == cells*v.Type.Size()))
 			require.True(t, len(b.Box.Count) == len(v.Blocks[0].Box.Count) && (v.Shape == nil || len(v.Shape) == len(b.Box.Count)))
-			require.True(t, b.Stats == nil || len(b.Stats) == 2*v.Type.Size())
-			if p, err := s.Payload(&b); sound(t, err) {
+			require.True(t, b.Bytes == nil || len(b.Bytes) == 2*v.Type.Size())
+			if p, err := s.Payload(b.Location); sound(t, err) {
 				require.True(t, p.File >= 0 && p.Position >= 0)
 			}
 		}
@@ -123,7 +123,7 @@ func TestEveryByteChanged(t *testing.T) {
 
 func TestOperatorsBeforeRelease28(t *testing.T) {
 	path := fixtures(t, "bp4_bzip2")[0]
-	payload := func(operator string) (Payload, bpformat.Block, error) {
+	payload := func(operator string) (Payload, bpblocks.Block, error) {
 		var x Index
 		index := read(t, path, "md.idx")
 		x.Extend(index[copy(x.Header[:], index):])
@@ -131,10 +131,10 @@ func TestOperatorsBeforeRelease28(t *testing.T) {
 		position, size := x.Extent(0)
 		s, err := x.DecodeStep(0, bytes.ReplaceAll(read(t, path, "md.0"), []byte("bzip2"), []byte(operator))[position:][:size])
 		require.NoError(t, err)
-		var v bpformat.Variable
-		_, err = s.Variable("z", &v)
+		var v bpblocks.Variable
+		_, err = s.Variable("z", v.Destination())
 		require.NoError(t, err)
-		p, err := s.Payload(&v.Blocks[0])
+		p, err := s.Payload(v.Blocks[0].Location)
 		return p, v.Blocks[0], err
 	}
 	_, _, err := payload("bzip2")

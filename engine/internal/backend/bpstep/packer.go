@@ -140,7 +140,8 @@ func (p *Packer) gather(block *model.Block, payload backend.Payload) error {
 		return nil
 	}
 	p.pending = slices.Grow(p.pending, p.padded(block.Size))[:at+p.padded(block.Size)]
-	data, table := p.pending[at:at+block.Size], p.pending[at+block.Size:]
+	data := p.pending[at : at+block.Size]
+	table := p.pending[at+block.Size:]
 	piece, err := payload.Piece(0, data)
 	if err != nil {
 		return err

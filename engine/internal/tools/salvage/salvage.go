@@ -95,7 +95,7 @@ func (*Remains) Damage(context.Context) error { return nil }
 func (r *Remains) Next(ctx context.Context) (int, backend.Step, error) {
 	n := r.next
 	if n == r.Len() {
-		return n, nil, io.EOF
+		return n, nil, errs.ErrEndOfStream
 	}
 	r.next++
 	step, err := r.At(ctx, n)

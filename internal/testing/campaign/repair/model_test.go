@@ -16,6 +16,7 @@ import (
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/bpformat/ffs"
 	"github.com/paso/paso/engine"
+	"github.com/paso/paso/internal/testing/bpblocks"
 	"github.com/paso/paso/internal/testing/campaign"
 	"github.com/paso/paso/internal/testing/history"
 	"github.com/paso/paso/internal/testing/history/play"
@@ -108,9 +109,9 @@ func (s *subject) listNeeds(t *testing.T) {
 		}
 		records, err := formats.Records(list, false)
 		require.NoError(t, err)
-		var v bpformat.Variable
+		var v bpblocks.Variable
 		for _, name := range records.Names() {
-			_, err := records.Variable(name, &v)
+			_, err := records.Variable(name, v.Destination())
 			require.NoError(t, err)
 			for _, b := range v.Blocks {
 				if file, at, _ := entry.Locate(b.Writer, max(b.Location, 0)); b.Size > 0 {

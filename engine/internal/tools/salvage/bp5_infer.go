@@ -6,9 +6,8 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/internal/base/errs"
-	"github.com/paso/paso/variable"
 )
 
 func undetermined(why string) error {
@@ -23,15 +22,20 @@ var (
 	errAlike     = undetermined("the statistics do not tell the writers' blocks apart")
 )
 
+// maxSpan keeps the sums along a chain from overflowing.
+const maxSpan = 1 << 50
+
 // link is a block in the chain of those that a data file holds.
 type link struct {
-	step  *salvagedStep
-	info  *variable.Info
-	block *backend.Block
+	step *bp5Step
+	// block is the one of that number in variable.
+	variable *model.Variable
+	number   int
+	block    model.Block
 	// lead is what its writer has put before it since the link before, and span is from its start to that of the next.
 	lead, span int
-	// opens is set for the first of its step in the file.
-	opens bool
+	// startsStep is set for the first of its step in the file.
+	startsStep bool
 
 	// What tracing has found:
 	reading
@@ -63,27 +67,28 @@ func (x *inferred) Locate(writer, offset int) (file, position, room int) {
 	return x.files[writer], l.position + offset - l.block.Location, l.block.Location + l.span - offset
 }
 
-func (x *inferred) doubtAt(writer, offset int) error { return x.linkAt(writer, offset).doubt }
-
 // link adds the blocks of a step to the chains of their files.
 func (p *placer) link(n int, chains map[int][]*link) (*inferred, error) {
-	r, step, err := p.open(&p.steps[n])
+	step, err := p.openStep(p.ctx, &p.found[n])
 	if err != nil {
 		return nil, err
 	}
-	x := &inferred{p.filesOf(r.Writers), make([][]*link, r.Writers)}
-	err = eachBlock(step, func(v *backend.Variable, b *backend.Block) {
-		x.links[b.Writer] = append(x.links[b.Writer], &link{step: step, info: &v.Info, block: b, doubt: errUnplaced})
+	x := &inferred{p.filesOf(step.writers), make([][]*link, step.writers)}
+	err = step.eachBlock(func(v *model.Variable, i int) {
+		b := v.Block(i)
+		x.links[b.Writer] = append(x.links[b.Writer], &link{step: step, variable: v, number: i, block: b, doubt: errUnplaced})
 	})
 	for writer, links := range x.links {
 		slices.SortFunc(links, func(a, b *link) int { return cmp.Compare(a.block.Location, b.block.Location) })
 		end := step.DataSize(writer)
 		for _, l := range slices.Backward(links) {
-			if l.span, end = end-l.block.Location, l.block.Location; l.span < l.block.Size || l.span > 1<<50 {
+			l.span = end - l.block.Location
+			end = l.block.Location
+			if l.span < l.block.Size || l.span > maxSpan {
 				err = errs.Damaged("the blocks overlap")
 			}
 		}
-		if end > 1<<50 || len(links) == 0 && end > 0 {
+		if end > maxSpan || len(links) == 0 && end > 0 {
 			err = errs.Damaged("a writer has data outside its blocks")
 		} else if len(links) > 0 {
 			links[0].lead = end
@@ -93,8 +98,9 @@ func (p *placer) link(n int, chains map[int][]*link) (*inferred, error) {
 		return nil, err
 	}
 	for writer, links := range x.links {
-		if chain := chains[x.files[writer]]; len(links) > 0 {
-			links[0].opens = len(chain) == 0 || chain[len(chain)-1].step != step
+		if len(links) > 0 {
+			chain := chains[x.files[writer]]
+			links[0].startsStep = len(chain) == 0 || chain[len(chain)-1].step != step
 			chains[x.files[writer]] = append(chain, links...)
 		}
 	}

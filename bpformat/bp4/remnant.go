@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"slices"
 	"strconv"
+
+	"github.com/paso/paso/bpformat"
 )
 
 // Part is what one record of md.idx points to: a step, or the share of it up to a flush.
@@ -16,8 +18,31 @@ type Part struct {
 // Extent returns where the part starts and ends in md.0.
 func (p Part) Extent() (start, end int) { return p.at.groups, p.at.end }
 
-// ParseRecord reports whether a record of md.idx is well formed.
+// FindHeader returns the better of the copies in md.idx and md.0, and whether the dataset is BP4.
+func FindHeader(index, metadata bpformat.ReadFunc, indexSize int) (header Header, isBP4 bool) {
+	var ofIndex Header
+	copy(header[:], metadata(0, len(header)))
+	copy(ofIndex[:], index(0, len(header)))
+	hasText := string(header[:8]) == "ADIOS-BP" // which BP5's md.0 has not
+	isSuspect := !hasText || header.Check() != nil || header.Release() != ofIndex.Release() && !header.textNamesRelease()
+	if isSuspect && ofIndex.Check() == nil {
+		header = ofIndex
+	}
+	if _, hasPart := FindPart(len(header), metadata); hasPart || hasText {
+		return header, true
+	}
+	_, hasRecord := ParseRecord(index(len(header), RecordSize))
+	return header, header.Check() == nil && indexSize%RecordSize == 0 && hasRecord
+}
+
+// textNamesRelease reports whether a header's text, "ADIOS-BP v2.9.1", agrees with its release.
+func (h *Header) textNamesRelease() bool { return h[10] == h[32] && h[12] == h[33] && h[14] == h[34] }
+
+// ParseRecord reports whether a record of md.idx is whole and well formed.
 func ParseRecord(record []byte) (Part, bool) {
+	if len(record) < RecordSize {
+		return Part{}, false
+	}
 	step, at := (&Index{records: record}).record(0)
 	return Part{step, at}, step > 0 && at.inOrder()
 }
@@ -31,10 +56,12 @@ func (p Part) AppendRecord(records []byte) []byte {
 }
 
 // FindPart reports whether a whole part starts at a position in md.0, going by the lengths that
-// its three indexes state. Even if not, Step may be known. read gives as many bytes as there are.
-func FindPart(position int, read func(position, size int) []byte) (p Part, whole bool) {
+// its three indexes state. Even if not, Step may be known.
+func FindPart(position int, read bpformat.ReadFunc) (p Part, whole bool) {
 	head := cursor{bytes: read(position, groupsHead+2)}
-	writers, length, each := head.u64(), head.u64(), 2+head.u16()
+	writers := head.u64()
+	length := head.u64()
+	each := 2 + head.u16()
 	if head.short || writers < 1 || writers > 1<<32 || length != writers*each {
 		return p, false
 	}
@@ -52,13 +79,15 @@ func FindPart(position int, read func(position, size int) []byte) (p Part, whole
 }
 
 // endOfEntries returns where an index of variables or attributes ends, or -1 if its entries do not fill it.
-func endOfEntries(position int, read func(position, size int) []byte) int {
+func endOfEntries(position int, read bpformat.ReadFunc) int {
 	head := cursor{bytes: read(position, entriesHead)}
-	count, length := head.u32(), head.u64()
+	count := head.u32()
+	length := head.u64()
 	if head.short || length < 0 || length > maxPosition {
 		return -1
 	}
-	at, end := position+entriesHead, position+entriesHead+length
+	at := position + entriesHead
+	end := at + length
 	for ; count > 0 && at < end; count-- {
 		entry := cursor{bytes: read(at, 4)}
 		size := entry.u32()
@@ -74,7 +103,7 @@ func endOfEntries(position int, read func(position, size int) []byte) int {
 }
 
 // IsEmptyPart reports whether some bytes are three indexes with nothing in them.
-func IsEmptyPart(position, size int, read func(position, size int) []byte) bool {
+func IsEmptyPart(position, size int, read bpformat.ReadFunc) bool {
 	const empty = groupsHead + 2*entriesHead
 	return size == empty && slices.Equal(read(position, size), make([]byte, empty))
 }

@@ -2,11 +2,13 @@ package salvage
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 
-	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine/internal/backend/disk"
+	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/internal/base/errs"
 )
 
@@ -29,22 +31,23 @@ type stretch struct {
 
 // placer goes through the steps in order.
 type placer struct {
-	*salvager
+	*bp5Search
+	ctx   context.Context
 	edges map[int]edge
-	// blind is the last step whose data is in unknown places, or -1.
-	blind int
+	// lastUnplaced is the last step whose data is in unknown places, or -1.
+	lastUnplaced int
 	// run is the steps in a row that need infer, and hint the last place that was believed.
 	run  []int
-	hint *listing
+	hint *bpformat.Listing
 }
 
-func (s *salvager) placeData() error {
-	if !slices.ContainsFunc(s.steps, func(f found) bool { return !f.sealed && f.lost == nil }) {
+func (s *bp5Search) placeData(ctx context.Context) error {
+	if !slices.ContainsFunc(s.found, func(f foundStep) bool { return !f.sealed && f.lost == nil }) {
 		return nil
 	}
-	p := placer{salvager: s, edges: map[int]edge{}, blind: -1}
-	for n := range s.steps {
-		if err := cmp.Or(s.ctx.Err(), p.place(n)); err != nil {
+	p := placer{bp5Search: s, ctx: ctx, edges: map[int]edge{}, lastUnplaced: -1}
+	for n := range s.found {
+		if err := cmp.Or(ctx.Err(), p.place(n)); err != nil {
 			return err
 		}
 	}
@@ -52,23 +55,24 @@ func (s *salvager) placeData() error {
 }
 
 func (p *placer) place(n int) error {
-	f := &p.steps[n]
-	r, step, err := p.open(f)
+	f := &p.found[n]
+	step, err := p.openStep(p.ctx, f)
 	if err != nil {
-		if !disk.IsLoss(err) {
+		if !IsLoss(err) {
 			return err
 		}
 		err = p.infer(map[int]int{})
-		p.blind = n
+		p.lastUnplaced = n
 		return err
 	}
-	if step.place == nil {
+	if step.locator == nil {
 		p.run = append(p.run, n)
 		return nil
 	}
-	stretches := stretchesOf(step, r.Writers)
+	stretches := stretchesOf(step)
 	if !f.sealed {
-		if f.doubt, err = p.checkRecord(n, stretches); f.doubt != nil || err != nil {
+		f.doubt, err = p.checkRecord(n, stretches)
+		if f.doubt != nil || err != nil {
 			p.run = append(p.run, n)
 			return err
 		}
@@ -86,14 +90,16 @@ func (p *placer) place(n int) error {
 }
 
 // stretchesOf returns a step's pieces of data, in the order of the files.
-func stretchesOf(step *salvagedStep, writers int) (all []stretch) {
-	ends := make([]int, writers)
-	_ = eachBlock(step, func(_ *backend.Variable, b *backend.Block) { // a variable that is damaged only makes the edge less sharp
+func stretchesOf(step *bp5Step) (all []stretch) {
+	ends := make([]int, step.writers)
+	_ = step.eachBlock(func(v *model.Variable, i int) { // a variable that is damaged only makes the edge less sharp
+		b := v.Place(i)
 		ends[b.Writer] = max(ends[b.Writer], b.Location+b.Size)
 	})
 	for writer, end := range ends {
-		for offset, size := 0, min(step.DataSize(writer), 1<<59); offset < size; {
-			file, start, room := step.place.Locate(writer, offset)
+		size := min(step.DataSize(writer), 1<<59)
+		for offset := 0; offset < size; {
+			file, start, room := step.locator.Locate(writer, offset)
 			room = min(room, size-offset)
 			all = append(all, stretch{file, start, edge{least: start + min(room, max(end-offset, 0)), most: start + room}})
 			offset += room
@@ -101,21 +107,6 @@ func stretchesOf(step *salvagedStep, writers int) (all []stretch) {
 	}
 	slices.SortFunc(all, func(a, b stretch) int { return cmp.Or(a.file-b.file, a.start-b.start) })
 	return all
-}
-
-// eachBlock visits the blocks that have data. It goes on after a variable that cannot be decoded.
-func eachBlock(step *salvagedStep, visit func(*backend.Variable, *backend.Block)) (first error) {
-	for _, name := range step.Names() {
-		v := new(backend.Variable)
-		_, err := step.Variable(name, v)
-		for i := range v.Blocks {
-			if b := &v.Blocks[i]; b.Location >= 0 && b.Size > 0 {
-				visit(v, b)
-			}
-		}
-		first = cmp.Or(first, err)
-	}
-	return first
 }
 
 // checkRecord returns a doubt if a step's data does not follow on that of the steps before.
@@ -126,7 +117,7 @@ func (p *placer) checkRecord(n int, stretches []stretch) (doubt, err error) {
 		if i == 0 || s.file != stretches[i-1].file {
 			// A writer that appends starts behind whatever a killed one has left.
 			before = p.edges[s.file]
-			sharp = len(p.run) == 0 && before.step >= p.blind && (n == 0 || !p.steps[n].listed.opens) && (p.blind < 0 || before.most > 0)
+			sharp = len(p.run) == 0 && before.step >= p.lastUnplaced && (n == 0 || !p.found[n].listed.FollowsWriters) && (p.lastUnplaced < 0 || before.most > 0)
 		}
 		follows := s.start >= before.least
 		if follows && sharp && s.start != alignUp(before.most, defaultStripe) {
@@ -135,7 +126,7 @@ func (p *placer) checkRecord(n int, stretches []stretch) (doubt, err error) {
 			}
 		}
 		if !follows {
-			return disk.In(indexFile, errs.Damaged("it puts data at byte %d of %s, but the data before that ends at byte %d",
+			return errs.In(disk.IndexFile, errs.Damaged("it puts data at byte %d of %s, but the data before that ends at byte %d",
 				s.start, disk.DataFile(s.file), before.most)), nil
 		}
 		before = s.edge
@@ -144,11 +135,12 @@ func (p *placer) checkRecord(n int, stretches []stretch) (doubt, err error) {
 }
 
 // allZero reports whether as much of a range as the file has could be padding.
-func (s *salvager) allZero(file, from, to int) (bool, error) {
-	for buffer := make([]byte, min(max(to-from, 0), 4096)); from < to; from += len(buffer) {
-		n, err := disk.Present(s.files.Data.ReadAt(file, buffer[:min(len(buffer), to-from)], int64(from)))
+func (p *placer) allZero(file, from, to int) (bool, error) {
+	buffer := make([]byte, min(max(to-from, 0), page))
+	for ; from < to; from += len(buffer) {
+		n, err := readData(p.ctx, p.files, file, buffer[:min(len(buffer), to-from)], from)
 		switch {
-		case disk.IsLoss(err): // what cannot be read speaks for neither
+		case IsLoss(err): // what cannot be read speaks for neither
 		case err != nil || n == 0:
 			return err == nil, err
 		case slices.Max(buffer[:n]) != 0:
@@ -163,12 +155,13 @@ func (p *placer) filesOf(writers int) []int {
 	files := make([]int, writers)
 	for writer := range files {
 		switch {
-		case p.hint != nil && p.hint.entry.Writers() == writers:
-			files[writer], _, _ = p.hint.entry.Locate(writer, 0)
+		case p.hint != nil && p.hint.Entry.Writers() == writers:
+			files[writer], _, _ = p.hint.Entry.Locate(writer, 0)
 		case p.dataFiles >= writers:
 			files[writer] = writer
 		default: // neighbours share a file, and the first files have one more
-			each, larger := writers/max(p.dataFiles, 1), writers%max(p.dataFiles, 1)
+			each := writers / max(p.dataFiles, 1)
+			larger := writers % max(p.dataFiles, 1)
 			files[writer] = max(writer/(each+1), (writer-larger)/each)
 		}
 	}
@@ -180,12 +173,14 @@ func (p *placer) infer(next map[int]int) error {
 	if len(p.run) == 0 {
 		return nil
 	}
-	chains, places := map[int][]*link{}, make([]*inferred, 0, len(p.run))
+	chains := map[int][]*link{}
+	places := make([]*inferred, 0, len(p.run))
 	for _, n := range p.run {
 		place, err := p.link(n, chains)
-		if err != nil && !disk.IsLoss(err) {
+		if err != nil && !IsLoss(err) {
 			return err
-		} else if err != nil {
+		}
+		if err != nil {
 			next = map[int]int{}
 			break
 		}
@@ -193,22 +188,27 @@ func (p *placer) infer(next map[int]int) error {
 	}
 	for _, file := range slices.Sorted(maps.Keys(chains)) {
 		before := p.edges[file]
-		if p.blind >= 0 && before.step <= p.blind {
+		if p.lastUnplaced >= 0 && before.step <= p.lastUnplaced {
 			continue
 		}
-		t := tracer{salvager: p.salvager, file: file, start: before.most, chain: chains[file], last: next == nil}
-		if t.next, t.hasNext = next[file]; t.trace() != nil {
-			return t.err
+		t := tracer{placer: p, file: file, start: before.most, chain: chains[file], last: next == nil}
+		t.next, t.hasNext = next[file]
+		if err := t.trace(); err != nil {
+			return err
 		}
 	}
 	for i, n := range p.run {
-		switch f := &p.steps[n]; {
-		case i < len(places) && (places[i].settle() || f.place == nil):
-			f.place, f.doubt = places[i], nil
-		case f.place == nil:
+		f := &p.found[n]
+		switch {
+		case i < len(places) && (places[i].settle() || f.locator == nil):
+			f.locator = places[i]
+			f.inferred = places[i]
+			f.doubt = nil
+		case f.locator == nil:
 			f.doubt = errUnplaced
 		}
 	}
-	p.blind, p.run = p.run[len(p.run)-1], p.run[:0]
+	p.lastUnplaced = p.run[len(p.run)-1]
+	p.run = p.run[:0]
 	return nil
 }

@@ -2,14 +2,12 @@ package salvage
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"hash/maphash"
 	"slices"
 
-	"github.com/paso/paso/engine/internal/backend/bpstep"
-	"github.com/paso/paso/engine/internal/backend/disk"
+	"github.com/paso/paso/engine/internal/catalog"
 	"github.com/paso/paso/engine/internal/plan"
-	"github.com/paso/paso/internal/base/lazy"
 )
 
 // tracer finds a chain of blocks in a data file.
@@ -19,7 +17,7 @@ import (
 // layout whose padding is zeros and whose blocks agree with their statistics. A block is
 // determined if it has the same bytes in all the layouts that get furthest.
 type tracer struct {
-	*salvager
+	*placer
 	file, start, size int
 	chain             []*link
 	// next is where the data after the chain starts, if hasNext. last is set if no step follows.
@@ -46,7 +44,8 @@ type layout struct {
 }
 
 func (t *tracer) trace() error {
-	if t.size, t.err = disk.PresentSize(t.files.Data.Size(t.file)); t.err != nil {
+	t.size, t.err = dataSize(t.ctx, t.files, t.file)
+	if t.err != nil {
 		return t.err
 	}
 	layouts, links, stop := t.follow(defaultStripe)
@@ -96,7 +95,7 @@ func (t *tracer) follow(stripes ...int) (layouts []*layout, links int, stop erro
 		case len(further) > maxLayouts:
 			return layouts, i, errManyFit
 		case !slices.ContainsFunc(further, func(l *layout) bool { return !l.cut }):
-			return layouts, i, t.files.Holds(t.file, further[0].end)
+			return layouts, i, t.files.Holds(t.ctx, t.file, further[0].end)
 		default:
 			layouts = further
 		}
@@ -106,25 +105,28 @@ func (t *tracer) follow(stripes ...int) (layouts []*layout, links int, stop erro
 
 // extend returns the layouts that take in one more link.
 func (t *tracer) extend(layouts []*layout, l *link) (further []*layout) {
-	readings, known := map[int]*reading{}, map[[2]int]*layout{}
+	readings := map[int]*reading{}
+	known := map[[2]int]*layout{} // by stripe and position
 	for _, before := range layouts {
 		starts := []int{alignUp(before.end, before.stripe)}
-		if !l.opens && starts[0] != before.end {
+		if !l.startsStep && starts[0] != before.end {
 			starts = append(starts, before.end)
 		}
 		for _, start := range starts {
 			padded, err := t.allZero(t.file, before.end, start)
-			if t.err = cmp.Or(t.err, err, t.ctx.Err()); !padded || t.err != nil {
+			t.err = cmp.Or(t.err, err, t.ctx.Err())
+			if !padded || t.err != nil {
 				continue
 			}
 			position := min(start+l.lead, t.size) // past the end, all layouts are alike
 			if _, done := readings[position]; !done {
 				readings[position] = t.read(l, position)
 			}
-			r, key := readings[position], [2]int{before.stripe, position}
+			r := readings[position]
 			if r == nil {
 				continue
 			}
+			key := [2]int{before.stripe, position}
 			if known[key] == nil {
 				known[key] = &layout{stripe: before.stripe, reading: *r, end: position + l.span}
 				further = append(further, known[key])
@@ -140,7 +142,9 @@ func (t *tracer) conclude(layouts []*layout, chain []*link, anchored bool) {
 	for _, l := range slices.Backward(chain) {
 		first := layouts[0]
 		anchored = anchored || !slices.ContainsFunc(layouts, func(x *layout) bool { return !l.witnesses(x) })
-		switch l.reading, l.doubt = first.reading, nil; {
+		l.reading = first.reading
+		l.doubt = nil
+		switch {
 		case slices.ContainsFunc(layouts, func(x *layout) bool { return x.cut || x.sum != first.sum }):
 			l.doubt = errManyFit
 		case !anchored && !first.confirmed:
@@ -176,30 +180,33 @@ func (t *tracer) read(l *link, position int) *reading {
 	if r.cut {
 		return r
 	}
-	step := &salvagedStep{files: t.files, place: fixed{t.file, position - l.block.Location}}
-	step.Step = bpstep.Step{Records: l.step.Records, Data: step}
-	var err error
-	if r.confirmed, err = disk.CheckBounds(t.ctx, step, l.info, l.block, 1); err == nil && l.block.Operator {
-		if _, frame := plan.Cells(t.ctx, step, l.info, l.block); !errors.Is(frame, errors.ErrUnsupported) {
-			err = frame
-		}
-	}
-	if err == nil {
-		stored := plan.Stored(t.ctx, step, l.block)
-		var sum maphash.Hash
-		sum.SetSeed(sumSeed)
-		err = plan.Scan(lazy.Bytes{Size: stored.Size, Read: func(offset int, buffer []byte) ([]byte, error) {
-			piece, err := stored.Read(offset, buffer)
-			_, _ = sum.Write(piece) // which never fails
-			return piece, err
-		}}, 1)
-		r.sum = sum.Sum64()
-	}
+	step := newStep(t.files, fixed{t.file, position - l.block.Location})
+	step.Records = l.step.Records
+	err := r.examine(t.ctx, plan.BlockOf(&catalog.Variable{Variable: *l.variable, Step: catalog.LoneStep(step)}, l.number))
 	if err == nil {
 		return r
 	}
-	if !disk.IsLoss(err) {
+	if !IsLoss(err) {
 		t.err = err
 	}
 	return nil
+}
+
+// examine fills in confirmed and sum. It fails if the block's statistics or its operator speak against the bytes.
+func (r *reading) examine(ctx context.Context, block *plan.Block) (err error) {
+	if r.confirmed, err = block.CheckBounds(ctx, 1); err != nil {
+		return err
+	}
+	if block.Operator {
+		if _, err := block.Cells(ctx); plan.UnlessUnsupported(err) != nil {
+			return err
+		}
+	}
+	var sum maphash.Hash
+	sum.SetSeed(sumSeed)
+	err = plan.Scan(block.Frame(ctx), 1, func(piece []byte) {
+		_, _ = sum.Write(piece) // which never fails
+	})
+	r.sum = sum.Sum64()
+	return err
 }
