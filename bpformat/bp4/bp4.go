@@ -29,15 +29,22 @@ func (r Release) oldFrames() bool { return r[0] == 2 && r[1] < 8 }
 //	37 format, 4 | 38 1 while a writer is open | 39 zeros
 type Header [64]byte
 
+const (
+	releaseAt   = 32
+	byteOrderAt = 36
+	formatAt    = 37
+	activeAt    = 38
+)
+
 // IsBP4 reports whether the header is meant to be one of BP4.
-func (h *Header) IsBP4() bool { return h[37] == 4 }
+func (h *Header) IsBP4() bool { return h[formatAt] == 4 }
 
 // Check returns nil if h starts an index that this package can read.
 func (h *Header) Check() error {
 	switch {
-	case !h.IsBP4() || h[36] > 1 || h[38] > 1:
+	case !h.IsBP4() || h[byteOrderAt] > 1 || h[activeAt] > 1:
 		return errs.Damaged("it does not start with a BP4 header")
-	case h[36] == 1:
+	case h[byteOrderAt] == 1:
 		return errBigEndian
 	}
 	return nil
@@ -46,10 +53,10 @@ func (h *Header) Check() error {
 var errBigEndian = errs.Unsupported("it was written on a big-endian machine")
 
 // Release returns the writer's.
-func (h *Header) Release() Release { return readRelease(h[32:35]) }
+func (h *Header) Release() Release { return readRelease(h[releaseAt:][:3]) }
 
 // Active reports whether a writer opened the dataset and has not closed it.
-func (h *Header) Active() bool { return h[38] == 1 }
+func (h *Header) Active() bool { return h[activeAt] == 1 }
 
 // RecordSize is the length of the records that follow the header of md.idx. Each has eight u64:
 //

@@ -35,8 +35,17 @@ func FindHeader(index, metadata bpformat.ReadFunc, indexSize int) (header Header
 	return header, header.Check() == nil && indexSize%RecordSize == 0 && hasRecord
 }
 
+// Sound returns the header of a closed dataset with the release of h, which may be damaged.
+func (h *Header) Sound() Header {
+	sound := Header{formatAt: 4}
+	copy(sound[:byteOrderAt], h[:])
+	return sound
+}
+
 // textNamesRelease reports whether a header's text, "ADIOS-BP v2.9.1", agrees with its release.
-func (h *Header) textNamesRelease() bool { return h[10] == h[32] && h[12] == h[33] && h[14] == h[34] }
+func (h *Header) textNamesRelease() bool {
+	return h.Release() == readRelease([]byte{h[10], h[12], h[14]})
+}
 
 // ParseRecord reports whether a record of md.idx is whole and well formed.
 func ParseRecord(record []byte) (Part, bool) {

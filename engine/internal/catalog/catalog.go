@@ -127,6 +127,11 @@ func (c *Catalog) newStep(n int, stored backend.Step) *Step {
 	return &Step{Step: stored, Number: n, cache: &c.memory.cache, isLarge: size >= largeMetadata, size: size}
 }
 
+// LoneStep returns a step that is in no catalog, for a tool that tries out where its blocks may be.
+func LoneStep(stored backend.Step) *Step {
+	return &Step{Step: stored, cache: &cache{limit: MemoryLimit}}
+}
+
 // At returns step n.
 func (c *Catalog) At(ctx context.Context, n int) (*Step, error) {
 	if open := c.Open(); open != nil && n == open.Number {

@@ -41,11 +41,15 @@ func (r *Remains) openBP3(ctx context.Context) error {
 	if !bp4.BP3.Recognizes(ctx, r.files) {
 		return errs.Unsupported("it is a plain file, but not of format BP3; only BP datasets can be repaired")
 	}
-	reader := bp4.BP3.New(r.files)
+	return r.readAs(ctx, bp4.BP3, nil)
+}
+
+func (r *Remains) readAs(ctx context.Context, format disk.Format, lost map[int]error) error {
+	reader := format.New(r.files)
 	if err := reader.Refresh(ctx); err != nil {
 		return err
 	}
-	r.steps = bp4Steps{Reader: reader}
+	r.steps = bp4Steps{reader, lost}
 	r.dataset = reader.Dataset()
 	return nil
 }
@@ -60,14 +64,15 @@ func (r *Remains) searchBP4(ctx context.Context) (isBP4 bool, err error) {
 	if err := errors.Join(s.index.err, s.metadata.err); err != nil || !isBP4 {
 		return false, err
 	}
-	lost := s.numberParts()
-	reader := bp4.WithIndex(ctx, r.files, header, s.records(lost))
-	r.steps = bp4Steps{reader, lost}
-	r.dataset = reader.Dataset()
 	if s.unlisted {
 		r.note("md.idx does not list every step as md.0 has it, so the index was rebuilt from md.0")
 	}
-	return true, nil
+	lost := s.numberParts()
+	sound := header.Sound()
+	r.files.Index = rebuiltIndex{append(sound[:], s.records(lost)...), r.files.Index}
+	err = r.readAs(ctx, bp4.BP4, lost)
+	r.dataset.Unfinished = header.Active()
+	return true, err
 }
 
 // bp4Search goes through md.0, which says all that md.idx does. Each covers for damage to the other.

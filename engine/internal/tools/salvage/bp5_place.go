@@ -138,7 +138,7 @@ func (p *placer) checkRecord(n int, stretches []stretch) (doubt, err error) {
 func (p *placer) allZero(file, from, to int) (bool, error) {
 	buffer := make([]byte, min(max(to-from, 0), page))
 	for ; from < to; from += len(buffer) {
-		n, err := readData(p.ctx, p.files, file, buffer[:min(len(buffer), to-from)], from)
+		n, err := disk.Present(p.files.Data.ReadAt(p.ctx, file, buffer[:min(len(buffer), to-from)], from))
 		switch {
 		case IsLoss(err): // what cannot be read speaks for neither
 		case err != nil || n == 0:

@@ -54,7 +54,7 @@ func (s *bp5Step) Stored(ctx context.Context, block model.Place) error {
 // Fetch implements bpstep.Bytes.
 func (s *bp5Step) Fetch(ctx context.Context, writer, offset int, buffer []byte) ([]byte, error) {
 	file, position, _ := s.locator.Locate(writer, offset)
-	n, err := readData(ctx, s.files, file, buffer, position)
+	n, err := disk.Present(s.files.Data.ReadAt(ctx, file, buffer, position))
 	if err == nil && n < len(buffer) {
 		err = s.Blame(ctx, writer, offset, disk.Short(len(buffer), n))
 	}

@@ -6,6 +6,7 @@ import (
 	"hash/maphash"
 	"slices"
 
+	"github.com/paso/paso/engine/internal/backend/disk"
 	"github.com/paso/paso/engine/internal/catalog"
 	"github.com/paso/paso/engine/internal/plan"
 )
@@ -44,7 +45,7 @@ type layout struct {
 }
 
 func (t *tracer) trace() error {
-	t.size, t.err = dataSize(t.ctx, t.files, t.file)
+	t.size, t.err = disk.Present(t.files.Data.Size(t.ctx, t.file))
 	if t.err != nil {
 		return t.err
 	}

@@ -2,144 +2,97 @@ package salvage
 
 import (
 	"context"
-	"errors"
-	"io"
-	"io/fs"
-	"slices"
-	"syscall"
 
-	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/internal/base/errs"
-	"github.com/paso/paso/internal/system/vfs"
-	"github.com/paso/paso/variable"
+	"github.com/paso/paso/engine/internal/backend/disk"
 )
 
-// Salvage is the steps that a damaged dataset had, as far as can be told.
-type Salvage struct {
-	Dataset backend.Dataset
-	Len     int
-	Step    func(n int) Salvaged
-	// Notes are sentences about the dataset as a whole.
-	Notes []string
+// sieve reads a file that is searched in small pieces, mostly forwards. To it, what the disk cannot read is absent.
+type sieve struct {
+	size int
+	// err is the first failure that is no loss. After one, all is absent.
+	err error
+
+	ctx    context.Context
+	readAt func(ctx context.Context, buffer []byte, offset int) (int, error)
+	// window is the bytes from start on.
+	start  int
+	window []byte
+	// Up to carefulUntil there is a bad sector, so reads are small. badPage is the last that failed.
+	carefulUntil, badPage int
 }
 
-// Salvaged is what is left of one step. Its data is yet to be checked.
-type Salvaged struct {
-	// Step is nil if no variable can be had, and then Err says why.
-	Step backend.Step
-	Err  error
-	// Doubt is why the step's data may not be where Step reads it.
-	Doubt error
-	// Inferred is set if the place of the data was worked out, and not read.
-	Inferred bool
+const (
+	page       = 4096
+	windowSize = 1 << 20
+)
 
-	Changes    []variable.Attribute
-	ChangesErr error
+func indexSieve(ctx context.Context, files *disk.Files) *sieve {
+	size, err := disk.Present(files.Index.Size(ctx))
+	return &sieve{size: size, err: err, ctx: ctx, readAt: files.Index.ReadAt, badPage: -1}
 }
 
-// IsLoss reports whether an error is about stored bytes, and not about the program or its machine.
-func IsLoss(err error) bool {
-	return errors.Is(err, errs.ErrDamaged) || errors.Is(err, syscall.EIO) || errors.Is(err, errors.ErrUnsupported)
-}
-
-// OpenRemains is OpenFiles for a dataset that may lack its index.
-func OpenRemains(place Place) (*Files, error) {
-	names, _ := place.FS.ReadDir(place.Path) // OpenFiles says what is wrong with the path
-	if slices.Contains(names, MetadataFile) && !slices.Contains(names, IndexFile) {
-		place.FS = noIndexFS{place.FS, (&Files{Place: place}).indexPath()}
+func metaSieve(ctx context.Context, files *disk.Files, file int) *sieve {
+	size, err := disk.Present(files.Meta.Size(ctx, file))
+	readAt := func(ctx context.Context, buffer []byte, offset int) (int, error) {
+		return files.Meta.ReadAt(ctx, file, buffer, offset)
 	}
-	return OpenFiles(place)
+	return &sieve{size: size, err: err, ctx: ctx, readAt: readAt, badPage: -1}
 }
 
-// noIndexFS shows a missing index as an empty one.
-type noIndexFS struct {
-	vfs.FS
-	index string
-}
-
-func (n noIndexFS) Open(name string, flag int) (vfs.File, error) {
-	if name == n.index {
-		return emptyFile{}, nil
-	}
-	return n.FS.Open(name, flag)
-}
-
-// emptyFile has the methods that a reader calls.
-type emptyFile struct{ vfs.File }
-
-func (emptyFile) ReadAt([]byte, int64) (int, error) { return 0, io.EOF }
-func (emptyFile) Size() (int64, error)              { return 0, nil }
-func (emptyFile) Close() error                      { return nil }
-func (emptyFile) Unlinked() bool                    { return false }
-func (emptyFile) Locked() (locked, known bool)      { return false, false }
-
-// Sieve reads a file that is searched in small pieces, mostly forwards. To it, what the disk cannot read is absent.
-type Sieve struct {
-	Size int
-	// Err is the first failure that is no loss. After one, all is absent.
-	Err error
-
-	ctx      context.Context
-	file     io.ReaderAt
-	position int
-	bytes    []byte
-	// careful is where a stretch with a bad sector ends, and bad the last page that failed.
-	careful, bad int
-}
-
-const page = 4096
-
-// SieveIndex returns a Sieve of the index.
-func (f *Files) SieveIndex(ctx context.Context) *Sieve {
-	size, err := PresentSize(f.Index.Size())
-	return &Sieve{Size: size, Err: err, ctx: ctx, file: f.Index, bad: -1}
-}
-
-// SieveMeta returns a Sieve of a file of Meta.
-func (f *Files) SieveMeta(ctx context.Context, file int) *Sieve {
-	size, err := f.Meta.Size(file)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
-	}
-	return &Sieve{Size: int(size), Err: err, ctx: ctx, file: pooled{f.Meta, file}, bad: -1}
-}
-
-type pooled struct {
-	pool *vfs.Pool
-	file int
-}
-
-func (p pooled) ReadAt(b []byte, at int64) (int, error) { return p.pool.ReadAt(p.file, b, at) }
-
-// Read returns so many bytes, or as many as there are. They never change.
-func (s *Sieve) Read(position, size int) []byte {
-	if size = min(size, s.Size-position); size <= 0 || position < 0 || s.Err != nil {
+// read is a bpformat.ReadFunc.
+func (s *sieve) read(position, size int) []byte {
+	size = min(size, s.size-position)
+	if size <= 0 || position < 0 || s.err != nil {
 		return nil
 	}
-	if position < s.position || position+size > s.position+len(s.bytes) {
-		if position/page == s.bad {
-			return nil
-		}
-		if from := max(position-maxWindow/4, 0); position >= s.careful && !s.fill(from, position+size+maxWindow) {
-			s.careful = position + size + maxWindow
-		}
-		if position < s.careful && !s.fill(position, (position+size+page-1)/page*page) {
-			s.bad = (position + size - 1) / page
-			return nil
-		}
+	end := position + size
+	isInWindow := s.start <= position && end <= s.start+len(s.window)
+	if !isInWindow && !s.moveWindow(position, end) {
+		return nil
 	}
-	rest := s.bytes[min(position-s.position, len(s.bytes)):]
+	rest := s.window[min(position-s.start, len(s.window)):]
 	return rest[:min(size, len(rest))]
 }
 
-func (s *Sieve) fill(from, to int) bool {
-	bytes := make([]byte, min(to, s.Size)-from)
-	n, err := Present(s.file.ReadAt(bytes, int64(from)))
-	if s.Err = s.ctx.Err(); err != nil && !IsLoss(err) {
-		s.Err = err
+// readAll leaves zeros for a page that the disk cannot read.
+func (s *sieve) readAll() []byte {
+	if all := s.read(0, s.size); len(all) == s.size {
+		return all
 	}
+	all := make([]byte, s.size)
+	for at := 0; at < s.size; at += page {
+		copy(all[at:], s.read(at, page))
+	}
+	return all
+}
+
+// moveWindow reports whether a range could be read.
+func (s *sieve) moveWindow(start, end int) bool {
+	if start/page == s.badPage {
+		return false
+	}
+	if start >= s.carefulUntil {
+		if s.fill(max(start-windowSize/4, 0), end+windowSize) {
+			return true
+		}
+		s.carefulUntil = end + windowSize
+	}
+	if s.fill(start, alignUp(end, page)) {
+		return true
+	}
+	s.badPage = (end - 1) / page
+	return false
+}
+
+func (s *sieve) fill(start, end int) bool {
+	window := make([]byte, min(end, s.size)-start)
+	n, err := disk.Present(s.readAt(s.ctx, window, start))
+	s.err = s.ctx.Err()
 	if err == nil {
-		s.position, s.bytes = from, bytes[:n]
+		s.start = start
+		s.window = window[:n]
+	} else if !IsLoss(err) {
+		s.err = err
 	}
 	return err == nil
 }
