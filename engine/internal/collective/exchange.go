@@ -20,36 +20,38 @@ type verdict struct {
 	fatal bool
 }
 
-// meet is a round of several ranks. If dealt is set, the replies are those that decide leaves there.
+// roundOfMany is a round of several ranks. If scattered is not nil, decide leaves a reply for each rank there.
 //
 // A round is never cut short: messages pass through other ranks, and MPI would
 // not tell those that wait that one has left. So when ctx has ended and the others
 // do not come, a goroutine stays behind to finish the round, and to fail the next.
-func (t *Team) meet(ctx context.Context, report Report, decide Decide, dealt *[][]byte) ([]byte, error) {
+func (t *Team) roundOfMany(ctx context.Context, report Report, decide Decide, scattered *[][]byte) ([]byte, error) {
 	if t.broken != nil {
 		return nil, t.broken
 	}
 	if report.Err == nil && ctx.Err() != nil {
-		report.Err, report.Fatal = ctx.Err(), true
+		report.Err = ctx.Err()
+		report.Fatal = true
 	}
-	message, lasting := report.encode(), context.WithoutCancel(ctx)
+	message := report.encode()
+	uncancelled := context.WithoutCancel(ctx)
 	if ctx.Done() == nil {
-		return t.accept(t.exchange(ctx, report.Call, message, decide, dealt))
+		return t.accept(t.exchange(ctx, report.Call, message, decide, scattered))
 	}
 	// Either decide starts or the caller leaves, as decide uses the caller's things.
 	var claimed atomic.Bool
-	deputy, done := *t, make(chan verdict, 1)
-	go func() {
-		done <- deputy.exchange(lasting, report.Call, message, func(data [][]byte) ([]byte, error) {
-			switch {
-			case claimed.Swap(true):
-				return nil, ctx.Err()
-			case decide == nil:
-				return nil, nil
-			}
-			return decide(data)
-		}, dealt)
-	}()
+	background := *t
+	done := make(chan verdict, 1)
+	decideUnlessLeft := func(data [][]byte) ([]byte, error) {
+		switch {
+		case claimed.Swap(true):
+			return nil, ctx.Err()
+		case decide == nil:
+			return nil, nil
+		}
+		return decide(data)
+	}
+	go func() { done <- background.exchange(uncancelled, report.Call, message, decideUnlessLeft, scattered) }()
 	select {
 	case v := <-done:
 		return t.accept(v)
@@ -63,12 +65,13 @@ func (t *Team) meet(ctx context.Context, report Report, decide Decide, dealt *[]
 	if claimed.Swap(true) {
 		return t.accept(<-done)
 	}
-	why := waiting(report.Call, ctx.Err())
-	t.comm, t.broken = nil, why
+	why := waitError(report.Call, ctx.Err())
+	t.comm = nil
+	t.broken = why
 	go func() {
-		_, _ = deputy.accept(<-done) // nobody is left to hear of these errors
-		_, _ = deputy.Round(lasting, Report{Call: report.Call, Err: why, Fatal: true}, nil)
-		_ = deputy.Close()
+		_, _ = background.accept(<-done) // nobody is left to hear of these errors
+		_, _ = background.Round(uncancelled, Report{Call: report.Call, Err: why, Fatal: true}, nil)
+		_ = background.Close()
 	}()
 	return nil, why
 }
@@ -80,7 +83,7 @@ func (t *Team) accept(v verdict) ([]byte, error) {
 	return v.reply, v.err
 }
 
-func waiting(call string, err error) error {
+func waitError(call string, err error) error {
 	return fmt.Errorf("waiting for the other ranks in %s: %w", call, err)
 }
 
@@ -93,10 +96,10 @@ func (r Report) encode() []byte {
 	return message
 }
 
-func (t *Team) exchange(ctx context.Context, call string, message []byte, decide Decide, dealt *[][]byte) verdict {
+func (t *Team) exchange(ctx context.Context, call string, message []byte, decide Decide, scattered *[][]byte) verdict {
 	messages, err := transport.Gather(ctx, t.comm, 0, message)
 	if t.rank == 0 {
-		v := verdict{err: waiting(call, err), fatal: true}
+		v := verdict{err: waitError(call, err), fatal: true}
 		if err == nil {
 			v = judge(call, messages, decide)
 		}
@@ -108,13 +111,13 @@ func (t *Team) exchange(ctx context.Context, call string, message []byte, decide
 	}
 	// A failure of the Gather has travelled to rank 0, and comes back in the verdict.
 	if message, err = transport.Broadcast(ctx, t.comm, 0, message); err != nil {
-		return verdict{err: waiting(call, err), fatal: true}
+		return verdict{err: waitError(call, err), fatal: true}
 	}
 	r := wire.NewReader(message)
 	v := verdict{fatal: r.Bool(), err: r.Failure(), reply: r.Bytes()}
-	if v.err == nil && dealt != nil {
-		if v.reply, err = transport.Scatter(ctx, t.comm, 0, *dealt); err != nil {
-			return verdict{err: waiting(call, err), fatal: true}
+	if v.err == nil && scattered != nil {
+		if v.reply, err = transport.Scatter(ctx, t.comm, 0, *scattered); err != nil {
+			return verdict{err: waitError(call, err), fatal: true}
 		}
 	}
 	return v
@@ -128,17 +131,22 @@ func judge(call string, messages [][]byte, decide Decide) (v verdict) {
 		if theirs := r.Bytes(); string(theirs) != call && mismatch == nil {
 			mismatch = errs.Invalid("rank %d called %s while rank 0 called %s", rank, theirs, call)
 		}
-		if fatal, err := r.Bool(), r.Failure(); err != nil && (v.err == nil || fatal && !v.fatal) {
-			v.fatal, v.err = fatal, fmt.Errorf("rank %d: %w", rank, err)
+		fatal := r.Bool()
+		err := r.Failure()
+		if err != nil && (v.err == nil || fatal && !v.fatal) {
+			v.fatal = fatal
+			v.err = fmt.Errorf("rank %d: %w", rank, err)
 		}
 		messages[rank] = r.Bytes()
 	}
 	switch {
 	case mismatch != nil:
-		v.fatal, v.err = true, cmp.Or(v.err, mismatch)
+		v.fatal = true
+		v.err = cmp.Or(v.err, mismatch)
 	case v.err == nil && decide != nil:
-		// What is invalid is not rank 0's doing, and says whose it is.
-		if v.reply, v.err = decide(messages); v.err != nil && !errors.Is(v.err, errs.ErrInvalid) {
+		// An ErrInvalid already names the rank that is at fault.
+		v.reply, v.err = decide(messages)
+		if v.err != nil && !errors.Is(v.err, errs.ErrInvalid) {
 			v.err = fmt.Errorf("rank 0: %w", v.err)
 		}
 	}

@@ -31,10 +31,13 @@ func Join(ctx context.Context, comm transport.Comm) (*Team, error) {
 	if comm == nil || comm.Size() == 1 {
 		return &Team{size: 1}, nil
 	}
-	later, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	extended, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer cancel(nil)
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, func() { cancel(ctx.Err()) }) })()
-	own, err := comm.Split(later, 0, comm.Rank())
+	stop := context.AfterFunc(ctx, func() {
+		time.AfterFunc(grace, func() { cancel(ctx.Err()) })
+	})
+	defer stop()
+	own, err := comm.Split(extended, 0, comm.Rank())
 	if err != nil {
 		return nil, fmt.Errorf("meeting the other ranks: %w", err)
 	}
@@ -74,7 +77,7 @@ type Decide func(data [][]byte) ([]byte, error)
 func (t *Team) Round(ctx context.Context, report Report, decide Decide) ([]byte, error) {
 	switch {
 	case !t.Alone():
-		return t.meet(ctx, report, decide, nil)
+		return t.roundOfMany(ctx, report, decide, nil)
 	case report.Err != nil || decide == nil:
 		return nil, report.Err
 	}
@@ -93,20 +96,21 @@ func (t *Team) Follow(ctx context.Context, call string, decide Decide) ([]byte, 
 	if _, limited := ctx.Deadline(); !limited || t.Alone() {
 		return t.Round(ctx, Report{Call: call}, decide)
 	}
-	patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	withoutDeadline, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
-	defer context.AfterFunc(ctx, func() {
+	stop := context.AfterFunc(ctx, func() {
 		if errors.Is(ctx.Err(), context.Canceled) {
 			cancel()
 		}
-	})()
-	return t.Round(patient, Report{Call: call}, decide)
+	})
+	defer stop()
+	return t.Round(withoutDeadline, Report{Call: call}, decide)
 }
 
-// Deal is a round of several ranks in which rank 0 has a different reply for each.
-func (t *Team) Deal(ctx context.Context, report Report, decide func(data [][]byte) [][]byte) ([]byte, error) {
+// Scatter is a round of several ranks in which rank 0 has a different reply for each.
+func (t *Team) Scatter(ctx context.Context, report Report, decide func(data [][]byte) [][]byte) ([]byte, error) {
 	var replies [][]byte
-	return t.meet(ctx, report, func(data [][]byte) ([]byte, error) {
+	return t.roundOfMany(ctx, report, func(data [][]byte) ([]byte, error) {
 		replies = decide(data)
 		return nil, nil
 	}, &replies)

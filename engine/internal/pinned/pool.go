@@ -15,7 +15,7 @@ const maxSlots = 64
 
 // pool has the slots for one device.
 type pool struct {
-	taken   chan struct{}
+	inUse   chan struct{} // has a token for each slot in use
 	free    []*Slot
 	tickets int
 }
@@ -36,7 +36,7 @@ func (t *Ticket) Add(driver device.Driver) {
 		return
 	}
 	if pools[driver] == nil {
-		pools[driver] = &pool{taken: make(chan struct{}, maxSlots)}
+		pools[driver] = &pool{inUse: make(chan struct{}, maxSlots)}
 	}
 	pools[driver].tickets++
 	t.drivers = append(t.drivers, driver)
@@ -48,7 +48,8 @@ func (t *Ticket) Close() (err error) {
 	mutex.Lock()
 	for _, driver := range t.drivers {
 		p := pools[driver]
-		if p.tickets--; p.tickets == 0 {
+		p.tickets--
+		if p.tickets == 0 {
 			unused = append(unused, p.free...)
 			delete(pools, driver)
 		}
@@ -66,8 +67,8 @@ func With(driver device.Driver, use func(*Slot) error) (err error) {
 	mutex.Lock()
 	p := pools[driver]
 	mutex.Unlock()
-	p.taken <- struct{}{}
-	defer func() { <-p.taken }()
+	p.inUse <- struct{}{}
+	defer func() { <-p.inUse }()
 	s := p.pop()
 	if s == nil {
 		if s, err = newSlot(driver); err != nil {
@@ -82,7 +83,8 @@ func (p *pool) pop() (s *Slot) {
 	mutex.Lock()
 	defer mutex.Unlock()
 	if last := len(p.free) - 1; last >= 0 {
-		s, p.free = p.free[last], p.free[:last]
+		s = p.free[last]
+		p.free = p.free[:last]
 	}
 	return s
 }
@@ -102,5 +104,5 @@ func newSlot(driver device.Driver) (*Slot, error) {
 	if err != nil {
 		return nil, cmp.Or(err, queue.Close())
 	}
-	return &Slot{(*backend.Scratch)(memory.Bytes()), queue, memory}, nil
+	return &Slot{Scratch: (*backend.Scratch)(memory.Bytes()), Queue: queue, memory: memory}, nil
 }

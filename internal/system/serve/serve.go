@@ -29,12 +29,13 @@ type Conn struct {
 	group *Group
 }
 
-// Accept calls handle for each connection to l, and closes it when that returns.
+// Accept calls handle for each connection to l, and closes the connection when handle returns.
 func (g *Group) Accept(l net.Listener, handle func(*Conn)) {
 	g.listeners = append(g.listeners, l)
 	g.running.Go(func() {
 		for {
-			switch conn, err := l.Accept(); {
+			conn, err := l.Accept()
+			switch {
 			case errors.Is(err, net.ErrClosed):
 				return
 			case err != nil: // out of descriptors, for now
@@ -62,7 +63,8 @@ func (g *Group) Go(conn net.Conn, handle func(*Conn)) {
 		g.strangers = slices.Delete(g.strangers, 0, 1)
 	}
 	c := &Conn{conn, g}
-	g.conns[c], g.strangers = true, append(g.strangers, c)
+	g.conns[c] = true
+	g.strangers = append(g.strangers, c)
 	g.running.Go(func() {
 		handle(c)
 		HangUp(conn)
@@ -91,7 +93,7 @@ func (c *Conn) Linger() (done func()) {
 	return sync.OnceFunc(c.group.lingering.Done)
 }
 
-// Close stops accepting, gives lingering connections so long to finish, closes
+// Close stops accepting, gives lingering connections the time of patience to finish, closes
 // all, and waits for their goroutines.
 func (g *Group) Close(patience time.Duration) {
 	g.mutex.Lock()

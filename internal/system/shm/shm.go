@@ -11,13 +11,22 @@ import (
 	"github.com/paso/paso/internal/machine/raw"
 )
 
+// Access is what this process may do with a segment.
+type Access int
+
+// The kinds of access.
+const (
+	ReadOnly Access = iota
+	ReadWrite
+)
+
 // Segment is shared memory, mapped into this process.
 type Segment struct {
 	// Bytes is valid until Resize or Close.
-	Bytes    []byte
-	room     []byte // the mapping that Bytes lies in
-	file     *os.File
-	writable bool
+	Bytes   []byte
+	mapping []byte // that Bytes lies in
+	file    *os.File
+	access  Access
 }
 
 // Word returns the 64 bits at an offset that is a multiple of 8.

@@ -24,7 +24,7 @@ func Create(size int) (*Segment, error) {
 	if err != nil {
 		return nil, os.NewSyscallError("memfd_create", err)
 	}
-	s := &Segment{file: os.NewFile(uintptr(fd), "shared memory"), writable: true}
+	s := &Segment{file: os.NewFile(uintptr(fd), "shared memory"), access: ReadWrite}
 	_, err = unix.FcntlInt(uintptr(fd), unix.F_ADD_SEALS, unix.F_SEAL_SHRINK)
 	if err = errors.Join(err, s.file.Chmod(0o600), s.Resize(size)); err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -46,29 +46,32 @@ const hugePage = 2 << 20
 // mapBytes maps the segment at a multiple of hugePage, within addresses that it sets aside for that.
 func (s *Segment) mapBytes(size int) error {
 	protection := unix.PROT_READ
-	if s.writable {
+	if s.access == ReadWrite {
 		protection |= unix.PROT_WRITE
 	}
-	room, err := unix.Mmap(-1, 0, size+hugePage, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_NORESERVE)
+	mapping, err := unix.Mmap(-1, 0, size+hugePage, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS|unix.MAP_NORESERVE)
 	if err != nil {
 		return fmt.Errorf("mapping %d bytes of shared memory: %w", size, err)
 	}
-	bytes := room[-uintptr(unsafe.Pointer(&room[0]))%hugePage:][:size:size]
+	padding := -uintptr(unsafe.Pointer(&mapping[0])) % hugePage
+	bytes := mapping[padding:][:size:size]
 	_, err = unix.MmapPtr(int(s.file.Fd()), 0, unsafe.Pointer(unsafe.SliceData(bytes)), uintptr(size), protection, unix.MAP_SHARED|unix.MAP_FIXED)
 	if err != nil {
-		return errors.Join(fmt.Errorf("mapping %d bytes of shared memory: %w", size, err), unix.Munmap(room))
+		return errors.Join(fmt.Errorf("mapping %d bytes of shared memory: %w", size, err), unix.Munmap(mapping))
 	}
-	if s.room != nil {
-		err = unix.Munmap(s.room)
+	if s.mapping != nil {
+		err = unix.Munmap(s.mapping)
 	}
-	s.room, s.Bytes = room, bytes
+	s.mapping = mapping
+	s.Bytes = bytes
 	return err
 }
 
 // Populate gives a range its pages, on several cores, which costs far less than a
 // fault for each. It asks for large ones, which are also quicker for a reader to map.
 func (s *Segment) Populate(offset, size int) error {
-	first, end := offset/hugePage, offset+size
+	first := offset / hugePage
+	end := offset + size
 	return parallel.Do((end+hugePage-1)/hugePage-first, runtime.GOMAXPROCS(0), func(tasks *parallel.Tasks) error {
 		for i, ok := tasks.Next(); ok; i, ok = tasks.Next() {
 			from := max((first+i)*hugePage, offset&^(os.Getpagesize()-1))
@@ -95,13 +98,15 @@ func populate(pages []byte) error {
 
 // Close lets go of the segment.
 func (s *Segment) Close() (err error) {
-	if s.room != nil {
-		err = unix.Munmap(s.room)
+	if s.mapping != nil {
+		err = unix.Munmap(s.mapping)
 	}
 	if s.file != nil {
 		err = errors.Join(err, s.file.Close())
 	}
-	s.Bytes, s.room, s.file = nil, nil, nil
+	s.Bytes = nil
+	s.mapping = nil
+	s.file = nil
 	return err
 }
 
@@ -116,7 +121,7 @@ func Send(conn *net.UnixConn, s *Segment) error {
 }
 
 // Receive reads what Send wrote, and maps the segment at its present size.
-func Receive(conn *net.UnixConn, writable bool) (*Segment, error) {
+func Receive(conn *net.UnixConn, access Access) (*Segment, error) {
 	control := make([]byte, unix.CmsgLen(4))
 	n, size, _, _, err := conn.ReadMsgUnix(make([]byte, 1), control)
 	if err == nil && n == 0 {
@@ -133,15 +138,16 @@ func Receive(conn *net.UnixConn, writable bool) (*Segment, error) {
 	if err != nil || len(fds) != 1 {
 		return nil, errors.Join(err, unix.EBADMSG)
 	}
-	s := &Segment{file: os.NewFile(uintptr(fds[0]), "shared memory"), writable: writable}
-	err = errors.Join(s.mapAll(), s.file.Close())
-	if s.file = nil; err != nil {
+	s := &Segment{file: os.NewFile(uintptr(fds[0]), "shared memory"), access: access}
+	err = errors.Join(s.mapWholeFile(), s.file.Close())
+	s.file = nil
+	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }
 
-func (s *Segment) mapAll() error {
+func (s *Segment) mapWholeFile() error {
 	if seals, err := unix.FcntlInt(s.file.Fd(), unix.F_GET_SEALS, 0); err != nil || seals&unix.F_SEAL_SHRINK == 0 {
 		return errors.New("the peer sent memory that could shrink")
 	}
@@ -153,12 +159,17 @@ func (s *Segment) mapAll() error {
 }
 
 // SameUser reports whether the other end of a connection belongs to this process's user.
-func SameUser(conn *net.UnixConn) (same bool) {
-	raw, err := conn.SyscallConn()
-	return err == nil && raw.Control(func(fd uintptr) {
+func SameUser(conn *net.UnixConn) bool {
+	socket, err := conn.SyscallConn()
+	if err != nil {
+		return false
+	}
+	same := false
+	err = socket.Control(func(fd uintptr) {
 		peer, err := unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED)
 		same = err == nil && int(peer.Uid) == os.Geteuid()
-	}) == nil && same
+	})
+	return err == nil && same
 }
 
 // Yield is one turn of a loop that watches a segment. It lets the other process

@@ -26,7 +26,7 @@ func (*Segment) Close() error { return errors.ErrUnsupported }
 func Send(*net.UnixConn, *Segment) error { return errors.ErrUnsupported }
 
 // Receive is for Linux.
-func Receive(*net.UnixConn, bool) (*Segment, error) { return nil, errors.ErrUnsupported }
+func Receive(*net.UnixConn, Access) (*Segment, error) { return nil, errors.ErrUnsupported }
 
 // SameUser is for Linux.
 func SameUser(*net.UnixConn) bool { return false }

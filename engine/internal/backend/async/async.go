@@ -75,8 +75,8 @@ func (s *Sink) Err() error {
 // Step implements backend.Sink.
 func (s *Sink) Step() int { return s.step }
 
-// wait returns when at most so many steps are still to be stored.
-func (s *Sink) wait(ctx context.Context, most int) error {
+// wait returns when at most maxLeft steps are still to be stored.
+func (s *Sink) wait(ctx context.Context, maxLeft int) error {
 	for len(s.jobs) > 0 {
 		select {
 		case <-s.jobs[0].done:
@@ -85,7 +85,7 @@ func (s *Sink) wait(ctx context.Context, most int) error {
 			continue
 		default:
 		}
-		if len(s.jobs) <= most {
+		if len(s.jobs) <= maxLeft {
 			break
 		}
 		select {
@@ -102,7 +102,9 @@ func (s *Sink) BeginStep(ctx context.Context) error {
 	if err := s.wait(ctx, maxSteps-1); err != nil {
 		return err
 	}
-	if s.open, s.spare = s.spare, nil; s.open == nil {
+	s.open = s.spare
+	s.spare = nil
+	if s.open == nil {
 		s.open = new(job)
 	}
 	return nil
@@ -126,18 +128,22 @@ func (s *Sink) Flush(context.Context) error { return s.Release() }
 
 // EndStep implements backend.Sink.
 func (s *Sink) EndStep(_ context.Context, changes []variable.Attribute) error {
-	j, failure := s.open, s.Release()
-	var before chan struct{}
+	j := s.open
+	failure := s.Release()
+	var previousDone chan struct{}
 	if len(s.jobs) > 0 {
-		before = s.jobs[len(s.jobs)-1].done
+		previousDone = s.jobs[len(s.jobs)-1].done
 	}
-	j.changes, j.done = changes, make(chan struct{})
-	s.jobs, s.open, s.step = append(s.jobs, j), nil, s.step+1
+	j.changes = changes
+	j.done = make(chan struct{})
+	s.jobs = append(s.jobs, j)
+	s.open = nil
+	s.step++
 	go func() {
 		defer close(j.done)
 		defer j.queue.Reset()
-		if before != nil {
-			<-before
+		if previousDone != nil {
+			<-previousDone
 		}
 		if s.Err() == nil {
 			s.store(j, failure)
@@ -155,7 +161,8 @@ func (s *Sink) store(j *job, err error) {
 	if s.traits.LiftQueueLimit == nil {
 		ctx = context.WithoutCancel(ctx) // what is left waits only for the disk, and for ranks that have ended the step too
 	}
-	for i, puts := 0, j.queue.Puts(); err == nil && i < len(puts); i++ {
+	puts := j.queue.Puts()
+	for i := 0; err == nil && i < len(puts); i++ {
 		puts[i].Borrow = true
 		if err = s.inner.Put(&puts[i]); err != nil {
 			err = fmt.Errorf("variable %q: %w", puts[i].Info.Name, err)
@@ -177,7 +184,8 @@ func (s *Sink) store(j *job, err error) {
 func (s *Sink) AbortStep(context.Context) error {
 	if s.open != nil {
 		s.open.queue.Reset()
-		s.spare, s.open = s.open, nil
+		s.spare = s.open
+		s.open = nil
 	}
 	return nil
 }
@@ -205,7 +213,8 @@ func (s *Sink) stopWaiting() {
 // Close implements backend.Sink. Steps that were ended are stored first, even if ctx ends.
 func (s *Sink) Close(ctx context.Context, complete bool) error {
 	defer s.cancel()
-	defer context.AfterFunc(ctx, s.stopWaiting)()
+	stop := context.AfterFunc(ctx, s.stopWaiting)
+	defer stop()
 	err := errors.Join(s.wait(context.WithoutCancel(ctx), 0), s.Err())
 	if !complete {
 		s.team.Leave(ctx, "Close", errors.New("it gave up"))

@@ -133,7 +133,7 @@ func (s *sink) writeHeld(ctx context.Context) (position int, err error) {
 	}
 	s.message = s.message[:0]
 	s.message.Int(size)
-	reply, err := s.team.Deal(ctx, collective.Report{Call: "a write", Data: s.message}, s.owner.assignRegions)
+	reply, err := s.team.Scatter(ctx, collective.Report{Call: "a write", Data: s.message}, s.owner.assignRegions)
 	if err != nil {
 		return 0, err
 	}

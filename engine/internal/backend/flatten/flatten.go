@@ -6,7 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sort"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/paso/paso/engine/internal/backend"
@@ -60,7 +61,8 @@ func (a *archive) Next(ctx context.Context) (int, backend.Step, error) {
 		return a.Len(), nil, a.end
 	}
 	for a.end == nil {
-		switch _, _, err := a.Archive.Next(ctx); {
+		_, _, err := a.Archive.Next(ctx)
+		switch {
 		case errors.Is(err, errs.ErrEndOfStream), errors.Is(err, errs.ErrWriterDied):
 			a.end = err
 			a.merged = nil
@@ -97,7 +99,8 @@ type step struct {
 }
 
 func merge(ctx context.Context, inner backend.Archive) (*step, error) {
-	s, seen := new(step), map[string]bool{}
+	s := new(step)
+	names := map[string]bool{}
 	for n := range inner.Len() {
 		part, err := inner.At(ctx, n)
 		if err != nil {
@@ -105,13 +108,10 @@ func merge(ctx context.Context, inner backend.Archive) (*step, error) {
 		}
 		s.parts = append(s.parts, part)
 		for _, name := range part.Names() {
-			if !seen[name] {
-				seen[name] = true
-				s.names = append(s.names, name)
-			}
+			names[name] = true
 		}
 	}
-	sort.Strings(s.names)
+	s.names = slices.Sorted(maps.Keys(names))
 	return s, nil
 }
 
@@ -132,7 +132,7 @@ func (s *step) Variable(name string, into *model.Variable) (bool, error) {
 	for n, part := range s.parts {
 		found, err := part.Variable(name, &v)
 		if found && err == nil {
-			err = add(into, &v, int32(n))
+			err = appendBlocks(into, &v, int32(n))
 		}
 		if err != nil {
 			return false, fmt.Errorf("stored step %d: %w", n, err)
@@ -141,8 +141,8 @@ func (s *step) Variable(name string, into *model.Variable) (bool, error) {
 	return into.Len() > 0, nil
 }
 
-// add appends the blocks of v, which it changes.
-func add(all, v *model.Variable, part int32) error {
+// appendBlocks adds those of v, which it changes, to all.
+func appendBlocks(all, v *model.Variable, part int32) error {
 	if all.Len() > 0 && v.Len() > 0 && definitionOf(all) != definitionOf(v) {
 		return errs.Unsupported("the variable changes its type or kind, so the steps cannot be shown as one")
 	}

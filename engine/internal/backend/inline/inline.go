@@ -48,8 +48,8 @@ type queue struct {
 // inUse reports whether a new writer of the name would take something from the old one, or from its reader.
 func (q *queue) inUse() bool { return q.ended == nil || q.reader != nil && q.reader.bound }
 
-// drop removes the oldest step. The caller holds the lock.
-func (q *queue) drop() {
+// dropOldest removes a step. The caller holds the lock.
+func (q *queue) dropOldest() {
 	for _, a := range q.steps[0].changes {
 		q.attributes[a.Name] = a
 	}

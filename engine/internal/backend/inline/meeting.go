@@ -29,17 +29,17 @@ func meet(request backend.Request) *meeting {
 // one writer, they belong together too. A reader can change its writer until it is bound.
 func (m *meeting) pair() {
 	for _, s := range m.readers {
-		if m.mispaired(s) {
+		if m.hasBetterMatch(s) {
 			s.detach()
 		}
 	}
-	var single []*source
+	var unpaired []*source
 	for name, s := range m.readers {
 		if q := m.queues[name]; s.queue == nil && q != nil && q.reader == nil {
 			s.attach(q)
 		}
 		if s.queue == nil {
-			single = append(single, s)
+			unpaired = append(unpaired, s)
 		}
 	}
 	var open, unread []*queue
@@ -55,13 +55,13 @@ func (m *meeting) pair() {
 	if len(open) == 0 {
 		open = unread
 	}
-	if len(single) == 1 && len(open) == 1 {
-		single[0].attach(open[0])
+	if len(unpaired) == 1 && len(open) == 1 {
+		unpaired[0].attach(open[0])
 	}
 }
 
-// mispaired reports whether a reader should, and still can, leave its writer for a better match.
-func (m *meeting) mispaired(s *source) bool {
+// hasBetterMatch reports whether a reader should, and still can, leave its writer for a better match.
+func (m *meeting) hasBetterMatch(s *source) bool {
 	own := m.queues[s.name]
 	if s.bound || s.queue == nil || s.queue == own {
 		return false
@@ -82,7 +82,8 @@ func (m *meeting) update(change func() error) error {
 func (m *meeting) await(ctx context.Context, whom string, ready func() bool) error {
 	for {
 		m.mutex.Lock()
-		done, changed := ready(), m.changed
+		done := ready()
+		changed := m.changed
 		m.mutex.Unlock()
 		if done {
 			return nil

@@ -51,7 +51,8 @@ func (s *sink) BeginStep(ctx context.Context) error {
 	s.packer.Begin(bpformat.Seal{})
 	return s.meeting.await(ctx, "reader to make room in the queue", func() bool {
 		if s.data.Bytes == nil {
-			s.data.Bytes, q.spare = q.spare, nil
+			s.data.Bytes = q.spare
+			q.spare = nil
 		}
 		return q.reader == nil || len(q.steps) < s.limit
 	})
@@ -88,11 +89,12 @@ func (s *sink) EndStep(_ context.Context, changes []variable.Attribute) error {
 	if finished.Records, err = s.formats.Records(records, false); err != nil {
 		return err
 	}
-	s.number, s.data = s.number+1, bpstep.Memory{}
+	s.number++
+	s.data = bpstep.Memory{}
 	q := s.queue
 	return s.meeting.update(func() error {
 		for q.reader == nil && len(q.steps) > 0 {
-			q.drop()
+			q.dropOldest()
 		}
 		if q.reader != nil {
 			q.reader.bound = true

@@ -63,7 +63,8 @@ func (s *source) Next(ctx context.Context) (n int, next backend.Step, ended erro
 		s.bound = true
 		q.served = true
 		if len(q.steps) == 0 {
-			n, ended = s.next, q.ended
+			n = s.next
+			ended = q.ended
 			return true
 		}
 		oldest := q.steps[0]
@@ -74,7 +75,8 @@ func (s *source) Next(ctx context.Context) (n int, next backend.Step, ended erro
 		s.held = &heldStep{Step: oldest.Step}
 		s.held.Lifetime = &s.held.lifetime
 		s.next = oldest.number + 1
-		n, next = oldest.number, s.held
+		n = oldest.number
+		next = s.held
 		return true
 	})
 	if err != nil {
@@ -94,7 +96,7 @@ func (s *source) endReads() {
 func (s *source) Release(context.Context) error {
 	s.endReads()
 	return s.meeting.update(func() error {
-		s.queue.drop()
+		s.queue.dropOldest()
 		return nil
 	})
 }

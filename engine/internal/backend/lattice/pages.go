@@ -90,7 +90,7 @@ func (w *pageWriter) exchange(ctx context.Context, failure error, hasMore bool) 
 		offered.Int(owner)
 		offered.Int(len(parts))
 	}
-	reply, err := w.ranks.Deal(lasting, collective.Report{Call: ioCall, Data: offered}, announceSenders)
+	reply, err := w.ranks.Scatter(lasting, collective.Report{Call: ioCall, Data: offered}, announceSenders)
 	if err != nil {
 		return false, err
 	}

@@ -13,16 +13,19 @@ type Queue struct {
 	puts []backend.Put
 	// owned is the number of Puts at the start that are known to borrow nothing.
 	owned int
-	// slabs has the copies of the blocks. The first `used` are in use, the last of them up to `filled`.
-	slabs        [][]byte
+	// buffers has the copies of the blocks. The first `used` are in use, the last of them up to `filled`.
+	buffers      [][]byte
 	used, filled int
 }
 
 // Add keeps a Put. It copies the data, unless it may be borrowed.
 func (q *Queue) Add(put *backend.Put, threads int) error {
-	kept, info := *put, *put.Info
+	kept := *put
+	info := *put.Info
 	info.Shape = slices.Clone(info.Shape)
-	kept.Info, kept.Block.Box, kept.Block.Value = &info, put.Block.Box.Clone(), slices.Clone(put.Block.Value)
+	kept.Info = &info
+	kept.Block.Box = put.Block.Box.Clone()
+	kept.Block.Value = slices.Clone(put.Block.Value)
 	if put.Payload != nil {
 		kept.Payload = put.Payload.Part(0, put.Block.Size)
 	}
@@ -49,31 +52,36 @@ func (q *Queue) Own(threads int) error {
 }
 
 func (q *Queue) own(put *backend.Put, threads int) error {
-	if put.Borrow = false; put.Payload == nil {
+	put.Borrow = false
+	if put.Payload == nil {
 		return nil
 	}
 	return put.Payload.MoveTo(q.allocate(put.Block.Size), threads)
 }
 
 const (
-	// Slabs double from 4 KiB to 1 MiB, so that a rank which puts little holds little.
-	firstSlab, doublings = 4 << 10, 8
-	alignment            = 64
+	// Buffers double from 4 KiB to 1 MiB, so that a rank which puts little holds little.
+	firstBuffer = 4 << 10
+	doublings   = 8
+	alignment   = 64
 )
 
 func (q *Queue) allocate(size int) []byte {
-	if q.used == 0 || size > len(q.slabs[q.used-1])-q.filled {
-		if q.used == len(q.slabs) {
-			q.slabs = append(q.slabs, nil)
+	if q.used == 0 || size > len(q.buffers[q.used-1])-q.filled {
+		if q.used == len(q.buffers) {
+			q.buffers = append(q.buffers, nil)
 		}
-		want := max(size, firstSlab<<min(q.used, doublings))
-		if has := len(q.slabs[q.used]); has < want || has > 2*want {
-			q.slabs[q.used] = make([]byte, want+want/8) // with room for a block that grows
+		want := max(size, firstBuffer<<min(q.used, doublings))
+		if has := len(q.buffers[q.used]); has < want || has > 2*want {
+			q.buffers[q.used] = make([]byte, want+want/8) // with room for a block that grows
 		}
-		q.used, q.filled = q.used+1, 0
+		q.used++
+		q.filled = 0
 	}
-	memory := q.slabs[q.used-1][q.filled:][:size]
-	q.filled = min((q.filled+size+alignment-1)&^(alignment-1), len(q.slabs[q.used-1]))
+	buffer := q.buffers[q.used-1]
+	memory := buffer[q.filled:][:size]
+	end := (q.filled + size + alignment - 1) &^ (alignment - 1)
+	q.filled = min(end, len(buffer))
 	return memory
 }
 
@@ -83,8 +91,10 @@ func (q *Queue) Puts() []backend.Put { return q.puts }
 // Reset empties the queue.
 func (q *Queue) Reset() {
 	if len(q.puts) > 0 {
-		clear(q.slabs[q.used:])
+		clear(q.buffers[q.used:])
 	}
 	clear(q.puts)
-	q.puts, q.owned, q.used = q.puts[:0], 0, 0
+	q.puts = q.puts[:0]
+	q.owned = 0
+	q.used = 0
 }

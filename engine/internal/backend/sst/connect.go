@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/paso/paso/engine/internal/backend"
@@ -29,33 +27,36 @@ const (
 
 // connector finds a writer and joins its stream.
 type connector struct {
-	request backend.Request
-	native  *native.Client
-	stock   *evpath.Client
+	request  backend.Request
+	settings hub.Settings
+	// upstream is nil until a writer is found. If that is ADIOS2, it is also in adios2.
+	upstream hub.Upstream
+	adios2   *evpath.Client
 }
 
 func connect(ctx context.Context, request backend.Request) (hub.Upstream, error) {
-	c, ranks := connector{request: request}, request.Team
-	reply, err := ranks.Round(ctx, collective.Report{Call: "Open"}, func([][]byte) ([]byte, error) { return c.find(ctx) })
-	if err == nil && ranks.Rank() > 0 {
-		err = c.accompany(wire.NewReader(reply))
+	c := connector{request: request, settings: settingsOf(request)}
+	err := c.joinWithAllRanks(ctx)
+	if err != nil && c.upstream != nil {
+		return nil, errors.Join(err, c.upstream.Close(hub.Orderly))
 	}
-	if reply != nil {
-		err = ranks.Agree(ctx, "Open", err)
+	return c.upstream, err
+}
+
+func (c *connector) joinWithAllRanks(ctx context.Context) error {
+	team := c.request.Team
+	shared, err := team.Round(ctx, collective.Report{Call: "Open"}, func([][]byte) ([]byte, error) { return c.find(ctx) })
+	if err != nil {
+		return err
 	}
-	var up hub.Upstream
-	switch {
-	case c.native != nil:
-		up = c.native
-	case c.stock != nil:
-		if up = c.stock; err == nil {
-			err = c.stock.Register(ctx, ranks)
-		}
+	if team.Rank() > 0 {
+		err = c.accompany(wire.NewReader(shared))
 	}
-	if err != nil && up != nil {
-		return nil, errors.Join(err, up.Close(true))
+	err = team.Agree(ctx, "Open", err)
+	if err != nil || c.adios2 == nil {
+		return err
 	}
-	return up, err
+	return c.adios2.Register(ctx, team)
 }
 
 // find waits out a contact file that is missing or stale. It returns what the other ranks need.
@@ -77,60 +78,62 @@ func (c *connector) find(ctx context.Context) ([]byte, error) {
 			vfs.RefreshName(vfs.OS, c.request.Path+contactSuffix)
 		case <-limited.Done():
 			if ctx.Err() != nil {
-				return nil, fmt.Errorf("waiting for a writer: %w; last: %s", ctx.Err(), last.Error())
+				return nil, fmt.Errorf("waiting for a writer: %w; the last attempt failed with: %s", ctx.Err(), last.Error())
 			}
 			return nil, errs.New(errs.ErrNotFound, "no writer after waiting %v: %v", patience, last)
 		}
 	}
 }
 
-func (c *connector) attempt(ctx context.Context) (shared wire.Writer, err error) {
+// attempt tries the writer that the contact file names now.
+func (c *connector) attempt(ctx context.Context) ([]byte, error) {
 	path := c.request.Path + contactSuffix
-	text, live, err := readContact(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		refreshFolder(filepath.Dir(path))
-	}
+	file, err := readContact(path)
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	go cancelWhenReplaced(ctx, cancel, path, text)
-	shared.String(text)
-	found, err := parseContact(text)
-	switch {
-	case err != nil:
-	case settingsOf(c.request).Secure && (found.native == nil || found.native.Certificate == nil):
-		// A stale file says nothing about the writer to come.
-		if err = errors.New("the stream is not secure; set SecureStream on a paso writer"); live {
-			err = errs.Unsupported("%w", err)
-		}
-	case found.native != nil:
-		if c.native, err = native.Join(ctx, *found.native, settingsOf(c.request)); err == nil {
-			c.native.Share(&shared)
-		}
-	default:
-		if err = c.listen(found); err != nil {
-			break
-		}
-		if err = c.stock.Probe(ctx, found.stock); err != nil {
-			err, c.stock = errors.Join(err, c.stock.Close(true)), nil
-		}
-	}
-	if err != nil {
+	go cancelWhenReplaced(ctx, cancel, path, file.text)
+	var shared wire.Writer
+	shared.String(file.text)
+	if err := c.join(ctx, file, &shared); err != nil {
 		return nil, fmt.Errorf("contact file %s: %w", path, err)
 	}
 	return shared, nil
 }
 
-// refreshFolder makes an NFS client ask its server again. It would remember for up to a minute that a file is missing.
-func refreshFolder(path string) {
-	folder, err := os.Open(path)
+// join connects rank 0, and appends to shared what accompany needs.
+func (c *connector) join(ctx context.Context, file contactFile, shared *wire.Writer) error {
+	found, err := parseContact(file.text)
 	if err != nil {
-		return
+		return err
 	}
-	_, _ = folder.Readdirnames(1) // only the asking matters
-	_ = folder.Close()
+	if c.settings.Secure && (found.native == nil || !found.native.Secure()) {
+		err := errors.New("the stream is not secure; set SecureStream on a paso writer")
+		if file.isLive { // a stale file says nothing about the writer to come
+			return errs.Unsupported("%w", err)
+		}
+		return err
+	}
+	if found.native != nil {
+		client, err := native.Join(ctx, *found.native, c.settings)
+		if err == nil {
+			c.upstream = client
+			client.Share(shared)
+		}
+		return err
+	}
+	client, err := c.newADIOS2Client(found.adios2)
+	if err != nil {
+		return err
+	}
+	if err := client.Probe(ctx, found.adios2); err != nil {
+		return errors.Join(err, client.Close(hub.Orderly))
+	}
+	c.upstream = client
+	c.adios2 = client
+	return nil
 }
 
 // cancelWhenReplaced ends the wait for an answer once the contact file shows that none will come.
@@ -142,32 +145,37 @@ func cancelWhenReplaced(ctx context.Context, cancel context.CancelFunc, path, te
 			return
 		case <-time.After(recheckInterval):
 		}
-		if present, _, err := readContact(path); err == nil && present != text {
+		if present, err := readContact(path); err == nil && present.text != text {
 			cancel()
 		}
 	}
 }
 
-// listen makes the end for a writer that is ADIOS2.
-func (c *connector) listen(found contact) error {
-	ip, err := evpath.LocalAddress(found.stock)
-	if name := settingsOf(c.request).Interfaces.Chosen(); name != "" && err == nil {
+// newADIOS2Client listens at an address that the writer of a contact line can reach.
+func (c *connector) newADIOS2Client(line string) (*evpath.Client, error) {
+	ip, err := evpath.LocalAddress(line)
+	if name := c.settings.Interfaces.Chosen(); name != "" && err == nil {
 		ip, err = chooseAddress(name)
 	}
-	if err == nil {
-		c.stock, err = evpath.NewClient(ip, c.request.Team.Rank(), settingsOf(c.request).PeerTimeout)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	return evpath.NewClient(ip, c.request.Team.Rank(), c.settings.PeerTimeout)
 }
 
-func (c *connector) accompany(r *wire.Reader) error {
-	found, err := parseContact(r.Text())
-	switch {
-	case err != nil:
-	case found.native != nil:
-		c.native, err = native.Accompany(*found.native, r, settingsOf(c.request))
-	default:
-		err = c.listen(found)
+// accompany is join for the other ranks.
+func (c *connector) accompany(shared *wire.Reader) error {
+	found, err := parseContact(shared.Text())
+	if err != nil {
+		return err
+	}
+	if found.native != nil {
+		c.upstream, err = native.Accompany(*found.native, shared, c.settings)
+		return err
+	}
+	c.adios2, err = c.newADIOS2Client(found.adios2)
+	if err == nil {
+		c.upstream = c.adios2
 	}
 	return err
 }

@@ -23,7 +23,7 @@ import (
 //	ADIOS2's line: the stream's handle and the address of rank 0
 //	paso {"address": ...}      only from paso; ADIOS2 does not read this far
 type contact struct {
-	stock  string
+	adios2 string
 	native *native.Contact
 }
 
@@ -36,7 +36,7 @@ const (
 
 func (c *contact) encode() ([]byte, error) {
 	line, err := json.Marshal(c.native)
-	return fmt.Appendf(nil, "%s\n%s\n%s%s\n", contactHead, c.stock, nativePrefix, line), err
+	return fmt.Appendf(nil, "%s\n%s\n%s%s\n", contactHead, c.adios2, nativePrefix, line), err
 }
 
 func parseContact(text string) (c contact, err error) {
@@ -44,7 +44,7 @@ func parseContact(text string) (c contact, err error) {
 	if len(lines) < 2 || lines[0] != contactHead {
 		return c, errs.Damaged("it does not start with %q and an address", contactHead)
 	}
-	c.stock = lines[1]
+	c.adios2 = lines[1]
 	for _, line := range lines[2:] {
 		if line, ok := strings.CutPrefix(line, nativePrefix); ok {
 			if err := json.Unmarshal([]byte(line), &c.native); err != nil {
@@ -55,15 +55,21 @@ func parseContact(text string) (c contact, err error) {
 	return c, nil
 }
 
-// readContact also reports whether a paso writer is known to be behind the file.
-func readContact(path string) (_ string, live bool, err error) {
+// contactFile is one as a reader finds it.
+type contactFile struct {
+	text string
+	// isLive is set if a paso writer is known to be behind it.
+	isLive bool
+}
+
+func readContact(path string) (contactFile, error) {
 	f, err := vfs.OS.Open(path, os.O_RDONLY)
 	if err != nil {
-		return "", false, err
+		return contactFile{}, err
 	}
-	live, _ = f.Locked()
+	isLocked, _ := f.Locked()
 	text, err := io.ReadAll(io.NewSectionReader(f, 0, maxContact))
-	return string(text), live, errors.Join(err, f.Close())
+	return contactFile{text: string(text), isLive: isLocked}, errors.Join(err, f.Close())
 }
 
 // posting is a contact file that a writer has put up. Its lock keeps a second writer off the name.
@@ -72,17 +78,18 @@ type posting struct {
 	file vfs.File
 }
 
-// post replaces a stale contact file in one move, with one that only its owner can read.
+// post replaces a stale contact file in one move. It holds the stream's secrets, so unlike
+// a store.FileDraft it takes nothing over from the old file: only its owner can read it.
 func post(path string, c *contact) (_ *posting, err error) {
 	text, err := c.encode()
 	if err != nil {
 		return nil, err
 	}
-	leave, err := takeTurn(path + ".lock")
+	endTurn, err := takeTurn(path + ".lock")
 	if err != nil {
 		return nil, err
 	}
-	defer leave()
+	defer endTurn()
 	if old, err := vfs.OS.Open(path, os.O_RDONLY); err == nil {
 		locked, _ := old.Locked()
 		if err := old.Close(); err != nil || locked {
@@ -113,19 +120,23 @@ func post(path string, c *contact) (_ *posting, err error) {
 var errTaken = errs.New(errs.ErrLocked, "another writer has the stream open")
 
 // takeTurn keeps writers that start together from all finding the name free.
-func takeTurn(path string) (leave func(), err error) {
+func takeTurn(path string) (endTurn func(), err error) {
 	guard, err := vfs.OS.Open(path, os.O_RDWR|os.O_CREATE)
 	if err != nil {
 		return nil, err
 	}
-	if _, err = guard.Lock(); errors.Is(err, errs.ErrLocked) {
+	_, err = guard.Lock()
+	if errors.Is(err, errs.ErrLocked) {
 		err = errTaken
 	}
 	if err != nil {
 		return nil, errors.Join(err, guard.Close())
 	}
 	// By then the contact file has its own lock. A guard that stays behind does no harm.
-	return func() { _, _ = guard.Close(), os.Remove(path) }, nil
+	return func() {
+		_ = guard.Close()
+		_ = os.Remove(path)
+	}, nil
 }
 
 // remove leaves a file that another writer has put in its place.
@@ -162,7 +173,8 @@ func chooseAddress(name string) (netip.Addr, error) {
 		addresses, _ := i.Addrs() // an interface that cannot say has none to offer
 		for _, address := range addresses {
 			prefix, err := netip.ParsePrefix(address.String())
-			switch ip := prefix.Addr(); {
+			ip := prefix.Addr()
+			switch {
 			case err != nil || !ip.Is4() || i.Flags&net.FlagUp == 0:
 			case i.Name == name, name == "" && ip.IsGlobalUnicast():
 				return ip, nil

@@ -21,7 +21,7 @@ func TestContactFile(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, sampleContact, string(text))
 	for text, want := range map[string]contact{
-		sampleContact: want, strings.ReplaceAll(sampleContact, "\n", "\r\n"): want, "#ADIOS2-SST v0\n0x1:AAAA": {stock: "0x1:AAAA"},
+		sampleContact: want, strings.ReplaceAll(sampleContact, "\n", "\r\n"): want, "#ADIOS2-SST v0\n0x1:AAAA": {adios2: "0x1:AAAA"},
 	} {
 		got, err := parseContact(text)
 		require.NoError(t, err)

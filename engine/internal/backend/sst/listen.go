@@ -18,12 +18,11 @@ import (
 
 // station is what one writer rank has open to readers.
 type station struct {
-	store  hub.Store
-	native *native.Server
-	stock  *evpath.Server // nil in a secure stream
-
-	// first is where rank 0 listens.
-	first native.Contact
+	settings hub.Settings
+	store    hub.Store
+	native   *native.Server
+	adios2   *evpath.Server // nil in a secure stream
+	rank0    native.Contact
 
 	// On rank 0:
 	hub     *hub.Hub
@@ -32,87 +31,85 @@ type station struct {
 
 // open has all ranks listen, and rank 0 put up the contact file and wait for the first readers.
 func (s *station) open(ctx context.Context, request backend.Request) error {
-	ranks := request.Team
-	reply, err := ranks.Round(ctx, collective.Report{Call: "Open"}, func([][]byte) ([]byte, error) {
-		c, err := native.NewCredentials(settingsOf(request).Secure)
-		var w wire.Writer
-		w.Int(evpath.NewHandle())
-		w.String(c.Secret)
-		w.Bytes(c.Certificate)
-		w.Bytes(c.Key)
-		return w, err
-	})
+	s.settings = settingsOf(request)
+	secrets, err := request.Team.Round(ctx, collective.Report{Call: "Open"}, s.makeSecrets)
 	if err != nil {
 		return err
 	}
-	r := wire.NewReader(reply)
-	handle, credentials := r.Int(), native.Credentials{Secret: r.Text(), Certificate: r.Bytes(), Key: r.Bytes()}
+	r := wire.NewReader(secrets)
+	handle := r.Int()
+	credentials := native.DecodeCredentials(r)
+
 	report := collective.Report{Call: "Open"}
-	if report.Data, report.Err = s.listen(&request.Settings, handle, credentials); report.Err == nil && ranks.Rank() > 0 {
+	report.Data, report.Err = s.listen(request, handle, credentials)
+	if report.Err == nil && request.Team.Rank() > 0 {
 		s.start(native.Welcome{}, nil)
 	}
-	reply, err = ranks.Round(ctx, report, func(addresses [][]byte) ([]byte, error) {
-		first := addresses[0]
+	rank0, err := request.Team.Round(ctx, report, func(addresses [][]byte) ([]byte, error) {
 		if err := s.announce(request, credentials, addresses); err != nil {
 			return nil, err
 		}
-		if request.OpenTimeout > 0 {
-			limited, cancel := context.WithTimeout(ctx, request.OpenTimeout)
-			defer cancel()
-			return first, s.hub.AwaitReaders(limited, settingsOf(request).Readers)
-		}
-		return first, s.hub.AwaitReaders(ctx, settingsOf(request).Readers)
+		return addresses[0], s.awaitReaders(ctx, request)
 	})
-	if err != nil {
-		return err
-	}
-	s.first = native.Contact{
-		Endpoint: native.DecodeEndpoint(wire.NewReader(reply)),
-		Secret:   credentials.Secret,
-	}
-	if credentials.Secure() {
-		s.first.Certificate = credentials.Certificate
-	}
-	return nil
+	s.rank0 = credentials.Contact(native.DecodeEndpoint(wire.NewReader(rank0)))
+	return err
 }
 
-// listen returns the rank's addresses.
-func (s *station) listen(settings *backend.Settings, handle int, credentials native.Credentials) (w wire.Writer, err error) {
-	ip, err := chooseAddress(cmp.Or(hub.Own.In(*settings).Interfaces.Chosen(), os.Getenv("ADIOS2_IP"), os.Getenv("ADIOS2_INTERFACE")))
-	if err != nil {
-		return nil, err
-	}
-	s.store.Shared = shm.Available && !hub.Own.In(*settings).NoSharedMemory
-	if s.native, err = native.Listen(ip, credentials, &s.store, hub.Own.In(*settings).PeerTimeout); err != nil {
-		return nil, err
-	}
-	if s.native.Endpoint.Encode(&w); credentials.Secure() {
-		return w, nil
-	}
-	if s.stock, err = evpath.Listen(ip, handle, &s.store, *settings); err == nil {
-		w.String(s.stock.Address())
-	}
+// makeSecrets returns what admits a reader by each protocol.
+func (s *station) makeSecrets([][]byte) ([]byte, error) {
+	credentials, err := native.NewCredentials(s.settings)
+	var w wire.Writer
+	w.Int(evpath.NewHandle())
+	credentials.Encode(&w)
 	return w, err
 }
 
-func (s *station) start(welcome native.Welcome, stockAddresses []string) {
-	if s.native.Start(s.hub, welcome); s.stock != nil {
-		s.stock.Start(s.hub, stockAddresses)
+// listen returns the rank's addresses.
+func (s *station) listen(request backend.Request, handle int, credentials native.Credentials) ([]byte, error) {
+	ip, err := chooseAddress(cmp.Or(s.settings.Interfaces.Chosen(), os.Getenv("ADIOS2_IP"), os.Getenv("ADIOS2_INTERFACE")))
+	if err != nil {
+		return nil, err
+	}
+	s.store.Shared = shm.Available && !s.settings.NoSharedMemory
+	s.native, err = native.Listen(ip, credentials, &s.store, s.settings.PeerTimeout)
+	if err != nil {
+		return nil, err
+	}
+	var w wire.Writer
+	s.native.Endpoint.Encode(&w)
+	if credentials.Secure() {
+		return w, nil
+	}
+	s.adios2, err = evpath.Listen(ip, handle, &s.store, request.Settings)
+	if err != nil {
+		return nil, err
+	}
+	w.String(s.adios2.Address())
+	return w, nil
+}
+
+func (s *station) start(welcome native.Welcome, adios2Addresses []string) {
+	s.native.Start(s.hub, welcome)
+	if s.adios2 != nil {
+		s.adios2.Start(s.hub, adios2Addresses)
 	}
 }
 
+// announce starts rank 0, given the addresses of all ranks, and puts up the contact file.
 func (s *station) announce(request backend.Request, credentials native.Credentials, addresses [][]byte) error {
-	welcome := native.Welcome{ColumnMajor: request.ColumnMajor, OnDemand: settingsOf(request).Distribution == hub.OnDemand}
-	var stockAddresses []string
+	welcome := native.Welcome{ColumnMajor: request.ColumnMajor, OnDemand: s.settings.Distribution == hub.OnDemand}
+	var adios2Addresses []string
 	for _, encoded := range addresses {
 		r := wire.NewReader(encoded)
-		welcome.Endpoints, stockAddresses = append(welcome.Endpoints, native.DecodeEndpoint(r)), append(stockAddresses, r.Text())
+		welcome.Endpoints = append(welcome.Endpoints, native.DecodeEndpoint(r))
+		adios2Addresses = append(adios2Addresses, r.Text())
 	}
 	s.hub = hub.New(request.Settings)
-	s.start(welcome, stockAddresses)
-	c := contact{evpath.ClosedContactLine(), &native.Contact{Endpoint: s.native.Endpoint, Secret: credentials.Secret, Certificate: credentials.Certificate}}
-	if s.stock != nil {
-		c.stock = s.stock.ContactLine()
+	s.start(welcome, adios2Addresses)
+
+	c := contact{adios2: evpath.ClosedContactLine(), native: new(credentials.Contact(s.native.Endpoint))}
+	if s.adios2 != nil {
+		c.adios2 = s.adios2.ContactLine()
 	}
 	path, err := filepath.Abs(request.Path + contactSuffix)
 	if err == nil {
@@ -121,13 +118,22 @@ func (s *station) announce(request backend.Request, credentials native.Credentia
 	return err
 }
 
+func (s *station) awaitReaders(ctx context.Context, request backend.Request) error {
+	if request.OpenTimeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, request.OpenTimeout)
+		defer cancel()
+	}
+	return s.hub.AwaitReaders(ctx, s.settings.Readers)
+}
+
 func (s *station) close() error {
 	err := s.posting.remove()
 	if s.native != nil {
 		s.native.Close()
 	}
-	if s.stock != nil {
-		s.stock.Close()
+	if s.adios2 != nil {
+		s.adios2.Close()
 	}
 	return errors.Join(err, s.store.Close())
 }

@@ -14,7 +14,7 @@ import (
 
 // publisher makes one step of what the ranks have sent to rank 0.
 type publisher struct {
-	ownData []byte
+	ownData []byte       // rank 0's data, if that is to be pushed
 	log     bpformat.Log // knows which formats the hub has
 	formats bpformat.Formats
 
@@ -33,19 +33,20 @@ func (p *publisher) publish(h *hub.Hub, number int, ranks [][]byte) error {
 		r := wire.NewReader(message)
 		step.Parts[rank] = hub.DecodePart(r)
 		formats = p.log.AppendFormats(formats, r.Bytes())
-		if record := r.Bytes(); len(record) > 0 && (changes == nil || !bytes.Equal(record, changes[len(changes)-1])) {
+		if record := r.Bytes(); len(record) > 0 {
 			changes = append(changes, record)
 		}
 		for r.More() {
-			served := r.Ints()
-			h.AddServed(served[0], served[1])
+			reader := r.Int()
+			h.AddServed(reader, r.Int())
 		}
 	}
-	step.Parts[0].Data, p.ownData = p.ownData, nil
+	step.Parts[0].Data = p.ownData
+	p.ownData = nil
 	if _, err := p.formats.Load(formats); err != nil {
 		return err
 	}
-	if err := p.change(changes); err != nil {
+	if err := p.updateAttributes(slices.CompactFunc(changes, bytes.Equal)); err != nil {
 		return err
 	}
 	step.Attributes = p.record
@@ -53,7 +54,7 @@ func (p *publisher) publish(h *hub.Hub, number int, ranks [][]byte) error {
 	return nil
 }
 
-func (p *publisher) change(records [][]byte) error {
+func (p *publisher) updateAttributes(records [][]byte) error {
 	changes, err := bpstep.Attributes(&p.formats, records)
 	if len(changes) == 0 {
 		return err

@@ -19,20 +19,20 @@ type releaser struct {
 	done chan struct{}
 	err  error
 
-	mutex sync.Mutex
-	up    hub.Upstream // nil once closed
+	mutex    sync.Mutex
+	upstream hub.Upstream // nil once closed
 }
 
-func newReleaser(ranks *collective.Team, up hub.Upstream) *releaser {
-	r := &releaser{team: ranks, up: up, done: make(chan struct{})}
+func newReleaser(ranks *collective.Team, upstream hub.Upstream) *releaser {
+	r := &releaser{team: ranks, upstream: upstream, done: make(chan struct{})}
 	close(r.done)
 	return r
 }
 
-// release says that this rank has finished with a step, and has read so many bytes in all.
+// release says that this rank has finished with a step, and how many bytes it has read in all.
 func (r *releaser) release(step, bytes int) error {
 	if r.team.Alone() {
-		return r.up.Release(step, bytes)
+		return r.upstream.Release(step, bytes)
 	}
 	if err := r.wait(); err != nil {
 		return err
@@ -60,10 +60,10 @@ func (r *releaser) gather(step, bytes int) error {
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if r.up == nil {
+	if r.upstream == nil {
 		return nil
 	}
-	return r.up.Release(step, total)
+	return r.upstream.Release(step, total)
 }
 
 // wait returns when the last release is over. All ranks must have started it.
@@ -79,7 +79,7 @@ func (r *releaser) close(ctx context.Context) (released bool) {
 	case <-ctx.Done():
 	}
 	r.mutex.Lock()
-	r.up = nil
+	r.upstream = nil
 	r.mutex.Unlock()
 	select {
 	case <-r.done:

@@ -15,23 +15,22 @@ import (
 	"github.com/paso/paso/variable"
 )
 
-// maxPushed is the most data that a step's ranks together send along with its
+// maxPushedBytes is the most data that a step's ranks together send along with its
 // announcement. Up to that size, asking for it costs more than sending it unasked.
-const maxPushed = 64 << 10
+const maxPushedBytes = 64 << 10
 
 // sink is one rank's share of writing a stream. Put copies a block into the
 // step's buffer, where it stays until every reader has released the step.
 type sink struct {
 	station
-	team        *collective.Team
-	peerTimeout time.Duration
-	step        int
-	open        output
-	packer      *bpstep.Packer
+	team   *collective.Team
+	step   int
+	open   output
+	packer *bpstep.Packer
 	// lastGlobalValue is the name of the one that the open step got last.
 	lastGlobalValue string
 
-	formats   []byte
+	formats   []byte // that are new in the step
 	freed     []hub.Freed
 	publisher publisher // on rank 0
 }
@@ -40,7 +39,7 @@ type sink struct {
 type output struct{ *hub.Buffer }
 
 func create(ctx context.Context, request backend.Request) (backend.Sink, error) {
-	s := &sink{team: request.Team, peerTimeout: settingsOf(request).PeerTimeout}
+	s := &sink{team: request.Team}
 	if err := s.station.open(ctx, request); err != nil {
 		return nil, errors.Join(err, s.close())
 	}
@@ -88,21 +87,7 @@ func (s *sink) free(freed []byte) {
 
 func (s *sink) EndStep(ctx context.Context, changes []variable.Attribute) error {
 	report := collective.Report{Call: "EndStep", Fatal: true}
-	var writers []bpformat.Contribution
-	if writers, s.formats, report.Err = s.packer.Finish(changes, s.formats[:0]); report.Err == nil {
-		part := s.store.Keep(s.step, s.open.Buffer)
-		part.Record, part.Data, s.open.Buffer = writers[0].Variables, s.open.Bytes, nil
-		push := part.Size <= maxPushed/s.team.Size() && part.Slabs == nil
-		w := make(wire.Writer, 0, len(part.Record)+len(s.formats)+64)
-		// Rank 0's own data needs no copy: its buffer lasts as long as the step.
-		if part.Encode(&w, push && s.hub == nil); push {
-			s.publisher.ownData = part.Data
-		}
-		w.Bytes(s.formats)
-		w.Bytes(writers[0].Attributes)
-		s.store.TakeServed(func(reader, bytes int) { w.Ints([]int{reader, bytes}) })
-		report.Data = w
-	}
+	report.Data, report.Err = s.finishPart(changes)
 	freed, err := s.team.Round(ctx, report, func(ranks [][]byte) (freed []byte, err error) {
 		if !s.team.Alone() {
 			if freed, err = s.awaitRoom(ctx); err != nil {
@@ -117,6 +102,34 @@ func (s *sink) EndStep(ctx context.Context, changes []variable.Attribute) error 
 	s.free(freed)
 	s.step++
 	return nil
+}
+
+// finishPart hands the open buffer to the store, and returns this rank's message for publisher.publish.
+func (s *sink) finishPart(changes []variable.Attribute) ([]byte, error) {
+	writers, formats, err := s.packer.Finish(changes, s.formats[:0])
+	if err != nil {
+		return nil, err
+	}
+	s.formats = formats
+	part := s.store.Keep(s.step, s.open.Buffer)
+	part.Record = writers[0].Variables
+	switch {
+	case part.Size > maxPushedBytes/s.team.Size() || part.Slabs != nil: // readers fetch it
+	case s.hub != nil: // no copy is needed, as the buffer lasts as long as the step
+		s.publisher.ownData = s.open.Bytes
+	default:
+		part.Data = s.open.Bytes
+	}
+	s.open.Buffer = nil
+	w := make(wire.Writer, 0, len(part.Record)+len(formats)+len(part.Data)+64)
+	part.Encode(&w, hub.Pushed)
+	w.Bytes(formats)
+	w.Bytes(writers[0].Attributes)
+	s.store.TakeServed(func(reader, bytes int) {
+		w.Int(reader)
+		w.Int(bytes)
+	})
+	return w, nil
 }
 
 func (s *sink) AbortStep(context.Context) error {
@@ -171,7 +184,7 @@ func (s *sink) awaitDrained(ctx context.Context) error {
 	if s.hub != nil {
 		return s.hub.AwaitDrained(ctx)
 	}
-	return s.first.AwaitDrained(ctx, s.peerTimeout)
+	return s.rank0.AwaitDrained(ctx, s.settings.PeerTimeout)
 }
 
 func (s *sink) Traits() backend.SinkTraits {

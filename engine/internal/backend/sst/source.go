@@ -19,17 +19,18 @@ import (
 // source is one rank's share of reading a stream. Rank 0 takes the announcements, and passes them on.
 type source struct {
 	team       *collective.Team
-	up         hub.Upstream
+	upstream   hub.Upstream
+	peer       hub.Peer
 	latestOnly bool
 	formats    bpformat.Formats
-	due        int   // the least number that the next step can have
+	minStep    int   // the least number that the next step can have
 	held       *step // nil between steps
 	releaser   *releaser
 	changes    []variable.Attribute
 	ended      bool
 
-	// passed has the formats and attributes of the steps that rank 0 has passed over.
-	passed hub.Announcement
+	// skipped has the formats and attributes of the steps that rank 0 has passed over.
+	skipped hub.Announcement
 
 	steps, dropped, bytes, blocked atomic.Int64
 }
@@ -46,30 +47,25 @@ func open(ctx context.Context, request backend.Request) (backend.Source, error) 
 	if err != nil {
 		return nil, errors.Join(err, releasing.Close())
 	}
-	return &source{team: request.Team, up: up, releaser: newReleaser(releasing, up), latestOnly: settingsOf(request).LatestOnly}, nil
+	return &source{
+		team:       request.Team,
+		upstream:   up,
+		peer:       up.Peer(),
+		releaser:   newReleaser(releasing, up),
+		latestOnly: settingsOf(request).LatestOnly,
+	}, nil
 }
 
 func (s *source) Next(ctx context.Context) (int, backend.Step, error) {
 	began := time.Now()
-	var a *hub.Announcement
-	reply, err := s.team.Follow(ctx, "BeginStep", func([][]byte) (_ []byte, err error) {
-		if err := s.releaser.wait(); err != nil {
-			return nil, err
-		}
-		var w wire.Writer
-		if a, err = s.choose(ctx); err == nil && !s.team.Alone() {
-			a.Encode(&w, true)
-		}
-		return w, err
-	})
-	if s.blocked.Add(int64(time.Since(began))); err == nil && a == nil {
-		a, err = hub.DecodeAnnouncement(wire.NewReader(reply), len(reply))
+	a, err := s.announcement(ctx)
+	s.blocked.Add(int64(time.Since(began)))
+	s.ended = errors.Is(err, errs.ErrEndOfStream)
+	if err != nil {
+		return s.minStep, nil, err
 	}
-	if s.ended = errors.Is(err, errs.ErrEndOfStream); err != nil {
-		return s.due, nil, err
-	}
-	s.dropped.Add(int64(max(a.Step-s.due, 0)))
-	s.due = a.Step + 1
+	s.dropped.Add(int64(max(a.Step-s.minStep, 0)))
+	s.minStep = a.Step + 1
 	s.held = &step{source: s, announcement: a}
 	if err := s.decode(s.held); err != nil { // on every rank, as all have the same bytes
 		return a.Step, nil, errors.Join(err, s.Release(ctx))
@@ -78,52 +74,76 @@ func (s *source) Next(ctx context.Context) (int, backend.Step, error) {
 	return a.Step, s.held, nil
 }
 
-// choose returns the next step to show, with the formats and attributes of any that it passes over.
-func (s *source) choose(ctx context.Context) (*hub.Announcement, error) {
+// announcement has rank 0 wait for the next step to show, and gives it to all ranks.
+func (s *source) announcement(ctx context.Context) (*hub.Announcement, error) {
+	var own *hub.Announcement
+	reply, err := s.team.Follow(ctx, "BeginStep", func([][]byte) (_ []byte, err error) {
+		if err := s.releaser.wait(); err != nil {
+			return nil, err
+		}
+		own, err = s.nextToShow(ctx)
+		if err != nil || s.team.Alone() {
+			return nil, err
+		}
+		var w wire.Writer
+		own.Encode(&w, hub.Pushed)
+		return w, nil
+	})
+	if err != nil || own != nil {
+		return own, err
+	}
+	return hub.DecodeAnnouncement(wire.NewReader(reply), len(reply))
+}
+
+// nextToShow returns the next step to show, with the formats and attributes of any that it passes over.
+func (s *source) nextToShow(ctx context.Context) (*hub.Announcement, error) {
 	for {
-		a, err := s.up.Next(ctx)
+		a, err := s.upstream.Next(ctx)
 		if err != nil {
 			return nil, err
 		}
-		s.passed.Formats = append(s.passed.Formats, a.Formats...)
-		if len(a.Attributes) > 0 && s.up.Peer().Path != hub.Stock {
-			s.passed.Attributes = nil // paso sends the whole set
+		s.skipped.Formats = append(s.skipped.Formats, a.Formats...)
+		if len(a.Attributes) > 0 && s.peer.IsPaso() {
+			s.skipped.Attributes = nil // paso sends the whole set
 		}
-		s.passed.Attributes = append(s.passed.Attributes, a.Attributes...)
+		s.skipped.Attributes = append(s.skipped.Attributes, a.Attributes...)
 		switch {
-		case a.Parts == nil:
-		case s.latestOnly && s.up.Pending():
-			if err := s.up.Release(a.Step, 0); err != nil {
+		case a.Parts == nil: // the writer discarded it
+		case s.latestOnly && s.upstream.Pending():
+			if err := s.upstream.Release(a.Step, 0); err != nil {
 				return nil, err
 			}
 		default:
-			a.Formats, a.Attributes, s.passed = s.passed.Formats, s.passed.Attributes, hub.Announcement{}
+			a.Formats = s.skipped.Formats
+			a.Attributes = s.skipped.Attributes
+			s.skipped = hub.Announcement{}
 			return a, nil
 		}
 	}
 }
 
-func (s *source) decode(next *step) (err error) {
+func (s *source) decode(next *step) error {
 	a := next.announcement
-	if used, err := s.formats.Load(a.Formats); err != nil || used < len(a.Formats) {
+	used, err := s.formats.Load(a.Formats)
+	if err != nil || used < len(a.Formats) {
 		return errors.Join(errs.Damaged("the step's formats are malformed"), err)
 	}
-	if s.changes, err = bpstep.Attributes(&s.formats, a.Attributes); err != nil {
+	s.changes, err = bpstep.Attributes(&s.formats, a.Attributes)
+	if err != nil {
 		return err
 	}
-	peer := s.up.Peer()
-	if len(a.Parts) != peer.Ranks {
-		return errs.Damaged("the step comes from %d ranks, and the writer has %d", len(a.Parts), peer.Ranks)
+	if len(a.Parts) != s.peer.Ranks {
+		return errs.Damaged("the step comes from %d ranks, and the writer has %d", len(a.Parts), s.peer.Ranks)
 	}
 	records := make([][]byte, len(a.Parts))
 	for i := range a.Parts {
 		records[i] = a.Parts[i].Record
 	}
-	next.Bytes = next
-	next.Lifetime = &next.lifetime
-	next.Shortcuts = next
-	next.ByPaso = peer.Path != hub.Stock
-	next.Records, err = s.formats.Records(records, peer.ColumnMajor)
+	next.Step = bpstep.Step{Bytes: next, ByPaso: s.peer.IsPaso(), Lifetime: &next.lifetime}
+	if s.peer.Shortcuts != nil {
+		next.Shortcuts = next
+	}
+	next.Records, err = s.formats.Records(records, s.peer.ColumnMajor)
 	return err
 }
 
@@ -141,8 +161,7 @@ func (s *source) Release(context.Context) error {
 func (s *source) Changes(context.Context, int) ([]variable.Attribute, error) { return s.changes, nil }
 
 func (s *source) Dataset() backend.Dataset {
-	peer := s.up.Peer()
-	return backend.Dataset{Format: "SST", ColumnMajor: peer.ColumnMajor, Unfinished: !s.ended}
+	return backend.Dataset{Format: "SST", ColumnMajor: s.peer.ColumnMajor, Unfinished: !s.ended}
 }
 
 func (s *source) Close(ctx context.Context) error {
@@ -154,18 +173,23 @@ func (s *source) Close(ctx context.Context) error {
 	if !together {
 		cancel()
 	}
-	released := s.releaser.close(limited)
-	return errors.Join(err, s.up.Close(together && released))
+	parting := hub.Abrupt
+	if released := s.releaser.close(limited); released && together {
+		parting = hub.Orderly
+	}
+	return errors.Join(err, s.upstream.Close(parting))
 }
 
 func (s *source) Traits() backend.SourceTraits {
-	return backend.SourceTraits{Remote: s.up.Peer().Path != hub.SharedMemory, Counters: s.counters}
+	return backend.SourceTraits{Remote: s.peer.Path != hub.SharedMemory, Counters: s.counters}
 }
 
 func (s *source) counters() backend.Counters {
 	steps := int(s.steps.Load())
 	return backend.Counters{
-		Steps: steps, Dropped: int(s.dropped.Load()), Blocked: time.Duration(s.blocked.Load()),
-		Readers: []backend.ReaderCounters{{Name: "this reader", Path: s.up.Peer().Path, Steps: steps, Bytes: s.bytes.Load()}},
+		Steps:   steps,
+		Dropped: int(s.dropped.Load()),
+		Blocked: time.Duration(s.blocked.Load()),
+		Readers: []backend.ReaderCounters{{Name: "this reader", Path: s.peer.Path, Steps: steps, Bytes: s.bytes.Load()}},
 	}
 }

@@ -14,7 +14,7 @@ import (
 type archive struct {
 	backend.Archive
 	selection Selection
-	// stored has the numbers of the selected steps among the first so many.
+	// stored has the numbers of the selected steps among the first `known`.
 	stored []int
 	known  int
 	due    int // the stored step that Next comes to next
@@ -30,20 +30,21 @@ func New(inner backend.Archive, selection Selection) backend.Archive {
 // catchUp follows the dataset as it grows, or is cut back.
 func (a *archive) catchUp() {
 	a.known = min(a.known, a.Archive.Len())
-	for a.stored = a.stored[:a.before(a.known)]; a.known < a.Archive.Len(); a.known++ {
+	a.stored = a.stored[:a.countBefore(a.known)]
+	for ; a.known < a.Archive.Len(); a.known++ {
 		if a.selection.has(a.known) {
 			a.stored = append(a.stored, a.known)
 		}
 	}
 }
 
-// before returns how many selected steps come before a stored one.
-func (a *archive) before(stored int) int {
+// countBefore returns how many selected steps come before a stored one.
+func (a *archive) countBefore(stored int) int {
 	n, _ := slices.BinarySearch(a.stored, stored)
 	return n
 }
 
-func inStored(n int, err error) error {
+func inStoredStep(n int, err error) error {
 	if !errors.Is(err, errs.ErrDamaged) {
 		return err
 	}
@@ -54,12 +55,12 @@ func (a *archive) Len() int { return len(a.stored) }
 
 func (a *archive) At(ctx context.Context, n int) (backend.Step, error) {
 	step, err := a.Archive.At(ctx, a.stored[n])
-	return step, inStored(a.stored[n], err)
+	return step, inStoredStep(a.stored[n], err)
 }
 
 func (a *archive) Names(ctx context.Context, n int) ([]string, error) {
 	names, err := a.Archive.Names(ctx, a.stored[n])
-	return names, inStored(a.stored[n], err)
+	return names, inStoredStep(a.stored[n], err)
 }
 
 func (a *archive) Traits() backend.SourceTraits {
@@ -73,18 +74,18 @@ func (a *archive) Next(ctx context.Context) (int, backend.Step, error) {
 	for !a.selection.endsBefore(a.due) {
 		n, step, err := a.Archive.Next(ctx)
 		a.catchUp()
-		passed := err == nil || errors.Is(err, errs.ErrDamaged) && n < a.known
-		if passed {
+		advanced := err == nil || errors.Is(err, errs.ErrDamaged) && n < a.known
+		if advanced {
 			a.due = n + 1
 		} else if errors.Is(err, errs.ErrRewound) {
 			a.due = n
 		}
-		if !passed || a.selection.has(n) {
-			return a.before(n), step, inStored(n, err)
+		if !advanced || a.selection.has(n) {
+			return a.countBefore(n), step, inStoredStep(n, err)
 		}
 		if err == nil {
 			if err := a.Release(ctx); err != nil {
-				return a.before(n), nil, err
+				return a.countBefore(n), nil, err
 			}
 		}
 	}
@@ -101,7 +102,7 @@ func (a *archive) Changes(ctx context.Context, n int) ([]variable.Attribute, err
 	for stored := from; stored <= a.stored[n]; stored++ {
 		changes, err := a.Archive.Changes(ctx, stored)
 		if err != nil {
-			return nil, inStored(stored, err)
+			return nil, inStoredStep(stored, err)
 		}
 		all = append(all, changes...)
 	}

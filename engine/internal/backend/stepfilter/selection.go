@@ -11,25 +11,25 @@ import (
 )
 
 // Selection is a set of steps.
-type Selection []span
+type Selection []stepRange
 
-type span struct{ first, last, stride int }
+type stepRange struct{ first, last, stride int }
 
-// Parse reads ranges that spaces keep apart. Each is first, first:last or
+// Parse reads ranges separated by spaces. Each is first, first:last or
 // first:last:stride, with last included, and "n" for a last that is the dataset's.
 func Parse(text string) (Selection, error) {
 	var s Selection
 	for _, field := range strings.Fields(text) {
-		r, ok := parseSpan(field)
+		r, ok := parseRange(field)
 		if !ok {
-			return nil, errs.Invalid("SelectSteps has %q, which is not FIRST, FIRST:LAST or FIRST:LAST:STRIDE; LAST may be n, and spaces keep ranges apart", field)
+			return nil, errs.Invalid("SelectSteps has %q, which is not FIRST, FIRST:LAST or FIRST:LAST:STRIDE; LAST may be n, and ranges are separated by spaces", field)
 		}
 		s = append(s, r)
 	}
 	return s, nil
 }
 
-func parseSpan(text string) (span, bool) {
+func parseRange(text string) (stepRange, bool) {
 	first, rest, _ := strings.Cut(text, ":")
 	last, stride, _ := strings.Cut(rest, ":")
 	ok := last != "" || stride == ""
@@ -41,7 +41,7 @@ func parseSpan(text string) (span, bool) {
 		ok = ok && err == nil
 		return n
 	}
-	r := span{first: number(first, -1), last: math.MaxInt, stride: number(stride, 1)}
+	r := stepRange{first: number(first, -1), last: math.MaxInt, stride: number(stride, 1)}
 	if !strings.EqualFold(last, "n") {
 		r.last = number(last, r.first)
 	}
@@ -49,10 +49,14 @@ func parseSpan(text string) (span, bool) {
 }
 
 func (s Selection) has(step int) bool {
-	return slices.ContainsFunc(s, func(r span) bool { return r.first <= step && step <= r.last && (step-r.first)%r.stride == 0 })
+	return slices.ContainsFunc(s, func(r stepRange) bool {
+		return r.first <= step && step <= r.last && (step-r.first)%r.stride == 0
+	})
 }
 
 // endsBefore reports whether there is no step from the given one on.
 func (s Selection) endsBefore(step int) bool {
-	return !slices.ContainsFunc(s, func(r span) bool { return r.first <= r.last && step <= r.last-(r.last-r.first)%r.stride })
+	return !slices.ContainsFunc(s, func(r stepRange) bool {
+		return r.first <= r.last && step <= r.last-(r.last-r.first)%r.stride
+	})
 }

@@ -66,22 +66,26 @@ func parseAddress(text string) (a address, err error) {
 	if b[0] != 0 {
 		return a, errs.Unsupported("the peer is a big-endian machine")
 	}
+	integerCount := int(b[1])
 	integers := map[uint32]uint32{}
-	for i := range int(b[1]) {
+	for i := range integerCount {
 		integers[le.Uint32(b[4+8*i:])] = le.Uint32(b[8+8*i:])
 	}
-	host, err := parseOthers(b[4+8*int(b[1]):], int(b[2]))
+	host, err := parseOthers(b[4+8*integerCount:], int(b[2]))
 	if err != nil {
 		return a, err
 	}
 	ip := netip.AddrFrom4([4]byte(binary.BigEndian.AppendUint32(nil, integers[ipAtom])))
+	port := integers[portAtom]
+	isHost := hostName.MatchString(host)
 	if !ip.IsUnspecified() {
+		isHost = !ip.IsMulticast()
 		host = "" // which saves a look-up
 	}
-	if port := integers[portAtom]; port == 0 || port > 0xffff || ip.IsUnspecified() && !hostName.MatchString(host) || ip.IsMulticast() {
+	if !isHost || port == 0 || port > 0xffff {
 		return a, errs.Unsupported("the peer's address, %v port %d, is not that of a host; set its NetworkInterface", ip, port)
 	}
-	return address{netip.AddrPortFrom(ip, uint16(integers[portAtom])), integers[processAtom], host}, nil
+	return address{AddrPort: netip.AddrPortFrom(ip, uint16(port)), process: integers[processAtom], host: host}, nil
 }
 
 // parseOthers returns the name of the host, if any. It refuses an address that asks for anything but plain TCP.
@@ -90,12 +94,17 @@ func parseOthers(b []byte, count int) (host string, _ error) {
 		if len(b) < 12 {
 			return "", errAddress
 		}
-		atom, size, text := le.Uint32(b), 4, ""
-		switch kind, length := le.Uint32(b[4:]), int(le.Uint16(b[8:])); {
+		atom := le.Uint32(b)
+		size := 4
+		text := ""
+		kind := le.Uint32(b[4:])
+		length := int(le.Uint16(b[8:]))
+		switch {
 		case kind == 2 || kind == 8:
 			size = 8
 		case (kind == 3 || kind == 4) && 10+length <= len(b):
-			size, text = (2+length+3)&^3, strings.TrimRight(string(b[10:10+length]), "\x00")
+			size = (2 + length + 3) &^ 3
+			text = strings.TrimRight(string(b[10:10+length]), "\x00")
 		case kind != 5:
 			return "", errAddress
 		}

@@ -32,18 +32,18 @@ type Client struct {
 	// On rank 0:
 	control         *conn
 	stream          int // the writer's handle for this reader
-	due             int // the least number that the next step can have
+	minStep         int // the least number that the next step can have
 	onDemand, asked bool
 	activated       time.Time
 	heard           chan struct{}   // closed once the writer has spoken since, or is gone
-	enrolled        <-chan struct{} // set if Register gave up, and closed when its exchange is over
+	abandonedJoin   <-chan struct{} // set if Register gave up, and closed when its exchange is over
 	others          map[*conn]int   // the handles of the further ranks that activateAll spoke to
 
 	mutex     sync.Mutex
 	conns     map[int]*conn // by writer rank
 	waiting   map[int]*waiter
-	condition int
-	changed   chan struct{}
+	condition int // the number of the latest request for data
+	changed   serve.Signal
 	inbox     hub.Inbox
 	// err is what comes after the inbox, and lost why no data can be fetched.
 	err, lost error
@@ -63,29 +63,36 @@ func (c *Client) update(change func()) {
 	c.mutex.Lock()
 	change()
 	c.mutex.Unlock()
-	select {
-	case c.changed <- struct{}{}:
-	default:
-	}
+	c.changed.Notify()
 }
 
 // serve listens to a connection that this rank has dialled. Its loss is the writer's death.
-func (c *Client) serve(conn *conn, writer int) {
+func (c *Client) serve(conn *conn, writer int, plane plane) {
 	c.group.Go(conn.raw, func(dialled *serve.Conn) {
 		dialled.Admit()
-		control, heard := conn == c.control, func() {}
-		if control {
+		heard := func() {}
+		if plane == controlPlane {
 			heard = sync.OnceFunc(func() { close(c.heard) })
 		}
 		defer heard()
-		c.lose(fmt.Errorf("rank %d: %w", writer, hub.Died(c.listen(conn, control, heard), c.timeout)), control)
+		err := c.listen(conn, plane, heard)
+		c.lose(fmt.Errorf("rank %d: %w", writer, hub.Died(err, c.timeout)), plane)
 	})
 }
 
+// plane is what a connection carries.
+type plane int
+
+const (
+	dataPlane    plane = iota
+	controlPlane       // steps, and the data of rank 0
+)
+
 // lose fails all requests for data, and for the control connection the stream too.
-func (c *Client) lose(err error, control bool) {
+func (c *Client) lose(err error, plane plane) {
 	c.update(func() {
-		if c.lost = cmp.Or(c.lost, err); control {
+		c.lost = cmp.Or(c.lost, err)
+		if plane == controlPlane {
 			c.err = cmp.Or(c.err, err)
 		}
 		for _, w := range c.waiting {
@@ -96,25 +103,28 @@ func (c *Client) lose(err error, control bool) {
 }
 
 // listen returns why the connection ended. It calls recognised for each message that has this rank's handle.
-func (c *Client) listen(conn *conn, control bool, recognised func()) error {
+func (c *Client) listen(conn *conn, plane plane, recognised func()) error {
 	for {
 		m, err := conn.receive()
 		switch {
 		case err != nil:
 			return err
-		case control && m.is(response):
+		case plane == controlPlane && m.is(response):
 			continue // a paso writer offers each release's form, until it hears from the reader
 		case m.number("RS_Stream") != c.handle:
 			return errStranger
 		}
-		switch recognised(); {
+		recognised()
+		switch {
 		case m.is(readReply):
-			if condition, data := m.number("NotifyCondition"), m.data("Data", "DataLength"); m.err == nil {
+			condition := m.number("NotifyCondition")
+			data := m.data("Data", "DataLength")
+			if m.err == nil {
 				c.deliver(condition, data)
 			}
-		case control && m.is(timestep):
-			err = c.announce(m)
-		case control && m.is(writerClose):
+		case plane == controlPlane && m.is(timestep):
+			err = c.takeAnnouncement(m)
+		case plane == controlPlane && m.is(writerClose):
 			c.update(func() { c.err = errs.ErrEndOfStream })
 		}
 		if err = cmp.Or(err, m.err); err != nil {
@@ -123,16 +133,16 @@ func (c *Client) listen(conn *conn, control bool, recognised func()) error {
 	}
 }
 
-func (c *Client) announce(m view) (err error) {
-	a, size := announcement(m, len(c.writers))
+func (c *Client) takeAnnouncement(m view) (err error) {
+	a, size := decodeStep(m, len(c.writers))
 	switch {
 	case m.err != nil:
 		return m.err
 	case a.Parts == nil: // the notice of a discarded step can overtake older ones
-	case a.Step < c.due:
-		return errs.Damaged("step %d came when %d or a later one was due", a.Step, c.due)
+	case a.Step < c.minStep:
+		return errs.Damaged("step %d came when %d or a later one was due", a.Step, c.minStep)
 	default:
-		c.due = a.Step + 1
+		c.minStep = a.Step + 1
 	}
 	c.update(func() { err = c.inbox.Add(a, size) })
 	return err
@@ -143,7 +153,8 @@ func (c *Client) deliver(condition int, data []byte) {
 	defer c.mutex.Unlock()
 	if w := c.waiting[condition]; w != nil {
 		delete(c.waiting, condition)
-		if copy(w.buffer, data); len(data) != len(w.buffer) {
+		copy(w.buffer, data)
+		if len(data) != len(w.buffer) {
 			w.done <- errs.Damaged("the writer sent %d bytes for %d", len(data), len(w.buffer))
 		} else {
 			w.done <- nil
@@ -151,8 +162,8 @@ func (c *Client) deliver(condition int, data []byte) {
 	}
 }
 
-// over reports whether the writer will announce no more.
-func (c *Client) over() bool {
+// hasEnded reports whether the writer will announce no more.
+func (c *Client) hasEnded() bool {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	return c.err != nil
@@ -169,7 +180,8 @@ func (c *Client) Pending() bool {
 func (c *Client) Next(ctx context.Context) (*hub.Announcement, error) {
 	for {
 		c.mutex.Lock()
-		a, err := c.inbox.Take(), c.err
+		a := c.inbox.Take()
+		err := c.err
 		c.mutex.Unlock()
 		if a != nil {
 			c.asked = c.asked && a.Parts == nil
@@ -214,7 +226,7 @@ func (c *Client) connection(ctx context.Context, writer int) (*conn, error) {
 		return nil, hub.FetchFailed(ctx, err, c.timeout)
 	}
 	c.conns[writer] = conn
-	c.serve(conn, writer)
+	c.serve(conn, writer, dataPlane)
 	return conn, nil
 }
 
@@ -228,10 +240,11 @@ func (c *Client) Fetch(ctx context.Context, a *hub.Announcement, writer, offset 
 }
 
 func (c *Client) request(ctx context.Context, conn *conn, step, writer, offset int, buffer []byte) error {
-	w := &waiter{buffer, make(chan error, 1)}
+	w := &waiter{buffer: buffer, done: make(chan error, 1)}
 	c.mutex.Lock()
 	c.condition = c.condition%(1<<30) + 1
-	condition, err := c.condition, c.lost
+	condition := c.condition
+	err := c.lost
 	c.waiting[condition] = w
 	c.mutex.Unlock()
 	defer c.update(func() { delete(c.waiting, condition) })
@@ -240,7 +253,8 @@ func (c *Client) request(ctx context.Context, conn *conn, step, writer, offset i
 	}
 	request := readRequest.draft().number("Timestep", step).number("Offset", offset).number("Length", len(buffer))
 	request.number("WS_Stream", c.writers[writer].handle).number("RS_Stream", c.handle)
-	if err := conn.send(request.number("RequestingRank", c.rank).number("NotifyCondition", condition)); err != nil {
+	request.number("RequestingRank", c.rank).number("NotifyCondition", condition)
+	if err := conn.send(request); err != nil {
 		return hub.Died(err, c.timeout)
 	}
 	select {
@@ -256,13 +270,13 @@ func (c *Client) Peer() hub.Peer { return c.peer }
 
 // Close implements hub.Upstream. A reader that gave up in Register stays connected
 // in the background, until the writer has answered or ended.
-func (c *Client) Close(bool) error {
-	if c.enrolled == nil {
+func (c *Client) Close(hub.Parting) error {
+	if c.abandonedJoin == nil {
 		c.leave()
 		return nil
 	}
 	go func() {
-		<-c.enrolled
+		<-c.abandonedJoin
 		c.leave()
 	}()
 	return nil
@@ -270,12 +284,12 @@ func (c *Client) Close(bool) error {
 
 func (c *Client) leave() {
 	if !c.activated.IsZero() {
-		c.settle()
+		c.awaitSafeToLeave()
 		c.tell(readerClose.draft())
 		for conn, stream := range c.others {
 			_ = conn.send(readerClose.draft().number("WSR_Stream", stream)) // hanging up says the same
 		}
-		if !c.over() {
+		if !c.hasEnded() {
 			time.Sleep(closeTime) // ADIOS2 can crash if the connection closes while it sends a step
 		}
 	}

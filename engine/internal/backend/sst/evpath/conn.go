@@ -28,7 +28,10 @@ import (
 //
 // A format is sent before its first record on each connection.
 const (
-	handshakeMagic, recordMagic, longMagic, formatMagic = "HMC", "DMC", "BMC", "OIBP"
+	handshakeMagic = "HMC"
+	recordMagic    = "DMC"
+	longMagic      = "BMC"
+	formatMagic    = "OIBP"
 
 	handshakeSize = 20
 	formatPush    = 2
@@ -61,8 +64,11 @@ func newProcessID() uint32 { return rand.Uint32()>>1 | 1<<16 }
 func newConn(raw net.Conn, timeout time.Duration, limit int) *conn {
 	serve.WatchHost(raw, timeout)
 	c := &conn{
-		raw: raw, timeout: timeout, limit: limit,
-		formats: map[ffs.ID]*ffs.Format{}, pushed: map[*layout]bool{},
+		raw:     raw,
+		timeout: timeout,
+		limit:   limit,
+		formats: map[ffs.ID]*ffs.Format{},
+		pushed:  map[*layout]bool{},
 	}
 	c.in = bufio.NewReaderSize(c, 4096)
 	return c
@@ -81,20 +87,22 @@ func handshake(process uint32) []byte {
 
 // dial introduces this process, which listens at self. The answer is passed over by receive.
 func dial(ctx context.Context, to, self address, timeout time.Duration) (*conn, error) {
-	raw, err := (&net.Dialer{Timeout: timeout}).DialContext(ctx, "tcp4", to.String())
+	raw, err := serve.Dial(ctx, to.String(), timeout)
 	if err != nil {
 		return nil, err
 	}
 	c := newConn(raw, timeout, maxWriterMessage)
-	if _, err := c.raw.Write(append(append(binary.BigEndian.AppendUint16(nil, self.Port()), 0, 0), handshake(self.process)...)); err != nil {
+	port := []byte{0, 0, 0, 0}
+	binary.BigEndian.PutUint16(port, self.Port())
+	if _, err := c.raw.Write(append(port, handshake(self.process)...)); err != nil {
 		return nil, errors.Join(err, raw.Close())
 	}
 	return c, nil
 }
 
-// probation gives an accepted peer one timeout in all to show the stream's handle,
-// whereupon the caller admits it. ADIOS2 dials only when it has something to say.
-func probation(accepted *serve.Conn, timeout time.Duration) (admit func()) {
+// startProbation hangs up on an accepted peer unless admit is called within the timeout,
+// for a message that has the stream's handle. ADIOS2 dials only when it has something to say.
+func startProbation(accepted *serve.Conn, timeout time.Duration) (admit func()) {
 	timer := time.AfterFunc(timeout, func() { _ = accepted.Close() }) // whoever reads finds out
 	return sync.OnceFunc(func() {
 		timer.Stop()
@@ -129,19 +137,20 @@ func (c *conn) read(size int) (_ []byte, err error) {
 	return c.buffer, err
 }
 
-// receive returns the next message, which may be any time in starting.
+// receive returns the next message, however long that takes.
 func (c *conn) receive() (view, error) {
 	for {
 		var head [8]byte
 		_, err := io.ReadFull(c.in, head[:])
-		switch size := int(le.Uint32(head[4:])); {
+		size := int(le.Uint32(head[4:]))
+		switch {
 		case err != nil:
 		case string(head[1:4]) == recordMagic:
-			return c.record(head[0], head[4:])
+			return c.readRecord(head[0], head[4:])
 		case string(head[1:4]) == handshakeMagic && head[4] == handshakeSize:
 			_, err = c.in.Discard(handshakeSize - len(head))
 		case string(head[:4]) == formatMagic && size <= maxDescription:
-			err = c.format(size)
+			err = c.readFormat(size)
 		default: // a long record too, which is past any limit
 			err = errFrame
 		}
@@ -158,7 +167,7 @@ func sumOf(b []byte) (sum byte) {
 	return sum
 }
 
-func (c *conn) record(sum byte, length []byte) (view, error) {
+func (c *conn) readRecord(sum byte, length []byte) (view, error) {
 	record, err := c.read(int(le.Uint32(length)))
 	if err != nil {
 		return view{}, err
@@ -170,10 +179,10 @@ func (c *conn) record(sum byte, length []byte) (view, error) {
 	if err != nil || c.formats[id] == nil {
 		return view{}, errs.Damaged("a message came without its format")
 	}
-	return open(c.formats[id], record)
+	return openRecord(c.formats[id], record)
 }
 
-func (c *conn) format(size int) error {
+func (c *conn) readFormat(size int) error {
 	b, err := c.read(size)
 	if err != nil {
 		return err
@@ -197,19 +206,21 @@ func (c *conn) sendRecord(l *layout, record, tail []byte) error {
 	b := c.frame[:0]
 	defer func() { c.frame = b[:0:min(cap(b), 2*smallTail)] }()
 	if !c.pushed[l] {
-		c.pushed[l], b = true, append(b, formatMagic...)
-		for _, word := range []int{16 + ffs.IDSize + len(l.description), formatPush, 0, ffs.IDSize, len(l.description)} {
-			b = le.AppendUint32(b, uint32(word))
-		}
-		b = append(append(b, l.id[:]...), l.description...)
+		c.pushed[l] = true
+		b = appendHead(b, formatMagic, 16+ffs.IDSize+len(l.description), formatPush, 0, ffs.IDSize, len(l.description))
+		b = append(b, l.id[:]...)
+		b = append(b, l.description...)
 	}
-	if size := len(record) + len(tail); size < math.MaxInt32 {
-		b = le.AppendUint32(append(b, "\x00"+recordMagic...), uint32(size))
+	size := len(record) + len(tail)
+	if size < math.MaxInt32 {
+		b = appendHead(b, "\x00"+recordMagic, size)
 	} else {
-		b = le.AppendUint32(le.AppendUint32(le.AppendUint32(append(b, "\x00"+longMagic...), uint32(size>>32)), uint32(size)), 0)
+		b = appendHead(b, "\x00"+longMagic, size>>32, size, 0)
 	}
-	if b = append(b, record...); len(tail) <= smallTail {
-		b, tail = append(b, tail...), nil
+	b = append(b, record...)
+	if len(tail) <= smallTail {
+		b = append(b, tail...)
+		tail = nil
 	}
 	_, err := c.raw.Write(b)
 	if err == nil && len(tail) > 0 {
@@ -219,3 +230,12 @@ func (c *conn) sendRecord(l *layout, record, tail []byte) error {
 }
 
 func (c *conn) hangUp() { _ = c.raw.Close() } // whoever reads finds out
+
+// appendHead starts a frame: its magic, and the low 32 bits of each word.
+func appendHead(b []byte, magic string, words ...int) []byte {
+	b = append(b, magic...)
+	for _, word := range words {
+		b = le.AppendUint32(b, uint32(word))
+	}
+	return b
+}

@@ -17,27 +17,41 @@ import (
 
 // NewClient returns a reader rank's end, which is not connected yet. A writer
 // may dial it to answer, so it listens.
-func NewClient(ip netip.Addr, rank int, timeout time.Duration) (_ *Client, err error) {
-	c := &Client{
-		rank: rank, timeout: timeout, handle: NewHandle(),
-		conns: map[int]*conn{}, waiting: map[int]*waiter{}, changed: make(chan struct{}, 1), heard: make(chan struct{}),
-	}
-	var listener net.Listener
-	if listener, c.self, err = listen(ip); err != nil {
+func NewClient(ip netip.Addr, rank int, timeout time.Duration) (*Client, error) {
+	listener, self, err := listen(ip)
+	if err != nil {
 		return nil, err
 	}
-	c.group.Accept(listener, func(accepted *serve.Conn) {
-		admit, isWriter := probation(accepted, timeout), false
-		defer admit()
-		conn := newConn(accepted.Conn, timeout, maxReply)
-		if conn.greet(c.self) != nil {
-			return
-		}
-		if err := c.listen(conn, false, func() { admit(); isWriter = true }); isWriter {
-			c.lose(hub.Died(err, timeout), false) // no more answers will come from that rank
-		}
-	})
+	c := &Client{
+		self:    self,
+		rank:    rank,
+		timeout: timeout,
+		handle:  NewHandle(),
+		conns:   map[int]*conn{},
+		waiting: map[int]*waiter{},
+		changed: serve.NewSignal(),
+		heard:   make(chan struct{}),
+	}
+	c.group.Accept(listener, c.serveAccepted)
 	return c, nil
+}
+
+// serveAccepted listens to a connection that a rank of the writer, or a stranger, has dialled.
+func (c *Client) serveAccepted(accepted *serve.Conn) {
+	admit := startProbation(accepted, c.timeout)
+	defer admit()
+	conn := newConn(accepted.Conn, c.timeout, maxReply)
+	if conn.greet(c.self) != nil {
+		return
+	}
+	isWriter := false
+	err := c.listen(conn, dataPlane, func() {
+		admit()
+		isWriter = true
+	})
+	if isWriter {
+		c.lose(hub.Died(err, c.timeout), dataPlane) // no more answers will come from that rank
+	}
 }
 
 // lookUpTime limits the search for a host that goes by its name.
@@ -68,26 +82,35 @@ func (c *Client) Probe(ctx context.Context, line string) error {
 	if err != nil {
 		return err
 	}
-	m, err := ask(ctx, conn, planeQuery.draft().number("writer_ID", handle).number("writer_response_condition", 1), planeAnswer)
-	if err == nil {
-		if plane := m.text("writer_data_plane"); m.err != nil {
-			err = m.err
-		} else if plane != tcpPlane {
-			err = errs.Unsupported("the writer chose the data plane %.40q, and paso speaks TCP: set DataTransport=WAN on the writer", plane)
-		}
-	}
-	if err != nil {
+	if err := checkDataPlane(ctx, conn, handle); err != nil {
 		conn.hangUp()
 		return fmt.Errorf("asking %v for its data plane: %w", to, err)
 	}
-	c.control, c.stream = conn, handle
+	c.control = conn
+	c.stream = handle
 	return nil
 }
 
+func checkDataPlane(ctx context.Context, conn *conn, handle int) error {
+	question := planeQuery.draft().number("writer_ID", handle).number("writer_response_condition", 1)
+	m, err := ask(ctx, conn, question, planeAnswer)
+	if err != nil {
+		return err
+	}
+	name := m.text("writer_data_plane")
+	if m.err == nil && name != tcpPlane {
+		return errs.Unsupported("the writer chose the data plane %.40q, and paso speaks TCP: set DataTransport=WAN on the writer", name)
+	}
+	return m.err
+}
+
+// ask sends a question, and passes over all messages but its answer.
 func ask(ctx context.Context, conn *conn, question draft, answer *layout) (m view, err error) {
 	stop := context.AfterFunc(ctx, conn.hangUp)
-	for err = conn.send(question); err == nil; {
-		if m, err = conn.receive(); err == nil && m.is(answer) {
+	err = conn.send(question)
+	for err == nil {
+		m, err = conn.receive()
+		if err == nil && m.is(answer) {
 			break
 		}
 	}
@@ -105,18 +128,21 @@ func (c *Client) Register(ctx context.Context, ranks *collective.Team) error {
 	var mine wire.Writer
 	mine.String(c.self.encode())
 	mine.Int(c.handle)
-	reply, err := ranks.Round(ctx, collective.Report{Call: "Open", Data: mine}, func(all [][]byte) ([]byte, error) { return c.register(ctx, all) })
+	reply, err := ranks.Round(ctx, collective.Report{Call: "Open", Data: mine}, func(all [][]byte) ([]byte, error) {
+		return c.register(ctx, all)
+	})
 	if err != nil {
 		return err
 	}
 	r := wire.NewReader(reply)
-	c.peer = hub.Peer{Path: hub.Stock, ColumnMajor: r.Bool()}
+	c.peer = hub.Peer{Path: hub.ADIOS2TCP, ColumnMajor: r.Bool()}
 	for r.More() {
-		c.writers = append(c.writers, writerRank{r.Text(), r.Int()})
+		c.writers = append(c.writers, writerRank{address: r.Text(), handle: r.Int()})
 	}
-	if c.peer.Ranks = len(c.writers); c.control != nil {
+	c.peer.Ranks = len(c.writers)
+	if c.control != nil {
 		c.conns[0] = c.control
-		c.serve(c.control, 0)
+		c.serve(c.control, 0, controlPlane)
 	}
 	return nil
 }
@@ -129,16 +155,17 @@ func (c *Client) register(ctx context.Context, ranks [][]byte) ([]byte, error) {
 	}
 	var reply []byte
 	var err error
-	done, d := make(chan struct{}), draftRegistration(c.stream, ranks)
+	done := make(chan struct{})
+	d := draftRegistration(c.stream, ranks)
 	go func() {
 		defer close(done)
-		reply, err = c.enrol(context.WithoutCancel(ctx), d)
+		reply, err = c.join(context.WithoutCancel(ctx), d)
 	}()
 	select {
 	case <-done:
 		return reply, err
 	case <-ctx.Done():
-		c.enrolled = done
+		c.abandonedJoin = done
 		return nil, fmt.Errorf(waitingToJoin, ctx.Err())
 	}
 }
@@ -147,46 +174,53 @@ const waitingToJoin = "waiting for the writer to end a step and let this reader 
 
 func draftRegistration(stream int, ranks [][]byte) draft {
 	d := register.draft().number("writer_ID", stream).number("writer_response_condition", 2).number("ReaderCohortSize", len(ranks))
-	control, data := d.list("CP_ReaderInfo", len(ranks)), d.list("DP_ReaderInfo", len(ranks))
+	control := d.list("CP_ReaderInfo", len(ranks))
+	data := d.list("DP_ReaderInfo", len(ranks))
 	for i, rank := range ranks {
 		r := wire.NewReader(rank)
-		address, handle := r.Text(), r.Int()
+		address := r.Text()
+		handle := r.Int()
 		control[i].text("ContactInfo", address).number("reader_ID", handle)
 		data[i].text("ContactString", address).number("reader_ID", handle)
 	}
 	return d
 }
 
-func (c *Client) enrol(ctx context.Context, registration draft) (reply wire.Writer, err error) {
+func (c *Client) join(ctx context.Context, registration draft) (reply wire.Writer, err error) {
 	m, err := ask(ctx, c.control, registration, response)
 	if err != nil {
 		return nil, fmt.Errorf(waitingToJoin, err)
 	}
 	count := m.number("WriterCohortSize")
-	settings, controls, planes := m.list("WriterConfigParams", 1), m.list("cp_WriterInfo", count), m.list("dp_WriterInfo", count)
+	settings := m.list("WriterConfigParams", 1)
+	controls := m.list("cp_WriterInfo", count)
+	planes := m.list("dp_WriterInfo", count)
 	if len(settings) != 1 || count < 1 || len(controls) != count || len(planes) != count {
 		return nil, errors.Join(m.err, errs.Damaged("the writer's answer lacks its ranks or settings"))
 	}
-	c.stream, c.onDemand = controls[0].number("WriterID"), settings[0].number("StepDistributionMode") == onDemand
+	c.stream = controls[0].number("WriterID")
+	c.onDemand = settings[0].number("StepDistributionMode") == onDemand
 	reply.Bool(settings[0].number("IsRowMajor") == 0)
 	for i := range count {
 		reply.String(controls[i].text("ContactInfo"))
-		if reply.Int(planes[i].number("writer_ID")); len(reply) > 2*len(m.body) {
+		reply.Int(planes[i].number("writer_ID"))
+		if len(reply) > 2*len(m.body) {
 			return nil, errs.Damaged("the writer's addresses overlap")
 		}
 	}
-	err, c.activated = c.control.send(activate.draft().number("WSR_Stream", c.stream)), time.Now()
-	refusal := refusalOf(settings[0])
+	err = c.control.send(activate.draft().number("WSR_Stream", c.stream))
+	c.activated = time.Now()
+	refusal := checkSettings(settings[0])
 	if settings[0].number("CPCommPattern") != 0 {
 		c.activateAll(ctx, controls[1:])
 	}
 	if refusal != nil {
-		c.settle() // before the other ranks learn of it, and leave
+		c.awaitSafeToLeave() // before the other ranks learn of it, and leave
 	}
 	return reply, errors.Join(refusal, err, m.err)
 }
 
-func refusalOf(settings view) error {
+func checkSettings(settings view) error {
 	switch {
 	case settings.number("MarshalMethod") != marshalBP5:
 		return errs.Unsupported("paso reads streams of BP5: leave the writer's MarshalMethod unset")
@@ -209,7 +243,7 @@ func (c *Client) activateAll(ctx context.Context, ranks []view) {
 		if err != nil {
 			return
 		}
-		c.serve(conn, i+1)
+		c.serve(conn, i+1, dataPlane)
 		c.others[conn] = rank.number("WriterID")
 		_ = conn.send(activate.draft().number("WSR_Stream", c.others[conn])) // the reader fails either way
 	}
@@ -220,8 +254,8 @@ func (c *Client) activateAll(ctx context.Context, ranks []view) {
 // that leaves before then, and waits for ever for it to release the steps.
 const settleTime = time.Second
 
-// settle returns when it is safe to leave.
-func (c *Client) settle() {
+// awaitSafeToLeave returns when it is safe to leave.
+func (c *Client) awaitSafeToLeave() {
 	select {
 	case <-time.After(time.Until(c.activated.Add(settleTime))):
 	case <-c.heard:

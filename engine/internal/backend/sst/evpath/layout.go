@@ -23,15 +23,21 @@ func define(name, fields string, uses ...*layout) *layout {
 	l := &layout{Struct: ffs.Struct{Name: name}, uses: uses, flat: true}
 	for _, spec := range strings.Fields(fields) {
 		name, kind, _ := strings.Cut(spec, ":")
-		f, width := ffs.Field{Name: name, Type: kind, Size: 1}, ffs.PointerSize
+		f := ffs.Field{Name: name, Type: kind, Size: 1}
+		width := ffs.PointerSize
 		if size, err := strconv.Atoi(kind); err == nil {
-			f.Type, f.Size, width = ffs.Integer, size, size
+			f.Type = ffs.Integer
+			f.Size = size
+			width = size
 		} else if kind == "s" {
-			f.Type, f.Size = ffs.String, ffs.PointerSize
+			f.Type = ffs.String
+			f.Size = ffs.PointerSize
 		}
 		f.Offset = ffs.Align(l.Size, width)
-		if l.Size = f.Offset + width; name != "_" {
-			l.Fields, l.flat = append(l.Fields, f), l.flat && f.Type == ffs.Integer
+		l.Size = f.Offset + width
+		if name != "_" {
+			l.Fields = append(l.Fields, f)
+			l.flat = l.flat && f.Type == ffs.Integer
 		}
 	}
 	l.Size = ffs.Align(l.Size, 8)
@@ -53,6 +59,14 @@ func define(name, fields string, uses ...*layout) *layout {
 func baseOf(f ffs.Field) string {
 	base, _, _ := strings.Cut(f.Type, "[")
 	return strings.Trim(base, "(*) ")
+}
+
+// strideOf returns the distance between the items of a list of structs, and whether they are pointers to them.
+func strideOf(f ffs.Field, structSize int) (stride int, indirect bool) {
+	if strings.HasPrefix(f.Type, "(*") {
+		return ffs.PointerSize, true
+	}
+	return structSize, false
 }
 
 // target returns the struct that a field leads to, or nil.
@@ -79,7 +93,9 @@ type draft struct {
 	at     int
 }
 
-func (l *layout) draft() draft { return draft{new(ffs.NewBuilder(nil, l.id, l.Size)), l, 0} }
+func (l *layout) draft() draft {
+	return draft{record: new(ffs.NewBuilder(nil, l.id, l.Size)), layout: l}
+}
 
 func (d draft) field(name string) (f ffs.Field, at int) {
 	f, _ = fieldOf(&d.layout.Struct, name)
@@ -111,14 +127,13 @@ func (d draft) bytes(name, count string, b []byte) draft {
 // list adds the n structs that a field leads to, be it one pointer, an array, or an array of pointers.
 func (d draft) list(name string, n int) []draft {
 	f, at := d.field(name)
-	target, items := d.layout.target(f), make([]draft, n)
-	stride, indirect := target.Size, strings.HasPrefix(f.Type, "(*")
-	if indirect {
-		stride = ffs.PointerSize
-	}
+	target := d.layout.target(f)
+	items := make([]draft, n)
+	stride, indirect := strideOf(f, target.Size)
 	at = d.record.SetArray(at, n*stride)
 	for i := range items {
-		if items[i] = (draft{d.record, target, at + i*stride}); indirect {
+		items[i] = draft{record: d.record, layout: target, at: at + i*stride}
+		if indirect {
 			items[i].at = d.record.SetArray(items[i].at, target.Size)
 		}
 	}
@@ -138,7 +153,8 @@ func (d draft) finish() []byte {
 func (d draft) finishBefore(name, count string, size int) []byte {
 	_, at := d.field(name)
 	end := d.record.Reserve(0)
-	if d.number(count, size); size > 0 {
+	d.number(count, size)
+	if size > 0 {
 		d.record.SetWord(at, end)
 	}
 	record := d.finish()

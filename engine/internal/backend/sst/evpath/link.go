@@ -12,10 +12,10 @@ type link struct {
 	session    *session
 	id, handle int
 	// preloadTo is the handle of the reader's data plane, if it is sent all data unasked.
-	preloadTo int
-	answers   []*time.Timer
-	reader    *hub.Reader // nil until it is active
-	done      func()      // lets the server close
+	preloadTo     int
+	answers       []*time.Timer
+	reader        *hub.Reader // nil until it is active
+	stopLingering func()      // lets the server close
 }
 
 func (l *link) stopAnswering() {
@@ -29,16 +29,18 @@ func (l *link) activate(m view) (err error) {
 		return errors.New("the reader has not activated")
 	}
 	l.stopAnswering()
-	l.done = l.session.accepted.Linger()
-	l.reader, err = l.session.hub.Join(l.id, l.session.conn.raw.RemoteAddr().String(), hub.Stock, l)
+	l.stopLingering = l.session.accepted.Linger()
+	address := l.session.conn.raw.RemoteAddr().String()
+	l.reader, err = l.session.hub.Join(hub.Connection{ID: l.id, Address: address, Path: hub.ADIOS2TCP, Link: l})
 	return err
 }
 
 func (l *link) leave() {
-	if l.stopAnswering(); l.reader != nil {
-		l.reader.Leave(true) // it has only ever had copies
+	l.stopAnswering()
+	if l.reader != nil {
+		l.reader.Leave(hub.Orderly) // it has only ever had copies
 	}
-	l.done()
+	l.stopLingering()
 	delete(l.session.readers, l.id)
 }
 
@@ -61,7 +63,7 @@ const closeTime = 100 * time.Millisecond
 func (l *link) End(final int) {
 	l.session.post(writerClose.draft().number("RS_Stream", l.handle).number("FinalTimestep", final))
 	l.session.enqueue(func() error {
-		time.AfterFunc(closeTime, l.done)
+		time.AfterFunc(closeTime, l.stopLingering)
 		return nil
 	})
 }

@@ -141,7 +141,7 @@ func sampleStep(number int) *hub.Announcement {
 // hear returns a reader of two writer ranks that was sent the bytes, and why it stopped listening.
 func hear(b []byte) (*Client, error) {
 	c := &Client{handle: testHandle, writers: make([]writerRank, 2)}
-	return c, c.listen(newConn(&tape{bytes: *bytes.NewBuffer(b)}, time.Minute, maxWriterMessage), true, func() {})
+	return c, c.listen(newConn(&tape{bytes: *bytes.NewBuffer(b)}, time.Minute, maxWriterMessage), controlPlane, func() {})
 }
 
 func TestStepsComeThrough(t *testing.T) {
@@ -216,7 +216,7 @@ func FuzzMessagesToWriter(f *testing.F) {
 	f.Add(frames(readRequest.draft().number("WS_Stream", testHandle+1).number("Length", 8)))
 	f.Fuzz(func(t *testing.T, b []byte) {
 		settings := withStream(hub.Settings{PeerTimeout: time.Minute})
-		s := &Server{handle: testHandle, settings: settings, store: new(hub.Store), hub: hub.New(settings), ranks: []string{""}}
+		s := &Server{handle: testHandle, settings: hub.Own.In(settings), store: new(hub.Store), hub: hub.New(settings), ranks: []string{""}}
 		s.group.Go(deaf{&tape{bytes: *bytes.NewBuffer(append(greeting(), b...))}}, s.serve)
 		s.group.Close(0)
 		require.Empty(t, s.hub.Counters().Readers, "a reader outlived its connection")

@@ -47,7 +47,7 @@ func newPair(t *testing.T, timeout time.Duration) (p pair) {
 	p.client, err = NewClient(loopback, 0, timeout)
 	require.NoError(t, err)
 	p.client.writers = []writerRank{{p.server.Address(), testHandle + 1}}
-	t.Cleanup(func() { assert.NoError(t, p.client.Close(true)) })
+	t.Cleanup(func() { assert.NoError(t, p.client.Close(hub.Orderly)) })
 	p.works(t)
 	return p
 }
@@ -102,6 +102,7 @@ func TestMalformedFramesCloseOnlyTheirConnection(t *testing.T) {
 			"unknown format":  append(head("\x00"+recordMagic, 32), make([]byte, 32)...),
 			"wrong handle":    frames(registration(testHandle - 1)),
 			"not registered":  frames(release.draft().number("WSR_Stream", testHandle+1)),
+			"near the handle": frames(readRequest.draft().number("WS_Stream", testHandle+hub.MaxReaderID+1)),
 			"no ranks":        frames(registration(testHandle).number("ReaderCohortSize", -1)),
 			"missing fields":  frames(define(readRequest.Name, "WS_Stream:8").draft().number("WS_Stream", testHandle+1)),
 			"unknown step":    request(1, 0, 1),
@@ -159,7 +160,7 @@ func silentWriter(t *testing.T) (*Client, address) {
 	c, err := NewClient(loopback, 0, time.Hour)
 	require.NoError(t, err)
 	c.writers = []writerRank{{at.encode(), 1}}
-	t.Cleanup(func() { assert.NoError(t, errors.Join(c.Close(true), l.Close())) })
+	t.Cleanup(func() { assert.NoError(t, errors.Join(c.Close(hub.Orderly), l.Close())) })
 	return c, at
 }
 

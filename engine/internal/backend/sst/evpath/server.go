@@ -14,14 +14,15 @@ import (
 // Server is one writer rank's end, for readers that are ADIOS2. It never dials:
 // it answers where it was asked.
 type Server struct {
-	self     address
-	handle   int
-	settings backend.Settings
-	store    *hub.Store
-	hub      *hub.Hub // nil but on rank 0
-	ranks    []string // their addresses
-	listener net.Listener
-	group    serve.Group
+	self        address
+	handle      int
+	settings    hub.Settings
+	columnMajor bool
+	store       *hub.Store
+	hub         *hub.Hub // nil but on rank 0
+	ranks       []string // their addresses
+	listener    net.Listener
+	group       serve.Group
 }
 
 // NewHandle returns a number for a stream. A reader needs it to get in, and has it from the contact file.
@@ -32,16 +33,13 @@ func NewHandle() int {
 }
 
 func listen(ip netip.Addr) (net.Listener, address, error) {
-	l, err := net.ListenTCP("tcp4", net.TCPAddrFromAddrPort(netip.AddrPortFrom(ip, 0)))
-	if err != nil {
-		return nil, address{}, err
-	}
-	return l, address{AddrPort: netip.AddrPortFrom(ip, l.Addr().(*net.TCPAddr).AddrPort().Port()), process: newProcessID()}, nil
+	listener, at, err := serve.Listen(ip)
+	return listener, address{AddrPort: at, process: newProcessID()}, err
 }
 
 // Listen opens the rank's socket. Nothing is accepted before Start.
 func Listen(ip netip.Addr, handle int, store *hub.Store, settings backend.Settings) (s *Server, err error) {
-	s = &Server{handle: handle, settings: settings, store: store}
+	s = &Server{handle: handle, settings: hub.Own.In(settings), columnMajor: settings.ColumnMajor, store: store}
 	if s.listener, s.self, err = listen(ip); err != nil {
 		return nil, err
 	}
@@ -56,7 +54,8 @@ func (s *Server) ContactLine() string { return contactLine(s.handle, s.self) }
 
 // Start serves data and, given a hub and all ranks' addresses, lets readers join.
 func (s *Server) Start(h *hub.Hub, ranks []string) {
-	s.hub, s.ranks = h, ranks
+	s.hub = h
+	s.ranks = ranks
 	s.group.Accept(s.listener, s.serve)
 	s.listener = nil
 }
@@ -71,7 +70,7 @@ func (s *Server) Close() {
 
 // readerOf returns the number of the reader that was given a handle, or 0.
 func (s *Server) readerOf(handle int) int {
-	if id := handle - s.handle; 0 < id && id < 1<<31 {
+	if id := handle - s.handle; 0 < id && id <= hub.MaxReaderID {
 		return id
 	}
 	return 0

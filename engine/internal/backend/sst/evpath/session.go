@@ -5,7 +5,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/paso/paso/engine/internal/backend/sst/hub"
 	"github.com/paso/paso/internal/system/serve"
 )
 
@@ -21,7 +20,7 @@ type session struct {
 
 	mutex  sync.Mutex
 	outbox []func() error
-	filled chan struct{}
+	filled serve.Signal
 }
 
 const (
@@ -38,10 +37,13 @@ var errStranger = errors.New("the peer does not know the stream's handle")
 // serve returns when the connection is of no more use. What went wrong with it concerns nobody else.
 func (s *Server) serve(accepted *serve.Conn) {
 	n := &session{
-		Server: s, conn: newConn(accepted.Conn, hub.Own.In(s.settings).PeerTimeout, maxStrangerMessage), accepted: accepted,
-		readers: map[int]*link{}, filled: make(chan struct{}, 1),
+		Server:   s,
+		conn:     newConn(accepted.Conn, s.settings.PeerTimeout, maxStrangerMessage),
+		accepted: accepted,
+		readers:  map[int]*link{},
+		filled:   serve.NewSignal(),
 	}
-	n.endProbation = probation(accepted, hub.Own.In(s.settings).PeerTimeout)
+	n.endProbation = startProbation(accepted, s.settings.PeerTimeout)
 	defer n.endProbation()
 	if n.conn.greet(s.self) != nil {
 		return
@@ -51,7 +53,10 @@ func (s *Server) serve(accepted *serve.Conn) {
 	sender.Go(func() { n.send(stop) })
 	for {
 		m, err := n.conn.receive()
-		if err != nil || n.take(m) != nil || m.err != nil {
+		if err == nil {
+			err = n.handleMessage(m)
+		}
+		if err != nil || m.err != nil {
 			break
 		}
 	}
@@ -68,20 +73,22 @@ func (n *session) admit() {
 	n.endProbation()
 }
 
-func (n *session) take(m view) error {
+func (n *session) handleMessage(m view) error {
 	switch {
 	case m.is(readRequest):
-		return n.lend(m)
+		return n.answerRead(m)
 	case n.hub == nil:
 		return errStranger
 	case m.is(planeQuery), m.is(register):
 		if m.number("writer_ID") != n.handle || len(n.readers) >= maxLinks {
 			return errStranger
 		}
-		if n.admit(); m.is(register) {
+		n.admit()
+		if m.is(register) {
 			return n.register(m)
 		}
-		n.post(planeAnswer.draft().number("writer_response_condition", m.number("writer_response_condition")).text("writer_data_plane", tcpPlane))
+		answer := planeAnswer.draft().number("writer_response_condition", m.number("writer_response_condition"))
+		n.post(answer.text("writer_data_plane", tcpPlane))
 		return nil
 	}
 	l := n.readers[n.readerOf(m.number("WSR_Stream"))]
@@ -100,14 +107,18 @@ func (n *session) take(m view) error {
 	return nil
 }
 
-// lend answers a request for data. The protocol has no way to refuse one but to hang up.
-func (n *session) lend(m view) error {
-	reader, step, offset, size := n.readerOf(m.number("WS_Stream")), m.number("Timestep"), m.number("Offset"), m.number("Length")
+// answerRead answers a request for data. The protocol has no way to refuse one but to hang up.
+func (n *session) answerRead(m view) error {
+	reader := n.readerOf(m.number("WS_Stream"))
+	step := m.number("Timestep")
+	offset := m.number("Offset")
+	size := m.number("Length")
 	if reader == 0 {
 		return errStranger
 	}
 	n.admit()
-	handle, condition := m.number("RS_Stream"), m.number("NotifyCondition")
+	handle := m.number("RS_Stream")
+	condition := m.number("NotifyCondition")
 	if m.err != nil {
 		return m.err
 	}
@@ -126,7 +137,8 @@ func (n *session) sendData(reader, step, offset, size int, d draft) error {
 		return err
 	}
 	defer n.store.Return(buffer)
-	return n.conn.sendRecord(d.layout, d.number("Timestep", step).finishBefore("Data", "DataLength", size), data)
+	record := d.number("Timestep", step).finishBefore("Data", "DataLength", size)
+	return n.conn.sendRecord(d.layout, record, data)
 }
 
 func (n *session) post(d draft) { n.enqueue(func() error { return n.conn.send(d) }) }
@@ -139,10 +151,7 @@ func (n *session) enqueue(send func() error) {
 		return
 	}
 	n.outbox = append(n.outbox, send)
-	select {
-	case n.filled <- struct{}{}:
-	default:
-	}
+	n.filled.Notify()
 }
 
 func (n *session) send(stop <-chan struct{}) {
@@ -173,9 +182,9 @@ func (n *session) register(m view) error {
 	if len(ranks) == 0 {
 		return errStranger
 	}
-	l := &link{session: n, id: n.hub.NewID(), handle: ranks[0].number("reader_ID"), done: func() {}}
+	l := &link{session: n, id: n.hub.NewID(), handle: ranks[0].number("reader_ID"), stopLingering: func() {}}
 	// Preloading needs the data and the connection in one place, and so one rank at each end.
-	if hub.Own.In(n.settings).Preload && m.number("SpecPreload") == 1 && m.number("ReaderCohortSize") == 1 && len(n.ranks) == 1 {
+	if n.settings.Preload && m.number("SpecPreload") == 1 && m.number("ReaderCohortSize") == 1 && len(n.ranks) == 1 {
 		for _, plane := range m.list("DP_ReaderInfo", 1) {
 			l.preloadTo = plane.number("reader_ID")
 		}
@@ -187,7 +196,8 @@ func (n *session) register(m view) error {
 	}
 	condition := m.number("writer_response_condition")
 	for i, form := range forms {
-		l.answers = append(l.answers, time.AfterFunc(time.Duration(i)*retryTime, func() { n.post(n.response(form, condition, l.id)) }))
+		answer := func() { n.post(n.response(form, condition, l.id)) }
+		l.answers = append(l.answers, time.AfterFunc(time.Duration(i)*retryTime, answer))
 	}
 	return nil
 }
@@ -196,7 +206,8 @@ func (n *session) response(form *layout, condition, reader int) draft {
 	d := form.draft().number("WriterResponseCondition", condition).number("WriterCohortSize", len(n.ranks))
 	d.number("NextStepNumber", n.hub.FirstStep())
 	settings := d.list("WriterConfigParams", 1)[0].number("MarshalMethod", marshalBP5)
-	if settings.number("StepDistributionMode", int(hub.Own.In(n.settings).Distribution)); !n.settings.ColumnMajor {
+	settings.number("StepDistributionMode", int(n.settings.Distribution))
+	if !n.columnMajor {
 		settings.number("IsRowMajor", 1)
 	}
 	for i, rank := range d.list("cp_WriterInfo", len(n.ranks)) {

@@ -11,24 +11,30 @@ import (
 func draftStep(a *hub.Announcement, handle int) draft {
 	d := timestep.draft().number("RS_Stream", handle).number("timestep", a.Step).number("cohort_size", len(a.Parts))
 	// The entries of mmd.0 are: length of the id | of the description | id | description.
-	for last, name, entries := d, "formats", a.Formats; len(entries) > 0; name = "Next" {
+	last := d
+	name := "formats"
+	for entries := a.Formats; len(entries) > 0; {
 		id := entries[16:][:le.Uint64(entries)]
 		description := entries[16+len(id):][:le.Uint64(entries[8:])]
-		last = last.list(name, 1)[0].bytes("FormatServerRep", "FormatServerRepLen", description).bytes("FormatIDRep", "FormatIDRepLen", id)
+		last = last.list(name, 1)[0]
+		last.bytes("FormatServerRep", "FormatServerRepLen", description)
+		last.bytes("FormatIDRep", "FormatIDRepLen", id)
+		name = "Next"
 		entries = entries[16+len(id)+len(description):]
 	}
 	for i, rank := range d.list("metadata", len(a.Parts)) {
 		rank.bytes("BlockData", "BlockSize", a.Parts[i].Record)
 	}
 	// ADIOS2 looks at the first slot alone, and takes it for the whole set.
-	if slots := d.list("attribute_data", len(a.Parts)); len(a.Attributes) > 0 {
+	slots := d.list("attribute_data", len(a.Parts))
+	if len(a.Attributes) > 0 {
 		slots[0].bytes("BlockData", "BlockSize", a.Attributes[0])
 	}
 	return d
 }
 
-// announcement copies a step's message out of the connection's buffer, and returns the bytes that takes.
-func announcement(m view, ranks int) (*hub.Announcement, int) {
+// decodeStep copies a step's message out of the connection's buffer, and returns the bytes that takes.
+func decodeStep(m view, ranks int) (*hub.Announcement, int) {
 	m.body = slices.Clone(m.body)
 	a := &hub.Announcement{Step: m.number("timestep")}
 	if m.number("cohort_size") != ranks {
@@ -38,14 +44,16 @@ func announcement(m view, ranks int) (*hub.Announcement, int) {
 	left := len(m.body)
 	take := func(v view, name, count string) []byte {
 		b := v.data(name, count)
-		if left -= 8 + len(b); left < 0 {
+		left -= 8 + len(b)
+		if left < 0 {
 			m.fail(name)
 			return nil
 		}
 		return b
 	}
 	for next := m.list("formats", 1); len(next) > 0 && m.err == nil; next = next[0].list("Next", 1) {
-		id, description := take(next[0], "FormatIDRep", "FormatIDRepLen"), take(next[0], "FormatServerRep", "FormatServerRepLen")
+		id := take(next[0], "FormatIDRep", "FormatIDRepLen")
+		description := take(next[0], "FormatServerRep", "FormatServerRepLen")
 		a.Formats = le.AppendUint64(le.AppendUint64(a.Formats, uint64(len(id))), uint64(len(description)))
 		a.Formats = append(append(a.Formats, id...), description...)
 	}
@@ -54,9 +62,10 @@ func announcement(m view, ranks int) (*hub.Announcement, int) {
 	}
 	for _, rank := range m.list("attribute_data", ranks) {
 		record := take(rank, "BlockData", "BlockSize")
-		if last := len(a.Attributes) - 1; len(record) > 0 && (last < 0 || !bytes.Equal(record, a.Attributes[last])) {
+		if len(record) > 0 {
 			a.Attributes = append(a.Attributes, record)
 		}
 	}
+	a.Attributes = slices.CompactFunc(a.Attributes, bytes.Equal) // ranks mostly send the same
 	return a, len(m.body) + len(a.Formats)
 }

@@ -1,8 +1,6 @@
 package evpath
 
 import (
-	"strings"
-
 	"github.com/paso/paso/bpformat/ffs"
 	"github.com/paso/paso/internal/base/errs"
 )
@@ -22,9 +20,9 @@ type view struct {
 	bytes  []byte // at least layout.Size of them
 }
 
-func open(format *ffs.Format, record []byte) (view, error) {
+func openRecord(format *ffs.Format, record []byte) (view, error) {
 	body, err := format.Body(record)
-	return view{&message{format: format, body: body}, format.Top(), body}, err
+	return view{message: &message{format: format, body: body}, layout: format.Top(), bytes: body}, err
 }
 
 func (v view) is(l *layout) bool { return v.layout.Name == l.Name }
@@ -35,16 +33,18 @@ func (v view) fail(name string) {
 	}
 }
 
-// slot returns a field and its bytes, which are 8, or 4 for a number of that size.
-func (v view) slot(name string) (ffs.Field, []byte) {
-	f, ok := fieldOf(v.layout, name)
-	width := ffs.PointerSize
-	if f.Type == ffs.Integer || f.Type == ffs.Unsigned {
+// field returns a field and its bytes, which are 8, or 4 for a number of that size.
+func (v view) field(name string) (ffs.Field, []byte) {
+	f, found := fieldOf(v.layout, name)
+	width := 0
+	switch {
+	case f.Type == ffs.Integer || f.Type == ffs.Unsigned:
 		width = f.Size
-	} else if !f.IsPointer() {
-		ok = false
+	case f.IsPointer():
+		width = ffs.PointerSize
 	}
-	if !ok || width != 4 && width != 8 || f.Offset < 0 || f.Offset > v.layout.Size-width {
+	isInside := 0 <= f.Offset && f.Offset <= v.layout.Size-width
+	if !found || !isInside || width != 4 && width != 8 {
 		v.fail(name)
 		return f, make([]byte, 8)
 	}
@@ -52,7 +52,7 @@ func (v view) slot(name string) (ffs.Field, []byte) {
 }
 
 func (v view) number(name string) int {
-	_, b := v.slot(name)
+	_, b := v.field(name)
 	if len(b) == 4 {
 		return int(int32(le.Uint32(b)))
 	}
@@ -82,18 +82,16 @@ func (v view) data(name, count string) []byte { return v.array(name, v.number(co
 
 // list returns the n structs that a field leads to, or none for a nil pointer.
 func (v view) list(name string, n int) (items []view) {
-	f, _ := v.slot(name)
+	f, _ := v.field(name)
 	target := v.format.Struct(baseOf(f))
 	if target == nil || target.Size < 8 {
 		v.fail(name)
 		return nil
 	}
-	stride, indirect := target.Size, strings.HasPrefix(f.Type, "(*")
-	if indirect {
-		stride = ffs.PointerSize
-	}
+	stride, indirect := strideOf(f, target.Size)
 	for b := v.array(name, n, stride); len(b) > 0; b = b[stride:] {
-		item, ok := b[:stride], true
+		item := b[:stride]
+		ok := true
 		if indirect {
 			item, ok = v.body.Array(le.Uint64(b), 1, target.Size)
 		}
@@ -101,7 +99,7 @@ func (v view) list(name string, n int) (items []view) {
 			v.fail(name)
 			return nil
 		}
-		items = append(items, view{v.message, target, item})
+		items = append(items, view{message: v.message, layout: target, bytes: item})
 	}
 	return items
 }

@@ -32,11 +32,11 @@ func (s *Slab) Overlaps(offset, size int) bool {
 type deviceSide struct {
 	mutex sync.Mutex
 	// memory is reused from step to step. slabs describes the start of it.
-	memory  []exported
-	slabs   []Slab
-	fetched bool
-	pinned  int // bytes at the start of the segment
-	unpin   func() error
+	memory   []exported
+	slabs    []Slab
+	isOnHost bool // the slabs have been copied to the segment
+	pinned   int  // bytes at the start of the segment
+	undoPin  func() error
 }
 
 type exported struct {
@@ -49,16 +49,16 @@ type exported struct {
 // Place implements bpstep.DeviceOutput.
 func (b *Buffer) Place(driver device.Driver, offset, size int) (device.Memory, error) {
 	if b.number != 0 && !b.store.hostWanted.Load() {
-		if m, ok := b.slab(driver, size); ok {
-			b.slabs = append(b.slabs, Slab{offset, size, m.handle, m.Size()})
+		if m, ok := b.nextSlab(driver, size); ok {
+			b.slabs = append(b.slabs, Slab{Offset: offset, Size: size, Handle: m.handle, Room: m.Size()})
 			return m.Slice(0, size), nil
 		}
 	}
 	return b.pin(driver, offset, size)
 }
 
-// slab reports false if the device has no room, or cannot share it.
-func (b *Buffer) slab(driver device.Driver, size int) (m exported, ok bool) {
+// nextSlab reports false if the device has no room, or cannot share it.
+func (b *Buffer) nextSlab(driver device.Driver, size int) (m exported, ok bool) {
 	i := len(b.slabs)
 	if i < len(b.memory) && b.memory[i].Driver() == driver && b.memory[i].Size() >= size {
 		return b.memory[i], true
@@ -81,7 +81,8 @@ func (b *Buffer) slab(driver device.Driver, size int) (m exported, ok bool) {
 
 func (b *Buffer) freeSlabs(keep int) (err error) {
 	for _, m := range b.memory[keep:] {
-		err = errors.Join(err, b.store.leases.giveUp(m, int(b.store.retired.Add(1))))
+		died := int(b.store.retired.Add(1))
+		err = errors.Join(err, b.store.leases.giveUp(m, died))
 	}
 	b.memory = b.memory[:keep]
 	return err
@@ -92,33 +93,35 @@ func (b *Buffer) pin(driver device.Driver, offset, size int) (_ device.Memory, e
 	if end := offset + size; b.segment != nil && end > b.pinned {
 		// One copy cannot span two pinned ranges, so there is just one, which grows.
 		end = min(max(end, b.pinned+b.pinned/4), len(b.segment.Bytes))
-		if err = b.release(); err == nil {
-			b.unpin, _ = driver.Pin(b.segment.Bytes[:end]) // unpinned memory is only slower
+		if err = b.unpin(); err == nil {
+			b.undoPin, _ = driver.Pin(b.segment.Bytes[:end]) // unpinned memory is only slower
 			b.pinned = end
 		}
 	}
 	return device.Wrap(b.Bytes[offset:][:size]), err
 }
 
-// release undoes pin.
-func (b *Buffer) release() (err error) {
-	if b.unpin != nil {
-		err = b.unpin()
+// unpin undoes pin.
+func (b *Buffer) unpin() (err error) {
+	if b.undoPin != nil {
+		err = b.undoPin()
 	}
-	b.pinned, b.unpin = 0, nil
+	b.pinned = 0
+	b.undoPin = nil
 	return err
 }
 
-// fetch makes sure that a range of a finished step is on the host.
-func (b *Buffer) fetch(offset, size int) error {
+// bringToHost makes sure that a range of a finished step is on the host.
+func (b *Buffer) bringToHost(offset, size int) error {
 	if !slices.ContainsFunc(b.slabs, func(s Slab) bool { return s.Overlaps(offset, size) }) {
 		return nil
 	}
 	b.store.hostWanted.Store(true)
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	for i := len(b.slabs) - 1; i >= 0 && !b.fetched; i-- {
-		slab, from := &b.slabs[i], b.memory[i].Memory
+	for i := len(b.slabs) - 1; i >= 0 && !b.isOnHost; i-- {
+		slab := &b.slabs[i]
+		from := b.memory[i].Memory
 		to, err := b.pin(from.Driver(), slab.Offset, slab.Size)
 		if err == nil {
 			err = copyWhole(to, from)
@@ -127,11 +130,11 @@ func (b *Buffer) fetch(offset, size int) error {
 			return err
 		}
 	}
-	b.fetched = true
+	b.isOnHost = true
 	return nil
 }
 
-// copyWhole has a queue of its own: readers in this process may hold all of the ferry's slots while they wait for it.
+// copyWhole has a queue of its own: readers in this process may hold all of the pinned slots while they wait for it.
 func copyWhole(to, from device.Memory) error {
 	queue, err := from.Driver().NewQueue()
 	if err != nil {

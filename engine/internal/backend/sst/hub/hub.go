@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/internal/system/serve"
 )
 
 const (
@@ -27,9 +28,10 @@ type Step struct {
 	holders int
 	// waiting is set until a reader asks for it, under OnDemand.
 	waiting bool
-	retire  bool
-	// settled is set once a reader has released it, or it has been counted as dropped.
-	settled bool
+	// retire is set if a reader that left abruptly may still be looking at its data.
+	retire bool
+	// accounted is set once a reader has released it, or it has been counted as dropped.
+	accounted bool
 }
 
 // Freed is a step whose data no reader needs any more.
@@ -44,8 +46,8 @@ type Hub struct {
 	limit    int
 
 	mutex     sync.Mutex
-	changed   chan struct{} // has a token after a change; one goroutine waits for it
-	steps     []*Step       // oldest first
+	changed   serve.Signal
+	steps     []*Step // oldest first
 	readers   []*Reader
 	formats   []byte
 	freed     []Freed
@@ -54,12 +56,12 @@ type Hub struct {
 	ended     bool
 	unlimited bool
 
-	lastReader  int
-	joined      int
-	dropped     int
-	blocked     time.Duration
-	blockedFrom time.Time
-	waitingFor  string
+	lastReaderID int
+	joined       int
+	dropped      int
+	blocked      time.Duration
+	blockedFrom  time.Time
+	waitingFor   string
 	// stuckOn is the oldest held step, which the writer has wanted back since stuckSince.
 	stuckOn    *Step
 	stuckSince time.Time
@@ -67,27 +69,21 @@ type Hub struct {
 
 // New returns a hub with no steps and no readers.
 func New(settings backend.Settings) *Hub {
-	return &Hub{settings: Own.In(settings), limit: settings.QueueLimit, changed: make(chan struct{}, 1)}
-}
-
-func (h *Hub) notify() {
-	select {
-	case h.changed <- struct{}{}:
-	default:
-	}
+	return &Hub{settings: Own.In(settings), limit: settings.QueueLimit, changed: serve.NewSignal()}
 }
 
 // queued returns the steps that readers still hold or are owed, and their bytes.
 func (h *Hub) queued() (steps, bytes int) {
 	for _, s := range h.steps {
-		if s.holders > 0 || s.waiting {
-			steps, bytes = steps+1, bytes+s.bytes
+		if s.isQueued() {
+			steps++
+			bytes += s.bytes
 		}
 	}
 	return steps, bytes
 }
 
-func (h *Hub) full() bool {
+func (h *Hub) isFull() bool {
 	steps, bytes := h.queued()
 	if h.limit > 0 {
 		return steps >= h.limit
@@ -101,8 +97,10 @@ func (h *Hub) Publish(s *Step, formats []byte) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	h.poll()
-	h.formats, h.next = append(h.formats, formats...), s.Number+1
-	if s.formats = len(h.formats); h.settings.Discard && h.full() {
+	h.formats = append(h.formats, formats...)
+	h.next = s.Number + 1
+	s.formats = len(h.formats)
+	if h.settings.Discard && h.isFull() {
 		h.dropped++
 		h.freed = append(h.freed, Freed{Step: s.Number})
 		return
@@ -112,16 +110,16 @@ func (h *Hub) Publish(s *Step, formats []byte) {
 	}
 	h.steps = append(h.steps, s)
 	switch {
-	case h.precious(s) && len(h.readers) > 0: // those who are here get no less than those who come late
+	case h.isPrecious(s) && len(h.readers) > 0: // those who are here get no less than those who come late
 		for _, r := range h.readers {
-			r.wanted = 0
+			r.isAsking = false
 			r.give(s)
 		}
 	case h.settings.Distribution == OnDemand:
 		s.waiting = true
 		h.meetDemand()
 	case len(h.readers) == 0:
-		h.drop(s)
+		h.countDropped(s)
 	case h.settings.Distribution == RoundRobin:
 		h.turn %= len(h.readers)
 		h.readers[h.turn].give(s)
@@ -131,13 +129,13 @@ func (h *Hub) Publish(s *Step, formats []byte) {
 			r.give(s)
 		}
 	}
-	h.sweep()
+	h.freeUnheld()
 }
 
-// drop counts a step that no reader has taken.
-func (h *Hub) drop(s *Step) {
-	if !s.settled {
-		s.settled = true
+// countDropped counts a step that no reader has taken.
+func (h *Hub) countDropped(s *Step) {
+	if !s.accounted {
+		s.accounted = true
 		h.dropped++
 	}
 }
@@ -147,8 +145,9 @@ func (h *Hub) meetDemand() {
 	for _, s := range h.steps {
 		for i := 0; s.waiting && i < len(h.readers); i++ {
 			h.turn = (h.turn + 1) % len(h.readers)
-			if r := h.readers[h.turn]; r.wanted > 0 {
-				r.wanted, s.waiting = r.wanted-1, false
+			if r := h.readers[h.turn]; r.isAsking {
+				r.isAsking = false
+				s.waiting = false
 				r.give(s)
 			}
 		}
@@ -164,32 +163,37 @@ func (h *Hub) endReaders() {
 	for _, r := range h.readers {
 		if !r.ended {
 			r.ended = true
-			r.link.End(h.next - 1)
+			r.Link.End(h.next - 1)
 		}
 	}
 }
 
-func (h *Hub) precious(s *Step) bool { return h.settings.FirstStepPrecious && s.Number == 0 }
+func (h *Hub) isPrecious(s *Step) bool { return h.settings.FirstStepPrecious && s.Number == 0 }
 
-// sweep frees the steps that nobody holds, but for those kept for late readers.
-func (h *Hub) sweep() {
-	reserved, i := len(h.steps)-h.settings.ReserveLimit, 0
-	h.steps = slices.DeleteFunc(h.steps, func(s *Step) bool {
-		i++
-		if s.holders > 0 || s.waiting || i > reserved || h.precious(s) {
-			return false
+// freeUnheld frees the steps that nobody holds, but for those kept for late readers.
+func (h *Hub) freeUnheld() {
+	firstReserved := len(h.steps) - h.settings.ReserveLimit
+	kept := h.steps[:0]
+	for i, s := range h.steps {
+		if s.isQueued() || i >= firstReserved || h.isPrecious(s) {
+			kept = append(kept, s)
+		} else {
+			h.freed = append(h.freed, Freed{Step: s.Number, Retire: s.retire})
 		}
-		h.freed = append(h.freed, Freed{s.Number, s.retire})
-		return true
-	})
+	}
+	clear(h.steps[len(kept):])
+	h.steps = kept
 }
+
+func (s *Step) isQueued() bool { return s.holders > 0 || s.waiting }
 
 // TakeFreed appends the steps that were freed since the last call.
 func (h *Hub) TakeFreed(freed []Freed) []Freed {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	h.poll()
-	freed, h.freed = append(freed, h.freed...), h.freed[:0]
+	freed = append(freed, h.freed...)
+	h.freed = h.freed[:0]
 	return freed
 }
 
@@ -199,12 +203,13 @@ func (h *Hub) Counters() backend.Counters {
 	defer h.mutex.Unlock()
 	h.poll()
 	c := backend.Counters{Steps: h.next, Dropped: h.dropped, Blocked: h.blocked, WaitingFor: h.waitingFor}
-	if c.Queued, _ = h.queued(); !h.blockedFrom.IsZero() {
+	c.Queued, _ = h.queued()
+	if !h.blockedFrom.IsZero() {
 		c.Blocked += time.Since(h.blockedFrom)
 	}
 	for _, r := range h.readers {
 		c.Readers = append(c.Readers, backend.ReaderCounters{
-			Name: r.name, Path: r.path, Steps: r.given, Held: len(r.held), Bytes: int64(max(r.served, r.reported)),
+			Name: r.name, Path: r.Path, Steps: r.given, Held: len(r.held), Bytes: int64(max(r.served, r.reported)),
 		})
 	}
 	return c

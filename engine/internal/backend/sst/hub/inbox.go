@@ -29,12 +29,15 @@ type inboxItem struct {
 	bytes int
 }
 
-// Add takes an announcement that holds on to so many bytes.
+// Add takes an announcement, and the bytes of memory that it holds on to.
 func (b *Inbox) Add(a *Announcement, bytes int) error {
-	if b.bytes += bytes + 256; b.bytes > MaxInbox {
+	const overhead = 256
+	item := inboxItem{a, bytes + overhead}
+	b.bytes += item.bytes
+	if b.bytes > MaxInbox {
 		return ErrInboxFull
 	}
-	b.items = append(b.items, inboxItem{a, bytes + 256})
+	b.items = append(b.items, item)
 	return nil
 }
 
@@ -44,7 +47,9 @@ func (b *Inbox) Take() *Announcement {
 		return nil
 	}
 	oldest := b.items[0]
-	b.items[0], b.items, b.bytes = inboxItem{}, b.items[1:], b.bytes-oldest.bytes
+	b.items[0] = inboxItem{}
+	b.items = b.items[1:]
+	b.bytes -= oldest.bytes
 	return oldest.Announcement
 }
 
@@ -61,7 +66,7 @@ func Died(err error, timeout time.Duration) error {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return errs.New(errs.ErrWriterDied, "the writer died, or gave this reader up, without closing the stream")
 	}
-	// Not %w: nothing follows a damaged message, as something does a damaged step.
+	// Not %w: after ErrDamaged a caller goes on to the next step, and here there is none.
 	return errs.New(errs.ErrWriterDied, "the writer died, or the connection to it did: %v", err)
 }
 

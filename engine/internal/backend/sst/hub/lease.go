@@ -9,7 +9,7 @@ import (
 // reader keeps its imports from step to step, until Part.Retired changes. So it
 // takes a lease for one value of Retired, on the slabs that there were at that time.
 
-// leases is those of a Store.
+// leases are the open leases of a Store.
 type leases struct {
 	mutex sync.Mutex
 	open  []int // the Retired of each
@@ -37,7 +37,7 @@ func (l *leases) end(retired int) {
 	i := slices.Index(l.open, retired)
 	l.open = slices.Delete(l.open, i, i+1)
 	l.waiting = slices.DeleteFunc(l.waiting, func(slab oldSlab) bool {
-		if l.hold(slab) {
+		if l.isLeased(slab) {
 			return false
 		}
 		_ = slab.Region().Free() // the writer's next use of the device meets any lasting fault
@@ -45,7 +45,7 @@ func (l *leases) end(retired int) {
 	})
 }
 
-func (l *leases) hold(slab oldSlab) bool {
+func (l *leases) isLeased(slab oldSlab) bool {
 	return slices.ContainsFunc(l.open, func(retired int) bool { return slab.born <= retired && retired < slab.died })
 }
 
@@ -53,7 +53,7 @@ func (l *leases) hold(slab oldSlab) bool {
 func (l *leases) giveUp(m exported, died int) error {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if slab := (oldSlab{m, died}); l.hold(slab) {
+	if slab := (oldSlab{exported: m, died: died}); l.isLeased(slab) {
 		l.waiting = append(l.waiting, slab)
 		return nil
 	}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/base/wire"
+	"github.com/paso/paso/internal/machine/device"
+	"github.com/paso/paso/internal/machine/strided"
 )
 
 // Announcement tells a reader about a step. Nothing in it may be changed.
@@ -40,8 +42,26 @@ type Part struct {
 	Data []byte
 }
 
-// Encode appends a, with the parts' data if push is set.
-func (a *Announcement) Encode(w *wire.Writer, push bool) {
+// Delivery is how a part's data gets to a reader.
+type Delivery int
+
+// The deliveries.
+const (
+	Fetched Delivery = iota // the reader asks for it
+	Pushed                  // it comes with the announcement
+)
+
+// Parting is how a reader leaves.
+type Parting int
+
+// The partings.
+const (
+	Abrupt  Parting = iota // some rank may still be looking at the writer's memory
+	Orderly                // all ranks have finished with all data
+)
+
+// Encode appends a, with the parts' data if that is pushed.
+func (a *Announcement) Encode(w *wire.Writer, delivery Delivery) {
 	w.Int(a.Step)
 	w.Bytes(a.Formats)
 	w.Int(len(a.Attributes))
@@ -50,12 +70,12 @@ func (a *Announcement) Encode(w *wire.Writer, push bool) {
 	}
 	w.Int(len(a.Parts))
 	for i := range a.Parts {
-		a.Parts[i].Encode(w, push)
+		a.Parts[i].Encode(w, delivery)
 	}
 }
 
-// Encode appends p, with its data if push is set.
-func (p *Part) Encode(w *wire.Writer, push bool) {
+// Encode appends p, with its data if that is pushed.
+func (p *Part) Encode(w *wire.Writer, delivery Delivery) {
 	w.Bytes(p.Record)
 	w.Int(p.Size)
 	w.Int(p.Segment)
@@ -67,7 +87,7 @@ func (p *Part) Encode(w *wire.Writer, push bool) {
 		w.Bytes(slab.Handle)
 		w.Int(slab.Room)
 	}
-	if push {
+	if delivery == Pushed {
 		w.Bytes(p.Data)
 	} else {
 		w.Bytes(nil)
@@ -75,17 +95,17 @@ func (p *Part) Encode(w *wire.Writer, push bool) {
 }
 
 // DecodeAnnouncement reads what Encode wrote. Its lists take far more memory than
-// their encoding, so it refuses any that has more than so many items.
-func DecodeAnnouncement(r *wire.Reader, most int) (*Announcement, error) {
+// their encoding, so it refuses any that has more than maxItems.
+func DecodeAnnouncement(r *wire.Reader, maxItems int) (*Announcement, error) {
 	a := &Announcement{Step: r.Int(), Formats: r.Bytes()}
 	for n := r.Count(); n > 0 && r.Err() == nil; n-- {
-		if n > most {
+		if n > maxItems {
 			return nil, errs.Damaged("a step claims %d attribute records", n)
 		}
 		a.Attributes = append(a.Attributes, r.Bytes())
 	}
 	for n := r.Count(); n > 0 && r.Err() == nil; n-- {
-		if n > most {
+		if n > maxItems {
 			return nil, errs.Damaged("a step claims %d parts", n)
 		}
 		a.Parts = append(a.Parts, DecodePart(r))
@@ -97,7 +117,7 @@ func DecodeAnnouncement(r *wire.Reader, most int) (*Announcement, error) {
 func DecodePart(r *wire.Reader) Part {
 	p := Part{Record: r.Bytes(), Size: r.Int(), Segment: r.Int(), Retired: r.Int()}
 	for n := r.Count(); n > 0 && r.More(); n-- {
-		p.Slabs = append(p.Slabs, Slab{r.Int(), r.Int(), r.Bytes(), r.Int()})
+		p.Slabs = append(p.Slabs, Slab{Offset: r.Int(), Size: r.Int(), Handle: r.Bytes(), Room: r.Int()})
 	}
 	p.Data = r.Bytes()
 	return p
@@ -114,13 +134,12 @@ type Link interface {
 	Drop(why error)
 }
 
-// Polled is a Link whose reader releases steps through shared memory, where the Hub looks for itself.
-type Polled interface {
-	Link
+// Poller reads the releases of a reader that makes them in shared memory. The rules of Link apply.
+type Poller interface {
 	// Poll returns how many steps the reader has released so far, and how many bytes it has taken.
 	Poll() (released, bytes int)
-	// Sleep asks for a call of Reader.Wake at the next release, or takes that back.
-	Sleep(asleep bool)
+	// SetAsleep asks for a call of Reader.Wake at the next release, or takes that back.
+	SetAsleep(asleep bool)
 }
 
 // Upstream is a reader rank's connection to a writer.
@@ -140,8 +159,8 @@ type Upstream interface {
 	Fetch(ctx context.Context, a *Announcement, writer, offset int, buffer []byte) ([]byte, error)
 	// Peer describes the writer.
 	Peer() Peer
-	// Close ends all goroutines and connections. clean says that no rank will look at any data again.
-	Close(clean bool) error
+	// Close ends all goroutines and connections.
+	Close(parting Parting) error
 }
 
 // Peer is what a reader knows about its writer.
@@ -150,6 +169,21 @@ type Peer struct {
 	ColumnMajor bool
 	// Path is how data travels: one of the constants below.
 	Path string
+	// Shortcuts is nil if the writer is ADIOS2.
+	Shortcuts Shortcuts
+}
+
+// IsPaso reports whether the writer speaks paso's own protocol.
+func (p Peer) IsPaso() bool { return p.Path != ADIOS2TCP }
+
+// Shortcuts are the ways to a paso writer's data that spare a copy. The rules of Upstream.Fetch apply.
+type Shortcuts interface {
+	// Local returns a range of a rank's data if that is in this host's memory, or else nil.
+	Local(ctx context.Context, a *Announcement, writer, offset, size int) ([]byte, error)
+	// Gather has a rank on another host pack runs of its data, so that the gaps do not travel. It reports whether it did.
+	Gather(ctx context.Context, a *Announcement, writer int, runs strided.Copy, packed []byte) (bool, error)
+	// OnDevice returns a block where the writer has it on a device, if the given one can reach that.
+	OnDevice(a *Announcement, writer, offset, size int, driver device.Driver) (device.Memory, bool)
 }
 
 // The paths.
@@ -157,5 +191,5 @@ const (
 	SharedMemory = "shared memory"
 	TCP          = "TCP"
 	TLS          = "TLS"
-	Stock        = "ADIOS2 TCP"
+	ADIOS2TCP    = "ADIOS2 TCP"
 )

@@ -9,18 +9,30 @@ import (
 // MaxReaders is how many readers a stream has at most.
 const MaxReaders = 1024
 
+// MaxReaderID is the greatest number of a reader. ADIOS2's protocol adds the number to the
+// stream's random handle, so each bit that it has is one that a stranger need not guess.
+const MaxReaderID = 1 << 16
+
+// Connection is how a reader is attached.
+type Connection struct {
+	ID int // from NewID
+	// Address says where the reader is, and Path how its data travels.
+	Address, Path string
+	Link          Link
+	// Poller is nil unless the reader releases steps through shared memory.
+	Poller Poller
+}
+
 // Reader is one reader, of any number of ranks, as the Hub knows it.
 type Reader struct {
-	hub        *Hub
-	id         int
-	name, path string
-	link       Link
-	polled     Polled // link, if it is
+	Connection
+	hub  *Hub
+	name string
 
 	held            []*Step // oldest first
 	given, released int
-	wanted          int // under OnDemand
-	formats         int // how much of Hub.formats it has
+	isAsking        bool // under OnDemand
+	formats         int  // how much of Hub.formats it has
 	attributes      []byte
 	ended, gone     bool
 
@@ -31,8 +43,22 @@ type Reader struct {
 func (h *Hub) NewID() int {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	h.lastReader++
-	return h.lastReader
+	for {
+		h.lastReaderID = h.lastReaderID%MaxReaderID + 1
+		if h.reader(h.lastReaderID) == nil {
+			return h.lastReaderID
+		}
+	}
+}
+
+// reader returns the one that has a number, or nil.
+func (h *Hub) reader(id int) *Reader {
+	for _, r := range h.readers {
+		if r.ID == id {
+			return r
+		}
+	}
+	return nil
 }
 
 // FirstStep returns the lowest number that a reader who joins now can be given.
@@ -46,41 +72,44 @@ func (h *Hub) FirstStep() int {
 }
 
 // Join adds a reader, and announces the steps that were kept for late ones.
-// name says where the reader is, and path how its data travels.
-func (h *Hub) Join(id int, name, path string, link Link) (*Reader, error) {
+func (h *Hub) Join(c Connection) (*Reader, error) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	if len(h.readers) >= MaxReaders {
 		return nil, fmt.Errorf("the stream has its limit of %d readers", MaxReaders)
 	}
-	r := &Reader{hub: h, id: id, name: fmt.Sprintf("reader %d (%s)", id, name), path: path, link: link}
-	r.polled, _ = link.(Polled)
-	h.readers, h.joined = append(h.readers, r), h.joined+1
+	r := &Reader{Connection: c, hub: h, name: fmt.Sprintf("reader %d (%s)", c.ID, c.Address)}
+	h.readers = append(h.readers, r)
+	h.joined++
 	for i, s := range h.steps {
 		reserved := h.settings.Distribution == AllToAll && i >= len(h.steps)-h.settings.ReserveLimit
-		if reserved || h.precious(s) {
+		if reserved || h.isPrecious(s) {
 			s.waiting = false
 			r.give(s)
 		}
 	}
 	h.endReaders()
-	h.notify()
+	h.changed.Notify()
 	return r, nil
 }
 
 func (r *Reader) give(s *Step) {
 	a := Announcement{Step: s.Number, Parts: s.Parts}
 	if s.formats > r.formats {
-		a.Formats, r.formats = r.hub.formats[r.formats:s.formats], s.formats
+		a.Formats = r.hub.formats[r.formats:s.formats]
+		r.formats = s.formats
 	}
 	if len(s.Attributes) > 0 && (r.attributes == nil || &s.Attributes[0] != &r.attributes[0]) {
-		a.Attributes, r.attributes = [][]byte{s.Attributes}, s.Attributes
+		a.Attributes = [][]byte{s.Attributes}
+		r.attributes = s.Attributes
 	}
-	if s.holders++; s == r.hub.stuckOn { // a late reader has not held anyone up yet
+	s.holders++
+	if s == r.hub.stuckOn { // a late reader has not held anyone up yet
 		r.hub.stuckOn = nil
 	}
-	r.held, r.given = append(r.held, s), r.given+1
-	r.link.Announce(&a)
+	r.held = append(r.held, s)
+	r.given++
+	r.Link.Announce(&a)
 }
 
 // change runs do under the lock, unless the reader has left.
@@ -90,8 +119,8 @@ func (r *Reader) change(do func()) {
 	defer h.mutex.Unlock()
 	if !r.gone {
 		do()
-		h.sweep()
-		h.notify()
+		h.freeUnheld()
+		h.changed.Notify()
 	}
 }
 
@@ -99,7 +128,8 @@ func (r *Reader) change(do func()) {
 func (r *Reader) Release(step int) (held bool) {
 	r.change(func() {
 		i := slices.IndexFunc(r.held, func(s *Step) bool { return s.Number == step })
-		if held = i >= 0; held {
+		held = i >= 0
+		if held {
 			r.release(i)
 		}
 	})
@@ -108,8 +138,9 @@ func (r *Reader) Release(step int) (held bool) {
 
 func (r *Reader) release(i int) {
 	r.held[i].holders--
-	r.held[i].settled = true
-	r.held, r.released = slices.Delete(r.held, i, i+1), r.released+1
+	r.held[i].accounted = true
+	r.held = slices.Delete(r.held, i, i+1)
+	r.released++
 }
 
 // Report sets the bytes that the reader says it has read.
@@ -118,45 +149,53 @@ func (r *Reader) Report(bytes int) { r.change(func() { r.reported = max(r.report
 // Request asks for one step, under OnDemand. Asking again before it comes changes nothing.
 func (r *Reader) Request() {
 	r.change(func() {
-		r.wanted = 1
+		r.isAsking = true
 		r.hub.meetDemand()
 	})
 }
 
-// Wake tells the Hub that a Polled reader has released a step.
-func (r *Reader) Wake() { r.hub.notify() }
+// Wake tells the Hub that a reader with a Poller has released a step.
+func (r *Reader) Wake() { r.hub.changed.Notify() }
 
-// Leave removes the reader and releases its steps; the Hub makes no more calls of
-// its Link. clean says that it said goodbye, so that it has finished with their data.
-func (r *Reader) Leave(clean bool) { r.change(func() { r.leave(clean) }) }
+// Leave removes the reader and releases its steps. The Hub makes no more calls of its Link.
+func (r *Reader) Leave(parting Parting) { r.change(func() { r.leave(parting) }) }
+
+// drop is the writer's decision that the reader leaves.
+func (r *Reader) drop(why error) {
+	r.leave(Abrupt)
+	r.Link.Drop(why)
+}
 
 // leave cannot pass the reader's steps to another: that may have had later ones, and takes steps only in order.
-func (r *Reader) leave(clean bool) {
+func (r *Reader) leave(parting Parting) {
 	r.hub.poll()
 	for _, s := range r.held {
 		s.holders--
-		s.retire = s.retire || !clean
+		s.retire = s.retire || parting == Abrupt
 		if s.holders == 0 {
-			r.hub.drop(s)
+			r.hub.countDropped(s)
 		}
 	}
-	r.held, r.gone = nil, true
+	r.held = nil
+	r.gone = true
 	r.hub.readers = slices.DeleteFunc(r.hub.readers, func(other *Reader) bool { return other == r })
 }
 
 // poll takes in what readers have released through shared memory.
 func (h *Hub) poll() {
 	for _, r := range h.readers {
-		if r.polled == nil {
+		if r.Poller == nil {
 			continue
 		}
-		var released int
-		if released, r.reported = r.polled.Poll(); released > r.released {
-			for r.released < released && len(r.held) > 0 {
-				r.release(0)
-			}
-			h.sweep()
+		released, bytes := r.Poller.Poll()
+		r.reported = bytes
+		if released <= r.released {
+			continue
 		}
+		for r.released < released && len(r.held) > 0 {
+			r.release(0)
+		}
+		h.freeUnheld()
 	}
 }
 
@@ -164,8 +203,8 @@ func (h *Hub) poll() {
 func (h *Hub) AddServed(id, bytes int) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	if i := slices.IndexFunc(h.readers, func(r *Reader) bool { return r.id == id }); i >= 0 {
-		h.readers[i].served += bytes
+	if r := h.reader(id); r != nil {
+		r.served += bytes
 	}
 }
 

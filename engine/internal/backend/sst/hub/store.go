@@ -44,26 +44,35 @@ type Buffer struct {
 const minSegment = 1 << 20
 
 // Take returns an empty buffer.
-func (s *Store) Take() (b *Buffer, err error) {
+func (s *Store) Take() (*Buffer, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if last := len(s.free) - 1; last >= 0 {
-		b, s.free = s.free[last], s.free[:last]
-		b.Bytes, b.users = b.Bytes[:0], 1
-		if b.slabs, b.fetched = nil, false; s.hostWanted.Load() {
-			err = b.freeSlabs(0)
-		}
-		return b, err
+	if len(s.free) == 0 {
+		return s.newBuffer()
 	}
+	b := s.free[len(s.free)-1]
+	s.free = s.free[:len(s.free)-1]
+	b.Bytes = b.Bytes[:0]
+	b.users = 1
+	b.slabs = nil
+	b.isOnHost = false
+	if s.hostWanted.Load() {
+		return b, b.freeSlabs(0)
+	}
+	return b, nil
+}
+
+func (s *Store) newBuffer() (b *Buffer, err error) {
 	b = &Buffer{store: s, users: 1}
 	if s.Shared {
 		s.segments++
 		b.number = s.segments
 	}
 	if shm.Available { // even unshared, it grows without a copy and costs the collector nothing
-		if b.segment, err = shm.Create(minSegment); err != nil {
-			return nil, err
-		}
+		b.segment, err = shm.Create(minSegment)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return b, nil
 }
@@ -75,12 +84,13 @@ func (b *Buffer) Extend(size int) error {
 	}
 	if size > len(b.segment.Bytes) {
 		// Pages that are never written cost nothing, so there is room to grow.
-		if err := errors.Join(b.release(), b.segment.Resize((2*size+minSegment-1)&^(minSegment-1))); err != nil {
+		if err := errors.Join(b.unpin(), b.segment.Resize((2*size+minSegment-1)&^(minSegment-1))); err != nil {
 			return err
 		}
 	}
 	from := b.populated
-	if b.Bytes = b.segment.Bytes[:size]; size <= from {
+	b.Bytes = b.segment.Bytes[:size]
+	if size <= from {
 		return nil
 	}
 	b.populated = size
@@ -92,7 +102,8 @@ func (s *Store) Keep(step int, b *Buffer) Part {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.steps == nil {
-		s.steps, s.served = map[int]*Buffer{}, map[int]int{}
+		s.steps = map[int]*Buffer{}
+		s.served = map[int]int{}
 	}
 	s.steps[step] = b
 	return Part{Size: len(b.Bytes), Segment: b.number, Retired: int(s.retired.Load()), Slabs: b.slabs}
@@ -103,7 +114,8 @@ func (s *Store) Keep(step int, b *Buffer) Part {
 func (s *Store) Free(f Freed) {
 	s.mutex.Lock()
 	b := s.steps[f.Step]
-	if delete(s.steps, f.Step); b != nil {
+	delete(s.steps, f.Step)
+	if b != nil {
 		b.retired = f.Retire
 	}
 	s.mutex.Unlock()
@@ -116,7 +128,8 @@ func (s *Store) Free(f Freed) {
 func (s *Store) Return(b *Buffer) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	switch b.users--; {
+	b.users--
+	switch {
 	case b.users > 0:
 	case b.retired && b.segment != nil:
 		s.retired.Add(1)
@@ -126,17 +139,18 @@ func (s *Store) Return(b *Buffer) {
 	}
 }
 
-// Lend returns a range of a step's data for a reader, whose numbers it does not
-// trust, and counts that so many will be sent. They last until the buffer is given to Return.
+// Lend returns a range of a step's data for a reader, whose numbers it does not trust, and
+// adds sent to that reader's bytes. The data lasts until the buffer is given to Return.
 func (s *Store) Lend(reader, step, offset, size, sent int) ([]byte, *Buffer, error) {
 	data, b, err := s.lend(reader, step, offset, size, sent)
-	if err == nil {
-		if err = b.fetch(offset, size); err != nil {
-			s.Return(b)
-			return nil, nil, err
-		}
+	if err != nil {
+		return nil, nil, err
 	}
-	return data, b, err
+	if err := b.bringToHost(offset, size); err != nil {
+		s.Return(b)
+		return nil, nil, err
+	}
+	return data, b, nil
 }
 
 func (s *Store) lend(reader, step, offset, size, sent int) ([]byte, *Buffer, error) {
@@ -147,7 +161,7 @@ func (s *Store) lend(reader, step, offset, size, sent int) ([]byte, *Buffer, err
 	case b == nil:
 		return nil, nil, fmt.Errorf("the writer no longer has step %d", step)
 	case offset < 0 || size < 0 || offset > len(b.Bytes) || size > len(b.Bytes)-offset:
-		return nil, nil, fmt.Errorf("%d bytes at %d are outside the %d of step %d", size, offset, len(b.Bytes), step)
+		return nil, nil, fmt.Errorf("%d bytes at offset %d are outside the %d bytes of step %d", size, offset, len(b.Bytes), step)
 	}
 	if _, known := s.served[reader]; known || len(s.served) < MaxReaders {
 		s.served[reader] += sent
@@ -156,8 +170,8 @@ func (s *Store) lend(reader, step, offset, size, sent int) ([]byte, *Buffer, err
 	return b.Bytes[offset:][:size], b, nil
 }
 
-// Shared returns the buffer's memory, for sending to a reader while it is lent.
-func (b *Buffer) Shared() *shm.Segment { return b.segment }
+// Segment returns the buffer's memory, for sending to a reader while it is lent.
+func (b *Buffer) Segment() *shm.Segment { return b.segment }
 
 // TakeServed reports the bytes that each reader was lent since the last call.
 func (s *Store) TakeServed(report func(reader, bytes int)) {
@@ -179,8 +193,9 @@ func (s *Store) Close() (err error) {
 			err = errors.Join(err, b.close())
 		}
 	}
-	s.steps, s.free = nil, nil
+	s.steps = nil
+	s.free = nil
 	return err
 }
 
-func (b *Buffer) close() error { return errors.Join(b.freeSlabs(0), b.release(), b.segment.Close()) }
+func (b *Buffer) close() error { return errors.Join(b.freeSlabs(0), b.unpin(), b.segment.Close()) }

@@ -14,10 +14,21 @@ import (
 // an idle core takes about as long, and several times the work of a small step.
 const SpinTime = 100 * time.Microsecond
 
-// WorthSpinning reports whether an end can see news while it spins. That from a socket needs another goroutine to run.
-func WorthSpinning(shared bool) bool { return shared || runtime.GOMAXPROCS(0) > 1 }
+// CanSpinOnSocket reports whether an end that spins sees news from a socket, which another goroutine has to read.
+func CanSpinOnSocket() bool { return runtime.GOMAXPROCS(0) > 1 }
 
-// AwaitReaders returns when so many readers have joined.
+func (h *Hub) isWorthSpinning() bool {
+	worth := CanSpinOnSocket()
+	for _, r := range h.readers {
+		if r.Path == ADIOS2TCP { // it answers too late for that, and needs the core
+			return false
+		}
+		worth = worth || r.Poller != nil
+	}
+	return worth
+}
+
+// AwaitReaders returns when count readers have joined.
 func (h *Hub) AwaitReaders(ctx context.Context, count int) error {
 	return h.await(ctx, func() bool { return h.joined >= count }, func() string {
 		return fmt.Sprintf("%d of %d readers to join", count-h.joined, count)
@@ -26,7 +37,7 @@ func (h *Hub) AwaitReaders(ctx context.Context, count int) error {
 
 // AwaitRoom returns when the queue can take another step, or would discard it.
 func (h *Hub) AwaitRoom(ctx context.Context) error {
-	return h.await(ctx, func() bool { return h.settings.Discard || h.unlimited || !h.full() }, h.holdUp)
+	return h.await(ctx, func() bool { return h.settings.Discard || h.unlimited || !h.isFull() }, h.describeWait)
 }
 
 // LiftLimit makes AwaitRoom return, now and from now on.
@@ -34,7 +45,7 @@ func (h *Hub) LiftLimit() {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	h.unlimited = true
-	h.notify()
+	h.changed.Notify()
 }
 
 // End tells the readers that the stream is complete, once each step has been handed out.
@@ -48,7 +59,7 @@ func (h *Hub) End() {
 // AwaitDrained returns when the readers have released all steps, or have left.
 // The writer must have published its last step.
 func (h *Hub) AwaitDrained(ctx context.Context) error {
-	if err := h.await(ctx, h.drained, h.holdUp); err != nil {
+	if err := h.await(ctx, h.isDrained, h.describeWait); err != nil {
 		return err
 	}
 	h.mutex.Lock()
@@ -56,13 +67,12 @@ func (h *Hub) AwaitDrained(ctx context.Context) error {
 	for _, s := range h.steps {
 		if s.waiting {
 			s.waiting = false
-			h.drop(s)
+			h.countDropped(s)
 		}
 	}
 	if !h.ended {
 		for _, r := range slices.Clone(h.readers) {
-			r.leave(false)
-			r.link.Drop(errGaveUp)
+			r.drop(errGaveUp)
 		}
 	}
 	return nil
@@ -73,10 +83,10 @@ func (h *Hub) Drained() bool {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	h.poll()
-	return h.drained()
+	return h.isDrained()
 }
 
-func (h *Hub) drained() bool {
+func (h *Hub) isDrained() bool {
 	steps, _ := h.queued()
 	return steps == 0 || len(h.readers) == 0
 }
@@ -91,50 +101,58 @@ func (h *Hub) slowest() (slowest *Reader) {
 	return slowest
 }
 
-func (h *Hub) holdUp() string {
+func (h *Hub) describeWait() string {
 	if r := h.slowest(); r != nil {
 		return fmt.Sprintf("%s to release step %d", r.name, r.held[0].Number)
 	}
 	return "a reader to ask for a step"
 }
 
-// await calls ready under the lock until it returns true. why says what it is waiting for.
-func (h *Hub) await(ctx context.Context, ready func() bool, why func() string) error {
+// await calls ready under the lock until it returns true. describe says what it is waiting for.
+func (h *Hub) await(ctx context.Context, ready func() bool, describe func() string) error {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	if h.poll(); ready() {
+	isReady := func() bool {
+		h.poll()
+		return ready()
+	}
+	if isReady() {
 		return nil
 	}
 	h.blockedFrom = time.Now()
-	defer func() { h.blocked, h.blockedFrom, h.waitingFor = h.blocked+time.Since(h.blockedFrom), time.Time{}, "" }()
-	spin := WorthSpinning(slices.ContainsFunc(h.readers, func(r *Reader) bool { return r.polled != nil }))
-	// ADIOS2 answers too late for that, and needs the core.
-	spin = spin && !slices.ContainsFunc(h.readers, func(r *Reader) bool { return r.path == Stock })
+	defer h.endWait()
+	spin := h.isWorthSpinning()
 	for spin && time.Since(h.blockedFrom) < SpinTime {
 		h.mutex.Unlock()
 		shm.Yield()
 		h.mutex.Lock()
-		if h.poll(); ready() {
+		if isReady() {
 			return nil
 		}
 	}
 	defer h.setAsleep(false)
 	for {
 		h.setAsleep(true)
-		if h.poll(); ready() {
+		if isReady() {
 			return nil
 		}
-		h.waitingFor = why()
+		h.waitingFor = describe()
 		if err := h.sleep(ctx); err != nil {
 			return fmt.Errorf("waiting for %s: %w", h.waitingFor, err)
 		}
 	}
 }
 
+func (h *Hub) endWait() {
+	h.blocked += time.Since(h.blockedFrom)
+	h.blockedFrom = time.Time{}
+	h.waitingFor = ""
+}
+
 func (h *Hub) setAsleep(asleep bool) {
 	for _, r := range h.readers {
-		if r.polled != nil {
-			r.polled.Sleep(asleep)
+		if r.Poller != nil {
+			r.Poller.SetAsleep(asleep)
 		}
 	}
 }
@@ -146,7 +164,8 @@ func (h *Hub) sleep(ctx context.Context) (err error) {
 	if slowest != nil && h.settings.ReaderTimeout > 0 {
 		// The clock belongs to the step, so it runs on for a writer that waits in short spells.
 		if slowest.held[0] != h.stuckOn {
-			h.stuckOn, h.stuckSince = slowest.held[0], time.Now()
+			h.stuckOn = slowest.held[0]
+			h.stuckSince = time.Now()
 		}
 		tooLong = time.After(h.settings.ReaderTimeout - time.Since(h.stuckSince))
 	}
@@ -157,10 +176,7 @@ func (h *Hub) sleep(ctx context.Context) (err error) {
 	case <-ctx.Done():
 		err = ctx.Err()
 	case <-tooLong:
-		slowest.change(func() {
-			slowest.leave(false)
-			slowest.link.Drop(errTooSlow)
-		})
+		slowest.change(func() { slowest.drop(errTooSlow) })
 	}
 	return err
 }

@@ -22,12 +22,13 @@ type Client struct {
 // Join opens the control connection. It is for rank 0, which gives the others its Welcome.
 func Join(ctx context.Context, contact Contact, settings hub.Settings) (_ *Client, err error) {
 	var local *net.UnixConn
-	var conn net.Conn
 	if !settings.NoSharedMemory {
 		local = dialLocal(contact.Endpoint)
 	}
-	if conn = local; local == nil {
-		if conn, err = contact.dialRemote(ctx, contact.Endpoint, settings.PeerTimeout); err != nil {
+	var conn net.Conn = local
+	if local == nil {
+		conn, err = contact.dialRemote(ctx, contact.Endpoint, settings.PeerTimeout)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -43,14 +44,21 @@ func Join(ctx context.Context, contact Contact, settings hub.Settings) (_ *Clien
 		serve.HangUp(conn)
 		return nil, err
 	}
-	c := newClient(contact, greeting, settings, local != nil)
-	c.session = newSession(conn, settings.PeerTimeout, ring{segment}, greeting)
-	return c, nil
+	path := hub.TCP
+	switch {
+	case local != nil:
+		path = hub.SharedMemory
+	case contact.Secure():
+		path = hub.TLS
+	}
+	session := newSession(conn, settings.PeerTimeout, ring{segment}, greeting)
+	return &Client{session: session, fetcher: newFetcher(contact, greeting, settings), path: path}, nil
 }
 
 func greet(conn net.Conn, local *net.UnixConn, contact *Contact) (segment *shm.Segment, greeting Welcome, err error) {
-	if _, err = conn.Write(contact.hello(0)); err == nil && local != nil {
-		segment, err = shm.Receive(local, true)
+	_, err = conn.Write(contact.helloFrame(0))
+	if err == nil && local != nil {
+		segment, err = shm.Receive(local, shm.ReadWrite)
 	}
 	if err != nil {
 		return segment, greeting, err
@@ -68,38 +76,27 @@ func greet(conn net.Conn, local *net.UnixConn, contact *Contact) (segment *shm.S
 
 // Share appends what the reader's other ranks give to Accompany.
 func (c *Client) Share(w *wire.Writer) {
-	w.Bool(c.path == hub.SharedMemory)
+	w.String(c.path)
 	c.welcome.Encode(w)
 }
 
 // Accompany returns the client of a rank other than 0.
 func Accompany(contact Contact, shared *wire.Reader, settings hub.Settings) (*Client, error) {
-	local := shared.Bool()
+	path := shared.Text()
 	greeting, err := decodeWelcome(shared)
-	return newClient(contact, greeting, settings, local), err
-}
-
-func newClient(contact Contact, greeting Welcome, settings hub.Settings, local bool) *Client {
-	c := &Client{path: hub.TCP, fetcher: &fetcher{contact: contact, welcome: greeting, settings: settings, ranks: map[int]*writerRank{}}}
-	switch {
-	case local:
-		c.path = hub.SharedMemory
-	case contact.Certificate != nil:
-		c.path = hub.TLS
-	}
-	return c
+	return &Client{fetcher: newFetcher(contact, greeting, settings), path: path}, err
 }
 
 // Peer implements hub.Upstream.
 func (c *Client) Peer() hub.Peer {
-	return hub.Peer{Ranks: len(c.welcome.Endpoints), ColumnMajor: c.welcome.ColumnMajor, Path: c.path}
+	return hub.Peer{Ranks: len(c.welcome.Endpoints), ColumnMajor: c.welcome.ColumnMajor, Path: c.path, Shortcuts: c.fetcher}
 }
 
 // Close implements hub.Upstream.
-func (c *Client) Close(clean bool) error {
+func (c *Client) Close(parting hub.Parting) error {
 	err := c.fetcher.close()
 	if c.session != nil {
-		err = errors.Join(err, c.session.close(clean))
+		err = errors.Join(err, c.session.close(parting))
 	}
 	return err
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/paso/paso/engine/internal/backend/sst/hub"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/base/wire"
 	"github.com/paso/paso/internal/system/serve"
@@ -53,8 +54,9 @@ type Credentials struct {
 }
 
 // NewCredentials makes a secret and, for a secure stream, a certificate for this run alone.
-func NewCredentials(secure bool) (c Credentials, err error) {
-	if c.Secret = rand.Text(); !secure {
+func NewCredentials(settings hub.Settings) (c Credentials, err error) {
+	c.Secret = rand.Text()
+	if !settings.Secure {
 		return c, nil
 	}
 	public, private, err := ed25519.GenerateKey(nil)
@@ -66,13 +68,34 @@ func NewCredentials(secure bool) (c Credentials, err error) {
 	return c, err
 }
 
+// Encode appends the credentials, for the writer's other ranks.
+func (c *Credentials) Encode(w *wire.Writer) {
+	w.String(c.Secret)
+	w.Bytes(c.Certificate)
+	w.Bytes(c.Key)
+}
+
+// DecodeCredentials reads what Encode wrote.
+func DecodeCredentials(r *wire.Reader) Credentials {
+	return Credentials{Secret: r.Text(), Certificate: r.Bytes(), Key: r.Bytes()}
+}
+
+// Contact returns what lets a reader in at an endpoint.
+func (c *Credentials) Contact(at Endpoint) Contact {
+	return Contact{Endpoint: at, Secret: c.Secret, Certificate: c.Certificate}
+}
+
 // Secure reports whether TCP connections use TLS.
 func (c *Credentials) Secure() bool { return len(c.Certificate) > 0 }
 
+// Secure reports whether TCP connections use TLS.
+func (c *Contact) Secure() bool { return len(c.Certificate) > 0 }
+
 func (c *Credentials) serverTLS() *tls.Config {
 	return &tls.Config{
-		MinVersion: tls.VersionTLS13, SessionTicketsDisabled: true,
-		Certificates: []tls.Certificate{{Certificate: [][]byte{c.Certificate}, PrivateKey: ed25519.PrivateKey(c.Key)}},
+		MinVersion:             tls.VersionTLS13,
+		SessionTicketsDisabled: true,
+		Certificates:           []tls.Certificate{{Certificate: [][]byte{c.Certificate}, PrivateKey: ed25519.PrivateKey(c.Key)}},
 	}
 }
 
@@ -111,24 +134,24 @@ func (c *Contact) dialRemote(ctx context.Context, to Endpoint, timeout time.Dura
 	if ip := to.Address.Addr(); !ip.IsValid() || ip.IsUnspecified() || ip.IsMulticast() {
 		return nil, fmt.Errorf("the writer's address %q is not that of a host", to.Address)
 	}
-	conn, err := (&net.Dialer{Timeout: timeout}).DialContext(ctx, "tcp", to.Address.String())
+	conn, err := serve.Dial(ctx, to.Address.String(), timeout)
 	if err != nil {
 		return nil, err
 	}
 	serve.WatchHost(conn, timeout)
-	if c.Certificate != nil {
+	if c.Secure() {
 		// The handshake comes with the first write. It needs the writer's process, which may be stopped, so it has no timeout.
 		return tls.Client(conn, c.clientTLS()), nil
 	}
 	return conn, nil
 }
 
-func (c *Contact) hello(reader int) []byte {
+func (c *Contact) helloFrame(reader int) []byte {
 	w := newFrame(nil, hello)
 	w.Int(version)
 	w.String(c.Secret)
 	w.Int(reader)
-	return seal(w, 0)
+	return finishFrame(w, 0)
 }
 
 // Encode appends an endpoint.
@@ -140,7 +163,7 @@ func (e Endpoint) Encode(w *wire.Writer) {
 // DecodeEndpoint reads what Encode wrote. An address that is not one is refused when it is dialled.
 func DecodeEndpoint(r *wire.Reader) Endpoint {
 	address, _ := netip.ParseAddrPort(r.Text())
-	return Endpoint{address, r.Text()}
+	return Endpoint{Address: address, Socket: r.Text()}
 }
 
 // Encode appends a welcome.

@@ -16,7 +16,7 @@ type importKey struct {
 	handle string
 }
 
-// OnDevice returns a block where the writer has it on a device, if the given one can reach that.
+// OnDevice implements hub.Shortcuts.
 func (f *fetcher) OnDevice(a *hub.Announcement, writer, offset, size int, driver device.Driver) (device.Memory, bool) {
 	part := &a.Parts[writer]
 	i := slices.IndexFunc(part.Slabs, func(s hub.Slab) bool { return s.Offset == offset && s.Size == size && size <= s.Room })
@@ -29,7 +29,8 @@ func (f *fetcher) OnDevice(a *hub.Announcement, writer, offset, size int, driver
 	}
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	rank, key := f.ranks[writer], importKey{driver, string(part.Slabs[i].Handle)}
+	rank := f.ranks[writer]
+	key := importKey{driver, string(part.Slabs[i].Handle)}
 	m, tried := rank.imports[key]
 	if !tried {
 		if rank.lease == nil {
@@ -49,7 +50,7 @@ func (f *fetcher) takeLease(writer, retired int) net.Conn {
 	if conn == nil {
 		return nil
 	}
-	err := f.ask(conn, frame(lease, retired))
+	err := f.ask(conn, numbersFrame(lease, retired))
 	if err == nil {
 		_, err = expect(conn, lease, maxRequest)
 	}
@@ -60,14 +61,14 @@ func (f *fetcher) takeLease(writer, retired int) net.Conn {
 	return conn
 }
 
-// lease lasts until the reader hangs up, which may be after the server has closed. So it watches a copy of the socket.
-func (s *Server) lease(conn *net.UnixConn, retired int) {
+// grantLease makes one that lasts until the reader hangs up, which may be after the server has closed. So it watches a copy of the socket.
+func (s *Server) grantLease(conn *net.UnixConn, retired int) {
 	socket, err := conn.File()
 	if err != nil {
 		return
 	}
 	end := s.store.Lease(retired)
-	_, _ = conn.Write(frame(lease)) // if this fails, the reader has hung up
+	_, _ = conn.Write(numbersFrame(lease)) // if this fails, the reader has hung up
 	go func() {
 		_, _ = socket.Read(make([]byte, 1))
 		_ = socket.Close() // nothing is under way on it
@@ -87,9 +88,9 @@ func (f *fetcher) bringToHost(ctx context.Context, step, writer int, part *hub.P
 	if rank.onHost == part {
 		return nil
 	}
-	segment, err := f.receive(ctx, writer, frame(fetch, step, part.Slabs[i].Offset, 1), 0)
+	segment, err := f.receiveSegment(ctx, writer, numbersFrame(fetch, step, part.Slabs[i].Offset, 1), 0)
 	if segment == nil {
-		return errors.Join(errors.New("the step did not leave the writer's device"), err)
+		return errors.Join(errors.New("the writer could not copy the step from its device to the host"), err)
 	}
 	rank.onHost = part
 	return segment.Close()

@@ -23,16 +23,14 @@ const notAReader = -1
 
 // AwaitDrained returns when the readers need nothing more of the stream whose rank 0 is at c, or that rank has gone.
 func (c *Contact) AwaitDrained(ctx context.Context, timeout time.Duration) error {
-	var conn net.Conn
-	if local := dialLocal(c.Endpoint); local != nil {
-		conn = local
-	} else if conn, _ = c.dialRemote(ctx, c.Endpoint, timeout); conn == nil {
-		return ctx.Err()
+	conn, err := c.dialNearest(ctx, timeout)
+	if err != nil {
+		return ctx.Err() // unless that has ended, rank 0 has gone
 	}
 	defer serve.HangUp(conn)
 	stop := context.AfterFunc(ctx, func() { serve.HangUp(conn) })
 	// However the connection ends, the stream is over.
-	_, _ = conn.Write(append(c.hello(notAReader), frame(drain)...))
+	_, _ = conn.Write(append(c.helloFrame(notAReader), numbersFrame(drain)...))
 	_, _ = io.Copy(io.Discard, conn)
 	if !stop() {
 		return ctx.Err()
@@ -51,4 +49,11 @@ func (s *Server) holdUntilDrained(conn net.Conn) {
 			return
 		}
 	}
+}
+
+func (c *Contact) dialNearest(ctx context.Context, timeout time.Duration) (net.Conn, error) {
+	if local := dialLocal(c.Endpoint); local != nil {
+		return local, nil
+	}
+	return c.dialRemote(ctx, c.Endpoint, timeout)
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/paso/paso/engine/internal/backend/sst/hub"
@@ -30,6 +31,10 @@ type fetcher struct {
 	idle []idleConn
 }
 
+func newFetcher(contact Contact, welcome Welcome, settings hub.Settings) *fetcher {
+	return &fetcher{contact: contact, welcome: welcome, settings: settings, ranks: map[int]*writerRank{}}
+}
+
 // maxIdle bounds a reader's descriptors, however many ranks the writer has.
 const maxIdle = 64
 
@@ -40,7 +45,7 @@ type idleConn struct {
 
 // writerRank is the shared memory of one rank.
 type writerRank struct {
-	remote   bool
+	isRemote bool
 	retired  int
 	segments map[int]*shm.Segment
 	// imports has the slabs on devices, empty where they cannot be reached.
@@ -56,22 +61,24 @@ func (f *fetcher) Fetch(ctx context.Context, a *hub.Announcement, writer, offset
 	if local, err := f.Local(ctx, a, writer, offset, len(buffer)); local != nil || err != nil {
 		return local, err
 	}
-	return buffer, f.remote(ctx, a.Step, writer, strided.Copy{Src: offset, Run: len(buffer)}, buffer)
+	return buffer, f.fetchRemote(ctx, a.Step, writer, strided.Copy{Src: offset, Run: len(buffer)}, buffer)
 }
 
-// Gather has a rank on another host pack runs of its data, so that the gaps do not travel. It reports whether it did.
+// Gather implements hub.Shortcuts.
 func (f *fetcher) Gather(ctx context.Context, a *hub.Announcement, writer int, runs strided.Copy, packed []byte) (bool, error) {
 	if local, err := f.Local(ctx, a, writer, runs.Src, runs.Span()); local != nil || err != nil {
 		return false, err
 	}
-	return true, f.remote(ctx, a.Step, writer, runs, packed)
+	return true, f.fetchRemote(ctx, a.Step, writer, runs, packed)
 }
 
-// Local returns a range of a rank's data if that is in this host's memory, or else nil.
+// Local implements hub.Shortcuts.
 func (f *fetcher) Local(ctx context.Context, a *hub.Announcement, writer, offset, size int) (data []byte, err error) {
 	part := &a.Parts[writer]
-	if data = part.Data; len(data) == 0 {
-		if data, err = f.mapped(ctx, a.Step, writer, part); data != nil && err == nil {
+	data = part.Data
+	if len(data) == 0 {
+		data, err = f.mapped(ctx, a.Step, writer, part)
+		if data != nil && err == nil {
 			err = f.bringToHost(ctx, a.Step, writer, part, offset, size)
 		}
 		if err != nil {
@@ -82,7 +89,7 @@ func (f *fetcher) Local(ctx context.Context, a *hub.Announcement, writer, offset
 	case data == nil:
 		return nil, nil
 	case offset < 0 || size > len(data)-offset:
-		return nil, errs.Damaged("the block needs %d bytes at %d of a step that has %d", size, offset, len(data))
+		return nil, errs.Damaged("the block needs %d bytes at offset %d of a step that has %d", size, offset, len(data))
 	}
 	return data[offset:][:size:size], nil
 }
@@ -100,31 +107,42 @@ func (f *fetcher) mapped(ctx context.Context, step, writer int, part *hub.Part) 
 		f.ranks[writer] = rank
 	}
 	// Nothing looks at a mapping that goes here: a step's first fetch from the rank comes first.
-	if part.Retired != rank.retired {
-		rank.retired, err = part.Retired, rank.unmap()
-	}
-	segment := rank.segments[part.Segment]
-	if segment != nil && len(segment.Bytes) < part.Size {
-		delete(rank.segments, part.Segment)
-		segment, err = nil, errors.Join(err, segment.Close())
-	}
-	if segment == nil && err == nil && !rank.remote {
-		segment, err = f.receive(ctx, writer, frame(fetch, step, 0, 0), part.Size)
-		if rank.remote = segment == nil && err == nil; segment != nil {
-			rank.segments[part.Segment] = segment
-		}
-	}
-	if segment == nil {
+	if err := rank.unmapOutdated(part); err != nil {
 		return nil, err
 	}
-	return segment.Bytes[:max(part.Size, 0)], err
+	segment := rank.segments[part.Segment]
+	if segment == nil {
+		if rank.isRemote {
+			return nil, nil
+		}
+		segment, err = f.receiveSegment(ctx, writer, numbersFrame(fetch, step, 0, 0), part.Size)
+		if segment == nil {
+			rank.isRemote = err == nil
+			return nil, err
+		}
+		rank.segments[part.Segment] = segment
+	}
+	return segment.Bytes[:max(part.Size, 0)], nil
 }
 
-// receive asks for the segment of a step. Segments are reused, so this is rare.
-func (f *fetcher) receive(ctx context.Context, writer int, request []byte, size int) (*shm.Segment, error) {
-	segment, err := f.receiveOnce(ctx, writer, request, size)
+// unmapOutdated lets go of the segments that the writer has given up, or has made longer.
+func (r *writerRank) unmapOutdated(part *hub.Part) error {
+	if part.Retired != r.retired {
+		r.retired = part.Retired
+		return r.unmap()
+	}
+	if segment := r.segments[part.Segment]; segment != nil && len(segment.Bytes) < part.Size {
+		delete(r.segments, part.Segment)
+		return segment.Close()
+	}
+	return nil
+}
+
+// receiveSegment asks for the segment of a step. Segments are reused, so this is rare.
+func (f *fetcher) receiveSegment(ctx context.Context, writer int, request []byte, size int) (*shm.Segment, error) {
+	segment, err := f.receiveSegmentOnce(ctx, writer, request, size)
 	if worthRepeating(ctx, err) {
-		return f.receiveOnce(ctx, writer, request, size)
+		return f.receiveSegmentOnce(ctx, writer, request, size)
 	}
 	return segment, err
 }
@@ -133,19 +151,25 @@ func (f *fetcher) receive(ctx context.Context, writer int, request []byte, size 
 // writer hangs up on a new one that is slow to say hello, as it is if either end is stopped just then.
 func worthRepeating(ctx context.Context, err error) bool {
 	var broken *net.OpError
-	hungUp := errors.Is(err, io.EOF) || errors.As(err, &broken) && (broken.Op == "dial" || !errors.Is(err, os.ErrDeadlineExceeded))
-	return hungUp && ctx.Err() == nil
+	switch {
+	case ctx.Err() != nil:
+		return false
+	case errors.Is(err, io.EOF):
+		return true
+	}
+	return errors.As(err, &broken) && (broken.Op == "dial" || !errors.Is(err, os.ErrDeadlineExceeded))
 }
 
-func (f *fetcher) receiveOnce(ctx context.Context, writer int, request []byte, size int) (segment *shm.Segment, err error) {
+func (f *fetcher) receiveSegmentOnce(ctx context.Context, writer int, request []byte, size int) (segment *shm.Segment, err error) {
 	conn := dialLocal(f.welcome.Endpoints[writer])
 	if conn == nil {
 		return nil, nil
 	}
-	defer func() { _ = conn.Close() }() // the answer is in
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	defer serve.HangUp(conn)
+	stop := context.AfterFunc(ctx, func() { serve.HangUp(conn) })
+	defer stop()
 	if err = f.ask(conn, request); err == nil {
-		segment, err = shm.Receive(conn, false)
+		segment, err = shm.Receive(conn, shm.ReadOnly)
 	}
 	if err == nil {
 		_, err = readAnswer(conn)
@@ -161,7 +185,7 @@ func (f *fetcher) receiveOnce(ctx context.Context, writer int, request []byte, s
 
 // ask sends the one request of a new connection.
 func (f *fetcher) ask(conn net.Conn, request []byte) error {
-	_, err := conn.Write(append(f.contact.hello(f.welcome.Reader), request...))
+	_, err := conn.Write(append(f.contact.helloFrame(f.welcome.Reader), request...))
 	return err
 }
 
@@ -174,13 +198,13 @@ func readAnswer(in io.Reader) (crc uint32, err error) {
 	return uint32(r.Int()), errors.Join(err, r.Err())
 }
 
-// remote fills buffer over TCP.
-func (f *fetcher) remote(ctx context.Context, step, writer int, runs strided.Copy, buffer []byte) error {
+// fetchRemote fills buffer over TCP.
+func (f *fetcher) fetchRemote(ctx context.Context, step, writer int, runs strided.Copy, buffer []byte) error {
 	numbers := []int{step, runs.Src, runs.Run}
 	for _, axis := range runs.Axes {
 		numbers = append(numbers, axis.Count, axis.Src)
 	}
-	request := frame(fetch, numbers...)
+	request := numbersFrame(fetch, numbers...)
 	crc, err := f.request(ctx, writer, request, buffer)
 	if err != nil && worthRepeating(ctx, err) {
 		crc, err = f.request(ctx, writer, request, buffer)
@@ -198,7 +222,7 @@ func (f *fetcher) remote(ctx context.Context, step, writer int, runs strided.Cop
 func (f *fetcher) request(ctx context.Context, writer int, request, buffer []byte) (crc uint32, err error) {
 	conn := f.takeIdle(writer)
 	if conn == nil {
-		request = append(f.contact.hello(f.welcome.Reader), request...)
+		request = append(f.contact.helloFrame(f.welcome.Reader), request...)
 		conn, err = f.contact.dialRemote(ctx, f.welcome.Endpoints[writer], f.settings.PeerTimeout)
 		if err != nil {
 			return 0, err
@@ -229,7 +253,7 @@ func (f *fetcher) takeIdle(writer int) net.Conn {
 	defer f.mutex.Unlock()
 	for i := len(f.idle) - 1; i >= 0; i-- {
 		if conn := f.idle[i]; conn.writer == writer {
-			f.idle = append(f.idle[:i], f.idle[i+1:]...)
+			f.idle = slices.Delete(f.idle, i, i+1)
 			return conn.Conn
 		}
 	}
@@ -239,9 +263,10 @@ func (f *fetcher) takeIdle(writer int) net.Conn {
 func (f *fetcher) putIdle(conn idleConn) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	if f.idle = append(f.idle, conn); len(f.idle) > maxIdle {
+	f.idle = append(f.idle, conn)
+	if len(f.idle) > maxIdle {
 		_ = f.idle[0].Close() // nothing is under way on it
-		f.idle = append(f.idle[:0], f.idle[1:]...)
+		f.idle = slices.Delete(f.idle, 0, 1)
 	}
 }
 
@@ -255,7 +280,8 @@ func (r *writerRank) unmap() (err error) {
 		}
 	}
 	if r.lease != nil {
-		err, r.lease = errors.Join(err, r.lease.Close()), nil
+		err = errors.Join(err, r.lease.Close())
+		r.lease = nil
 	}
 	clear(r.segments)
 	clear(r.imports)

@@ -65,21 +65,21 @@ const (
 	pingInterval = 250 * time.Millisecond
 )
 
-// newFrame starts a frame behind dst. seal finishes it.
+// newFrame starts a frame behind dst. finishFrame adds its length and checksum.
 func newFrame(dst []byte, k kind) wire.Writer { return append(dst, 0, 0, 0, 0, byte(k)) }
 
-func seal(w wire.Writer, start int) []byte {
+func finishFrame(w wire.Writer, start int) []byte {
 	binary.LittleEndian.PutUint32(w[start:], uint32(len(w)-start-frameHead))
 	return binary.LittleEndian.AppendUint32(w, kernel.CRC(0, w[start:]))
 }
 
-// frame returns a frame whose body is numbers.
-func frame(k kind, numbers ...int) []byte {
+// numbersFrame returns a frame whose body is numbers.
+func numbersFrame(k kind, numbers ...int) []byte {
 	w := newFrame(make([]byte, 0, 48), k)
 	for _, n := range numbers {
 		w.Int(n)
 	}
-	return seal(w, 0)
+	return finishFrame(w, 0)
 }
 
 // readFrame allocates no more than has arrived, whatever length is claimed.
@@ -121,5 +121,5 @@ func unexpected(k kind) error { return fmt.Errorf("a message of kind %d is out o
 func goodbyeFrame(why error) []byte {
 	w := newFrame(nil, goodbye)
 	w.String(why.Error())
-	return seal(w, 0)
+	return finishFrame(w, 0)
 }

@@ -24,18 +24,18 @@ func claim(k kind, size uint32) []byte {
 func encoded(k kind, encode func(*wire.Writer)) []byte {
 	w := newFrame(nil, k)
 	encode(&w)
-	return seal(w, 0)
+	return finishFrame(w, 0)
 }
 
 func announcement(number, step, parts int) []byte {
 	return encoded(announce, func(w *wire.Writer) {
 		w.Int(number)
-		(&hub.Announcement{Step: step, Parts: make([]hub.Part, parts)}).Encode(w, true)
+		(&hub.Announcement{Step: step, Parts: make([]hub.Part, parts)}).Encode(w, hub.Pushed)
 	})
 }
 
 func TestFrameShowsEveryFlipAndCut(t *testing.T) {
-	whole := frame(release, 3, 1000)
+	whole := numbersFrame(release, 3, 1000)
 	require.Equal(t, []byte{3, 0, 0, 0, 7, 6, 0xd0, 0x0f}, whole[:8])
 	r, err := expect(bytes.NewReader(whole), release, maxRequest)
 	require.NoError(t, err)
@@ -86,7 +86,7 @@ func TestRingWrapsFillsAndDistrusts(t *testing.T) {
 // FuzzFrame also gives its input to each body's decoder, which the checksum would keep it from.
 func FuzzFrame(f *testing.F) {
 	for _, seed := range [][]byte{
-		frame(fetch, 8, 8, 4, 64, 3, 512), announcement(0, 0, 2), encoded(welcome, (&Welcome{Reader: 1, Endpoints: make([]Endpoint, 2)}).Encode),
+		numbersFrame(fetch, 8, 8, 4, 64, 3, 512), announcement(0, 0, 2), encoded(welcome, (&Welcome{Reader: 1, Endpoints: make([]Endpoint, 2)}).Encode),
 	} {
 		f.Add(seed)
 		f.Add(seed[frameHead : len(seed)-4])
@@ -94,7 +94,7 @@ func FuzzFrame(f *testing.F) {
 	var source, packed backend.Scratch
 	f.Fuzz(func(t *testing.T, input []byte) {
 		if k, body, err := readFrame(bytes.NewReader(input), maxAnnouncement); err == nil {
-			require.True(t, bytes.HasPrefix(input, seal(append(newFrame(nil, k), body...), 0)))
+			require.True(t, bytes.HasPrefix(input, finishFrame(append(newFrame(nil, k), body...), 0)))
 		}
 		if m, err := decodeWelcome(wire.NewReader(input)); err == nil {
 			require.NotEmpty(t, m.Endpoints)

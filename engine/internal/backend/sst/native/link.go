@@ -2,7 +2,6 @@ package native
 
 import (
 	"bufio"
-	"errors"
 	"net"
 	"sync"
 	"syscall"
@@ -20,7 +19,7 @@ type link struct {
 
 	mutex  sync.Mutex
 	outbox []byte // frames
-	filled chan struct{}
+	filled serve.Signal
 	// direct is the socket, if frames can be written to it as they are. sending is set while send does.
 	direct    syscall.RawConn
 	sending   bool
@@ -30,26 +29,25 @@ type link struct {
 	posted, released int
 }
 
-// sharedLink is a link to a reader on this host.
-type sharedLink struct {
+// ringLink is a link to a reader on this host.
+type ringLink struct {
 	*link
 	ring    ring
 	message wire.Writer
 }
 
-// maxPushed is how many steps' data may wait at a reader. Later ones are fetched.
-const maxPushed = 64
+// maxPushedSteps is how many steps' data may wait at a reader. Later ones are fetched.
+const maxPushedSteps = 64
 
-// control serves a reader until it leaves. The error is why it could not join.
-func (s *Server) control(conn *serve.Conn, local *net.UnixConn) error {
-	l := &link{conn: conn.Conn, filled: make(chan struct{}, 1)}
+// serveControl serves a reader until it leaves. The error is why it could not join.
+func (s *Server) serveControl(conn *serve.Conn, local *net.UnixConn) error {
+	l := &link{conn: conn.Conn, filled: serve.NewSignal()}
 	if plain, ok := conn.Conn.(syscall.Conn); ok {
 		l.direct, _ = plain.SyscallConn() // without it, send does all
 	}
-	var joining hub.Link = l
-	name, path := conn.RemoteAddr().String(), hub.TCP
+	joining := hub.Connection{ID: s.hub.NewID(), Address: conn.RemoteAddr().String(), Path: hub.TCP, Link: l}
 	if s.credentials.Secure() {
-		path = hub.TLS
+		joining.Path = hub.TLS
 	}
 	if local != nil {
 		segment, err := shm.Create(ringHead + ringBytes)
@@ -60,14 +58,15 @@ func (s *Server) control(conn *serve.Conn, local *net.UnixConn) error {
 		if err := shm.Send(local, segment); err != nil {
 			return err
 		}
-		joining, name, path = &sharedLink{link: l, ring: ring{segment}}, "this host", hub.SharedMemory
+		shared := &ringLink{link: l, ring: ring{segment}}
+		joining = hub.Connection{ID: joining.ID, Address: "this host", Path: hub.SharedMemory, Link: shared, Poller: shared}
 	}
 	greeting := s.welcome
-	greeting.Reader = s.hub.NewID()
+	greeting.Reader = joining.ID
 	l.post(welcome, greeting.Encode)
-	done := conn.Linger()
-	defer done()
-	reader, err := s.hub.Join(greeting.Reader, name, path, joining)
+	stopLingering := conn.Linger()
+	defer stopLingering()
+	reader, err := s.hub.Join(joining)
 	if err != nil {
 		_, _ = conn.Write(goodbyeFrame(err)) // the connection ends either way
 		return nil
@@ -75,36 +74,39 @@ func (s *Server) control(conn *serve.Conn, local *net.UnixConn) error {
 	stop := make(chan struct{})
 	var sender sync.WaitGroup
 	sender.Go(func() { l.send(stop) })
-	reader.Leave(l.listen(reader, done) == nil)
+	reader.Leave(l.listen(reader, stopLingering))
 	close(stop)
 	_ = conn.SetDeadline(time.Now()) // in case the sender is stuck
 	sender.Wait()
 	return nil
 }
 
-// listen returns nil if the reader said goodbye.
-func (l *link) listen(reader *hub.Reader, hasEnd func()) error {
-	for in := bufio.NewReaderSize(l.conn, 1024); ; {
+// listen returns when the reader says goodbye, breaks the protocol or is gone.
+func (l *link) listen(reader *hub.Reader, onEndReceipt func()) hub.Parting {
+	in := bufio.NewReaderSize(l.conn, 1024)
+	for {
 		k, body, err := readFrame(in, maxRequest)
 		if err != nil {
-			return err
+			return hub.Abrupt
 		}
-		switch r := wire.NewReader(body); k {
+		switch k {
 		case ping:
 			reader.Wake()
 		case demand:
 			reader.Request()
 		case end:
-			hasEnd()
+			onEndReceipt()
 		case goodbye:
-			return nil
+			return hub.Orderly
 		case release:
+			r := wire.NewReader(body)
 			step := r.Int()
-			if reader.Report(r.Int()); !l.countRelease() || !reader.Release(step) {
-				return errors.New("the reader released a step that it does not have")
+			reader.Report(r.Int())
+			if !l.countRelease() || !reader.Release(step) {
+				return hub.Abrupt // it does not have that step
 			}
 		default:
-			return unexpected(k)
+			return hub.Abrupt
 		}
 	}
 }
@@ -131,7 +133,9 @@ func (l *link) send(stop <-chan struct{}) {
 		case <-l.filled:
 		}
 		l.mutex.Lock()
-		frames, l.outbox, l.posted, dropped = l.outbox, frames[:0], l.announced, l.dropped
+		frames, l.outbox = l.outbox, frames[:0]
+		l.posted = l.announced
+		dropped = l.dropped
 		l.sending = true
 		l.mutex.Unlock()
 		if _, err := l.conn.Write(frames); err != nil {
@@ -152,26 +156,29 @@ func (l *link) post(k kind, encode func(*wire.Writer)) {
 	if encode != nil {
 		encode(&w)
 	}
-	first := len(l.outbox) == 0 && !l.sending
-	l.outbox = seal(w, len(l.outbox))
+	isIdle := len(l.outbox) == 0 && !l.sending
+	l.outbox = finishFrame(w, len(l.outbox))
 	// Waking the sender takes longer than a small step does.
-	if first && l.direct != nil && k != welcome && !l.dropped {
-		if l.outbox = append(l.outbox[:0], l.outbox[serve.TryWrite(l.direct, l.outbox):]...); len(l.outbox) == 0 {
+	if isIdle && l.direct != nil && k != welcome && !l.dropped {
+		written := serve.TryWrite(l.direct, l.outbox)
+		l.outbox = append(l.outbox[:0], l.outbox[written:]...)
+		if len(l.outbox) == 0 {
 			l.posted = l.announced
 			return
 		}
 	}
-	select {
-	case l.filled <- struct{}{}:
-	default:
-	}
+	l.filled.Notify()
 }
 
 // Announce implements hub.Link.
 func (l *link) Announce(a *hub.Announcement) {
 	l.post(announce, func(w *wire.Writer) {
 		w.Int(l.announced)
-		a.Encode(w, l.announced-l.released < maxPushed)
+		delivery := hub.Fetched
+		if l.announced-l.released < maxPushedSteps {
+			delivery = hub.Pushed
+		}
+		a.Encode(w, delivery)
 		l.announced++
 	})
 }
@@ -188,25 +195,25 @@ func (l *link) Drop(why error) {
 }
 
 // Announce uses the socket only for what the ring has no room for.
-func (l *sharedLink) Announce(a *hub.Announcement) {
+func (l *ringLink) Announce(a *hub.Announcement) {
 	l.mutex.Lock()
 	l.message = l.message[:0]
 	l.message.Int(l.announced)
 	l.announced++
 	l.mutex.Unlock()
-	a.Encode(&l.message, false)
+	a.Encode(&l.message, hub.Fetched)
 	switch {
 	case !l.ring.put(l.message):
 		l.post(announce, func(w *wire.Writer) { *w = append(*w, l.message...) })
-	case l.ring.wake(readerAsleepAt):
+	case l.ring.needsWaking(readerAsleepAt):
 		l.post(ping, nil)
 	}
 }
 
-// Poll implements hub.Polled.
-func (l *sharedLink) Poll() (released, bytes int) {
+// Poll implements hub.Poller.
+func (l *ringLink) Poll() (released, bytes int) {
 	return l.ring.load(releasedAt), l.ring.load(takenAt)
 }
 
-// Sleep implements hub.Polled.
-func (l *sharedLink) Sleep(asleep bool) { l.ring.setAsleep(writerAsleepAt, asleep) }
+// SetAsleep implements hub.Poller.
+func (l *ringLink) SetAsleep(asleep bool) { l.ring.setAsleep(writerAsleepAt, asleep) }

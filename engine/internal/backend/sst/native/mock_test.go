@@ -34,7 +34,7 @@ var stepData = bytes.Repeat([]byte("paso"), 1000)
 
 // realWriter keeps step 0 for every reader.
 func realWriter(t *testing.T, secure bool, timeout time.Duration) (Contact, *hub.Hub) {
-	credentials, err := NewCredentials(secure)
+	credentials, err := NewCredentials(hub.Settings{Secure: secure})
 	require.NoError(t, err)
 	store, h := new(hub.Store), hub.New(withStream(hub.Settings{FirstStepPrecious: true}))
 	s, err := Listen(netip.MustParseAddr("127.0.0.1"), credentials, store, timeout)
@@ -53,7 +53,7 @@ func join(t *testing.T, contact Contact, timeout time.Duration) (context.Context
 	t.Cleanup(cancel)
 	c, err := Join(ctx, contact, hub.Settings{PeerTimeout: timeout})
 	if err == nil {
-		t.Cleanup(func() { assert.NoError(t, c.Close(true)) })
+		t.Cleanup(func() { assert.NoError(t, c.Close(hub.Orderly)) })
 	}
 	return ctx, c, err
 }
@@ -84,31 +84,31 @@ func TestBadReaderLosesOnlyItsConnection(t *testing.T) {
 		contact, h := realWriter(t, secure, time.Hour)
 		ctx, good, err := join(t, contact, time.Hour)
 		require.NoError(t, err)
-		control, data, stranger := contact.hello(0), contact.hello(1), &Contact{Secret: "guess"}
+		control, data, stranger := contact.helloFrame(0), contact.helloFrame(1), &Contact{Secret: "guess"}
 		for name, messages := range map[string][][]byte{
 			"noise":             {bytes.Repeat([]byte("GET / HTTP/1.1\r\n"), 100)},
-			"no hello":          {frame(fetch, 0, 0, 100)},
-			"empty hello":       {frame(hello)},
-			"damaged hello":     {flipLast(contact.hello(0))},
+			"no hello":          {numbersFrame(fetch, 0, 0, 100)},
+			"empty hello":       {numbersFrame(hello)},
+			"damaged hello":     {flipLast(contact.helloFrame(0))},
 			"huge hello":        {claim(hello, maxRequest+1)},
-			"wrong secret":      {stranger.hello(1), frame(fetch, 0, 0, 100)},
+			"wrong secret":      {stranger.helloFrame(1), numbersFrame(fetch, 0, 0, 100)},
 			"wrong version":     {encoded(hello, func(w *wire.Writer) { w.Int(version + 1); w.String(contact.Secret); w.Int(0) })},
 			"huge control":      {control, claim(ping, math.MaxUint32)},
-			"unknown kind":      {control, frame(200)},
-			"release unknown":   {control, frame(release, 5, 0)},
-			"release twice":     {control, frame(release, 0, 0), frame(release, 0, 0)},
+			"unknown kind":      {control, numbersFrame(200)},
+			"release unknown":   {control, numbersFrame(release, 5, 0)},
+			"release twice":     {control, numbersFrame(release, 0, 0), numbersFrame(release, 0, 0)},
 			"huge request":      {data, claim(fetch, maxRequest+1)},
-			"short request":     {data, frame(fetch, 0)},
-			"negative size":     {data, frame(fetch, 0, 0, -1)},
-			"huge size":         {data, frame(fetch, 0, 0, 1<<40)},
-			"backward loop":     {data, frame(fetch, 0, 100, 8, 5, -8)},
-			"overflowing loops": {data, frame(fetch, 0, 0, 8, 1<<32, 0, 1<<32, 0)},
-			"amplifying loops":  {data, frame(fetch, 0, 0, 4000, 4000, 0)},
+			"short request":     {data, numbersFrame(fetch, 0)},
+			"negative size":     {data, numbersFrame(fetch, 0, 0, -1)},
+			"huge size":         {data, numbersFrame(fetch, 0, 0, 1<<40)},
+			"backward loop":     {data, numbersFrame(fetch, 0, 100, 8, 5, -8)},
+			"overflowing loops": {data, numbersFrame(fetch, 0, 0, 8, 1<<32, 0, 1<<32, 0)},
+			"amplifying loops":  {data, numbersFrame(fetch, 0, 0, 4000, 4000, 0)},
 		} {
 			requireHangUp(t, send(t, contact, messages...), name)
 		}
 		for _, request := range [][]int{{1, 0, 8}, {-1, 0, 8}, {0, -8, 8}, {0, 3999, 2}, {0, math.MaxInt, 8}, {0, 0, 8, 2, 4000}} {
-			_, err := readAnswer(send(t, contact, data, frame(fetch, request...)))
+			_, err := readAnswer(send(t, contact, data, numbersFrame(fetch, request...)))
 			require.Regexp(t, "no longer has step|are outside", err, request)
 		}
 		require.Len(t, h.Counters().Readers, 1)
@@ -125,7 +125,7 @@ func TestStalledStrangerIsHungUpOn(t *testing.T) {
 		contact, h := realWriter(t, secure, 500*time.Millisecond)
 		for name, conn := range map[string]net.Conn{
 			"silent":       send(t, Contact{Endpoint: contact.Endpoint}),
-			"half a hello": send(t, contact, contact.hello(0)[:9]),
+			"half a hello": send(t, contact, contact.helloFrame(0)[:9]),
 		} {
 			requireHangUp(t, conn, name)
 		}
@@ -161,8 +161,8 @@ func mockWriter(t *testing.T, greet bool, control, data []byte) (_ Contact, hung
 
 func TestBadWelcomeIsRefused(t *testing.T) {
 	for name, message := range map[string][]byte{
-		"huge": claim(welcome, maxWelcome+1), "empty": frame(welcome), "no ranks": frame(welcome, 1, 0, 0, 0),
-		"too many ranks": frame(welcome, 1, 0, 0, 1<<40), "reader 0": frame(welcome, 0, 0, 0, 1, 0, 0),
+		"huge": claim(welcome, maxWelcome+1), "empty": numbersFrame(welcome), "no ranks": numbersFrame(welcome, 1, 0, 0, 0),
+		"too many ranks": numbersFrame(welcome, 1, 0, 0, 1<<40), "reader 0": numbersFrame(welcome, 0, 0, 0, 1, 0, 0),
 	} {
 		contact, _ := mockWriter(t, false, message, nil)
 		_, _, err := join(t, contact, time.Hour)
@@ -172,11 +172,11 @@ func TestBadWelcomeIsRefused(t *testing.T) {
 
 func TestBadWriterEndsTheStream(t *testing.T) {
 	for name, message := range map[string][]byte{
-		"huge": claim(announce, maxAnnouncement+1), "damaged": flipLast(announcement(1, 1, 1)), "unknown kind": frame(200),
-		"cut short": frame(announce, 1, 1), "skipped": announcement(2, 1, 1), "repeated": announcement(0, 1, 1),
+		"huge": claim(announce, maxAnnouncement+1), "damaged": flipLast(announcement(1, 1, 1)), "unknown kind": numbersFrame(200),
+		"cut short": numbersFrame(announce, 1, 1), "skipped": announcement(2, 1, 1), "repeated": announcement(0, 1, 1),
 		"no parts": announcement(1, 1, 0), "too many parts": announcement(1, 1, 2),
 		"step repeated": announcement(1, 0, 1), "step negative": announcement(1, -1, 1),
-		"end too soon": frame(end, 0), "end too late": frame(end, 2), "end empty": frame(end),
+		"end too soon": numbersFrame(end, 0), "end too late": numbersFrame(end, 2), "end empty": numbersFrame(end),
 	} {
 		t.Run(name, func(t *testing.T) {
 			contact, hungUp := mockWriter(t, true, append(announcement(0, 0, 1), message...), nil)
@@ -199,7 +199,7 @@ func TestBadWriterEndsTheStream(t *testing.T) {
 }
 
 func TestBadDataIsNotReturned(t *testing.T) {
-	answer := frame(fetched, 0, int(kernel.CRC(0, stepData)))
+	answer := numbersFrame(fetched, 0, int(kernel.CRC(0, stepData)))
 	for name, c := range map[string]struct {
 		message []byte
 		want    error
@@ -207,7 +207,7 @@ func TestBadDataIsNotReturned(t *testing.T) {
 		"good":    {slices.Concat(answer, stepData), nil},
 		"damaged": {flipLast(slices.Concat(answer, stepData)), errs.ErrDamaged},
 		"huge":    {claim(fetched, maxRequest+1), errs.ErrWriterDied},
-		"empty":   {frame(fetched), errs.ErrWriterDied},
+		"empty":   {numbersFrame(fetched), errs.ErrWriterDied},
 	} {
 		contact, _ := mockWriter(t, true, nil, c.message)
 		ctx, client, err := join(t, contact, time.Hour)

@@ -21,9 +21,12 @@ import (
 type ring struct{ *shm.Segment }
 
 const (
-	writtenAt, writerAsleepAt = 0, 64
-	readAt, readerAsleepAt    = 128, 192
-	releasedAt, takenAt       = 256, 264
+	writtenAt      = 0
+	writerAsleepAt = 64
+	readAt         = 128
+	readerAsleepAt = 192
+	releasedAt     = 256
+	takenAt        = 264
 
 	ringHead  = 4096
 	ringBytes = 256 << 10
@@ -40,8 +43,8 @@ func (r ring) setAsleep(at int, asleep bool) {
 	}
 }
 
-// wake reports whether the other end needs a ping, and clears its flag.
-func (r ring) wake(at int) bool { return r.load(at) != 0 && r.Word(at).Swap(0) != 0 }
+// needsWaking reports whether the other end needs a ping, and clears its flag.
+func (r ring) needsWaking(at int) bool { return r.load(at) != 0 && r.Word(at).Swap(0) != 0 }
 
 // span returns the two parts of the ring from a position on.
 func (r ring) span(position int) (first, second []byte) {

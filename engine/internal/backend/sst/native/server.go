@@ -35,12 +35,12 @@ type Server struct {
 
 // Listen opens the rank's sockets. Nothing is accepted before Start.
 func Listen(ip netip.Addr, credentials Credentials, store *hub.Store, timeout time.Duration) (*Server, error) {
-	tcp, err := net.ListenTCP("tcp", net.TCPAddrFromAddrPort(netip.AddrPortFrom(ip, 0)))
+	tcp, address, err := serve.Listen(ip)
 	if err != nil {
 		return nil, err
 	}
 	s := &Server{credentials: credentials, timeout: timeout, store: store, listeners: []net.Listener{tcp}}
-	s.Endpoint.Address = netip.AddrPortFrom(ip, tcp.Addr().(*net.TCPAddr).AddrPort().Port())
+	s.Endpoint.Address = address
 	if credentials.Secure() {
 		s.listeners[0] = tls.NewListener(tcp, credentials.serverTLS())
 	}
@@ -57,7 +57,8 @@ func Listen(ip netip.Addr, credentials Credentials, store *hub.Store, timeout ti
 
 // Start serves data and, given a hub, lets readers join.
 func (s *Server) Start(h *hub.Hub, welcome Welcome) {
-	s.hub, s.welcome = h, welcome
+	s.hub = h
+	s.welcome = welcome
 	for _, l := range s.listeners {
 		s.group.Accept(l, s.serve)
 	}
@@ -78,31 +79,32 @@ const helloTime = 5 * time.Second
 // serve returns when the connection is of no more use. What went wrong with it concerns nobody else.
 func (s *Server) serve(conn *serve.Conn) {
 	local, isLocal := conn.Conn.(*net.UnixConn)
-	if isLocal && !shm.SameUser(local) || conn.SetDeadline(time.Now().Add(min(helloTime, s.timeout))) != nil {
+	if isLocal && !shm.SameUser(local) {
 		return
 	}
+	_ = conn.SetDeadline(time.Now().Add(min(helloTime, s.timeout))) // it fails only on a closed connection
 	r, err := expect(conn, hello, maxRequest)
 	if err != nil {
 		return
 	}
-	if conn.SetDeadline(time.Time{}) != nil {
-		return
-	}
+	_ = conn.SetDeadline(time.Time{})
 	serve.WatchHost(conn.Conn, s.timeout)
-	theirs, secret, reader := r.Int(), r.Bytes(), r.Int()
+	theirVersion := r.Int()
+	secret := r.Bytes()
+	reader := r.Int()
 	switch {
 	case subtle.ConstantTimeCompare(secret, []byte(s.credentials.Secret)) != 1:
 		err = errors.New("the secret is wrong: the contact file is from another run")
-	case theirs != version:
-		err = fmt.Errorf("the writer speaks version %d of paso's protocol, and the reader %d", version, theirs)
+	case theirVersion != version:
+		err = fmt.Errorf("the writer speaks version %d of paso's protocol, and the reader %d", version, theirVersion)
 	case reader == 0 && s.hub == nil:
 		err = errors.New("readers join at rank 0")
 	case reader == 0:
 		conn.Admit()
-		err = s.control(conn, local)
+		err = s.serveControl(conn, local)
 	default:
 		conn.Admit()
-		s.data(conn, local, reader)
+		s.serveData(conn, local, reader)
 	}
 	if err != nil {
 		if isLocal {
@@ -112,24 +114,27 @@ func (s *Server) serve(conn *serve.Conn) {
 	}
 }
 
-// data answers requests for data, one after the other.
-func (s *Server) data(conn *serve.Conn, local *net.UnixConn, reader int) {
+// serveData answers requests for data, one after the other.
+func (s *Server) serveData(conn *serve.Conn, local *net.UnixConn, reader int) {
 	in := bufio.NewReaderSize(conn, 256)
 	for {
 		k, body, err := readFrame(in, maxRequest)
-		if k == drain && s.hub != nil {
+		switch {
+		case err != nil:
+		case k == drain && s.hub != nil:
 			s.holdUntilDrained(conn)
+		case k == lease && local != nil:
+			s.grantLease(local, wire.NewReader(body).Int())
+		case k == fetch:
+			err = s.answerFetch(conn.Conn, local, reader, wire.NewReader(body))
 		}
-		if k == lease && local != nil {
-			s.lease(local, wire.NewReader(body).Int())
-		}
-		if err != nil || k != fetch || s.lend(conn.Conn, local, reader, wire.NewReader(body)) != nil {
+		if err != nil || k != fetch {
 			return
 		}
 	}
 }
 
-func (s *Server) lend(conn net.Conn, local *net.UnixConn, reader int, r *wire.Reader) error {
+func (s *Server) answerFetch(conn net.Conn, local *net.UnixConn, reader int, r *wire.Reader) error {
 	step := r.Int()
 	runs, ok := decodeRuns(r)
 	if !ok {
@@ -139,7 +144,8 @@ func (s *Server) lend(conn net.Conn, local *net.UnixConn, reader int, r *wire.Re
 	data, buffer, err := s.store.Lend(reader, step, runs.Src, runs.Span(), runs.Size())
 	if err == nil {
 		defer s.store.Return(buffer)
-		if segment = buffer.Shared(); len(runs.Axes) > 0 {
+		segment = buffer.Segment()
+		if len(runs.Axes) > 0 {
 			scratch := backend.NewScratch()
 			defer scratch.Free()
 			runs.Src = 0
@@ -155,18 +161,23 @@ func (s *Server) lend(conn net.Conn, local *net.UnixConn, reader int, r *wire.Re
 	w := newFrame(make([]byte, 0, 32), fetched)
 	w.Error(err)
 	w.Int(int(kernel.CRC(0, data)))
-	_, err = (&net.Buffers{seal(w, 0), data}).WriteTo(conn)
+	_, err = (&net.Buffers{finishFrame(w, 0), data}).WriteTo(conn)
 	return err
 }
 
 // decodeRuns returns a copy to packed bytes, if neither those nor the source's span exceed a scratch buffer.
-func decodeRuns(r *wire.Reader) (runs strided.Copy, ok bool) {
-	const limit = len(backend.Scratch{})
-	runs = strided.Copy{Src: r.Int(), Run: r.Int()}
-	for ok = 0 <= runs.Run && runs.Run <= limit; ok && r.More(); {
+func decodeRuns(r *wire.Reader) (strided.Copy, bool) {
+	fits := func(n int) bool { return 0 <= n && n <= len(backend.Scratch{}) }
+	runs := strided.Copy{Src: r.Int(), Run: r.Int()}
+	if !fits(runs.Run) {
+		return runs, false
+	}
+	for r.More() {
 		axis := strided.Axis{Count: r.Int(), Src: r.Int(), Dst: runs.Size()}
 		runs.Axes = append(runs.Axes, axis)
-		ok = 0 < axis.Count && axis.Count <= limit && 0 <= axis.Src && axis.Src <= limit && 0 < runs.Size() && runs.Size() <= limit
+		if !fits(axis.Count) || !fits(axis.Src) || !fits(runs.Size()) || runs.Size() == 0 {
+			return runs, false
+		}
 	}
-	return runs, ok && r.Err() == nil && runs.Span() <= limit
+	return runs, r.Err() == nil && runs.Span() <= len(backend.Scratch{})
 }

@@ -25,7 +25,7 @@ type session struct {
 	ring     ring // without a Segment across hosts
 	onDemand bool
 	ranks    int // of the writer
-	due      int // the least number that the next step can have
+	minStep  int // the least number that the next step can have
 	asked    bool
 	next     int // the number of the announcement that is due
 	released int
@@ -38,7 +38,7 @@ type session struct {
 	ended   chan struct{} // closed when the connection is
 
 	mutex   sync.Mutex
-	changed chan struct{}
+	changed serve.Signal
 	// inbox has announcements by number, since the ring and the socket can overtake each other.
 	inbox      map[int][]byte
 	inboxBytes int
@@ -53,8 +53,15 @@ const maxUnanswered = 16
 
 func newSession(conn net.Conn, timeout time.Duration, r ring, greeting Welcome) *session {
 	s := &session{
-		conn: conn, timeout: timeout, ring: r, onDemand: greeting.OnDemand, ranks: len(greeting.Endpoints), total: -1,
-		inbox: map[int][]byte{}, changed: make(chan struct{}, 1), ended: make(chan struct{}),
+		conn:     conn,
+		timeout:  timeout,
+		ring:     r,
+		onDemand: greeting.OnDemand,
+		ranks:    len(greeting.Endpoints),
+		total:    -1,
+		inbox:    map[int][]byte{},
+		changed:  serve.NewSignal(),
+		ended:    make(chan struct{}),
 	}
 	s.running.Go(func() {
 		defer close(s.ended)
@@ -62,42 +69,42 @@ func newSession(conn net.Conn, timeout time.Duration, r ring, greeting Welcome) 
 		serve.HangUp(conn) // or a writer that is still there would hold steps for this reader
 		s.update(func() { s.err = hub.Died(err, timeout) })
 	})
-	s.running.Go(func() {
-		beat := time.NewTicker(pingInterval)
-		defer beat.Stop()
-		for {
-			select {
-			case <-beat.C:
-				if s.unanswered.Add(1) <= maxUnanswered {
-					s.send(ping)
-				}
-			case <-s.ended:
-				return
-			}
-		}
-	})
+	s.running.Go(s.keepPinging)
 	return s
+}
+
+func (s *session) keepPinging() {
+	beat := time.NewTicker(pingInterval)
+	defer beat.Stop()
+	for {
+		select {
+		case <-beat.C:
+			if s.unanswered.Add(1) <= maxUnanswered {
+				s.send(ping)
+			}
+		case <-s.ended:
+			return
+		}
+	}
 }
 
 // send leaves a failure for listen to find and explain.
 func (s *session) send(k kind, numbers ...int) {
 	s.sending.Lock()
 	defer s.sending.Unlock()
-	_, _ = s.conn.Write(frame(k, numbers...))
+	_, _ = s.conn.Write(numbersFrame(k, numbers...))
 }
 
 func (s *session) update(change func()) {
 	s.mutex.Lock()
 	change()
 	s.mutex.Unlock()
-	select {
-	case s.changed <- struct{}{}:
-	default:
-	}
+	s.changed.Notify()
 }
 
 func (s *session) listen() error {
-	for in := bufio.NewReaderSize(s.conn, 64<<10); ; {
+	in := bufio.NewReaderSize(s.conn, 64<<10)
+	for {
 		k, body, err := readFrame(in, maxAnnouncement)
 		if err != nil {
 			return err
@@ -105,9 +112,10 @@ func (s *session) listen() error {
 		s.unanswered.Store(0)
 		switch k {
 		case ping:
-			s.update(func() {})
+			s.changed.Notify()
 		case announce:
-			if s.update(func() { err = s.file(body) }); err != nil {
+			s.update(func() { err = s.addToInbox(body) })
+			if err != nil {
 				return err
 			}
 		case end:
@@ -126,9 +134,10 @@ func (s *session) listen() error {
 	}
 }
 
-// file puts an announcement in the inbox. The caller holds the lock.
-func (s *session) file(body []byte) error {
-	if s.inboxBytes += cap(body) + 64; s.inboxBytes > hub.MaxInbox {
+// addToInbox takes an announcement. The caller holds the lock.
+func (s *session) addToInbox(body []byte) error {
+	s.inboxBytes += cap(body) + inboxOverhead
+	if s.inboxBytes > hub.MaxInbox {
 		return hub.ErrInboxFull
 	}
 	n := wire.NewReader(body).Int()
@@ -146,10 +155,8 @@ func (s *session) refuse(why error) error {
 	return s.refused
 }
 
-// look returns the announcement that is due, or why none will come, or neither.
-func (s *session) look(take bool) ([]byte, error) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
+// peek returns the announcement that is due, or why none will come, or neither. The caller holds the lock.
+func (s *session) peek() ([]byte, error) {
 	if s.refused != nil {
 		return nil, s.refused
 	}
@@ -157,7 +164,7 @@ func (s *session) look(take bool) ([]byte, error) {
 	for body == nil && s.ring.Segment != nil && !s.ring.empty() {
 		message, err := s.ring.get()
 		if err == nil {
-			err = s.file(message)
+			err = s.addToInbox(message)
 		}
 		if err != nil {
 			return nil, s.refuse(err)
@@ -165,28 +172,41 @@ func (s *session) look(take bool) ([]byte, error) {
 		body = s.inbox[s.next]
 	}
 	switch {
-	case body == nil && s.next == s.total:
+	case body != nil:
+		return body, nil
+	case s.next == s.total:
 		return nil, errs.ErrEndOfStream
-	case body == nil && s.total >= 0:
+	case s.total >= 0:
 		return nil, s.refuse(errs.Damaged("the stream ends after %d steps, and %d have come", s.total, s.next))
-	case body == nil:
-		return nil, s.err
-	case take:
-		delete(s.inbox, s.next)
-		s.next, s.inboxBytes, s.asked = s.next+1, s.inboxBytes-cap(body)-64, false
 	}
-	return body, nil
+	return nil, s.err
+}
+
+// take is peek, and removes the announcement from the inbox.
+func (s *session) take() ([]byte, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	body, err := s.peek()
+	if body != nil {
+		delete(s.inbox, s.next)
+		s.inboxBytes -= cap(body) + inboxOverhead
+		s.next++
+		s.asked = false
+	}
+	return body, err
 }
 
 // Pending implements hub.Upstream.
 func (s *session) Pending() bool {
-	body, _ := s.look(false)
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	body, _ := s.peek()
 	return body != nil
 }
 
 // Next implements hub.Upstream.
 func (s *session) Next(ctx context.Context) (*hub.Announcement, error) {
-	body, err := s.look(true)
+	body, err := s.take()
 	if body == nil && err == nil {
 		body, err = s.wait(ctx)
 	}
@@ -205,17 +225,17 @@ func (s *session) Next(ctx context.Context) (*hub.Announcement, error) {
 
 func (s *session) decode(body []byte) (*hub.Announcement, error) {
 	r := wire.NewReader(body)
-	r.Int()
+	r.Int() // the announcement's number
 	a, err := hub.DecodeAnnouncement(r, s.ranks)
 	switch {
 	case err != nil:
 		return nil, err
 	case len(a.Parts) != s.ranks:
 		return nil, errs.Damaged("step %d comes from %d ranks, and the writer has %d", a.Step, len(a.Parts), s.ranks)
-	case a.Step < s.due || a.Step == math.MaxInt:
+	case a.Step < s.minStep || a.Step == math.MaxInt:
 		return nil, errs.Damaged("step %d is out of order", a.Step)
 	}
-	s.due = a.Step + 1
+	s.minStep = a.Step + 1
 	return a, nil
 }
 
@@ -225,10 +245,13 @@ func (s *session) wait(ctx context.Context) ([]byte, error) {
 		s.send(demand)
 	}
 	shared := s.ring.Segment != nil
-	for began, spin := time.Now(), hub.WorthSpinning(shared); spin && time.Since(began) < hub.SpinTime; shm.Yield() {
-		if body, err := s.look(true); body != nil || err != nil {
+	spin := shared || hub.CanSpinOnSocket()
+	began := time.Now()
+	for spin && time.Since(began) < hub.SpinTime {
+		if body, err := s.take(); body != nil || err != nil {
 			return body, err
 		}
+		shm.Yield()
 	}
 	if shared {
 		defer s.ring.setAsleep(readerAsleepAt, false)
@@ -237,7 +260,7 @@ func (s *session) wait(ctx context.Context) ([]byte, error) {
 		if shared {
 			s.ring.setAsleep(readerAsleepAt, true)
 		}
-		if body, err := s.look(true); body != nil || err != nil {
+		if body, err := s.take(); body != nil || err != nil {
 			return body, err
 		}
 		select {
@@ -256,14 +279,15 @@ func (s *session) Release(step, bytes int) error {
 	}
 	s.released++
 	s.ring.store(takenAt, max(bytes, s.ring.load(takenAt)))
-	if s.ring.store(releasedAt, s.released); s.ring.wake(writerAsleepAt) {
+	s.ring.store(releasedAt, s.released)
+	if s.ring.needsWaking(writerAsleepAt) {
 		s.send(ping)
 	}
 	return nil
 }
 
-func (s *session) close(clean bool) (err error) {
-	if clean {
+func (s *session) close(parting hub.Parting) (err error) {
+	if parting == hub.Orderly {
 		s.send(goodbye)
 	}
 	serve.HangUp(s.conn)
@@ -273,3 +297,6 @@ func (s *session) close(clean bool) (err error) {
 	}
 	return err
 }
+
+// inboxOverhead is about what an entry of the inbox takes, besides its bytes.
+const inboxOverhead = 64

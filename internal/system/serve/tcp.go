@@ -1,0 +1,24 @@
+package serve
+
+import (
+	"context"
+	"net"
+	"net/netip"
+	"time"
+)
+
+// Listen opens a TCP port of the system's choice, at one IPv4 address.
+func Listen(ip netip.Addr) (net.Listener, netip.AddrPort, error) {
+	listener, err := net.ListenTCP("tcp4", net.TCPAddrFromAddrPort(netip.AddrPortFrom(ip, 0)))
+	if err != nil {
+		return nil, netip.AddrPort{}, err
+	}
+	port := listener.Addr().(*net.TCPAddr).AddrPort().Port()
+	return listener, netip.AddrPortFrom(ip, port), nil
+}
+
+// Dial opens a TCP connection over IPv4.
+func Dial(ctx context.Context, address string, timeout time.Duration) (net.Conn, error) {
+	dialer := net.Dialer{Timeout: timeout}
+	return dialer.DialContext(ctx, "tcp4", address)
+}
