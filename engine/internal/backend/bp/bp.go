@@ -11,6 +11,7 @@ import (
 	"github.com/paso/paso/engine/internal/backend/bp4"
 	"github.com/paso/paso/engine/internal/backend/bp5"
 	"github.com/paso/paso/engine/internal/backend/disk"
+	"github.com/paso/paso/engine/internal/store"
 	"github.com/paso/paso/internal/base/errs"
 )
 
@@ -54,24 +55,25 @@ func Create(ctx context.Context, request backend.Request) (backend.Sink, error) 
 	if err == nil {
 		return sink, nil
 	}
-	if files, openErr := disk.OpenFiles(disk.Place{FS: request.FS, Path: request.Path}); openErr == nil {
-		err = cmp.Or(inTheWay(files, request.Append), err)
+	location := store.Location{Store: store.Local(request.FS), Name: request.Path}
+	if files, openErr := disk.OpenFiles(ctx, disk.Place{Location: location}); openErr == nil {
+		err = cmp.Or(inTheWay(ctx, files, request.Append), err)
 		_ = files.Close() // nothing was written
 	}
 	return nil, err
 }
 
 // inTheWay says why BP5 cannot be written where these files are, or returns nil.
-func inTheWay(files *disk.Files, appending bool) error {
+func inTheWay(ctx context.Context, files *disk.Files, appending bool) error {
 	const (
 		onlyBP5 = "the dataset is %s, and paso appends only to BP5; make a BP5 copy with `paso convert`, and append to that"
 		isFile  = "%s is there, whose place a BP5 directory cannot take; move it away, or choose another name"
 	)
-	isBP3 := bp4.BP3.Recognizes(files)
+	isBP3 := bp4.BP3.Recognizes(ctx, files)
 	switch {
 	case appending && isBP3:
 		return errs.Unsupported(onlyBP5, "BP3")
-	case appending && bp4.BP4.Recognizes(files):
+	case appending && bp4.BP4.Recognizes(ctx, files):
 		return errs.Unsupported(onlyBP5, "BP4")
 	case isBP3:
 		return errs.Invalid(isFile, "a BP3 file")

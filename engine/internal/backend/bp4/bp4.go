@@ -5,6 +5,7 @@
 package bp4
 
 import (
+	"context"
 	"slices"
 	"sync"
 
@@ -18,19 +19,21 @@ import (
 
 // BP4 is the format of a directory with md.idx, md.0 and data files.
 var BP4 = disk.Format{
-	Recognizes: func(files *disk.Files) bool {
+	NoFlattenMark: true,
+	Recognizes: func(ctx context.Context, files *disk.Files) bool {
 		var header format.Header
-		return !files.Plain && files.ReadHeader(header[:]) == nil && header.IsBP4()
+		return !files.Plain && files.ReadHeader(ctx, header[:]) == nil && header.IsBP4()
 	},
-	New: func(files *disk.Files) disk.Reader {
-		d := new(directory)
-		d.init(files, d)
-		d.index.Metadata = func(position, size int) []byte {
-			bytes, _ := files.ReadMeta(nil, disk.MetadataNumber, position, size) // the step reports a failure
-			return bytes
-		}
-		return d
-	},
+	New: func(files *disk.Files) disk.Reader { return newDirectory(files) },
+}
+
+// WithIndex returns a reader that goes by the given index, in the place of the dataset's own.
+func WithIndex(ctx context.Context, files *disk.Files, header format.Header, records []byte, columnMajor bool) disk.Reader {
+	d := newDirectory(files)
+	d.index.Header = header
+	d.columnMajor = columnMajor
+	d.extend(ctx, records)
+	return d
 }
 
 // directory is the disk.Reader of BP4.
@@ -42,22 +45,35 @@ type directory struct {
 	columnMajor bool
 	shared      int
 
-	mutex  sync.Mutex
-	cached *step
+	mutex sync.Mutex // around the reading of metadata
+}
+
+func newDirectory(files *disk.Files) *directory {
+	d := new(directory)
+	d.init(files, d)
+	return d
+}
+
+func (d *directory) extend(ctx context.Context, records []byte) {
+	d.index.Metadata = func(position, size int) []byte {
+		bytes, _ := d.files.ReadMeta(ctx, nil, disk.MetadataNumber, position, size) // the step reports a failure
+		return bytes
+	}
+	d.index.Extend(records)
 }
 
 func (d *directory) indexSize() int { return len(d.index.Header) + len(d.index.Records()) }
 
 // Refresh reads the header first, so if it says that the writer has closed, the records are complete.
-func (d *directory) Refresh() error {
+func (d *directory) Refresh(ctx context.Context) error {
 	var header format.Header
-	if err := d.files.ReadHeader(header[:]); err != nil {
+	if err := d.files.ReadHeader(ctx, header[:]); err != nil {
 		return err
 	}
 	if err := header.Check(); err != nil {
-		return disk.In(disk.IndexFile, err)
+		return errs.In(disk.IndexFile, err)
 	}
-	more, err := d.files.ReadIndex(d.indexSize())
+	more, err := d.files.ReadIndex(ctx, d.indexSize())
 	if err != nil {
 		return err
 	}
@@ -66,14 +82,23 @@ func (d *directory) Refresh() error {
 	for header.Active() && whole > 0 && slices.Max(more[whole-format.RecordSize:whole]) == 0 {
 		whole -= format.RecordSize
 	}
-	known := d.Len()
-	d.index.Header, d.tail = header, len(more)-whole
-	d.index.Extend(more[:whole])
-	for n := 0; known == 0 && n < d.Len(); n++ {
+	hadSteps := d.Len() > 0
+	d.index.Header = header
+	d.tail = len(more) - whole
+	d.extend(ctx, more[:whole])
+	if hadSteps {
+		return nil
+	}
+	return d.readAxisOrder(ctx)
+}
+
+// readAxisOrder goes by the first step that has metadata.
+func (d *directory) readAxisOrder(ctx context.Context) error {
+	for n := range d.Len() {
 		if position, size := d.Extent(n); size > 0 {
-			start, _ := d.files.ReadMeta(nil, disk.MetadataNumber, position, min(size, format.OrderSize)) // the step reports a failure
+			start, err := d.files.ReadMeta(ctx, nil, disk.MetadataNumber, position, min(size, format.OrderSize))
 			d.columnMajor = format.ColumnMajor(start)
-			break
+			return err
 		}
 	}
 	return nil
@@ -82,10 +107,10 @@ func (d *directory) Refresh() error {
 func (d *directory) Len() int                          { return d.index.Len() }
 func (d *directory) Extent(n int) (position, size int) { return d.index.Extent(n) }
 
-func (d *directory) LastRecord() (int, []byte) {
+func (d *directory) LastRecord() disk.Excerpt {
 	records := d.index.Records()
 	last := records[max(len(records)-format.RecordSize, 0):]
-	return d.indexSize() - len(last), last
+	return disk.Excerpt{Position: d.indexSize() - len(last), Bytes: last}
 }
 
 func (d *directory) Identity(n int) []disk.Excerpt {
@@ -95,7 +120,7 @@ func (d *directory) Identity(n int) []disk.Excerpt {
 
 func (d *directory) Unfinished() bool { return d.index.Header.Active() }
 
-func (d *directory) Forget() {
+func (d *directory) Forget(context.Context) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	d.files.ForgetMetadata()
@@ -106,12 +131,13 @@ func (d *directory) Dataset() backend.Dataset {
 	return backend.Dataset{Format: "BP4", Release: header.Release().String(), ColumnMajor: d.columnMajor, Unfinished: header.Active()}
 }
 
-func (d *directory) LostSteps() error {
+func (d *directory) LostSteps(ctx context.Context) error {
 	if d.index.Header.Active() {
 		return nil
 	}
-	size, err := disk.PresentSize(d.files.Meta.Size(disk.MetadataNumber))
-	switch surplus := size - max(disk.MetadataEnd(d, d.Len()), len(d.index.Header)); {
+	size, err := disk.Present(d.files.Meta.Size(ctx, disk.MetadataNumber))
+	surplus := size - max(disk.MetadataEnd(d, d.Len()), len(d.index.Header))
+	switch {
 	case err != nil:
 		return err
 	case d.tail > 0:
@@ -119,19 +145,19 @@ func (d *directory) LostSteps() error {
 	case surplus > 0 && (d.Len() == 0 || d.index.Check(d.Len()-1) == nil):
 		err = errs.Damaged("it ends after %d steps, but %s has %d bytes more", d.Len(), disk.MetadataFile, surplus)
 	}
-	if err == nil || !d.files.Quiet(d.index.Header[:], d.indexSize()+d.tail) {
+	if err == nil || !d.files.IndexUnchanged(ctx, d.index.Header[:], d.indexSize()+d.tail) {
 		return nil
 	}
-	return disk.In(disk.IndexFile, err)
+	return errs.In(disk.IndexFile, err)
 }
 
 // extent returns the bytes of step n, or as many as there are. The caller holds the mutex.
-func (d *directory) extent(n int, keep bool) ([]byte, error) {
+func (d *directory) extent(ctx context.Context, n int, use disk.Use) ([]byte, error) {
 	if err := d.index.Check(n); err != nil {
-		return nil, disk.In(disk.IndexFile, errs.Incomplete(err))
+		return nil, errs.In(disk.IndexFile, errs.Incomplete(err))
 	}
 	_, size := d.Extent(n)
-	bytes, err := d.files.Metadata(d, n, keep)
+	bytes, err := d.files.Metadata(ctx, d, n, use)
 	return bytes[:min(size, len(bytes))], err
 }
 
@@ -140,41 +166,40 @@ func (d *directory) blame(n int, extent []byte, err error) error {
 	return disk.At(disk.MetadataFile, position, disk.MarkHoles(err, extent, size))
 }
 
-func (d *directory) Load(n int) (backend.Step, []byte, error) {
+func (d *directory) Load(ctx context.Context, n int) (disk.Step, []byte, error) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	if s := d.cached; s != nil && s.number == n {
-		if _, size := d.Extent(n); size == len(s.extent) { // a writer that flushes adds to its step
-			return s, s.extent, nil
-		}
+	decoded, extent, err := d.decode(ctx, n, disk.Keep)
+	if err != nil {
+		return nil, extent, err
 	}
-	extent, err := d.extent(n, true)
+	return &step{Step: decoded, dataset: &d.dataset, number: n}, extent, nil
+}
+
+func (d *directory) Names(ctx context.Context, n int) ([]string, error) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	decoded, _, err := d.decode(ctx, n, disk.Glance)
+	if err != nil {
+		return nil, err
+	}
+	return decoded.Names(), nil
+}
+
+// decode also returns the step's extent. The caller holds the mutex.
+func (d *directory) decode(ctx context.Context, n int, use disk.Use) (*format.Step, []byte, error) {
+	extent, err := d.extent(ctx, n, use)
 	if err != nil {
 		return nil, nil, err
 	}
 	decoded, err := d.index.DecodeStep(n, extent)
-	if err != nil {
-		return nil, extent, d.blame(n, extent, err)
-	}
-	d.cached = &step{Step: decoded, dataset: &d.dataset, number: n, extent: extent}
-	return d.cached, extent, nil
+	return decoded, extent, d.blame(n, extent, err)
 }
 
-func (d *directory) Has(n int, name string) (bool, error) {
+func (d *directory) Changes(ctx context.Context, n int) ([]variable.Attribute, error) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	extent, err := d.extent(n, false)
-	if err != nil {
-		return false, err
-	}
-	decoded, err := d.index.DecodeStep(n, extent)
-	return err == nil && decoded.Has(name), d.blame(n, extent, err)
-}
-
-func (d *directory) Changes(n int) ([]variable.Attribute, error) {
-	d.mutex.Lock()
-	defer d.mutex.Unlock()
-	extent, err := d.extent(n, true)
+	extent, err := d.extent(ctx, n, disk.Keep)
 	if err != nil {
 		return nil, err
 	}
@@ -182,16 +207,16 @@ func (d *directory) Changes(n int) ([]variable.Attribute, error) {
 	return changes, d.blame(n, extent, err)
 }
 
-func (d *directory) Share(w *wire.Writer) {
+func (d *directory) Share(_ context.Context, w *wire.Writer) {
 	w.Bytes(d.index.Header[:])
 	w.Bytes(d.index.Records()[d.shared:])
 	w.Bool(d.columnMajor)
 	d.shared = len(d.index.Records())
 }
 
-func (d *directory) Take(r *wire.Reader) error {
+func (d *directory) Take(ctx context.Context, r *wire.Reader) error {
 	copy(d.index.Header[:], r.Bytes())
-	d.index.Extend(r.Bytes())
+	d.extend(ctx, r.Bytes())
 	d.columnMajor = r.Bool()
 	return r.Err()
 }

@@ -2,6 +2,7 @@ package bp4
 
 import (
 	"context"
+	"errors"
 	"math"
 
 	format "github.com/paso/paso/bpformat/bp4"
@@ -13,18 +14,20 @@ import (
 	"github.com/paso/paso/variable"
 )
 
-// step is a backend.Step and its backend.Data, a disk.Walker and a disk.Sampler.
+// step is a disk.Step and its backend.Data.
 type step struct {
 	*format.Step
 	dataset *dataset
 	number  int
-	// extent is the step's bytes in the metadata file.
-	extent []byte
 }
 
-func (*step) Checked() bool              { return false }
-func (*step) Traits() backend.DataTraits { return backend.DataTraits{} }
-func (s *step) Data(int32) backend.Data  { return s }
+func (*step) Checked() bool             { return false }
+func (s *step) Number() int             { return s.number }
+func (s *step) Data(int32) backend.Data { return s }
+
+func (s *step) Traits() backend.DataTraits {
+	return backend.DataTraits{RequestSize: s.dataset.files.RequestSize}
+}
 
 // decode is Variable by this step alone, which may leave an empty array's Kind at 0.
 func (s *step) decode(name string, into *model.Variable) (bool, error) {
@@ -39,7 +42,7 @@ func (s *step) decode(name string, into *model.Variable) (bool, error) {
 func (s *step) Variable(name string, into *model.Variable) (bool, error) {
 	found, err := s.decode(name, into)
 	if found && into.Kind == 0 {
-		into.Kind = s.dataset.arrayKind(name)
+		into.Kind, err = s.dataset.arrayKind(context.Background(), name) // the metadata of other steps is seldom needed
 		if into.Kind == variable.LocalArray {
 			into.Shape = nil
 		}
@@ -47,7 +50,7 @@ func (s *step) Variable(name string, into *model.Variable) (bool, error) {
 	return found, err
 }
 
-func (s *step) Stored(_ context.Context, block model.Place) error {
+func (s *step) Stored(ctx context.Context, block model.Place) error {
 	if block.Size == 0 {
 		return nil
 	}
@@ -55,7 +58,7 @@ func (s *step) Stored(_ context.Context, block model.Place) error {
 	if err != nil {
 		return err
 	}
-	return s.dataset.files.Stores(s.number, stored)
+	return s.dataset.files.Stores(ctx, s.number, stored)
 }
 
 // rangeOf returns the part of a block that is in a data file.
@@ -93,27 +96,28 @@ func (s *step) Read(ctx context.Context, block model.Place, want backend.Stretch
 		buffer = want.Scratch[:want.Size]
 	}
 	fromHead := copy(buffer, p.Head[min(want.Offset, len(p.Head)):])
-	position := p.Position + max(want.Offset-len(p.Head), 0)
-	fetch := func() error { return s.fetch(p.File, position, buffer[fromHead:]) }
-	if err := fetch(); err != nil {
-		return buffer, s.dataset.files.Recover(ctx, s.number, err, fetch)
-	}
-	return buffer, nil
+	rest := disk.Range{File: p.File, Position: p.Position + max(want.Offset-len(p.Head), 0), Size: len(buffer) - fromHead}
+	files := s.dataset.files
+	return buffer, files.Try(ctx, s.number, func() error { return files.ReadData(ctx, s, rest, buffer[fromHead:]) })
 }
 
-func (s *step) fetch(file, position int, buffer []byte) error {
-	files := s.dataset.files
-	if files.ReadAhead(s, file, position, position+len(buffer), buffer) {
-		return nil
+func (s *step) DataEnds() (map[int]int, error) {
+	ends := map[int]int{}
+	var v model.Variable
+	for _, name := range s.Names() {
+		if _, err := s.decode(name, &v); err != nil {
+			return nil, errs.OfVariable(name, err)
+		}
+		for i := range v.Len() {
+			if v.Place(i).Size == 0 {
+				continue
+			}
+			if stored, err := s.rangeOf(v.Place(i)); !errors.Is(err, errors.ErrUnsupported) {
+				ends[stored.File] = max(ends[stored.File], stored.Position+stored.Size)
+			}
+		}
 	}
-	n, err := disk.Present(files.Data.ReadAt(file, buffer, int64(position)))
-	if err != nil {
-		return err
-	}
-	if n < len(buffer) {
-		return disk.At(files.DataName(file), position, disk.Short(len(buffer), n))
-	}
-	return files.CheckStep(s.number) // nothing else would show that the bytes are a new run's
+	return ends, nil
 }
 
 // Final relies on this: writers of these formats only add to a data file.

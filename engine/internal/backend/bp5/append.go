@@ -1,6 +1,7 @@
 package bp5
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -26,9 +27,9 @@ type keep struct {
 
 // planAppend works out what to keep, and changes nothing. It returns nil for
 // nothing. It never drops a published step that the caller did not ask it to.
-func planAppend(dir directory, steps int) (_ *keep, err error) {
-	d, err := openDataset(dir)
-	if disk.LacksHeader(err) {
+func planAppend(ctx context.Context, dir directory, steps int) (_ *keep, err error) {
+	d, err := openDataset(ctx, dir)
+	if errors.Is(err, disk.ErrNoHeader) {
 		if empty, err := isEmpty(dir, metadataFile); empty || err != nil {
 			return nil, err
 		}
@@ -36,39 +37,43 @@ func planAppend(dir directory, steps int) (_ *keep, err error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, d.Close()) }()
+	defer func() { err = errors.Join(err, d.files.Close()) }()
 	if steps < 0 || steps > d.Len() {
-		if err := d.LostSteps(); err != nil {
-			return nil, d.advise(d.Len(), err)
+		if err := d.LostSteps(ctx); err != nil {
+			return nil, d.advise(ctx, d.Len(), err)
 		}
 	}
 	if steps < 0 {
 		steps = max(d.Len()+steps+1, 0)
 	}
-	if steps = min(steps, d.Len()); steps == 0 {
+	steps = min(steps, d.Len())
+	if steps == 0 {
 		return nil, nil
 	}
-	if err := d.checkStored(steps - 1); err != nil {
-		return nil, d.advise(steps-1, fmt.Errorf("step %d: %w", steps-1, err))
+	if err := d.files.CheckStored(ctx, d, steps-1); err != nil {
+		return nil, d.advise(ctx, steps-1, errs.InStep(steps-1, err))
 	}
-	if err := d.loadFormats(); err != nil {
+	if err := d.loadFormats(ctx); err != nil {
 		return nil, err
 	}
-	if err := d.checkFormatsTail(steps); err != nil {
+	if err := d.checkFormatsTail(ctx, steps); err != nil {
 		return nil, err
 	}
-	formats, err := d.neededFormats(steps)
+	formats, err := d.neededFormats(ctx, steps)
 	if err != nil {
 		return nil, err
 	}
-	last, err := d.load(steps - 1)
+	last, err := d.load(ctx, steps-1)
 	if err != nil {
 		return nil, err
 	}
-	schema, err := d.schema(last)
+	schema, err := d.schema(ctx, last)
 	return &keep{
-		log:   bpformat.Log{Header: d.header, Step: steps, Position: disk.MetadataEnd(d, steps)},
-		index: last.entry.IndexEnd(), formats: formats, data: d.dataCuts(steps), schema: schema,
+		log:     bpformat.Log{Header: d.header, Step: steps, Position: disk.MetadataEnd(d, steps)},
+		index:   last.entry.IndexEnd(),
+		formats: formats,
+		data:    d.dataCuts(ctx, steps),
+		schema:  schema,
 	}, err
 }
 
@@ -85,22 +90,22 @@ func isEmpty(dir directory, name string) (empty bool, err error) {
 }
 
 // advise adds to an error how to go on from the last intact step below the given one.
-func (d *dataset) advise(steps int, damage error) error {
+func (d *dataset) advise(ctx context.Context, steps int, damage error) error {
 	if !errors.Is(damage, errs.ErrDamaged) {
 		return damage
 	}
-	for steps > 0 && d.checkStored(steps-1) != nil {
+	for steps > 0 && d.files.CheckStored(ctx, d, steps-1) != nil {
 		steps--
 	}
 	return fmt.Errorf("%w; nothing was changed, and AppendAfterSteps=%d would keep the steps before the damage", damage, steps)
 }
 
 // checkFormatsTail makes sure that no kept step needs the torn end of mmd.0, which is about to be cut.
-func (d *dataset) checkFormatsTail(steps int) error {
-	size, err := disk.PresentSize(d.Meta.Size(disk.FormatsNumber))
+func (d *dataset) checkFormatsTail(ctx context.Context, steps int) error {
+	size, err := disk.Present(d.files.Meta.Size(ctx, disk.FormatsNumber))
 	for n := 0; err == nil && size > d.formatsSize && n < steps; n++ {
-		if _, err = d.load(n); err == nil {
-			_, err = d.Changes(n)
+		if _, err = d.load(ctx, n); err == nil {
+			_, err = d.Changes(ctx, n)
 		}
 		if errors.Is(err, errs.ErrDamaged) && !errors.Is(err, bpformat.ErrUnknownFormat) {
 			err = nil // damage that the cut makes no worse
@@ -112,11 +117,11 @@ func (d *dataset) checkFormatsTail(steps int) error {
 // neededFormats returns how much of mmd.0 to keep. A power cut can leave a damaged
 // entry of a step that is lost or dropped. That goes, with all behind it, if the
 // kept steps do without, or else the dataset would count as damaged for ever.
-func (d *dataset) neededFormats(steps int) (int, error) {
+func (d *dataset) neededFormats(ctx context.Context, steps int) (int, error) {
 	if !errors.Is(d.formatsError, errs.ErrDamaged) {
 		return d.formatsSize, nil
 	}
-	entries, err := d.ReadMeta(nil, disk.FormatsNumber, 0, d.formatsSize)
+	entries, err := d.files.ReadMeta(ctx, nil, disk.FormatsNumber, 0, d.formatsSize)
 	if err != nil {
 		return 0, err
 	}
@@ -124,12 +129,12 @@ func (d *dataset) neededFormats(steps int) (int, error) {
 		_, err := new(bpformat.Formats).Load(entries[:n+1])
 		return errors.Is(err, errs.ErrDamaged)
 	})
-	all, sound := d.formats, new(bpformat.Formats)
-	size, _ := sound.Load(entries[:length]) // whatever is left to complain of stays as it is
-	d.formats, d.cached = sound, nil
-	defer func() { d.formats, d.cached = all, nil }()
+	all := d.formats
+	defer func() { d.formats = all }()
+	d.formats = new(bpformat.Formats)
+	size, _ := d.formats.Load(entries[:length]) // whatever is left to complain of stays as it is
 	for n := range steps {
-		if _, err := d.Changes(n); err != nil || d.checkStored(n) != nil {
+		if _, err := d.Changes(ctx, n); err != nil || d.files.CheckStored(ctx, d, n) != nil {
 			return d.formatsSize, nil
 		}
 	}
@@ -139,8 +144,9 @@ func (d *dataset) neededFormats(steps int) (int, error) {
 // dataCuts returns how long each data file must stay for the first steps. It
 // goes by where their blocks end, since the index of a dropped step may be what
 // is damaged. A file that it cannot be sure about is left alone.
-func (d *dataset) dataCuts(steps int) map[int]int {
-	unknown, cuts := map[int]bool{}, map[int]int{}
+func (d *dataset) dataCuts(ctx context.Context, steps int) map[int]int {
+	unknown := map[int]bool{}
+	cuts := map[int]int{}
 	for n := steps; n < d.Len(); n++ {
 		entry := d.index.Entry(n)
 		for writer := range entry.Writers() {
@@ -149,11 +155,11 @@ func (d *dataset) dataCuts(steps int) map[int]int {
 		}
 	}
 	for n := steps - 1; n >= 0 && len(unknown) > 0; n-- {
-		s, err := d.load(n)
+		s, err := d.load(ctx, n)
 		if err != nil {
 			return cuts
 		}
-		ends, err := s.dataEnds()
+		ends, err := s.DataEnds()
 		if err != nil {
 			return cuts
 		}

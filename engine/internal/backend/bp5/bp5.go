@@ -7,6 +7,7 @@
 package bp5
 
 import (
+	"context"
 	"errors"
 	"path/filepath"
 
@@ -18,7 +19,7 @@ import (
 
 // Format reads any directory as BP5.
 var Format = disk.Format{
-	Recognizes: func(files *disk.Files) bool { return !files.Plain },
+	Recognizes: func(_ context.Context, files *disk.Files) bool { return !files.Plain },
 	New:        func(files *disk.Files) disk.Reader { return newDataset(files) },
 }
 

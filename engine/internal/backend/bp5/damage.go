@@ -1,21 +1,14 @@
 package bp5
 
 import (
-	"fmt"
+	"context"
 
 	"github.com/paso/paso/engine/internal/backend/disk"
 	"github.com/paso/paso/internal/base/errs"
 )
 
-// Damage implements backend.Archive.
-func (d *dataset) Damage() error {
-	if err := d.LostSteps(); err != nil || d.Len() == 0 {
-		return err
-	}
-	last := d.Len() - 1
-	if err := d.checkStored(last); err != nil {
-		return fmt.Errorf("step %d: %w", last, err)
-	}
+// OtherDamage implements disk.Reader.
+func (d *dataset) OtherDamage() error {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	return d.formatsError
@@ -24,15 +17,16 @@ func (d *dataset) Damage() error {
 // LostSteps returns an error if there were steps behind those that the index has.
 // What an open or killed writer has left unfinished is not damage; nor are the
 // zeros that a power cut can leave in its place.
-func (d *dataset) LostSteps() error {
+func (d *dataset) LostSteps(ctx context.Context) error {
 	if d.tailError != nil && (!d.active() || !d.zeroTail) {
-		return disk.In(indexFile, errs.Incomplete(d.tailError))
+		return errs.In(indexFile, errs.Incomplete(d.tailError))
 	}
 	if d.active() {
 		return nil
 	}
-	size, err := disk.PresentSize(d.Meta.Size(disk.MetadataNumber))
-	switch surplus := size - disk.MetadataEnd(d, d.Len()); {
+	size, err := disk.Present(d.files.Meta.Size(ctx, disk.MetadataNumber))
+	surplus := size - disk.MetadataEnd(d, d.Len())
+	switch {
 	case err != nil:
 		return err
 	case d.indexSize > d.index.Size():
@@ -42,26 +36,8 @@ func (d *dataset) LostSteps() error {
 	default:
 		return nil
 	}
-	if !d.Quiet(d.header[:], d.indexSize) {
+	if !d.files.IndexUnchanged(ctx, d.header[:], d.indexSize) {
 		return nil
 	}
-	return disk.In(indexFile, err)
-}
-
-// checkStored returns nil if step n has sound metadata, and files that are long enough for its blocks.
-func (d *dataset) checkStored(n int) error {
-	s, err := d.load(n)
-	if err != nil {
-		return err
-	}
-	ends, err := s.dataEnds()
-	if err != nil {
-		return err
-	}
-	for file, end := range ends {
-		if err := d.Holds(file, end); err != nil {
-			return err
-		}
-	}
-	return nil
+	return errs.In(indexFile, err)
 }

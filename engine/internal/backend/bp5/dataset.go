@@ -1,16 +1,17 @@
 package bp5
 
 import (
+	"context"
 	"errors"
-	"os"
 	"slices"
 	"sync"
 
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/backend/disk"
+	"github.com/paso/paso/engine/internal/store"
+	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/base/wire"
-	"github.com/paso/paso/internal/system/vfs"
 )
 
 // padding is the most that lies between two blocks in a row.
@@ -18,7 +19,7 @@ const padding = 64
 
 // dataset is a disk.Reader.
 type dataset struct {
-	*disk.Files
+	files *disk.Files
 
 	header bpformat.Header
 	index  bpformat.Index
@@ -29,7 +30,6 @@ type dataset struct {
 
 	mutex      sync.Mutex
 	recordList [][]byte
-	cached     *step
 	// formatsSize is where the whole entries of mmd.0 end, and formatsError what is wrong among them.
 	formats      *bpformat.Formats
 	formatsSize  int
@@ -39,44 +39,44 @@ type dataset struct {
 }
 
 func newDataset(files *disk.Files) *dataset {
-	files.Lookahead, files.Slack = bpformat.Lookahead, padding
-	return &dataset{Files: files, formats: new(bpformat.Formats)}
+	files.Lookahead = bpformat.Lookahead
+	files.Slack = padding
+	return &dataset{files: files, formats: new(bpformat.Formats)}
 }
 
-func openDataset(dir directory) (*dataset, error) {
-	files, err := disk.OpenFiles(disk.Place{FS: dir.fs, Path: dir.path})
+// openDataset lets a writer read what is in its directory.
+func openDataset(ctx context.Context, dir directory) (*dataset, error) {
+	files, err := disk.OpenFiles(ctx, disk.Place{Location: store.Location{Store: store.Local(dir.fs), Name: dir.path}})
 	if err != nil {
 		return nil, err
 	}
 	d := newDataset(files)
-	if err := d.Refresh(); err != nil {
-		return nil, errors.Join(err, d.Close())
+	if err := d.Refresh(ctx); err != nil {
+		return nil, errors.Join(err, files.Close())
 	}
 	return d, nil
 }
 
 // Refresh implements disk.Reader. The header comes first, so if it says
 // that the writer has closed, the records are complete.
-func (d *dataset) Refresh() error {
-	header, err := d.readHeader()
-	if err != nil {
+func (d *dataset) Refresh(ctx context.Context) error {
+	var header bpformat.Header
+	if err := d.files.ReadHeader(ctx, header[:]); err != nil {
 		return err
+	}
+	if err := header.Check(); err != nil {
+		return errs.In(indexFile, err)
 	}
 	known := d.index.Size()
-	more, err := d.ReadIndex(known)
+	more, err := d.files.ReadIndex(ctx, known)
 	if err != nil {
 		return err
 	}
-	d.header, d.indexSize, d.tailError = header, known+len(more), d.index.Extend(more)
+	d.header = header
+	d.indexSize = known + len(more)
+	d.tailError = d.index.Extend(more)
 	d.zeroTail = !slices.ContainsFunc(more[d.index.Size()-known:], func(b byte) bool { return b != 0 })
 	return nil
-}
-
-func (d *dataset) readHeader() (header bpformat.Header, err error) {
-	if err := d.ReadHeader(header[:]); err != nil {
-		return header, err
-	}
-	return header, disk.In(indexFile, header.Check())
 }
 
 func (d *dataset) active() bool {
@@ -90,9 +90,11 @@ func (d *dataset) Len() int { return d.index.Len() }
 // Dataset implements backend.Source.
 func (d *dataset) Dataset() backend.Dataset {
 	return backend.Dataset{
-		Format: "BP5", Release: d.header.Release(),
-		ColumnMajor: d.header.ColumnMajor(), Flatten: d.header.Flatten(),
-		Unfinished: d.Unfinished(),
+		Format:      "BP5",
+		Release:     d.header.Release(),
+		ColumnMajor: d.header.ColumnMajor(),
+		Flatten:     d.header.Flatten(),
+		Unfinished:  d.Unfinished(),
 		// A writer that has closed since the header was read has let go of its lock too.
 		WriterDied: d.WriterDied() && !d.closedSince(),
 	}
@@ -102,10 +104,10 @@ func (d *dataset) Dataset() backend.Dataset {
 func (d *dataset) Unfinished() bool { return d.active() || d.header.Abandoned(&d.index) }
 
 // Sealed implements disk.Reader.
-func (d *dataset) Sealed(n int) bool {
+func (d *dataset) Sealed(ctx context.Context, n int) bool {
 	entry := d.index.Entry(n)
 	mark, position := entry.TrailerMark()
-	found, _ := d.ReadMeta(nil, disk.MetadataNumber, position, len(mark)) // the step reports a failure
+	found, _ := d.files.ReadMeta(ctx, nil, disk.MetadataNumber, position, len(mark)) // the step reports a failure
 	return string(found) == mark
 }
 
@@ -124,9 +126,9 @@ func (d *dataset) Extent(n int) (position, size int) {
 }
 
 // LastRecord implements disk.Reader.
-func (d *dataset) LastRecord() (int, []byte) {
+func (d *dataset) LastRecord() disk.Excerpt {
 	record, _ := d.index.LastRecord()
-	return d.index.Size() - len(record), record
+	return disk.Excerpt{Position: d.index.Size() - len(record), Bytes: record}
 }
 
 // WriterDied reports whether the dataset's writer gave up, or held a lock that is now free.
@@ -134,17 +136,18 @@ func (d *dataset) WriterDied() bool {
 	if d.header.Abandoned(&d.index) {
 		return true
 	}
-	if active, hadLock := d.header.Writer(); !active || !hadLock {
+	live := d.files.Index.Live()
+	if active, hadLock := d.header.Writer(); !active || !hadLock || live == nil {
 		return false
 	}
-	if locked, known := d.Index.Locked(); locked || !known {
+	if locked, known := live.Locked(); locked || !known {
 		return false
 	}
 	// ADIOS2 takes no lock, and leaves the mark of a dead paso writer when it
 	// appends. Its steps give it away; paso's Open adds a list of writers behind them.
 	if _, isStep := d.index.LastRecord(); isStep {
-		s, err := d.load(d.Len() - 1)
-		return err != nil || s.sealed
+		s, err := d.load(context.Background(), d.Len()-1) // a live file does not wait
+		return err != nil || s.ByPaso
 	}
 	return true
 }
@@ -152,33 +155,41 @@ func (d *dataset) WriterDied() bool {
 // closedSince reports whether the header has changed since Refresh. It opens
 // md.idx afresh, which makes a network file system drop what it has cached.
 func (d *dataset) closedSince() bool {
+	if !d.active() || d.files.Index.Live() == nil {
+		return false
+	}
+	ctx := context.Background() // a live file does not wait
+	index, err := d.files.With("/" + indexFile).Open(ctx)
+	if err != nil {
+		return false
+	}
+	defer index.Close()
 	var now bpformat.Header
-	err := directory{d.FS, d.Path}.with(indexFile, os.O_RDONLY, func(f vfs.File) error {
-		_, err := f.ReadAt(now[:], 0)
-		return err
-	})
-	return d.active() && err == nil && now != d.header
+	_, err = index.ReadAt(ctx, now[:], 0)
+	return err == nil && now != d.header
 }
 
 // Share implements disk.Reader. A rank that lacks some formats reads them for itself.
-func (d *dataset) Share(w *wire.Writer) {
+func (d *dataset) Share(ctx context.Context, w *wire.Writer) {
 	if d.indexShared == 0 {
-		_ = d.loadFormats()
+		_ = d.loadFormats(ctx)
 	}
-	formats, _ := d.ReadMeta(nil, disk.FormatsNumber, d.formatsShared, d.formatsSize-d.formatsShared)
+	formats, _ := d.files.ReadMeta(ctx, nil, disk.FormatsNumber, d.formatsShared, d.formatsSize-d.formatsShared)
 	w.Bytes(d.header[:])
 	w.Bytes(d.index.Records()[d.indexShared:])
 	w.Int(d.formatsShared)
 	w.Bytes(formats)
-	d.indexShared, d.formatsShared = len(d.index.Records()), d.formatsShared+len(formats)
+	d.indexShared = len(d.index.Records())
+	d.formatsShared += len(formats)
 }
 
 // Take implements disk.Reader.
-func (d *dataset) Take(r *wire.Reader) error {
+func (d *dataset) Take(_ context.Context, r *wire.Reader) error {
 	copy(d.header[:], r.Bytes())
 	err := d.index.Extend(slices.Clone(r.Bytes()))
-	// This rank may have read some of the formats for itself.
-	if known, formats := d.formatsSize-r.Int(), r.Bytes(); 0 <= known && known < len(formats) {
+	known := d.formatsSize - r.Int() // this rank may have read some of the formats for itself
+	formats := r.Bytes()
+	if 0 <= known && known < len(formats) {
 		d.takeFormats(formats[known:])
 	}
 	return err

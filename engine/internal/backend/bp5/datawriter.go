@@ -20,7 +20,6 @@ type dataWriter struct {
 	start, size int
 	opened      int // the file's size at that time
 	reserved    int // how far the file system has set blocks aside
-	synced      int // the file's size when close synced it
 }
 
 // open opens a data file that rank 0 has made or found.
@@ -53,7 +52,8 @@ const minReserve, maxReserve = 1 << 20, 16 << 20
 
 func (w *dataWriter) Extend(size int) error {
 	from := max(w.size, w.reserved)
-	if w.size = w.start + size; !w.shared && w.size > w.reserved && w.size-w.opened >= minReserve {
+	w.size = w.start + size
+	if !w.shared && w.size > w.reserved && w.size-w.opened >= minReserve {
 		w.reserved = w.size + min(w.size-w.opened, maxReserve)
 		w.Reserve(int64(from), int64(w.reserved-from))
 	}
@@ -73,28 +73,28 @@ func (w *dataWriter) trim() error {
 	if w.shared || max(w.size, w.reserved) == w.start {
 		return nil
 	}
-	w.size, w.reserved = w.start, w.start
+	w.size = w.start
+	w.reserved = w.start
 	return w.Truncate(int64(w.start))
 }
 
-func (w *dataWriter) close(sync bool) error {
+func (w *dataWriter) close() error {
 	if w.File == nil {
 		return nil
 	}
-	err := w.trim()
-	if err == nil && sync {
-		err = w.syncAndMeasure()
-	}
-	return errors.Join(err, w.Close())
+	return errors.Join(w.trim(), w.Close())
 }
 
-func (w *dataWriter) syncAndMeasure() error {
+// syncAndMeasure returns the file's size. It comes before the publishing of a draft.
+func (w *dataWriter) syncAndMeasure() (int, error) {
+	if err := w.trim(); err != nil {
+		return 0, err
+	}
 	if err := w.Sync(); err != nil {
-		return err
+		return 0, err
 	}
 	size, err := w.Size()
-	w.synced = int(size)
-	return err
+	return int(size), err
 }
 
 // renamedFile has got another path since it was opened, and its errors give that one.

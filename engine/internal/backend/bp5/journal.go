@@ -31,7 +31,8 @@ func (a *appender) add(b []byte) error {
 
 // cut makes size the file's committed end.
 func (a *appender) cut(size int) error {
-	a.size, a.committed = size, size
+	a.size = size
+	a.committed = size
 	return shorten(a.File, size)
 }
 
@@ -78,7 +79,9 @@ func (j *journal) commit(seal bpformat.Seal, writers []bpformat.Contribution, fo
 	if err := j.index.add(j.records); err != nil {
 		return err
 	}
-	j.index.committed, j.metadata.committed, j.formats.committed = j.index.size, j.metadata.size, j.formats.size
+	j.index.committed = j.index.size
+	j.metadata.committed = j.metadata.size
+	j.formats.committed = j.formats.size
 	return nil
 }
 
@@ -113,9 +116,11 @@ func (j *journal) syncNames() error {
 	}
 	for path := j.dir.path; path != filepath.Dir(path); {
 		path = filepath.Dir(path)
-		if err := j.dir.fs.SyncDir(path); errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) || errors.Is(err, syscall.EINVAL) {
+		err := j.dir.fs.SyncDir(path)
+		if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) || errors.Is(err, syscall.EINVAL) {
 			break // not a directory that this program can have made
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -124,7 +129,7 @@ func (j *journal) syncNames() error {
 
 // finish removes what a failed step left, and tells readers that no more steps will come:
 // because the run is complete, or because its writer gave up.
-func (j *journal) finish(complete bool) error {
+func (j *journal) finish(run outcome) error {
 	for _, a := range []*appender{&j.index, &j.metadata, &j.formats} {
 		if a.size > a.committed {
 			if err := a.cut(a.committed); err != nil {
@@ -133,7 +138,7 @@ func (j *journal) finish(complete bool) error {
 		}
 	}
 	j.log.Header.SetWriter(false, false)
-	if !complete || j.failure != nil {
+	if run == abandoned || j.failure != nil {
 		index, err := j.readIndex()
 		if err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/backend/bpstep"
+	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/base/parallel"
 	"github.com/paso/paso/selection"
@@ -41,7 +42,7 @@ const minSlab = 1 << 20
 
 func (s *lanes) screen(put *backend.Put) error {
 	if len(s.all) > 1 && (put.Info.Kind == variable.LocalValue || put.Block.Writer > 0) {
-		return errs.Invalid("SpreadFiles adds writers to the dataset, so it cannot go with local values, or a copy of several writers")
+		return errs.Invalid("SpreadFiles adds writers to the dataset, so it cannot be used with local values, or to copy a dataset of several writers")
 	}
 	return nil
 }
@@ -65,24 +66,26 @@ func (s *lanes) put(put *backend.Put) error {
 	if put.Info.Kind != variable.GlobalArray || block.Operator || block.Size < 2*minSlab {
 		return all[0].packer.Put(put)
 	}
-	err := s.putSlabs(cut(put, min(len(all), block.Size/minSlab)))
+	err := s.putSlabs(slabsOf(put, min(len(all), block.Size/minSlab)))
 	if err == nil {
 		s.cut[put.Info.Name] = append(s.cut[put.Info.Name], block.Box.Clone())
 	}
 	return err
 }
 
-// cut returns at most so many slabs of a block, along its slowest axis that has more than one cell.
-func cut(put *backend.Put, most int) []backend.Put {
-	box, axis := put.Block.Box, 0
+// slabsOf returns at most so many slabs of a block, along its slowest axis that has more than one cell.
+func slabsOf(put *backend.Put, most int) []backend.Put {
+	box := put.Block.Box
+	axis := 0
 	for box.Count[axis] == 1 && axis < len(box.Count)-1 {
 		axis++
 	}
 	rows := box.Count[axis]
-	slabs, rowSize := make([]backend.Put, min(most, rows)), put.Block.Size/rows
+	rowSize := put.Block.Size / rows
+	slabs := make([]backend.Put, min(most, rows))
 	for i := range slabs {
 		from, to := rows*i/len(slabs), rows*(i+1)/len(slabs)
-		block := backend.Block{Box: box.Clone(), Size: (to - from) * rowSize}
+		block := model.Block{Box: box.Clone(), Place: model.Place{Size: (to - from) * rowSize}}
 		block.Box.Start[axis] += from
 		block.Box.Count[axis] = to - from
 		slabs[i] = backend.Put{Info: put.Info, Block: block, Payload: put.Payload.Part(from*rowSize, block.Size)}

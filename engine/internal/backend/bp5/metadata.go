@@ -2,11 +2,11 @@ package bp5
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 
 	"github.com/paso/paso/bpformat"
-	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/backend/bpstep"
 	"github.com/paso/paso/engine/internal/backend/disk"
 	"github.com/paso/paso/internal/base/errs"
@@ -14,8 +14,8 @@ import (
 )
 
 // extent also returns the extent's bytes, even if they are damaged. The caller holds the mutex.
-func (d *dataset) extent(n int, entry *bpformat.Entry, keep bool) (bpformat.Extent, []byte, error) {
-	bytes, err := d.Metadata(d, n, keep)
+func (d *dataset) extent(ctx context.Context, n int, entry *bpformat.Entry, use disk.Use) (bpformat.Extent, []byte, error) {
+	bytes, err := d.files.Metadata(ctx, d, n, use)
 	if err != nil {
 		return bpformat.Extent{}, nil, err
 	}
@@ -26,10 +26,10 @@ func (d *dataset) extent(n int, entry *bpformat.Entry, keep bool) (bpformat.Exte
 }
 
 // Forget implements disk.Reader.
-func (d *dataset) Forget() {
+func (d *dataset) Forget(ctx context.Context) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	d.ForgetMetadata()
+	d.files.ForgetMetadata()
 	if d.formatsError == nil {
 		return
 	}
@@ -37,12 +37,12 @@ func (d *dataset) Forget() {
 	d.formatsSize = 0
 	d.formatsShared = 0
 	d.formatsError = nil
-	_ = d.loadFormats() // a step that needs them tries again
+	_ = d.loadFormats(ctx) // a step that needs them tries again
 }
 
 // loadFormats reads what was added to mmd.0. The caller holds the mutex.
-func (d *dataset) loadFormats() error {
-	entries, err := d.ReadMeta(nil, disk.FormatsNumber, d.formatsSize, 1<<60)
+func (d *dataset) loadFormats(ctx context.Context) error {
+	entries, err := d.files.ReadMeta(ctx, nil, disk.FormatsNumber, d.formatsSize, 1<<60)
 	if err != nil {
 		return err
 	}
@@ -52,58 +52,56 @@ func (d *dataset) loadFormats() error {
 
 func (d *dataset) takeFormats(entries []byte) {
 	used, err := d.formats.Load(entries)
-	d.formatsSize, d.formatsError = d.formatsSize+used, cmp.Or(d.formatsError, disk.In(formatsFile, err))
+	d.formatsSize += used
+	d.formatsError = cmp.Or(d.formatsError, errs.In(formatsFile, err))
 }
 
 // withFormats calls decode again if it met a format that may have been written since the last look.
-func (d *dataset) withFormats(entry *bpformat.Entry, decode func() error) error {
+func (d *dataset) withFormats(ctx context.Context, entry *bpformat.Entry, decode func() error) error {
 	err := decode()
 	if errors.Is(err, bpformat.ErrUnknownFormat) {
-		if err := d.loadFormats(); err != nil {
+		if err := d.loadFormats(ctx); err != nil {
 			return err
 		}
 		err = decode()
 	}
-	switch position, _ := entry.Extent(); {
+	position, _ := entry.Extent()
+	switch {
 	case !errors.Is(err, bpformat.ErrUnknownFormat):
 		return disk.At(metadataFile, position, err)
 	case d.formatsError != nil:
 		return errs.Incomplete(fmt.Errorf("%w: %w", bpformat.ErrUnknownFormat, d.formatsError))
 	}
-	return disk.In(formatsFile, errs.Incomplete(err))
+	return errs.In(formatsFile, errs.Incomplete(err))
 }
 
 // Load implements disk.Reader.
-func (d *dataset) Load(n int) (backend.Step, []byte, error) {
-	s, err := d.load(n)
+func (d *dataset) Load(ctx context.Context, n int) (disk.Step, []byte, error) {
+	s, err := d.load(ctx, n)
 	if err != nil {
-		return nil, s.metadata, err
+		return nil, s.extent, err
 	}
-	return s, s.metadata, nil
+	return s, s.extent, nil
 }
 
 // load decodes a step's metadata as far as finding its variables takes. With an
 // error, the result still has its bytes.
-func (d *dataset) load(n int) (*step, error) {
+func (d *dataset) load(ctx context.Context, n int) (*step, error) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	if d.cached != nil && d.cached.number == n {
-		return d.cached, nil
-	}
 	s := &step{dataset: d, number: n, entry: d.index.Entry(n)}
-	extent, bytes, err := d.extent(n, &s.entry, true)
-	if s.metadata = bytes; err != nil {
+	extent, bytes, err := d.extent(ctx, n, &s.entry, disk.Keep)
+	s.extent = bytes
+	if err != nil {
 		return s, err
 	}
-	s.Step, s.sealed = bpstep.Step{Seal: extent.Seal, Data: s, ByPaso: extent.Sealed}, extent.Sealed
-	if s.Records, err = d.records(&s.entry, &extent); err == nil {
-		d.cached = s
-	}
+	s.Step = bpstep.Step{Seal: extent.Seal, Bytes: s, ByPaso: extent.Sealed}
+	s.Records, err = d.records(ctx, &s.entry, &extent)
 	return s, disk.MarkHoles(err, bytes, len(bytes))
 }
 
-func (d *dataset) records(entry *bpformat.Entry, extent *bpformat.Extent) (records *bpformat.Records, err error) {
-	err = d.withFormats(entry, func() (err error) {
+func (d *dataset) records(ctx context.Context, entry *bpformat.Entry, extent *bpformat.Extent) (records *bpformat.Records, err error) {
+	err = d.withFormats(ctx, entry, func() (err error) {
 		if d.recordList, err = extent.Variables(d.recordList[:0]); err == nil {
 			records, err = d.formats.Records(d.recordList, d.header.ColumnMajor())
 		}
@@ -112,32 +110,32 @@ func (d *dataset) records(entry *bpformat.Entry, extent *bpformat.Extent) (recor
 	return records, err
 }
 
-// Has implements backend.Archive.
-func (d *dataset) Has(n int, name string) (bool, error) {
-	d.mutex.Lock()
-	defer d.mutex.Unlock()
-	if d.cached != nil && d.cached.number == n {
-		return d.cached.Has(name), nil
-	}
-	entry := d.index.Entry(n)
-	extent, bytes, err := d.extent(n, &entry, false)
-	if err != nil {
-		return false, err
-	}
-	records, err := d.records(&entry, &extent)
-	return err == nil && records.Has(name), disk.MarkHoles(err, bytes, len(bytes))
-}
-
-// Changes implements backend.Source.
-func (d *dataset) Changes(n int) (changes []variable.Attribute, err error) {
+// Names implements disk.Reader.
+func (d *dataset) Names(ctx context.Context, n int) ([]string, error) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	entry := d.index.Entry(n)
-	extent, _, err := d.extent(n, &entry, true)
+	extent, bytes, err := d.extent(ctx, n, &entry, disk.Glance)
 	if err != nil {
 		return nil, err
 	}
-	err = d.withFormats(&entry, func() (err error) {
+	records, err := d.records(ctx, &entry, &extent)
+	if err != nil {
+		return nil, disk.MarkHoles(err, bytes, len(bytes))
+	}
+	return records.Names(), nil
+}
+
+// Changes implements disk.Reader.
+func (d *dataset) Changes(ctx context.Context, n int) (changes []variable.Attribute, err error) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	entry := d.index.Entry(n)
+	extent, _, err := d.extent(ctx, n, &entry, disk.Keep)
+	if err != nil {
+		return nil, err
+	}
+	err = d.withFormats(ctx, &entry, func() (err error) {
 		changes, err = bpstep.Attributes(d.formats, extent.Attributes())
 		return err
 	})

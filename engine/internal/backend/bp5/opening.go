@@ -1,6 +1,7 @@
 package bp5
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -34,14 +35,14 @@ type opening struct {
 }
 
 // prepare readies a directory for a run with so many data files. replaced is nil unless the directory is a draft.
-func prepare(dir directory, request backend.Request, dataFiles int, replaced *store.Contents) (*opening, error) {
+func prepare(ctx context.Context, dir directory, request backend.Request, dataFiles int, replaced *store.Contents) (*opening, error) {
 	o := &opening{journal: &journal{dir: dir}, madeFolders: store.Made{FS: dir.fs}, madeFiles: store.Made{FS: dir.fs}}
 	for n := range dataFiles {
 		o.dataNames = append(o.dataNames, disk.DataFile(n))
 	}
 	err := o.lockDirectory(replaced)
 	if err == nil {
-		err = o.plan(request)
+		err = o.plan(ctx, request)
 	}
 	if err == nil {
 		err = o.openFiles()
@@ -112,9 +113,9 @@ func (o *opening) create(name, suffix string) (vfs.File, error) {
 }
 
 // plan works out what to keep, and makes sure that the rest may be dropped.
-func (o *opening) plan(request backend.Request) (err error) {
-	if request.Append && own.In(request.Settings).keepSteps != 0 {
-		if o.kept, err = planAppend(o.dir, own.In(request.Settings).keepSteps); err != nil {
+func (o *opening) plan(ctx context.Context, request backend.Request) (err error) {
+	if steps := own.In(request.Settings).keepSteps; request.Append && steps != 0 {
+		if o.kept, err = planAppend(ctx, o.dir, steps); err != nil {
 			return err
 		}
 	}

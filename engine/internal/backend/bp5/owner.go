@@ -2,6 +2,7 @@ package bp5
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -30,14 +31,15 @@ type owner struct {
 const maxSpread = 256
 
 // openOwner is the half of Open that changes nothing. start is the other.
-func openOwner(request backend.Request) (*owner, error) {
+func openOwner(ctx context.Context, request backend.Request) (*owner, error) {
+	settings := own.In(request.Settings)
 	ranks := request.Team.Size()
 	o := &owner{terms: terms{
 		ranks:     ranks,
-		spread:    max(own.In(request.Settings).spread, 1),
-		files:     dataFiles(ranks, own.In(request.Settings)),
+		spread:    max(settings.spread, 1),
+		files:     dataFiles(ranks, settings),
 		replacing: request.Replace,
-		seal:      bpformat.Seal{Checksums: !own.In(request.Settings).noChecksums, Salt: rand.Uint32()},
+		seal:      bpformat.Seal{Checksums: !settings.noChecksums, Salt: rand.Uint32()},
 	}}
 	t := &o.terms
 	if t.spread > maxSpread || t.spread > 1 && t.shared() {
@@ -55,11 +57,11 @@ func openOwner(request backend.Request) (*owner, error) {
 		dir.path = o.draft.Path
 		replaced = &o.draft.Old
 	}
-	if o.opening, err = prepare(dir, request, t.files*t.spread, replaced); err != nil {
+	if o.opening, err = prepare(ctx, dir, request, t.files*t.spread, replaced); err != nil {
 		return nil, errors.Join(err, o.draft.Discard())
 	}
 	o.journal = o.opening.journal
-	o.regions = regions{ends: make([]int, t.files), stripe: own.In(request.Settings).stripeSize}
+	o.regions = regions{ends: make([]int, t.files), stripe: settings.stripeSize}
 	o.writers = make([]bpformat.Contribution, ranks*t.spread)
 	for writer := range o.writers {
 		o.writers[writer].File = t.fileOf(writer)
@@ -113,20 +115,23 @@ func encodeContributions(w *wire.Writer, lanes []bpformat.Contribution, formats 
 func (o *owner) commit(seal bpformat.Seal, messages [][]byte) error {
 	var formats, lastFormats, lastAttributes []byte
 	for rank, message := range messages {
-		r, c := wire.NewReader(message), &o.writers[o.terms.writerOf(rank, 0)]
+		r := wire.NewReader(message)
 		for lane := range o.terms.spread {
-			writer := o.terms.writerOf(rank, lane)
-			o.writers[writer].Pieces, o.writers[writer].Variables = r.Ints(), r.Bytes()
+			writer := &o.writers[o.terms.writerOf(rank, lane)]
+			writer.Pieces = r.Ints()
+			writer.Variables = r.Bytes()
 		}
-		c.Attributes = r.Bytes()
+		first := &o.writers[o.terms.writerOf(rank, 0)]
+		first.Attributes = r.Bytes()
 		// Ranks mostly define the same attributes and variables, and one copy is enough.
-		if bytes.Equal(c.Attributes, lastAttributes) {
-			c.Attributes = nil
-		} else if len(c.Attributes) > 0 {
-			lastAttributes = c.Attributes
+		if bytes.Equal(first.Attributes, lastAttributes) {
+			first.Attributes = nil
+		} else if len(first.Attributes) > 0 {
+			lastAttributes = first.Attributes
 		}
 		if theirs := r.Bytes(); !bytes.Equal(theirs, lastFormats) {
-			formats, lastFormats = append(formats, theirs...), theirs
+			formats = append(formats, theirs...)
+			lastFormats = theirs
 		}
 	}
 	return o.journal.commit(seal, o.writers, formats)
@@ -154,8 +159,16 @@ func (o *owner) checkData(messages [][]byte) error {
 	return nil
 }
 
-// close lets go of the dataset, unless it has already. A draft is published only if it is complete.
-func (o *owner) close(complete bool) error {
+// outcome is how a run ends.
+type outcome int
+
+const (
+	abandoned outcome = iota
+	completed
+)
+
+// close lets go of the dataset, unless it has already. A draft is published only if the run is completed.
+func (o *owner) close(run outcome) error {
 	if o == nil || o.closed {
 		return nil
 	}
@@ -164,15 +177,15 @@ func (o *owner) close(complete bool) error {
 	case o.opening != nil:
 		return errors.Join(o.opening.undo(), o.draft.Discard())
 	case o.draft == nil:
-		return errors.Join(o.journal.failure, o.journal.finish(complete), o.journal.closeFiles())
-	case complete:
+		return errors.Join(o.journal.failure, o.journal.finish(run), o.journal.closeFiles())
+	case run == completed:
 		return o.publish()
 	}
 	return errors.Join(o.journal.closeFiles(), o.draft.Discard())
 }
 
 func (o *owner) publish() error {
-	err := o.journal.finish(true)
+	err := o.journal.finish(completed)
 	if err == nil {
 		err = o.journal.sync()
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 
 	"github.com/paso/paso/bpformat"
@@ -12,6 +11,7 @@ import (
 	"github.com/paso/paso/engine/internal/backend/bpstep"
 	"github.com/paso/paso/engine/internal/backend/putqueue"
 	"github.com/paso/paso/engine/internal/collective"
+	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/base/wire"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
@@ -42,7 +42,7 @@ type sink struct {
 func Create(ctx context.Context, request backend.Request) (backend.Sink, error) {
 	s := &sink{team: request.Team, threads: request.Threads}
 	reply, err := s.round(ctx, "Open", nil, nil, func([][]byte) (_ []byte, err error) {
-		if s.owner, err = openOwner(request); err == nil {
+		if s.owner, err = openOwner(ctx, request); err == nil {
 			s.owner.terms.encode(&s.message)
 		}
 		return s.message, err
@@ -57,7 +57,7 @@ func Create(ctx context.Context, request backend.Request) (backend.Sink, error) 
 		})
 	}
 	if err != nil {
-		return nil, errors.Join(err, s.closeLanes(false), s.owner.close(false))
+		return nil, errors.Join(err, s.closeLanes(), s.owner.close(abandoned))
 	}
 	s.step = s.firstStep
 	return s, nil
@@ -73,15 +73,16 @@ func (s *sink) openLanes(request backend.Request) (err error) {
 	s.lanes.cut = map[string][]selection.Box{}
 	for i := 0; err == nil && i < s.spread; i++ {
 		l := new(lane)
-		l.packer, s.lanes.all = bpstep.NewPacker(&l.data, request, s.spread), append(s.lanes.all, l)
+		l.packer = bpstep.NewPacker(&l.data, request, s.spread)
+		s.lanes.all = append(s.lanes.all, l)
 		err = l.data.open(dir, s.fileOf(s.writerOf(s.team.Rank(), i)), &s.terms)
 	}
 	s.lane = s.lanes.all[0]
 	return err
 }
 
-func (s *sink) closeLanes(sync bool) error {
-	return s.lanes.each(func(l *lane) error { return l.data.close(sync) })
+func (s *sink) closeLanes() error {
+	return s.lanes.each(func(l *lane) error { return l.data.close() })
 }
 
 // round is a round of the team in which any error is the end of writing.
@@ -103,7 +104,7 @@ func (s *sink) BeginStep(context.Context) error {
 	return nil
 }
 
-func (s *sink) Screen(put *backend.Put) error { return s.lanes.screen(put) }
+func (s *sink) Traits() backend.SinkTraits { return backend.SinkTraits{Screen: s.lanes.screen} }
 
 func (s *sink) Put(put *backend.Put) error {
 	if s.shared() {
@@ -127,7 +128,8 @@ func (s *sink) Flush(ctx context.Context) error {
 // writeHeld asks for a region of the data file, writes the held Puts there, and returns where it starts.
 func (s *sink) writeHeld(ctx context.Context) (position int, err error) {
 	defer s.held.Reset()
-	puts, size := s.held.Puts(), 0
+	puts := s.held.Puts()
+	size := 0
 	for i := range puts {
 		size += s.packer.Room(puts[i].Block.Size)
 	}
@@ -141,7 +143,7 @@ func (s *sink) writeHeld(ctx context.Context) (position int, err error) {
 	s.data.start = position - s.packer.Size()
 	for i := range puts {
 		if err := s.packer.Put(&puts[i]); err != nil {
-			return position, fmt.Errorf("variable %q: %w", puts[i].Info.Name, err)
+			return position, errs.OfVariable(puts[i].Info.Name, err)
 		}
 	}
 	return position, s.packer.Flush()
@@ -163,8 +165,9 @@ func (s *sink) EndStep(ctx context.Context, changes []variable.Attribute) (err e
 
 // finishLanes writes the rest of the step's data, and returns the records of all the writers that this rank is.
 func (s *sink) finishLanes(ctx context.Context, changes []variable.Attribute) (_ []bpformat.Contribution, err error) {
-	s.writers, s.formats = s.writers[:0], s.formats[:0]
-	for i, l := range s.lanes.all {
+	s.writers = s.writers[:0]
+	s.formats = s.formats[:0]
+	for _, l := range s.lanes.all {
 		position := l.data.start
 		if s.shared() {
 			if position, err = s.writeHeld(ctx); err != nil {
@@ -176,9 +179,11 @@ func (s *sink) finishLanes(ctx context.Context, changes []variable.Attribute) (_
 			return nil, err
 		}
 		l.data.keep() // whatever happens now, the index may come to point at it
-		l.pieces, changes = append(l.pieces, position), nil
+		l.pieces = append(l.pieces, position)
+		changes = nil // the first lane has stored them
 		for _, c := range writers {
-			c.File, c.Pieces = s.fileOf(s.writerOf(s.team.Rank(), i)), l.pieces
+			c.File = l.data.number
+			c.Pieces = l.pieces
 			s.writers = append(s.writers, c)
 		}
 	}
@@ -187,7 +192,8 @@ func (s *sink) finishLanes(ctx context.Context, changes []variable.Attribute) (_
 
 // commitTogether has rank 0 publish the step once every rank has written its data.
 func (s *sink) commitTogether(ctx context.Context, writers []bpformat.Contribution, failure error) error {
-	if s.message = s.message[:0]; failure == nil {
+	s.message = s.message[:0]
+	if failure == nil {
 		encodeContributions(&s.message, writers, s.formats)
 	}
 	reply, err := s.round(ctx, "EndStep", s.message, failure, func(messages [][]byte) ([]byte, error) {
@@ -206,26 +212,31 @@ func (s *sink) AbortStep(context.Context) error {
 }
 
 func (s *sink) Sync(ctx context.Context) error {
-	_, err := s.round(ctx, "Sync", nil, s.lanes.each(func(l *lane) error { return l.data.Sync() }), func([][]byte) ([]byte, error) { return nil, s.owner.journal.sync() })
+	err := s.lanes.each(func(l *lane) error { return l.data.Sync() })
+	_, err = s.round(ctx, "Sync", nil, err, func([][]byte) ([]byte, error) { return nil, s.owner.journal.sync() })
 	return err
 }
 
 func (s *sink) Close(ctx context.Context, complete bool) error {
-	publishing := complete && s.replacing
-	err := s.closeLanes(publishing)
+	var err error
+	s.message = s.message[:0]
+	if complete && s.replacing {
+		err = s.lanes.each(func(l *lane) error {
+			size, err := l.data.syncAndMeasure()
+			s.message.Int(l.data.number)
+			s.message.Int(size)
+			return err
+		})
+	}
+	err = errors.Join(err, s.closeLanes())
 	if complete {
-		s.message = s.message[:0]
-		for i := 0; publishing && i < s.spread; i++ {
-			s.message.Int(s.lanes.all[i].data.number)
-			s.message.Int(s.lanes.all[i].data.synced)
-		}
 		_, together := s.round(ctx, "Close", s.message, err, func(messages [][]byte) ([]byte, error) {
 			if err := s.owner.checkData(messages); err != nil {
 				return nil, err
 			}
-			return nil, s.owner.close(true)
+			return nil, s.owner.close(completed)
 		})
 		err = cmp.Or(together, err)
 	}
-	return errors.Join(err, s.owner.close(false))
+	return errors.Join(err, s.owner.close(abandoned))
 }

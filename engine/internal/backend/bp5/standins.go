@@ -1,12 +1,13 @@
 package bp5
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/paso/paso/bpformat"
-	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/engine/internal/backend/disk"
 )
 
 // addStandIns mends a step's records for ADIOS2's step reader, and returns its new
@@ -28,16 +29,17 @@ func standInsAfter(dir directory, steps int) (*bpformat.StandIns, error) {
 	if steps == 0 {
 		return bpformat.NewStandIns(new(bpformat.Formats), slices.Values([]*bpformat.Records{})), nil
 	}
-	d, err := openDataset(dir)
+	ctx := context.Background() // a step is being committed, and that is not given up halfway
+	d, err := openDataset(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
-	failure := d.loadFormats()
+	failure := d.loadFormats(ctx)
 	standIns := bpformat.NewStandIns(d.formats, func(yield func(*bpformat.Records) bool) {
 		for n := 0; failure == nil && n < min(steps, d.Len()); n++ {
-			s, err := d.load(n)
+			s, err := d.load(ctx, n)
 			switch {
-			case errors.Is(err, errs.ErrDamaged), errors.Is(err, errors.ErrUnsupported):
+			case disk.IsAboutBytes(err):
 				// An old step that cannot be read is no reason to lose new ones.
 			case err != nil:
 				failure = err
@@ -46,5 +48,5 @@ func standInsAfter(dir directory, steps int) (*bpformat.StandIns, error) {
 			}
 		}
 	})
-	return standIns, errors.Join(failure, d.Close())
+	return standIns, errors.Join(failure, d.files.Close())
 }

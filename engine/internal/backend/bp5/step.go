@@ -7,59 +7,67 @@ import (
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/backend/bpstep"
 	"github.com/paso/paso/engine/internal/backend/disk"
+	"github.com/paso/paso/engine/internal/model"
 )
 
-// step is a backend.Step whose data is in the dataset's files.
+// step is a disk.Step, its backend.Data and its bpstep.Bytes.
 type step struct {
 	bpstep.Step
-	dataset  *dataset
-	number   int
-	entry    bpformat.Entry
-	metadata []byte
-	sealed   bool
+	dataset *dataset
+	number  int
+	entry   bpformat.Entry
+	extent  []byte
 }
 
-// Fetch implements bpstep.Data.
-func (s *step) Fetch(_ context.Context, writer, offset int, buffer []byte) ([]byte, error) {
-	file, position, room := s.entry.Locate(writer, offset)
-	if s.dataset.ReadAhead(s, file, position, position+min(room, s.DataSize(writer)-offset), buffer) {
-		return buffer, nil
-	}
-	n, err := disk.Present(s.dataset.Data.ReadAt(file, buffer, int64(position)))
-	if err == nil && n < len(buffer) {
-		err = s.Blame(writer, offset, disk.Short(len(buffer), n))
-	}
-	if err == nil && !s.Seal.Checksums { // nothing else would show that the bytes are a new run's
-		err = s.dataset.CheckStep(s.number)
-	}
-	return buffer, err
+func (s *step) Number() int             { return s.number }
+func (s *step) Checked() bool           { return s.Seal.Checksums }
+func (s *step) Data(int32) backend.Data { return s }
+
+func (s *step) Traits() backend.DataTraits {
+	traits := s.Step.Traits()
+	traits.Neighbours = s
+	traits.RequestSize = s.dataset.files.RequestSize
+	return traits
 }
 
-// Read implements backend.Step.
-func (s *step) Read(ctx context.Context, block *backend.Block, want backend.Stretch) (bytes []byte, err error) {
-	read := func() (err error) {
+func (s *step) Read(ctx context.Context, block model.Place, want backend.Stretch) (bytes []byte, err error) {
+	err = s.dataset.files.Try(ctx, s.number, func() (err error) {
 		bytes, err = s.Step.Read(ctx, block, want)
 		return err
-	}
-	if err = read(); err != nil {
-		err = s.dataset.Recover(ctx, s.number, err, read)
-	}
+	})
 	return bytes, err
 }
 
-// Holds implements bpstep.Data.
-func (s *step) Holds(writer, offset, size int) error {
-	file, position, _ := s.entry.Locate(writer, offset)
-	return s.dataset.Stores(s.number, disk.Range{File: file, Position: position, Size: size})
+func (s *step) ReadNeighbours(ctx context.Context, blocks []model.Place, bytes [][]byte, scratch *backend.Scratch) error {
+	return s.dataset.files.Try(ctx, s.number, func() error { return s.Step.ReadNeighbours(ctx, blocks, bytes, scratch) })
 }
 
-// Blame implements bpstep.Data.
-func (s *step) Blame(writer, offset int, damage error) error {
+// Fetch reads from each piece that the writer flushed by itself.
+func (s *step) Fetch(ctx context.Context, writer, offset int, buffer []byte) ([]byte, error) {
+	for rest := buffer; len(rest) > 0; {
+		file, position, room := s.entry.Locate(writer, offset)
+		final := disk.Range{File: file, Position: position, Size: min(room, s.DataSize(writer)-offset)}
+		size := min(room, len(rest))
+		if err := s.dataset.files.ReadData(ctx, s, final, rest[:size]); err != nil {
+			return nil, err
+		}
+		rest = rest[size:]
+		offset += size
+	}
+	return buffer, nil
+}
+
+func (s *step) Holds(ctx context.Context, writer, offset, size int) error {
+	file, position, _ := s.entry.Locate(writer, offset)
+	return s.dataset.files.Stores(ctx, s.number, disk.Range{File: file, Position: position, Size: size})
+}
+
+func (s *step) Blame(_ context.Context, writer, offset int, damage error) error {
 	file, position, _ := s.entry.Locate(writer, offset)
 	return disk.At(disk.DataFile(file), position, damage)
 }
 
-// Samples implements disk.Sampler. It gives the thirds of the data of the first writer that has any.
+// Samples gives the thirds of the data of the first writer that has any.
 func (s *step) Samples() []disk.Range {
 	const parts = 3
 	var samples []disk.Range
@@ -73,7 +81,7 @@ func (s *step) Samples() []disk.Range {
 	return samples
 }
 
-// Final implements disk.Walker. A writer may be at work behind the last step, but not before it.
+// Final relies on this: a writer may be at work behind the last step, but not before it.
 func (s *step) Final(file, end int) int {
 	last := s.dataset.index.Entry(s.dataset.Len() - 1)
 	if lastFile, start, _ := last.Locate(0, 0); lastFile == file {
@@ -82,18 +90,17 @@ func (s *step) Final(file, end int) int {
 	return end
 }
 
-// dataEnds returns where the step's blocks end in each data file that has some.
-func (s *step) dataEnds() (map[int]int, error) {
+func (s *step) DataEnds() (map[int]int, error) {
 	ends := map[int]int{}
-	var v backend.Variable
+	var v model.Variable
 	for _, name := range s.Names() {
 		if _, err := s.Variable(name, &v); err != nil {
 			return nil, err
 		}
-		for i := range v.Blocks {
-			if b := &v.Blocks[i]; !v.Kind.IsValue() && b.Location >= 0 && b.Size > 0 {
-				file, position, _ := s.entry.Locate(b.Writer, b.Location)
-				size := min(b.Size, 1<<60)
+		for i := range v.Len() {
+			if block := v.Place(i); block.Location >= 0 && block.Size > 0 {
+				file, position, _ := s.entry.Locate(int(block.Writer), block.Location)
+				size := min(block.Size, 1<<60)
 				ends[file] = max(ends[file], position+size+s.Seal.TableSize(size))
 			}
 		}

@@ -1,12 +1,39 @@
 package disk
 
-import "sync"
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/paso/paso/internal/base/errs"
+)
+
+// ReadData fills buffer from the start of a range of a data file. The rest of
+// the range is known to be final. A failure is for [Files.Try] to deal with.
+func (f *Files) ReadData(ctx context.Context, step Step, final Range, buffer []byte) error {
+	if f.ahead.read(ctx, step, final, buffer) {
+		return nil
+	}
+	n, err := Present(f.Data.ReadAt(ctx, final.File, buffer, final.Position))
+	switch {
+	case err != nil:
+		return err
+	case n < len(buffer):
+		short := errs.Damaged("the block needs %d bytes, and the file has %d left", len(buffer), n)
+		return At(f.DataName(final.File), final.Position, errs.Incomplete(short))
+	case step.Checked():
+		return nil
+	}
+	// Nothing else would show that the bytes are a new run's.
+	_, err = f.guard.checkStep(ctx, step.Number(), quick)
+	return err
+}
 
 const (
-	// Reads of up to smallRead bytes that follow each other are served from
-	// larger ones, which double from that size up to maxAhead.
-	smallRead = 32 << 10
-	maxAhead  = 1 << 20
+	// A read is small if so many of it fit into one request to the store.
+	smallReadsPerRequest = 8
+	// The windows double from a small read up to this size, or to that of a request if it is larger.
+	longestAhead = 1 << 20
 	// minStreak reads in a row, two blocks with their tables, start the reading ahead.
 	minStreak = 4
 )
@@ -14,96 +41,100 @@ const (
 // ahead turns a walk through many small blocks or steps into a few large reads,
 // the next of which is made on another core while this one is used.
 type ahead struct {
+	files *Files
+
 	mutex          sync.Mutex
 	file, next     int // where the last read ended
 	streak         int
-	checked        bool // of the steps that the stretches were read for
-	current, spare stretch
+	checked        bool // of the steps that the windows were read for
+	current, spare window
 	filling        sync.WaitGroup // of spare
+	stopFilling    context.CancelFunc
 }
 
-type stretch struct {
-	position int
-	bytes    []byte
-}
-
-func (s *stretch) end() int              { return s.position + len(s.bytes) }
-func (s *stretch) has(position int) bool { return s.position <= position && position < s.end() }
-
-// Walker is the step that a read is for.
-type Walker interface {
-	// Final returns how far a data file will not change, given that this is so up to end.
-	Final(file, end int) int
-	// Checked reports whether the step's checksums would show up the bytes of another run.
-	Checked() bool
-}
-
-// ReadAhead fills buffer and returns true, if the read continues a walk. The
-// file is known to be final up to end. Failures are left to the plain read.
-func (f *Files) ReadAhead(s Walker, file, position, end int, buffer []byte) bool {
-	a := &f.ahead
-	if len(buffer) > smallRead || !a.mutex.TryLock() {
+// read fills buffer and returns true, if that continues a walk. Failures are left to the plain read.
+func (a *ahead) read(ctx context.Context, step Step, final Range, buffer []byte) bool {
+	if len(buffer) > a.files.RequestSize/smallReadsPerRequest || !a.mutex.TryLock() {
 		return false
 	}
 	defer a.mutex.Unlock()
-	if a.streak++; file != a.file || position < a.next || position > a.next+f.Slack {
+	position := final.Position
+	a.streak++
+	if final.File != a.file || position < a.next || position > a.next+a.files.Slack {
 		a.streak = 0
 	}
-	if file != a.file || s.Checked() != a.checked {
-		a.dropStretches()
-		a.file = file
-		a.checked = s.Checked()
+	if final.File != a.file || step.Checked() != a.checked {
+		a.dropWindows()
+		a.file = final.File
+		a.checked = step.Checked()
 	}
 	a.next = position + len(buffer)
 	for position < a.next {
-		if !a.current.has(position) && (a.streak < minStreak || !f.advance(s, position, end)) {
-			return false
+		if !a.current.has(position) {
+			if a.streak < minStreak || !a.advance(ctx, position, step.Final(a.file, final.end())) {
+				return false
+			}
 		}
-		n := copy(buffer, a.current.bytes[position-a.current.position:])
-		buffer, position = buffer[n:], position+n
+		n := copy(buffer, a.current.from(position))
+		buffer = buffer[n:]
+		position += n
 	}
 	return true
 }
 
-func (a *ahead) dropStretches() {
+func (a *ahead) dropWindows() {
+	if a.stopFilling != nil {
+		a.stopFilling()
+	}
 	a.filling.Wait()
-	a.current.bytes = a.current.bytes[:0]
-	a.spare.bytes = a.spare.bytes[:0]
+	a.current.clear()
+	a.spare.clear()
 }
 
 func (a *ahead) forget() {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	a.dropStretches()
+	a.dropWindows()
 }
 
-// advance makes the current stretch one that has the position.
-func (f *Files) advance(s Walker, position, end int) bool {
-	a := &f.ahead
-	end = s.Final(a.file, end)
-	size := smallRead
-	if position <= a.current.end()+f.Slack {
-		size = min(max(2*len(a.current.bytes), size), maxAhead)
+// advance makes the current window one that has the position. It reads no further than end.
+func (a *ahead) advance(ctx context.Context, position, end int) bool {
+	size := a.files.RequestSize / smallReadsPerRequest
+	longest := max(longestAhead, a.files.RequestSize)
+	if position <= a.current.end+a.files.Slack {
+		size = min(max(2*len(a.current.bytes), size), longest)
 	}
-	if a.filling.Wait(); a.spare.has(position) {
+	a.filling.Wait()
+	if a.spare.has(position) {
 		a.current, a.spare = a.spare, a.current
 	} else {
-		f.fill(&a.current, position, min(size, end-position))
+		a.fill(ctx, &a.current, position, min(size, end-position))
 	}
-	if !a.checked && f.run.checkAll(false) != nil {
-		a.current.bytes = a.current.bytes[:0]
+	if !a.checked && a.files.guard.checkAll(ctx, quick) != nil {
+		a.current.clear()
 		return false
 	}
-	if from := a.current.end(); size == maxAhead && from < end {
-		a.filling.Go(func() { f.fill(&a.spare, from, min(size, end-from)) })
+	if size == longest && a.current.end < end {
+		a.fillSpare(ctx, a.current.end, min(size, end-a.current.end))
 	}
 	return a.current.has(position)
 }
 
-func (f *Files) fill(s *stretch, position, size int) {
-	if size = max(size, 0); cap(s.bytes) < size {
-		s.bytes = make([]byte, size)
+func (a *ahead) fillSpare(ctx context.Context, position, size int) {
+	ctx, stop := context.WithCancel(ctx)
+	a.stopFilling = stop
+	a.filling.Go(func() {
+		defer stop()
+		a.fill(ctx, &a.spare, position, size)
+	})
+}
+
+func (a *ahead) fill(ctx context.Context, w *window, position, size int) {
+	size = max(size, 0)
+	bytes := slices.Grow(w.bytes[:0], size)[:size]
+	n, err := Present(a.files.Data.ReadAt(ctx, a.file, bytes, position))
+	if err != nil {
+		n = 0
 	}
-	n, _ := f.Data.ReadAt(f.ahead.file, s.bytes[:size], int64(position))
-	s.position, s.bytes = position, s.bytes[:n]
+	*w = windowOf(position, bytes[:n])
 }

@@ -1,21 +1,23 @@
-// Package disk reads datasets that lie in files, whatever their BP format: it
-// finds the files, reads ahead in them, follows a writer, notices one that has
+// Package disk reads datasets that lie in the files of a store, whatever their BP format:
+// it finds the files, reads ahead in them, follows a writer, notices one that has
 // started over, and lets rank 0 read the metadata for all ranks. A [Format] does the decoding.
 package disk
 
 import (
+	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"sync/atomic"
 	"syscall"
 
+	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/store"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/system/vfs"
 )
@@ -33,55 +35,69 @@ const (
 	FormatsNumber
 )
 
+// HeaderSize is the length of the header of IndexFile.
+const HeaderSize = 64
+
 // DataFile returns the name of a data file in a dataset's directory.
 func DataFile(n int) string { return "data." + strconv.Itoa(n) }
 
 // defaultOpenFiles leaves room for the program's own files under a limit of 64.
 const defaultOpenFiles = 32
 
-// Place is where a dataset is. The path is absolute, as files are opened late.
+// Place is where a dataset is.
 type Place struct {
-	FS           vfs.FS
-	Path         string
+	store.Location
 	MaxOpenFiles int
 }
+
+// PlaceOf returns where a request's path leads.
+func PlaceOf(ctx context.Context, request backend.Request) (Place, error) {
+	location, err := store.Locate(ctx, request.FS, request.Path)
+	return Place{Location: location, MaxOpenFiles: request.MaxOpenFiles}, err
+}
+
+// A Range is a part of a data file.
+type Range struct{ File, Position, Size int }
+
+func (r Range) end() int { return r.Position + r.Size }
 
 // Files is the open files of a dataset.
 type Files struct {
 	Place
 	// Plain says that the path leads to a file, as in BP3, and not to a directory.
 	// That file is both index and metadata, and the data files are in a directory beside it.
-	Plain      bool
-	Index      vfs.File
-	Meta, Data *vfs.Pool
-	// replaced is set once a file could not be opened, as the path leads elsewhere now.
-	replaced atomic.Bool
-	// run is nil for a writer or a repair, which take the files as they are.
-	run *run
-
+	Plain       bool
+	Index       store.File
+	Meta, Data  *store.Pool
+	RequestSize int
 	// Lookahead is how much a format wants to see behind a step's extent, and Slack
 	// how much it may put between two blocks in a row.
 	Lookahead, Slack int
-	// The bytes of steps never change, since steps refer to them. Those of scan are reused.
-	steps, scan window
-	// given is what another rank has read of the metadata.
-	given []window
+
+	guard guard
 	ahead ahead
+	// windows has what was last read of the metadata for each Use, and given what another rank has read.
+	windows [2]window
+	given   []window
+	// header is kept only of a snapshot.
+	header []byte
 }
 
 // OpenFiles reads nothing.
-func OpenFiles(place Place) (_ *Files, err error) {
+func OpenFiles(ctx context.Context, place Place) (_ *Files, err error) {
 	f := &Files{Place: place}
-	if f.Index, err = f.FS.Open(f.indexPath(), os.O_RDONLY); err != nil {
+	if f.Index, err = f.indexLocation().Open(ctx); err != nil {
 		f.Plain = true
 		var plainErr error
-		if f.Index, plainErr = f.FS.Open(f.Path, os.O_RDONLY); plainErr != nil {
+		if f.Index, plainErr = f.indexLocation().Open(ctx); plainErr != nil {
 			return nil, place.explainNoIndex(err, plainErr)
 		}
 	}
-	pinned := pinnedFS{f.FS, f}
-	f.Meta = vfs.NewPool(pinned, func(n int) string { return f.pathOf(f.MetaName(n)) }, 2)
-	f.Data = vfs.NewPool(pinned, func(n int) string { return f.pathOf(f.DataName(n)) }, cmp.Or(f.MaxOpenFiles, defaultOpenFiles))
+	f.RequestSize = f.Index.RequestSize()
+	f.guard = guard{files: f, live: f.Index.Live(), version: f.Index.Version(), passed: -1}
+	f.ahead = ahead{files: f}
+	f.Meta = store.NewPool(f.openMeta, 2)
+	f.Data = store.NewPool(f.openData, cmp.Or(f.MaxOpenFiles, defaultOpenFiles))
 	return f, nil
 }
 
@@ -93,90 +109,126 @@ func (p Place) explainNoIndex(err, plainErr error) error {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	switch names, listErr := p.FS.ReadDir(p.Path); {
+	names, listErr := p.List()
+	switch {
 	case listErr != nil:
-		return p.explainAbsence()
+		return p.explainAbsence(plainErr)
 	case slices.Contains(names, MetadataFile):
 		return errs.Damaged("%s is missing: %w", IndexFile, fs.ErrNotExist)
 	}
 	return errs.New(errs.ErrNotFound, "the directory is not a dataset: it has no %s: %w", IndexFile, fs.ErrNotExist)
 }
 
-// explainAbsence keeps a program from taking a checkpoint that a crash has displaced for one that never was.
-func (p Place) explainAbsence() error {
-	if aside := vfs.FindSetAside(p.FS, p.Path); aside != "" {
-		return errs.Damaged("it was being replaced, and is now %s; if that writer was killed, rename it back: %w", aside, fs.ErrNotExist)
+// explainAbsence keeps a program from taking a checkpoint that it cannot reach, or that a crash has displaced, for one that never was.
+func (p Place) explainAbsence(plainErr error) error {
+	if folders := p.Store.Traits().Folders; folders != nil {
+		if aside := vfs.FindSetAside(folders, p.Name); aside != "" {
+			return errs.Damaged("it was being replaced, and is now %s; if that writer was killed, rename it back: %w", aside, fs.ErrNotExist)
+		}
+	} else if !errors.Is(plainErr, fs.ErrNotExist) {
+		return plainErr
 	}
 	return errs.New(errs.ErrNotFound, "no such dataset: %w", fs.ErrNotExist)
 }
 
+// inside returns the location of a file in the dataset's directory.
+func (p Place) inside(name string) store.Location { return p.With("/" + name) }
+
 // MetaName returns what to call a file of Meta.
 func (f *Files) MetaName(n int) string {
 	if f.Plain {
-		return filepath.Base(f.Path)
+		return filepath.Base(f.Name)
 	}
 	return []string{MetadataFile, FormatsFile}[n]
 }
 
 // DataName returns what to call a file of Data.
 func (f *Files) DataName(n int) string {
-	if name := filepath.Base(f.Path); f.Plain {
-		return filepath.Join(name+".dir", name+"."+strconv.Itoa(n))
+	if f.Plain {
+		return filepath.Base(f.Name) + filepath.FromSlash(f.plainDataSuffix(n))
 	}
 	return DataFile(n)
 }
 
-func (f *Files) pathOf(name string) string {
-	if f.Plain {
-		return filepath.Join(filepath.Dir(f.Path), name)
-	}
-	return filepath.Join(f.Path, name)
+func (f *Files) plainDataSuffix(n int) string {
+	return ".dir/" + filepath.Base(f.Name) + "." + strconv.Itoa(n)
 }
 
-func (f *Files) indexPath() string {
+func (f *Files) indexLocation() store.Location {
 	if f.Plain {
-		return f.Path
+		return f.Location
 	}
-	return f.pathOf(IndexFile)
+	return f.inside(IndexFile)
+}
+
+func (f *Files) openMeta(ctx context.Context, n int) (store.File, error) {
+	if f.Plain {
+		return f.guard.open(ctx, f.Location)
+	}
+	return f.guard.open(ctx, f.inside(f.MetaName(n)))
+}
+
+func (f *Files) openData(ctx context.Context, n int) (store.File, error) {
+	if f.Plain {
+		return f.guard.open(ctx, f.With(f.plainDataSuffix(n)))
+	}
+	return f.guard.open(ctx, f.inside(DataFile(n)))
 }
 
 // Close closes all the files.
 func (f *Files) Close() error {
-	f.ahead.filling.Wait()
-	return errors.Join(f.Index.Close(), f.Meta.Close(), f.Data.Close())
+	f.ahead.forget()
+	f.Meta.Close()
+	f.Data.Close()
+	return f.Index.Close()
 }
 
-// errNoHeader is also what a reader finds while a writer is creating the dataset.
-var errNoHeader = errs.Damaged("it is too short for a header, as it also is until ADIOS2 has ended a first step")
+// ErrNoHeader is also what a reader finds while a writer is creating the dataset.
+var ErrNoHeader = errs.Damaged("it is too short for a header, as it also is until ADIOS2 has ended a first step")
 
-// LacksHeader reports whether an error says that the index is too short for its header.
-func LacksHeader(err error) bool { return errors.Is(err, errNoHeader) }
-
-// ReadHeader fills header from the start of the index.
-func (f *Files) ReadHeader(header []byte) error {
-	n, err := Present(f.Index.ReadAt(header, 0))
-	if err == nil && n < len(header) {
-		err = In(IndexFile, fmt.Errorf("%w: it has %d bytes", errNoHeader, n))
+// ReadHeader fills header, which has HeaderSize bytes, from the start of the index.
+func (f *Files) ReadHeader(ctx context.Context, header []byte) error {
+	if f.header != nil {
+		copy(header, f.header)
+		return nil
 	}
-	return err
+	n, err := Present(f.Index.ReadAt(ctx, header, 0))
+	switch {
+	case err != nil:
+		return err
+	case n < len(header):
+		return errs.In(IndexFile, fmt.Errorf("%w: it has %d bytes", ErrNoHeader, n))
+	case f.guard.isSnapshot():
+		f.header = slices.Clone(header)
+	}
+	return nil
 }
 
 // ReadIndex returns the index from a position to its end.
-func (f *Files) ReadIndex(position int) ([]byte, error) {
-	size, err := PresentSize(f.Index.Size())
+func (f *Files) ReadIndex(ctx context.Context, position int) ([]byte, error) {
+	size, err := Present(f.Index.Size(ctx))
 	if err != nil {
 		return nil, err
 	}
 	more := make([]byte, max(size-position, 0))
-	n, err := Present(f.Index.ReadAt(more, int64(position)))
+	n, err := Present(f.Index.ReadAt(ctx, more, position))
 	return more[:n], err
 }
 
+// IndexUnchanged reports whether the index still has this header and size, so that no writer has touched it.
+func (f *Files) IndexUnchanged(ctx context.Context, header []byte, size int) bool {
+	now := make([]byte, len(header))
+	err := f.ReadHeader(ctx, now)
+	sizeNow, _ := f.Index.Size(ctx)
+	return err == nil && bytes.Equal(now, header) && sizeNow == size
+}
+
 // Holds returns nil if a data file is at least so long.
-func (f *Files) Holds(file, end int) error {
-	size, err := PresentSize(f.Data.Size(file))
+func (f *Files) Holds(ctx context.Context, file, end int) error {
+	size, err := Present(f.Data.Size(ctx, file))
 	if err == nil && size < end {
-		err = In(f.DataName(file), errs.Incomplete(errs.Damaged("the step needs %d bytes, and the file has %d", end, size)))
+		short := errs.Damaged("the step needs %d bytes, and the file has %d", end, size)
+		return errs.In(f.DataName(file), errs.Incomplete(short))
 	}
 	return err
 }
@@ -189,18 +241,7 @@ func Present(n int, err error) (int, error) {
 	return n, err
 }
 
-// PresentSize is Present for the size of a file.
-func PresentSize(n int64, err error) (int, error) { return Present(int(n), err) }
-
-// In puts a file's name before an error, which may be nil.
-func In(file string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s: %w", file, err)
-}
-
-// At is In with a position in the file.
+// At puts a file's name and a position in it before an error, which may be nil.
 func At(file string, position int, err error) error {
 	if err == nil {
 		return nil

@@ -4,12 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"path/filepath"
-	"time"
 
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/engine/internal/store"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/system/vfs"
 )
@@ -17,10 +13,9 @@ import (
 // follower is a backend.Archive that goes through a dataset while it grows.
 type follower struct {
 	*dataset
-	formats []Format
 	watcher vfs.Watcher
-	// seen has the fingerprint of each step that Next has passed.
-	seen []uint32
+	// fingerprints has one for each step that Next has passed.
+	fingerprints []uint32
 	// lossReported is set once Next has said that steps are missing at the end.
 	lossReported bool
 	// sawWriter is set once Next has found the dataset unfinished.
@@ -28,11 +23,11 @@ type follower struct {
 }
 
 func follow(ctx context.Context, request backend.Request, formats []Format) (*follower, error) {
-	path, err := store.Absolute(request.Path)
+	place, err := PlaceOf(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	d, err := await(ctx, Place{request.FS, path, request.MaxOpenFiles}, formats, request.OpenTimeout)
+	d, err := awaitDataset(ctx, place, formats, request.OpenTimeout)
 	if err != nil {
 		return nil, err
 	}
@@ -41,77 +36,56 @@ func follow(ctx context.Context, request backend.Request, formats []Format) (*fo
 			return nil, errors.Join(err, d.files.Close())
 		}
 	}
-	return &follower{dataset: d, formats: formats}, nil
+	return &follower{dataset: d}, nil
 }
 
-// creationTime is how long a writer is given to put the header into an empty md.idx.
-const creationTime = 100 * time.Millisecond
+func (f *follower) Traits() backend.SourceTraits { return f.traits(f) }
 
-// await opens a dataset, and waits so long for a writer to create it.
-func await(ctx context.Context, place Place, formats []Format, patience time.Duration) (*dataset, error) {
-	for began, pause := time.Now(), time.Millisecond; ; pause = min(2*pause, longestPause) {
-		d, err := openDataset(place, formats)
-		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errs.ErrRewound) {
-			vfs.RefreshName(place.FS, filepath.Join(place.Path, IndexFile))
-			d, err = openDataset(place, formats)
-		}
-		waited := time.Since(began)
-		switch empty := errors.Is(err, errNoHeader); {
-		case !empty && !errors.Is(err, fs.ErrNotExist), patience == 0 && !empty:
-			return d, err
-		case waited >= max(patience, creationTime), !empty && waited >= patience:
-			return nil, fmt.Errorf("after waiting %v: %w", waited.Round(time.Millisecond), err)
-		}
-		if err := sleep(ctx, pause); err != nil {
-			return nil, fmt.Errorf("waiting for a writer to create the dataset: %w", err)
-		}
-	}
-}
-
-// Next implements backend.Source.
 func (f *follower) Next(ctx context.Context) (int, backend.Step, error) {
+	n, step, _, err := f.next(ctx)
+	return n, step, err
+}
+
+// next is Next, and also returns the step's extent.
+func (f *follower) next(ctx context.Context) (int, backend.Step, []byte, error) {
 	for {
-		if len(f.seen) == f.Len() {
+		if f.isAtEnd() {
 			if err := f.awaitStep(ctx); err != nil {
-				return len(f.seen), nil, err
+				return len(f.fingerprints), nil, nil, err
 			}
 		}
-		n := len(f.seen)
-		s, metadata, err := f.loadNext(ctx)
+		n := len(f.fingerprints)
+		step, extent, err := f.awaitMetadata(ctx, n)
 		_, size := f.Extent(n)
-		fingerprint := fingerprintOf(metadata, size)
-		if f.outdated(n, fingerprint, err) {
+		fingerprint := fingerprintOf(extent, size)
+		if f.isOutdated(ctx, n, fingerprint, err) {
 			if err := f.reopen(ctx); err != nil {
-				return len(f.seen), nil, err
+				return len(f.fingerprints), nil, nil, err
 			}
 			continue
 		}
 		if err == nil || errors.Is(err, errs.ErrDamaged) {
-			f.seen = append(f.seen, fingerprint)
-			f.files.run.passed = n
-			f.files.run.passedFingerprint = fingerprint
+			f.fingerprints = append(f.fingerprints, fingerprint)
+			f.guard.passed = n
+			f.guard.passedFingerprint = fingerprint
 		}
-		if err != nil {
-			return n, nil, err
-		}
-		return n, s, nil
+		return n, step, extent, err
 	}
 }
 
-// loadNext waits for metadata that is still on its way.
-func (f *follower) loadNext(ctx context.Context) (step backend.Step, metadata []byte, err error) {
-	n := len(f.seen)
-	load := func() (err error) {
-		step, metadata, err = f.Load(n)
-		if errors.Is(err, errs.ErrDamaged) && f.changed() {
+// isAtEnd reports whether Next has passed all the steps that are known.
+func (f *follower) isAtEnd() bool { return len(f.fingerprints) == f.Len() }
+
+// awaitMetadata loads step n, and waits if its metadata is still on its way.
+func (f *follower) awaitMetadata(ctx context.Context, n int) (step Step, extent []byte, err error) {
+	err = f.files.Try(ctx, n, func() (err error) {
+		step, extent, err = f.Load(ctx, n)
+		if errors.Is(err, errs.ErrDamaged) && f.hasChanged(ctx) {
 			return errDropped // or the step's record was read before all of it had arrived
 		}
 		return err
-	}
-	if err = load(); err != nil {
-		err = f.files.Recover(ctx, n, err, load)
-	}
-	return step, metadata, err
+	})
+	return step, extent, err
 }
 
 // awaitStep returns nil when the index has a step that Next has not passed.
@@ -119,21 +93,20 @@ func (f *follower) awaitStep(ctx context.Context) error {
 	for {
 		// The lock is looked at first: what a writer has left when that is free, is final.
 		died := f.WriterDied()
-		run := f.files.run
-		f.sawWriter = f.sawWriter || run.unfinished
+		f.sawWriter = f.sawWriter || f.guard.unfinished
 		// The header that ends a run can reach the server before its last steps do.
-		closing := run.cached && f.sawWriter && f.locked() && run.inGrace()
-		err := f.refresh()
-		if err != nil || len(f.seen) == f.Len() && f.files.Index.Unlinked() && f.recreated() {
+		closing := f.guard.cached && f.sawWriter && f.guard.isLocked() && f.guard.inGrace()
+		err := f.refresh(ctx)
+		if err != nil || f.isAtEnd() && f.isRecreated(ctx) {
 			err = f.reopen(ctx)
 			died = false
 		}
-		if err != nil || len(f.seen) < f.Len() {
+		if err != nil || !f.isAtEnd() {
 			return err
 		}
-		loss := f.LostSteps()
+		loss := f.LostSteps(ctx)
 		switch {
-		case closing, errs.IsIncomplete(loss) && f.files.run.mayBeLate():
+		case closing, errs.IsIncomplete(loss) && f.guard.mayBeLate():
 			err = f.awaitChange(ctx)
 		case loss != nil && f.lossReported:
 			return errs.ErrEndOfStream
@@ -154,34 +127,35 @@ func (f *follower) awaitStep(ctx context.Context) error {
 	}
 }
 
-func (f *follower) locked() bool {
-	locked, _ := f.files.Index.Locked()
-	return locked
-}
-
-// refresh takes in the new steps. It fails if they may not continue those passed.
-func (f *follower) refresh() error {
-	if f.files.run.cached {
-		f.files.Index.Revalidate()
+// refresh takes in the new steps. It fails if they may not continue those passed, or cannot be read from the open files.
+func (f *follower) refresh(ctx context.Context) error {
+	if f.guard.cached {
+		f.guard.live.Revalidate()
 		f.files.Meta.Revalidate()
 	}
 	// A change before the refresh could hide behind the records that it adds.
-	if f.changed() {
+	if f.hasChanged(ctx) {
 		return errDropped
 	}
-	if err := f.Refresh(); err != nil {
+	if f.guard.isSnapshot() {
+		if !f.Unfinished() {
+			return nil
+		}
+		return f.guard.checkPath(ctx)
+	}
+	if err := f.Refresh(ctx); err != nil {
 		return err
 	}
-	if f.changed() {
+	if f.hasChanged(ctx) {
 		return errDropped
 	}
-	return f.noteSteps()
+	return f.guard.noteRefresh(ctx)
 }
 
 // awaitChange may return before anything has changed.
 func (f *follower) awaitChange(ctx context.Context) error {
 	if f.watcher == nil {
-		f.watcher = f.files.FS.Watch(f.files.indexPath())
+		f.watcher = f.files.indexLocation().Watch()
 		return nil
 	}
 	if err := f.watcher.Wait(ctx); err != nil {
@@ -190,18 +164,10 @@ func (f *follower) awaitChange(ctx context.Context) error {
 	return nil
 }
 
-// Release implements backend.Source.
-func (*follower) Release(context.Context) error { return nil }
-
-// Close implements backend.Source.
-func (f *follower) Close(context.Context) error {
-	return errors.Join(f.stopWatching(), f.files.Close())
-}
-
-func (f *follower) stopWatching() (err error) {
+func (f *follower) Close(context.Context) (err error) {
 	if f.watcher != nil {
 		err = f.watcher.Close()
 		f.watcher = nil
 	}
-	return err
+	return errors.Join(err, f.files.Close())
 }

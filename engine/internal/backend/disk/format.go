@@ -1,10 +1,9 @@
 package disk
 
 import (
-	"errors"
+	"context"
 
 	"github.com/paso/paso/engine/internal/backend"
-	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/base/wire"
 	"github.com/paso/paso/variable"
 )
@@ -12,7 +11,9 @@ import (
 // Format is one of the BP formats.
 type Format struct {
 	// Recognizes reports whether the files are meant to be of this format. They may yet be damaged.
-	Recognizes func(*Files) bool
+	Recognizes func(context.Context, *Files) bool
+	// NoFlattenMark is as in backend.SourceTraits.
+	NoFlattenMark bool
 	// New reads nothing.
 	New func(*Files) Reader
 }
@@ -21,30 +22,30 @@ type Format struct {
 type Reader interface {
 	// These are as in backend.Archive.
 	Len() int
-	Has(n int, name string) (bool, error)
-	Changes(n int) ([]variable.Attribute, error)
-	Damage() error
+	Names(ctx context.Context, n int) ([]string, error)
+	Changes(ctx context.Context, n int) ([]variable.Attribute, error)
 	Dataset() backend.Dataset
 
-	// Load returns a step, which is a Sampler, and the bytes of its extent, even if they are damaged.
-	Load(n int) (backend.Step, []byte, error)
+	// Load returns a step, and the bytes of its extent even if they are damaged.
+	Load(ctx context.Context, n int) (Step, []byte, error)
 	// Extent returns where step n is in the metadata file.
 	Extent(n int) (position, size int)
-
 	// Forget drops what was read from files other than the index, as it may have been incomplete.
-	Forget()
+	Forget(ctx context.Context)
 	// Sealed reports whether the step that is now in the place of step n has paso's checksums and salt.
-	Sealed(n int) bool
+	Sealed(ctx context.Context, n int) bool
 	// Identity returns the parts of the index that tell step n from one of another run.
 	Identity(n int) []Excerpt
 
 	// Refresh reads what was added to the index. If Dataset then says that the
 	// writer has finished, the steps are complete.
-	Refresh() error
+	Refresh(ctx context.Context) error
 	// LastRecord returns the end of the index, as far as that was taken in.
-	LastRecord() (position int, record []byte)
+	LastRecord() Excerpt
 	// LostSteps returns an error if there were steps behind those that the index has.
-	LostSteps() error
+	LostSteps(ctx context.Context) error
+	// OtherDamage returns what was found wrong outside the index and the steps.
+	OtherDamage() error
 	// Unfinished is that of Dataset, and reads nothing.
 	Unfinished() bool
 	// WriterDied reports whether an unfinished dataset is known to have lost its writer.
@@ -52,57 +53,29 @@ type Reader interface {
 
 	// Share appends what was learnt of the index since the last Share. Take does
 	// for another rank's Reader what Refresh did for this one.
-	Share(*wire.Writer)
-	Take(*wire.Reader) error
+	Share(context.Context, *wire.Writer)
+	Take(context.Context, *wire.Reader) error
 }
 
-// dataset is a Reader and its files.
-type dataset struct {
-	Reader
-	files     *Files
-	format    int
-	revisited revisited
+// Step is a step whose data is in a dataset's files.
+type Step interface {
+	backend.Step
+	Number() int
+	// Checked reports whether the step's checksums would show up the bytes of another run.
+	Checked() bool
+	// Final returns how far a data file will not change, given that this is so up to end.
+	Final(file, end int) int
+	// Samples returns some ranges that hold the step's data.
+	Samples() []Range
+	// DataEnds returns where the step's blocks end in each data file that has some.
+	DataEnds() (map[int]int, error)
 }
 
-var errPlainFile = errs.Unsupported("it is a plain file, but not of format BP3, and a BP4 or BP5 dataset is a directory")
-
-// openDataset reads the index, by the first of the formats that recognizes it.
-func openDataset(place Place, formats []Format) (*dataset, error) {
-	files, err := OpenFiles(place)
-	if err != nil {
-		return nil, err
-	}
-	// The header is awaited here, or it might arrive between one format's look and the next one's.
-	if !files.Plain {
-		err = files.ReadHeader(make([]byte, HeaderSize))
-	}
-	for i := 0; err == nil; i++ {
-		if i == len(formats) {
-			err = errPlainFile
-		} else if formats[i].Recognizes(files) {
-			d := newDataset(files, formats, i)
-			if err = d.Refresh(); err == nil {
-				err = d.noteSteps()
-			}
-			if err == nil {
-				return d, nil
-			}
-		}
-	}
-	return nil, errors.Join(err, files.Close())
+// An Excerpt is a part of the index.
+type Excerpt struct {
+	Position int
+	Bytes    []byte
 }
-
-// noteSteps follows a Refresh.
-func (d *dataset) noteSteps() error {
-	r := d.files.run
-	if !r.noteIndex() && r.witness != nil && r.witness.step == d.Len()-1 {
-		return nil
-	}
-	return d.renewWitness()
-}
-
-// HeaderSize is the length of the header of IndexFile.
-const HeaderSize = 64
 
 // MetadataEnd returns where the first n steps end in the metadata file.
 func MetadataEnd(r Reader, n int) int {
@@ -111,4 +84,22 @@ func MetadataEnd(r Reader, n int) int {
 	}
 	position, size := r.Extent(n - 1)
 	return position + size
+}
+
+// CheckStored returns nil if r's step n has sound metadata, and files that are long enough for its blocks.
+func (f *Files) CheckStored(ctx context.Context, r Reader, n int) error {
+	step, _, err := r.Load(ctx, n)
+	if err != nil {
+		return err
+	}
+	ends, err := step.DataEnds()
+	if err != nil {
+		return err
+	}
+	for file, end := range ends {
+		if err := f.Holds(ctx, file, end); err != nil {
+			return err
+		}
+	}
+	return nil
 }

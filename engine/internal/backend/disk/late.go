@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"syscall"
 	"time"
 
 	"github.com/paso/paso/internal/base/errs"
@@ -28,116 +27,114 @@ const (
 	maxOnTrust = 256 << 20
 )
 
-// HasHole reports whether metadata has zeros that look like a missing page, or a part of one.
-func HasHole(metadata []byte) bool {
+// hasHole reports whether metadata has zeros that look like a missing page, or a part of one.
+func hasHole(metadata []byte) bool {
 	var zeros [32]byte
 	return bytes.HasPrefix(metadata, zeros[:1]) || bytes.HasSuffix(metadata, zeros[:1]) || bytes.Contains(metadata, zeros[:])
 }
 
 // MarkHoles marks the damage of an extent as incomplete, if that is shorter than its size or has a hole.
 func MarkHoles(damage error, extent []byte, size int) error {
-	if errors.Is(damage, errs.ErrDamaged) && (len(extent) < size || size == 0 || HasHole(extent)) {
+	if errors.Is(damage, errs.ErrDamaged) && (len(extent) < size || size == 0 || hasHole(extent)) {
 		return errs.Incomplete(damage)
 	}
 	return damage
 }
 
-// Short is the damage of a data file that has only so many of the bytes that a block needs.
-func Short(needs, has int) error {
-	return errs.Incomplete(errs.Damaged("the block needs %d bytes, and the file has %d left", needs, has))
+func (g *guard) inGrace() bool {
+	if g.cached {
+		return time.Since(g.listed) < cachedGrace
+	}
+	return time.Since(g.listed) < grace
 }
 
-func (r *run) inGrace() bool {
-	if r.cached {
-		return time.Since(r.listed) < cachedGrace
-	}
-	return time.Since(r.listed) < grace
+func (g *guard) isLocked() bool {
+	locked, _ := g.live.Locked()
+	return locked
 }
 
 // mayBeLate reports whether a writer may still have bytes of the known steps on the way.
-func (r *run) mayBeLate() bool {
-	if r == nil || !r.inGrace() || !r.unfinished && !r.cached {
+func (g *guard) mayBeLate() bool {
+	if g.isSnapshot() || !g.inGrace() || !g.unfinished && !g.cached {
 		return false
 	}
 	// The header that ends a run can reach the server first, but the lock goes last.
-	if locked, _ := r.files.Index.Locked(); locked {
+	if g.isLocked() {
 		return true
 	}
-	if !r.unfinished || r.reader.WriterDied() {
+	if !g.unfinished || g.reader.WriterDied() {
 		return false
 	}
-	modified, err := r.files.Index.Modified()
+	modified, err := g.live.Modified()
 	return err == nil && time.Since(modified) < idleLimit
 }
 
-// Recover deals with a failure to read something of step n. It tells damage from
-// a step that a writer has dropped, and from bytes that are yet to come. For
-// those it waits, and calls retry until that succeeds or the grace is over.
-func (f *Files) Recover(ctx context.Context, n int, failure error, retry func() error) error {
-	r := f.run
-	if r == nil {
-		return failure
+// Try reads something of step n. If that fails, it tells damage from a step that a writer has
+// dropped, and from bytes that are yet to come. For those it tries again until the grace is over.
+func (f *Files) Try(ctx context.Context, n int, read func() error) error {
+	if err := read(); err != nil {
+		return f.guard.retry(ctx, n, err, read)
 	}
+	return nil
+}
+
+func (g *guard) retry(ctx context.Context, n int, failure error, read func() error) error {
 	final := false
 	for pause := time.Duration(0); ; pause = min(2*pause+time.Millisecond, longestPause) {
-		failure = r.explain(n, failure)
+		failure = g.explain(ctx, n, failure)
 		if final || !errors.Is(failure, errs.ErrDamaged) && !errs.IsIncomplete(failure) {
 			return failure
 		}
 		// One more try follows the writer's end, and passes by the caches.
-		final = !errs.IsIncomplete(failure) || !r.mayBeLate()
-		if final && !r.unfinished && !r.cached {
+		final = !errs.IsIncomplete(failure) || !g.mayBeLate()
+		if final && !g.unfinished && !g.cached {
 			return failure
 		}
 		if !final && pause > 0 {
-			if err := sleep(ctx, pause); err != nil {
+			if err := vfs.Sleep(ctx, pause); err != nil {
 				return fmt.Errorf("waiting for the writer's bytes to arrive: %w", err)
 			}
 		}
-		r.forget()
-		failure = retry()
+		g.forget(ctx)
+		failure = read()
 	}
 }
 
 // explain returns ErrRewound in the place of a failure that a writer has caused.
-func (r *run) explain(n int, failure error) error {
+func (g *guard) explain(ctx context.Context, n int, failure error) error {
 	switch {
-	case errors.Is(failure, syscall.ESTALE):
-		return r.noteReplaced()
-	case failure == nil, isReadFailure(failure):
+	case isStale(failure), g.isSnapshot() && errors.Is(failure, errs.ErrRewound):
+		return g.noteReplaced()
+	case !IsAboutBytes(failure):
 		return failure
 	}
-	if _, err := r.check(n, true); errors.Is(err, errs.ErrRewound) {
+	if _, err := g.checkStep(ctx, n, thorough); errors.Is(err, errs.ErrRewound) {
 		return err
 	}
 	return failure
 }
 
+// IsAboutBytes tells a complaint about stored bytes from a failure to get at them.
+func IsAboutBytes(err error) bool {
+	return errors.Is(err, errs.ErrDamaged) || errors.Is(err, errors.ErrUnsupported)
+}
+
 // forget drops all that may have been read too early.
-func (r *run) forget() {
-	if r.cached {
-		vfs.RefreshName(r.files.FS, r.files.indexPath())
+func (g *guard) forget(ctx context.Context) {
+	if g.cached {
+		g.files.indexLocation().RefreshName()
 	}
-	r.revalidate()
-	r.reader.Forget()
-	r.files.ahead.forget()
+	g.revalidate()
+	g.reader.Forget(ctx)
+	g.files.ahead.forget()
 }
 
-// Stores is Holds for a block of step n. If the bytes may yet come, it leaves the waiting to the read, which has a context.
-func (f *Files) Stores(n int, block Range) error {
-	holds := func() error { return f.Holds(block.File, block.Position+block.Size) }
+// Stores is Holds for a block of step n. If the bytes may yet come, it leaves the waiting to the read.
+func (f *Files) Stores(ctx context.Context, n int, block Range) error {
+	holds := func() error { return f.Holds(ctx, block.File, block.end()) }
 	err := holds()
-	if err == nil || errs.IsIncomplete(err) && block.Size <= maxOnTrust && f.run.mayBeLate() {
+	if err == nil || errs.IsIncomplete(err) && block.Size <= maxOnTrust && f.guard.mayBeLate() {
 		return nil
 	}
-	return f.Recover(context.Background(), n, err, holds)
-}
-
-func sleep(ctx context.Context, pause time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(pause):
-		return nil
-	}
+	return f.guard.retry(ctx, n, err, holds)
 }

@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/collective"
 	"github.com/paso/paso/internal/base/wire"
-	"github.com/paso/paso/internal/system/vfs"
 )
 
 // maxSharedMetadata is the most of md.0 that rank 0 reads for all when they open
@@ -32,22 +30,22 @@ type mirror struct {
 	leader *follower // on rank 0
 }
 
-// Opener is the Open of a backend.Backend.
-type Opener = func(context.Context, backend.Request) (backend.Source, error)
-
 // Open returns an Opener that reads a dataset by the first of the formats that recognizes it.
 // The last takes any directory. A plain file that none recognizes goes to other, unless that is nil.
-func Open(other Opener, formats ...Format) Opener {
+func Open(other backend.Opener, formats ...Format) backend.Opener {
 	return func(ctx context.Context, request backend.Request) (backend.Source, error) {
 		m := &mirror{team: request.Team, request: request, formats: formats}
 		update, err := m.team.Round(ctx, collective.Report{Call: "Open"}, func([][]byte) (_ []byte, err error) {
-			switch m.leader, err = follow(ctx, request, formats); {
+			m.leader, err = follow(ctx, request, formats)
+			switch {
 			case other != nil && errors.Is(err, errPlainFile):
 				return nil, nil
 			case err != nil, m.team.Alone():
 				return nil, err
 			}
-			return m.firstUpdate(), nil
+			var w wire.Writer
+			m.update(ctx, &w, m.firstWindows(ctx))
+			return w, nil
 		})
 		switch {
 		case m.leader != nil && m.team.Alone():
@@ -56,53 +54,52 @@ func Open(other Opener, formats ...Format) Opener {
 			return other(ctx, request)
 		}
 		if err == nil {
-			err = m.team.Agree(ctx, "Open", m.apply(wire.NewReader(update)))
+			err = m.team.Agree(ctx, "Open", m.apply(ctx, wire.NewReader(update)))
 		}
 		if err != nil {
 			return nil, errors.Join(err, m.Close(ctx))
 		}
 		return m, nil
 	}
-
 }
 
-func (m *mirror) firstUpdate() []byte {
+// firstWindows returns the metadata that rank 0 reads for all at Open.
+func (m *mirror) firstWindows(ctx context.Context) []window {
 	d := m.leader.dataset
+	if !m.request.Random || d.files.Plain { // whose index has it all
+		return nil
+	}
 	var windows []window
 	add := func(position, size int) {
 		// What cannot be read here is reported by the rank that needs it.
-		if bytes, err := d.files.ReadMeta(nil, MetadataNumber, position, size+d.files.Lookahead); err == nil {
-			windows = append(windows, window{start: position, bytes: bytes})
+		if bytes, err := d.files.ReadMeta(ctx, nil, MetadataNumber, position, size+d.files.Lookahead); err == nil {
+			windows = append(windows, windowOf(position, bytes))
 		}
 	}
-	switch end := MetadataEnd(d, d.Len()); {
-	case !m.request.Random, d.files.Plain: // whose index has it all
-	case end <= maxSharedMetadata:
+	if end := MetadataEnd(d.Reader, d.Len()); end <= maxSharedMetadata {
 		add(0, end)
-	default:
-		for _, n := range []int{0, d.Len() - 1} {
-			add(d.Extent(n))
-		}
+	} else {
+		add(d.Extent(0))
+		add(d.Extent(d.Len() - 1))
 	}
-	if len(windows) > 0 && d.files.run.checkAll(false) != nil {
-		windows = nil
+	if len(windows) > 0 && d.guard.checkAll(ctx, quick) != nil {
+		return nil
 	}
-	var w wire.Writer
-	m.update(&w, windows...)
-	return w
+	return windows
 }
 
 // update appends what the other ranks lack of the index, and some of md.0.
-func (m *mirror) update(w *wire.Writer, windows ...window) {
+func (m *mirror) update(ctx context.Context, w *wire.Writer, windows []window) {
 	d := m.leader.dataset
-	fresh := d != m.dataset // rank 0 has opened the dataset anew
-	if w.Bool(fresh); fresh {
+	reopened := d != m.dataset
+	w.Bool(reopened)
+	if reopened {
 		m.dataset = d
-		w.String(d.files.Path)
+		w.String(d.files.Name)
 		w.Int(d.format)
 	}
-	d.Share(w)
-	d.files.run.share(w)
+	d.Share(ctx, w)
+	d.guard.share(w)
 	for _, window := range windows {
 		w.Int(window.start)
 		w.Bytes(window.bytes)
@@ -110,35 +107,46 @@ func (m *mirror) update(w *wire.Writer, windows ...window) {
 }
 
 // apply takes in an update.
-func (m *mirror) apply(r *wire.Reader) error {
+func (m *mirror) apply(ctx context.Context, r *wire.Reader) error {
 	if m.leader != nil {
 		return nil
 	}
-	if r.Bool() {
-		place := Place{m.request.FS, r.Text(), m.request.MaxOpenFiles}
-		files, err := OpenFiles(place)
-		if errors.Is(err, fs.ErrNotExist) {
-			vfs.RefreshName(place.FS, filepath.Join(place.Path, IndexFile))
-			files, err = OpenFiles(place)
-		}
-		if err != nil {
+	if reopened := r.Bool(); reopened {
+		if err := m.reopen(ctx, r.Text(), r.Int()); err != nil {
 			return err
 		}
-		if m.dataset != nil {
-			_ = m.files.Close() // nothing was written
-		}
-		m.dataset = newDataset(files, m.formats, r.Int())
 	}
-	err := m.Take(r)
-	m.files.run.take(r)
-	for m.files.given = m.files.given[:0]; r.More(); {
-		start, bytes := r.Int(), r.Bytes()
-		m.files.given = append(m.files.given, window{start: start, end: start + len(bytes), bytes: bytes})
+	err := m.Take(ctx, r)
+	m.guard.take(r)
+	m.files.given = m.files.given[:0]
+	for r.More() {
+		m.files.given = append(m.files.given, windowOf(r.Int(), r.Bytes()))
 	}
 	return err
 }
 
-// Next implements backend.Source.
+// reopen opens the files by rank 0's name for them, as its working directory may be another.
+func (m *mirror) reopen(ctx context.Context, name string, format int) error {
+	place, err := PlaceOf(ctx, m.request)
+	if err != nil {
+		return err
+	}
+	place.Name = name
+	files, err := OpenFiles(ctx, place)
+	if errors.Is(err, fs.ErrNotExist) {
+		place.inside(IndexFile).RefreshName()
+		files, err = OpenFiles(ctx, place)
+	}
+	if err != nil {
+		return err
+	}
+	_ = m.Close(ctx) // nothing was written
+	m.dataset = newDataset(files, m.formats, format)
+	return nil
+}
+
+func (m *mirror) Traits() backend.SourceTraits { return m.traits(m) }
+
 func (m *mirror) Next(ctx context.Context) (int, backend.Step, error) {
 	if m.astray != nil {
 		return m.Len(), nil, m.astray
@@ -152,8 +160,9 @@ func (m *mirror) Next(ctx context.Context) (int, backend.Step, error) {
 		return m.Len(), nil, err
 	}
 	r := wire.NewReader(reply)
-	n, err := r.Int(), r.Failure()
-	if failure := m.apply(r); failure != nil {
+	n := r.Int()
+	err = r.Failure()
+	if failure := m.apply(ctx, r); failure != nil {
 		// It does not wrap the failure, which must not look like one that a reader can pass.
 		m.astray = fmt.Errorf("rank %d cannot follow rank 0: %s", m.team.Rank(), failure.Error())
 		m.team.Leave(ctx, "BeginStep", m.astray)
@@ -163,44 +172,39 @@ func (m *mirror) Next(ctx context.Context) (int, backend.Step, error) {
 		return n, nil, err
 	}
 	if next == nil {
-		next, err = m.At(n)
+		next, err = m.At(ctx, n)
 	}
 	return n, next, err
 }
 
 // lead takes rank 0 to the next step, and returns what takes the others there.
 func (m *mirror) lead(ctx context.Context) (backend.Step, []byte) {
-	n, next, err := m.leader.Next(ctx)
+	n, next, extent, err := m.leader.next(ctx)
 	var windows []window
 	switch {
 	case err == nil && !m.leader.files.Plain:
-		_, _ = m.leader.changes(ctx, n)    // for the formats of the attributes; damage shows to whoever asks for them
-		_, metadata, _ := m.leader.Load(n) // as Next has just done
+		_, _ = m.leader.Changes(ctx, n) // for the formats of the attributes; damage shows to whoever asks for them
 		position, _ := m.leader.Extent(n)
-		windows = append(windows, window{start: position, bytes: metadata})
+		windows = append(windows, windowOf(position, extent))
 	case errors.Is(err, context.Canceled):
 		err = fmt.Errorf("rank 0: %w", err)
 	}
 	var w wire.Writer
 	w.Int(n)
 	w.Error(err)
-	m.update(&w, windows...)
+	m.update(ctx, &w, windows)
 	return next, w
 }
 
-// Damage implements backend.Archive. It takes a look of its own, as it needs no other rank.
-func (m *mirror) Damage() error {
-	d, err := openDataset(Place{m.files.FS, m.files.Path, 1}, m.formats)
+// Damage takes a look of its own, as it needs no other rank.
+func (m *mirror) Damage(ctx context.Context) error {
+	d, err := openDataset(ctx, Place{Location: m.files.Location, MaxOpenFiles: 1}, m.formats)
 	if err != nil {
 		return err
 	}
-	return errors.Join(d.Damage(), d.files.Close())
+	return errors.Join(d.Damage(ctx), d.files.Close())
 }
 
-// Release implements backend.Source.
-func (*mirror) Release(context.Context) error { return nil }
-
-// Close implements backend.Source.
 func (m *mirror) Close(ctx context.Context) error {
 	switch {
 	case m.leader != nil:

@@ -2,6 +2,7 @@ package disk
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"hash/crc32"
 	"sync"
@@ -9,10 +10,6 @@ import (
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/base/wire"
 )
-
-// A writer that restarts cuts the files and writes other steps in the same
-// places, often of the same sizes. Whichever steps it drops, the last is among
-// them. So as long as a reader finds its last step in place, all are.
 
 // probeSize is the most that a probe covers.
 const probeSize = 256
@@ -25,15 +22,6 @@ const (
 	inIndex = -1 - iota
 	inMetadata
 )
-
-// A Range is a part of a data file.
-type Range struct{ File, Position, Size int }
-
-// An Excerpt is a part of the index.
-type Excerpt struct {
-	Position int
-	Bytes    []byte
-}
 
 // probe is a few bytes that a reader has seen in a file.
 type probe struct {
@@ -54,21 +42,21 @@ func endOf(r Reader, n int) Range {
 }
 
 // fingerprintOf sums the end of an extent of that size, or as much of it as the file had.
-func fingerprintOf(metadata []byte, size int) uint32 {
-	return crc32.ChecksumIEEE(metadata[min(max(size-probeSize, 0), len(metadata)):])
+func fingerprintOf(extent []byte, size int) uint32 {
+	return crc32.ChecksumIEEE(extent[min(max(size-probeSize, 0), len(extent)):])
 }
 
 // readRange returns as much of a range as its file has.
-func (f *Files) readRange(r Range, buffer *[probeSize]byte) ([]byte, error) {
+func (f *Files) readRange(ctx context.Context, r Range, buffer *[probeSize]byte) ([]byte, error) {
 	var n int
 	var err error
 	switch r.File {
 	case inIndex:
-		n, err = f.Index.ReadAt(buffer[:r.Size], int64(r.Position))
+		n, err = f.Index.ReadAt(ctx, buffer[:r.Size], r.Position)
 	case inMetadata:
-		n, err = f.Meta.ReadAt(MetadataNumber, buffer[:r.Size], int64(r.Position))
+		n, err = f.Meta.ReadAt(ctx, MetadataNumber, buffer[:r.Size], r.Position)
 	default:
-		n, err = f.Data.ReadAt(r.File, buffer[:r.Size], int64(r.Position))
+		n, err = f.Data.ReadAt(ctx, r.File, buffer[:r.Size], r.Position)
 	}
 	n, err = Present(n, err)
 	return buffer[:n], err
@@ -84,11 +72,11 @@ const (
 )
 
 // examine stops at the first probe that is not in place.
-func (f *Files) examine(probes ...probe) (finding, error) {
+func (f *Files) examine(ctx context.Context, probes ...probe) (finding, error) {
 	buffer := probeBuffers.Get().(*[probeSize]byte)
 	defer probeBuffers.Put(buffer)
 	for _, p := range probes {
-		now, err := f.readRange(p.Range, buffer)
+		now, err := f.readRange(ctx, p.Range, buffer)
 		switch {
 		case err != nil:
 			return cutOff, err
@@ -120,36 +108,33 @@ type witness struct {
 	metadata, data []probe
 }
 
-// A Sampler is a step that knows some ranges that hold its data.
-type Sampler interface{ Samples() []Range }
-
 // newWitness needs a step. It passes over those that are unreadable, empty, or still on their way.
-func (d *dataset) newWitness(unfinished bool) (*witness, error) {
-	last := d.Len() - 1
-	if !unfinished && d.Sealed(last) { // which spares the reading of a step that may not be wanted
-		end := endOf(d, last)
-		if p, err := d.files.sample(end, false); err == nil && p.Range == end {
+func (g *guard) newWitness(ctx context.Context) (*witness, error) {
+	last := g.reader.Len() - 1
+	if !g.unfinished && g.reader.Sealed(ctx, last) { // which spares the reading of a step that may not be wanted
+		end := endOf(g.reader, last)
+		if p, err := g.sample(ctx, end); err == nil && p.Range == end {
 			return &witness{step: last, conclusive: true, metadata: []probe{p}}, nil
 		}
 	}
-	w := &witness{step: last, metadata: indexProbes(d, last)}
+	w := &witness{step: last, metadata: indexProbes(g.reader, last)}
 	for n := last; n >= 0; n-- {
-		step, extent, err := d.Load(n)
-		if errors.Is(err, errs.ErrRewound) {
+		step, extent, err := g.reader.Load(ctx, n)
+		if errors.Is(err, errs.ErrRewound) || err != nil && g.isSnapshot() && !IsAboutBytes(err) {
 			return nil, err
 		}
 		if err != nil || len(extent) == 0 {
 			continue
 		}
-		end := endOf(d, n)
+		end := endOf(g.reader, n)
 		seen := extent[len(extent)-end.Size:]
-		if n == last && d.Sealed(n) {
+		if n == last && g.reader.Sealed(ctx, n) {
 			return &witness{step: n, conclusive: true, metadata: []probe{newProbe(inMetadata, end.Position, seen)}}, nil
 		}
-		w.metadata = append(w.metadata, settledProbe(end, seen, unfinished))
-		for _, r := range step.(Sampler).Samples() {
+		w.metadata = append(w.metadata, g.settledProbe(end, seen))
+		for _, r := range step.Samples() {
 			// Data that cannot be read is reported to whoever asks for it.
-			if p, err := d.files.sample(r, unfinished); err == nil {
+			if p, err := g.sample(ctx, r); err == nil {
 				w.data = append(w.data, p)
 			}
 		}
@@ -159,17 +144,17 @@ func (d *dataset) newWitness(unfinished bool) (*witness, error) {
 }
 
 // sample makes a probe of the middle of a range.
-func (f *Files) sample(r Range, unfinished bool) (probe, error) {
+func (g *guard) sample(ctx context.Context, r Range) (probe, error) {
 	if surplus := r.Size - probeSize; surplus > 0 {
 		r = Range{r.File, r.Position + surplus/2, probeSize}
 	}
-	seen, err := f.readRange(r, new([probeSize]byte))
-	return settledProbe(r, seen, unfinished), err
+	seen, err := g.files.readRange(ctx, r, new([probeSize]byte))
+	return g.settledProbe(r, seen), err
 }
 
 // settledProbe leaves out the zeros that may stand for bytes of an unfinished dataset that are yet to come.
-func settledProbe(r Range, seen []byte, unfinished bool) probe {
-	if !unfinished {
+func (g *guard) settledProbe(r Range, seen []byte) probe {
+	if !g.unfinished {
 		return newProbe(r.File, r.Position, seen)
 	}
 	rest := bytes.TrimLeft(seen, "\x00")

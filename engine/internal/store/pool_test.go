@@ -1,6 +1,7 @@
-package vfs_test
+package store_test
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"sync"
@@ -10,29 +11,31 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/paso/paso/internal/system/vfs"
+	"github.com/paso/paso/engine/internal/store"
 	"github.com/paso/paso/internal/testing/vfstest"
 )
 
 // newPool returns a pool of 20 files, each of which holds its number as a byte.
-func newPool(t *testing.T, limit int) (*vfs.Pool, *vfstest.FS) {
+func newPool(t *testing.T, limit int) (*store.Pool, *vfstest.FS) {
 	disk := vfstest.New()
 	name := func(n int) string { return fmt.Sprint(n) }
 	for n := range 20 {
 		require.NoError(t, disk.WriteFile(name(n), []byte{byte(n)}))
 	}
-	pool := vfs.NewPool(disk, name, limit)
+	pool := store.NewPool(func(ctx context.Context, n int) (store.File, error) { return store.Local(disk).Open(ctx, name(n)) }, limit)
 	t.Cleanup(func() {
-		require.NoError(t, pool.Close())
+		pool.Close()
 		require.Zero(t, disk.OpenFiles())
-		require.ErrorIs(t, failure(pool.Size(0)), fs.ErrClosed)
+		require.ErrorIs(t, failure(pool.Size(t.Context(), 0)), fs.ErrClosed)
 	})
 	return pool, disk
 }
 
-func firstByte(t *testing.T, pool *vfs.Pool, n int) int {
+func failure[T any](_ T, err error) error { return err }
+
+func firstByte(t *testing.T, pool *store.Pool, n int) int {
 	b := make([]byte, 1)
-	assert.NoError(t, failure(pool.ReadAt(n, b, 0)))
+	assert.NoError(t, failure(pool.ReadAt(t.Context(), n, b, 0)))
 	return int(b[0])
 }
 
@@ -51,17 +54,17 @@ func TestPoolClosesTheLeastRecentlyUsed(t *testing.T) {
 	require.Equal(t, []string{"0", "1", "2", "1"}, opened)
 
 	b := make([]byte, 1)
-	require.Zero(t, testing.AllocsPerRun(10, func() { require.NoError(t, failure(pool.ReadAt(1, b, 0))) }))
+	require.Zero(t, testing.AllocsPerRun(10, func() { require.NoError(t, failure(pool.ReadAt(t.Context(), 1, b, 0))) }))
 }
 
 func TestPoolForgetsAFailedOpen(t *testing.T) {
 	pool, disk := newPool(t, 1)
-	require.ErrorIs(t, failure(pool.Size(99)), fs.ErrNotExist)
+	require.ErrorIs(t, failure(pool.Size(t.Context(), 99)), fs.ErrNotExist)
 	require.NoError(t, disk.WriteFile("99", []byte{99}))
 	require.Equal(t, 99, firstByte(t, pool, 99))
 
 	disk.Fail(func(vfstest.Op) error { return syscall.EMFILE })
-	require.ErrorIs(t, failure(pool.Size(0)), syscall.EMFILE)
+	require.ErrorIs(t, failure(pool.Size(t.Context(), 0)), syscall.EMFILE)
 }
 
 func TestPoolUnderManyGoroutines(t *testing.T) {
@@ -81,9 +84,6 @@ func TestPoolUnderManyGoroutines(t *testing.T) {
 					for i := range 2000 {
 						n := i / 3 * (reader + 1) % 20
 						assert.Equal(t, n, firstByte(t, pool, n))
-						if i%97 == 0 {
-							pool.Reset()
-						}
 					}
 				})
 			}
@@ -92,17 +92,15 @@ func TestPoolUnderManyGoroutines(t *testing.T) {
 	}
 }
 
-func TestPoolResetSparesAReadInFlight(t *testing.T) {
-	pool, disk := newPool(t, 2)
+func TestPoolStopsWaitingWithTheContext(t *testing.T) {
+	pool, disk := newPool(t, 1)
+	ctx, cancel := context.WithCancel(t.Context())
 	disk.Fail(func(op vfstest.Op) error {
-		if op.Kind == vfstest.OpRead {
-			disk.Fail(nil)
-			require.NoError(t, disk.Rename("7", "3"))
-			pool.Reset()
-			require.Equal(t, 7, firstByte(t, pool, 3))
+		if op.Kind == vfstest.OpRead { // so the only file is in use
+			go cancel()
+			require.ErrorIs(t, failure(pool.Size(ctx, 1)), context.Canceled)
 		}
 		return nil
 	})
-	require.Equal(t, 3, firstByte(t, pool, 3))
-	require.Equal(t, 1, disk.OpenFiles())
+	require.Equal(t, 0, firstByte(t, pool, 0))
 }
