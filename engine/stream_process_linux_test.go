@@ -127,7 +127,8 @@ func TestStreamWriterIsKilled(t *testing.T) {
 			r, err = io.Open(ctx, name, engine.Read)
 			opened <- err
 		}()
-		time.Sleep(2 * time.Second)
+		_, err := p.io(t, "OpenTimeoutSecs", "0.2").Open(ctx, name, engine.Read)
+		apiRefused(t, err, engine.ErrNotFound, "no writer after waiting")
 		require.Empty(t, opened, "the stale contact file is waited out")
 		w := p.writer(t, name)
 		require.NoError(t, <-opened)

@@ -166,7 +166,6 @@ func TestStreamReaderTakesTheLatestStep(t *testing.T) {
 		r := w.reader("AlwaysProvideLatestTimestep", "true")
 		require.NoError(t, engine.DefineAttribute(w.io, "unit", "K"))
 		w.steps(6)
-		time.Sleep(50 * time.Millisecond) // only shared memory has them all at once
 		for r.CurrentStep() < 5 {
 			require.NoError(t, r.BeginStep(w.ctx))
 			streamCheck(t, r)
@@ -174,7 +173,8 @@ func TestStreamReaderTakesTheLatestStep(t *testing.T) {
 		}
 		require.NoError(t, w.Close(w.ctx))
 		c := r.Counters()
-		if assert.Equal(t, 6, c.Steps+c.Dropped); p == streamShared {
+		assert.Equal(t, 6, c.Steps+c.Dropped)
+		if p == streamShared { // only shared memory has them all at once
 			assert.Equal(t, 1, c.Steps)
 		}
 	})
@@ -237,7 +237,7 @@ func TestStreamStepsAroundTheTimeout(t *testing.T) {
 		r, written := w.reader(), make(chan error, 1)
 		go func() {
 			written <- apiSteps(w.ctx, w.Engine, steps, func(_ *engine.Engine, step int) error {
-				time.Sleep(timeout * time.Duration(step%5) / 2)
+				time.Sleep(timeout * time.Duration(step%5) / 2) // the pace is the input
 				return w.put()
 			})
 		}()
@@ -280,7 +280,7 @@ func TestStreamReaderTimeoutSparesOneThatHeldNothing(t *testing.T) {
 	r := w.reader()
 	w.steps(1)
 	closed := w.closing()
-	time.Sleep(2100 * time.Millisecond)
+	streamAwait(t, "Close has waited for longer than the timeout", func() bool { return w.Counters().Blocked > 2100*time.Millisecond })
 	streamExpect(t, r, 0)
 	streamEnds(t, r)
 	closed()
