@@ -23,7 +23,7 @@ type sieve struct {
 
 const (
 	page       = 4096
-	windowSize = 1 << 20
+	windowSize = 256 << 10
 )
 
 func indexSieve(ctx context.Context, files *disk.Files) *sieve {
