@@ -146,7 +146,7 @@ func (o *opening) planToStartOver(request backend.Request) error {
 
 func (o *opening) oldDataFiles() (names []string) {
 	for _, name := range o.found.Own {
-		if isDataFile(name) {
+		if disk.IsDataFile(name) {
 			names = append(names, name)
 		}
 	}
@@ -259,7 +259,7 @@ func (o *opening) restoreIndex(oldIndex []byte) error {
 func (o *opening) dropData() error {
 	startsOver := o.log.Step == 0
 	for _, name := range o.found.Own {
-		isData := isDataFile(name)
+		isData := disk.IsDataFile(name)
 		if isDataDraft(name) || startsOver && (isData || name == profileFile) {
 			if err := o.dir.fs.Remove(o.dir.join(name)); err != nil {
 				return err

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"os"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine/internal/backend/disk"
@@ -105,7 +103,7 @@ func (s *surveyor) claimData(listed map[int]bool, listsAll bool) error {
 	}
 	var numbers []int
 	for _, name := range s.names {
-		if n, isData := dataNumber(name); isData && listed[n] {
+		if n, isData := disk.DataNumber(name); isData && listed[n] {
 			numbers = append(numbers, n)
 		} else if isDataDraft(name) {
 			s.claim(name)
@@ -144,20 +142,9 @@ func (s *surveyor) isFolder(name string) bool {
 	return err == nil
 }
 
-// dataNumber returns the N of a name that is data.N.
-func dataNumber(name string) (n int, isData bool) {
-	n, err := strconv.Atoi(strings.TrimPrefix(name, "data."))
-	return n, err == nil && n >= 0 && name == disk.DataFile(n)
-}
-
-func isDataFile(name string) bool {
-	_, isData := dataNumber(name)
-	return isData
-}
-
 // isDataDraft reports whether a name is one under which Open makes a data file that is to replace another.
 func isDataDraft(name string) bool {
-	return isDataFile(store.DraftOf(name))
+	return disk.IsDataFile(store.DraftOf(name))
 }
 
 func readAll(f vfs.File) ([]byte, error) {

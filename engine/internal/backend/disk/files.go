@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/paso/paso/engine/internal/backend"
@@ -40,6 +41,18 @@ const HeaderSize = 64
 
 // DataFile returns the name of a data file in a dataset's directory.
 func DataFile(n int) string { return "data." + strconv.Itoa(n) }
+
+// DataNumber undoes DataFile.
+func DataNumber(name string) (n int, isData bool) {
+	n, err := strconv.Atoi(strings.TrimPrefix(name, "data."))
+	return n, err == nil && n >= 0 && name == DataFile(n)
+}
+
+// IsDataFile reports whether a name is one that DataFile gives.
+func IsDataFile(name string) bool {
+	_, isData := DataNumber(name)
+	return isData
+}
 
 // defaultOpenFiles leaves room for the program's own files under a limit of 64.
 const defaultOpenFiles = 32
