@@ -51,7 +51,7 @@ func Checksums[T any](codec variable.Codec[T], order binary.ByteOrder, shape []i
 	stored := make([]byte, row*encoding.Size())
 	for i := 0; i < len(sites); i += row {
 		codec.Encode(stored, sites[i:i+row])
-		sums.Recode(qcdfile.AllSums, stored, encoding.Size(), qcdfile.SiteNumber(shape, box.Start, box.Count, i), word, true)
+		sums.ToFile(qcdfile.AllSums, stored, encoding.Size(), qcdfile.SiteNumber(shape, box.Start, box.Count, i), word)
 	}
 	return Sums(sums), nil
 }

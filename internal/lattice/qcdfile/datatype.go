@@ -11,23 +11,27 @@ import (
 	"github.com/paso/paso/internal/lattice/su3"
 )
 
+type datatype struct{ suffix, kind string }
+
 // datatypes has how the names of types end, in the order to try them.
-var datatypes = [][2]string{
+var datatypes = []datatype{
 	{"spinmatrix4_colourmatrix3", Propagator}, {"diracpropagator", Propagator}, {"spinvector4_colourvector3", Spinor}, {"diracfermion", Spinor},
 	{"colourmatrix3", Link}, {"colormatrix", Link}, {"colourvector3", ColourVector}, {"colorvector", ColourVector}, {"complex", Complex}, {"real", Real},
 	{"_sitmo", Sitmo}, {"_ranlux48", Ranlux48}, {"_mt19937", MT19937},
 }
 
 // kindOf returns what a site of so many numbers is, and its shape, given the name of its type.
-func kindOf(f *Field, datatype string, numbers int) (kind string, site []int) {
-	datatype = strings.ToLower(datatype)
-	i := slices.IndexFunc(datatypes, func(known [2]string) bool { return strings.HasSuffix(datatype, known[0]) })
+func kindOf(f *Field, typeName string, numbers int) (kind string, site []int) {
+	typeName = strings.ToLower(typeName)
+	i := slices.IndexFunc(datatypes, func(known datatype) bool { return strings.HasSuffix(typeName, known.suffix) })
 	if i < 0 {
 		return "", []int{numbers}
 	}
-	kind, site = datatypes[i][1], SiteShapes[datatypes[i][1]]
+	kind = datatypes[i].kind
+	site = SiteShapes[kind]
 	if kind == Link && numbers > 18 && (numbers == 18*len(f.Dims) || numbers == 18*4) {
-		kind, site = Gauge, slices.Concat([]int{numbers / 18}, site)
+		kind = Gauge
+		site = slices.Concat([]int{numbers / 18}, site)
 	}
 	if product(site) != numbers || f.Integer != (kind == Sitmo || kind == Ranlux48 || kind == MT19937) {
 		return "", []int{numbers}
@@ -48,7 +52,11 @@ var usualTypes = map[string]siteType{
 }
 
 func precisionOf(f *Field) string {
-	return map[bool]string{false: "FD", true: "IL"}[f.Integer][f.Bits/64:][:1]
+	letters := "FD" // of 32 and of 64 bits
+	if f.Integer {
+		letters = "IL"
+	}
+	return string(letters[f.Bits/64])
 }
 
 var precisionInName = regexp.MustCompile(`^([A-Za-z]+_)[FD](\d*_)`)
@@ -56,7 +64,8 @@ var precisionInName = regexp.MustCompile(`^([A-Za-z]+_)[FD](\d*_)`)
 // typeOf returns the type that a note has kept if it still describes the field, and else the usual one.
 func typeOf(f *Field, kept []string) siteType {
 	usual := usualTypes[f.Kind]
-	if usual.name = fmt.Sprintf(usual.name, precisionOf(f)); f.Kind == Gauge {
+	usual.name = fmt.Sprintf(usual.name, precisionOf(f))
+	if f.Kind == Gauge {
 		usual.count = strconv.Itoa(f.Site[0])
 	}
 	if len(kept) != 4 || kept[0] == "" {

@@ -13,7 +13,6 @@ import (
 
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/lattice/su3"
-	"github.com/paso/paso/variable"
 )
 
 // Format is a kind of file. Its text is the name of its engine.
@@ -58,9 +57,8 @@ type File struct {
 	Fields []Field
 	// Notes is the text that belongs to the file, which a copy keeps.
 	Notes Notes
-	// Attributes are those that no note has. DamagedAttribute is the text of one that could not be read.
-	Attributes       []variable.Attribute
-	DamagedAttribute string
+	// Attributes has the text of each attribute that no note has. None has a semicolon or a blank.
+	Attributes []string
 	// Length is that of a file that has been laid out.
 	Length int
 }
@@ -132,10 +130,21 @@ func (f *Field) Form() su3.Form {
 	return su3.Form{Bits: f.Bits}
 }
 
+// ByteOrderName returns "big" or "little".
+func (f *Field) ByteOrderName() string {
+	if f.Swap == 0 {
+		return "little"
+	}
+	return "big"
+}
+
 // In returns the field with another precision and number of rows, where it has them and they are not 0.
 func (f Field) In(form su3.Form) Field {
 	if form.Bits != 0 && !f.Integer {
-		f.Bits, f.Swap = form.Bits, min(f.Swap, 1)*form.Bits/8
+		f.Bits = form.Bits
+		if f.Swap != 0 {
+			f.Swap = form.Bits / 8
+		}
 	}
 	if form.Rows != 0 && f.HasLinks() {
 		f.Site = slices.Clone(f.Site)
@@ -151,21 +160,28 @@ const (
 	maxPayload  = 1 << 56
 )
 
-// Check returns nil if the extents make sense, and the payload has the given size, unless that is negative.
-func (f *Field) Check(size int) error {
+// CheckExtents returns nil if they make sense.
+func (f *Field) CheckExtents() error {
 	total := float64(f.Bits / 8)
 	for _, n := range slices.Concat(f.Site, f.Dims) {
-		if total *= float64(n); n < 1 || total > maxPayload {
+		total *= float64(n)
+		if n < 1 || total > maxPayload {
 			return errs.Damaged("extents %v, with sites of %v numbers, are not positive or overflow", f.Dims, f.Site)
 		}
 	}
-	switch {
-	case len(f.Dims) > maxDims || len(f.Dims) > 0 && f.SiteSize() > MaxSiteSize || f.SiteSize() > maxText:
+	if len(f.Dims) > maxDims || len(f.Dims) > 0 && f.SiteSize() > MaxSiteSize || f.SiteSize() > maxText {
 		return errs.Unsupported("a lattice has up to %d dimensions and sites of %d bytes, not %d and %d", maxDims, MaxSiteSize, len(f.Dims), f.SiteSize())
-	case size >= 0 && size != f.Size():
-		return errs.Damaged("extents %v need a payload of %d bytes, and the file has %d", f.Dims, f.Size(), size)
 	}
 	return nil
+}
+
+// checkSize is CheckExtents for a payload of the given size.
+func (f *Field) checkSize(size int) error {
+	err := f.CheckExtents()
+	if err == nil && size != f.Size() {
+		return errs.Damaged("extents %v need a payload of %d bytes, and the file has %d", f.Dims, f.Size(), size)
+	}
+	return err
 }
 
 func gaugeField(dims []int, bits, rows int) Field {
@@ -228,11 +244,17 @@ func (f *File) Render() ([]Chunk, error) {
 	default:
 		header, err = f.renderOpenQCD()
 	}
-	f.Length = len(header)
-	for i := range f.Fields {
-		f.Fields[i].Offset, f.Length = f.Length, f.Length+f.Fields[i].Size()
-	}
+	f.PlaceFieldsFrom(len(header))
 	return []Chunk{{0, header}}, err
+}
+
+// PlaceFieldsFrom lays the payloads end to end, and lets the file end with the last.
+func (f *File) PlaceFieldsFrom(offset int) {
+	for i := range f.Fields {
+		f.Fields[i].Offset = offset
+		offset += f.Fields[i].Size()
+	}
+	f.Length = offset
 }
 
 // FormatMean writes a plaquette or a link trace exactly, in a fixed width.

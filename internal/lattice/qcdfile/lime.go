@@ -64,7 +64,8 @@ type record struct {
 func (r *record) isPayload() bool { return r.kind == ildgData || r.kind == scidacData }
 
 func readRecords(r io.ReaderAt, size int) (records []record, err error) {
-	for at, texts := 0, 0; at < size; {
+	textSize := 0
+	for at := 0; at < size; {
 		if size-at < limeHeader {
 			return nil, errs.Damaged("the LIME record at byte %d needs %d bytes, and the file has %d left", at, limeHeader, size-at)
 		}
@@ -74,18 +75,19 @@ func readRecords(r io.ReaderAt, size int) (records []record, err error) {
 		}
 		kind, _, _ := strings.Cut(string(head[16:]), "\x00")
 		length := binary.BigEndian.Uint64(head[8:])
-		if at += limeHeader; binary.BigEndian.Uint32(head) != limeMagic {
-			return nil, errs.Damaged("a LIME record starts with %08x, and byte %d has %x", limeMagic, at-limeHeader, head[:4])
+		if binary.BigEndian.Uint32(head) != limeMagic {
+			return nil, errs.Damaged("a LIME record starts with %08x, and byte %d has %x", limeMagic, at, head[:4])
 		}
+		at += limeHeader
 		if length > uint64(size-at) {
 			return nil, errs.Damaged("record %.40q at byte %d states %d bytes, and the file has %d left", kind, at, length, size-at)
 		}
 		next := record{kind: cmp.Or(knownType(kind), kind), offset: at, size: int(length), endsMessage: binary.BigEndian.Uint16(head[6:])&endsMessage != 0}
 		if !next.isPayload() {
-			texts += next.size
+			textSize += next.size
 		}
-		if texts > maxText || len(records) == maxRecords {
-			return nil, errs.Unsupported("the file has at least %d records and %d bytes outside its fields; the limits are %d and %d", len(records)+1, texts, maxRecords, maxText)
+		if textSize > maxText || len(records) == maxRecords {
+			return nil, errs.Unsupported("the file has at least %d records and %d bytes outside its fields; the limits are %d and %d", len(records)+1, textSize, maxRecords, maxText)
 		}
 		if !next.isPayload() && next.size > 0 {
 			b, err := readAt(r, at, next.size)
@@ -94,10 +96,13 @@ func readRecords(r io.ReaderAt, size int) (records []record, err error) {
 			}
 			next.text = withoutNULs(string(b))
 		}
-		records, at = append(records, next), at+(next.size+7)&^7
+		records = append(records, next)
+		at += padded(next.size)
 	}
 	return records, nil
 }
+
+func padded(size int) int { return (size + 7) &^ 7 }
 
 // withoutNULs drops the NULs that end a text. In a binary record they are data, and stay.
 func withoutNULs(data string) string {
@@ -123,12 +128,15 @@ func (w *limeWriter) reserve(kind string, flags, size int) (offset int) {
 	binary.BigEndian.PutUint64(head, limeMagic<<32|1<<16|uint64(flags))
 	binary.BigEndian.PutUint64(head[8:], uint64(size))
 	copy(head[16:limeHeader-1], kind)
-	offset, w.records = w.at+limeHeader, w.records+1
-	w.chunks, w.at = append(w.chunks, Chunk{w.at, head}, Chunk{offset + size, make([]byte, -size&7)}), offset+(size+7)&^7
+	offset = w.at + limeHeader
+	w.chunks = append(w.chunks, Chunk{w.at, head}, Chunk{offset + size, make([]byte, padded(size)-size)})
+	w.at = offset + padded(size)
+	w.records++
 	return offset
 }
 
 func (w *limeWriter) add(kind string, flags int, text string) {
 	offset := w.reserve(kind, flags, len(text))
-	w.chunks, w.texts = append(w.chunks, Chunk{offset, []byte(text)}), w.texts+len(text)
+	w.chunks = append(w.chunks, Chunk{offset, []byte(text)})
+	w.texts += len(text)
 }

@@ -49,15 +49,19 @@ func parseMILC(b []byte, size int) (*File, error) {
 		return nil, errs.Unsupported("the MILC file lists its sites in an order of its own")
 	}
 	field := gaugeField(extentsAt(b[4:], order), 32, 3)
-	if field.Offset, field.Has, field.Sums.MILC = milcHeader, MILCSum, [2]uint32{order.Uint32(b[88:]), order.Uint32(b[92:])}; order == binary.BigEndian {
+	field.Offset = milcHeader
+	field.Has = MILCSum
+	field.Sums.MILC = [2]uint32{order.Uint32(b[88:]), order.Uint32(b[92:])}
+	if order == binary.BigEndian {
 		field.Swap = 4
 	}
 	stamp, _, _ := strings.Cut(string(b[20:84]), "\x00")
-	return &File{Format: MILC, Fields: []Field{field}, Notes: Notes{milcNote: {stamp}}}, field.Check(size - milcHeader)
+	return &File{Format: MILC, Fields: []Field{field}, Notes: Notes{milcNote: {stamp}}}, field.checkSize(size - milcHeader)
 }
 
 func (f *File) renderMILC() ([]byte, error) {
-	field, b := &f.Fields[0], make([]byte, milcHeader)
+	field := &f.Fields[0]
+	b := make([]byte, milcHeader)
 	if slices.Max(field.Dims) > math.MaxInt32 {
 		return nil, errs.Invalid("the extents %v do not fit a MILC header", field.Dims)
 	}
@@ -68,7 +72,8 @@ func (f *File) renderMILC() ([]byte, error) {
 	for i, n := range append([]int{milcMagic}, field.Dims...) {
 		order.PutUint32(b[4*i:], uint32(n))
 	}
-	if stamp := f.Notes.First(milcNote); copy(b[20:84], stamp) < len(stamp) {
+	stamp := f.Notes.First(milcNote)
+	if copied := copy(b[20:84], stamp); copied < len(stamp) {
 		return nil, errs.Invalid("attribute %s has %d bytes, and a MILC header has room for 64", milcNote, len(stamp))
 	}
 	order.PutUint32(b[88:], field.Sums.MILC[0])

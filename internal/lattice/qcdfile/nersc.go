@@ -20,7 +20,12 @@ const (
 )
 
 var generators = map[string]Field{
-	"SITMO": {Kind: Sitmo, Bits: 64}, "RANLUX48": {Kind: Ranlux48, Bits: 64}, "MT19937": {Kind: MT19937, Bits: 32},
+	"SITMO": generatorField(Sitmo, 64), "RANLUX48": generatorField(Ranlux48, 64), "MT19937": generatorField(MT19937, 32),
+}
+
+// generatorField is ambiguous, since Grid's new layout swaps each 32-bit half, and its old one nothing.
+func generatorField(kind string, bits int) Field {
+	return Field{Name: "rng", Kind: kind, Site: SiteShapes[kind], Bits: bits, Integer: true, Swap: 4, Ambiguous: true, SumsWithNext: true}
 }
 
 var derivedKeys = []string{
@@ -58,11 +63,14 @@ func (r *keyReader) split(line string) (key, value string) {
 }
 
 func parseNERSC(start []byte, size int) (*File, error) {
-	f, keys, offset := &File{Format: NERSC, Notes: Notes{}}, Notes{}, 0
+	f := &File{Format: NERSC, Notes: Notes{}}
+	keys := Notes{}
+	offset := 0
 	var reader keyReader
 	for line := range bytes.Lines(start) {
 		offset += len(line)
-		switch key, value := reader.split(string(line)); {
+		key, value := reader.split(string(line))
+		switch {
 		case key == "END_HEADER":
 			f.takeAttributes()
 			return f, cmp.Or(keys.unambiguous("the header", derivedKeys...), f.takeNERSC(keys, offset, size-offset))
@@ -83,9 +91,8 @@ func (f *File) takeNERSC(keys Notes, offset, size int) error {
 	datatype := strings.ToUpper(keys.First("DATATYPE"))
 	field, isGenerator := generators[datatype]
 	switch {
-	case isGenerator: // Grid's new layout swaps each 32-bit half, and its old one nothing
-		field.Name, field.Dims, field.Site, field.Integer = "rng", dims, SiteShapes[field.Kind], true
-		field.Swap, field.Ambiguous, field.SumsWithNext = 4, true, true
+	case isGenerator:
+		field.Dims = dims
 		size -= field.SiteSize()
 	case datatype == "4D_SU3_GAUGE" || datatype == "4D_SU3_GAUGE_3X3":
 		if field, err = nerscGauge(dims, datatype, keys); err != nil {
@@ -96,50 +103,63 @@ func (f *File) takeNERSC(keys Notes, offset, size int) error {
 	default:
 		return errs.Unsupported("DATATYPE %.40q is not a gauge field or a random generator that paso knows", datatype)
 	}
-	if field.Offset = offset; keys.First("CHECKSUM") != "" {
+	field.Offset = offset
+	if keys.First("CHECKSUM") != "" {
 		field.Has = NERSCSum
 		field.Sums.NERSC, err = parseSum("CHECKSUM", keys.First("CHECKSUM"))
 	}
-	if err = cmp.Or(err, field.Check(max(size, 0))); err != nil {
+	if err = cmp.Or(err, field.checkSize(max(size, 0))); err != nil {
 		return err
 	}
-	if f.Fields = append(f.Fields, field); isGenerator {
-		field.Name, field.Offset, field.Dims, field.Has, field.SumsWithNext = "rng.serial", offset+field.Size(), []int{1}, 0, false
-		f.Fields = append(f.Fields, field)
+	f.Fields = append(f.Fields, field)
+	if isGenerator {
+		serial := field
+		serial.Name = "rng.serial"
+		serial.Offset += field.Size()
+		serial.Dims = []int{1}
+		serial.Has = 0
+		serial.SumsWithNext = false
+		f.Fields = append(f.Fields, serial)
 	}
 	return nil
 }
 
 func nerscGauge(dims []int, datatype string, keys Notes) (Field, error) {
-	field, rows := Field{}, 3
+	rows := 3
 	if datatype == "4D_SU3_GAUGE" {
 		rows = 2
 	}
 	point := cmp.Or(strings.ToUpper(keys.First("FLOATING_POINT")), "IEEE32BIG")
 	for _, bits := range []int{32, 64} {
-		if order, ok := strings.CutPrefix(point, fmt.Sprint("IEEE", bits)); ok && (order == "" || order == "BIG" || order == "LITTLE") {
-			// With no suffix it is big-endian to some codes, and little-endian to Grid.
-			if field = gaugeField(dims, bits, rows); order != "LITTLE" {
-				field.Swap, field.Ambiguous = bits/8, order == ""
-			}
-			field.Plaquette, field.LinkTrace = keys.First("PLAQUETTE"), keys.First("LINK_TRACE")
-			return field, nil
+		order, ok := strings.CutPrefix(point, fmt.Sprint("IEEE", bits))
+		if !ok || order != "" && order != "BIG" && order != "LITTLE" {
+			continue
 		}
+		field := gaugeField(dims, bits, rows)
+		if order != "LITTLE" {
+			field.Swap = bits / 8
+		}
+		field.Ambiguous = order == "" // which is big-endian to some codes, and little-endian to Grid
+		field.Plaquette = keys.First("PLAQUETTE")
+		field.LinkTrace = keys.First("LINK_TRACE")
+		return field, nil
 	}
-	return field, errs.Unsupported("FLOATING_POINT %.40q is not IEEE32 or IEEE64, BIG or LITTLE", point)
+	return Field{}, errs.Unsupported("FLOATING_POINT %.40q is not IEEE32 or IEEE64, BIG or LITTLE", point)
 }
 
 func (f *File) renderNERSC() ([]byte, error) {
 	field := &f.Fields[0]
-	datatype, point := "", fmt.Sprint("UINT", field.Bits)
+	datatype := ""
+	point := fmt.Sprint("UINT", field.Bits)
 	for name, generator := range generators {
 		if len(f.Fields) == 2 && field.Kind == generator.Kind && len(field.Dims) == 4 && f.Fields[1].Kind == field.Kind && f.Fields[1].Sites() == 1 {
-			datatype, field.SumsWithNext = name, true
+			datatype = name
+			field.SumsWithNext = true
 		}
 	}
 	if len(f.Fields) == 1 && field.IsGauge() {
 		datatype = map[int]string{2: "4D_SU3_GAUGE", 3: "4D_SU3_GAUGE_3x3"}[field.Form().Rows]
-		point = fmt.Sprint("IEEE", field.Bits, map[bool]string{true: "BIG", false: "LITTLE"}[field.Swap != 0])
+		point = fmt.Sprint("IEEE", field.Bits, strings.ToUpper(field.ByteOrderName()))
 	}
 	if datatype == "" {
 		return nil, errs.Invalid("a NERSC file holds one gauge field, or one of Grid's generators and its serial state, in four dimensions")
@@ -158,7 +178,8 @@ func (f *File) renderNERSC() ([]byte, error) {
 	for _, line := range attributeLines(f.Attributes) {
 		b = fmt.Appendln(b, line)
 	}
-	if b = append(b, "END_HEADER\n"...); len(b) > maxNERSCHeader {
+	b = append(b, "END_HEADER\n"...)
+	if len(b) > maxNERSCHeader {
 		return nil, errs.Invalid("the header has %d bytes; the limit is %d", len(b), maxNERSCHeader)
 	}
 	return b, nil
@@ -176,9 +197,11 @@ func keptLines(lines []string) (b []byte, _ error) {
 			return nil, errs.Invalid("attribute %s cannot have the line %.40q", nerscNote, line)
 		}
 		if key == "SEQUENCE_NUMBER" { // which Grid's reader needs, in upper case and with a value
-			line, hasNumber = key+" = "+cmp.Or(value, "1"), true
+			line = key + " = " + cmp.Or(value, "1")
+			hasNumber = true
 		}
-		b, hasVersion = append(append(b, line...), '\n'), hasVersion || key == "HDR_VERSION"
+		b = fmt.Appendln(b, line)
+		hasVersion = hasVersion || key == "HDR_VERSION"
 	}
 	if !hasVersion {
 		b = append(b, "HDR_VERSION = 1.0\n"...)

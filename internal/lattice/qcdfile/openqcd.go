@@ -35,7 +35,7 @@ func parseOpenQCD(b []byte, size int) (*File, error) {
 	field := gaugeField(append(dims[1:], dims[0]), 64, 3)
 	field.Offset = openQCDHeader
 	field.Plaquette = strconv.FormatFloat(math.Float64frombits(binary.LittleEndian.Uint64(b[16:]))/3, 'e', 16, 64)
-	if err := field.Check(size - openQCDHeader); err != nil {
+	if err := field.checkSize(size - openQCDHeader); err != nil {
 		return nil, fmt.Errorf("it starts like a DDalphaAMG or openQCD file: %w", err)
 	}
 	return &File{Format: OpenQCD, Fields: []Field{field}}, nil
@@ -60,7 +60,8 @@ func OpenQCDLink(dims []int, t, i int) (site, mu int, earlier bool) {
 	half := dims[2] / 2
 	at := [3]int{i / 8 / half / dims[1], i / 8 / half % dims[1]}
 	at[2] = 2*(i/8%half) + (t+at[0]+at[1]+1)%2
-	mu, behind := (i%8/2+3)%4, i%2 == 1
+	mu = (i%8/2 + 3) % 4
+	behind := i%2 == 1
 	if behind && mu < 3 {
 		at[mu] = (at[mu] + dims[mu] - 1) % dims[mu]
 	}

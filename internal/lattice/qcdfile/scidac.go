@@ -25,10 +25,10 @@ const (
 // limeReader takes in records. What describes a field comes before it, and its checksum after.
 type limeReader struct {
 	File
-	dims      []int
-	described map[string]string // by type, since the last payload
-	promised  bool              // whether the last field has a private record, which a checksum goes with
-	notes     []Notes           // of each field
+	dims            []int
+	described       map[string]string // by type, since the last payload
+	expectsChecksum bool              // whether the last field has a private record, which a checksum goes with
+	notes           []Notes           // of each field
 }
 
 func parseLIME(r io.ReaderAt, size int) (*File, error) {
@@ -50,8 +50,10 @@ func parseLIME(r io.ReaderAt, size int) (*File, error) {
 		case f.Name != "" && !names[f.Name]:
 		case len(l.Fields) > 1:
 			f.Name = fmt.Sprintf("field%0*d", len(strconv.Itoa(len(l.Fields)-1)), i)
+		case f.Kind == Gauge:
+			f.Name = "gauge"
 		default:
-			f.Name = map[bool]string{true: "gauge", false: "field"}[f.Kind == Gauge]
+			f.Name = "field"
 		}
 		if names[f.Name] {
 			return nil, errs.Damaged("two fields have the name %.40q", f.Name)
@@ -70,7 +72,7 @@ func (l *limeReader) checkEnd(last *record) error {
 	switch {
 	case len(l.Fields) == 0 || len(l.described) > 0:
 		return errs.Damaged("the LIME file ends after record %.40q, without the payload of a field", last.kind)
-	case l.promised && !last.endsMessage && l.Fields[len(l.Fields)-1].Has == 0:
+	case l.expectsChecksum && !last.endsMessage && l.Fields[len(l.Fields)-1].Has == 0:
 		return errs.Damaged("the LIME file ends within a message, after record %.40q and before the checksum", last.kind)
 	}
 	return nil
@@ -90,7 +92,8 @@ func (l *limeReader) takeChecksum(e Notes) (err error) {
 	if f.Has != 0 && sums != f.Sums.SciDAC {
 		return errs.Damaged("a field has the checksum as both %08x and %08x", f.Sums.SciDAC, sums)
 	}
-	f.Has, f.Sums.SciDAC = SciDACSum, sums
+	f.Has = SciDACSum
+	f.Sums.SciDAC = sums
 	return e.unambiguous(checksum, "suma", "sumb")
 }
 
@@ -138,24 +141,29 @@ func (l *limeReader) takeField(r *record) (err error) {
 	default:
 		err = errs.Damaged("no %s or %s record describes the payload at byte %d", ildgFormat, privateRecord, r.offset)
 	}
-	if err = cmp.Or(err, f.Check(r.size)); err != nil {
+	if err = cmp.Or(err, f.checkSize(r.size)); err != nil {
 		return err
 	}
 	// Extents in another order pass the size and the checksum, and give another field.
 	if len(ildg) > 0 && len(l.dims) == 4 && !slices.Equal(l.dims, f.Dims) {
 		return errs.Damaged("%s has the extents %v, and %s has %v", ildgFormat, f.Dims, privateFile, l.dims)
 	}
-	f.Name, f.Offset, f.Swap = private.First("variable"), r.offset, f.Bits/8
+	f.Name = private.First("variable")
+	f.Offset = r.offset
+	f.Swap = f.Bits / 8
 	if f.IsGauge() {
 		l.takeMeans(&f)
 	}
-	l.Fields, l.notes, l.promised = append(l.Fields, f), append(l.notes, l.notesOf(&f, private)), len(private) > 0
+	l.Fields = append(l.Fields, f)
+	l.notes = append(l.notes, l.notesOf(&f, private))
+	l.expectsChecksum = len(private) > 0
 	clear(l.described)
 	return nil
 }
 
 func (l *limeReader) takeMeans(f *Field) {
-	grid, user := elements(l.described[gridFormat]), Notes{}
+	grid := elements(l.described[gridFormat])
+	var user Notes
 	if isUSQCDInfo(l.described[userRecord]) {
 		user = elements(l.described[userRecord])
 	}
@@ -186,10 +194,12 @@ func ildgField(e Notes) (Field, error) {
 	if err = cmp.Or(err, e.unambiguous(ildgFormat, append(names, "field")...)); err != nil {
 		return Field{}, err
 	}
-	if what := cmp.Or(e.First("field"), "su3gauge"); !strings.EqualFold(what, "su3gauge") || n[4] != 32 && n[4] != 64 || n[5] != 2 && n[5] != 3 {
-		return Field{}, errs.Unsupported("the ILDG field is %.40q of %d bits and %d rows, and paso reads su3gauge", what, n[4], n[5])
+	bits, rows := n[4], n[5]
+	what := cmp.Or(e.First("field"), "su3gauge")
+	if !strings.EqualFold(what, "su3gauge") || bits != 32 && bits != 64 || rows != 2 && rows != 3 {
+		return Field{}, errs.Unsupported("the ILDG field is %.40q of %d bits and %d rows, and paso reads su3gauge", what, bits, rows)
 	}
-	return gaugeField(n[:4], n[4], n[5]), nil
+	return gaugeField(n[:4], bits, rows), nil
 }
 
 func (l *limeReader) scidacField(e Notes, gridDims []string) (f Field, err error) {
@@ -197,7 +207,8 @@ func (l *limeReader) scidacField(e Notes, gridDims []string) (f Field, err error
 		e["datacount"] = []string{"1"}
 	}
 	size, err := e.numbers(privateRecord, "typesize", "datacount")
-	if f.Dims = l.dims; err == nil && len(gridDims) > 0 {
+	f.Dims = l.dims
+	if err == nil && len(gridDims) > 0 {
 		f.Dims, err = parseExtents(gridFormat, gridDims...)
 	}
 	if err = cmp.Or(err, e.unambiguous(privateRecord, "typesize", "datacount", "precision", "datatype", "globaldata", "recordtype")); err != nil {
@@ -207,7 +218,8 @@ func (l *limeReader) scidacField(e Notes, gridDims []string) (f Field, err error
 		return f, errs.Damaged("a field has typesize %d and datacount %d, which must be positive", size[0], size[1])
 	}
 	precision := strings.ToUpper(e.First("precision"))
-	f.Bits, f.Integer = map[string]int{"F": 32, "D": 64, "I": 32, "S": 32, "L": 64}[precision], precision != "F" && precision != "D"
+	f.Bits = map[string]int{"F": 32, "D": 64, "I": 32, "S": 32, "L": 64}[precision]
+	f.Integer = precision != "F" && precision != "D"
 	place := cmp.Or(e.First("globaldata"), e.First("recordtype"), "0")
 	if f.Bits == 0 || size[0]%(f.Bits/8) != 0 || slices.Max(size) > maxText || place != "0" && place != "1" {
 		return f, errs.Unsupported("a field has precision %.40q, typesize %d, datacount %d and record type %.40q", precision, size[0], size[1], place)
@@ -216,8 +228,9 @@ func (l *limeReader) scidacField(e Notes, gridDims []string) (f Field, err error
 	switch {
 	case place == "1":
 		f.Dims = []int{1}
-		if f.Kind, f.Site = kindOf(&f, e.First("datatype"), numbers); !f.isSerialState() {
-			f.Kind, f.Dims, f.Site = "", nil, []int{numbers}
+		f.Kind, f.Site = kindOf(&f, e.First("datatype"), numbers)
+		if !f.isSerialState() {
+			f = Field{Site: []int{numbers}, Bits: f.Bits, Integer: f.Integer}
 		}
 	case len(f.Dims) == 0:
 		return f, errs.Damaged("no record has the lattice's extents")

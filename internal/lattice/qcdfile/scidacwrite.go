@@ -95,8 +95,8 @@ func (f *File) StatesPlaquette(field *Field) bool {
 
 func (f *File) note(field *Field, name string) string { return f.Notes.First(field.Name + "/" + name) }
 
-// mean pads a plaquette or link trace, so that no record moves when it is known.
-func mean(text string) string { return fmt.Sprintf("%-24s", cmp.Or(text, "0")) }
+// paddedMean pads a plaquette or link trace, so that no record moves when it is known.
+func paddedMean(text string) string { return fmt.Sprintf("%-24s", cmp.Or(text, "0")) }
 
 // userText returns a user's record, with what it says of the field brought up to date.
 func userText(text string, field *Field) string {
@@ -104,7 +104,7 @@ func userText(text string, field *Field) string {
 	case text == "": // readers that parse it as XML stop at an empty one
 		return document("info")
 	case field.IsGauge() && isUSQCDInfo(text):
-		text = withElements(text, map[string]string{"plaq": mean(field.Plaquette), "linktr": mean(field.LinkTrace)})
+		text = withElements(text, map[string]string{"plaq": paddedMean(field.Plaquette), "linktr": paddedMean(field.LinkTrace)})
 	}
 	return text + "\x00"
 }
@@ -124,7 +124,8 @@ func gridText(text string, field *Field) string {
 		"plaquette": "0", "link_trace": "0",
 	}
 	if field.IsGauge() {
-		values["plaquette"], values["link_trace"] = mean(field.Plaquette), mean(field.LinkTrace)
+		values["plaquette"] = paddedMean(field.Plaquette)
+		values["link_trace"] = paddedMean(field.LinkTrace)
 	}
 	return withElements(dimensions.ReplaceAllLiteralString(text, extents+"  </dimension>"), values)
 }
@@ -132,7 +133,8 @@ func gridText(text string, field *Field) string {
 // describeField adds the records that come before a payload, and returns the type of the payload's own.
 func (f *File) describeField(w *limeWriter, i int) (payload string) {
 	field := &f.Fields[i]
-	user, grid := userText(f.note(field, recordNote), field), gridText(f.note(field, gridNote), field)
+	user := userText(f.note(field, recordNote), field)
+	grid := gridText(f.note(field, gridNote), field)
 	if grid != "" && f.Format == SciDAC { // the order that Grid's SciDAC reader needs; its ILDG reader takes any
 		w.add(gridFormat, beginsMessage, grid)
 		w.add(userRecord, 0, user)
@@ -147,7 +149,8 @@ func (f *File) describeField(w *limeWriter, i int) (payload string) {
 			lfn = names[i]
 		}
 		w.add(ildgFormat, 0, ildgText(field))
-		if w.add(ildgName, 0, lfn+"\x00"); grid != "" {
+		w.add(ildgName, 0, lfn+"\x00")
+		if grid != "" {
 			w.add(gridFormat, 0, grid)
 		}
 	} else if grid == "" {
@@ -178,7 +181,10 @@ func ildgText(field *Field) string {
 // privateRecord gives a site without colours or spins the number none of them: Grid writes 1, and QIO no element.
 func (f *File) privateRecord(field *Field, none string) string {
 	t := typeOf(field, f.Notes[field.Name+"/"+datatypeNote])
-	global := map[bool]string{true: "1", false: "0"}[field.Dims == nil || field.isSerialState()]
+	global := "0"
+	if field.Dims == nil || field.isSerialState() {
+		global = "1"
+	}
 	pairs := []string{"version", "1.1", "date", f.note(field, dateNote), "recordtype", global, "datatype", t.name, "precision", precisionOf(field)}
 	if colors := cmp.Or(t.colors, none); colors != "" {
 		pairs = append(pairs, "colors", colors)

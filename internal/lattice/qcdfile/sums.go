@@ -3,6 +3,7 @@ package qcdfile
 import (
 	"crypto/subtle"
 	"encoding/binary"
+	"fmt"
 	"hash/crc32"
 	"math/bits"
 
@@ -39,19 +40,36 @@ func (s *Sums) Merge(other Sums) {
 	}
 }
 
-// Recode swaps sites between a file's byte order and the machine's, in place, and
-// takes in their sums. first is the number of the first site, and toFile says which way.
-func (s *Sums) Recode(want Sum, sites []byte, siteSize, first, swap int, toFile bool) {
-	if toFile {
-		s.addNumbers(want, sites, first*(siteSize/4))
-		kernel.Swap(sites, swap)
+// Text returns the checksum of one kind, as a header has it.
+func (s *Sums) Text(kind Sum) string {
+	switch kind {
+	case NERSCSum:
+		return fmt.Sprintf("%08x", s.NERSC)
+	case MILCSum:
+		return fmt.Sprintf("%08x %08x", s.MILC[0], s.MILC[1])
 	}
+	return fmt.Sprintf("%08x %08x", s.SciDAC[0], s.SciDAC[1])
+}
+
+// ToFile puts sites into a file's byte order, in place, and takes in their sums. first is the number of the first site.
+func (s *Sums) ToFile(want Sum, sites []byte, siteSize, first, swap int) {
+	s.addNumbers(want, sites, first*(siteSize/4))
+	kernel.Swap(sites, swap)
+	s.addSites(want, sites, siteSize, first)
+}
+
+// FromFile is ToFile for sites that are in a file's byte order. It may change them.
+func (s *Sums) FromFile(want Sum, sites []byte, siteSize, first, swap int) {
+	s.addSites(want, sites, siteSize, first)
+	if want&^SciDACSum != 0 {
+		kernel.Swap(sites, swap)
+		s.addNumbers(want, sites, first*(siteSize/4))
+	}
+}
+
+func (s *Sums) addSites(want Sum, sites []byte, siteSize, first int) {
 	for n := 0; want&SciDACSum != 0 && n*siteSize < len(sites); n++ {
 		rotateInto(&s.SciDAC, crc32.ChecksumIEEE(sites[n*siteSize:][:siteSize]), first+n)
-	}
-	if !toFile && want&^SciDACSum != 0 {
-		kernel.Swap(sites, swap)
-		s.addNumbers(want, sites, first*(siteSize/4))
 	}
 }
 
@@ -80,8 +98,11 @@ func (s *Sums) addNumbers(want Sum, words []byte, first int) {
 
 // SiteNumber returns the number, in a lattice of the given shape, of site i of a box. The last axis is fastest.
 func SiteNumber(shape, start, count []int, i int) (n int) {
-	for axis, stride := len(shape)-1, 1; axis >= 0; axis-- {
-		n, i, stride = n+(start[axis]+i%count[axis])*stride, i/count[axis], stride*shape[axis]
+	stride := 1
+	for axis := len(shape) - 1; axis >= 0; axis-- {
+		n += (start[axis] + i%count[axis]) * stride
+		i /= count[axis]
+		stride *= shape[axis]
 	}
 	return n
 }

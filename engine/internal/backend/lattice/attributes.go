@@ -2,7 +2,6 @@ package lattice
 
 import (
 	"bytes"
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -58,37 +57,42 @@ func textsOf(a variable.Attribute) (texts []string) {
 }
 
 // keepAttributes gives the file those attributes that its own header has no place for, if it has room.
-// If not, it lets go of the header of another format, but of a program's attributes only with mayDrop.
-func keepAttributes(f *qcdfile.File, attributes map[string]variable.Attribute, mayDrop bool) error {
-	var programs, headers []variable.Attribute
+// If not, it drops the header of another format, but a program's attributes only if the settings allow that.
+func keepAttributes(f *qcdfile.File, attributes map[string]variable.Attribute, settings *settings) error {
+	var programs, headers []string
 	for _, name := range slices.Sorted(maps.Keys(attributes)) {
-		switch a, isText := attributes[name], f.Notes[name] != nil; {
-		case isRestated(f, a), isText && (f.HasPlaceFor(name) || f.Notes.SaysNothing(name)):
+		isText := f.Notes[name] != nil
+		switch {
+		case isRestated(f, attributes[name]), isText && (f.HasPlaceFor(name) || f.Notes.SaysNothing(name)):
 		case isText && f.Notes.IsNote(name):
-			headers = append(headers, a)
+			headers = append(headers, name)
 		default:
-			programs = append(programs, a)
+			programs = append(programs, name)
 		}
 	}
 	room := f.Format.AttributeRoom()
-	for i, a := range slices.Concat(programs, headers) {
-		if size := qcdfile.AttributeSize(a); size <= room {
-			f.Attributes = append(f.Attributes, a)
+	kept := map[string]string{}
+	for i, name := range slices.Concat(programs, headers) {
+		text := formatAttribute(attributes[name])
+		if size := qcdfile.AttributeSize(text); size <= room {
+			kept[name] = text
 			room -= size
-		} else if i < len(programs) && !mayDrop {
-			return noRoom(f.Format, a.Name)
+		} else if i < len(programs) && !settings.dropAttributes {
+			return noRoom(f.Format, name)
 		}
 	}
-	slices.SortFunc(f.Attributes, func(a, b variable.Attribute) int { return cmp.Compare(a.Name, b.Name) })
+	for _, name := range slices.Sorted(maps.Keys(kept)) {
+		f.Attributes = append(f.Attributes, kept[name])
+	}
 	return nil
 }
 
 func noRoom(format qcdfile.Format, name string) error {
-	const letGo = "or leave it out with LatticeDropAttributes (paso convert --drop-attributes)"
+	const advice = "or leave it out with LatticeDropAttributes (paso convert --drop-attributes)"
 	if format.AttributeRoom() == 0 {
-		return errs.Invalid("format %s has no place for the attribute %q; write NERSC, ILDG, SciDAC or BP5, %s", format, name, letGo)
+		return errs.Invalid("format %s has no place for the attribute %q; write NERSC, ILDG, SciDAC or BP5, %s", format, name, advice)
 	}
-	return errs.Invalid("format %s holds %d bytes of attributes, and %q does not fit; write BP5, %s", format, format.AttributeRoom(), name, letGo)
+	return errs.Invalid("format %s holds %d bytes of attributes, and %q does not fit; write BP5, %s", format, format.AttributeRoom(), name, advice)
 }
 
 // isRestated reports whether an attribute only describes a payload, so that a reader gets it afresh.

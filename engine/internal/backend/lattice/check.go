@@ -11,24 +11,21 @@ import (
 	"github.com/paso/paso/variable"
 )
 
-// check compares each field with what the file states. A checksum covers a whole
+// checkFields compares each field with what the file states. A checksum covers a whole
 // field, so this is done before any Get, which may then take any box.
 // The same pass takes the snapshot that a Get is checked against.
-func (s *source) check(ctx context.Context) error {
-	if err := s.file.CheckAttributes(); err != nil && s.request.check != CheckNothing {
-		return err
-	}
-	for i := range s.payloads {
-		f, began := s.payloads[i].field, time.Now()
+func (s *source) checkFields(ctx context.Context) error {
+	for i, p := range s.payloads {
+		began := time.Now()
 		err := s.checkSums(ctx, i)
-		if err == nil && f.IsGauge() && s.request.check == CheckAll {
-			err = s.checkMeans(ctx, s.payloads[i])
+		if err == nil && p.field.IsGauge() && s.request.check == CheckAll {
+			err = s.checkMeans(ctx, p)
 		}
 		if err != nil {
-			return fmt.Errorf("field %q: %w", f.Name, err)
+			return fmt.Errorf("field %q: %w", p.field.Name, err)
 		}
 		if s.request.check != CheckNothing {
-			logRate(ctx, s.request, "checked", f, began)
+			logRate(ctx, s.request, "checked", p.field, began)
 		}
 	}
 	return nil
@@ -36,55 +33,53 @@ func (s *source) check(ctx context.Context) error {
 
 // checkSums also settles the byte order of a field that does not say.
 func (s *source) checkSums(ctx context.Context, i int) error {
-	f, covered := s.payloads[i].field, s.payloads[i:i+1]
-	lenient := s.request.check == CheckNothing
+	f := s.payloads[i].field
+	covered := s.payloads[i : i+1]
 	if f.SumsWithNext {
 		covered = s.payloads[i : i+2]
 	}
 	likely, other := f.Swap, 0
-	if order := s.request.order; f.Ambiguous && order != nil && swapFor(f, order) == 0 {
+	if f.Ambiguous && s.request.order != nil && swapFor(f, s.request.order) == 0 {
 		likely, other = other, likely
 	}
-	take := func(swap int) {
-		for _, p := range covered {
-			p.field.Swap = swap
-		}
-	}
-	take(likely)
-	if wasCovered := s.payloads[i].snapshot != nil; wasCovered || lenient && (f.Has == 0 || !f.Ambiguous) {
+	setSwap(covered, likely)
+	lenient := s.request.check == CheckNothing
+	wasCovered := s.payloads[i].snapshot != nil
+	if wasCovered || lenient && (f.Has == 0 || !f.Ambiguous) {
 		return nil
 	}
-	sum := func() (total qcdfile.Sums, err error) {
-		for _, p := range covered {
-			sums, err := p.scan(ctx, s.request, f.Has)
-			if total.Merge(sums); err != nil {
-				return total, err
-			}
-		}
-		return total, nil
+	found, err := scanAll(ctx, covered, f.Has)
+	if err != nil || found == f.Sums {
+		return err
 	}
-	found, err := sum()
-	if err == nil && found != f.Sums && f.Ambiguous {
-		take(other)
-		if found, err := sum(); err != nil || found == f.Sums {
+	if f.Ambiguous {
+		setSwap(covered, other)
+		if found, err := scanAll(ctx, covered, f.Has); err != nil || found == f.Sums {
 			return err
 		}
-		take(likely)
+		setSwap(covered, likely)
 	}
-	if err == nil && found != f.Sums && !lenient {
-		return errs.Damaged("the file states the checksum %s, and its payload has %s", describe(f.Sums, f.Has), describe(found, f.Has))
+	if lenient {
+		return nil
 	}
-	return err
+	return errs.Damaged("the file states the checksum %s, and its payload has %s", f.Sums.Text(f.Has), found.Text(f.Has))
 }
 
-func describe(s qcdfile.Sums, kind qcdfile.Sum) string {
-	switch kind {
-	case qcdfile.NERSCSum:
-		return fmt.Sprintf("%08x", s.NERSC)
-	case qcdfile.MILCSum:
-		return fmt.Sprintf("%08x %08x", s.MILC[0], s.MILC[1])
+func setSwap(payloads []*payload, swap int) {
+	for _, p := range payloads {
+		p.field.Swap = swap
 	}
-	return fmt.Sprintf("%08x %08x", s.SciDAC[0], s.SciDAC[1])
+}
+
+func scanAll(ctx context.Context, payloads []*payload, want qcdfile.Sum) (total qcdfile.Sums, _ error) {
+	for _, p := range payloads {
+		sums, err := p.scan(ctx, want)
+		if err != nil {
+			return total, err
+		}
+		total.Merge(sums)
+	}
+	return total, nil
 }
 
 // otherCauses says why a sound file may state another plaquette than that of a periodic lattice.
@@ -94,7 +89,7 @@ var otherCauses = map[qcdfile.Format]string{
 
 // checkMeans leaves what it finds in attributes.
 func (s *source) checkMeans(ctx context.Context, p *payload) error {
-	plaquette, linkTrace, err := p.means(ctx, s.request)
+	plaquette, linkTrace, err := p.means(ctx)
 	if err != nil {
 		return err
 	}

@@ -22,8 +22,18 @@ import (
 
 // infoOf returns the variable that a field is.
 func infoOf(f *qcdfile.Field) variable.Info {
-	types := map[bool][2]variable.Type{false: {variable.Float32, variable.Float64}, true: {variable.Uint32, variable.Uint64}}
-	return variable.Info{Name: f.Name, Type: types[f.Integer][f.Bits/64], Kind: variable.GlobalArray, Shape: slices.Concat(reversed(f.Dims), f.Site)}
+	info := variable.Info{Name: f.Name, Kind: variable.GlobalArray, Shape: slices.Concat(reversed(f.Dims), f.Site)}
+	switch {
+	case f.Integer && f.Bits == 64:
+		info.Type = variable.Uint64
+	case f.Integer:
+		info.Type = variable.Uint32
+	case f.Bits == 64:
+		info.Type = variable.Float64
+	default:
+		info.Type = variable.Float32
+	}
+	return info
 }
 
 func reversed(list []int) []int {
@@ -45,12 +55,14 @@ func fieldOf(info *variable.Info, kind string) (f qcdfile.Field, err error) {
 	axes := len(info.Shape) - 1
 	site, known := qcdfile.SiteShapes[kind]
 	if known {
-		f.Kind, axes = kind, len(info.Shape)-len(site)
+		f.Kind = kind
+		axes = len(info.Shape) - len(site)
 	}
 	if axes < 0 || known && axes == 0 {
 		return f, errs.Invalid("shape %v has too few axes for a lattice of %s", info.Shape, kind)
 	}
-	if f.Site = info.Shape[axes:]; axes > 0 {
+	f.Site = info.Shape[axes:]
+	if axes > 0 {
 		f.Dims = reversed(info.Shape[:axes])
 	}
 	whole := f.In(su3.Whole).Site
@@ -60,7 +72,7 @@ func fieldOf(info *variable.Info, kind string) (f qcdfile.Field, err error) {
 	if known && (!slices.Equal(whole, site) || f.HasLinks() && (f.Integer || f.Form().Rows < 2 || f.Form().Rows > 3)) {
 		return f, errs.Invalid("shape %v of %v does not end in the numbers of a %s", info.Shape, info.Type, kind)
 	}
-	if err := f.Check(-1); err != nil {
+	if err := f.CheckExtents(); err != nil {
 		return f, errs.Invalid("%v", err)
 	}
 	return f, nil
@@ -107,9 +119,14 @@ func together[Part, Whole any](ctx context.Context, ranks *collective.Team, mine
 	return whole, err
 }
 
+// byFirstRank is a round in which all ranks get what rank 0 does.
+func byFirstRank[T any](ctx context.Context, ranks *collective.Team, do func() (T, error)) (T, error) {
+	return together(ctx, ranks, true, nil, func([]bool) (T, error) { return do() })
+}
+
 func logRate(ctx context.Context, request *request, what string, f *qcdfile.Field, began time.Time) {
-	if logger := request.logger; logger != nil && request.Team.Rank() == 0 {
+	if request.logger != nil && request.Team.Rank() == 0 {
 		seconds := time.Since(began).Seconds()
-		logger.InfoContext(ctx, what, "file", request.Path, "field", f.Name, "bytes", f.Size(), "seconds", seconds, "MB/s", float64(f.Size())/1e6/seconds)
+		request.logger.InfoContext(ctx, what, "file", request.Path, "field", f.Name, "bytes", f.Size(), "seconds", seconds, "MB/s", float64(f.Size())/1e6/seconds)
 	}
 }

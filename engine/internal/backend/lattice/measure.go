@@ -23,17 +23,21 @@ func share(ranks *collective.Team, n int) (first, end int) {
 	return first, first + each
 }
 
-// inPieces has all cores go through so many sites, in pieces of a multiple of unit sites, and
-// merges the sums that they take. Each has two buffers of a piece's size.
-func inPieces(ctx context.Context, sites, siteSize, unit, threads int, do func(first, n int, a, b []byte, sums *qcdfile.Sums) error) (total qcdfile.Sums, err error) {
+// pieceFunc deals with n sites from first on, and adds what it likes to sums.
+type pieceFunc func(first, n int, buffer []byte, sums *qcdfile.Sums) error
+
+// inPieces has all cores go through so many sites, and merges the sums that they take.
+// Each has a buffer with siteSize bytes for every site of a piece.
+func inPieces(ctx context.Context, sites, sitesPerPiece, siteSize, threads int, do pieceFunc) (total qcdfile.Sums, err error) {
 	var mutex sync.Mutex
-	each := min(max(backend.PieceSize/siteSize/unit, 1)*unit, max(sites, 1))
+	each := max(min(sitesPerPiece, sites), 1)
 	err = parallel.Do((sites+each-1)/each, threads, func(tasks *parallel.Tasks) (err error) {
 		var sums qcdfile.Sums
-		a, b := make([]byte, each*siteSize), make([]byte, each*siteSize)
+		buffer := make([]byte, each*siteSize)
 		for i, ok := tasks.Next(); ok && err == nil; i, ok = tasks.Next() {
-			if err = ctx.Err(); err == nil {
-				err = do(i*each, min(each, sites-i*each), a, b, &sums)
+			err = ctx.Err()
+			if err == nil {
+				err = do(i*each, min(each, sites-i*each), buffer, &sums)
 			}
 		}
 		mutex.Lock()
@@ -52,21 +56,23 @@ func mergeSums(parts []qcdfile.Sums) (total qcdfile.Sums, _ error) {
 }
 
 // scan has the ranks read a field between them. It returns its checksums, and leaves a snapshot of the same bytes.
-func (p *payload) scan(ctx context.Context, request *request, want qcdfile.Sum) (qcdfile.Sums, error) {
+func (p *payload) scan(ctx context.Context, want qcdfile.Sum) (qcdfile.Sums, error) {
+	request := p.file.request
 	f := p.field
 	size := f.SiteSize()
 	seen := newSnapshot(f)
 	unit := seen.sitesPerChunk()
 	firstUnit, endUnit := share(request.Team, (f.Sites()+unit-1)/unit)
 	start, end := min(firstUnit*unit, f.Sites()), min(endUnit*unit, f.Sites())
-	mine, err := inPieces(ctx, end-start, size, unit, request.Threads, func(first, n int, piece, _ []byte, sums *qcdfile.Sums) error {
+	sitesPerPiece := max(p.file.requestSize/size/unit, 1) * unit
+	mine, err := inPieces(ctx, end-start, sitesPerPiece, size, request.Threads, func(first, n int, piece []byte, sums *qcdfile.Sums) error {
 		first += start
 		piece = piece[:n*size]
-		if err := p.file.do(read, piece, f.Offset+first*size); err != nil {
+		if err := p.file.readAt(ctx, piece, f.Offset+first*size); err != nil {
 			return err
 		}
 		seen.take(piece, first*size)
-		sums.Recode(want, piece, size, first, f.Swap, false)
+		sums.FromFile(want, piece, size, first, f.Swap)
 		return nil
 	})
 	total, err := together(ctx, request.Team, mine, err, mergeSums)
@@ -79,7 +85,8 @@ func (p *payload) scan(ctx context.Context, request *request, want qcdfile.Sum) 
 
 // means has the ranks measure a gauge field between them, two time slices at a
 // time. The slices are added in order, so the result does not depend on the ranks.
-func (p *payload) means(ctx context.Context, request *request) (plaquette, linkTrace float64, err error) {
+func (p *payload) means(ctx context.Context) (plaquette, linkTrace float64, err error) {
+	request := p.file.request
 	first, end := share(request.Team, p.field.Dims[3])
 	mine, err := p.traces(ctx, first, end, request.Threads)
 	total, err := together(ctx, request.Team, mine, err, func(parts [][]su3.Traces) (su3.Traces, error) {
@@ -92,8 +99,8 @@ func (p *payload) means(ctx context.Context, request *request) (plaquette, linkT
 func (p *payload) traces(ctx context.Context, first, end, threads int) ([]su3.Traces, error) {
 	whole := p.field.In(su3.Whole)
 	return su3.MeasureSlices([4]int(whole.Dims), first, end, threads, func(dst []su3.Site, t int) error {
-		_, err := inPieces(ctx, len(dst), whole.SiteSize(), 1, threads, func(first, n int, _, _ []byte, _ *qcdfile.Sums) error {
-			return p.as(&whole, raw.Bytes(dst[first:first+n]), t*sliceSize(&whole)+first*whole.SiteSize())
+		_, err := inPieces(ctx, len(dst), backend.PieceSize/whole.SiteSize(), 0, threads, func(first, n int, _ []byte, _ *qcdfile.Sums) error {
+			return p.readAs(ctx, &whole, raw.Bytes(dst[first:first+n]), t*sliceSize(&whole)+first*whole.SiteSize())
 		})
 		return err
 	})

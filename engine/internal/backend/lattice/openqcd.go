@@ -1,6 +1,8 @@
 package lattice
 
 import (
+	"context"
+
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/internal/base/parallel"
 	"github.com/paso/paso/internal/lattice/qcdfile"
@@ -27,23 +29,27 @@ func eachPiece(f *qcdfile.Field, t, threads int, visit func(piece []byte, link, 
 }
 
 // gather makes p.slice the lexicographic slice t.
-func (p *payload) gather(t int) error {
+func (p *payload) gather(ctx context.Context, t int) error {
 	if p.slice == nil {
-		p.slice, p.t = make([]byte, sliceSize(p.field)), -1
+		p.slice = make([]byte, sliceSize(p.field))
+		p.t = -1
 	}
 	if p.t == t {
 		return nil
 	}
 	p.t = -1
 	for later, stored := range []int{t, (t + 1) % p.field.Dims[3]}[:p.spread] {
-		err := eachPiece(p.field, stored, p.file.threads, func(piece []byte, link, offset int) error {
-			err := p.bytes(piece, offset-p.field.Offset)
-			for ; len(piece) > 0; piece, link = piece[linkSize:], link+1 {
-				if site, mu, earlier := p.linkAt(p.field.Dims, stored, link); earlier == (later == 1) {
-					copy(p.slice[(4*site+mu)*linkSize:], piece[:linkSize])
+		err := eachPiece(p.field, stored, p.file.request.Threads, func(piece []byte, link, offset int) error {
+			if err := p.readStored(ctx, piece, offset-p.field.Offset); err != nil {
+				return err
+			}
+			for at := 0; at < len(piece); at += linkSize {
+				site, mu, earlier := p.linkAt(p.field.Dims, stored, link+at/linkSize)
+				if earlier == (later == 1) {
+					copy(p.slice[(4*site+mu)*linkSize:], piece[at:at+linkSize])
 				}
 			}
-			return err
+			return nil
 		})
 		if err != nil {
 			return err
@@ -54,22 +60,22 @@ func (p *payload) gather(t int) error {
 }
 
 // scatter writes the time slices from first up to end of an openQCD field, from a lexicographic one.
-func scatter(pages *pageWriter, to *qcdfile.Field, from *payload, first, end int) error {
+func scatter(ctx context.Context, pages *pageWriter, to *qcdfile.Field, from *payload, first, end int) error {
 	if first == end {
 		return nil
 	}
 	size := sliceSize(to)
-	run := extent{start: to.Offset + first*size, end: to.Offset + end*size}
+	run := byteRange{start: to.Offset + first*size, end: to.Offset + end*size}
 	before, slice := make([]byte, size), make([]byte, size)
-	err := from.stored(slice, (first+to.Dims[3]-1)%to.Dims[3]*size)
+	err := from.readOrdered(ctx, slice, (first+to.Dims[3]-1)%to.Dims[3]*size)
 	for t := first; err == nil && t < end; t++ {
 		before, slice = slice, before
-		if err = from.stored(slice, t*size); err != nil {
+		if err = from.readOrdered(ctx, slice, t*size); err != nil {
 			break
 		}
-		err = eachPiece(to, t, from.file.threads, func(piece []byte, link, offset int) error {
-			for at := 0; at < len(piece); at, link = at+linkSize, link+1 {
-				site, mu, earlier := qcdfile.OpenQCDLink(to.Dims, t, link)
+		err = eachPiece(to, t, from.file.request.Threads, func(piece []byte, link, offset int) error {
+			for at := 0; at < len(piece); at += linkSize {
+				site, mu, earlier := qcdfile.OpenQCDLink(to.Dims, t, link+at/linkSize)
 				source := slice
 				if earlier {
 					source = before

@@ -27,8 +27,8 @@ const (
 func pageStart(offset int) int { return offset / pageSize * pageSize }
 func pageEnd(offset int) int   { return pageStart(offset + pageSize - 1) }
 
-// extent is a range of a file's bytes.
-type extent struct{ start, end int }
+// byteRange is a range of a file's bytes.
+type byteRange struct{ start, end int }
 
 // pageWriter gives each page of a file one writer. A rank writes the pages that it fills
 // by itself. Its parts of the others wait for an exchange, which takes them to the page's owner.
@@ -42,9 +42,9 @@ type pageWriter struct {
 }
 
 // write takes bytes that lie in run, all of which this rank writes sooner or later. Goroutines may call it at once.
-func (w *pageWriter) write(b []byte, offset int, run extent) error {
+func (w *pageWriter) write(b []byte, offset int, run byteRange) error {
 	if w.ranks.Alone() {
-		return w.file.do(write, b, offset)
+		return w.file.writeAt(b, offset)
 	}
 	from := min(max(pageEnd(run.start)-offset, 0), len(b))
 	to := min(max(pageStart(run.end)-offset, from), len(b))
@@ -53,16 +53,16 @@ func (w *pageWriter) write(b []byte, offset int, run extent) error {
 	if from == to {
 		return nil
 	}
-	return w.file.do(write, b[from:to], offset+from)
+	return w.file.writeAt(b[from:to], offset+from)
 }
 
 func (w *pageWriter) hold(b []byte, offset int) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	leaders := (w.ranks.Size()-1)/w.file.group + 1
+	leaders := (w.ranks.Size()-1)/w.file.groupSize + 1
 	for len(b) > 0 {
 		n := min(len(b), stripeSize-offset%stripeSize)
-		owner := offset / stripeSize % leaders * w.file.group
+		owner := offset / stripeSize % leaders * w.file.groupSize
 		parts := w.waiting[owner]
 		parts.Int(offset)
 		parts.Bytes(b[:n])
@@ -165,7 +165,7 @@ func (w *pageWriter) writeParts(messages [][]byte) error {
 		if i+1 < len(parts) && parts[i+1].offset == end && len(joined) < backend.PieceSize {
 			continue
 		}
-		if err := w.file.do(write, joined, end-len(joined)); err != nil {
+		if err := w.file.writeAt(joined, end-len(joined)); err != nil {
 			return err
 		}
 		joined = joined[:0]

@@ -1,6 +1,7 @@
 package lattice
 
 import (
+	"context"
 	"sync"
 
 	"github.com/paso/paso/engine/internal/backend"
@@ -36,52 +37,57 @@ func newPayload(file *access, format qcdfile.Format, field *qcdfile.Field) *payl
 	return &payload{file: file, field: field}
 }
 
-// bytes fills dst with the file's bytes, from an offset in the field on.
-func (p *payload) bytes(dst []byte, offset int) error {
+// readStored fills dst with the file's bytes, from an offset in the field on.
+func (p *payload) readStored(ctx context.Context, dst []byte, offset int) error {
 	if p.snapshot != nil {
-		return p.snapshot.read(p.file, dst, offset)
+		return p.snapshot.read(ctx, p.file, dst, offset)
 	}
-	return p.file.do(read, dst, p.field.Offset+offset)
+	return p.file.readAt(ctx, dst, p.field.Offset+offset)
 }
 
-// stored fills dst from a byte offset in the field, as it is stored.
-func (p *payload) stored(dst []byte, offset int) error {
+// readOrdered fills dst from a byte offset in the field, in the precision and rows that the file has.
+func (p *payload) readOrdered(ctx context.Context, dst []byte, offset int) error {
 	if p.linkAt == nil {
-		err := p.bytes(dst, offset)
+		err := p.readStored(ctx, dst, offset)
 		kernel.Swap(dst, p.field.Swap)
 		return err
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	for size := sliceSize(p.field); len(dst) > 0; {
-		if err := p.gather(offset / size); err != nil {
+	size := sliceSize(p.field)
+	for len(dst) > 0 {
+		if err := p.gather(ctx, offset/size); err != nil {
 			return err
 		}
 		n := copy(dst, p.slice[offset%size:])
-		dst, offset = dst[n:], offset+n
+		dst = dst[n:]
+		offset += n
 	}
 	return nil
 }
 
-// as is stored for the same field in another form.
-func (p *payload) as(shown *qcdfile.Field, dst []byte, offset int) error {
+// readAs is readOrdered for the same field in another form.
+func (p *payload) readAs(ctx context.Context, shown *qcdfile.Field, dst []byte, offset int) error {
 	to, from := shown.Form(), p.field.Form()
 	if to == from {
-		return p.stored(dst, offset)
+		return p.readOrdered(ctx, dst, offset)
 	}
 	scratch := backend.NewScratch()
 	defer scratch.Free()
 	const half = backend.PieceSize / 2
-	for most := half / max(to.Unit(), from.Unit()); len(dst) > 0; {
+	most := half / max(to.Unit(), from.Unit())
+	for len(dst) > 0 {
 		first, within := offset/to.Unit(), offset%to.Unit()
 		units := min(most, (within+len(dst)-1)/to.Unit()+1)
-		before, after := scratch[:units*from.Unit()], scratch[half:][:units*to.Unit()]
-		if err := p.stored(before, first*from.Unit()); err != nil {
+		before := scratch[:units*from.Unit()]
+		after := scratch[half:][:units*to.Unit()]
+		if err := p.readOrdered(ctx, before, first*from.Unit()); err != nil {
 			return err
 		}
 		su3.Convert(after, to, before, from)
 		n := copy(dst, after[within:])
-		dst, offset = dst[n:], offset+n
+		dst = dst[n:]
+		offset += n
 	}
 	return nil
 }

@@ -3,7 +3,9 @@ package lattice
 import (
 	"context"
 	"math"
+	"path/filepath"
 	"strconv"
+	"strings"
 
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/lattice/qcdfile"
@@ -21,12 +23,12 @@ const (
 )
 
 // settleLinkOrder makes s.file, which was parsed as openQCD's, what it is. It does so whatever
-// LatticeCheck says. namedOpenQCD is the user's word, for when the links do not tell.
-func (s *source) settleLinkOrder(ctx context.Context, namedOpenQCD bool) error {
+// LatticeCheck says.
+func (s *source) settleLinkOrder(ctx context.Context) error {
 	candidates := []qcdfile.File{s.file, s.file.AsDDalphaAMG()}
-	sampled, err := together(ctx, s.request.Team, true, nil, func([]bool) (means [2]float64, err error) {
+	sampled, err := byFirstRank(ctx, s.request.Team, func() (means [2]float64, err error) {
 		for i := 0; err == nil && i < len(means); i++ {
-			means[i], err = candidates[i].SamplePlaquette(s.access.file)
+			means[i], err = candidates[i].SamplePlaquette(readerAt{ctx, s.access.file})
 		}
 		return means, err
 	})
@@ -39,7 +41,7 @@ func (s *source) settleLinkOrder(ctx context.Context, namedOpenQCD bool) error {
 	}
 	isClear := sampled[best]-sampled[1-best] > clearLead
 	stated := s.file.Fields[0].Plaquette
-	statedValue, _ := strconv.ParseFloat(stated, 64) // which is latfile's own text
+	statedValue, _ := strconv.ParseFloat(stated, 64) // which is qcdfile's own text
 	if isClear && math.Abs(sampled[best]-statedValue) < nearStated {
 		s.file = candidates[best]
 		return nil
@@ -47,7 +49,7 @@ func (s *source) settleLinkOrder(ctx context.Context, namedOpenQCD bool) error {
 	misses := [2]float64{math.Inf(1), math.Inf(1)}
 	// In a field of nearly equal links, both orders may agree with the header, and the closer one is right.
 	for i := 0; i < len(candidates) && misses[0] > roundingError; i++ {
-		plaquette, _, err := newPayload(s.access, candidates[i].Format, &candidates[i].Fields[0]).means(ctx, s.request)
+		plaquette, _, err := newPayload(s.access, candidates[i].Format, &candidates[i].Fields[0]).means(ctx)
 		if err != nil {
 			return err
 		}
@@ -55,6 +57,7 @@ func (s *source) settleLinkOrder(ctx context.Context, namedOpenQCD bool) error {
 			misses[i] = math.Abs(plaquette - statedValue)
 		}
 	}
+	namedOpenQCD := s.request.format == qcdfile.OpenQCD || strings.EqualFold(filepath.Ext(s.request.Path), openQCDExtension)
 	switch {
 	case misses[1] < misses[0]:
 		s.file = candidates[1]

@@ -3,7 +3,6 @@ package lattice
 import (
 	"context"
 	"errors"
-	"os"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/backend/putqueue"
@@ -39,9 +38,9 @@ func create(ctx context.Context, request *request) (backend.Sink, error) {
 		return nil, errs.Invalid("a lattice file is one step, and cannot be appended to")
 	}
 	s := &sink{request: request}
-	path, err := together(ctx, request.Team, true, nil, func([]bool) (string, error) { return s.begin() })
+	path, err := byFirstRank(ctx, request.Team, s.begin)
 	if err == nil {
-		s.access, err = openAccess(ctx, request, path, os.O_RDWR)
+		s.access, err = openAccess(ctx, request, path, (*access).openOutput)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.discard())
@@ -116,7 +115,8 @@ func (s *sink) EndStep(ctx context.Context, changes []variable.Attribute) error 
 	defer func() { s.held = putqueue.Queue{} }()
 	mine := offer{Attributes: changes}
 	for _, put := range s.held.Puts() {
-		mine.Infos, mine.Boxes = append(mine.Infos, *put.Info), append(mine.Boxes, put.Block.Box)
+		mine.Infos = append(mine.Infos, *put.Info)
+		mine.Boxes = append(mine.Boxes, put.Block.Box)
 	}
 	l, err := together(ctx, s.request.Team, mine, nil, func(offers []offer) (layout, error) { return layOut(s.request.format, &s.request.settings, offers) })
 	if err == nil {
@@ -143,17 +143,17 @@ func (s *sink) writeHeader(f *qcdfile.File) error {
 	}
 	chunks, err := f.Render()
 	for i := 0; err == nil && i < len(chunks); i++ {
-		err = s.pages.write(chunks[i].Bytes, chunks[i].Offset, extent{})
+		err = s.pages.write(chunks[i].Bytes, chunks[i].Offset, byteRange{})
 	}
 	return err
 }
 
 // cutAt waits until no node has pages to send, which would make the file longer again.
 func (s *sink) cutAt(ctx context.Context, length int) error {
-	if err := s.access.settle(ctx, s.request.Team); err != nil {
+	if err := s.access.makeWritesVisible(ctx); err != nil {
 		return err
 	}
-	_, err := together(ctx, s.request.Team, true, nil, func([]bool) (bool, error) { return true, s.access.file.Truncate(int64(length)) })
+	_, err := byFirstRank(ctx, s.request.Team, func() (bool, error) { return true, s.access.output.Truncate(int64(length)) })
 	return err
 }
 
@@ -165,9 +165,9 @@ func (s *sink) Close(ctx context.Context, complete bool) (err error) {
 	// All ranks have come to a complete Close, so a context that ends now need not cost them the step.
 	lasting := context.WithoutCancel(ctx)
 	if complete && err == nil {
-		err = ranks.Agree(lasting, "Close", s.access.do(flush, nil, 0))
+		err = ranks.Agree(lasting, "Close", s.access.sync())
 	}
-	closing := s.access.close(ctx, ranks.Broken() == nil)
+	closing := s.access.close(ctx)
 	if complete && err == nil {
 		_, err = ranks.Round(lasting, collective.Report{Call: "Close", Err: closing}, func([][]byte) ([]byte, error) { return nil, s.publish() })
 	}

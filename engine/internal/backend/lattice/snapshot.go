@@ -60,9 +60,9 @@ func (s *snapshot) gather(ctx context.Context, ranks *collective.Team, start, en
 }
 
 // read fills dst from an offset in the field, and fails if the bytes are no longer those of the snapshot.
-func (s *snapshot) read(file *access, dst []byte, offset int) error {
+func (s *snapshot) read(ctx context.Context, file *access, dst []byte, offset int) error {
 	for len(dst) > 0 {
-		n, err := s.readSome(file, dst, offset)
+		n, err := s.readSome(ctx, file, dst, offset)
 		if err != nil {
 			return err
 		}
@@ -73,23 +73,24 @@ func (s *snapshot) read(file *access, dst []byte, offset int) error {
 }
 
 // readSome reads the whole chunks that dst starts with, or else its part of one chunk.
-func (s *snapshot) readSome(file *access, dst []byte, offset int) (n int, err error) {
+func (s *snapshot) readSome(ctx context.Context, file *access, dst []byte, offset int) (n int, err error) {
 	within := offset % s.chunk
-	if n = len(dst) / s.chunk * s.chunk; within == 0 && n > 0 {
-		return n, s.readChunks(file, dst[:n], offset)
+	n = len(dst) / s.chunk * s.chunk
+	if within == 0 && n > 0 {
+		return n, s.readChunks(ctx, file, dst[:n], offset)
 	}
 	scratch := backend.NewScratch()
 	defer scratch.Free()
 	start := offset - within
 	chunk := scratch[:min(s.chunk, s.field.Size()-start)]
-	if err := s.readChunks(file, chunk, start); err != nil {
+	if err := s.readChunks(ctx, file, chunk, start); err != nil {
 		return 0, err
 	}
 	return copy(dst, chunk[within:]), nil
 }
 
-func (s *snapshot) readChunks(file *access, chunks []byte, offset int) error {
-	if err := file.do(read, chunks, s.field.Offset+offset); err != nil {
+func (s *snapshot) readChunks(ctx context.Context, file *access, chunks []byte, offset int) error {
+	if err := file.readAt(ctx, chunks, s.field.Offset+offset); err != nil {
 		return err
 	}
 	for chunk := range slices.Chunk(chunks, s.chunk) {

@@ -7,13 +7,11 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/model"
+	"github.com/paso/paso/engine/internal/store"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/lattice/qcdfile"
 	"github.com/paso/paso/selection"
@@ -29,79 +27,115 @@ type source struct {
 	shown      []qcdfile.Field
 	byName     map[string]int
 	attributes []variable.Attribute
-	given      bool
+	isRemote   bool
+	isTaken    bool // by Next
 }
 
 // open hands a file of no lattice format to next, unless that is nil.
-func open(ctx context.Context, request *request, next backend.Opener) (_ backend.Source, err error) {
-	s := &source{request: request, byName: map[string]int{}}
-	s.file, err = together(ctx, request.Team, true, nil, func([]bool) (qcdfile.File, error) {
-		file, err := readHeader(request)
+func open(ctx context.Context, request *request, next backend.Opener) (backend.Source, error) {
+	found, err := byFirstRank(ctx, request.Team, func() (header, error) {
+		found, err := readHeader(ctx, request)
 		if next != nil && errors.Is(err, qcdfile.ErrUnknownFormat) {
-			return qcdfile.File{}, nil
+			return header{IsForeign: true}, nil
 		}
-		return file, err
+		return found, err
 	})
-	if err == nil && s.file.Format == "" {
-		return next(ctx, request.Request)
-	}
-	if err == nil {
-		s.access, err = openAccess(ctx, request, request.Path, os.O_RDONLY)
-	}
 	if err != nil {
 		return nil, err
 	}
+	if found.IsForeign {
+		return next(ctx, request.Request)
+	}
+	s := &source{request: request, file: found.File, isRemote: found.IsRemote, byName: map[string]int{}}
+	s.access, err = openAccess(ctx, request, found.Path, (*access).openInput)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.load(ctx); err != nil {
+		return nil, errors.Join(err, s.Close(ctx))
+	}
+	return s, nil
+}
+
+func (s *source) load(ctx context.Context) error {
 	if s.file.Format == qcdfile.OpenQCD {
-		err = s.settleLinkOrder(ctx, request.format == qcdfile.OpenQCD || strings.EqualFold(filepath.Ext(request.Path), openQCDExtension))
+		if err := s.settleLinkOrder(ctx); err != nil {
+			return err
+		}
 	}
 	for i := range s.file.Fields {
 		s.payloads = append(s.payloads, newPayload(s.access, s.file.Format, &s.file.Fields[i]))
 	}
-	if err == nil {
-		err = s.check(ctx)
-	}
+	kept, err := s.keptAttributes()
 	if err != nil {
-		return nil, errors.Join(err, s.Close(ctx))
+		return err
 	}
-	s.describe()
-	return s, nil
+	if err := s.checkFields(ctx); err != nil {
+		return err
+	}
+	s.describe(kept)
+	return nil
 }
 
-func readHeader(request *request) (_ qcdfile.File, err error) {
-	f, err := request.FS.Open(request.Path, os.O_RDONLY)
+// header is what rank 0 finds, for all ranks.
+type header struct {
+	File      qcdfile.File
+	Path      string
+	IsRemote  bool
+	IsForeign bool
+}
+
+func readHeader(ctx context.Context, request *request) (found header, err error) {
+	location, err := store.Locate(ctx, request.FS, request.Path)
+	if err != nil {
+		return found, err
+	}
+	f, err := location.Open(ctx)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = errs.New(errs.ErrNotFound, "no such file: %w", fs.ErrNotExist)
 	}
 	if err != nil {
-		return qcdfile.File{}, err
+		return found, err
 	}
 	defer func() { err = errors.Join(err, f.Close()) }()
-	size, err := f.Size()
-	if err != nil || request.format == qcdfile.Raw {
-		file, layoutErr := rawFile(&request.settings, int(size))
-		return file, cmp.Or(err, layoutErr)
+	found = header{Path: request.Path, IsRemote: location.Store.Traits().Remote}
+	if store.Scheme(request.Path) == "" {
+		found.Path = location.Name // whatever another rank's working directory is
 	}
-	file, err := qcdfile.Parse(f, int(size))
+	size, err := f.Size(ctx)
 	if err != nil {
-		return qcdfile.File{}, err
+		return found, err
 	}
-	return *file, nil
+	if request.format == qcdfile.Raw {
+		found.File, err = rawFile(&request.settings, size)
+		return found, err
+	}
+	file, err := qcdfile.Parse(readerAt{ctx, f}, size)
+	if err == nil {
+		found.File = *file
+	}
+	return found, err
 }
 
 func rawFile(settings *settings, size int) (qcdfile.File, error) {
-	file, end := qcdfile.File{Format: qcdfile.Raw}, settings.rawOffset
+	file := qcdfile.File{Format: qcdfile.Raw}
+	end := settings.rawOffset
 	for _, given := range settings.rawFields {
-		f, err := fieldOf(&variable.Info{Name: given.name, Type: given.encoding.Type, Shape: slices.Concat(given.shape, given.encoding.Shape)}, given.encoding.Name)
+		info := variable.Info{Name: given.name, Type: given.encoding.Type, Shape: slices.Concat(given.shape, given.encoding.Shape)}
+		f, err := fieldOf(&info, given.encoding.Name)
 		if err != nil {
 			return file, err
 		}
 		if slices.ContainsFunc(file.Fields, func(other qcdfile.Field) bool { return other.Name == f.Name }) {
 			return file, errs.Invalid("RawField gives %q twice", f.Name)
 		}
-		if f.Offset, f.Swap = end, swapFor(&f, cmp.Or[binary.ByteOrder](settings.order, binary.BigEndian)); f.Size() > size-end {
+		if f.Size() > size-end {
 			return file, errs.Damaged("field %q needs %d bytes from byte %d on, and the file has %d in all", f.Name, f.Size(), end, size)
 		}
-		file.Fields, end = append(file.Fields, f), end+f.Size()
+		f.Offset = end
+		f.Swap = swapFor(&f, cmp.Or[binary.ByteOrder](settings.order, binary.BigEndian))
+		file.Fields = append(file.Fields, f)
+		end += f.Size()
 	}
 	if len(file.Fields) == 0 {
 		return file, errs.Invalid("raw binary does not say what it holds; open it with engine.RawField")
@@ -109,41 +143,52 @@ func rawFile(settings *settings, size int) (qcdfile.File, error) {
 	return file, nil
 }
 
+// keptAttributes returns those that paso has put into the header.
+func (s *source) keptAttributes() (kept []variable.Attribute, _ error) {
+	for _, text := range s.file.Attributes {
+		a, ok := parseAttribute(text)
+		switch {
+		case !ok && s.request.check != CheckNothing:
+			return nil, errs.Damaged("the attribute %.60q in the header does not match its checksum", text)
+		case ok && !isRestated(&s.file, a):
+			kept = append(kept, a)
+		}
+	}
+	return kept, nil
+}
+
 // describe makes variables and attributes of the file.
-func (s *source) describe() {
-	text := func(name string, texts ...string) { s.attributes = append(s.attributes, attributeOf(name, texts...)) }
+func (s *source) describe(kept []variable.Attribute) {
+	addText := func(name string, texts ...string) { s.attributes = append(s.attributes, attributeOf(name, texts...)) }
 	for i, f := range s.file.Fields {
 		if f.Dims != nil {
 			f = f.In(s.request.form)
 		}
-		if s.byName[f.Name], s.shown = i, append(s.shown, f); f.Kind != "" {
-			text(f.Name+model.TypeAttribute, f.Kind)
+		s.byName[f.Name] = i
+		s.shown = append(s.shown, f)
+		if f.Kind != "" {
+			addText(f.Name+model.TypeAttribute, f.Kind)
 		}
 	}
 	for name, texts := range s.file.Notes {
-		text(name, texts...)
+		addText(name, texts...)
 	}
-	if format := s.file.Format; format == qcdfile.NERSC || format == qcdfile.MILC {
-		text(orderNote(format), map[bool]string{true: "big", false: "little"}[s.file.Fields[0].Swap != 0])
+	if s.file.Format == qcdfile.NERSC || s.file.Format == qcdfile.MILC {
+		addText(orderNote(s.file.Format), s.file.Fields[0].ByteOrderName())
 	}
-	// A kept attribute takes the place of a note of its name, but not of what describes a payload.
+	// A kept attribute takes the place of a note of its name.
 	byName := map[string]variable.Attribute{}
-	for _, a := range s.attributes {
+	for _, a := range slices.Concat(s.attributes, kept) {
 		byName[a.Name] = a
-	}
-	for _, a := range s.file.Attributes {
-		if !isRestated(&s.file, a) {
-			byName[a.Name] = a
-		}
 	}
 	s.attributes = slices.SortedFunc(maps.Values(byName), func(a, b variable.Attribute) int { return cmp.Compare(a.Name, b.Name) })
 }
 
 func (s *source) Next(context.Context) (int, backend.Step, error) {
-	if s.given {
+	if s.isTaken {
 		return 1, nil, errs.ErrEndOfStream
 	}
-	s.given = true
+	s.isTaken = true
 	return 0, step{s}, nil
 }
 
@@ -151,8 +196,10 @@ func (*source) Len() int                      { return 1 }
 func (*source) Damage(context.Context) error  { return nil }
 func (*source) Release(context.Context) error { return nil }
 
-func (s *source) Traits() backend.SourceTraits { return backend.SourceTraits{Archive: s} }
-func (s *source) Dataset() backend.Dataset     { return backend.Dataset{Format: string(s.file.Format)} }
+func (s *source) Traits() backend.SourceTraits {
+	return backend.SourceTraits{Archive: s, Remote: s.isRemote}
+}
+func (s *source) Dataset() backend.Dataset { return backend.Dataset{Format: string(s.file.Format)} }
 
 func (s *source) At(context.Context, int) (backend.Step, error) { return step{s}, nil }
 func (s *source) Names(context.Context, int) ([]string, error)  { return step{s}.Names(), nil }
@@ -161,9 +208,7 @@ func (s *source) Changes(context.Context, int) ([]variable.Attribute, error) {
 	return s.attributes, nil
 }
 
-func (s *source) Close(ctx context.Context) error {
-	return s.access.close(ctx, s.request.Team.Broken() == nil)
-}
+func (s *source) Close(ctx context.Context) error { return s.access.close(ctx) }
 
 // step is a source's one backend.Step, and its backend.Data. A block's Location is the number of its field.
 type step struct{ *source }
@@ -207,10 +252,10 @@ func (s step) Variable(name string, into *model.Variable) (bool, error) {
 	return true, nil
 }
 
-func (s step) Read(_ context.Context, block model.Place, want backend.Stretch) ([]byte, error) {
+func (s step) Read(ctx context.Context, block model.Place, want backend.Stretch) ([]byte, error) {
 	dst := want.Target
 	if dst == nil {
 		dst = want.Scratch[:want.Size]
 	}
-	return dst, s.payloads[block.Location].as(&s.shown[block.Location], dst, want.Offset)
+	return dst, s.payloads[block.Location].readAs(ctx, &s.shown[block.Location], dst, want.Offset)
 }

@@ -2,7 +2,6 @@ package lattice
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -23,20 +22,22 @@ func (s *sink) writeFields(ctx context.Context, l *layout) (err error) {
 	writing := make([]time.Duration, len(inOrder))
 	willRead := s.request.readBack
 	for i := range inOrder {
-		f, began := &l.File.Fields[i], time.Now()
+		f := &l.File.Fields[i]
+		began := time.Now()
 		if f.Sums, err = s.writeBlocks(ctx, &inOrder[i], &l.Put[i], s.sumKind()); err != nil {
-			return fmt.Errorf("variable %q: %w", f.Name, err)
+			return errs.OfVariable(f.Name, err)
 		}
 		writing[i] = time.Since(began)
 		willRead = willRead || l.File.StatesPlaquette(f)
 	}
 	if willRead {
-		if err := s.access.settle(ctx, s.request.Team); err != nil {
+		if err := s.access.makeWritesVisible(ctx); err != nil {
 			return err
 		}
 	}
 	for i := range inOrder {
-		f, began := &l.File.Fields[i], time.Now().Add(-writing[i])
+		f := &l.File.Fields[i]
+		began := time.Now().Add(-writing[i])
 		if err := s.finishField(ctx, &l.File, f, &payload{file: s.access, field: &inOrder[i]}); err != nil {
 			return err
 		}
@@ -58,7 +59,7 @@ func (s *sink) sumKind() qcdfile.Sum {
 // finishField does what needs the whole field, which it reads from the file.
 func (s *sink) finishField(ctx context.Context, file *qcdfile.File, f *qcdfile.Field, inOrder *payload) error {
 	if file.StatesPlaquette(f) {
-		plaquette, linkTrace, err := inOrder.means(ctx, s.request)
+		plaquette, linkTrace, err := inOrder.means(ctx)
 		if err != nil {
 			return err
 		}
@@ -67,10 +68,10 @@ func (s *sink) finishField(ctx context.Context, file *qcdfile.File, f *qcdfile.F
 	}
 	if s.request.format == qcdfile.OpenQCD {
 		first, end := share(s.request.Team, f.Dims[3])
-		if _, err := s.pages.exchange(ctx, scatter(s.pages, f, inOrder, first, end), false); err != nil {
+		if _, err := s.pages.exchange(ctx, scatter(ctx, s.pages, f, inOrder, first, end), false); err != nil {
 			return err
 		}
-		if err := s.access.settle(ctx, s.request.Team); err != nil {
+		if err := s.access.makeWritesVisible(ctx); err != nil {
 			return err
 		}
 	}
@@ -79,9 +80,9 @@ func (s *sink) finishField(ctx context.Context, file *qcdfile.File, f *qcdfile.F
 	}
 	// For openQCD this relies on the sum being blind to the order of the links.
 	kind := s.sumKind()
-	found, err := newPayload(s.access, s.request.format, f).scan(ctx, s.request, kind)
+	found, err := newPayload(s.access, s.request.format, f).scan(ctx, kind)
 	if err == nil && found != f.Sums {
-		return errs.Damaged("variable %q was written with the checksum %s, and reads back with %s", f.Name, describe(f.Sums, kind), describe(found, kind))
+		return errs.Damaged("variable %q was written with the checksum %s, and reads back with %s", f.Name, f.Sums.Text(kind), found.Text(kind))
 	}
 	return err
 }
@@ -128,7 +129,8 @@ func (s *sink) writeBlocks(ctx context.Context, to, from *qcdfile.Field, kind qc
 // writeBatch takes each piece through conversion, checksum and write while it is in cache.
 func (s *sink) writeBatch(ctx context.Context, to, from *qcdfile.Field, part batch, kind qcdfile.Sum) (qcdfile.Sums, error) {
 	put := part.put
-	shape, axes := reversed(to.Dims), len(to.Dims)
+	shape := reversed(to.Dims)
+	axes := len(shape)
 	box := selection.Box{Start: put.Block.Box.Start[:axes], Count: put.Block.Box.Count[:axes]}
 	run := 1 // sites that follow each other in the file
 	for axis := axes - 1; axis >= 0; axis-- {
@@ -138,20 +140,21 @@ func (s *sink) writeBatch(ctx context.Context, to, from *qcdfile.Field, part bat
 		}
 	}
 	size := to.SiteSize()
-	return inPieces(ctx, part.sites, max(size, from.SiteSize()), 1, s.request.Threads, func(first, n int, a, b []byte, sums *qcdfile.Sums) error {
+	sitesPerPiece := backend.PieceSize / max(size, from.SiteSize())
+	return inPieces(ctx, part.sites, sitesPerPiece, 2*max(size, from.SiteSize()), s.request.Threads, func(first, n int, buffer []byte, sums *qcdfile.Sums) error {
 		first += part.first
-		given, err := put.Payload.Piece(first*from.SiteSize(), a[:n*from.SiteSize()])
+		given, err := put.Payload.Piece(first*from.SiteSize(), buffer[len(buffer)/2:][:n*from.SiteSize()])
 		if err != nil {
 			return err
 		}
-		b = b[:n*size]
+		b := buffer[:n*size]
 		su3.Convert(b, to.Form(), given, from.Form())
 		for err == nil && len(b) > 0 {
 			count := min(run-first%run, len(b)/size)
 			site := qcdfile.SiteNumber(shape, box.Start, box.Count, first)
 			runStart := to.Offset + (site-first%run)*size
-			sums.Recode(kind, b[:count*size], size, site, to.Swap, true)
-			err = s.pages.write(b[:count*size], to.Offset+site*size, extent{start: runStart, end: runStart + run*size})
+			sums.ToFile(kind, b[:count*size], size, site, to.Swap)
+			err = s.pages.write(b[:count*size], to.Offset+site*size, byteRange{start: runStart, end: runStart + run*size})
 			first += count
 			b = b[count*size:]
 		}

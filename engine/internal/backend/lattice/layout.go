@@ -3,7 +3,6 @@ package lattice
 import (
 	"cmp"
 	"encoding/binary"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -30,7 +29,8 @@ type layout struct {
 
 func layOut(format qcdfile.Format, settings *settings, offers []offer) (l layout, err error) {
 	l.File = qcdfile.File{Format: format, Notes: qcdfile.Notes{}}
-	infos, boxes := map[string]*variable.Info{}, map[string][]selection.Box{}
+	infos := map[string]*variable.Info{}
+	boxes := map[string][]selection.Box{}
 	attributes := map[string]variable.Attribute{}
 	for _, o := range offers {
 		for _, a := range o.Attributes {
@@ -38,7 +38,8 @@ func layOut(format qcdfile.Format, settings *settings, offers []offer) (l layout
 			l.File.Notes[a.Name] = textsOf(a)
 		}
 		for i, info := range o.Infos {
-			infos[info.Name], boxes[info.Name] = &info, append(boxes[info.Name], o.Boxes[i])
+			infos[info.Name] = &info
+			boxes[info.Name] = append(boxes[info.Name], o.Boxes[i])
 		}
 	}
 	if len(infos) == 0 {
@@ -51,24 +52,22 @@ func layOut(format qcdfile.Format, settings *settings, offers []offer) (l layout
 		}
 		var stored qcdfile.Field
 		if err == nil {
-			stored, err = l.store(f, settings)
+			stored, err = l.storedField(f, settings)
 		}
 		if err != nil {
-			return l, fmt.Errorf("variable %q: %w", name, err)
+			return l, errs.OfVariable(name, err)
 		}
-		l.Put, l.File.Fields = append(l.Put, f), append(l.File.Fields, stored)
+		l.Put = append(l.Put, f)
+		l.File.Fields = append(l.File.Fields, stored)
 	}
-	if err := keepAttributes(&l.File, attributes, settings.dropAttributes); err != nil {
+	if err := keepAttributes(&l.File, attributes, settings); err != nil {
 		return l, err
 	}
 	if format != qcdfile.Raw {
 		_, err = l.File.Render()
 		return l, err
 	}
-	l.File.Length = settings.rawOffset
-	for i := range l.File.Fields {
-		l.File.Fields[i].Offset, l.File.Length = l.File.Length, l.File.Length+l.File.Fields[i].Size()
-	}
+	l.File.PlaceFieldsFrom(settings.rawOffset)
 	return l, nil
 }
 
@@ -89,9 +88,11 @@ func fieldOrder(format qcdfile.Format, settings *settings, names []string) []str
 
 // checkCover returns nil if the blocks have whole sites, and each site once.
 func checkCover(f *qcdfile.Field, shape []int, boxes []selection.Box) error {
-	whole, cells := selection.All(shape...), 0
+	whole := selection.All(shape...)
+	cells := 0
 	for _, box := range boxes {
-		if cells += box.Size(); box.Size() > 0 && (box.Check(shape) != nil || !slices.Equal(box.Count[len(f.Dims):], f.Site)) {
+		cells += box.Size()
+		if box.Size() > 0 && (box.Check(shape) != nil || !slices.Equal(box.Count[len(f.Dims):], f.Site)) {
 			return errs.Invalid("block (%v) does not have whole sites of the lattice", box)
 		}
 	}
@@ -104,19 +105,25 @@ func checkCover(f *qcdfile.Field, shape []int, boxes []selection.Box) error {
 	return nil
 }
 
-// store returns a field as the file will have it.
-func (l *layout) store(f qcdfile.Field, settings *settings) (qcdfile.Field, error) {
-	format, form := l.File.Format, settings.form
-	order := settings.order
+// What some formats prescribe. A zero in a form leaves the choice.
+var (
+	fixedForms  = map[qcdfile.Format]su3.Form{qcdfile.MILC: {Bits: 32, Rows: 3}, qcdfile.OpenQCD: su3.Whole, qcdfile.SciDAC: {Rows: 3}}
+	fixedOrders = map[qcdfile.Format]binary.ByteOrder{qcdfile.ILDG: binary.BigEndian, qcdfile.SciDAC: binary.BigEndian, qcdfile.OpenQCD: binary.LittleEndian}
+)
+
+// conflict reports whether both numbers are given, and differ.
+func conflict(a, b int) bool { return a != 0 && b != 0 && a != b }
+
+// storedField returns a field as the file will have it.
+func (l *layout) storedField(f qcdfile.Field, settings *settings) (qcdfile.Field, error) {
+	format := l.File.Format
+	form, order := settings.form, settings.order
 	if order == nil && l.File.Notes.First(orderNote(format)) == "little" {
 		order = binary.LittleEndian
 	}
-	fixed := map[qcdfile.Format]su3.Form{qcdfile.MILC: {Bits: 32, Rows: 3}, qcdfile.OpenQCD: su3.Whole, qcdfile.SciDAC: {Rows: 3}}[format]
-	fixedOrder := map[qcdfile.Format]binary.ByteOrder{
-		qcdfile.ILDG: binary.BigEndian, qcdfile.SciDAC: binary.BigEndian, qcdfile.OpenQCD: binary.LittleEndian,
-	}[format]
-	if fixed.Bits != 0 && cmp.Or(form.Bits, fixed.Bits) != fixed.Bits || fixed.Rows != 0 && cmp.Or(form.Rows, fixed.Rows) != fixed.Rows ||
-		fixedOrder != nil && order != nil && swapFor(&f, order) != swapFor(&f, fixedOrder) {
+	fixed, fixedOrder := fixedForms[format], fixedOrders[format]
+	ordersConflict := fixedOrder != nil && order != nil && swapFor(&f, order) != swapFor(&f, fixedOrder)
+	if ordersConflict || conflict(form.Bits, fixed.Bits) || conflict(form.Rows, fixed.Rows) {
 		return f, errs.Invalid("format %s has no choice of that precision, number of rows or byte order", format)
 	}
 	if fixed.Bits != 0 && fixed.Bits < f.Bits && form.Bits == 0 && f.IsGauge() {
