@@ -90,7 +90,8 @@ func Load(path string) (*File, error) {
 // With an error it also returns what it could make out, for the caller to add its own mistakes.
 func Parse(path string, data []byte) (*File, error) {
 	p := parser{Report{File: Empty(path)}}
-	switch extension := strings.ToLower(filepath.Ext(path)); {
+	extension := strings.ToLower(filepath.Ext(path))
+	switch {
 	case len(data) > maxBytes:
 		p.refuse(0, "the file is larger than the limit of %d MiB", maxBytes>>20)
 	case extension == ".xml":
@@ -143,7 +144,7 @@ func (p *parser) refuse(line int, format string, args ...any) {
 
 func (p *parser) unknown(line int, what, name, where string, valid []string) {
 	switch {
-	case p.Full() || !p.sound(line, name):
+	case p.Full() || !p.checkText(line, name):
 	case len(valid) == 0:
 		p.refuse(line, "unknown %s %q in %s, which takes none", what, name, where)
 	default:
@@ -151,8 +152,8 @@ func (p *parser) unknown(line int, what, name, where string, valid []string) {
 	}
 }
 
-// sound reports whether a text can be a name or a value, and refuses it if not.
-func (p *parser) sound(line int, text string) bool {
+// checkText reports whether a text can be a name or a value, and refuses it if not.
+func (p *parser) checkText(line int, text string) bool {
 	switch {
 	case len(text) > maxText:
 		p.refuse(line, "%.20q... is longer than the limit of %d bytes", text, maxText)
@@ -174,11 +175,12 @@ func (p *parser) addIO(entry *IO) {
 }
 
 func (p *parser) addParameter(to *Choice, key, value string, line int) {
-	if !p.sound(line, key) || !p.sound(line, value) {
+	if !p.checkText(line, key) || !p.checkText(line, value) {
 		return
 	}
 	key = strings.TrimSpace(key)
-	switch i := to.Index(key); {
+	i := to.Index(key)
+	switch {
 	case i >= 0:
 		p.refuse(line, "parameter %q is already on line %d", key, to.Parameters[i].Line)
 	case len(to.Parameters) == maxParameters:

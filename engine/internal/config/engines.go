@@ -2,11 +2,11 @@ package config
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/store"
 	"github.com/paso/paso/internal/base/errs"
 )
 
@@ -42,12 +42,10 @@ func checkWrites(engine backend.Engine) error {
 	return nil
 }
 
-var urlScheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]+://`)
-
 // checkOutput returns nil if the engine can write what a request names.
 func checkOutput(engine backend.Engine, request *backend.Request) error {
 	switch {
-	case !engine.MakesNoFile && urlScheme.MatchString(request.Path):
+	case !engine.MakesNoFile && store.Scheme(request.Path) != "":
 		return errs.Unsupported("paso does not write to a URL; write to a path on a file system, and upload the result")
 	case engine.CheckOutputName != nil:
 		return engine.CheckOutputName(request)

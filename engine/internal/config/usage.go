@@ -8,22 +8,22 @@ import (
 	"github.com/paso/paso/internal/base/errs"
 )
 
-// maxStrangers bounds the names that are kept only to be suggested, since a program may make up names without end.
-const maxStrangers = 1024
+// maxUnlisted bounds the names that are kept only to be suggested, since a program may make up names without end.
+const maxUnlisted = 1024
 
 // usage is what a program has done with a file.
 type usage struct {
 	sync.Mutex
-	strangers names // declared IOs that have no entry
-	declared  map[*IO]*variables
-	warned    map[string]bool // strangers that Missed has spoken of
+	unlisted names // declared IOs that have no entry
+	declared map[*IO]*variables
+	warned   map[string]bool // unlisted that Missed has spoken of
 }
 
 // variables is what a program has defined in the IOs of one entry.
 type variables struct {
-	defined   map[string]bool // has a key for each variable of the entry
-	strangers names
-	warned    bool
+	defined  map[string]bool // has a key for each variable of the entry
+	unlisted names
+	warned   bool
 }
 
 type names map[string]bool
@@ -32,7 +32,7 @@ func (n *names) add(name string) {
 	if *n == nil {
 		*n = names{}
 	}
-	if len(*n) < maxStrangers {
+	if len(*n) < maxUnlisted {
 		(*n)[name] = true
 	}
 }
@@ -46,7 +46,7 @@ func (f *File) Declare(io string) {
 	defer f.use.Unlock()
 	entry := f.named[io]
 	if entry == nil {
-		f.use.strangers.add(io)
+		f.use.unlisted.add(io)
 	} else if f.use.declared[entry] == nil {
 		use := &variables{defined: map[string]bool{}}
 		for _, v := range entry.Variables {
@@ -67,7 +67,7 @@ func (f *File) Define(io, variable string) {
 	if _, listed := use.defined[variable]; listed {
 		use.defined[variable] = true
 	} else {
-		use.strangers.add(variable)
+		use.unlisted.add(variable)
 	}
 }
 
@@ -81,7 +81,7 @@ func (f *File) Unused() error {
 			f.undefined(entry, &report)
 		} else if !report.Full() {
 			declared := names{}
-			maps.Copy(declared, f.use.strangers)
+			maps.Copy(declared, f.use.unlisted)
 			for other := range f.use.declared {
 				declared[other.Name] = true
 			}
@@ -95,7 +95,7 @@ func (f *File) undefined(entry *IO, report *Report) {
 	use := f.use.declared[entry]
 	for _, v := range entry.Variables {
 		if !use.defined[v.Name] && !report.Full() {
-			report.Add(v.Line, errs.Invalid("IO %q never defines variable %q%s", entry.Name, v.Name, use.strangers.hint(v.Name)))
+			report.Add(v.Line, errs.Invalid("IO %q never defines variable %q%s", entry.Name, v.Name, use.unlisted.hint(v.Name)))
 		}
 	}
 }
@@ -112,7 +112,7 @@ func (n names) hint(name string) string {
 func (f *File) Missed(io string) error {
 	f.use.Lock()
 	defer f.use.Unlock()
-	if !f.use.strangers[io] || f.use.warned[io] || len(f.use.declared) == len(f.IOs) {
+	if !f.use.unlisted[io] || f.use.warned[io] || len(f.use.declared) == len(f.IOs) {
 		return nil
 	}
 	f.use.warned[io] = true
@@ -126,7 +126,8 @@ func (f *File) Missed(io string) error {
 func (f *File) Undefined(io string) error {
 	f.use.Lock()
 	defer f.use.Unlock()
-	entry, report := f.named[io], Report{File: f}
+	entry := f.named[io]
+	report := Report{File: f}
 	if use := f.use.declared[entry]; use != nil && !use.warned {
 		use.warned = true
 		f.undefined(entry, &report)

@@ -49,7 +49,8 @@ func (p *parser) parseXML(data []byte) {
 	err := p.content(decoder, &document, 0)
 	line, _ := decoder.InputPos()
 	if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
-		line, err = syntax.Line, errors.New(syntax.Msg)
+		line = syntax.Line
+		err = errors.New(syntax.Msg)
 	}
 	switch {
 	case !errors.Is(err, io.EOF):
@@ -131,7 +132,7 @@ func (p *parser) attributes(e *element, given []xml.Attr) bool {
 			p.unknown(e.line, "attribute", name, e.String(), valid)
 		case repeated:
 			p.refuse(e.line, "%v has attribute %s twice", e, name)
-		case p.sound(e.line, attribute.Value):
+		case p.checkText(e.line, attribute.Value):
 			e.attributes[name] = attribute.Value
 			continue
 		}

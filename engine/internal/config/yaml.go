@@ -36,7 +36,8 @@ func (p *parser) parseYAML(data []byte) {
 
 // documents returns the first two that are not empty.
 func documents(text []byte) (roots []*yaml.Node, err error) {
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); len(roots) < 2; {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	for len(roots) < 2 {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			break
@@ -69,7 +70,8 @@ func faultyLine(text []byte, fault error) int {
 
 // resolve puts in each alias's place the node that it stands for. It reports whether the result is within the limits.
 func (p *parser) resolve(n *yaml.Node, depth int, nodes *int) bool {
-	switch *nodes++; {
+	*nodes++
+	switch {
 	case depth > maxDepth:
 		p.refuse(n.Line, "%v", errTooDeep)
 		return false
@@ -107,7 +109,7 @@ func (p *parser) text(n *yaml.Node, what string) (string, bool) {
 		p.refuse(n.Line, "%s must be a single value", what)
 		return "", false
 	}
-	return n.Value, p.sound(n.Line, n.Value)
+	return n.Value, p.checkText(n.Line, n.Value)
 }
 
 // pairs calls visit for each entry of a map.
