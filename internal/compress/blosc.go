@@ -31,19 +31,17 @@ const (
 // bloscVersion is a release that reads what paso writes. ADIOS2 only quotes it in errors.
 var bloscVersion = []byte{2, 23, 1}
 
-// bloscChunkLimit is a variable for tests.
-var bloscChunkLimit = blosc.MaxChunk
-
 type bloscEncoder struct {
 	options    blosc.Options
 	threshold  int // the size below which a block is not compressed
 	maxThreads int
+	maxChunk   int
 }
 
 // bloscWith returns the constructor of a Blosc operator whose compressor is codec unless a parameter says otherwise.
 func bloscWith(codec blosc.Codec) func(*Parameters) (Encoder, error) {
 	return func(p *Parameters) (Encoder, error) {
-		e := &bloscEncoder{}
+		e := &bloscEncoder{maxChunk: blosc.MaxChunk}
 		// paso has no compressor for BloscLZ, ADIOS2's default. It writes LZ4 then,
 		// which is as fast and as good, and which every Blosc reads.
 		codecs := []blosc.Codec{blosc.LZ4, blosc.LZ4HC, blosc.Zlib, blosc.Zstd, blosc.LZ4}
@@ -61,15 +59,16 @@ func (*bloscEncoder) Traits() Traits                  { return Traits{} }
 func (*bloscEncoder) Accepts(element.Type, int) error { return nil }
 
 func (e *bloscEncoder) Encode(out *Output, block lazy.Bytes, a Array, threads int) error {
-	head := binary.LittleEndian.AppendUint64(appendHead(out.Take(bloscHead)[:0], codeBlosc), uint64(block.Size))
-	head = append(append(head, bloscVersion...), 0, 0, 0, 0)
+	head := appendSizedHead(out.Take(bloscHead)[:0], codeBlosc, block.Size)
+	head = append(head, bloscVersion...)
+	head = append(head, 0, 0, 0, 0)
 	if block.Size < e.threshold {
 		data := out.Take(block.Size)
 		out.Append(binary.LittleEndian.AppendUint32(head, 0), data)
 		return block.Fill(data, 0)
 	}
 
-	limit := max(bloscChunkLimit-bloscChunkLimit%a.ElementSize, a.ElementSize)
+	limit := max(e.maxChunk-e.maxChunk%a.ElementSize, a.ElementSize)
 	out.Append(binary.LittleEndian.AppendUint32(head, uint32((block.Size-1)/limit+1)))
 	for offset := 0; offset < block.Size; offset += limit {
 		in := blosc.Input{Source: block.At, Offset: offset, Size: min(limit, block.Size-offset), ElementSize: a.ElementSize}
@@ -90,19 +89,18 @@ func openBlosc(frame lazy.Bytes, a Array) (Decoder, error) {
 	if head[1] != 1 {
 		return nil, errs.Unsupported("the Blosc frame has version %d, and paso knows only 1", head[1])
 	}
-	size := a.Size()
-	if claimed := binary.LittleEndian.Uint64(head[headSize:]); claimed != uint64(size) {
-		return nil, errs.Damaged("the Blosc frame claims %d bytes, and the block has %d", claimed, size)
+	if err := checkSize(frame, a); err != nil {
+		return nil, err
 	}
-	switch count := binary.LittleEndian.Uint32(head[bloscOldHead+4:]); {
+	size := a.Size()
+	count := binary.LittleEndian.Uint32(head[bloscOldHead+4:])
+	switch {
 	case binary.LittleEndian.Uint32(head[bloscOldHead:]) != 0:
 		return openBloscChunks(frame, bloscOldHead, 1, size)
 	case count > 0:
 		return openBloscChunks(frame, bloscHead, int(count), size)
-	case frame.Size-bloscHead != size:
-		return nil, errs.Damaged("the Blosc frame holds %d bytes, and the block has %d", frame.Size-bloscHead, size)
 	}
-	return plainDecoder{frame, bloscHead}, nil
+	return openUncompressed(frame, bloscHead, a)
 }
 
 // bloscChunks has Blosc's blocks for segments. ADIOS2 ends a full chunk in the middle of an element.
@@ -112,14 +110,18 @@ type bloscChunks struct {
 }
 
 func openBloscChunks(frame lazy.Bytes, offset, count, size int) (Decoder, error) {
-	d, total := &bloscChunks{}, 0
+	d := new(bloscChunks)
+	total := 0
 	for range count {
 		chunk, err := blosc.Open(frame.At, offset, frame.Size)
 		if err != nil {
 			return nil, err
 		}
-		d.chunks, d.starts = append(d.chunks, chunk), append(d.starts, total)
-		if offset, total = offset+chunk.Stored(), total+chunk.Size(); total > size {
+		d.chunks = append(d.chunks, chunk)
+		d.starts = append(d.starts, total)
+		offset += chunk.Stored()
+		total += chunk.Size()
+		if total > size {
 			break
 		}
 	}
@@ -148,12 +150,3 @@ func (d *bloscChunks) Decode(dst []byte, start, _ int) error {
 	chunk, first := d.find(start)
 	return chunk.Decode(dst, start-first)
 }
-
-// bloscAliases are names for Blosc with a certain compressor. ADIOS2 has no frames for these codecs alone.
-var bloscAliases = []kind{
-	{name: "zstd", encoder: bloscWith(blosc.Zstd)},
-	{name: "lz4", encoder: bloscWith(blosc.LZ4)},
-	{name: "zlib", encoder: bloscWith(blosc.Zlib)},
-}
-
-var bloscKind = kind{name: "Blosc", encoder: bloscWith(blosc.LZ4), open: openBlosc}

@@ -136,11 +136,16 @@ func TestBloscStoresTinyAndIncompressibleBlocksAsTheyAre(t *testing.T) {
 
 func TestBloscInSeveralChunks(t *testing.T) {
 	judge := blosctest.Start(t, testenv.ADIOS211(t))
-	defer func(limit int) { bloscChunkLimit = limit }(bloscChunkLimit)
-	bloscChunkLimit = 100003
+	const maxChunk = 100003
 	data := blosctest.Field[float64](37501, 0, 1e-3)
 
-	frame := bloscEncode(t, "zstd", map[string]string{"blocksize": "30000"}, data, 8)
+	encoder, err := NewEncoder("zstd", map[string]string{"blocksize": "30000"})
+	require.NoError(t, err)
+	encoder.(*bloscEncoder).maxChunk = maxChunk
+	var out Output
+	require.NoError(t, encoder.Encode(&out, lazy.InMemory(data), bloscArray(data, 8), 2))
+	frame, err := out.Read(0, make([]byte, out.Size()))
+	require.NoError(t, err)
 	requireBloscHolds(t, data, frame)
 	var chunks, parts [][]byte
 	for rest := frame[bloscHead:]; len(rest) > 0; {
@@ -152,7 +157,7 @@ func TestBloscInSeveralChunks(t *testing.T) {
 	require.True(t, bytes.Equal(data, bytes.Join(parts, nil)))
 
 	chunks = nil
-	for part := range slices.Chunk(data, bloscChunkLimit) {
+	for part := range slices.Chunk(data, maxChunk) {
 		chunks = append(chunks, judge.Ask(t, part, "compress", "blosclz", 1, 1, 8, 0))
 	}
 	requireBloscHolds(t, data, bloscFrame(len(data), chunks...))

@@ -59,25 +59,33 @@ func (e bzip2Encoder) Encode(out *Output, block lazy.Bytes, a Array, threads int
 		var input []byte
 		var stream bytes.Buffer
 		w, err := bzip2.NewWriter(&stream, &bzip2.WriterConfig{Level: e.level})
-		for i, ok := tasks.Next(); ok && err == nil; i, ok = tasks.Next() {
-			var batch []byte
-			if batch, err = block.At(i*unit, min(unit, block.Size-i*unit), &input); err == nil {
-				stream.Reset()
-				err = w.Reset(&stream)
-				_, failure := w.Write(batch)
-				err, streams[i] = errors.Join(err, failure, w.Close()), out.Keep(stream.Bytes())
-			}
+		if err != nil {
+			return err
 		}
-		return err
+		for i, ok := tasks.Next(); ok; i, ok = tasks.Next() {
+			batch, err := block.At(i*unit, min(unit, block.Size-i*unit), &input)
+			if err != nil {
+				return err
+			}
+			stream.Reset()
+			if err := w.Reset(&stream); err != nil {
+				return err
+			}
+			_, err = w.Write(batch)
+			if err := errors.Join(err, w.Close()); err != nil {
+				return err
+			}
+			streams[i] = out.Keep(stream.Bytes())
+		}
+		return nil
 	})
 	if err != nil {
 		return err
 	}
 	if last := block.Size - (len(streams)-1)*unit; last > block.Size%adiosBatch {
-		streams = slices.Concat(streams, [][]byte{[]byte(bzip2Empty)})
+		streams = slices.Insert(streams, len(streams), []byte(bzip2Empty))
 	}
-	head := appendHead(out.Take(bzip2Table + bzip2Entry*len(streams))[:0], codeBzip2)
-	head = binary.LittleEndian.AppendUint64(head, uint64(block.Size))
+	head := appendSizedHead(out.Take(bzip2Table + bzip2Entry*len(streams))[:0], codeBzip2, block.Size)
 	head = binary.LittleEndian.AppendUint64(head, uint64(len(streams)))
 	at := cap(head)
 	for i, stream := range streams {
@@ -85,7 +93,8 @@ func (e bzip2Encoder) Encode(out *Output, block lazy.Bytes, a Array, threads int
 		for _, n := range []int{start, min(unit, block.Size-start), at, len(stream)} {
 			head = binary.LittleEndian.AppendUint32(head, uint32(n))
 		}
-		if at += len(stream); at > math.MaxUint32 {
+		at += len(stream)
+		if at > math.MaxUint32 {
 			return errRaw
 		}
 	}
@@ -105,7 +114,7 @@ func openBzip2(frame lazy.Bytes, a Array) (Decoder, error) {
 	var buffer []byte
 	field, err := frame.At(headSize+8, 8, &buffer)
 	if err == nil {
-		err = checkSize(frame, headSize, a)
+		err = checkSize(frame, a)
 	}
 	if err != nil {
 		return nil, err
@@ -114,14 +123,16 @@ func openBzip2(frame lazy.Bytes, a Array) (Decoder, error) {
 	if err != nil {
 		return nil, err
 	}
-	d, end := &bzip2Decoder{frame: frame}, 0
-	for ; len(table) > 0; table = table[bzip2Entry:] {
-		word := func(i int) int { return int(binary.LittleEndian.Uint32(table[4*i:])) }
+	d := &bzip2Decoder{frame: frame}
+	end := 0
+	for entry := range slices.Chunk(table, bzip2Entry) {
+		word := func(i int) int { return int(binary.LittleEndian.Uint32(entry[4*i:])) }
 		s := bzip2Stream{start: word(0), end: word(0) + word(1), at: word(2), size: word(3)}
 		if s.start != end || s.at+s.size > frame.Size || word(1) > s.size*bzip2Ratio {
 			return nil, errs.Damaged("bzip2 batch %d claims %d bytes from byte %d on, out of %d", len(d.batches), word(1), s.start, s.size)
 		}
-		d.batches, end = append(d.batches, s), s.end
+		d.batches = append(d.batches, s)
+		end = s.end
 	}
 	if end != a.Size() {
 		return nil, errs.Damaged("the bzip2 batches have %d bytes, and the block's cells take %d", end, a.Size())
@@ -149,9 +160,10 @@ func (d *bzip2Decoder) Decode(dst []byte, start, _ int) error {
 		return errs.Damaged("the bzip2 stream: %v", err)
 	}
 	// Only the end of the stream has its checksum.
-	if n, err := io.CopyN(io.Discard, r, 1); n > 0 {
+	switch extra, err := io.CopyN(io.Discard, r, 1); {
+	case extra > 0:
 		return errs.Damaged("the bzip2 stream has more than its %d bytes", len(dst))
-	} else if !errors.Is(err, io.EOF) {
+	case !errors.Is(err, io.EOF):
 		return errs.Damaged("the bzip2 stream: %v", err)
 	}
 	return nil

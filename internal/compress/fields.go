@@ -15,7 +15,8 @@ func (r *fields) next(size int) []byte {
 	if r.err == nil {
 		field, r.err = r.frame.At(r.at, size, &r.buffer)
 	}
-	if r.at += size; r.err != nil {
+	r.at += size
+	if r.err != nil {
 		return make([]byte, size)
 	}
 	return field
@@ -37,7 +38,8 @@ func (r *fields) parameters() map[string]string {
 func appendParameters(frame []byte, texts ...string) []byte {
 	frame = append(frame, byte(len(texts)/2))
 	for _, text := range texts {
-		frame = append(append(frame, byte(len(text))), text...)
+		frame = append(frame, byte(len(text)))
+		frame = append(frame, text...)
 	}
 	return frame
 }

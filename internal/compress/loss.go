@@ -1,6 +1,7 @@
 package compress
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/paso/paso/internal/base/element"
@@ -15,15 +16,16 @@ func (o *Output) Loss() string { return o.loss }
 
 // LossOf is [Output.Loss] for a stored frame that paso can decode. A plugin's frame does not tell.
 func LossOf(frame lazy.Bytes, a Array) (string, error) {
-	head, err := frame.At(0, headSize, new([]byte))
-	if err != nil || head[0] != codeZFP {
+	code, err := codeOf(frame)
+	if err != nil || code != codeZFP {
 		return "", err
 	}
 	f, _, err := parseZFP(frame, a)
 	return zfpSetting(f.mode), err
 }
 
-var decodedSegments = sync.Pool{New: func() any { return new([]byte) }}
+// buffers has memory for one segment or piece at a time.
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // Bounds returns the least and the greatest number that the frame decodes to.
 func (o *Output) Bounds(a Array, number element.Type, threads int) ([]byte, error) {
@@ -45,13 +47,11 @@ func (o *Output) Bounds(a Array, number element.Type, threads int) ([]byte, erro
 	}
 	ranges := make([]kernel.Range, len(segments))
 	err = parallel.Do(len(segments), threads, func(tasks *parallel.Tasks) error {
-		buffer := decodedSegments.Get().(*[]byte)
-		defer decodedSegments.Put(buffer)
+		buffer := buffers.Get().(*[]byte)
+		defer buffers.Put(buffer)
 		for i, ok := tasks.Next(); ok; i, ok = tasks.Next() {
 			size := segments[i].end - segments[i].start
-			if cap(*buffer) < size {
-				*buffer = make([]byte, size)
-			}
+			*buffer = slices.Grow((*buffer)[:0], size)
 			values := (*buffer)[:size]
 			if err := decoder.Decode(values, segments[i].start, max(threads/len(segments), 1)); err != nil {
 				return err

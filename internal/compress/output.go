@@ -34,7 +34,8 @@ func (o *Output) Take(size int) []byte {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
 	if o.used == 0 || size > slabSize-len(o.slabs[o.used-1]) {
-		if o.used++; o.used > len(o.slabs) {
+		o.used++
+		if o.used > len(o.slabs) {
 			o.slabs = append(o.slabs, make([]byte, 0, slabSize))
 		}
 		o.slabs[o.used-1] = o.slabs[o.used-1][:0]
@@ -51,7 +52,8 @@ func (o *Output) Keep(data []byte) []byte { return append(o.Take(len(data))[:0],
 // Append adds parts to the frame without copying them. They may still be changed until Encode returns.
 func (o *Output) Append(parts ...[]byte) {
 	for _, part := range parts {
-		o.parts, o.ends = append(o.parts, part), append(o.ends, o.Size()+len(part))
+		o.parts = append(o.parts, part)
+		o.ends = append(o.ends, o.Size()+len(part))
 	}
 }
 
@@ -65,8 +67,10 @@ func (o *Output) Size() int {
 
 // Read is Bytes.Read of the frame.
 func (o *Output) Read(offset int, buffer []byte) ([]byte, error) {
-	for i, done := sort.SearchInts(o.ends, offset+1), 0; done < len(buffer); i++ {
-		rest := o.parts[i][len(o.parts[i])-(o.ends[i]-offset-done):]
+	done := 0
+	for i := sort.SearchInts(o.ends, offset+1); done < len(buffer); i++ {
+		start := o.ends[i] - len(o.parts[i])
+		rest := o.parts[i][offset+done-start:]
 		if done == 0 && len(rest) >= len(buffer) {
 			return rest[:len(buffer)], nil
 		}
@@ -80,6 +84,8 @@ func (o *Output) Reset() {
 	o.loss = ""
 	o.noExtreme = nil
 	clear(o.parts)
-	o.parts, o.ends, o.used = o.parts[:0], o.ends[:0], 0
+	o.parts = o.parts[:0]
+	o.ends = o.ends[:0]
+	o.used = 0
 	o.slabs = slices.Delete(o.slabs, min(len(o.slabs), keptSlabs), len(o.slabs))
 }

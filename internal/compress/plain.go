@@ -33,14 +33,15 @@ func (plainEncoder) Encode(*Output, lazy.Bytes, Array, int) error { return errRa
 func Encode(out *Output, e Encoder, block lazy.Bytes, a Array, threads int) error {
 	out.Reset()
 	if block.Size > 0 {
-		switch err := e.Encode(out, block, a, threads); {
+		err := e.Encode(out, block, a, threads)
+		switch {
 		case errors.Is(err, errRaw):
 		case err != nil || e.Traits().MayEnlarge || out.Size() < plainHead+block.Size:
 			return err
 		}
 		out.Reset()
 	}
-	out.Append(binary.LittleEndian.AppendUint64(appendHead(out.Take(plainHead)[:0], codeNone), uint64(block.Size)))
+	out.Append(appendSizedHead(out.Take(plainHead)[:0], codeNone, block.Size))
 	unit := max(plainSegment/a.ElementSize, 1) * a.ElementSize
 	parts := make([][]byte, (block.Size+unit-1)/unit)
 	err := parallel.Do(len(parts), threads, func(tasks *parallel.Tasks) error {
@@ -56,9 +57,14 @@ func Encode(out *Output, e Encoder, block lazy.Bytes, a Array, threads int) erro
 	return err
 }
 
-// checkSize compares the size that a frame has at an offset with that of its array.
-func checkSize(frame lazy.Bytes, offset int, a Array) error {
-	field, err := frame.At(offset, 8, new([]byte))
+// appendSizedHead is appendHead for the frames that go on with the size of their block.
+func appendSizedHead(frame []byte, code byte, size int) []byte {
+	return binary.LittleEndian.AppendUint64(appendHead(frame, code), uint64(size))
+}
+
+// checkSize compares the size in such a head with that of the array.
+func checkSize(frame lazy.Bytes, a Array) error {
+	field, err := frame.At(headSize, 8, new([]byte))
 	if err != nil {
 		return err
 	}
@@ -75,13 +81,17 @@ type plainDecoder struct {
 }
 
 func openPlain(frame lazy.Bytes, a Array) (Decoder, error) {
-	if err := checkSize(frame, headSize, a); err != nil {
+	if err := checkSize(frame, a); err != nil {
 		return nil, err
 	}
-	if frame.Size-plainHead != a.Size() {
-		return nil, errs.Damaged("the block's cells take %d bytes, and it has %d", a.Size(), frame.Size-plainHead)
+	return openUncompressed(frame, plainHead, a)
+}
+
+func openUncompressed(frame lazy.Bytes, head int, a Array) (Decoder, error) {
+	if frame.Size-head != a.Size() {
+		return nil, errs.Damaged("the block's cells take %d bytes, and it has %d", a.Size(), frame.Size-head)
 	}
-	return plainDecoder{frame, plainHead}, nil
+	return plainDecoder{frame, head}, nil
 }
 
 func (d plainDecoder) Segment(offset int) (start, end int, err error) {

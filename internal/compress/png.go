@@ -31,7 +31,8 @@ func openPNG(frame lazy.Bytes, a Array) (Decoder, error) {
 		return nil, err
 	}
 	width, height := int(binary.BigEndian.Uint32(header)), int(binary.BigEndian.Uint32(header[4:]))
-	bits, channels := int(header[8]), pngChannels[header[9]]
+	bits := int(header[8])
+	channels := pngChannels[header[9]]
 	if bits != 8 && bits != 16 || channels == nil {
 		return nil, errs.Unsupported("the data is a PNG of colour type %d with %d bits a sample; paso reads grey and colour of 8 and 16", header[9], bits)
 	}

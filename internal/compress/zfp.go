@@ -73,7 +73,8 @@ func (f zfpFrame) append(frame []byte) []byte {
 
 // codec returns that of the stream, by ADIOS2's rules.
 func (f zfpFrame) codec() (*zfp.Codec, error) {
-	t, extents := zfpTypes[f.element], foldAxes(f.extents, 4)
+	t := zfpTypes[f.element]
+	extents := foldAxes(f.extents, 4)
 	if len(extents) > 0 {
 		extents[len(extents)-1] *= t.parts
 	}
@@ -93,7 +94,8 @@ func foldAxes(extents []int, most int) []int {
 func parseZFP(frame lazy.Bytes, a Array) (f zfpFrame, streamAt int, err error) {
 	r := fields{frame: frame}
 	head := r.next(headSize + 8)
-	version, axes := head[1], binary.LittleEndian.Uint64(head[headSize:])
+	version := head[1]
+	axes := binary.LittleEndian.Uint64(head[headSize:])
 	switch {
 	case r.err != nil:
 		return f, 0, r.err
@@ -137,7 +139,8 @@ func (f zfpFrame) fits(a Array) bool {
 
 // storedZFPMode finds the mode among a frame's parameters. With none, libzfp keeps all planes.
 func storedZFPMode(parameters map[string]string) (zfp.Mode, error) {
-	mode, found := zfp.Mode{Limit: zfp.Precision}, false
+	mode := zfp.Mode{Limit: zfp.Precision}
+	found := false
 	for limit, name := range zfpLimits {
 		text, given := parameters[name]
 		if !given {
@@ -147,7 +150,8 @@ func storedZFPMode(parameters map[string]string) (zfp.Mode, error) {
 			return mode, errs.Damaged("the ZFP frame has both %s and %s", zfpLimits[mode.Limit], name)
 		}
 		mode.Limit = zfp.Limit(limit)
-		if mode.Value, found = leadingNumber(text, mode.Limit == zfp.Precision); !found {
+		mode.Value, found = parseLimit(mode.Limit, text)
+		if !found {
 			return mode, errs.Damaged("the ZFP frame has %q for its %s", text, name)
 		}
 	}
@@ -159,15 +163,16 @@ var (
 	leadingFloat   = regexp.MustCompile(`^[+-]?(0x([\da-f]+\.?[\da-f]*|\.[\da-f]+)(p[+-]?\d+)?|(\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf)`)
 )
 
-// leadingNumber reads text as ADIOS2 does, with stoul or stod, which ignore what follows
+// parseLimit reads text as ADIOS2 does, with stoul or stod, which ignore what follows
 // a number. Users do write a precision of "16.0" and an accuracy of "1.d-3".
-func leadingNumber(text string, whole bool) (float64, bool) {
+func parseLimit(limit zfp.Limit, text string) (float64, bool) {
 	text = strings.ToLower(strings.TrimLeft(text, " \t\n\v\f\r"))
-	if whole {
+	if limit == zfp.Precision {
 		n, err := strconv.ParseInt(leadingInteger.FindString(text), 10, 64)
 		return float64(uint32(n)), err == nil
 	}
-	if text = leadingFloat.FindString(text); strings.Contains(text, "x") && !strings.Contains(text, "p") {
+	text = leadingFloat.FindString(text)
+	if strings.Contains(text, "x") && !strings.Contains(text, "p") {
 		text += "p0"
 	}
 	x, err := strconv.ParseFloat(text, 64)

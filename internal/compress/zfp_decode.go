@@ -1,8 +1,6 @@
 package compress
 
 import (
-	"sync"
-
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/base/lazy"
 	"github.com/paso/paso/internal/base/parallel"
@@ -42,7 +40,9 @@ func (d *zfpDecoder) cut(codec *zfp.Codec, size int) error {
 		d.zfpCuts = cutZFP(codec, size)
 		return nil
 	}
-	d.zfpCuts, d.starts = zfpCuts{codec, size, codec.Blocks() / codec.SlabBlocks(), codec.Blocks()}, []int{0}
+	// Without an index, all is one piece.
+	d.zfpCuts = zfpCuts{Codec: codec, size: size, segmentSlabs: codec.Blocks() / codec.SlabBlocks(), pieceBlocks: codec.Blocks()}
+	d.starts = []int{0}
 	index, err := findZFPIndex(d.frame, d.streamAt)
 	if index == nil {
 		return err
@@ -55,14 +55,11 @@ func (d *zfpDecoder) Segment(offset int) (start, end int, err error) {
 	return start, end, nil
 }
 
-// zfpStreams has memory for pieces that must be Read.
-var zfpStreams = sync.Pool{New: func() any { return new([]byte) }}
-
 func (d *zfpDecoder) Decode(dst []byte, start, threads int) error {
 	pieces := d.segmentPieces()
 	return parallel.Do(pieces, threads, func(tasks *parallel.Tasks) error {
-		buffer := zfpStreams.Get().(*[]byte)
-		defer zfpStreams.Put(buffer)
+		buffer := buffers.Get().(*[]byte)
+		defer buffers.Put(buffer)
 		for i, ok := tasks.Next(); ok; i, ok = tasks.Next() {
 			if err := d.decodePiece(dst, start/d.segmentBytes()*pieces+i, threads/pieces, buffer); err != nil {
 				return err
@@ -74,7 +71,8 @@ func (d *zfpDecoder) Decode(dst []byte, start, threads int) error {
 
 // bits returns the range of a piece in the stream, and by how many bits it may fall short of that.
 func (d *zfpDecoder) bits(piece int) (from, to, filling int) {
-	switch first, end := d.blocks(piece); {
+	first, end := d.blocks(piece)
+	switch {
 	case d.FixedBits() > 0:
 		return first * d.FixedBits(), end * d.FixedBits(), 0
 	case piece+1 < len(d.starts):
@@ -95,7 +93,8 @@ func (d *zfpDecoder) decodePiece(dst []byte, piece, threads int, buffer *[]byte)
 		return err
 	}
 	// ZFP has no checksum, but damage tends to change the length of a block.
-	if stop += from / 8 * 8; stop > to || stop < to-filling {
+	stop += from / 8 * 8
+	if stop > to || stop < to-filling {
 		return errs.Damaged("the values of the ZFP stream end at bit %d, and should at bit %d", stop, to)
 	}
 	return nil

@@ -56,7 +56,8 @@ func (zfpEncoder) Accepts(t element.Type, _ int) error {
 
 // frame describes an array as plain values along at most three axes, the fastest first.
 func (e zfpEncoder) frame(a Array) zfpFrame {
-	t, extents := zfpTypes[a.Type], foldAxes(a.Count, 3)
+	t := zfpTypes[a.Type]
+	extents := foldAxes(a.Count, 3)
 	slices.Reverse(extents)
 	if len(extents) > 0 {
 		extents[0] *= t.parts

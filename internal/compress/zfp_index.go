@@ -82,7 +82,8 @@ func findZFPIndex(frame lazy.Bytes, streamAt int) ([]byte, error) {
 	if err != nil || string(footer[zfpFooterSize-len(zfpMagic):]) != zfpMagic {
 		return nil, err
 	}
-	pieces, sum := binary.LittleEndian.Uint64(footer[16:]), binary.LittleEndian.Uint32(footer[24:])
+	pieces := binary.LittleEndian.Uint64(footer[16:])
+	sum := binary.LittleEndian.Uint32(footer[24:])
 	if pieces > uint64(room/8) {
 		return nil, nil
 	}
@@ -100,7 +101,9 @@ func (d *zfpDecoder) useIndex(index []byte) error {
 		numbers[i] = int(binary.LittleEndian.Uint64(index[8*i:]))
 	}
 	pieces := len(numbers) - 3
-	d.starts, d.segmentSlabs, d.pieceBlocks = numbers[:pieces], numbers[pieces], numbers[pieces+1]
+	d.starts = numbers[:pieces]
+	d.segmentSlabs = numbers[pieces]
+	d.pieceBlocks = numbers[pieces+1]
 	d.streamSize -= 8*pieces + zfpFooterSize
 
 	sound := d.segmentSlabs >= 1 && d.segmentSlabs <= d.Blocks()/d.SlabBlocks() &&

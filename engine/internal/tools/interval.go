@@ -32,18 +32,18 @@ func newInterval(e *core.Element, least, greatest []byte) (interval, error) {
 }
 
 var finders = map[variable.Type]func(interval) func([]byte) int{
-	variable.Int8: finder[int8],
-	variable.Int16: finder[int16],
-	variable.Int32: finder[int32],
-	variable.Int64: finder[int64],
-	variable.Uint8: finder[uint8],
-	variable.Uint16: finder[uint16],
-	variable.Uint32: finder[uint32],
-	variable.Uint64: finder[uint64],
-	variable.Float32: finder[float32],
-	variable.Float64: finder[float64],
+	variable.Int8:       finder[int8],
+	variable.Int16:      finder[int16],
+	variable.Int32:      finder[int32],
+	variable.Int64:      finder[int64],
+	variable.Uint8:      finder[uint8],
+	variable.Uint16:     finder[uint16],
+	variable.Uint32:     finder[uint32],
+	variable.Uint64:     finder[uint64],
+	variable.Float32:    finder[float32],
+	variable.Float64:    finder[float64],
 	variable.LongDouble: longDoubleFinder,
-	variable.Char: finder[int8],
+	variable.Char:       finder[int8],
 }
 
 func finder[N int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | float32 | float64](in interval) func([]byte) int {

@@ -69,7 +69,8 @@ func decodeInTurns[I integer](dst []I, p *parser, first, end, threads int) error
 	_ = parallel.Do((end-first)/turnBlocks, min(threads, 4), func(*parallel.Tasks) error {
 		var d decoder[I]
 		at := c.cursor(first)
-		room, planeRoom := make([]parsed, turnBlocks), make([]uint64, turnBlocks*c.parsedWords())
+		room := make([]parsed, turnBlocks)
+		planeRoom := make([]uint64, turnBlocks*c.parsedWords())
 		for {
 			start, blocks := take(room, planeRoom)
 			if len(blocks) == 0 {

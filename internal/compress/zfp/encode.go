@@ -29,7 +29,8 @@ func (c *Codec) Encode(out *Bits, src []byte, first, end int) error {
 func encode[I integer](c *Codec, out *Bits, src []I, first, end int) error {
 	e := encoder[I]{Codec: c}
 	room := writeWords + c.fixedBits/64 + 1
-	out.count, out.words = 0, append(out.words[:0], 0)
+	out.count = 0
+	out.words = append(out.words[:0], 0)
 	for at := c.cursor(first); at.number < end; at.next() {
 		if len(out.words)-out.count/64 < room {
 			out.words = slices.Grow(out.words, room+len(out.words))
@@ -65,7 +66,8 @@ func (e *encoder[I]) prepare() bool {
 		if e.exponent >= e.bias {
 			return false // not finite, or might decode as infinite
 		}
-		if e.planes = e.planeCount(e.exponent); top == 0 || e.planes == 0 {
+		e.planes = e.planeCount(e.exponent)
+		if top == 0 || e.planes == 0 {
 			e.planes = 0
 			return true
 		}
@@ -129,8 +131,10 @@ func (e *encoder[I]) provesAccurate() bool {
 
 // write adds the prepared block to out, which has room for it.
 func (e *encoder[I]) write(out *Bits) {
-	words, start := out.words[out.count/64:], uint(out.count&63)
-	w, end := writer{(*[writeWords]uint64)(words), start, words[0]}, uint(math.MaxInt32)
+	words := out.words[out.count/64:]
+	start := uint(out.count & 63)
+	w := writer{words: (*[writeWords]uint64)(words), at: start, last: words[0]}
+	end := uint(math.MaxInt32)
 	if e.fixedBits > 0 {
 		end = start + uint(e.fixedBits)
 	}
@@ -143,7 +147,8 @@ func (e *encoder[I]) write(out *Bits) {
 	if e.axes == 1 {
 		w = w.putLine(&e.coefficients, uint(e.planes), end)
 	} else {
-		for first, known := 0, uint(0); first < e.planes && w.at < end; first += batch {
+		var known uint
+		for first := 0; first < e.planes && w.at < end; first += batch {
 			toPlanes(&e.batch, &e.scratch, &e.coefficients, e.values, first)
 			w, known = w.putPlanes(e.batch[:min(batch, e.planes-first)], uint(e.values), known, end)
 		}
@@ -153,7 +158,8 @@ func (e *encoder[I]) write(out *Bits) {
 		if w.at < end {
 			clear(words[w.at/64+1 : end/64+1])
 		}
-		words[end/64], w.at = lowest(words[end/64], end), end
+		words[end/64] = lowest(words[end/64], end)
+		w.at = end
 	}
 	out.count += int(w.at - start)
 }

@@ -22,10 +22,13 @@ func newGrid(extents []int) grid {
 		if axis == g.axes-1 {
 			g.slabBlocks = blocks
 		}
-		g.blocks[axis], g.strides[axis] = (n+3)/4, stride
-		stride, blocks = stride*n, blocks*g.blocks[axis]
+		g.blocks[axis] = (n + 3) / 4
+		g.strides[axis] = stride
+		stride *= n
+		blocks *= g.blocks[axis]
 	}
-	g.rows, g.ownRows = make([]int, g.values/4), make([]int, g.values/4)
+	g.rows = make([]int, g.values/4)
+	g.ownRows = make([]int, g.values/4)
 	for r := range g.rows {
 		g.ownRows[r] = 4 * r
 		g.rows[r] = r&3*g.strides[1] + r>>2&3*g.strides[2] + r>>4*g.strides[3]
@@ -52,7 +55,9 @@ func (g *grid) cursor(first int) cursor {
 }
 
 func (c *cursor) seek(number int) {
-	c.number, c.corner, c.thin = number, -c.origin, false
+	c.number = number
+	c.corner = -c.origin
+	c.thin = false
 	for axis := range c.axes {
 		at := number % c.blocks[axis] * 4
 		number /= c.blocks[axis]
@@ -65,7 +70,8 @@ func (c *cursor) seek(number int) {
 func (c *cursor) next() {
 	c.number++
 	c.corner += 4
-	if c.left[0] -= 4; c.left[0] <= 0 {
+	c.left[0] -= 4
+	if c.left[0] <= 0 {
 		c.seek(c.number)
 	}
 }
@@ -80,14 +86,16 @@ func gather[I integer](b *block[I], values []I, c *cursor) {
 	values = values[c.corner:]
 	if c.whole() {
 		for r, at := range c.rows {
-			from, i := values[at:at+4], uint8(4*r)
+			from := values[at : at+4]
+			i := uint8(4 * r)
 			b[i], b[i+1], b[i+2], b[i+3] = from[0], from[1], from[2], from[3]
 		}
 		return
 	}
 	x, y, z := &padding[min(c.left[0], 4)], &padding[min(c.left[1], 4)], &padding[min(c.left[2], 4)]
 	for r := range c.rows {
-		from, i := values[c.rows[y[r&3]+4*z[r>>2]]:], uint8(4*r)
+		from := values[c.rows[y[r&3]+4*z[r>>2]]:]
+		i := uint8(4 * r)
 		b[i], b[i+1], b[i+2], b[i+3] = from[0], from[x[1]], from[x[2]], from[x[3]]
 	}
 }
@@ -96,7 +104,8 @@ func scatter[I integer](values []I, b *block[I], c *cursor) {
 	values = values[c.corner:]
 	if c.whole() {
 		for r, at := range c.rows {
-			to, i := values[at:at+4], uint8(4*r)
+			to := values[at : at+4]
+			i := uint8(4 * r)
 			to[0], to[1], to[2], to[3] = b[i], b[i+1], b[i+2], b[i+3]
 		}
 		return

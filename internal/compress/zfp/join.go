@@ -24,7 +24,8 @@ func (b *Bits) Piece(take func(size int) []byte) Piece {
 // Join makes one stream of pieces, in their own memory. It returns the stream
 // in parts, filled up to whole words of 64 bits, and the bit at which each piece starts.
 func Join(pieces []Piece, threads int) (parts [][]byte, starts []int) {
-	parts, starts = make([][]byte, len(pieces)), make([]int, len(pieces))
+	parts = make([][]byte, len(pieces))
+	starts = make([]int, len(pieces))
 	for i := 1; i < len(pieces); i++ {
 		starts[i] = starts[i-1] + pieces[i-1].count
 	}
@@ -49,7 +50,8 @@ func Join(pieces []Piece, threads int) (parts [][]byte, starts []int) {
 
 // shiftUp moves bits up by shift%64, into the spare word at the end of data.
 func shiftUp(data []byte, shift uint) {
-	if shift &= 63; shift == 0 {
+	shift &= 63
+	if shift == 0 {
 		return
 	}
 	for carry := uint64(0); len(data) >= 8; data = data[8:] {

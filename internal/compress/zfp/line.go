@@ -46,20 +46,21 @@ func init() {
 
 // putLine is putPlanes for so many planes of 4 coefficients.
 func (w writer) putLine(u *coefficients, planes, end uint) writer {
-	for first, known := uint(0), uint8(0); first < planes && w.at < end; first += 8 {
+	var known uint8
+	for first := uint(0); first < planes && w.at < end; first += 8 {
 		shift := (56 - first) & 63
 		nibbles := uint64(spread[uint8(u[0]>>shift)] | spread[uint8(u[1]>>shift)]<<1 |
 			spread[uint8(u[2]>>shift)]<<2 | spread[uint8(u[3]>>shift)]<<3)
-		var (
-			code uint64
-			bits uint
-		)
+		var code uint64
+		var bits uint
 		left := min(planes-first, 8)
 		// What follows the end will be cut off, so it need not be right.
 		for room := end - w.at; left > 0 && known < 4 && bits < room; left-- {
 			s := &writeSteps[known][nibbles&15]
 			code |= uint64(s.result) << (bits & 63)
-			bits, known, nibbles = bits+uint(s.bits), s.known, nibbles>>4
+			bits += uint(s.bits)
+			known = s.known
+			nibbles >>= 4
 		}
 		w = w.put(code|lowest(nibbles, 4*left)<<(bits&63), bits+4*left)
 	}
@@ -69,16 +70,22 @@ func (w writer) putLine(u *coefficients, planes, end uint) writer {
 // line is planes for a block of one axis. It gives the coefficients themselves.
 func (w *window) line(u *[4]uint64, planes, at, end uint) uint {
 	*u = [4]uint64{}
-	for first, known := uint(0), uint8(0); first < planes && at < end; first += 8 {
+	var known uint8
+	for first := uint(0); first < planes && at < end; first += 8 {
 		var nibbles uint64
-		code, done, wanted := w.glance(at), uint(0), 4*min(planes-first, 8)
+		code := w.glance(at)
+		wanted := 4 * min(planes-first, 8)
+		var done uint
 		for ; done < wanted && known < 4; done += 4 {
 			s := &readSteps[known][code&127|128]
 			if left := end - at; left < 7 {
-				s, wanted = &readSteps[known][uint8(lowest(code, left)|1<<left)], min(wanted, done+4*left)
+				s = &readSteps[known][uint8(lowest(code, left)|1<<left)]
+				wanted = min(wanted, done+4*left)
 			}
 			nibbles |= uint64(s.result) << (done & 63)
-			code, at, known = code>>(s.bits&63), at+uint(s.bits), s.known
+			code >>= s.bits & 63
+			at += uint(s.bits)
+			known = s.known
 		}
 		rest := min(wanted-min(done, wanted), end-at)
 		nibbles |= lowest(code, rest) << (done & 63)

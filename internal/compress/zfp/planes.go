@@ -90,8 +90,9 @@ func fromPlanes(u *coefficients, planes []uint64, values int) int {
 func fromPlanes64(u *[64]uint64, planes []uint64, at, step int) {
 	for shift := 48; at < len(planes); shift -= batch {
 		var t [batch]uint64
-		for i := batch - 1; i >= 0 && at < len(planes); i, at = i-1, at+step {
+		for i := batch - 1; i >= 0 && at < len(planes); i-- {
 			t[i] = planes[at]
+			at += step
 		}
 		transpose(&t)
 		if shift == 48 {

@@ -24,7 +24,8 @@ func powerOfTwo(exponent int) float64 {
 
 // largest returns the bits of the float of largest magnitude, with the exponent at the top. NaN beats all others.
 func largest[I integer](floats []I) (top uint64) {
-	for shift := 65 - widthOf[I](); len(floats) >= 4; floats = floats[4:] {
+	shift := 65 - widthOf[I]()
+	for ; len(floats) >= 4; floats = floats[4:] {
 		top = max(top, max(uint64(floats[0])<<shift, uint64(floats[1])<<shift), max(uint64(floats[2])<<shift, uint64(floats[3])<<shift))
 	}
 	return top
@@ -64,7 +65,8 @@ func dequantize[I integer](floats []I, ints *block[I], rows []int, exponent int)
 	if widthOf[I]() == 32 {
 		scale := float32(scale)
 		for r, at := range rows {
-			to, i := (*[4]I)(floats[at:at+4]), 4*r&(maxValues-4)
+			to := (*[4]I)(floats[at : at+4])
+			i := 4 * r & (maxValues - 4)
 			to[0] = I(math.Float32bits(float32(ints[i]) * scale))
 			to[1] = I(math.Float32bits(float32(ints[i+1]) * scale))
 			to[2] = I(math.Float32bits(float32(ints[i+2]) * scale))
@@ -73,7 +75,8 @@ func dequantize[I integer](floats []I, ints *block[I], rows []int, exponent int)
 		return
 	}
 	for r, at := range rows {
-		to, i := (*[4]I)(floats[at:at+4]), 4*r&(maxValues-4)
+		to := (*[4]I)(floats[at : at+4])
+		i := 4 * r & (maxValues - 4)
 		to[0] = I(math.Float64bits(float64(ints[i]) * scale))
 		to[1] = I(math.Float64bits(float64(ints[i+1]) * scale))
 		to[2] = I(math.Float64bits(float64(ints[i+2]) * scale))

@@ -35,7 +35,8 @@ func (w *window) planes(planes []uint64, size, known, at, end uint) (count int, 
 	i := 0
 	for i < len(planes) && known < size {
 		if known < 56 {
-			if i, at = w.quietPlanes(planes, i, known, at, end); i == len(planes) {
+			i, at = w.quietPlanes(planes, i, known, at, end)
+			if i == len(planes) {
 				break
 			}
 		}
@@ -51,10 +52,12 @@ func (w *window) planes(planes []uint64, size, known, at, end uint) (count int, 
 			skipped := uint(bits.TrailingZeros64(w.peek(at) | 1<<(min(size-1-known, end-at)&63)))
 			known += skipped + 1
 			plane |= 1 << ((known - 1) & 63)
-			if at += skipped; known == size {
+			at += skipped
+			if known == size {
 				break
 			}
-			if at++; at >= end {
+			at++
+			if at >= end {
 				planes[i] = plane
 				return i + 1, end, known
 			}
@@ -63,7 +66,8 @@ func (w *window) planes(planes []uint64, size, known, at, end uint) (count int, 
 		planes[i] = plane
 		i++
 	}
-	for mask := ^uint64(0) >> ((64 - size) & 63); i < len(planes); i++ {
+	mask := ^uint64(0) >> ((64 - size) & 63)
+	for ; i < len(planes); i++ {
 		if at+size > end {
 			planes[i] = lowest(w.peek(at), end-at)
 			return i + 1, end, known
@@ -76,7 +80,8 @@ func (w *window) planes(planes []uint64, size, known, at, end uint) (count int, 
 
 // quietPlanes reads on from plane i while they are whole and make no coefficient known, as most do not.
 func (w *window) quietPlanes(planes []uint64, i int, known, at, end uint) (int, uint) {
-	for flag := uint64(1) << (known & 63); i < len(planes) && at+known < end; i++ {
+	flag := uint64(1) << (known & 63)
+	for ; i < len(planes) && at+known < end; i++ {
 		next := w.glance(at)
 		if next&flag != 0 {
 			break
@@ -89,7 +94,8 @@ func (w *window) quietPlanes(planes []uint64, i int, known, at, end uint) (int, 
 
 // widePlanes is planes for blocks of four axes. It counts words.
 func (w *window) widePlanes(words []uint64, at, end uint) (int, uint) {
-	i, known := 0, uint(0)
+	i := 0
+	var known uint
 	for ; i < len(words) && at < end; i += 4 {
 		plane := (*[4]uint64)(words[i:])
 		*plane = [4]uint64{}
@@ -99,15 +105,18 @@ func (w *window) widePlanes(words []uint64, at, end uint) (int, uint) {
 			at += n
 		}
 		for known < maxValues && at < end {
-			if at++; w.peek(at-1)&1 == 0 {
+			at++
+			if w.peek(at-1)&1 == 0 {
 				break
 			}
 			for skipped := uint(64); skipped == 64; {
 				skipped = min(uint(bits.TrailingZeros64(w.peek(at))), maxValues-1-known, end-at)
-				known, at = known+skipped, at+skipped
+				known += skipped
+				at += skipped
 			}
 			plane[known/64] |= 1 << (known % 64)
-			if known++; known < maxValues {
+			known++
+			if known < maxValues {
 				at++
 			}
 		}
@@ -145,7 +154,8 @@ func (p *parser) window() *window {
 		return (*window)(p.stream[start:])
 	}
 	if p.tail == nil {
-		p.tail, p.tailStart = make([]byte, len(p.stream)-start+len(window{})), start
+		p.tail = make([]byte, len(p.stream)-start+len(window{}))
+		p.tailStart = start
 		copy(p.tail, p.stream[start:])
 	}
 	return (*window)(p.tail[start-p.tailStart:])
@@ -153,23 +163,28 @@ func (p *parser) window() *window {
 
 // next reads a block. There must be room for parsedWords.
 func (p *parser) next(planes []uint64) (b parsed, err error) {
-	w, start := p.window(), uint(p.at&7)
-	at, end, count := start, uint(math.MaxInt32), p.maxPlanes
+	w := p.window()
+	start := uint(p.at & 7)
+	at, end := start, uint(math.MaxInt32)
+	count := p.maxPlanes
 	if p.fixedBits > 0 {
 		end = start + uint(p.fixedBits)
 	}
 	if p.isFloat() {
 		if head := w.peek(at); head&1 == 0 {
-			at, count = at+1, 0
+			at++
+			count = 0
 		} else {
 			b.exponent = int(lowest(head>>1, uint(p.exponentBits))) - p.bias
-			at, count = at+uint(p.headBits()), p.planeCount(b.exponent)
+			at += uint(p.headBits())
+			count = p.planeCount(b.exponent)
 		}
 	}
 	switch {
 	case count == 0:
 	case p.axes == 1:
-		b.words, at = 4, w.line((*[4]uint64)(planes), uint(count), at, end)
+		b.words = 4
+		at = w.line((*[4]uint64)(planes), uint(count), at, end)
 	case p.axes == maxAxes:
 		b.words, at = w.widePlanes(planes[:4*count], at, end)
 	default:
@@ -178,7 +193,8 @@ func (p *parser) next(planes []uint64) (b parsed, err error) {
 	if p.fixedBits > 0 {
 		at = end
 	}
-	if p.at += int(at - start); p.at > 8*len(p.stream) {
+	p.at += int(at - start)
+	if p.at > 8*len(p.stream) {
 		return b, errs.Damaged("the ZFP stream ends in the middle of a block")
 	}
 	return b, nil

@@ -89,7 +89,8 @@ func decorrelate[I integer](b *block[I], values int) {
 // columns has the runs along the third axis that so many first coefficients of a block lie in.
 var columns = func() (columns [65][]uint8) {
 	for i, place := range orders[3] {
-		if columns[i+1] = columns[i]; !slices.Contains(columns[i], place&15) {
+		columns[i+1] = columns[i]
+		if !slices.Contains(columns[i], place&15) {
 			columns[i+1] = append(columns[i], place&15)
 		}
 	}

@@ -24,7 +24,8 @@ type writer struct {
 // put adds the n bits of v, at most 64, which has no others.
 func (w writer) put(v uint64, n uint) writer {
 	used := w.at & 63
-	last, spill := w.last|v<<used, v>>1>>(63-used)
+	last := w.last | v<<used
+	spill := v >> 1 >> (63 - used)
 	w.words[w.at/64%writeWords] = last
 	if used+n >= 64 {
 		last = spill
@@ -53,12 +54,14 @@ func (w writer) putPlanes(planes []uint64, size, known, end uint) (writer, uint)
 		w = w.put(plane^rest<<(known&63), known)
 		for {
 			skipped := uint(bits.TrailingZeros64(rest)) & 63
-			if known += skipped + 1; known == size {
+			known += skipped + 1
+			if known == size {
 				w = w.put(1, skipped+1)
 				break
 			}
 			w = w.put(1|2<<skipped, skipped+2)
-			if rest = rest >> skipped >> 1; rest == 0 {
+			rest = rest >> skipped >> 1
+			if rest == 0 {
 				w = w.put(0, 1)
 				break
 			}

@@ -91,10 +91,12 @@ func New(t Type, extents []int, mode Mode) (*Codec, error) {
 		return nil, errs.Invalid("ZFP takes 1 to %d axes, not %d", maxAxes, len(extents))
 	}
 	c := &Codec{grid: newGrid(extents), scalar: t, width: 8 * t.Size(), exponentBits: t.exponentBits(), minExponent: leastExponent}
-	c.maxPlanes, c.bias = c.width, 1<<c.exponentBits/2-1
+	c.maxPlanes = c.width
+	c.bias = 1<<c.exponentBits/2 - 1
 	switch mode.Limit {
 	case Accuracy:
-		c.bounded, c.tolerance = true, mode.Value
+		c.bounded = true
+		c.tolerance = mode.Value
 		if mode.Value > 0 {
 			_, above := math.Frexp(mode.Value)
 			c.minExponent = above - 1

@@ -95,7 +95,8 @@ func mapAxes(a variable.Attribute, change func(axis int, x float64) float64) var
 	a.Data = slices.Clone(a.Data)
 	for axis := range a.Len() {
 		old := a.At(axis).Float64()
-		x, element := change(axis, old), a.Data[axis*a.Type.Size():]
+		x := change(axis, old)
+		element := a.Data[axis*a.Type.Size():]
 		switch {
 		case x == old:
 		case a.Type == variable.Float32:

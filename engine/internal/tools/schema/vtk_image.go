@@ -65,12 +65,20 @@ func (image *vtkImage) cut(text string, cuts map[string]Cut) (string, error) {
 type imageArray struct {
 	Cut
 	name     string
-	onPoints bool
+	centring centring
 }
+
+// centring says where in an image an array's values are.
+type centring uint8
+
+const (
+	onCells centring = iota
+	onPoints
+)
 
 // arraysIn returns the image's arrays that a step has, and whether the image has any.
 func (image *vtkImage) arraysIn(cuts map[string]Cut) (arrays []imageArray, hasArrays bool) {
-	add := func(list []vtkArray, onPoints bool) {
+	add := func(list []vtkArray, where centring) {
 		for _, a := range list {
 			if a.Name == "TIME" {
 				continue
@@ -78,14 +86,14 @@ func (image *vtkImage) arraysIn(cuts map[string]Cut) (arrays []imageArray, hasAr
 			hasArrays = true
 			for _, name := range a.variables() {
 				if cut, ok := cuts[name]; ok {
-					arrays = append(arrays, imageArray{cut, name, onPoints})
+					arrays = append(arrays, imageArray{cut, name, where})
 				}
 			}
 		}
 	}
 	for _, piece := range image.Pieces {
-		add(piece.CellData, false)
-		add(piece.PointData, true)
+		add(piece.CellData, onCells)
+		add(piece.PointData, onPoints)
 	}
 	return arrays, hasArrays
 }
@@ -109,7 +117,7 @@ func (image *vtkImage) axes() (axes imageAxes, err error) {
 // An array may lack the axes along which it has one value.
 func (axes imageAxes) cut(a imageArray) (_ imageAxes, fits bool) {
 	extra := 0
-	if a.onPoints {
+	if a.centring == onPoints {
 		extra = 1
 	}
 	left := len(a.Shape)
@@ -123,7 +131,7 @@ func (axes imageAxes) cut(a imageArray) (_ imageAxes, fits bool) {
 		}
 		left--
 		start, stride := float64(a.Start[left]), float64(a.Stride[left])
-		if !a.onPoints {
+		if a.centring == onCells {
 			start -= (stride - 1) / 2 // the wider cell has the centre of the one that is taken
 		}
 		*axis = imageAxis{cells: a.Count[left] - extra, origin: axis.origin + start*axis.spacing, spacing: stride * axis.spacing}
