@@ -2,17 +2,20 @@
 //
 // There are three types to learn. An [IO] holds definitions and settings. It
 // opens an [Engine], which is one dataset being written or read. A [Variable]
-// moves data between the two and the caller's memory:
+// moves data between the two and the caller's memory. Check each error:
 //
 //	sim := engine.DeclareIO("sim")
 //	u, err := engine.DefineVariable[float64](sim, "u", engine.Shape(nx, ny))
 //	w, err := sim.Open(ctx, "run.bp", engine.Write)
+//	defer w.Abandon(ctx) // which does nothing after Close
 //	for range steps {
 //		err = w.BeginStep(ctx)
 //		err = u.Put(w, field)
 //		err = w.EndStep(ctx)
 //	}
 //	err = w.Close(ctx)
+//
+// An [Array] is a Variable whose type is known only at run time.
 //
 // # Memory
 //
