@@ -60,7 +60,7 @@ func (t *Team) roundOfMany(ctx context.Context, report Report, decide Decide, sc
 	select {
 	case v := <-done:
 		return t.accept(v)
-	case <-time.After(grace):
+	case <-time.After(Grace):
 	}
 	if claimed.Swap(true) {
 		return t.accept(<-done)

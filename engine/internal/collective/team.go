@@ -15,8 +15,8 @@ import (
 	"github.com/paso/paso/transport"
 )
 
-// grace is how long a rank that wants out still waits for the others, so that they learn why.
-const grace = 2 * time.Second
+// Grace is how long a caller whose context has ended still waits for other ranks or readers, so that they learn why.
+const Grace = 2 * time.Second
 
 // Team is the ranks of one open dataset. It serves one goroutine at a time.
 type Team struct {
@@ -34,7 +34,7 @@ func Join(ctx context.Context, comm transport.Comm) (*Team, error) {
 	extended, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer cancel(nil)
 	stop := context.AfterFunc(ctx, func() {
-		time.AfterFunc(grace, func() { cancel(ctx.Err()) })
+		time.AfterFunc(Grace, func() { cancel(ctx.Err()) })
 	})
 	defer stop()
 	own, err := comm.Split(extended, 0, comm.Rank())

@@ -196,9 +196,6 @@ func (s *Sink) Drain(ctx context.Context) error { return s.wait(ctx, 0) }
 // Sync implements backend.Sink. All ranks must have drained the sink without a failure.
 func (s *Sink) Sync(ctx context.Context) error { return s.inner.Sync(ctx) }
 
-// rankGrace is how long Close still waits for rank 0 of a stream once its context has ended.
-const rankGrace = 2 * time.Second
-
 // stopWaiting lets the steps that are left go into a stream's queue, even if that is full.
 // Only rank 0 can allow that, and its context may not have ended.
 func (s *Sink) stopWaiting() {
@@ -206,7 +203,7 @@ func (s *Sink) stopWaiting() {
 		s.traits.LiftQueueLimit()
 	}
 	if !s.team.Alone() {
-		time.AfterFunc(rankGrace, s.cancel)
+		time.AfterFunc(collective.Grace, s.cancel)
 	}
 }
 

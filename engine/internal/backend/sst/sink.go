@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine/internal/backend"
@@ -144,9 +143,6 @@ func (*sink) Release() error              { return nil }
 func (*sink) Flush(context.Context) error { return nil }
 func (*sink) Sync(context.Context) error  { return nil }
 
-// grace is how long an end waits for the others when its caller has left it no time.
-const grace = 2 * time.Second
-
 // Close goes on serving the finished steps until the readers have released them.
 // If ctx ends first it says so, and leaves that to a goroutine.
 func (s *sink) Close(ctx context.Context, complete bool) error {
@@ -156,7 +152,7 @@ func (s *sink) Close(ctx context.Context, complete bool) error {
 	if ended != nil {
 		// The program is probably about to exit, as after an interrupt.
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), grace)
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), collective.Grace)
 		defer cancel()
 	}
 	var undelivered error

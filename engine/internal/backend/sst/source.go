@@ -168,7 +168,7 @@ func (s *source) Close(ctx context.Context) error {
 	err := s.Release(ctx)
 	// Unless the team is broken, all ranks are in Close, and about to release an open step.
 	together := s.team.Broken() == nil
-	limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
+	limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), collective.Grace)
 	defer cancel()
 	if !together {
 		cancel()

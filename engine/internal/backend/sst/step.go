@@ -13,7 +13,7 @@ import (
 )
 
 // step is a backend.Step whose data is with the writer. It is its own bpstep.Bytes and,
-// if the writer offers any, its own backend.Shortcuts.
+// if the writer offers any, its own backend.Shortcuts. Callers hold its lifetime, except those of Lend.
 type step struct {
 	bpstep.Step
 	lifetime     backend.Lifetime
@@ -22,10 +22,6 @@ type step struct {
 }
 
 func (s *step) Fetch(ctx context.Context, writer, offset int, buffer []byte) ([]byte, error) {
-	if err := s.lifetime.Hold(); err != nil {
-		return nil, err
-	}
-	defer s.lifetime.Unhold()
 	s.source.bytes.Add(int64(len(buffer)))
 	return s.source.upstream.Fetch(ctx, s.announcement, writer, offset, buffer)
 }
@@ -52,10 +48,6 @@ func (s *step) Lend(ctx context.Context, block model.Place, offset, size int) ([
 }
 
 func (s *step) Gather(ctx context.Context, block model.Place, runs strided.Copy, packed []byte) (bool, error) {
-	if err := s.lifetime.Hold(); err != nil {
-		return false, err
-	}
-	defer s.lifetime.Unhold()
 	runs.Src += block.Location
 	done, err := s.source.peer.Shortcuts.Gather(ctx, s.announcement, int(block.Writer), runs, packed)
 	if done {
@@ -65,10 +57,6 @@ func (s *step) Gather(ctx context.Context, block model.Place, runs strided.Copy,
 }
 
 func (s *step) OnDevice(block model.Place, driver device.Driver, size int) (device.Memory, bool) {
-	if err := s.lifetime.Hold(); err != nil {
-		return device.Memory{}, false
-	}
-	defer s.lifetime.Unhold()
 	memory, ok := s.source.peer.Shortcuts.OnDevice(s.announcement, int(block.Writer), block.Location, block.Size, driver)
 	if ok {
 		s.source.bytes.Add(int64(size))

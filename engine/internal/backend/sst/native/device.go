@@ -61,7 +61,8 @@ func (f *fetcher) takeLease(writer, retired int) net.Conn {
 	return conn
 }
 
-// grantLease makes one that lasts until the reader hangs up, which may be after the server has closed. So it watches a copy of the socket.
+// grantLease lasts until the reader hangs up, which may be after the server has closed.
+// So it watches a copy of the socket.
 func (s *Server) grantLease(conn *net.UnixConn, retired int) {
 	socket, err := conn.File()
 	if err != nil {
