@@ -41,7 +41,7 @@ func TestVariableAbsentFromAStep(t *testing.T) {
 
 	r = apiOpen(t, io, r.Name(), engine.Read)
 	require.NoError(t, r.BeginStep(ctx))
-	mesh := apiInquire[int](t, r, "mesh")
+	mesh = apiInquire[int](t, r, "mesh")
 	for range 7 {
 		require.NoError(t, errors.Join(r.EndStep(ctx), r.BeginStep(ctx)))
 	}

@@ -7,15 +7,15 @@ import (
 
 // onWait returns a context that calls event when a call first prepares to wait for the context's end.
 func onWait(ctx context.Context, event func()) context.Context {
-	return watchedContext{ctx, sync.OnceFunc(event)}
+	return waitedContext{ctx, sync.OnceFunc(event)}
 }
 
-type watchedContext struct {
+type waitedContext struct {
 	context.Context
 	event func()
 }
 
-func (c watchedContext) Done() <-chan struct{} {
+func (c waitedContext) Done() <-chan struct{} {
 	c.event()
 	return c.Context.Done()
 }
