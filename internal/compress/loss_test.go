@@ -7,13 +7,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/paso/paso/internal/base/element"
 	"github.com/paso/paso/internal/base/lazy"
-	"github.com/paso/paso/internal/machine/kernel"
 	"github.com/paso/paso/internal/machine/raw"
 )
 
 func TestSegmentsThatAreSkippedHaveNoExtreme(t *testing.T) {
-	random, a := rand.New(rand.NewPCG(1, 2)), Array{Float32, 4, []int{32, 128, 128}}
+	random, a := rand.New(rand.NewPCG(1, 2)), Array{element.Float32, 4, []int{32, 128, 128}}
 	values := make([]float32, a.Size()/4)
 	for i := range values {
 		values[i] = float32(i)/4000 - 50 + 10*random.Float32()
@@ -24,10 +24,10 @@ func TestSegmentsThatAreSkippedHaveNoExtreme(t *testing.T) {
 		var out Output
 		require.NoError(t, Encode(&out, encoder, lazy.InMemory(raw.Bytes(values)), a, 2))
 		require.Contains(t, out.noExtreme, true, setting)
-		quick, err := out.Bounds(a, kernel.Number(Float32), 2)
+		quick, err := out.Bounds(a, element.Float32, 2)
 		require.NoError(t, err)
 		out.noExtreme = nil
-		thorough, err := out.Bounds(a, kernel.Number(Float32), 2)
+		thorough, err := out.Bounds(a, element.Float32, 2)
 		require.NoError(t, err)
 		assert.Equal(t, thorough, quick, setting)
 	}
