@@ -14,7 +14,8 @@ import (
 
 // Copy writes the steps of r to w: every variable and attribute, and every
 // block as one block of the same writer. Its memory does not grow with the
-// blocks. A reader in mode Read is followed from where it stands to its end.
+// blocks. A reader in mode Read is followed to its end, starting with the open step if there
+// is one. That stays open if it is the last that is chosen.
 // Compressed blocks stay as they are, unless w is a lattice file. [OnlyVariables],
 // [OnlyAttributes], [OnlySteps], [OnlyCells] and [CompressWith] change what is copied, and how.
 // ParaView's vtk.xml and openPMD's attributes are adjusted to the part, or Copy refuses it.

@@ -67,16 +67,3 @@ func (a *Array) PutFrame(ctx context.Context, w *Engine, frame Frame) error {
 	}
 	return w.named(a.core.PutFrame(ctx, w.writer, frame.core))
 }
-
-// OperatorName returns the [Frame.Operator] of the first compressed block that Frames yields, or "" if there is none.
-func (a *Array) OperatorName(ctx context.Context, selectors ...Selector) (string, error) {
-	for frame, err := range a.Frames(ctx, selectors...) {
-		if err != nil {
-			return "", err
-		}
-		if frame.Compressed && frame.StoredSize > 0 {
-			return frame.Operator(ctx)
-		}
-	}
-	return "", nil
-}

@@ -69,6 +69,8 @@ func RawField(name string, elements variable.Encoding, shape ...int) Option {
 
 // LatticeFormatOf returns the lattice format, such as "NERSC", that the engine "File"
 // writes to a path with this extension, or "" if it writes BP5.
+//
+// It is for paso's own commands, and may change.
 func LatticeFormatOf(path string) string {
 	engine, _ := backend.EngineForPath(path)
 	return engine.Name

@@ -35,12 +35,22 @@ type FoundBlock struct {
 // without [BlockID] it looks at every block of a local array. Selectors that
 // describe a Get's slice are refused. T must be an integer or a real number.
 func (v *Variable[T]) Find(ctx context.Context, r *Engine, least, greatest T, selectors ...Selector) iter.Seq2[FoundCell[T], error] {
-	search, mistake := v.newSearch(r, least, greatest, selectors)
+	search, mistake := v.array().newSearch(r, valueOf(least), valueOf(greatest), selectors)
+	return foundCells(ctx, r, search, mistake, func(element []byte) T { return raw.Slice[T](element)[0] })
+}
+
+// Find is [Variable.Find]. Both ends must have the type that the array is stored as.
+func (a *Array) Find(ctx context.Context, r *Engine, least, greatest variable.Value, selectors ...Selector) iter.Seq2[FoundCell[variable.Value], error] {
+	search, mistake := a.newSearch(r, least, greatest, selectors)
+	return foundCells(ctx, r, search, mistake, func(element []byte) variable.Value { return variable.NewValue(least.Type(), element) })
+}
+
+func foundCells[T any](ctx context.Context, r *Engine, search *tools.Search, mistake error, decode func([]byte) T) iter.Seq2[FoundCell[T], error] {
 	return func(yield func(FoundCell[T], error) bool) {
 		err := mistake
 		if err == nil {
 			err = r.named(search.Cells(ctx, func(c tools.Cell) bool {
-				return yield(FoundCell[T]{Step: c.Step, BlockID: c.BlockID, Position: c.Position, Value: raw.Slice[T](c.Element)[0]}, nil)
+				return yield(FoundCell[T]{Step: c.Step, BlockID: c.BlockID, Position: c.Position, Value: decode(c.Element)}, nil)
 			}))
 		}
 		if err != nil {
@@ -52,7 +62,12 @@ func (v *Variable[T]) Find(ctx context.Context, r *Engine, least, greatest T, se
 // FindBlocks yields the blocks in which [Variable.Find] would find a cell. It reads
 // a block only if its min and max leave that open, and then up to the first such cell.
 func (v *Variable[T]) FindBlocks(ctx context.Context, r *Engine, least, greatest T, selectors ...Selector) iter.Seq2[FoundBlock, error] {
-	search, mistake := v.newSearch(r, least, greatest, selectors)
+	return v.array().FindBlocks(ctx, r, valueOf(least), valueOf(greatest), selectors...)
+}
+
+// FindBlocks is [Variable.FindBlocks], with the ends of [Array.Find].
+func (a *Array) FindBlocks(ctx context.Context, r *Engine, least, greatest variable.Value, selectors ...Selector) iter.Seq2[FoundBlock, error] {
+	search, mistake := a.newSearch(r, least, greatest, selectors)
 	return func(yield func(FoundBlock, error) bool) {
 		err := mistake
 		if err == nil {
@@ -66,10 +81,19 @@ func (v *Variable[T]) FindBlocks(ctx context.Context, r *Engine, least, greatest
 	}
 }
 
-func (v *Variable[T]) newSearch(r *Engine, least, greatest T, selectors []Selector) (*tools.Search, error) {
-	if err := v.array().checkGet(r, "Find"); err != nil {
+// valueOf returns the invalid Value unless x is an integer or a real number.
+func valueOf[T any](x T) variable.Value {
+	t, _ := variable.TypeOf[T]()
+	if !t.IsOrdered() {
+		return variable.Value{}
+	}
+	return variable.NewValue(t, raw.Bytes(raw.One(&x)))
+}
+
+func (a *Array) newSearch(r *Engine, least, greatest variable.Value, selectors []Selector) (*tools.Search, error) {
+	if err := a.checkGet(r, "Find"); err != nil {
 		return nil, err
 	}
-	search, err := tools.NewSearch(&v.core, r.reader, raw.Bytes(raw.One(&least)), raw.Bytes(raw.One(&greatest)), selectors)
+	search, err := tools.NewSearch(&a.core, r.reader, least, greatest, selectors)
 	return search, r.named(err)
 }

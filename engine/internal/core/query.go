@@ -17,6 +17,16 @@ type Query struct {
 	choice choice
 }
 
+// Typed returns an untyped array as one whose elements must be stored as t, and any other as it is.
+func (a *Array) Typed(t variable.Type) *Array {
+	if a.element != Untyped {
+		return a
+	}
+	typed := *a
+	typed.element = &Element{stored: t, size: t.Size()}
+	return &typed
+}
+
 // NewQuery keeps nothing of the selectors' memory.
 func (a *Array) NewQuery(r *Reader, selectors []Selector) (*Query, error) {
 	var c choice

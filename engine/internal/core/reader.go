@@ -82,6 +82,9 @@ func (r *Reader) Threads() int { return r.pace.Threads }
 // IsRandom reports whether the mode is ReadRandomAccess.
 func (r *Reader) IsRandom() bool { return r.isRandom }
 
+// HasOpenStep reports whether BeginStep has opened a step that is not ended yet.
+func (r *Reader) HasOpenStep() bool { return r.catalog.Open() != nil }
+
 // IsClosed reports whether Close or Abandon has been called.
 func (r *Reader) IsClosed() bool { return r.closed.Load() }
 

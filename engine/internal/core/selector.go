@@ -78,7 +78,7 @@ type fillValue struct {
 	goType reflect.Type
 	// plain is the element type that goType stands for, or 0 if there is none.
 	plain variable.Type
-	bytes  []byte
+	bytes []byte
 }
 
 // Fill is a selector too.

@@ -76,6 +76,15 @@ func (c *copier) copyKeptSteps(ctx context.Context) error {
 }
 
 func (c *copier) followSteps(ctx context.Context) error {
+	if c.r.HasOpenStep() {
+		n := c.r.CurrentStep()
+		if err := c.takeStep(ctx, n); err != nil || c.Steps.endBefore(n+1) {
+			return err
+		}
+		if err := c.r.EndStep(ctx); err != nil {
+			return c.inInput(err)
+		}
+	}
 	var failure error
 	ending := c.r.EachStep(ctx, func(n int, err error) bool {
 		failure = c.inInput(err)

@@ -18,12 +18,15 @@ func (in interval) has(x variable.Value) bool {
 	return !x.IsNaN() && in.least.Compare(x) <= 0 && x.Compare(in.greatest) <= 0
 }
 
-func newInterval(e *core.Element, least, greatest []byte) (interval, error) {
+func newInterval(e *core.Element, least, greatest variable.Value) (interval, error) {
 	t, ok := e.Ordered()
 	if !ok {
 		return interval{}, errs.Invalid("Find needs a variable that was inquired as the integers or real numbers that it stores")
 	}
-	in := interval{least: variable.NewValue(t, least), greatest: variable.NewValue(t, greatest)}
+	if least.Type() != t || greatest.Type() != t {
+		return interval{}, errs.Invalid("both ends of the range must have type %v", t)
+	}
+	in := interval{least: least, greatest: greatest}
 	if in.least.IsNaN() || in.greatest.IsNaN() {
 		return interval{}, errs.Invalid("NaN cannot be an end of a range")
 	}

@@ -27,8 +27,9 @@ type Search struct {
 	interval
 }
 
-// NewSearch takes the ends of the interval as the bytes of the array's elements.
-func NewSearch(a *core.Array, r *core.Reader, least, greatest []byte, selectors []core.Selector) (*Search, error) {
+// NewSearch takes the ends of the interval in the type of the array's elements.
+func NewSearch(a *core.Array, r *core.Reader, least, greatest variable.Value, selectors []core.Selector) (*Search, error) {
+	a = a.Typed(least.Type())
 	query, err := a.NewQuery(r, selectors)
 	if err != nil {
 		return nil, err

@@ -238,8 +238,15 @@ func operatorIs(name, want string) content {
 	return content{
 		put: func(writer) error { return nil },
 		check: func(t *testing.T, r reader) {
-			got, err := inquire[float64](t, r, name, variable.GlobalArray).OperatorName(t.Context())
-			require.NoError(t, err)
+			got := ""
+			for frame, err := range inquire[float64](t, r, name, variable.GlobalArray).Frames(t.Context()) {
+				require.NoError(t, err)
+				if frame.Compressed && frame.StoredSize > 0 {
+					got, err = frame.Operator(t.Context())
+					require.NoError(t, err)
+					break
+				}
+			}
 			assert.Equal(t, want, got, name)
 		},
 	}
