@@ -11,11 +11,11 @@ import (
 
 // decomposition prints a variable block by block.
 func (t *textView) decomposition(ctx context.Context, e *entry) {
-	// Stock bpls sizes the columns for the first shape. For a local array it takes
+	// ADIOS2's bpls sizes the columns for the first shape. For a local array it takes
 	// the first block, and from then on what it dumped last.
 	extents := e.Shape
 	for nth, step := range e.Steps {
-		blocks, err := e.blocks(step)
+		blocks, err := e.blocks(ctx, step)
 		if err != nil {
 			t.complain(err)
 			continue

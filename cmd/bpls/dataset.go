@@ -38,7 +38,8 @@ func openDataset(ctx context.Context, o *options) (*dataset, error) {
 	if err := io.SetParameters(o.parameters); err != nil {
 		return nil, fmt.Errorf("-P: %w", err)
 	}
-	d, mode := &dataset{options: o, following: o.timeout != 0 || o.live()}, engine.ReadRandomAccess
+	d := &dataset{options: o, following: o.timeout != 0 || o.live()}
+	mode := engine.ReadRandomAccess
 	if d.following {
 		mode = engine.Read
 	}
@@ -75,7 +76,8 @@ func (d *dataset) listings(ctx context.Context, complain func(error)) iter.Seq[*
 
 func (d *dataset) follow(ctx context.Context, complain func(error), yield func(*listing) bool) {
 	for {
-		switch err := d.reader.BeginStepWithin(ctx, cmp.Or(d.timeout, forever)); {
+		err := d.reader.BeginStepWithin(ctx, cmp.Or(d.timeout, forever))
+		switch {
 		case errors.Is(err, engine.ErrEndOfStream):
 			if !d.byStep {
 				complain(&failure{exitNotFound, fmt.Errorf("%s: the stream ended before a step came", d.path)})

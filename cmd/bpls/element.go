@@ -18,7 +18,7 @@ var (
 	asComplex    = cformat.MustParse("(%g,i%g)")
 )
 
-// cTypes has the name and the default format that stock bpls gives each type.
+// cTypes has the name and the default format that ADIOS2's bpls gives each type.
 var cTypes = [...]struct {
 	name   string
 	format *cformat.Format

@@ -98,7 +98,7 @@ func (j *jsonView) variable(ctx context.Context, e *entry) {
 	var err error
 	if j.long && e.isSingle() {
 		var value variable.Value
-		value, err = e.single()
+		value, err = e.single(ctx)
 		j.out.printf(`,"value":%s`, appendJSONValue(nil, value))
 	}
 	j.minMax(e.Type, e.Min, e.Max)
@@ -119,7 +119,7 @@ func (j *jsonView) minMax(t variable.Type, low, high variable.Value) {
 }
 
 func (j *jsonView) steps(ctx context.Context, e *entry, next func()) error {
-	parts, err := e.choose(j.window)
+	parts, err := e.choose(ctx, j.window)
 	if err != nil {
 		return err
 	}
@@ -127,7 +127,8 @@ func (j *jsonView) steps(ctx context.Context, e *entry, next func()) error {
 		next()
 		j.out.printf(`{"step":%d,%s`, step, boxMembers(parts.box))
 		err := j.values(e, func(put func([]byte)) error { return e.readBox(ctx, step, parts.box, put) })
-		if j.out.printf("}"); err != nil {
+		j.out.printf("}")
+		if err != nil {
 			return err
 		}
 	}
@@ -136,7 +137,7 @@ func (j *jsonView) steps(ctx context.Context, e *entry, next func()) error {
 
 func (j *jsonView) decomposition(ctx context.Context, e *entry, next func()) error {
 	for nth, step := range e.Steps {
-		blocks, err := e.blocks(step)
+		blocks, err := e.blocks(ctx, step)
 		if err != nil {
 			return err
 		}
@@ -150,7 +151,8 @@ func (j *jsonView) decomposition(ctx context.Context, e *entry, next func()) err
 				err = j.values(e, func(put func([]byte)) error { return e.readBlock(ctx, step, id, block, box, put) })
 				j.out.printf("}")
 			}
-			if j.out.printf("}"); err != nil {
+			j.out.printf("}")
+			if err != nil {
 				return err
 			}
 		}

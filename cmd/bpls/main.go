@@ -14,7 +14,7 @@ import (
 	"runtime/debug"
 )
 
-// The exit statuses are stock's.
+// The exit statuses are ADIOS2's.
 const (
 	exitFailed   = 1
 	exitBadMask  = 2

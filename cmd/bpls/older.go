@@ -1,27 +1,28 @@
 package main
 
 import (
+	"context"
 	"math/cmplx"
 
 	"github.com/paso/paso/variable"
 )
 
-// isOlder reports whether the format is BP4 or BP3. Stock lists those with other code, and a little differently.
+// isOlder reports whether the format is BP4 or BP3. ADIOS2 lists those with other code, and a little differently.
 func (d *dataset) isOlder() bool {
 	format := d.reader.Dataset().Format
 	return format == "BP4" || format == "BP3"
 }
 
-// olderBounds returns what stock shows for min and max of a type that has no order:
+// olderBounds returns what ADIOS2 shows for min and max of a type that has no order:
 // empty strings, and the complex numbers of the least and the greatest modulus.
-func (e *entry) olderBounds() (least, greatest variable.Value, err error) {
+func (e *entry) olderBounds(ctx context.Context) (least, greatest variable.Value, err error) {
 	if e.Type == variable.String {
 		empty := variable.NewValue(variable.String, nil)
 		return empty, empty, nil
 	}
 	modulus := func(v variable.Value) float64 { return cmplx.Abs(v.Complex128()) }
 	for _, step := range e.Steps {
-		blocks, err := e.blocks(step)
+		blocks, err := e.blocks(ctx, step)
 		if err != nil {
 			return variable.Value{}, variable.Value{}, err
 		}

@@ -16,11 +16,9 @@ func listOperators(ctx context.Context, d *dataset, l *listing, c *console) {
 		if e.Kind.IsValue() {
 			continue
 		}
-		err := e.inquire()
-		for name, nth := "", 0; err == nil && name == "" && nth < len(e.Steps); nth++ {
-			if name, err = e.cells.OperatorName(ctx, engine.AtStep(e.Steps[nth])); name != "" {
-				found[name] = true
-			}
+		name, err := e.firstOperator(ctx)
+		if name != "" {
+			found[name] = true
 		}
 		c.complain(err)
 	}
@@ -28,4 +26,22 @@ func listOperators(ctx context.Context, d *dataset, l *listing, c *console) {
 	for _, name := range slices.Sorted(maps.Keys(found)) {
 		c.stdout.printf(" * %s\n", name)
 	}
+}
+
+// firstOperator returns the operator of the variable's first compressed block, or "" if there is none.
+func (e *entry) firstOperator(ctx context.Context) (string, error) {
+	if err := e.inquire(ctx); err != nil {
+		return "", err
+	}
+	for _, step := range e.Steps {
+		for frame, err := range e.array.Frames(ctx, engine.AtStep(step)) {
+			if err != nil {
+				return "", err
+			}
+			if frame.Compressed && frame.StoredSize > 0 {
+				return frame.Operator(ctx)
+			}
+		}
+	}
+	return "", nil
 }

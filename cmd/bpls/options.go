@@ -85,7 +85,7 @@ func newFlags(o *options, u *unparsed) *pflag.FlagSet {
 	f.BoolVarP(&o.version, "version", "V", false, "print the version of the dataset, or of bpls")
 	f.BoolVarP(&o.help, "help", "h", false, "print this help")
 
-	// Stock's help says --decomp, and its parser --decompose.
+	// ADIOS2's help says --decomp, and its parser --decompose.
 	f.BoolVar(&o.blocks, "decomp", false, "")
 	f.BoolVar(&o.operators, "list_operators", false, "end with the operators that the dataset uses")
 	// These have nothing to act on, and are accepted so that scripts keep working.
@@ -116,7 +116,8 @@ func parseOptions(args []string) (*options, error) {
 	if o.path == "" {
 		return nil, errors.New("no dataset is named; see bpls --help")
 	}
-	if o.byStep = o.byStep && !o.operators; o.operators && o.json { // stock, too, drops -t
+	o.byStep = o.byStep && !o.operators // ADIOS2, too, drops -t
+	if o.operators && o.json {
 		return nil, errors.New("--list_operators cannot go with --json")
 	}
 	o.attributes = o.attributes || o.attributesOnly

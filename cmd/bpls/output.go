@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/paso/paso/cmd/internal/text"
+	"github.com/paso/paso/engine"
 )
 
 // sink is a buffered writer whose first error stays until Flush reports it.
@@ -64,7 +66,8 @@ func (c *console) complain(err error) {
 	if c.complaints[message] || len(c.complaints) > maxComplaints {
 		return
 	}
-	if c.complaints[message] = true; len(c.complaints) > maxComplaints {
+	c.complaints[message] = true
+	if len(c.complaints) > maxComplaints {
 		message = "there are more errors; paso verify names all damage"
 	}
 	_, _ = fmt.Fprintln(c.stderr, "bpls:", text.Safe(message))
@@ -79,16 +82,13 @@ func (c *console) flush() error {
 
 // createOutput creates the file of -o, unless that would overwrite the dataset.
 func createOutput(path, dataset string) (*os.File, error) {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		if sameFile(target, dataset) || sameFile(filepath.Dir(target), dataset) || sameFile(target, dataset+contactSuffix) {
-			return nil, fmt.Errorf("-o: %s is part of the dataset", path)
-		}
+	// CheckOutput would take "link/.." for ".".
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		target = path
+	}
+	if err := cmp.Or(engine.CheckOutput(dataset, target), engine.CheckOutput(dataset+contactSuffix, target)); err != nil {
+		return nil, fmt.Errorf("-o: %w", err)
 	}
 	return os.Create(path)
-}
-
-func sameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
 }

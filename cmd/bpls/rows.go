@@ -10,7 +10,7 @@ import (
 	"github.com/paso/paso/variable"
 )
 
-// maxString is where stock bpls, too, cuts a row that -S prints as a string.
+// maxString is where ADIOS2's bpls, too, cuts a row that -S prints as a string.
 const maxString = 10 << 20
 
 // rows lays out the elements of a box, which arrive in row-major order.
@@ -35,7 +35,7 @@ func (t *textView) newRows(info variable.Info, box selection.Box) *rows {
 }
 
 // indexWidth returns the digits of the last index below extent. An empty axis
-// has 20, since stock bpls subtracts without a sign and pads to that.
+// has 20, since ADIOS2's bpls subtracts without a sign and pads to that.
 func indexWidth(extent int) int { return len(strconv.FormatUint(uint64(extent-1), 10)) }
 
 func (r *rows) put(element []byte) {
@@ -69,7 +69,8 @@ func (r *rows) end() {
 }
 
 func (r *rows) appendSeparator(line []byte) []byte {
-	if r.column++; r.column != r.columns {
+	r.column++
+	if r.column != r.columns {
 		return append(line, ' ')
 	}
 	r.column = 0

@@ -37,5 +37,6 @@ func (o *options) findStream() {
 			return
 		}
 	}
-	o.engine, o.openTimeout = streamEngine, answerTime
+	o.engine = streamEngine
+	o.openTimeout = answerTime
 }

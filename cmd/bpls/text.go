@@ -10,7 +10,7 @@ import (
 	"github.com/paso/paso/variable"
 )
 
-// textView prints what stock bpls prints.
+// textView prints what ADIOS2's bpls prints.
 type textView struct {
 	*options
 	*console
@@ -30,7 +30,7 @@ func newTextView(o *options, c *console, d *dataset) *textView {
 }
 
 // begin prints what comes before the first listing. Like the step headings, the
-// summary goes to stdout even with -o, as it does in stock bpls.
+// summary goes to stdout even with -o, as it does in ADIOS2's bpls.
 func (t *textView) begin(whole *listing) {
 	if t.verbose > 0 {
 		t.stdout.printf("File info:\n")
@@ -76,7 +76,8 @@ func (t *textView) show(ctx context.Context, l *listing) {
 		t.stdout.printf("Step %d:\n", l.step)
 	}
 	// The columns fit every name, chosen by a mask or not, and count bytes.
-	lines, typeWidth, nameWidth := t.lines(l), 7, 4
+	lines := t.lines(l)
+	typeWidth, nameWidth := 7, 4
 	for _, x := range lines {
 		typeWidth, nameWidth = max(typeWidth, len(x.typeName)), max(nameWidth, len(t.out.escape(x.name)))
 	}
@@ -98,7 +99,7 @@ func (t *textView) show(ctx context.Context, l *listing) {
 }
 
 func (t *textView) variable(ctx context.Context, e *entry) {
-	statistics, err := t.statistics(e)
+	statistics, err := t.statistics(ctx, e)
 	t.out.printf("%s%s\n", signature(e), statistics)
 	t.complain(err)
 	switch {
@@ -138,15 +139,15 @@ func signature(e *entry) string {
 	return s + "{" + strings.Join(extents, ", ") + "}"
 }
 
-func (t *textView) statistics(e *entry) (string, error) {
+func (t *textView) statistics(ctx context.Context, e *entry) (string, error) {
 	switch {
 	case !t.long || t.byStep:
 		return "", nil
 	case e.isSingle():
-		value, err := e.single()
+		value, err := e.single(ctx)
 		return " = " + t.style.summary(value), err
 	case t.data.isOlder() && !e.Type.IsOrdered():
-		least, greatest, err := e.olderBounds()
+		least, greatest, err := e.olderBounds(ctx)
 		return t.minMax(least, greatest), err
 	case !e.Type.IsOrdered() || e.Type == variable.Char && !t.data.isOlder():
 		return "", nil
@@ -160,7 +161,7 @@ func (t *textView) minMax(low, high variable.Value) string {
 
 // values dumps a variable as one array, whose first axis is the step if it has several.
 func (t *textView) values(ctx context.Context, e *entry) error {
-	parts, err := e.choose(t.window)
+	parts, err := e.choose(ctx, t.window)
 	if err != nil {
 		return err
 	}
@@ -182,7 +183,8 @@ func (t *textView) values(ctx context.Context, e *entry) error {
 
 // sliceLine says which part of an array follows, unless all of it does.
 func (t *textView) sliceLine(box selection.Box, shape []int) {
-	ranges, partial := make([]string, len(shape)), false
+	ranges := make([]string, len(shape))
+	partial := false
 	for axis, count := range box.Count {
 		ranges[axis] = strconv.Itoa(box.Start[axis]) + ":" + strconv.Itoa(box.Start[axis]+count-1)
 		partial = partial || 0 <= count && count < shape[axis]

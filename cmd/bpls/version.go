@@ -7,7 +7,7 @@ import (
 	"github.com/paso/paso/cmd/internal/build"
 )
 
-// printVersion describes the dataset in stock's words or, if none is named, bpls itself.
+// printVersion describes the dataset in ADIOS2's words or, if none is named, bpls itself.
 func printVersion(ctx context.Context, o *options, out sink) error {
 	if o.path == "" {
 		out.printf("paso bpls %s\n", build.Version())

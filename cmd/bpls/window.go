@@ -16,7 +16,7 @@ type window struct{ start, count []int }
 func parseIndices(list string) ([]int, error) {
 	var indices []int
 	for field := range strings.FieldsFuncSeq(list, func(r rune) bool { return strings.ContainsRune(" ,;x\t\n", r) }) {
-		// Base 0 makes 010 eight, as in stock bpls. The spare bits keep sums from overflowing.
+		// Base 0 makes 010 eight, as in ADIOS2's bpls. The spare bits keep sums from overflowing.
 		n, err := strconv.ParseInt(field, 0, strconv.IntSize-2)
 		if err != nil {
 			return nil, fmt.Errorf("%q in %q is not an index", field, list)
@@ -67,7 +67,8 @@ func (w window) on(shape ...int) selection.Box {
 // clippedTo returns the part of w in a block of the given extents, and whether
 // that has any cell. Blocks differ in size, so reaching past one is no error.
 func (w window) clippedTo(extents []int) (selection.Box, bool) {
-	box, inside := w.on(extents...), true
+	box := w.on(extents...)
+	inside := true
 	for axis, extent := range extents {
 		start := box.Start[axis]
 		if 0 <= start && start <= extent {
@@ -82,7 +83,8 @@ func (w window) clippedTo(extents []int) (selection.Box, bool) {
 // order. It reports false when the index wraps around.
 func advance(index []int, box selection.Box) bool {
 	for axis := len(index) - 1; axis >= 0; axis-- {
-		if index[axis]++; index[axis] < box.Start[axis]+box.Count[axis] {
+		index[axis]++
+		if index[axis] < box.Start[axis]+box.Count[axis] {
 			return true
 		}
 		index[axis] = box.Start[axis]

@@ -16,7 +16,7 @@ var (
 	xmlBlanks    = strings.NewReplacer("\n", " ", "\t", " ")
 )
 
-// indentXML lays a document out as stock bpls does, one element a line and
+// indentXML lays a document out as ADIOS2's bpls does, one element a line and
 // without comments or declarations. It reports false if s is not XML.
 func indentXML(s string) (string, bool) {
 	d := xml.NewDecoder(strings.NewReader(s))
@@ -31,7 +31,8 @@ func indentXML(s string) (string, bool) {
 		source := s[from:d.InputOffset()]
 		switch token := token.(type) {
 		case xml.StartElement:
-			if x.start(token, source); len(x.open) > maxXMLDepth {
+			x.start(token, source)
+			if len(x.open) > maxXMLDepth {
 				return "", false
 			}
 		case xml.EndElement:
@@ -67,7 +68,8 @@ func (x *xmlIndenter) start(element xml.StartElement, source string) {
 		}
 		x.WriteString(" " + qualified(a.Name) + `="` + xmlAttribute.Replace(a.Value) + `"`)
 	}
-	x.open, x.inTag = append(x.open, element.Name), true
+	x.open = append(x.open, element.Name)
+	x.inTag = true
 }
 
 func (x *xmlIndenter) end(element xml.EndElement) {

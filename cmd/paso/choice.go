@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/paso/paso/cmd/paso/internal/region"
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/selection"
 )
@@ -24,27 +23,33 @@ type choice struct {
 	box       box
 }
 
-// addFlags adds --steps and --box, and --var unless the command takes its variable as an operand.
-func (c *choice) addFlags(cmd *cobra.Command, withVariables bool) {
-	if withVariables {
-		cmd.Flags().StringArrayVarP(&c.variables, "var", "v", nil, "only this variable, or those that match a `name` with * and ?; may be repeated")
-	}
+// addVariableFlag adds --var.
+func (c *choice) addVariableFlag(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVarP(&c.variables, "var", "v", nil, "only this variable, or those that match a `name` with * and ?; may be repeated")
+}
+
+// addPartFlags adds --steps and --box.
+func (c *choice) addPartFlags(cmd *cobra.Command) {
 	cmd.Flags().VarP(&c.steps, "steps", "s", "only these `steps`, as in Python: 5, 10:20, ::10, or -1 for the last")
 	cmd.Flags().VarP(&c.box, "box", "b", "only these `cells` of an array, a slice for each axis as in Python: 0:64,5,::2")
 }
 
 // hasVariable reports whether a variable is chosen.
 func (c *choice) hasVariable(name string) bool {
-	return len(c.variables) == 0 || slices.ContainsFunc(c.variables, func(pattern string) bool { return matches(pattern, name) })
+	return len(c.variables) == 0 || matchesAny(c.variables, name)
 }
 
-// plain leaves * and ? as the only special characters of a pattern, and lets them
+// patternEscaper leaves * and ? as the only special characters of a pattern, and lets them
 // pass over slashes. Names of variables often have those, and brackets.
-var plain = strings.NewReplacer("/", "\x00", "[", `\[`, `\`, `\\`)
+var patternEscaper = strings.NewReplacer("/", "\x00", "[", `\[`, `\`, `\\`)
 
 func matches(pattern, name string) bool {
-	ok, _ := path.Match(plain.Replace(pattern), strings.ReplaceAll(name, "/", "\x00"))
+	ok, _ := path.Match(patternEscaper.Replace(pattern), strings.ReplaceAll(name, "/", "\x00"))
 	return ok || pattern == name
+}
+
+func matchesAny(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return matches(pattern, name) })
 }
 
 // checkPatterns refuses a pattern of a flag that matches none of a dataset's names.
@@ -61,58 +66,59 @@ func (c *choice) checkVariables(dataset string, names []string) error {
 	return checkPatterns("var", c.variables, dataset, names)
 }
 
-// regionOf returns the chosen cells of an array. Axes that --box leaves out are taken whole.
-func (c *choice) regionOf(name string, shape []int) (region.Region, error) {
+// regionOf returns the chosen cells of an array.
+func (c *choice) regionOf(name string, shape []int) (selection.Region, error) {
 	if len(c.box) > len(shape) {
-		return region.Region{}, fmt.Errorf("--box has %s, and variable %q has shape %v", count(len(c.box), "slice"), name, shape)
+		return selection.Region{}, fmt.Errorf("--box has %s, and variable %q has shape %v", counted(len(c.box), "slice"), name, shape)
 	}
-	chosen := region.Region{Box: selection.All(shape...).Clone()}
+	chosen := selection.Region{Box: selection.All(shape...).Clone()}
 	for axis, n := range shape {
-		var s slice
-		if axis < len(c.box) {
-			s = c.box[axis]
-		}
-		start, end, stride, err := s.in(n)
+		cells, err := c.box.along(axis).in(n)
 		if err != nil {
-			return region.Region{}, fmt.Errorf("--box: variable %q has shape %v: %w", name, shape, err)
+			return selection.Region{}, fmt.Errorf("--box: variable %q has shape %v: %w", name, shape, err)
 		}
-		stride = min(stride, max(end-start, 1))
-		chosen.Box.Start[axis], chosen.Box.Count[axis] = start, end-start
-		chosen.Stride, chosen.Dropped = append(chosen.Stride, stride), append(chosen.Dropped, s.single)
-		chosen.Count = append(chosen.Count, (end-start+stride-1)/stride)
+		chosen.Box.Start[axis], chosen.Box.Count[axis] = cells.start, cells.len()
+		chosen.Stride = append(chosen.Stride, min(cells.stride, max(cells.len(), 1)))
 	}
 	return chosen, nil
 }
 
-// stepsOf returns the range of the chosen steps. A stream's has no end, unless --steps gives one.
-func (c *choice) stepsOf(r *engine.Engine) (first, end, stride int, err error) {
+// inRegion returns selectors for a region, followed by the others.
+func inRegion(cells selection.Region, others ...engine.Selector) []engine.Selector {
+	return append([]engine.Selector{engine.In(cells.Box), engine.Stride(cells.Stride...)}, others...)
+}
+
+// stepsOf returns the chosen steps. A stream's have no end, unless --steps gives one.
+func (c *choice) stepsOf(r *engine.Engine) (interval, error) {
 	total := r.NumSteps()
 	if r.Mode() != engine.ReadRandomAccess {
-		if total = math.MaxInt; c.steps.fromEnd() {
-			return 0, 0, 0, errors.New("--steps cannot count from the end of a live stream")
+		if c.steps.fromEnd() {
+			return interval{}, errors.New("--steps cannot count from the end of a live stream")
 		}
+		total = math.MaxInt
 	}
-	if first, end, stride, err = c.steps.in(total); err != nil {
-		err = fmt.Errorf("--steps: %s has %s: %w", r.Name(), count(r.NumSteps(), "step"), err)
+	steps, err := c.steps.in(total)
+	if err != nil {
+		err = fmt.Errorf("--steps: %s has %s: %w", r.Name(), counted(r.NumSteps(), "step"), err)
 	}
-	return first, end, stride, err
+	return steps, err
 }
 
 // eachStep yields the numbers of the chosen steps, which engine.AtStep takes. An error is the last that it yields.
 func (c *choice) eachStep(ctx context.Context, r *engine.Engine) iter.Seq2[int, error] {
 	return func(yield func(int, error) bool) {
-		first, end, stride, err := c.stepsOf(r)
+		steps, err := c.stepsOf(r)
 		switch {
 		case err != nil:
 			yield(0, err)
 		case r.Mode() == engine.ReadRandomAccess:
-			for n := first; n < end; n += min(stride, end) {
+			for n := steps.start; n < steps.end; n += min(steps.stride, steps.end) {
 				if err := ctx.Err(); !yield(n, err) || err != nil {
 					return
 				}
 			}
-			if err := r.Damage(); err != nil && end == r.NumSteps() {
-				yield(end, err)
+			if err := r.Damage(); err != nil && steps.end == r.NumSteps() {
+				yield(steps.end, err)
 			}
 		default:
 			for n, err := range r.Steps(ctx) {
@@ -120,7 +126,7 @@ func (c *choice) eachStep(ctx context.Context, r *engine.Engine) iter.Seq2[int, 
 					yield(n, err)
 					return
 				}
-				if chosen := n >= first && n < end && (n-first)%stride == 0; chosen && !yield(n, nil) || n+1 >= end {
+				if steps.has(n) && !yield(n, nil) || n+1 >= steps.end {
 					return
 				}
 			}

@@ -18,7 +18,8 @@ type conversion struct {
 }
 
 func (c *conversion) addFlags(cmd *cobra.Command) {
-	c.choice.addFlags(cmd, true)
+	c.addVariableFlag(cmd)
+	c.addPartFlags(cmd)
 	cmd.Flags().Func("compress", "store arrays with this `operator`, as NAME or NAME:KEY=VALUE,...", func(text string) error {
 		op, err := operator.Parse(text)
 		c.compress = &op
@@ -32,7 +33,7 @@ func (c *conversion) options(r *engine.Engine) ([]engine.TaskOption, error) {
 		options = append(options, engine.CompressWith(*c.compress))
 	}
 	if len(c.box) > 0 {
-		options = append(options, engine.OnlyCells(c.cut))
+		options = append(options, engine.OnlyCells(c.cellsOf))
 	}
 	if len(c.variables) > 0 && r.Mode() == engine.ReadRandomAccess {
 		all, err := r.Variables()
@@ -47,11 +48,11 @@ func (c *conversion) options(r *engine.Engine) ([]engine.TaskOption, error) {
 			return nil, err
 		}
 	}
-	first, end, stride, err := c.stepsOf(r)
-	return append(options, engine.OnlySteps(first, end-first, stride)), err
+	steps, err := c.stepsOf(r)
+	return append(options, engine.OnlySteps(steps.start, steps.len(), steps.stride)), err
 }
 
-func (c *conversion) cut(info variable.Info) (selection.Box, []int, error) {
+func (c *conversion) cellsOf(info variable.Info) (selection.Box, []int, error) {
 	chosen, err := c.regionOf(info.Name, info.Shape)
 	if err != nil {
 		err = fmt.Errorf("%w; --var leaves out the arrays that the box is not for", err)

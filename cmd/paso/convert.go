@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -11,7 +12,7 @@ import (
 )
 
 func newConvert() *cobra.Command {
-	from, to := end{side: "from-"}, end{side: "to-"}
+	from, to := endpoint{side: "from-"}, endpoint{side: "to-"}
 	var precision, rows int
 	var dropAttributes bool
 	var part conversion
@@ -36,7 +37,8 @@ or .openqcd. A .milc has 32 bits, and rounds 64 only with --precision 32. The la
 two have no place for attributes, and leave them out only with --drop-attributes.
 
 With the engine SST, either side is a live stream. A recording is written in place
-as the steps come, and keeps them if the writer dies or convert is interrupted.`,
+from its first step on, and keeps its steps if the writer dies or convert is
+interrupted.`,
 		Example: `  paso convert run.bp archive/run.bp
   paso convert run.bp checked.bp && paso verify checked.bp
   paso convert --compress zstd run.bp small.bp
@@ -52,7 +54,7 @@ as the steps come, and keeps them if the writer dies or convert is interrupted.`
 				to.options = from.options
 			}
 			if dropAttributes {
-				if !to.lattice() {
+				if !to.writesLattice() {
 					return errors.New("--drop-attributes needs a lattice file as OUT")
 				}
 				to.options = append(slices.Clip(to.options), engine.LatticeDropAttributes(true))
@@ -70,7 +72,7 @@ as the steps come, and keeps them if the writer dies or convert is interrupted.`
 	return cmd
 }
 
-func convert(cmd *cobra.Command, from, to end, part *conversion, omittedAttributes []string) (err error) {
+func convert(cmd *cobra.Command, from, to endpoint, part *conversion, omittedAttributes []string) (err error) {
 	ctx := cmd.Context()
 	// Before a stream is joined, which its writer would notice.
 	if _, err := to.declare(); err != nil {
@@ -82,42 +84,71 @@ func convert(cmd *cobra.Command, from, to end, part *conversion, omittedAttribut
 		return err
 	}
 	defer func() { err = errors.Join(err, r.Abandon(ctx)) }()
-	if err := checkEnds(from, to); err != nil {
+	if err := checkApart(from, to); err != nil {
 		return err
 	}
-	if len(to.options) > 0 && !isLattice(r.Dataset().Format) && !to.lattice() {
+	if len(to.options) > 0 && !isLattice(r.Dataset().Format) && !to.writesLattice() {
 		return errors.New("--precision and --rows need a lattice file as IN or OUT")
 	}
 	options, err := part.options(r)
 	if err != nil {
 		return err
 	}
-	options = append(options, engine.OnlyAttributes(func(name string) bool {
-		return !slices.ContainsFunc(omittedAttributes, func(pattern string) bool { return matches(pattern, name) })
-	}))
+	options = append(options, engine.OnlyAttributes(func(name string) bool { return !matchesAny(omittedAttributes, name) }))
+	if from.isLive() && to.isStored() {
+		if err := rehearseRecording(ctx, r, part, options); err != nil {
+			return fmt.Errorf("%w; %s was not written", err, to.path)
+		}
+	}
 	progress, wipe := showProgress(cmd)
 	steps, err := copyTo(ctx, to, r, append(options, engine.OnProgress(progress))...)
 	wipe()
 	switch {
-	case err != nil && from.live() && to.stored() && steps > 0:
-		say(cmd, "the recording is cut short: %s keeps the %s that arrived", to.path, count(steps, "step"))
-	case err == nil && !from.live() && r.Dataset().Unfinished:
-		say(cmd, "%s is unfinished: %s; copied %s", from.path, writerFate(r.Dataset()), count(steps, "step"))
+	case err != nil && from.isLive() && to.isStored() && steps > 0:
+		say(cmd, "the recording is cut short: %s keeps the %s that arrived", to.path, counted(steps, "step"))
+	case err == nil && !from.isLive() && r.Dataset().Unfinished:
+		say(cmd, "%s is unfinished: %s; copied %s", from.path, writerFate(r.Dataset()), counted(steps, "step"))
 	}
 	if missed := r.Counters().Dropped; missed > 0 {
-		say(cmd, "%s of %s did not reach this reader, so later steps have lower numbers in %s", count(missed, "step"), from.path, to.path)
+		say(cmd, "%s of %s did not reach this reader, so later steps have lower numbers in %s", counted(missed, "step"), from.path, to.path)
 	}
 	return err
 }
 
+// rehearseRecording waits for the first chosen step of a stream, and copies it to nowhere.
+// A recording empties its output, so that is opened only when a step is sure to follow. The step stays open.
+func rehearseRecording(ctx context.Context, r *engine.Engine, part *conversion, options []engine.TaskOption) error {
+	steps, err := part.stepsOf(r)
+	if err != nil {
+		return err
+	}
+	for {
+		err := r.BeginStep(ctx)
+		switch {
+		case errors.Is(err, engine.ErrEndOfStream), err == nil && r.CurrentStep() >= steps.end:
+			return fmt.Errorf("%s sent no step to record", r.Name())
+		case err != nil:
+			return err
+		case steps.has(r.CurrentStep()):
+			onlyThis := engine.OnlySteps(r.CurrentStep(), 1, 1)
+			_, err := copyTo(ctx, endpoint{path: "rehearsal", engine: "Null"}, r, append(slices.Clip(options), onlyThis)...)
+			return err
+		}
+		if err := r.EndStep(ctx); err != nil {
+			return err
+		}
+	}
+}
+
 // copyTo copies r, and returns how many steps it wrote. A dataset's copy is whole or
 // not at all. A stream cannot be read again, so each of its steps is kept as it comes.
-func copyTo(ctx context.Context, to end, r *engine.Engine, task ...engine.TaskOption) (steps int, err error) {
-	options, mode := []engine.Option{engine.FlattenSteps(r.Dataset().Flatten)}, engine.Write
+func copyTo(ctx context.Context, to endpoint, r *engine.Engine, task ...engine.TaskOption) (steps int, err error) {
+	options := []engine.Option{engine.FlattenSteps(r.Dataset().Flatten)}
 	if r.Dataset().ColumnMajor {
 		options = append(options, engine.ColumnMajor())
 	}
-	if to.stored() && r.Mode() == engine.ReadRandomAccess {
+	mode := engine.Write
+	if to.isStored() && r.Mode() == engine.ReadRandomAccess {
 		mode = engine.Replace
 	}
 	io, err := to.declare(options...)

@@ -145,7 +145,7 @@ func TestConvertInterruptedHalfwayLeavesOutAsItWas(t *testing.T) {
 	require.NoError(t, err)
 	for stopAt := range 4 {
 		ctx, cancel := context.WithCancel(t.Context())
-		_, err := copyTo(ctx, end{path: old, engine: "BP5"}, r, engine.OnProgress(func(p engine.Progress) {
+		_, err := copyTo(ctx, endpoint{path: old, engine: "BP5"}, r, engine.OnProgress(func(p engine.Progress) {
 			if p.Steps == stopAt {
 				cancel()
 			}

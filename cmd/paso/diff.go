@@ -33,7 +33,7 @@ type differ struct {
 
 func newDiff() *cobra.Command {
 	var d differ
-	var both end
+	var both endpoint
 	cmd := &cobra.Command{
 		Use:   "diff A B",
 		Short: "Compare the values of two datasets",
@@ -53,10 +53,10 @@ Exit status: 0 same, 1 different, 2 damage or any other failure.`,
   paso diff --json old.bp new.bp | jq '.differences[].largest'`,
 		Args: operands(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if least := min(d.tolerance.absolute, d.tolerance.relative); !(least >= 0) || math.IsInf(max(d.tolerance.absolute, d.tolerance.relative), 1) {
+			if !isTolerance(d.tolerance.absolute) || !isTolerance(d.tolerance.relative) {
 				return usageError(cmd, errors.New("--atol and --rtol must be finite, and 0 or more"))
 			}
-			d.a.end, d.b.end = both, both
+			d.a.endpoint, d.b.endpoint = both, both
 			d.a.path, d.b.path = args[0], args[1]
 			return d.run(cmd)
 		},
@@ -68,21 +68,26 @@ Exit status: 0 same, 1 different, 2 damage or any other failure.`,
 	flags.BoolVar(&d.json, "json", false, "print the result as one JSON object")
 	flags.BoolVar(&d.ignoreAttributes, "ignore-attributes", false, "compare variables only")
 	cmd.MarkFlagsMutuallyExclusive("quiet", "json")
-	d.choice.addFlags(cmd, true)
+	d.choice.addVariableFlag(cmd)
+	d.choice.addPartFlags(cmd)
 	both.addFlags(cmd, "A and B")
 	return cmd
 }
 
+func isTolerance(x float64) bool { return x >= 0 && x <= math.MaxFloat64 }
+
 func (d *differ) run(cmd *cobra.Command) error {
 	d.draw, d.wipe = showProgress(cmd)
-	d.names, d.report = map[string]bool{}, newDiffReport(d.a.path, d.b.path)
-	d.attributes.standing = map[string]standing{}
+	d.names = map[string]bool{}
+	d.report = newDiffReport(d.a.path, d.b.path)
+	d.attributes.ongoing = map[string]ongoingDifference{}
 	err := d.compare(cmd)
 	d.attributes.finish()
 	if errors.Is(err, engine.ErrRewound) {
 		d.report = newDiffReport(d.a.path, d.b.path) // what was found is of a run that is gone
 	}
-	if d.report.Same = err == nil && len(d.report.Differences) == 0; err != nil {
+	d.report.Same = err == nil && len(d.report.Differences) == 0
+	if err != nil {
 		d.report.Error = err.Error()
 	}
 	switch {
@@ -101,6 +106,8 @@ func (d *differ) compare(cmd *cobra.Command) (err error) {
 		if s.r, err = s.openReader(ctx); err != nil {
 			return err
 		}
+		s.arrays = map[string]*engine.Array{}
+		s.attributes = map[string]*variable.Attribute{}
 		var stop func()
 		s.next, stop = iter.Pull2(d.choice.eachStep(ctx, s.r))
 		defer func() {
@@ -113,11 +120,12 @@ func (d *differ) compare(cmd *cobra.Command) (err error) {
 		}()
 	}
 	a, b := &d.a, &d.b
-	for err = cmp.Or(a.advance(), b.advance()); err == nil && !d.settled() && min(a.step, b.step) != noStep; {
+	err = cmp.Or(a.advance(), b.advance())
+	for err == nil && !d.settled() && min(a.step, b.step) != noStep {
 		// Steps that are counted from the end are paired in order, and others by number.
 		switch {
 		case a.step == b.step || d.choice.steps.fromEnd() && max(a.step, b.step) != noStep:
-			if err = d.step(ctx); err == nil && !d.settled() {
+			if err = d.compareStep(ctx); err == nil && !d.settled() {
 				err = cmp.Or(a.advance(), b.advance())
 			}
 		case a.step < b.step:
@@ -140,7 +148,7 @@ func (d *differ) compare(cmd *cobra.Command) (err error) {
 // settled reports whether nothing more needs to be read.
 func (d *differ) settled() bool { return d.quiet && len(d.report.Differences) > 0 }
 
-func (d *differ) step(ctx context.Context) error {
+func (d *differ) compareStep(ctx context.Context) error {
 	d.progress.Steps, d.progress.TotalSteps = d.a.step, d.a.r.NumSteps()
 	inA, errA := d.a.r.Variables(engine.AtStep(d.a.step))
 	inB, errB := d.b.r.Variables(engine.AtStep(d.b.step))
@@ -148,12 +156,13 @@ func (d *differ) step(ctx context.Context) error {
 		return err
 	}
 	for name, p := range pairs(inA, inB, func(info *variable.Info) string { return info.Name }) {
-		if d.names[name] = true; !d.choice.hasVariable(name) || d.settled() {
+		d.names[name] = true
+		if !d.choice.hasVariable(name) || d.settled() {
 			continue
 		}
 		if only := p.only(); only != "" {
 			d.report.note(topic{What: "variable", Name: name, Only: only}, d.a.step)
-		} else if err := d.variable(ctx, p.a, p.b); err != nil {
+		} else if err := d.compareVariable(ctx, p.a, p.b); err != nil {
 			return err
 		}
 	}

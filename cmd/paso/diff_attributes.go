@@ -11,36 +11,35 @@ import (
 
 // attributeDiff looks only at attributes that have changed, since a dataset can add some in every step.
 type attributeDiff struct {
-	// standing has the differences that still hold. Their later steps are counted when they lapse.
-	standing map[string]standing
+	// ongoing has the differences that still hold. Their later steps are counted when they end.
+	ongoing map[string]ongoingDifference
 	// steps is how many were compared, and last is A's number for the last of them.
 	steps, last int
 }
 
-type standing struct {
+type ongoingDifference struct {
 	*difference
 	counted int // what steps was once the difference had been noted
 }
 
-func (d *attributeDiff) lapse(name string) {
-	if s, ok := d.standing[name]; ok {
-		s.Steps, s.LastStep = s.Steps+d.steps-s.counted, d.last
-		delete(d.standing, name)
+func (d *attributeDiff) endDifference(name string) {
+	if s, ok := d.ongoing[name]; ok {
+		s.Steps += d.steps - s.counted
+		s.LastStep = d.last
+		delete(d.ongoing, name)
 	}
 }
 
 func (d *attributeDiff) finish() {
-	for name := range d.standing {
-		d.lapse(name)
+	for name := range d.ongoing {
+		d.endDifference(name)
 	}
 }
 
 // changes brings s.attributes up to the side's step, and returns those that are new or different.
 func (s *side) changes() ([]variable.Attribute, error) {
 	changed, err := s.r.AttributesSince(s.attributesFrom, engine.AtStep(s.step))
-	if s.attributesFrom = s.step + 1; s.attributes == nil {
-		s.attributes = map[string]*variable.Attribute{}
-	}
+	s.attributesFrom = s.step + 1
 	for _, a := range changed {
 		s.attributes[a.Name] = &a
 	}
@@ -55,18 +54,20 @@ func (d *differ) compareAttributes() error {
 	}
 	for name := range pairs(inA, inB, func(a *variable.Attribute) string { return a.Name }) {
 		owner := name[:max(strings.LastIndexByte(name, '/'), 0)]
-		if d.names[name] = true; !d.choice.hasVariable(name) && !d.choice.hasVariable(owner) {
+		d.names[name] = true
+		if !d.choice.hasVariable(name) && !d.choice.hasVariable(owner) {
 			continue
 		}
 		if name == owner+"/"+operator.LossAttribute {
 			continue // compression does not count, and the values show what it changed
 		}
-		d.attributes.lapse(name)
+		d.attributes.endDifference(name)
 		if found := d.attribute(name); found != nil {
-			d.attributes.standing[name] = standing{found, d.attributes.steps + 1}
+			d.attributes.ongoing[name] = ongoingDifference{found, d.attributes.steps + 1}
 		}
 	}
-	d.attributes.steps, d.attributes.last = d.attributes.steps+1, d.a.step
+	d.attributes.steps++
+	d.attributes.last = d.a.step
 	return nil
 }
 

@@ -35,7 +35,7 @@ func (all *mismatches) add(m mismatch) {
 	all.count++
 }
 
-func compareStrings(a, b []string) (found mismatches) {
+func findUnequal[T comparable](a, b []T) (found mismatches) {
 	for i := range a {
 		if a[i] != b[i] {
 			found.add(mismatch{cell: i})
@@ -60,13 +60,14 @@ func (t tolerance) compare(fields []variable.Field, size int, a, b []byte) (foun
 		if bytes.Equal(a[start:end], b[start:end]) {
 			continue
 		}
-		for cell, at := start/size, start; at < end; cell, at = cell+1, at+size {
-			worst := mismatch{cell: cell, distance: -1}
+		for at := start; at < end; at += size {
+			worst := mismatch{distance: -1}
 			for i := range fields {
 				field := &fields[i]
-				for n, offset := 0, at+field.Offset; n < field.Count; n, offset = n+1, offset+field.Type.Size() {
+				for n := range field.Count {
+					offset := at + field.Offset + n*field.Type.Size()
 					if distance, differ := t.numbers(field.Type, a[offset:], b[offset:]); differ && distance > worst.distance {
-						worst.offset, worst.field, worst.distance = offset, field, distance
+						worst = mismatch{cell: at / size, offset: offset, field: field, distance: distance}
 					}
 				}
 			}
@@ -131,18 +132,21 @@ func (t tolerance) longDoubles(x, y *big.Float) (float64, bool) {
 		return math.Inf(1), true
 	}
 	apart := new(big.Float).Sub(x, y)
-	if x.Abs(x).Cmp(y.Abs(y)) < 0 {
-		x = y
+	allowed := x.Abs(x)
+	if y.Abs(y).Cmp(allowed) > 0 {
+		allowed = y
 	}
-	allowed := x.Add(x.Mul(x, big.NewFloat(t.relative)), big.NewFloat(t.absolute))
+	allowed.Mul(allowed, big.NewFloat(t.relative))
+	allowed.Add(allowed, big.NewFloat(t.absolute))
 	distance, _ := apart.Abs(apart).Float64()
 	return distance, apart.Cmp(allowed) > 0
 }
 
 // integers subtracts exactly, since a float64 cannot tell large neighbours apart.
 func (t tolerance) integers(of variable.Type, a, b []byte) (float64, bool) {
-	size, zero := of.Size(), uint64(0)
-	if of < variable.Uint8 || of > variable.Uint64 {
+	size := of.Size()
+	var zero uint64
+	if !isUnsigned(of) {
 		zero = 1 << (8*size - 1) // with the sign bit flipped, signed numbers are ordered as unsigned ones
 	}
 	var x, y uint64
@@ -161,7 +165,7 @@ func (t tolerance) attributes(a, b *variable.Attribute) (inA, inB string, differ
 	if a.Type != b.Type || a.Len() != b.Len() {
 		return fmt.Sprintf("%d of %v", a.Len(), a.Type), fmt.Sprintf("%d of %v", b.Len(), b.Type), true
 	}
-	found := compareStrings(a.Strings, b.Strings)
+	found := findUnequal(a.Strings, b.Strings)
 	if a.Type != variable.String {
 		found = t.compare(fieldsOf(&variable.Info{Type: a.Type}), a.Type.Size(), a.Data, b.Data)
 	}
@@ -173,8 +177,4 @@ func (t tolerance) attributes(a, b *variable.Attribute) (inA, inB string, differ
 		where = fmt.Sprintf(" at [%d]", i)
 	}
 	return showValue(a.At(i)) + where, showValue(b.At(i)) + where, true
-}
-
-func floatValue(x float64) jsonValue {
-	return jsonValue{variable.NewValue(variable.Float64, binary.LittleEndian.AppendUint64(nil, math.Float64bits(x)))}
 }

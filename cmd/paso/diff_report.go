@@ -6,9 +6,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
-	"strings"
 
-	"github.com/paso/paso/cmd/internal/text"
 	"github.com/paso/paso/variable"
 )
 
@@ -70,10 +68,12 @@ func (r *diffReport) note(s topic, step int) *difference {
 	d := r.byTopic[s]
 	if d == nil {
 		d = &difference{topic: s, FirstStep: step, LastStep: -1}
-		r.byTopic[s], r.Differences = d, append(r.Differences, d)
+		r.byTopic[s] = d
+		r.Differences = append(r.Differences, d)
 	}
 	if step != d.LastStep {
-		d.Steps, d.LastStep = d.Steps+1, step
+		d.Steps++
+		d.LastStep = step
 	}
 	return d
 }
@@ -86,7 +86,8 @@ func (d *difference) between(a, b string) {
 
 // add counts cells. Around holes, they are not visited in order.
 func (d *difference) add(cells int, first, largest *cellPair) {
-	if d.Cells += cells; d.First == nil || first.before(d.First) {
+	d.Cells += cells
+	if d.First == nil || first.before(d.First) {
 		d.First = first
 	}
 	if d.Largest == nil || largest.distance > d.Largest.distance || largest.distance == d.Largest.distance && largest.before(d.Largest) {
@@ -100,18 +101,17 @@ func (c *cellPair) before(other *cellPair) bool {
 }
 
 func (r *diffReport) printText(out io.Writer) error {
-	var lines strings.Builder
-	line := func(s string) { lines.WriteString(text.Safe(s) + "\n") }
+	var lines textReport
 	for _, d := range r.Differences {
-		if line(d.headline()); d.First != nil {
-			line("  first    " + d.First.String())
+		lines.add(d.headline())
+		if d.First != nil {
+			lines.add("  first    " + d.First.String())
 		}
 		if d.Largest != nil && d.Largest.Distance.IsValid() && d.Cells > 1 {
-			line("  largest  " + d.Largest.String())
+			lines.add("  largest  " + d.Largest.String())
 		}
 	}
-	_, err := io.WriteString(out, lines.String())
-	return err
+	return lines.print(out)
 }
 
 func (d *difference) headline() string {
@@ -123,9 +123,9 @@ func (d *difference) headline() string {
 	case d.What == "steps":
 		return fmt.Sprintf("only in %s: %s", d.Only, when)
 	case d.What == "cells":
-		return fmt.Sprintf("variable %q: %s only in %s, in %s", d.Name, count(d.Cells, "cell"), d.Only, when)
+		return fmt.Sprintf("variable %q: %s only in %s, in %s", d.Name, counted(d.Cells, "cell"), d.Only, when)
 	case d.What == "values":
-		return fmt.Sprintf("variable %q: %s different, in %s", d.Name, count(d.Cells, "value"), when)
+		return fmt.Sprintf("variable %q: %s different, in %s", d.Name, counted(d.Cells, "value"), when)
 	case d.Only != "":
 		return fmt.Sprintf("%s %q: only in %s, in %s", d.What, d.Name, d.Only, when)
 	case d.What == "attribute":

@@ -139,7 +139,7 @@ func TestDiffPairsSteps(t *testing.T) {
 func TestDiffComparesStructsByField(t *testing.T) {
 	a, b := testenv.Fixture("2.12.1/bp5_struct.bp"), filepath.Join(t.TempDir(), "b.bp")
 	require.NoError(t, os.CopyFS(b, os.DirFS(a)))
-	r, err := end{engine: "File", path: a}.openReader(t.Context())
+	r, err := endpoint{engine: "File", path: a}.openReader(t.Context())
 	require.NoError(t, err)
 	p, err := engine.InquireBytes(r, "p")
 	require.NoError(t, err)

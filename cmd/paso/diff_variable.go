@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/paso/paso/cmd/paso/internal/region"
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
@@ -20,7 +19,7 @@ const slabBytes = 4 << 20
 type comparison struct {
 	*differ
 	info     *variable.Info
-	inA, inB array
+	inA, inB *engine.Array
 	isValue  bool // on either side
 
 	// In a local array, these say which block is being compared.
@@ -28,22 +27,22 @@ type comparison struct {
 	block engine.Selector
 }
 
-func (d *differ) variable(ctx context.Context, a, b *variable.Info) error {
+func (d *differ) compareVariable(ctx context.Context, a, b *variable.Info) error {
 	c := comparison{differ: d, info: a, isValue: a.Kind.IsValue() || b.Kind.IsValue()}
 	if typeA, typeB := describeType(a), describeType(b); typeA != typeB && !readsAsArray(a, b) && !readsAsArray(b, a) {
 		c.note("type", "").between(typeA, typeB)
 		return nil
 	}
 	var errA, errB error
-	c.inA, errA = d.a.inquire(a)
-	c.inB, errB = d.b.inquire(b)
+	c.inA, errA = d.a.inquire(ctx, a.Name)
+	c.inB, errB = d.b.inquire(ctx, b.Name)
 	if err := cmp.Or(errA, errB); err != nil {
 		return err
 	}
 	if a.Kind == variable.LocalArray {
-		return c.blocks(ctx)
+		return c.compareBlocks(ctx)
 	}
-	return c.array(ctx, a.Shape, b.Shape)
+	return c.compareArray(ctx, a.Shape, b.Shape)
 }
 
 // readsAsArray reports whether a local value shows to readers as the array does, which a copy may have made of it.
@@ -70,22 +69,22 @@ func (c *comparison) note(what, only string) *difference {
 	return c.report.note(topic{What: what, Name: c.info.Name, Only: only}, c.a.step)
 }
 
-func (c *comparison) blocks(ctx context.Context) error {
-	a, errA := c.inA.Blocks(engine.AtStep(c.a.step))
-	b, errB := c.inB.Blocks(engine.AtStep(c.b.step))
+func (c *comparison) compareBlocks(ctx context.Context) error {
+	a, errA := c.inA.Blocks(ctx, engine.AtStep(c.a.step))
+	b, errB := c.inB.Blocks(ctx, engine.AtStep(c.b.step))
 	err := cmp.Or(errA, errB)
 	if err == nil && len(a) != len(b) {
 		c.note("blocks", "").between(strconv.Itoa(len(a)), strconv.Itoa(len(b)))
 	}
 	for id := 0; err == nil && id < min(len(a), len(b)) && !c.settled(); id++ {
 		c.id, c.block = new(id), engine.BlockID(id)
-		err = c.array(ctx, a[id].Box.Count, b[id].Box.Count)
+		err = c.compareArray(ctx, a[id].Box.Count, b[id].Box.Count)
 	}
 	return err
 }
 
-// array compares the cells that both sides have, and counts those that only one has.
-func (c *comparison) array(ctx context.Context, shape, shapeB []int) error {
+// compareArray compares the cells that both sides have, and counts those that only one has.
+func (c *comparison) compareArray(ctx context.Context, shape, shapeB []int) error {
 	if !slices.Equal(shape, shapeB) {
 		where := ""
 		if c.id != nil {
@@ -102,21 +101,25 @@ func (c *comparison) array(ctx context.Context, shape, shapeB []int) error {
 	if err != nil {
 		return err
 	}
-	holesA, errA := c.inA.Unwritten(c.a.selectors(c.block, cells)...)
-	holesB, errB := c.inB.Unwritten(c.b.selectors(c.block, cells)...)
+	holesA, errA := c.inA.Unwritten(ctx, c.a.selectors(c.block, cells)...)
+	holesB, errB := c.inB.Unwritten(ctx, c.b.selectors(c.block, cells)...)
 	if err := cmp.Or(errA, errB); err != nil {
 		return err
 	}
 	// Holes are dealt with as boxes, since a sparse array can have more cells than there is time to visit.
-	all := selection.All(cells.Count...)
-	c.unmatched("A", cells, all.Subtract(slices.Concat(holesA, all.Subtract(holesB))))
-	c.unmatched("B", cells, all.Subtract(slices.Concat(holesB, all.Subtract(holesA))))
+	all := selection.All(cells.AppendShape(nil)...)
+	c.noteOneSided("A", cells, all.Subtract(slices.Concat(holesA, all.Subtract(holesB))))
+	c.noteOneSided("B", cells, all.Subtract(slices.Concat(holesB, all.Subtract(holesA))))
+	compare := c.compareNumbers
+	if c.info.Type == variable.String {
+		compare = c.compareStrings
+	}
 	for _, written := range all.Subtract(slices.Concat(holesA, holesB)) {
-		for slab := range cells.Part(written).Slabs(slabBytes / max(c.info.ElementSize(), 1)) {
+		for slab := range written.Slabs(slabBytes / max(c.info.ElementSize(), 1)) {
 			if c.settled() {
 				return nil
 			}
-			if err := c.slab(ctx, slab); err != nil {
+			if err := compare(ctx, cells.Narrow(slab)); err != nil {
 				return err
 			}
 		}
@@ -124,47 +127,59 @@ func (c *comparison) array(ctx context.Context, shape, shapeB []int) error {
 	return nil
 }
 
-func (c *comparison) unmatched(only string, cells region.Region, boxes []selection.Box) {
+func (c *comparison) noteOneSided(only string, cells selection.Region, boxes []selection.Box) {
 	for _, box := range boxes {
-		c.note("cells", only).add(box.Size(), &cellPair{Step: c.a.step, Block: c.id, Position: cells.Part(box).Box.Start}, nil)
+		c.note("cells", only).add(box.Size(), &cellPair{Step: c.a.step, Block: c.id, Position: cells.Narrow(box).Box.Start}, nil)
 	}
 }
 
-func (c *comparison) slab(ctx context.Context, slab region.Region) error {
-	size := c.info.ElementSize()
-	if err := cmp.Or(c.a.read(ctx, c.inA, size, c.block, slab), c.b.read(ctx, c.inB, size, c.block, slab)); err != nil {
+func (c *comparison) compareStrings(ctx context.Context, slab selection.Region) error {
+	a, errA := c.inA.Values(ctx, c.a.r, c.a.selectors(c.block, slab)...)
+	b, errB := c.inB.Values(ctx, c.b.r, c.b.selectors(c.block, slab)...)
+	if err := cmp.Or(errA, errB); err != nil {
 		return err
 	}
-	c.progress.Bytes += int64(len(c.a.bytes))
-	c.draw(c.progress)
-	var found mismatches
-	if c.info.Type == variable.String {
-		found = compareStrings(c.a.strings, c.b.strings)
-	} else {
-		found = c.tolerance.compare(fieldsOf(c.info), size, c.a.bytes, c.b.bytes)
-	}
-	if found.count > 0 {
-		c.note("values", "").add(found.count, c.cell(slab, found.first), c.cell(slab, found.largest))
+	if found := findUnequal(a, b); found.count > 0 {
+		first := c.cellAt(slab, found.first.cell)
+		first.A.Value, first.B.Value = a[found.first.cell], b[found.first.cell]
+		c.note("values", "").add(found.count, first, first)
 	}
 	return nil
 }
 
-// cell describes a mismatch in the slab that was read last.
-func (c *comparison) cell(slab region.Region, m mismatch) *cellPair {
-	cell := &cellPair{Step: c.a.step, Block: c.id, Position: make([]int, len(slab.Count)), distance: m.distance}
-	i := m.cell
-	for axis, n := range slices.Backward(slab.Count) {
-		cell.Position[axis], i = slab.Box.Start[axis]+i%n*slab.Stride[axis], i/n
+func (c *comparison) compareNumbers(ctx context.Context, slab selection.Region) error {
+	size := selection.All(slab.AppendShape(nil)...).Size() * c.info.ElementSize()
+	if err := cmp.Or(c.a.read(ctx, c.inA, size, c.block, slab), c.b.read(ctx, c.inB, size, c.block, slab)); err != nil {
+		return err
 	}
-	if m.field == nil {
-		cell.A.Value = variable.NewValue(variable.String, []byte(c.a.strings[m.cell]))
-		cell.B.Value = variable.NewValue(variable.String, []byte(c.b.strings[m.cell]))
-		return cell
+	c.progress.Bytes += int64(size)
+	c.draw(c.progress)
+	if found := c.tolerance.compare(fieldsOf(c.info), c.info.ElementSize(), c.a.bytes, c.b.bytes); found.count > 0 {
+		c.note("values", "").add(found.count, c.describe(slab, found.first), c.describe(slab, found.largest))
 	}
+	return nil
+}
+
+// cellAt says where the ith cell of a slab is.
+func (c *comparison) cellAt(slab selection.Region, i int) *cellPair {
+	position := make([]int, len(slab.Box.Count))
+	for axis, n := range slices.Backward(slab.AppendShape(nil)) {
+		position[axis] = slab.Position(axis, i%n)
+		i /= n
+	}
+	return &cellPair{Step: c.a.step, Block: c.id, Position: position}
+}
+
+// describe returns a mismatch in the slab of numbers that was read last.
+func (c *comparison) describe(slab selection.Region, m mismatch) *cellPair {
+	cell := c.cellAt(slab, m.cell)
 	t := m.field.Type
-	cell.A.Value, cell.B.Value = variable.NewValue(t, c.a.bytes[m.offset:][:t.Size()]), variable.NewValue(t, c.b.bytes[m.offset:][:t.Size()])
-	cell.Distance = floatValue(m.distance)
-	if cell.Field = m.field.Name; m.field.Count > 1 {
+	cell.A.Value = variable.NewValue(t, c.a.bytes[m.offset:][:t.Size()])
+	cell.B.Value = variable.NewValue(t, c.b.bytes[m.offset:][:t.Size()])
+	cell.distance = m.distance
+	cell.Distance = jsonValue{valueOf(variable.Float64, m.distance)}
+	cell.Field = m.field.Name
+	if m.field.Count > 1 {
 		cell.Field += fmt.Sprintf("[%d]", (m.offset%c.info.ElementSize()-m.field.Offset)/t.Size())
 	}
 	return cell

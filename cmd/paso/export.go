@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"io"
 	"os/signal"
 	"path/filepath"
 	"slices"
@@ -23,7 +24,7 @@ var exportFormats = map[string]export.Format{
 }
 
 type exportFlags struct {
-	from        end
+	from        endpoint
 	chosen      choice
 	table, omit []string
 	out, fill   string
@@ -62,7 +63,7 @@ and a stream that fails ends so that its reader fails too.`,
 			if f.out == "-" {
 				return f.toStream(cmd)
 			}
-			return writeOutput(f.out, []end{f.from}, func(out output) error {
+			return writeOutput(f.out, f.from, func(out io.WriteSeeker) error {
 				return f.run(cmd, export.Job{Format: f.format(), File: out})
 			})
 		},
@@ -72,7 +73,8 @@ and a stream that fails ends so that its reader fails too.`,
 	cmd.Flags().StringArrayVar(&f.omit, "omit", nil, "not this variable, nor those that match a `name` with * and ?; may be repeated")
 	cmd.Flags().StringVar(&f.fill, "fill", "", "the `number` for cells that were never written, such as nan or 0")
 	cmd.Flags().IntVar(&f.block, "block", 0, "only the block with this `number` of each local array")
-	f.chosen.addFlags(cmd, true)
+	f.chosen.addVariableFlag(cmd)
+	f.chosen.addPartFlags(cmd)
 	f.from.addFlags(cmd, "PATH")
 	return cmd
 }
@@ -83,7 +85,8 @@ func (f *exportFlags) format() export.Format {
 
 func (f *exportFlags) check(cmd *cobra.Command) error {
 	_, notNumber := strconv.ParseFloat(f.fill, 64)
-	switch given := cmd.Flags().Changed; {
+	given := cmd.Flags().Changed
+	switch {
 	case f.out != "-" && f.format() == 0:
 		return errors.New("-o needs a name that ends in .arrow, .feather, .ipc, .npy or .csv, or - for an Arrow stream")
 	case given("table") && (len(f.table) == 0 || given("var") || given("omit")):
@@ -120,7 +123,7 @@ func (f *exportFlags) toStream(cmd *cobra.Command) error {
 	return err
 }
 
-// run does a job of which only the output is set.
+// run exports to the format and output that the fields of job say.
 func (f *exportFlags) run(cmd *cobra.Command, job export.Job) (err error) {
 	ctx := cmd.Context()
 	r, err := f.from.openReader(ctx)
@@ -129,11 +132,17 @@ func (f *exportFlags) run(cmd *cobra.Command, job export.Job) (err error) {
 	}
 	defer func() { err = errors.Join(err, r.Abandon(ctx)) }()
 	draw, wipe := showProgress(cmd)
-	job.Reader, job.Progress = r, draw
-	job.Steps, job.OneStep = f.chosen.eachStep(ctx, r), f.chosen.steps.single
-	job.Table, job.Block, job.Fill = f.table, f.block, f.fill
-	job.Chosen, job.CheckNames = f.takes, func(names []string) error { return f.checkNames(r, names) }
+	job.Reader = r
+	job.Steps = f.chosen.eachStep(ctx, r)
+	job.OneStep = f.chosen.steps.single
+	job.Table = f.table
+	job.Chosen = f.takes
+	job.CheckNames = func(names []string) error { return f.checkNames(r, names) }
 	job.Region = f.chosen.regionOf
+	job.DropsAxis = f.chosen.box.drops
+	job.Block = f.block
+	job.Fill = f.fill
+	job.Progress = draw
 	job.Note = func(format string, args ...any) {
 		wipe()
 		say(cmd, format, args...)
@@ -148,7 +157,7 @@ func (f *exportFlags) takes(name string) bool {
 	if len(f.table) > 0 {
 		return slices.Contains(f.table, name)
 	}
-	return f.chosen.hasVariable(name) && !slices.ContainsFunc(f.omit, func(pattern string) bool { return matches(pattern, name) })
+	return f.chosen.hasVariable(name) && !matchesAny(f.omit, name)
 }
 
 func (f *exportFlags) checkNames(r *engine.Engine, names []string) error {
@@ -157,7 +166,7 @@ func (f *exportFlags) checkNames(r *engine.Engine, names []string) error {
 			return fmt.Errorf("--table: %s has no variable %q; bpls lists those it has", f.from.path, name)
 		}
 	}
-	if err := f.chosen.checkVariables(f.from.path, names); err != nil || f.from.live() {
+	if err := f.chosen.checkVariables(f.from.path, names); err != nil || f.from.isLive() {
 		return err // a stream may yet bring what is to be omitted
 	}
 	if checkPatterns("omit", f.omit, f.from.path, names) == nil {

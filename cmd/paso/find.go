@@ -16,7 +16,7 @@ import (
 
 // A finder is one run of find.
 type finder struct {
-	from                       end
+	from                       endpoint
 	name                       string
 	choice                     choice
 	least, greatest            bound
@@ -24,8 +24,11 @@ type finder struct {
 	blocks, count, json, trust bool
 
 	r     *engine.Engine
-	out   *bufio.Writer
-	found int
+	array *engine.Array // nil until a step has the variable
+	// low and high are the bounds, in the array's type.
+	low, high variable.Value
+	out       *bufio.Writer
+	found     int
 }
 
 func newFind() *cobra.Command {
@@ -68,7 +71,7 @@ Exit status, as grep's: 0 found, 1 none found, 2 damage or any other failure.`,
 	flags.IntVar(&f.limit, "limit", 0, "stop when `n` have been found")
 	flags.BoolVar(&f.json, "json", false, "print a JSON object on each line")
 	flags.BoolVar(&f.trust, "trust-statistics", false, "skip blocks by any writer's min and max")
-	f.choice.addFlags(cmd, false)
+	f.choice.addPartFlags(cmd)
 	f.from.addFlags(cmd, "PATH")
 	return cmd
 }
@@ -83,7 +86,7 @@ func (f *finder) run(cmd *cobra.Command) (err error) {
 	defer f.from.noteGaps(cmd, f.r)
 	defer wipe()
 	f.out = bufio.NewWriter(wipingWriter{cmd.OutOrStdout(), wipe})
-	if err = f.steps(ctx, progress); errors.Is(err, errLimit) {
+	if err = f.searchSteps(ctx, progress); errors.Is(err, errLimit) {
 		err = nil
 	}
 	if err == nil && f.count {
@@ -109,16 +112,15 @@ func (w wipingWriter) Write(p []byte) (int, error) {
 // errLimit ends a search that has found as much as was asked for.
 var errLimit = errors.New("the limit is reached")
 
-func (f *finder) steps(ctx context.Context, progress func(engine.Progress)) error {
-	var search stepSearch
+func (f *finder) searchSteps(ctx context.Context, progress func(engine.Progress)) error {
 	for n, err := range f.choice.eachStep(ctx, f.r) {
-		if err == nil && search == nil {
-			search, err = f.begin(n)
+		if err == nil && f.array == nil {
+			err = f.begin(ctx, n)
 		}
-		if err == nil && search != nil {
-			err = search(ctx, n)
+		if err == nil && f.array != nil {
+			err = f.searchStep(ctx, n)
 		}
-		if err == nil && f.from.live() {
+		if err == nil && f.from.isLive() {
 			err = f.out.Flush()
 		}
 		if err != nil {
@@ -126,97 +128,71 @@ func (f *finder) steps(ctx context.Context, progress func(engine.Progress)) erro
 		}
 		progress(engine.Progress{Steps: n + 1, TotalSteps: f.r.NumSteps()})
 	}
-	if search == nil {
+	if f.array == nil {
 		return fmt.Errorf("%s has no variable %q in the steps searched; bpls lists those it has", f.from.path, f.name)
 	}
 	return nil
 }
 
-// A stepSearch prints what it finds in step n.
-type stepSearch func(ctx context.Context, n int) error
-
-// begin returns the search for the variable's type, or nil if step n lacks the variable.
-func (f *finder) begin(n int) (stepSearch, error) {
+// begin inquires the variable and prints the header, unless step n lacks the variable.
+func (f *finder) begin(ctx context.Context, n int) error {
 	infos, err := f.r.Variables(engine.AtStep(n))
 	i := slices.IndexFunc(infos, func(info variable.Info) bool { return info.Name == f.name })
 	if i < 0 {
-		return nil, err
+		return err
 	}
-	begin := searches[infos[i].Type]
-	if begin == nil {
-		return nil, fmt.Errorf("variable %q has type %v; find needs integers or real numbers", f.name, infos[i].Type)
+	t := infos[i].Type
+	if !t.IsOrdered() {
+		return fmt.Errorf("variable %q has type %v; find needs integers or real numbers", f.name, t)
 	}
-	return begin(f, n)
-}
-
-var searches = map[variable.Type]func(f *finder, n int) (stepSearch, error){
-	variable.Int8: searchOf(integers[int8]), variable.Int16: searchOf(integers[int16]),
-	variable.Int32: searchOf(integers[int32]), variable.Int64: searchOf(integers[int64]),
-	variable.Uint8: searchOf(integers[uint8]), variable.Uint16: searchOf(integers[uint16]),
-	variable.Uint32: searchOf(integers[uint32]), variable.Uint64: searchOf(integers[uint64]),
-	variable.Float32: searchOf(float32s), variable.Float64: searchOf(float64s),
-	variable.LongDouble: searchOf(float80s), variable.Char: searchOf(integers[variable.Character]),
-}
-
-func searchOf[T any](convert func(least, greatest bound) (T, T)) func(*finder, int) (stepSearch, error) {
-	return func(f *finder, first int) (stepSearch, error) {
-		v, err := engine.InquireVariable[T](f.r, f.name)
-		if err != nil {
-			return nil, err
-		}
-		s := typedSearch[T]{finder: f, v: v}
-		s.least, s.greatest = convert(f.least, f.greatest)
-		blocks, err := v.Blocks(engine.AtStep(first))
-		if len(blocks) > 0 {
-			err = f.printHeader(len(blocks[0].Box.Count))
-		}
-		return s.step, err
+	f.low, f.high = boundsAs(t, f.least, f.greatest)
+	if f.array, err = engine.InquireArray(ctx, f.r, f.name); err != nil {
+		return err
 	}
+	blocks, err := f.array.Blocks(ctx, engine.AtStep(n))
+	if len(blocks) == 0 {
+		return err
+	}
+	return f.printHeader(len(blocks[0].Box.Count))
 }
 
-type typedSearch[T any] struct {
-	*finder
-	v               *engine.Variable[T]
-	least, greatest T
-}
-
-func (s typedSearch[T]) step(ctx context.Context, n int) error {
+func (f *finder) searchStep(ctx context.Context, n int) error {
 	step := engine.AtStep(n)
-	if len(s.choice.box) == 0 {
-		return s.search(ctx, step)
+	if len(f.choice.box) == 0 {
+		return f.search(ctx, step)
 	}
-	info, err := s.v.Info(step)
+	info, err := f.array.Info(ctx, step)
 	switch {
 	case errors.Is(err, engine.ErrNotFound):
 		return nil
 	case err != nil:
 		return err
 	case info.Kind != variable.LocalArray:
-		return s.searchBox(ctx, info.Shape, step)
+		return f.searchBox(ctx, info.Shape, step)
 	}
-	blocks, err := s.v.Blocks(step)
+	blocks, err := f.array.Blocks(ctx, step)
 	for id, block := range blocks {
 		if err == nil && block.Box.Size() > 0 {
-			err = s.searchBox(ctx, block.Box.Count, step, engine.BlockID(id))
+			err = f.searchBox(ctx, block.Box.Count, step, engine.BlockID(id))
 		}
 	}
 	return err
 }
 
-func (s typedSearch[T]) searchBox(ctx context.Context, shape []int, selectors ...engine.Selector) error {
-	cells, err := s.choice.regionOf(s.name, shape)
+func (f *finder) searchBox(ctx context.Context, shape []int, selectors ...engine.Selector) error {
+	cells, err := f.choice.regionOf(f.name, shape)
 	if err != nil {
 		return err
 	}
-	return s.search(ctx, append(cells.Selectors(), selectors...)...)
+	return f.search(ctx, inRegion(cells, selectors...)...)
 }
 
-func (s typedSearch[T]) search(ctx context.Context, selectors ...engine.Selector) error {
-	if s.trust {
+func (f *finder) search(ctx context.Context, selectors ...engine.Selector) error {
+	if f.trust {
 		selectors = append(selectors, engine.TrustStatistics())
 	}
-	if s.blocks {
-		return printEach(s.finder, s.v.FindBlocks(ctx, s.r, s.least, s.greatest, selectors...), s.printBlock)
+	if f.blocks {
+		return printEach(f, f.array.FindBlocks(ctx, f.r, f.low, f.high, selectors...), f.printBlock)
 	}
-	return printEach(s.finder, s.v.Find(ctx, s.r, s.least, s.greatest, selectors...), s.printCell)
+	return printEach(f, f.array.Find(ctx, f.r, f.low, f.high, selectors...), f.printCell)
 }

@@ -36,36 +36,61 @@ func (b bound) or(sign int) *big.Float {
 	return b.value
 }
 
-// integers returns the first and the last T within the bounds. If there is none, the first is above the last.
-func integers[T ~int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64](least, greatest bound) (T, T) {
-	lowest, highest := T(0), ^T(0)
-	if highest < 0 {
-		lowest = T(1) << (8*binary.Size(lowest) - 1)
-		highest = ^lowest
+// boundsAs returns the least and the greatest number of an ordered type that lie within the bounds.
+func boundsAs(t variable.Type, least, greatest bound) (low, high variable.Value) {
+	switch t {
+	case variable.Float32:
+		x, y := reals(least, greatest, (*big.Float).Float32, math.Nextafter32)
+		return valueOf(t, x), valueOf(t, y)
+	case variable.Float64:
+		x, y := reals(least, greatest, (*big.Float).Float64, math.Nextafter)
+		return valueOf(t, x), valueOf(t, y)
+	case variable.LongDouble:
+		return valueOf(t, nearestFloat80(least.or(-1))), valueOf(t, nearestFloat80(greatest.or(+1)))
 	}
-	bottom, top := new(big.Float).SetInt64(int64(lowest)), new(big.Float).SetUint64(uint64(highest))
-	low, high := least.or(-1), greatest.or(+1)
+	first, last := integers(t, least.or(-1), greatest.or(+1))
+	return valueOf(t, first), valueOf(t, last)
+}
+
+// valueOf returns the first bytes of a number as a value of type t.
+func valueOf[N float32 | float64 | uint64 | variable.Float80](t variable.Type, number N) variable.Value {
+	data, _ := binary.Append(nil, binary.LittleEndian, number) // cannot fail for these types
+	return variable.NewValue(t, data[:t.Size()])
+}
+
+func isUnsigned(t variable.Type) bool { return variable.Uint8 <= t && t <= variable.Uint64 }
+
+// integers returns the bits of the first and the last integer of type t from low to high.
+// If there is none, the first is above the last.
+func integers(t variable.Type, low, high *big.Float) (first, last uint64) {
+	last = math.MaxUint64 >> (64 - 8*t.Size())
+	if !isUnsigned(t) {
+		last /= 2
+		first = ^last
+	}
+	bottom, top := new(big.Float).SetInt64(int64(first)), new(big.Float).SetUint64(last)
 	if low.Cmp(top) > 0 || high.Cmp(bottom) < 0 {
-		return highest, lowest
-	}
-	// inward rounds x, which is within T's range, up or down.
-	inward := func(x *big.Float, by int64) T {
-		n, accuracy := x.Int(nil)
-		if int64(accuracy) == -by {
-			n.Add(n, big.NewInt(by))
-		}
-		if n.IsInt64() {
-			return T(n.Int64())
-		}
-		return T(n.Uint64())
+		return last, first
 	}
 	if low.Cmp(bottom) > 0 {
-		lowest = inward(low, +1)
+		first = roundTowards(low, +1)
 	}
 	if high.Cmp(top) < 0 {
-		highest = inward(high, -1)
+		last = roundTowards(high, -1)
 	}
-	return lowest, highest
+	return first, last
+}
+
+// roundTowards returns the bits of x rounded up if sign is 1, or down if it is -1.
+func roundTowards(x *big.Float, sign int64) uint64 {
+	n, accuracy := x.Int(nil)
+	if int64(accuracy) == -sign {
+		n.Add(n, big.NewInt(sign))
+	}
+	if n.IsInt64() {
+		return uint64(n.Int64())
+	}
+	return n.Uint64()
 }
 
 // A real bound becomes the nearest number of the variable's type, so that 0.1 finds what is
@@ -79,18 +104,6 @@ func reals[T float32 | float64](least, greatest bound, nearest func(*big.Float) 
 		return x
 	}
 	return round(least, -1), round(greatest, +1)
-}
-
-func float32s(least, greatest bound) (float32, float32) {
-	return reals(least, greatest, (*big.Float).Float32, math.Nextafter32)
-}
-
-func float64s(least, greatest bound) (float64, float64) {
-	return reals(least, greatest, (*big.Float).Float64, math.Nextafter)
-}
-
-func float80s(least, greatest bound) (variable.Float80, variable.Float80) {
-	return nearestFloat80(least.or(-1)), nearestFloat80(greatest.or(+1))
 }
 
 func nearestFloat80(x *big.Float) (f variable.Float80) {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/binary"
 	"fmt"
 	"iter"
 	"strconv"
@@ -19,7 +18,8 @@ func printEach[F any](f *finder, search iter.Seq2[F, error], show func(F) error)
 		if err != nil {
 			return err
 		}
-		if f.found++; f.found == f.limit {
+		f.found++
+		if f.found == f.limit {
 			return errLimit
 		}
 	}
@@ -59,22 +59,18 @@ func (f *finder) printBlock(b engine.FoundBlock) error {
 	return err
 }
 
-func (s typedSearch[T]) printCell(c engine.FoundCell[T]) error {
-	element, err := binary.Append(nil, binary.LittleEndian, c.Value)
-	if err != nil {
-		return err
-	}
-	value := variable.NewValue(s.v.Type(), element)
-	if s.json {
-		return printJSON(s.out, struct {
+func (f *finder) printCell(c engine.FoundCell[variable.Value]) error {
+	if f.json {
+		return printJSON(f.out, struct {
 			Step     int       `json:"step"`
 			Block    int       `json:"block"`
 			Position []int     `json:"position"`
 			Value    jsonValue `json:"value"`
-		}{c.Step, c.BlockID, append([]int{}, c.Position...), jsonValue{value}})
+		}{c.Step, c.BlockID, append([]int{}, c.Position...), jsonValue{c.Value}})
 	}
-	line := appendFields(s.out.AvailableBuffer(), []int{c.Step, c.BlockID}, c.Position)
-	_, err = s.out.Write(append(append(line, value.String()...), '\n'))
+	line := appendFields(f.out.AvailableBuffer(), []int{c.Step, c.BlockID}, c.Position)
+	line = append(line, c.Value.String()...)
+	_, err := f.out.Write(append(line, '\n'))
 	return err
 }
 

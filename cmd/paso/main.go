@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -24,7 +25,7 @@ import (
 const (
 	exitGood        = 0
 	exitDamaged     = 1
-	exitNo          = 1 // of find and diff, to which damage is exitUnusable
+	exitNo          = 1 // of find and diff, which give exitUnusable for damage
 	exitUnusable    = 2
 	exitWriterDied  = 3 // of verify
 	exitInterrupted = 130
@@ -32,8 +33,8 @@ const (
 
 func main() { os.Exit(run(untilSignal(), os.Args[1:], os.Stdout, os.Stderr)) }
 
-// untilSignal returns a context that SIGINT, SIGTERM or SIGHUP ends. A later signal kills, should
-// the first be stuck behind a dead disk. But timeout(1) sends two at once, and those count as one.
+// untilSignal returns a context that SIGINT, SIGTERM or SIGHUP ends. A later signal kills, in case
+// the clean-up hangs on a dead disk. But timeout(1) sends two at once, and those count as one.
 func untilSignal() context.Context {
 	ctx, stop := signal.NotifyContext(context.Background(), signals.Stopping()...)
 	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
@@ -45,7 +46,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	switch err := root.ExecuteContext(ctx); {
+	err := root.ExecuteContext(ctx)
+	switch {
 	case err == nil:
 		return exitGood
 	case errors.Is(err, context.Canceled):
@@ -113,10 +115,10 @@ func usageError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 }
 
-// operands accepts exactly n arguments.
-func operands(n int) cobra.PositionalArgs {
+// operands accepts any of these numbers of arguments.
+func operands(counts ...int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		if len(args) != n {
+		if !slices.Contains(counts, len(args)) {
 			return usageError(cmd, fmt.Errorf("usage: %s", cmd.UseLine()))
 		}
 		return nil

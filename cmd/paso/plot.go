@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"image"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -22,7 +23,7 @@ import (
 // A plotJob is what paso plot was asked for.
 type plotJob struct {
 	choice
-	from               end
+	from               endpoint
 	name, output, size string
 	block              int
 	limits             picture.Limits
@@ -53,9 +54,10 @@ An array with more cells than the picture has pixels is read with a stride.`,
   paso plot heat.bp T --box 96,128          # one cell over the steps
   paso plot heat.bp T --steps :             # an animation in the terminal
   paso plot run.bp rho --box :,:,0 --log --min 1e-6 -o rho.gif`,
-		Args: func(cmd *cobra.Command, args []string) error { return operands(min(max(len(args), 1), 2))(cmd, args) },
+		Args: operands(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if job.from.path = args[0]; len(args) > 1 {
+			job.from.path = args[0]
+			if len(args) > 1 {
 				job.name = args[1]
 			}
 			if err := cmp.Or(job.checkLimits(cmd), job.chooseMedium(cmd)); err != nil {
@@ -71,14 +73,16 @@ An array with more cells than the picture has pixels is read with a stride.`,
 	flags.Float64Var(&job.limits.Max, "max", 0, "the `value` at the upper end of the scale (default the greatest drawn)")
 	flags.BoolVar(&job.limits.Log, "log", false, "use a logarithmic scale")
 	flags.IntVar(&job.block, "block", 0, "draw the block with this `number` of a local array")
-	job.addFlags(cmd, false)
+	job.addPartFlags(cmd)
 	job.from.addFlags(cmd, "PATH")
 	return cmd
 }
 
 func (j *plotJob) checkLimits(cmd *cobra.Command) error {
-	for i, limit := range []*float64{&j.limits.Min, &j.limits.Max} {
-		switch flag := []string{"min", "max"}[i]; {
+	limits := map[string]*float64{"min": &j.limits.Min, "max": &j.limits.Max}
+	for _, flag := range []string{"min", "max"} {
+		limit := limits[flag]
+		switch {
 		case !cmd.Flags().Changed(flag):
 			*limit = math.NaN()
 		case math.IsNaN(*limit) || math.IsInf(*limit, 0):
@@ -106,7 +110,8 @@ func (j *plotJob) chooseMedium(cmd *cobra.Command) error {
 		j.terminal.Columns, j.terminal.Rows = size.X, size.Y
 		return err
 	}
-	if j.format = strings.ToLower(filepath.Ext(j.output)); !slices.Contains([]string{".png", ".svg", ".gif"}, j.format) {
+	j.format = strings.ToLower(filepath.Ext(j.output))
+	if !slices.Contains([]string{".png", ".svg", ".gif"}, j.format) {
 		return fmt.Errorf("--output: %s does not end in .png, .svg or .gif", j.output)
 	}
 	size := image.Pt(1200, 900)
@@ -148,7 +153,7 @@ func (j *plotJob) run(cmd *cobra.Command) error {
 		return picture.New(frames, j.limits).Show(cmd.Context(), cmd.OutOrStdout(), j.terminal)
 	}
 	// The output is opened first, since a stream cannot be read again if that fails.
-	return writeOutput(j.output, []end{j.from}, func(out output) error {
+	return writeOutput(j.output, j.from, func(out io.WriteSeeker) error {
 		frames, err := j.read(cmd)
 		if err != nil {
 			return err

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"math/cmplx"
@@ -10,9 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/paso/paso/cmd/paso/internal/holes"
 	"github.com/paso/paso/cmd/paso/internal/picture"
-	"github.com/paso/paso/cmd/paso/internal/region"
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
@@ -23,9 +20,9 @@ const maxLinePoints = 1 << 16
 
 // A cut is the cells of one step that a frame shows.
 type cut struct {
-	region.Region
-	v    *engine.Variable[byte]
-	info variable.Info
+	selection.Region
+	array *engine.Array
+	info  variable.Info
 	// where selects the step, and a local array's block.
 	where []engine.Selector
 	// free has the axes that are drawn: at most two.
@@ -40,33 +37,35 @@ func (c cut) isComplex() bool {
 	return c.info.Type == variable.Complex64 || c.info.Type == variable.Complex128
 }
 
-func (s *subject) cut(step int) (c cut, err error) {
+func (s *subject) cut(ctx context.Context, step int) (c cut, err error) {
 	c.where = []engine.Selector{engine.AtStep(step)}
-	if c.v, err = engine.InquireBytes(s.r, s.name); err != nil {
+	if c.array, err = engine.InquireArray(ctx, s.r, s.name); err != nil {
 		return c, err
 	}
-	if c.info, err = c.v.Info(c.where...); err != nil {
+	if c.info, err = c.array.Info(ctx, c.where...); err != nil {
 		return c, err
 	}
 	shape, block := c.info.Shape, ""
 	if c.info.Kind == variable.LocalArray {
-		blocks, err := c.v.Blocks(c.where...)
+		blocks, err := c.array.Blocks(ctx, c.where...)
 		if err != nil {
 			return c, err
 		}
 		id := s.job.block
 		if id < 0 || id >= len(blocks) {
-			return c, outsideShape{fmt.Errorf("step %d: --block %d: variable %q has %s", step, id, s.name, count(len(blocks), "block"))}
+			return c, outsideShape{fmt.Errorf("step %d: --block %d: variable %q has %s", step, id, s.name, counted(len(blocks), "block"))}
 		}
-		shape, block, c.where = blocks[id].Box.Count, fmt.Sprintf(", block %d", id), append(c.where, engine.BlockID(id))
+		shape = blocks[id].Box.Count
+		block = fmt.Sprintf(", block %d", id)
+		c.where = append(c.where, engine.BlockID(id))
 	} else if s.job.block != 0 {
 		return c, fmt.Errorf("--block is for local arrays, and variable %q is a %v", s.name, c.info.Kind)
 	}
 	if c.Region, err = s.job.regionOf(s.name, shape); err != nil {
 		return c, outsideShape{fmt.Errorf("step %d: %w", step, err)}
 	}
-	for axis, n := range c.Count {
-		if !c.Dropped[axis] && (n != 1 || s.varies(axis, len(shape))) {
+	for axis, n := range c.AppendShape(nil) {
+		if !s.job.box.drops(axis) && (n != 1 || s.varies(axis, len(shape))) {
 			c.free = append(c.free, axis)
 		}
 	}
@@ -79,12 +78,14 @@ func (s *subject) cut(step int) (c cut, err error) {
 func (c *cut) cutMiddles() {
 	const short = 4
 	var axes []string
+	taken := c.AppendShape(nil)
 	for len(c.free) > 2 && c.Box.Size() > 0 {
-		i := max(slices.IndexFunc(c.free, func(axis int) bool { return c.Count[axis] <= short }), 0)
+		i := max(slices.IndexFunc(c.free, func(axis int) bool { return taken[axis] <= short }), 0)
 		axis := c.free[i]
-		c.Box.Start[axis] += c.Count[axis] / 2 * c.Stride[axis]
-		c.Box.Count[axis], c.Count[axis], c.Stride[axis] = 1, 1, 1
-		c.free, axes = slices.Delete(c.free, i, i+1), append(axes, strconv.Itoa(axis))
+		c.Box.Start[axis] = c.Position(axis, taken[axis]/2)
+		c.Box.Count[axis], c.Stride[axis] = 1, 1
+		c.free = slices.Delete(c.free, i, i+1)
+		axes = append(axes, strconv.Itoa(axis))
 	}
 	if len(axes) > 0 {
 		c.notes = append(c.notes, "middle slice of axis "+strings.Join(axes, ", "))
@@ -112,12 +113,11 @@ func (c cut) subscript(shape []int) string {
 
 // thin widens the stride until an axis has at most so many samples, and returns them.
 func (s *subject) thin(c *cut, axis, most int) picture.Axis {
-	if n := c.Count[axis]; n > most {
-		factor := (n-1)/most + 1
-		c.Stride[axis], c.Count[axis] = c.Stride[axis]*factor, (n-1)/factor+1
+	if n := c.AppendShape(nil)[axis]; n > most {
+		c.Stride[axis] *= (n-1)/most + 1
 	}
 	label := fmt.Sprintf("index on axis %d", axis)
-	if axes := len(c.Count); axes == 1 {
+	if axes := len(c.Box.Count); axes == 1 {
 		label = "index"
 	} else if s.r.Dataset().ColumnMajor {
 		label += fmt.Sprintf(" (the writer's axis %d)", axes-1-axis)
@@ -127,7 +127,7 @@ func (s *subject) thin(c *cut, axis, most int) picture.Axis {
 
 // frame reads a step's heat map or line.
 func (s *subject) frame(ctx context.Context, step int) (f picture.Frame, err error) {
-	c, err := s.cut(step)
+	c, err := s.cut(ctx, step)
 	if err != nil {
 		return f, err
 	}
@@ -138,7 +138,8 @@ func (s *subject) frame(ctx context.Context, step int) (f picture.Frame, err err
 	}
 	switch len(c.free) {
 	case 0:
-		f.X, f.At = picture.Axis{End: 1, Stride: 1}, []int{0}
+		f.X = picture.Axis{End: 1, Stride: 1}
+		f.At = []int{0}
 	case 1:
 		f.X = s.thin(&c, c.free[0], maxLinePoints)
 		for i := range f.X.Len() {
@@ -159,31 +160,36 @@ func (s *subject) frame(ctx context.Context, step int) (f picture.Frame, err err
 	return f, err
 }
 
+// longDoubleNaN has all bits of the exponent, and the first two of the significand.
+var longDoubleNaN = variable.Float80{7: 0xc0, 8: 0xff, 9: 0x7f}
+
 // values reads a cut as real numbers, with NaN where no block was written.
-func (s *subject) values(ctx context.Context, c cut) ([]float64, error) {
-	selectors := c.where
-	if len(c.Count) > 0 {
-		selectors = append(c.Selectors(), c.where...)
+func (s *subject) values(ctx context.Context, c cut) (_ []float64, err error) {
+	readAs, fill := variable.Float64, engine.Fill(math.NaN())
+	switch {
+	case c.isComplex():
+		readAs, fill = variable.Complex128, engine.Fill(cmplx.NaN())
+	case c.info.Type == variable.LongDouble: // As would refuse one beyond a float64, which is drawn as infinite
+		readAs, fill = variable.LongDouble, engine.Fill(longDoubleNaN)
 	}
-	var unwritten []selection.Box
-	data, err := c.v.Read(ctx, s.r, selectors...)
-	if errors.Is(err, engine.ErrUnwritten) {
-		if unwritten, err = c.v.Unwritten(selectors...); err == nil {
-			data, err = c.v.Read(ctx, s.r, append(selectors, engine.Fill[byte](0))...)
+	if readAs != c.info.Type {
+		if c.array, err = c.array.As(readAs); err != nil {
+			return nil, err
 		}
 	}
-	if err != nil {
-		return nil, err
+	selectors := append(slices.Clip(c.where), fill)
+	if len(c.Box.Count) > 0 {
+		selectors = inRegion(c.Region, selectors...)
 	}
-	size := c.info.Type.Size()
-	values := make([]float64, len(data)/size)
-	for i := range values {
-		if v := variable.NewValue(c.info.Type, data[i*size:][:size]); c.isComplex() {
-			values[i] = cmplx.Abs(v.Complex128())
+	data, err := c.array.Read(ctx, s.r, selectors...)
+	values := make([]float64, 0, len(data)/readAs.Size())
+	for element := range slices.Chunk(data, readAs.Size()) {
+		v := variable.NewValue(readAs, element)
+		if c.isComplex() {
+			values = append(values, cmplx.Abs(v.Complex128()))
 		} else {
-			values[i] = v.Float64()
+			values = append(values, v.Float64())
 		}
 	}
-	holes.Fill(values, c.Count, unwritten, math.NaN())
-	return values, nil
+	return values, err
 }

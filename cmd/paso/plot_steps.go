@@ -55,9 +55,10 @@ func (j *plotJob) gather(ctx context.Context, r *engine.Engine, progress func(en
 	reel := &reel{stride: 1}
 	missing := fmt.Errorf("%s has no step to draw", r.Name())
 	for step, err := range j.eachStep(ctx, r) {
-		if err == nil && (reel.subject == nil || j.from.live()) {
+		if err == nil && (reel.subject == nil || j.from.isLive()) {
 			var found *subject
-			if found, err = j.findSubject(r); errors.As(err, new(noSuchVariable)) && j.from.live() {
+			found, err = j.findSubject(r)
+			if errors.As(err, new(noSuchVariable)) && j.from.isLive() {
 				missing = err // a later step may have it
 				continue
 			}
@@ -91,7 +92,8 @@ func (r *reel) follow(s *subject) {
 	} else if s.animated() {
 		r.stride = max((len(s.steps)+maxFrames-1)/maxFrames, 1)
 	}
-	r.subject, s.job.name = s, s.name
+	r.subject = s
+	s.job.name = s.name
 }
 
 func (r *reel) add(ctx context.Context, step int) error {
@@ -119,7 +121,8 @@ func (r *reel) addFrame(ctx context.Context, step int) error {
 	if err != nil {
 		return err
 	}
-	r.frames, r.bytesRead = append(r.frames, f), r.bytesRead+8*int64(len(f.Values))
+	r.frames = append(r.frames, f)
+	r.bytesRead += 8 * int64(len(f.Values))
 	held := 0
 	for _, f := range r.frames {
 		held += 8*(len(f.Values)+len(f.At)) + r.job.page.X*r.job.page.Y
@@ -129,18 +132,20 @@ func (r *reel) addFrame(ctx context.Context, step int) error {
 		for pair := range slices.Chunk(r.frames, 2) {
 			kept = append(kept, pair[0])
 		}
-		r.frames, r.stride = kept, 2*r.stride
+		r.frames = kept
+		r.stride *= 2
 	}
 	return nil
 }
 
 // addPoint lengthens a series. Where a shape that changes lacks the cell, the line has a gap.
 func (r *reel) addPoint(ctx context.Context, step int) error {
-	c, err := r.cut(step)
+	c, err := r.cut(ctx, step)
 	value := math.NaN()
 	switch {
 	case errors.As(err, new(outsideShape)):
-		if r.outside = err; len(r.frames) == 0 {
+		r.outside = err
+		if len(r.frames) == 0 {
 			return nil
 		}
 	case err != nil:
@@ -158,6 +163,8 @@ func (r *reel) addPoint(ctx context.Context, step int) error {
 		r.frames = []picture.Frame{{Title: c.title, Quantity: r.quantity(c), X: picture.Axis{Label: "step", Start: step, Stride: 1}}}
 	}
 	f := &r.frames[0]
-	f.At, f.Values, f.X.End = append(f.At, step), append(f.Values, value), step+1
+	f.At = append(f.At, step)
+	f.Values = append(f.Values, value)
+	f.X.End = step + 1
 	return nil
 }

@@ -27,13 +27,13 @@ type noSuchVariable struct{ error }
 
 // findSubject looks in the chosen steps of a dataset, or in the open step of a stream.
 func (j *plotJob) findSubject(r *engine.Engine) (*subject, error) {
-	first, end, stride, err := j.stepsOf(r)
+	chosen, err := j.stepsOf(r)
 	if err != nil {
 		return nil, err
 	}
 	var steps engine.Selector
-	if !j.from.live() {
-		steps = engine.StepRange(first, end-first)
+	if !j.from.isLive() {
+		steps = engine.StepRange(chosen.start, chosen.len())
 	}
 	all, err := r.Summaries(steps)
 	if err != nil {
@@ -47,10 +47,11 @@ func (j *plotJob) findSubject(r *engine.Engine) (*subject, error) {
 		if form.Name != s.name || !drawable(form) {
 			continue
 		}
-		s.forms, s.series = append(s.forms, form), s.series && j.isOneCell(form.Extents)
+		s.forms = append(s.forms, form)
+		s.series = s.series && j.isOneCell(form.Extents)
 		s.steps = append(s.steps, form.Steps...)
 	}
-	s.steps = slices.DeleteFunc(s.steps, func(n int) bool { return (n-first)%stride != 0 })
+	s.steps = slices.DeleteFunc(s.steps, func(n int) bool { return (n-chosen.start)%chosen.stride != 0 })
 	slices.Sort(s.steps)
 	if len(s.steps) > 0 {
 		s.unit, err = unitOf(r, s.name, s.steps[len(s.steps)-1])
@@ -65,9 +66,10 @@ func (j *plotJob) chooseVariable(dataset string, all []engine.Summary) (string, 
 	var numbers, arrays []string
 	for _, s := range all {
 		if drawable(s) {
-			if numbers = append(numbers, s.Name); !s.Kind.IsValue() {
-				arrays = append(arrays, s.Name)
-			}
+			numbers = append(numbers, s.Name)
+		}
+		if drawable(s) && !s.Kind.IsValue() {
+			arrays = append(arrays, s.Name)
 		}
 	}
 	numbers, arrays = slices.Compact(numbers), slices.Compact(arrays)
@@ -107,11 +109,9 @@ func someNames(names []string) string {
 // isOneCell reports whether --box leaves one cell, whatever the extents that vary are.
 func (j *plotJob) isOneCell(extents []int) bool {
 	for axis, n := range extents {
-		var s slice
-		if axis < len(j.box) {
-			s = j.box[axis]
-		}
-		if start, end, stride, err := s.in(n); !s.single && (n == engine.Varies || err != nil || end == start || end-start > stride) {
+		cells, err := j.box.along(axis).in(n)
+		takesOne := n != engine.Varies && err == nil && cells.len() > 0 && cells.len() <= cells.stride
+		if !takesOne && !j.box.drops(axis) {
 			return false
 		}
 	}

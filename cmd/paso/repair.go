@@ -9,8 +9,10 @@ import (
 	"github.com/paso/paso/engine"
 )
 
+type repairFlags struct{ json, partial, columnMajor bool }
+
 func newRepair() *cobra.Command {
-	var asJSON, partial, columnMajor bool
+	var f repairFlags
 	cmd := &cobra.Command{
 		Use:   "repair IN OUT",
 		Short: "Copy the intact steps of a cut or damaged dataset to a new one",
@@ -22,9 +24,9 @@ the place of a dataset that is there, only when it is whole.
 A step is kept whole or dropped. --partial keeps the intact variables of a damaged
 step too, and data with no checksum that is only suspect.
 
-Steps that ADIOS2 wrote carry no checksum, so those that OUT gives them vouch only
-for the copy. Keep the report: it lists these steps, and those whose place in the
-data files had to be inferred.
+Steps that ADIOS2 wrote carry no checksum. Their new checksums prove only that the
+copy has not changed since the repair. Keep the report: it lists these steps, and
+those whose place in the data files had to be inferred.
 
 Exit status: 0 every step that was found is in OUT, 1 OUT was written but something
 is lost or suspect, 2 OUT was not written.`,
@@ -33,32 +35,32 @@ is lost or suspect, 2 OUT was not written.`,
   paso repair --json run.bp saved.bp | jq '.dropped'`,
 		Args: operands(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			report, err := repair(cmd, args[0], args[1], partial, columnMajor)
+			report, err := f.repair(cmd, args[0], args[1])
 			o := newOutcome(args[0], args[1], report, err)
-			if asJSON {
+			if f.json {
 				return errors.Join(o.err, printJSON(cmd.OutOrStdout(), o))
 			}
 			return errors.Join(o.err, o.printText(cmd.OutOrStdout()))
 		},
 	}
-	cmd.Flags().BoolVar(&partial, "partial", false, "keep the intact variables of damaged steps")
-	cmd.Flags().BoolVar(&columnMajor, "column-major", false, "if IN has lost its order of axes, take it to be Fortran's")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as one JSON object")
+	cmd.Flags().BoolVar(&f.partial, "partial", false, "keep the intact variables of damaged steps")
+	cmd.Flags().BoolVar(&f.columnMajor, "column-major", false, "if IN has lost its order of axes, take it to be Fortran's")
+	cmd.Flags().BoolVar(&f.json, "json", false, "print the result as one JSON object")
 	return cmd
 }
 
-func repair(cmd *cobra.Command, in, out string, partial, columnMajor bool) (engine.RepairReport, error) {
+func (f repairFlags) repair(cmd *cobra.Command, in, out string) (engine.RepairReport, error) {
 	if err := engine.CheckOutput(in, out); err != nil {
 		return engine.RepairReport{}, err
 	}
 	var order []engine.Option
-	if columnMajor {
+	if f.columnMajor {
 		order = append(order, engine.ColumnMajor())
 	}
 	progress, wipe := showProgress(cmd)
 	defer wipe()
 	options := []engine.TaskOption{engine.OnProgress(progress)}
-	if partial {
+	if f.partial {
 		options = append(options, engine.KeepPartialSteps())
 	}
 	report, err := engine.DeclareIO("repair", order...).Repair(cmd.Context(), in, out, options...)
@@ -66,7 +68,7 @@ func repair(cmd *cobra.Command, in, out string, partial, columnMajor bool) (engi
 		wipe()
 		noteDeadWriter(cmd, in)
 	}
-	if errors.Is(err, engine.ErrDamaged) { // whose status would say that there is an OUT
+	if errors.Is(err, engine.ErrDamaged) { // status 1 would say that OUT was written
 		err = fmt.Errorf("%s; %s was not written", err.Error(), out)
 	}
 	return report, err

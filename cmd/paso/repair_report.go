@@ -3,9 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
-	"strings"
 
-	"github.com/paso/paso/cmd/internal/text"
 	"github.com/paso/paso/engine"
 )
 
@@ -65,7 +63,8 @@ func newOutcome(in, out string, report engine.RepairReport, err error) outcome {
 		o.kept += old.Last - old.First + 1
 	}
 	for _, step := range report.Steps {
-		o.Damage, o.Suspect = appendDamage(o.Damage, step.Damage), appendDamage(o.Suspect, step.Suspect)
+		o.Damage = appendDamage(o.Damage, step.Damage)
+		o.Suspect = appendDamage(o.Suspect, step.Suspect)
 	}
 	if err != nil {
 		o.Error = err.Error()
@@ -83,21 +82,20 @@ func appendDamage(list []damage, found []engine.Damage) []damage {
 }
 
 func (o outcome) printText(out io.Writer) error {
-	var lines strings.Builder
-	line := func(s string) { lines.WriteString(text.Safe(s) + "\n") }
+	var lines textReport
 	steps := func(what string, runs []stepRange) {
 		if len(runs) > 0 && o.Written {
-			line(what + ": " + joinRanges(runs))
+			lines.add(what + ": " + joinRanges(runs))
 		}
 	}
 	for _, note := range o.Notes {
-		line("note: " + note)
+		lines.add("note: " + note)
 	}
 	for _, d := range o.Damage {
-		line("lost: " + d.Message)
+		lines.add("lost: " + d.Message)
 	}
 	for _, d := range o.Suspect {
-		line("suspect: " + d.Message)
+		lines.add("suspect: " + d.Message)
 	}
 	steps("old steps dropped", o.Dropped)
 	steps("old steps kept in part", o.Partial)
@@ -105,11 +103,10 @@ func (o outcome) printText(out io.Writer) error {
 	steps("old steps that had no checksum, so the new ones vouch only for the copy", o.Unchecked)
 	steps("old steps whose place in the data files was inferred", o.Inferred)
 	for _, k := range o.Kept {
-		line(fmt.Sprintf("kept: old %s as new %s", joinRanges([]stepRange{k.Old}), joinRanges([]stepRange{k.New})))
+		lines.add(fmt.Sprintf("kept: old %s as new %s", joinRanges([]stepRange{k.Old}), joinRanges([]stepRange{k.New})))
 	}
 	if o.Written {
-		line(fmt.Sprintf("%s: kept %d of %s", o.Out, o.kept, count(o.Steps, "step")))
+		lines.add(fmt.Sprintf("%s: kept %d of %s", o.Out, o.kept, counted(o.Steps, "step")))
 	}
-	_, err := io.WriteString(out, lines.String())
-	return err
+	return lines.print(out)
 }

@@ -32,7 +32,8 @@ func parseSlice(text string) (slice, error) {
 			numbers[i] = &n
 		}
 	}
-	s.start, s.end, s.single = numbers[0], numbers[1], len(fields) == 1
+	s.start, s.end = numbers[0], numbers[1]
+	s.single = len(fields) == 1
 	if numbers[2] != nil {
 		if s.stride = *numbers[2]; s.stride < 1 {
 			return s, fmt.Errorf("the stride in %q must be 1 or more", text)
@@ -41,8 +42,16 @@ func parseSlice(text string) (slice, error) {
 	return s, nil
 }
 
+// An interval is every stride-th position from start up to, but not including, end.
+type interval struct{ start, end, stride int }
+
+// len returns how many positions it reaches over, whatever the stride.
+func (i interval) len() int { return i.end - i.start }
+
+func (i interval) has(n int) bool { return n >= i.start && n < i.end && (n-i.start)%i.stride == 0 }
+
 // in returns the slice's range among n positions. Unlike Python, it refuses one that reaches outside.
-func (s slice) in(n int) (start, end, stride int, err error) {
+func (s slice) in(n int) (interval, error) {
 	position := func(given *int, byDefault int) int {
 		switch {
 		case given == nil:
@@ -52,14 +61,14 @@ func (s slice) in(n int) (start, end, stride int, err error) {
 		}
 		return *given
 	}
-	start, end = position(s.start, 0), position(s.end, n)
+	start, end := position(s.start, 0), position(s.end, n)
 	if s.single {
 		end = start + 1
 	}
 	if start < 0 || start > end || end > n {
-		return 0, 0, 0, fmt.Errorf("%s does not lie within 0:%d", s.text, n)
+		return interval{}, fmt.Errorf("%s does not lie within 0:%d", s.text, n)
 	}
-	return start, end, max(s.stride, 1), nil
+	return interval{start, end, max(s.stride, 1)}, nil
 }
 
 // fromEnd reports whether the slice needs to know how many positions there are.
@@ -76,6 +85,17 @@ func (s *slice) Set(text string) (err error) {
 
 // A box has a slice for each of the first axes of an array.
 type box []slice
+
+// along returns the slice of an axis. Axes that the box leaves out are taken whole.
+func (b *box) along(axis int) slice {
+	if axis < len(*b) {
+		return (*b)[axis]
+	}
+	return slice{}
+}
+
+// drops reports whether a single number chose the cell along an axis, so that the result lacks that axis.
+func (b *box) drops(axis int) bool { return b.along(axis).single }
 
 func (b *box) Type() string { return "box" }
 

@@ -141,3 +141,21 @@ func TestBadEngineFlagsLeaveOutAsItWas(t *testing.T) {
 		assert.Equal(t, before, snapshot(t, filepath.Dir(out)))
 	}
 }
+
+func TestRecordingThatGetsNoStepLeavesOutAsItWas(t *testing.T) {
+	ctx, in, out := t.Context(), dataset(t, "u"), dataset(t, "v")
+	before := snapshot(t, filepath.Dir(out))
+	for _, c := range []struct{ replayed, recorded, want string }{
+		{"--steps=0:0", "--steps=:", "sent no step to record"},
+		{"--steps=:", "--steps=7", "sent no step to record"},
+		{"--steps=:", "--box=0:1000", "does not lie within"},
+	} {
+		live := filepath.Join(t.TempDir(), "live")
+		replay := inBackground(ctx, "convert", "--to-engine=SST", loopback, c.replayed, in, live)
+		got := paso(ctx, "convert", "--from-engine=SST", c.recorded, live, out)
+		<-replay
+		assert.Equal(t, exitUnusable, got.status, c)
+		assert.Contains(t, got.stderr, c.want, c)
+		assert.Equal(t, before, snapshot(t, filepath.Dir(out)), c)
+	}
+}

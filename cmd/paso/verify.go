@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/paso/paso/cmd/internal/text"
 	"github.com/paso/paso/engine"
 )
 
@@ -105,7 +104,8 @@ func (path abandonedError) Error() string {
 
 func newVerdict(path string, report engine.Report, err error) verdict {
 	if errors.Is(err, engine.ErrDamaged) {
-		report.Damage, err = append(report.Damage, engine.Damage{Step: -1, Err: err}), nil
+		report.Damage = append(report.Damage, engine.Damage{Step: -1, Err: err})
+		err = nil
 	}
 	v := verdict{
 		Path: path, Steps: report.Steps, Bytes: report.Bytes, Unfinished: report.Dataset.Unfinished, WriterDied: report.Dataset.WriterDied,
@@ -125,7 +125,8 @@ func newVerdict(path string, report engine.Report, err error) verdict {
 		v.Damage = append(v.Damage, entry)
 	}
 	if len(v.Damage) > 0 {
-		if v.err = damagedError(path); strings.HasPrefix(report.Dataset.Format, "BP") {
+		v.err = damagedError(path)
+		if strings.HasPrefix(report.Dataset.Format, "BP") {
 			v.err = fmt.Errorf("%w; `paso repair` copies the intact steps to a new dataset", v.err)
 		}
 		if err != nil {
@@ -140,26 +141,24 @@ func newVerdict(path string, report engine.Report, err error) verdict {
 }
 
 func (v verdict) printText(out io.Writer) error {
-	var lines strings.Builder
-	line := func(s string) { lines.WriteString(text.Safe(s) + "\n") }
+	var lines textReport
 	for _, d := range v.Damage {
-		line("damaged: " + d.Message)
+		lines.add("damaged: " + d.Message)
 	}
 	if len(v.Unchecked) > 0 && v.Error == "" {
-		line("steps with no checksum: " + joinRanges(v.Unchecked))
+		lines.add("steps with no checksum: " + joinRanges(v.Unchecked))
 	}
 	switch {
 	case v.WriterDied:
-		line("unfinished: the writer died or gave up after " + count(v.Steps, "step"))
+		lines.add("unfinished: the writer died or gave up after " + counted(v.Steps, "step"))
 	case v.Unfinished:
-		line("unfinished: the writer is still at work, or died")
+		lines.add("unfinished: the writer is still at work, or died")
 	}
 	if v.gauge != nil {
-		line(v.line)
+		lines.add(v.line)
 	}
 	if len(v.Damage) == 0 && v.Error == "" {
-		line(fmt.Sprintf("%s: no damage found in %s, %s of arrays", v.Path, count(v.Steps, "step"), count(v.Bytes, "byte")))
+		lines.add(fmt.Sprintf("%s: no damage found in %s, %s of arrays", v.Path, counted(v.Steps, "step"), counted(v.Bytes, "byte")))
 	}
-	_, err := io.WriteString(out, lines.String())
-	return err
+	return lines.print(out)
 }

@@ -2,12 +2,15 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
+
+	"github.com/paso/paso/cmd/internal/text"
 )
 
-// count returns "1 step" or "3 steps".
-func count[N int | int64](n N, noun string) string {
+// counted returns "1 step" or "3 steps".
+func counted[N int | int64](n N, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
@@ -31,6 +34,16 @@ func ranges(steps []int) []stepRange {
 		}
 	}
 	return runs
+}
+
+// A textReport gathers lines, which may hold text from a dataset.
+type textReport struct{ lines strings.Builder }
+
+func (r *textReport) add(line string) { r.lines.WriteString(text.Safe(line) + "\n") }
+
+func (r *textReport) print(out io.Writer) error {
+	_, err := io.WriteString(out, r.lines.String())
+	return err
 }
 
 // joinRanges returns text such as "0-4, 7".

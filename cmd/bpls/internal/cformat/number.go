@@ -31,27 +31,28 @@ func (c conversion) matchCase(text []byte) {
 }
 
 func (c conversion) appendInteger(dst []byte, v variable.Value) []byte {
-	start, n, base := len(dst), v.Uint64(), 10
+	start := len(dst)
 	// C widens what is narrower than an int; h and hh narrow it again.
 	unused := 64 - max(32, 8*v.Type().Size())
 	if c.bits != 0 {
 		unused = 64 - c.bits
 	}
+	n := v.Uint64() << unused >> unused
 	if c.verb == 'd' || c.verb == 'i' {
 		signed := int64(n<<unused) >> unused
 		negative := signed < 0 && (c.bits != 0 || !isUnsigned(v.Type()))
-		if n = n << unused >> unused; negative {
+		if negative {
 			n = uint64(-signed)
 		}
 		dst = c.appendSign(dst, negative)
-	} else {
-		n = n << unused >> unused
 	}
+	base := 10
 	switch c.verb {
 	case 'o':
 		base = 8
 	case 'x', 'X':
-		if base = 16; c.alt && n != 0 {
+		base = 16
+		if c.alt && n != 0 {
 			dst = append(dst, "0x"...)
 		}
 	}

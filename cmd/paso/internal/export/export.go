@@ -13,9 +13,9 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/paso/paso/cmd/paso/internal/region"
 	"github.com/paso/paso/cmd/paso/internal/table"
 	"github.com/paso/paso/engine"
+	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
 
@@ -46,7 +46,9 @@ type Job struct {
 	// Chosen picks the variables, and CheckNames is told of all that there are.
 	Chosen     func(name string) bool
 	CheckNames func(names []string) error
-	Region     func(name string, shape []int) (region.Region, error)
+	Region     func(name string, shape []int) (selection.Region, error)
+	// DropsAxis reports whether the output lacks an axis, along which Region takes one cell.
+	DropsAxis func(axis int) bool
 	// Block is the one block to take of local arrays, or -1.
 	Block int
 	// Fill is the number for unwritten cells, or empty.
@@ -101,13 +103,13 @@ func Run(ctx context.Context, job Job) error {
 		e.layout = perCell
 	}
 	if !e.live() {
-		if err := e.plan(job.Steps); err != nil {
+		if err := e.plan(ctx, job.Steps); err != nil {
 			return err
 		}
 	}
 	for n, err := range job.Steps {
 		if err == nil && !e.planned {
-			err = e.plan(func(yield func(int, error) bool) { yield(n, nil) })
+			err = e.plan(ctx, func(yield func(int, error) bool) { yield(n, nil) })
 		}
 		if err == nil {
 			err = e.writeStep(ctx, n)
@@ -117,7 +119,7 @@ func Run(ctx context.Context, job Job) error {
 		}
 	}
 	if !e.planned {
-		if err := e.plan(func(func(int, error) bool) {}); err != nil {
+		if err := e.plan(ctx, func(func(int, error) bool) {}); err != nil {
 			return err
 		}
 	}
@@ -134,8 +136,10 @@ func (e *exporter) bare() bool { return e.Format == NPY && e.layout == perCell }
 
 func (e *exporter) open() (err error) {
 	switch {
+	case e.Stream != nil && e.live():
+		e.out, err = table.NewArrowStream(e.Stream, e.columns, e.attributes, e.Stream.Flush)
 	case e.Stream != nil:
-		e.out, err = table.NewArrowStream(e.Stream, e.columns, e.attributes, e.live())
+		e.out, err = table.NewArrowStream(e.Stream, e.columns, e.attributes, nil)
 	case e.Format == Arrow:
 		e.out, err = table.NewArrowFile(e.File, e.columns, e.attributes)
 	case e.Format == CSV:
@@ -158,10 +162,9 @@ func (e *exporter) open() (err error) {
 func (e *exporter) noteChanges(n int) error {
 	now, err := e.Reader.AttributesSince(e.noted, engine.AtStep(n))
 	e.noted = n + 1
-	kept := e.attributes
 	for _, a := range now {
-		i, same := slices.BinarySearchFunc(kept, a.Name, func(k variable.Attribute, name string) int { return cmp.Compare(k.Name, name) })
-		same = same && slices.Equal(kept[i].Data, a.Data) && slices.Equal(kept[i].Strings, a.Strings)
+		i, same := slices.BinarySearchFunc(e.attributes, a.Name, func(k variable.Attribute, name string) int { return cmp.Compare(k.Name, name) })
+		same = same && slices.Equal(e.attributes[i].Data, a.Data) && slices.Equal(e.attributes[i].Strings, a.Strings)
 		if !same && !e.changed[a.Name] {
 			e.changed[a.Name] = true
 			e.Note("attribute %q is different in step %d; the metadata is that of step %d", a.Name, n, e.lastStep)

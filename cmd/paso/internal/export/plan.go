@@ -2,6 +2,7 @@ package export
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"iter"
@@ -18,15 +19,16 @@ import (
 const maxRefusals = 8
 
 // plan finds the variables of some steps, makes the columns and starts the output.
-func (e *exporter) plan(steps iter.Seq2[int, error]) error {
+func (e *exporter) plan(ctx context.Context, steps iter.Seq2[int, error]) error {
 	for n, err := range steps {
 		if err == nil {
-			err = e.walk(n, func(piece) error { return nil })
+			err = e.walk(ctx, n, func(piece) error { return nil })
 		}
 		if err != nil {
 			return err
 		}
-		e.planSteps, e.lastStep = e.planSteps+1, n
+		e.planSteps++
+		e.lastStep = n
 	}
 	e.planned = true
 	slices.SortFunc(e.sources, func(a, b *source) int {
@@ -87,7 +89,8 @@ func (e *exporter) makeColumns() error {
 			if taken[c.Name] {
 				return fmt.Errorf("two columns would be named %q: export them apart", c.Name)
 			}
-			variables, taken[c.Name] = append(variables, c), true
+			taken[c.Name] = true
+			variables = append(variables, c)
 		}
 		e.hasBlock = e.hasBlock || s.Kind == variable.LocalArray && e.byBlock()
 	}
@@ -95,7 +98,8 @@ func (e *exporter) makeColumns() error {
 		for taken[name] { // many simulations have a variable "step"
 			name = "_" + name
 		}
-		e.columns, e.numbers = append(e.columns, table.Column{Name: name, Type: variable.Int64}), append(e.numbers, nil)
+		e.columns = append(e.columns, table.Column{Name: name, Type: variable.Int64})
+		e.numbers = append(e.numbers, nil)
 	}
 	if !e.bare() {
 		number("step")
@@ -106,7 +110,8 @@ func (e *exporter) makeColumns() error {
 	for _, axis := range e.indexed {
 		number(fmt.Sprint("i", axis))
 	}
-	if e.columns = append(e.columns, variables...); len(e.columns) == 0 {
+	e.columns = append(e.columns, variables...)
+	if len(e.columns) == 0 {
 		return fmt.Errorf("variable %q is a struct without fields", e.sources[0].Name)
 	}
 	return nil

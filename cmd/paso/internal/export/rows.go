@@ -14,7 +14,7 @@ import (
 const slabSize = 8 << 20
 
 func (e *exporter) writeStep(ctx context.Context, n int) error {
-	err := e.walk(n, func(p piece) error { return e.writePiece(ctx, p) })
+	err := e.walk(ctx, n, func(p piece) error { return e.writePiece(ctx, p) })
 	if err == nil && e.Format == Arrow {
 		err = e.noteChanges(n)
 	}
@@ -35,9 +35,10 @@ func (e *exporter) writePiece(ctx context.Context, p piece) error {
 		extents = p.leader.extents[:e.leading(p.leader)]
 	}
 	if p.leader == nil || slices.Contains(extents, 0) {
-		if p.leader, extents = nil, nil; !e.hasLoneRow() {
+		if !e.hasLoneRow() {
 			return nil
 		}
+		p.leader, extents = nil, nil
 	}
 	if absent := slices.IndexFunc(e.sources, func(s *source) bool { return !s.present }); absent >= 0 && e.Format == NPY {
 		return e.sources[absent].refuse("is not in step %d of %s, and NumPy has no null (use .arrow or .csv, or --steps)", p.step, e.Reader.Name())
@@ -90,8 +91,8 @@ func (e *exporter) writeSlab(ctx context.Context, p piece, slab selection.Box) e
 			e.chunks = append(e.chunks, table.Chunk{Absent: true})
 			continue
 		}
-		start, stride := p.leader.region.Box.Start[axis], p.leader.region.Stride[axis]
-		e.addNumbers(rows, slab.Count[i], selection.Box{Count: slab.Count[i+1:]}.Size(), start+slab.Start[i]*stride, stride)
+		cells := &p.leader.region
+		e.addNumbers(rows, slab.Count[i], selection.Box{Count: slab.Count[i+1:]}.Size(), cells.Position(axis, slab.Start[i]), cells.StrideOf(axis))
 	}
 	for _, s := range e.sources {
 		whole := table.Chunk{Absent: !s.present || p.leader == nil && e.leading(s) > 0}
@@ -100,7 +101,8 @@ func (e *exporter) writeSlab(ctx context.Context, p piece, slab selection.Box) e
 			if whole, err = s.read(ctx, p.step, slab, e.Fill); err != nil {
 				return err
 			}
-			if e.progress.Bytes += int64(len(whole.Data)); len(s.axes) == 0 && rows > 1 {
+			e.progress.Bytes += int64(len(whole.Data))
+			if len(s.axes) == 0 && rows > 1 {
 				whole.Data, whole.Strings = slices.Repeat(whole.Data, rows), slices.Repeat(whole.Strings, rows)
 			}
 		}
@@ -109,7 +111,7 @@ func (e *exporter) writeSlab(ctx context.Context, p piece, slab selection.Box) e
 	return e.out.Write(rows, e.chunks)
 }
 
-// addNumbers adds a chunk that goes round count numbers, with each in a run of rows.
+// addNumbers adds a column's chunk. It has count numbers from first on, each for run rows, and then starts over.
 func (e *exporter) addNumbers(rows, count, run, first, stride int) {
 	data := slices.Grow(e.numbers[len(e.chunks)][:0], 8*rows)
 	for i := range count {
@@ -120,5 +122,6 @@ func (e *exporter) addNumbers(rows, count, run, first, stride int) {
 	for len(data) < 8*rows {
 		data = append(data, data[:min(len(data), 8*rows-len(data))]...)
 	}
-	e.numbers[len(e.chunks)], e.chunks = data, append(e.chunks, table.Chunk{Data: data})
+	e.numbers[len(e.chunks)] = data
+	e.chunks = append(e.chunks, table.Chunk{Data: data})
 }

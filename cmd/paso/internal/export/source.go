@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/paso/paso/cmd/paso/internal/region"
 	"github.com/paso/paso/cmd/paso/internal/table"
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/selection"
@@ -18,8 +17,7 @@ type source struct {
 	variable.Info // in the first step that has it
 	first         int
 	r             *engine.Engine
-	bytes         *engine.Variable[byte]
-	strings       *engine.Variable[string] // instead of bytes
+	array         *engine.Array
 	placed        bool
 	fixed         []int // the extents that the output does not let change, once it is placed
 	refusal       error
@@ -29,23 +27,24 @@ type source struct {
 	now     variable.Info
 	blocks  []variable.Block
 
-	// In the present piece:
-	block   int // or -1
-	region  region.Region
-	axes    []int // those that the output has, in its order
-	extents []int // of those axes
+	placement
 
 	data   []byte
 	fields [][]byte
 }
 
-func newSource(r *engine.Engine, info variable.Info, step int) (s *source, err error) {
-	s = &source{Info: info, first: step, r: r}
-	if info.Type == variable.String {
-		s.strings, err = engine.InquireVariable[string](r, info.Name)
-	} else {
-		s.bytes, err = engine.InquireBytes(r, info.Name)
-	}
+// A placement is the cells that a source has in the present piece.
+type placement struct {
+	block   int // or -1
+	region  selection.Region
+	taken   []int // how many cells the region takes along each axis
+	axes    []int // those that the output has, in its order
+	extents []int // of those axes
+}
+
+func newSource(ctx context.Context, r *engine.Engine, info variable.Info, step int) (*source, error) {
+	array, err := engine.InquireArray(ctx, r, info.Name)
+	s := &source{Info: info, first: step, r: r, array: array}
 	if info.Layout != nil {
 		s.fields = make([][]byte, len(info.Layout.Fields))
 	}
@@ -54,13 +53,6 @@ func newSource(r *engine.Engine, info variable.Info, step int) (s *source, err e
 
 func (s *source) refuse(format string, args ...any) error {
 	return fmt.Errorf("variable %q %s", s.Name, fmt.Sprintf(format, args...))
-}
-
-func (s *source) blocksAt(step int) ([]variable.Block, error) {
-	if s.strings != nil {
-		return s.strings.Blocks(engine.AtStep(step))
-	}
-	return s.bytes.Blocks(engine.AtStep(step))
 }
 
 // columns returns the variable's column, or one for each field of a struct.
@@ -93,60 +85,69 @@ func (s *source) split(chunks []table.Chunk, whole table.Chunk) []table.Chunk {
 	return chunks
 }
 
-// selectors picks a slab of the leading axes, and returns the extents of what a Get then gives.
-func (s *source) selectors(step int, slab selection.Box) (selectors []engine.Selector, extents []int) {
+// selectors picks a slab of the leading axes, and returns how many cells a Get then gives.
+func (s *source) selectors(step int, slab selection.Box) (selectors []engine.Selector, cells int) {
 	selectors = append(selectors, engine.AtStep(step))
 	if s.block >= 0 {
 		selectors = append(selectors, engine.BlockID(s.block))
 	}
-	if len(s.region.Count) == 0 {
-		return selectors, nil
+	if len(s.taken) == 0 {
+		return selectors, 1
 	}
-	box, extents := s.region.Box.Clone(), slices.Clone(s.region.Count)
+	part := selection.All(s.taken...).Clone()
 	for i, axis := range s.axes[:min(len(s.axes), len(slab.Count))] {
-		stride := s.region.Stride[axis]
-		box.Start[axis] += slab.Start[i] * stride
-		box.Count[axis], extents[axis] = (slab.Count[i]-1)*stride+1, slab.Count[i]
+		part.Start[axis], part.Count[axis] = slab.Start[i], slab.Count[i]
 	}
-	selectors = append(selectors, engine.In(box), engine.Stride(s.region.Stride...))
+	region := s.region
+	if part.Size() > 0 {
+		region = region.Narrow(part)
+	}
+	selectors = append(selectors, engine.In(region.Box), engine.Stride(region.Stride...))
 	if !slices.IsSorted(s.axes) {
-		order, ordered := slices.Clone(s.axes), make([]int, len(extents))
-		for axis := range extents {
+		order := slices.Clone(s.axes)
+		for axis := range s.taken {
 			if !slices.Contains(order, axis) {
 				order = append(order, axis)
 			}
 		}
-		for i, axis := range order {
-			ordered[i] = extents[axis]
-		}
-		return append(selectors, engine.AxisOrder(order...)), ordered
+		selectors = append(selectors, engine.AxisOrder(order...))
 	}
-	return selectors, extents
+	return selectors, part.Size()
 }
 
 // read returns the cells of a slab. They last until the next call.
-func (s *source) read(ctx context.Context, step int, slab selection.Box, fill string) (chunk table.Chunk, err error) {
-	selectors, extents := s.selectors(step, slab)
-	if s.strings != nil {
-		chunk.Strings, err = s.strings.Read(ctx, s.r, selectors...)
-		return chunk, err
+func (s *source) read(ctx context.Context, step int, slab selection.Box, fill string) (table.Chunk, error) {
+	selectors, cells := s.selectors(step, slab)
+	if s.Type == variable.String {
+		values, err := s.array.Values(ctx, s.r, selectors...)
+		texts := make([]string, len(values))
+		for i, value := range values {
+			texts[i] = value.String()
+		}
+		return table.Chunk{Strings: texts}, err
 	}
-	switch err = s.get(ctx, selectors, extents); {
-	case !errors.Is(err, engine.ErrUnwritten):
-	case fill == "":
-		err = s.refuseHoles(step)
-	default:
-		err = s.getFilled(ctx, selectors, extents, fill)
+	err := s.get(ctx, selectors, cells)
+	if !errors.Is(err, engine.ErrUnwritten) {
+		return table.Chunk{Data: s.data}, err
 	}
+	if fill == "" { // the engine's advice is for Go programs
+		return table.Chunk{}, s.refuse("has cells that no block covers in step %d of %s; "+
+			"give them a value with --fill, or leave them out with --box (bpls -D lists the blocks)", step, s.r.Name())
+	}
+	filler, ok := parseFill(fill, s.Type)
+	if !ok {
+		return table.Chunk{}, s.refuse("has unwritten cells, and --fill %s does not suit its type, %v (0 suits all)", fill, s.Type)
+	}
+	err = s.get(ctx, append(selectors, filler), cells)
 	return table.Chunk{Data: s.data}, err
 }
 
-func (s *source) get(ctx context.Context, selectors []engine.Selector, extents []int) (err error) {
-	if size := (selection.Box{Count: extents}).Size() * s.ElementSize(); size <= cap(s.data) {
+func (s *source) get(ctx context.Context, selectors []engine.Selector, cells int) (err error) {
+	if size := cells * s.ElementSize(); size <= cap(s.data) {
 		s.data = s.data[:size]
-		return s.bytes.Get(ctx, s.r, s.data, selectors...)
+		return s.array.Get(ctx, s.r, s.data, selectors...)
 	}
 	// Read makes sure that the cells exist before it allocates for them.
-	s.data, err = s.bytes.Read(ctx, s.r, selectors...)
+	s.data, err = s.array.Read(ctx, s.r, selectors...)
 	return err
 }

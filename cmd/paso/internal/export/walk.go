@@ -1,12 +1,12 @@
 package export
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"reflect"
 	"slices"
 
-	"github.com/paso/paso/cmd/paso/internal/region"
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
@@ -18,20 +18,21 @@ const maxParticleCells = 1 << 16
 // A piece is the rows of a step, or of one block of its local arrays.
 type piece struct {
 	step, block int
+	isOneBlock  bool
 	// leader is one of the variables whose axes count the rows, or nil if there is just one row.
 	leader *source
 }
 
 // walk places the variables in each piece of step n, and calls visit.
-func (e *exporter) walk(n int, visit func(piece) error) error {
-	if err := e.find(n); err != nil {
+func (e *exporter) walk(ctx context.Context, n int, visit func(piece) error) error {
+	if err := e.find(ctx, n); err != nil {
 		return err
 	}
-	blocks, err := e.countBlocks(n)
+	blocks, err := e.countBlocks(ctx, n)
 	for block := 0; err == nil && block < max(blocks, 1); block++ {
-		p := piece{step: n, block: block}
+		p := piece{step: n, block: block, isOneBlock: blocks > 0}
 		err = e.eachPresent(func(s *source) error {
-			if err := e.place(s, p, blocks > 0); err != nil {
+			if err := e.place(s, p); err != nil {
 				return err
 			}
 			return e.lineUp(s, &p)
@@ -58,7 +59,7 @@ func (e *exporter) eachPresent(check func(*source) error) error {
 }
 
 // find sees which variables step n has.
-func (e *exporter) find(n int) error {
+func (e *exporter) find(ctx context.Context, n int) error {
 	infos, err := e.Reader.Variables(engine.AtStep(n))
 	if err != nil {
 		return err
@@ -72,12 +73,13 @@ func (e *exporter) find(n int) error {
 				return fmt.Errorf("%s: variable %q first appears in step %d, when the columns are settled: "+
 					"leave it out with --omit, or record the stream with paso convert and export that", e.Reader.Name(), info.Name, n)
 			}
-			s, err := newSource(e.Reader, info, n)
+			s, err := newSource(ctx, e.Reader, info, n)
 			if err != nil {
 				return err
 			}
 			s.refusal = e.checkType(s)
-			e.sources, e.named[info.Name] = append(e.sources, s), s
+			e.sources = append(e.sources, s)
+			e.named[info.Name] = s
 		}
 		e.seen[info.Name] = true
 		if s := e.named[info.Name]; s != nil {
@@ -105,7 +107,7 @@ func (e *exporter) checkType(s *source) error {
 }
 
 // countBlocks returns the number of blocks if the step is taken block by block, and otherwise 0.
-func (e *exporter) countBlocks(n int) (int, error) {
+func (e *exporter) countBlocks(ctx context.Context, n int) (int, error) {
 	local := func(s *source) bool { return s.present && s.Kind == variable.LocalArray }
 	all := e.byBlock() && slices.ContainsFunc(e.sources, local)
 	var first *source
@@ -113,7 +115,8 @@ func (e *exporter) countBlocks(n int) (int, error) {
 		if !local(s) && (!all || s.Kind == variable.GlobalValue) {
 			return nil
 		}
-		switch s.blocks, err = s.blocksAt(n); {
+		s.blocks, err = s.array.Blocks(ctx, engine.AtStep(n))
+		switch {
 		case err != nil:
 			return err
 		case len(s.blocks) == 0:
@@ -136,13 +139,14 @@ func (e *exporter) countBlocks(n int) (int, error) {
 }
 
 // place works out which cells of s are in a piece.
-func (e *exporter) place(s *source, p piece, byBlock bool) (err error) {
+func (e *exporter) place(s *source, p piece) (err error) {
 	shape := s.now.Shape
-	switch s.block = -1; {
+	s.block = -1
+	switch {
 	case s.Kind == variable.GlobalValue:
-		s.region, s.axes, s.extents = region.Region{}, nil, nil
+		s.placement = placement{block: -1}
 		return nil
-	case byBlock:
+	case p.isOneBlock:
 		s.block = p.block
 	case s.Kind == variable.LocalArray:
 		s.block = max(e.Block, 0)
@@ -154,15 +158,16 @@ func (e *exporter) place(s *source, p piece, byBlock bool) (err error) {
 		return fmt.Errorf("step %d: %w", p.step, err)
 	}
 	s.axes, s.extents = s.axes[:0], s.extents[:0]
-	for axis, dropped := range s.region.Dropped {
+	for axis := range shape {
 		if e.layout == perParticle && axis == s.now.JoinedAxis { // which is 0 in other arrays
 			s.axes = slices.Insert(s.axes, 0, axis)
-		} else if !dropped {
+		} else if !e.DropsAxis(axis) {
 			s.axes = append(s.axes, axis)
 		}
 	}
+	s.taken = s.region.AppendShape(s.taken[:0])
 	for _, axis := range s.axes {
-		s.extents = append(s.extents, s.region.Count[axis])
+		s.extents = append(s.extents, s.taken[axis])
 	}
 	return nil
 }
@@ -186,12 +191,14 @@ func (e *exporter) lineUp(s *source, p *piece) error {
 		fixed = s.extents
 	}
 	if !s.placed {
-		s.placed, s.fixed = true, slices.Clone(fixed)
+		s.placed = true
+		s.fixed = slices.Clone(fixed)
 		if err := e.checkSize(s); err != nil {
 			return err
 		}
 	}
-	switch changes := !slices.Equal(fixed, s.fixed); {
+	changes := !slices.Equal(fixed, s.fixed)
+	switch {
 	case changes && e.layout == perParticle:
 		return s.refuse("has rows of shape %v, and in step %d of %v (choose the same cells with --box, or use --steps or --block)", s.fixed, p.step, fixed)
 	case changes:

@@ -68,7 +68,8 @@ func (s sheet) pen() draw.LineStyle {
 // caption centres a text at a point, at a size in em or somewhat smaller, and within a length.
 func (s sheet) caption(t string, x, y, size, room vg.Length, turn float64) {
 	style := s.style(text.XCenter, text.YCenter)
-	style.Rotation, style.Font.Size = turn, 0.75*size*s.em
+	style.Rotation = turn
+	style.Font.Size = 0.75 * size * s.em
 	if t = label(t, func(t string) bool { return style.Width(t) <= room }); t != "" {
 		style.Font.Size = min(size*s.em, style.Font.Size*room/style.Width(t))
 		s.FillText(style, vg.Point{X: x, Y: y}, t)

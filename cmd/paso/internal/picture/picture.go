@@ -72,7 +72,8 @@ func (s span) samples(a Axis, n int) []int {
 	samples := make([]int, n)
 	for pixel := range samples {
 		index := s.start + int((float64(pixel)+0.5)/float64(n)*float64(s.len()))
-		if samples[pixel] = -1; index >= a.Start && index < a.End {
+		samples[pixel] = -1
+		if index >= a.Start && index < a.End {
 			samples[pixel] = (index - a.Start) / a.Stride
 		}
 	}
@@ -95,7 +96,8 @@ func (p *Plot) heat(f Frame, size image.Point) *image.Paletted {
 	for y, row := range p.y.samples(f.Y, size.Y) {
 		pixels := img.Pix[(size.Y-1-y)*img.Stride:]
 		for x, column := range columns {
-			if pixels[x] = noValue; row >= 0 && column >= 0 {
+			pixels[x] = noValue
+			if row >= 0 && column >= 0 {
 				pixels[x] = p.scale.level(f.Values[row*width+column])
 			}
 		}
@@ -130,7 +132,9 @@ func (p *Plot) runs(f Frame, n int) (runs [][]point) {
 	for i, v := range f.Values {
 		if !p.scale.counts(v) {
 			if len(run) > 0 {
-				runs, run, column = append(runs, run), nil, -1
+				runs = append(runs, run)
+				run = nil
+				column = -1
 			}
 			continue
 		}
@@ -139,7 +143,8 @@ func (p *Plot) runs(f Frame, n int) (runs [][]point) {
 		if c := int(next.x * float64(n)); c != column {
 			column, from = c, len(run)
 		}
-		if run = append(run, next); len(run)-from > 4 {
+		run = append(run, next)
+		if len(run)-from > 4 {
 			a, b, c := run[from+1].y, run[from+2].y, run[from+3].y
 			run[from+1].y, run[from+2].y = min(a, b, c), max(a, b, c)
 			run = append(run[:from+3], next)

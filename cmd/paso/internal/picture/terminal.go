@@ -51,14 +51,16 @@ func (p *Plot) Show(ctx context.Context, w io.Writer, t Terminal) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		lines, newline, last := p.text(t, f), "\n", ""
+		lines := p.text(t, f)
+		newline, last := "\n", ""
 		if t.Colour && i > 0 { // wipes what is left of the frame before
 			newline, last = "\x1b[K\n", "\x1b[J"
 		}
 		if _, err := io.WriteString(w, between+strings.Join(lines, newline)+newline+last); err != nil {
 			return err
 		}
-		if between = "\n"; t.Colour {
+		between = "\n"
+		if t.Colour {
 			between = fmt.Sprintf("\x1b[%dA", len(lines))
 		}
 	}
@@ -93,7 +95,8 @@ func (p *Plot) mapText(t Terminal, f Frame) []string {
 	left := int(widest(indices, characters))
 	size := fit(t.room(left+2+barColumns+int(widest(values, characters))+1), p.x.len(), p.y.len())
 	rows := (size.Y + 1) / 2
-	if size.Y = rows; t.Colour {
+	size.Y = rows
+	if t.Colour {
 		size.Y *= 2
 	}
 	heat, bar := p.heat(f, size), p.bar(image.Pt(2, size.Y))

@@ -46,7 +46,8 @@ func (s scale) ticks(n int) (ticks []tick) {
 		}
 	}
 	if len(values) < 2 {
-		if values = []float64{s.min}; s.max > s.min {
+		values = []float64{s.min}
+		if s.max > s.min {
 			values = append(values, s.max)
 		}
 	}

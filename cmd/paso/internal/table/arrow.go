@@ -1,7 +1,6 @@
 package table
 
 import (
-	"bufio"
 	"io"
 	"slices"
 	"unicode/utf8"
@@ -51,15 +50,14 @@ func NewArrowFile(out io.WriteSeeker, columns []Column, attributes []variable.At
 	return w, err
 }
 
-// NewArrowStream returns a Writer of Arrow's IPC streaming format. If live, it flushes out after each step.
-func NewArrowStream(out *bufio.Writer, columns []Column, attributes []variable.Attribute, live bool) (Writer, error) {
+// NewArrowStream returns a Writer of Arrow's IPC streaming format. Unless flush is nil, each step is sent as it ends, and flush follows.
+func NewArrowStream(out io.Writer, columns []Column, attributes []variable.Attribute, flush func() error) (Writer, error) {
 	w, err := newArrow(columns, attributes)
 	if err != nil {
 		return nil, err
 	}
-	if w.out = ipc.NewWriter(out, ipc.WithSchema(w.schema)); live {
-		w.flush = out.Flush
-	}
+	w.out = ipc.NewWriter(out, ipc.WithSchema(w.schema))
+	w.flush = flush
 	return w, nil
 }
 
@@ -72,7 +70,8 @@ func BreakArrowStream(out io.Writer) error {
 
 func newArrow(columns []Column, attributes []variable.Attribute) (*arrowWriter, error) {
 	w := new(arrowWriter)
-	fields, owned := make([]arrow.Field, len(columns)), byOwner(attributes)
+	fields := make([]arrow.Field, len(columns))
+	owned := byOwner(attributes)
 	for i, c := range columns {
 		w.columns = append(w.columns, arrowColumn{Column: c})
 		empty, err := w.columns[i].build(0, nil)
@@ -100,30 +99,34 @@ func (w *arrowWriter) Write(rows int, chunks []Chunk) error {
 			return err
 		}
 	}
-	large := size > batchSize
-	for i := range w.columns {
-		w.columns[i].add(w.rows, rows, chunks[i], large)
+	isLarge := size > batchSize
+	for i, chunk := range chunks {
+		if isLarge {
+			chunk.Data = nil // send takes the numbers from where they are
+		}
+		w.columns[i].add(w.rows, rows, chunk)
 	}
-	if w.rows, w.size = w.rows+rows, w.size+size; large {
+	w.rows += rows
+	w.size += size
+	if isLarge {
 		return w.send(chunks)
 	}
 	return nil
 }
 
-// add appends rows to those that c has. It leaves the numbers of a large chunk where they are.
-func (c *arrowColumn) add(has, rows int, chunk Chunk, large bool) {
+// add appends rows to those that c has.
+func (c *arrowColumn) add(has, rows int, chunk Chunk) {
 	c.valid = append(c.valid, make([]byte, (has+rows+7)/8-len(c.valid))...)
 	bitutil.SetBitsTo(c.valid, int64(has), int64(rows), !chunk.Absent)
-	switch {
-	case chunk.Absent && c.Type == variable.String:
-		c.strings, c.nulls = append(c.strings, make([]string, rows*c.cells())...), c.nulls+rows
-	case chunk.Absent:
-		c.data, c.nulls = append(c.data, make([]byte, rows*c.RowSize())...), c.nulls+rows
-	case c.Type == variable.String:
-		c.strings = append(c.strings, chunk.Strings...)
-	case !large:
-		c.data = append(c.data, chunk.Data...)
+	if chunk.Absent {
+		c.nulls += rows
+		c.data = append(c.data, make([]byte, rows*c.RowSize())...)
+		if c.Type == variable.String {
+			chunk.Strings = make([]string, rows*c.cells())
+		}
 	}
+	c.data = append(c.data, chunk.Data...)
+	c.strings = append(c.strings, chunk.Strings...)
 }
 
 // send writes the batch. If it is one large Write, the numbers are in that one's chunks.
@@ -143,7 +146,7 @@ func (w *arrowWriter) send(large []Chunk) error {
 			return err
 		}
 		arrays[i] = withNulls(built.Array, c.valid, c.nulls)
-		c.data, c.strings, c.valid, c.nulls = c.data[:0], c.strings[:0], c.valid[:0], 0
+		*c = arrowColumn{Column: c.Column, data: c.data[:0], strings: c.strings[:0], valid: c.valid[:0]}
 	}
 	record := array.NewRecord(w.schema, arrays, int64(w.rows))
 	w.rows, w.size = 0, 0

@@ -36,7 +36,8 @@ func NewCSV(out io.Writer, columns []Column) (Writer, error) {
 			if seen[name] {
 				return nil, fmt.Errorf("two columns would be named %q: export them apart", name)
 			}
-			seen[name], w.line = true, append(appendText(w.line, name), ',')
+			seen[name] = true
+			w.line = append(appendText(w.line, name), ',')
 		}
 		if half, ok := realPart[t]; ok {
 			t = half
@@ -107,21 +108,23 @@ func appendText(line []byte, s string) []byte {
 	if strings.IndexAny(strings.TrimSpace(s), "=+-@") == 0 {
 		s = "'" + s
 	}
-	return append(append(append(line, '"'), strings.ReplaceAll(s, `"`, `""`)...), '"')
+	line = append(line, '"')
+	line = append(line, strings.ReplaceAll(s, `"`, `""`)...)
+	return append(line, '"')
 }
 
 // appendNumber appends the shortest text that identifies a real number.
 func appendNumber(line []byte, t variable.Type, data []byte) []byte {
 	var x float64
-	switch le := binary.LittleEndian; t {
+	switch t {
 	case variable.Int64: // every row has some, and a Value allocates
-		return strconv.AppendInt(line, int64(le.Uint64(data)), 10)
+		return strconv.AppendInt(line, int64(binary.LittleEndian.Uint64(data)), 10)
 	case variable.Uint64:
-		return strconv.AppendUint(line, le.Uint64(data), 10)
+		return strconv.AppendUint(line, binary.LittleEndian.Uint64(data), 10)
 	case variable.Float32:
-		x = float64(math.Float32frombits(le.Uint32(data)))
+		x = float64(math.Float32frombits(binary.LittleEndian.Uint32(data)))
 	case variable.Float64:
-		x = math.Float64frombits(le.Uint64(data))
+		x = math.Float64frombits(binary.LittleEndian.Uint64(data))
 	case variable.LongDouble:
 		exact := variable.Float80(data).Big()
 		if exact != nil && !exact.IsInf() {

@@ -12,25 +12,25 @@ import (
 	"github.com/paso/paso/engine"
 )
 
-// An end is an input or an output of a command.
-type end struct {
-	side         string // "from-" or "to-" as in the flags, or empty in a command that has one kind of end
+// An endpoint is an input or an output of a command.
+type endpoint struct {
+	side         string // "from-" or "to-" as in the flags, or empty in a command that has one endpoint
 	path, engine string
 	parameters   []string
 	options      []engine.Option
 }
 
-func (e *end) addFlags(cmd *cobra.Command, operand string) {
+func (e *endpoint) addFlags(cmd *cobra.Command, operand string) {
 	cmd.Flags().StringVar(&e.engine, e.side+"engine", "File", "the `engine` of "+operand+": File is BP5 or a lattice file, and SST a live stream")
 	cmd.Flags().StringArrayVar(&e.parameters, e.side+"param", nil, "a parameter of that engine, as `KEY=VALUE`; may be repeated")
 }
 
-func (e end) is(name string) bool { return engines.Resolve(e.engine) == name }
-func (e end) live() bool          { return e.is("SST") }
-func (e end) stored() bool        { return !e.live() && !e.is("Null") }
+func (e endpoint) is(name string) bool { return engines.Resolve(e.engine) == name }
+func (e endpoint) isLive() bool        { return e.is("SST") }
+func (e endpoint) isStored() bool      { return !e.isLive() && !e.is("Null") }
 
-// lattice reports whether an output is a lattice file.
-func (e end) lattice() bool {
+// writesLattice reports whether an output is a lattice file.
+func (e endpoint) writesLattice() bool {
 	if e.is("File") {
 		return engine.LatticeFormatOf(e.path) != ""
 	}
@@ -43,7 +43,7 @@ func isLattice(format string) bool {
 }
 
 // declare returns an IO with the defaults, and the flags on top of them.
-func (e end) declare(defaults ...engine.Option) (*engine.IO, error) {
+func (e endpoint) declare(defaults ...engine.Option) (*engine.IO, error) {
 	if e.is("Inline") {
 		return nil, fmt.Errorf("--%sengine: Inline does not reach outside one program", e.side)
 	}
@@ -64,24 +64,35 @@ func (e end) declare(defaults ...engine.Option) (*engine.IO, error) {
 }
 
 // openReader opens a stream to follow it, and anything else for random access.
-func (e end) openReader(ctx context.Context, defaults ...engine.Option) (*engine.Engine, error) {
+func (e endpoint) openReader(ctx context.Context, defaults ...engine.Option) (*engine.Engine, error) {
 	io, err := e.declare(defaults...)
 	if err != nil {
 		return nil, err
 	}
-	if e.live() {
+	if e.isLive() {
 		return io.Open(ctx, e.path, engine.Read)
 	}
 	return io.Open(ctx, e.path, engine.ReadRandomAccess)
 }
 
+// checkApart refuses an output that would disturb the input.
+func checkApart(from, to endpoint) error {
+	switch {
+	case from.isStored() && to.isStored():
+		return engine.CheckOutput(from.path, to.path)
+	case from.isLive() && to.isLive():
+		return engine.CheckOutput(from.path+".sst", to.path+".sst") // their contact files
+	}
+	return nil
+}
+
 // noteGaps says if r had fewer steps than its writer made, or may yet make, since the result does not show that.
-func (e end) noteGaps(cmd *cobra.Command, r *engine.Engine) {
-	if !e.live() && r.Dataset().Unfinished {
-		say(cmd, "%s is unfinished: %s, after %s", e.path, writerFate(r.Dataset()), count(r.NumSteps(), "step"))
+func (e endpoint) noteGaps(cmd *cobra.Command, r *engine.Engine) {
+	if !e.isLive() && r.Dataset().Unfinished {
+		say(cmd, "%s is unfinished: %s, after %s", e.path, writerFate(r.Dataset()), counted(r.NumSteps(), "step"))
 	}
 	if missed := r.Counters().Dropped; missed > 0 {
-		say(cmd, "%s of %s did not reach this reader", count(missed, "step"), e.path)
+		say(cmd, "%s of %s did not reach this reader", counted(missed, "step"), e.path)
 	}
 }
 
