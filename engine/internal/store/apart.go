@@ -12,8 +12,8 @@ import (
 
 // CheckApart refuses an out whose writing would change in. Both are paths of the operating system.
 func CheckApart(in, out string) error {
-	if out == "" {
-		return nil // Open says what is wrong with that
+	if out == "" || Scheme(out) != "" {
+		return nil // Open says what is wrong with those
 	}
 	target, err := Absolute(out)
 	if err != nil {
