@@ -24,11 +24,16 @@ func (l *Boxes) Grow(boxes, axes int) { l.numbers = slices.Grow(l.numbers, 2*axe
 
 // Add appends a box, and returns it for the caller to fill in. It holds arbitrary numbers.
 func (l *Boxes) Add(axes int) Box {
-	l.Grow(1, axes)
+	start := 2 * axes * l.length
+	middle := start + axes
+	end := middle + axes
+	if end > cap(l.numbers) {
+		l.Grow(1, axes)
+	}
 	l.axes = axes
 	l.length++
-	l.numbers = l.numbers[:2*axes*l.length]
-	return l.At(l.length - 1)
+	l.numbers = l.numbers[:end]
+	return Box{Start: l.numbers[start:middle:middle], Count: l.numbers[middle:end:end]}
 }
 
 // Append appends a copy of a box.
