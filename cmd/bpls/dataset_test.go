@@ -113,7 +113,7 @@ func TestWaitsOnlyWhenAsked(t *testing.T) {
 
 // The rows of this array straddle the pieces in which it is read.
 func TestDumpInPieces(t *testing.T) {
-	const size = pieceBytes/8 + 1001
+	const size = slabBytes/8 + 1001
 	path, sim := filepath.Join(t.TempDir(), "large.bp"), engine.DeclareIO("sim")
 	v, err := engine.DefineVariable[int64](sim, "v", engine.Shape(1<<40))
 	require.NoError(t, err)
