@@ -23,7 +23,7 @@ type span struct {
 // Span adds a block to the open step, and returns its zeroed bytes for the caller to fill until EndStep.
 func (a *Array) Span(ctx context.Context, w *Writer, selectors []Selector) ([]byte, error) {
 	var c choice
-	if err := a.choose("Span", &c, selectors, byBox); err != nil {
+	if err := a.choose("Span", &c, selectors, byBox|byMemory); err != nil {
 		return nil, w.RefusePut(ctx, a.info.Name, err)
 	}
 	if err := w.checkUsable("Span"); err != nil {
