@@ -37,7 +37,7 @@ func findEngine(name string) (backend.Preset, error) {
 // checkWrites returns nil unless paso only reads the engine's format.
 func checkWrites(engine backend.Engine) error {
 	if engine.Create == nil {
-		return errs.Unsupported("paso reads %s but does not write it; choose BP5, which ADIOS2 reads from 2.9 on", engine.Name)
+		return errs.Unsupported(`paso reads %s but does not write it; set the engine to "BP5", which ADIOS2 reads from 2.9 on`, engine.Name)
 	}
 	return nil
 }
