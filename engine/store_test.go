@@ -237,7 +237,7 @@ func TestURLsThatLeadNowhere(t *testing.T) {
 	apiRefused(t, apiSecond(io.Open(t.Context(), bareURL+"run.bp", engine.Read)), fs.ErrNotExist, "no such dataset")
 	apiRefused(t, apiSecond(io.Open(t.Context(), "unknown://host/run.bp", engine.Read)), errors.ErrUnsupported, "unknown://")
 	for _, mode := range []engine.Mode{engine.Write, engine.Append, engine.Replace} {
-		apiRefused(t, apiSecond(io.Open(t.Context(), bareURL+"run.bp", mode)), errors.ErrUnsupported, "local disk")
+		apiRefused(t, apiSecond(io.Open(t.Context(), bareURL+"run.bp", mode)), errors.ErrUnsupported, "does not write to a URL")
 	}
 	left, err := os.ReadDir(".")
 	require.NoError(t, err)

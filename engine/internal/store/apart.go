@@ -12,8 +12,8 @@ import (
 
 // CheckApart refuses an out whose writing would change in. Both are paths of the operating system.
 func CheckApart(in, out string) error {
-	if out == "" || Scheme(out) != "" {
-		return nil // Open says what is wrong with those
+	if out == "" {
+		return nil // Open says what is wrong with that
 	}
 	target, err := Absolute(out)
 	if err != nil {

@@ -13,11 +13,8 @@ import (
 	"github.com/paso/paso/internal/system/vfs"
 )
 
-// Absolute returns a path that leads to the same place after the working directory has changed. It refuses a URL.
+// Absolute returns a path that leads to the same place after the working directory has changed.
 func Absolute(path string) (string, error) {
-	if Scheme(path) != "" {
-		return "", errs.Unsupported("a URL can only be read; work on a local disk, and copy the dataset with the site's own tool")
-	}
 	path = filepath.Clean(path)
 	if !strings.HasPrefix(path, "..") || runtime.GOOS == "windows" {
 		return filepath.Abs(path)

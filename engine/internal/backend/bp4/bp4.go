@@ -24,16 +24,11 @@ var BP4 = disk.Format{
 		var header format.Header
 		return !files.Plain && files.ReadHeader(ctx, header[:]) == nil && header.IsBP4()
 	},
-	New: func(files *disk.Files) disk.Reader { return newDirectory(files) },
-}
-
-// WithIndex returns a reader that goes by the given index, in the place of the dataset's own.
-func WithIndex(ctx context.Context, files *disk.Files, header format.Header, records []byte, columnMajor bool) disk.Reader {
-	d := newDirectory(files)
-	d.index.Header = header
-	d.columnMajor = columnMajor
-	d.extend(ctx, records)
-	return d
+	New: func(files *disk.Files) disk.Reader {
+		d := new(directory)
+		d.init(files, d)
+		return d
+	},
 }
 
 // directory is the disk.Reader of BP4.
@@ -46,12 +41,6 @@ type directory struct {
 	shared      int
 
 	mutex sync.Mutex // around the reading of metadata
-}
-
-func newDirectory(files *disk.Files) *directory {
-	d := new(directory)
-	d.init(files, d)
-	return d
 }
 
 func (d *directory) extend(ctx context.Context, records []byte) {
