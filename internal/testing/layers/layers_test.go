@@ -67,8 +67,10 @@ var strangers = map[string][]string{
 // benchmark is no ordinary program: it compiles its peer, and makes bare system calls.
 const benchmark = "cmd/pasobench"
 
-// testSupport is for tests alone, and may import anything.
-const testSupport = "internal/testing"
+// isTestSupport reports whether a package is for tests alone. Such a one may import anything.
+func isTestSupport(path string) bool {
+	return isIn(path, "internal/testing") || isIn(path, "engine/internal/testing")
+}
 
 func isIn(path, folder string) bool {
 	return path == folder || strings.HasPrefix(path, folder+"/")
@@ -85,7 +87,7 @@ func layerOf(path string) int {
 }
 
 func mayImport(from, to string) bool {
-	if isIn(from, testSupport) {
+	if isTestSupport(from) {
 		return true
 	}
 	fromLayer := layerOf(from)
@@ -110,7 +112,7 @@ func TestImportsFollowTheLayers(t *testing.T) {
 	for _, line := range list(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...") {
 		fields := strings.Fields(line)
 		from := strings.TrimPrefix(fields[0], module)
-		if layerOf(from) < 0 && !isIn(from, testSupport) {
+		if layerOf(from) < 0 && !isTestSupport(from) {
 			t.Errorf("%s is in no layer", from)
 		}
 		for _, imported := range fields[1:] {
@@ -131,6 +133,7 @@ func TestTheRuleRefusesWhatItShould(t *testing.T) {
 		"engine/internal/tools":       "engine",
 		"engine/arrow":                "engine/internal/unheard-of",
 		"engine":                      "internal/testing/vfstest",
+		"engine/internal/core":        "engine/internal/testing/fake",
 		"cmd/paso":                    "internal/base/errs",
 		benchmark:                     "internal/testing/stock",
 	} {
