@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -16,7 +15,6 @@ import (
 
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/internal/testing/campaign"
-	"github.com/paso/paso/internal/testing/testenv"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/transport"
 )
@@ -44,11 +42,10 @@ type bench struct {
 func (b bench) run(t *testing.T, name, command string, n int) cost {
 	in := filepath.Join(b.folder, strconv.Itoa(n)+".bp")
 	if command == "" {
-		return measure(t, []string{jobVariable + "=" + name}, must(os.Executable()), b.name, strconv.Itoa(n), in)
+		return measure(t, filepath.Join(b.programs, "job"), name, b.name, strconv.Itoa(n), in)
 	}
-	words := b.words(command, in)
 	defer func() { require.NoError(t, os.RemoveAll(b.out())) }()
-	return measure(t, nil, words[0], words[1:]...)
+	return measure(t, b.words(command, in)...)
 }
 
 func (b bench) out() string { return filepath.Join(b.folder, "out.bp") }
@@ -76,24 +73,19 @@ func manyFiles(t *testing.T, programs string) {
 	require.Len(t, must(filepath.Glob(filepath.Join(in, "data.*"))), ranks)
 	for _, j := range jobs {
 		if j.command != "" {
-			measure(t, nil, "sh", append([]string{"-c", `ulimit -n 64 && exec "$@"`, "sh"}, b.words(j.command, in)...)...)
+			measure(t, append([]string{"sh", "-c", `ulimit -n 64 && exec "$@"`, "sh"}, b.words(j.command, in)...)...)
 		}
 	}
 }
 
-// buildCommands returns the folder that has them.
-func buildCommands(t *testing.T) string {
-	programs := t.TempDir()
-	build := exec.Command("go", "build", "-o", programs, "./cmd/bpls", "./cmd/paso")
-	build.Dir = testenv.Root()
-	output, err := build.CombinedOutput()
-	require.NoError(t, err, "%s", output)
-	return programs
-}
-
 func TestCostsGrowNoFasterThanTheJob(t *testing.T) {
-	programs := buildCommands(t)
+	programs := buildCounting(t)
 	t.Run("200 data files", func(t *testing.T) { manyFiles(t, programs) })
+	t.Run("a quadratic loop would fail", func(t *testing.T) {
+		const n = 40 // as few as the ranks are
+		b := bench{dataset: datasets[0], programs: programs}
+		assert.NotEmpty(t, b.excessivePasses(n, b.run(t, "quadratic", "", n), b.run(t, "quadratic", "", 10*n)))
+	})
 	for _, d := range datasets {
 		t.Run(d.name, func(t *testing.T) {
 			b, n := bench{d, programs, t.TempDir()}, campaign.Size(d.short, d.long)
@@ -109,13 +101,31 @@ func TestCostsGrowNoFasterThanTheJob(t *testing.T) {
 	}
 }
 
-// compare allows twice the job's growth, since slices and the heap grow by
-// doubling. What is quadratic grows ten times as much as the job.
+// growth is twice the job's own, since slices and the heap grow by doubling,
+// and sorting has a logarithm. What is quadratic grows ten times as much as the job.
+const growth = 20
+
+// excessivePasses returns the counts of the places that grew faster than the job. Each place
+// is judged by itself, so a small quadratic loop cannot hide behind much linear work.
+func (d dataset) excessivePasses(n int, small, large cost) (counts []int) {
+	// Only the large job may come to some places, as when a cache is full.
+	items := 10 * n * d.steps(1)
+	allowance := 20_000 + growth*items
+	for where, times := range large.passes {
+		if times > growth*small.passes[where]+allowance {
+			counts = append(counts, times)
+		}
+	}
+	return counts
+}
+
 func (d dataset) compare(t *testing.T, n int, small, large cost) {
-	t.Logf("%s, n = %d and %d: CPU %.2f and %.2f s, peak %d and %d MiB, read %d and %d MiB, allocated %d and %d MiB",
-		strings.SplitN(t.Name(), "/", 2)[1], n, 10*n, small.cpu.Seconds(), large.cpu.Seconds(), small.peak/mib, large.peak/mib,
+	t.Logf("%s, n = %d and %d: %d and %d thousand passes, peak %d and %d MiB, read %d and %d MiB, allocated %d and %d MiB",
+		strings.SplitN(t.Name(), "/", 2)[1], n, 10*n, small.allPasses()/1000, large.allPasses()/1000, small.peak/mib, large.peak/mib,
 		small.read/mib, large.read/mib, small.allocated/mib, large.allocated/mib)
-	const growth = 20
+	if counts := d.excessivePasses(n, small, large); len(counts) > 0 {
+		t.Errorf("these ran over %d times as often for ten times the job:\n%s", growth, strings.Join(linesPassed(t, large.counters, counts), "\n"))
+	}
 	assert.LessOrEqual(t, large.read, growth*small.read+mib, "bytes read")
 	assert.LessOrEqual(t, large.allocated, growth*small.allocated+mib, "bytes allocated")
 	assert.LessOrEqual(t, large.peak, growth*small.peak, "peak memory")

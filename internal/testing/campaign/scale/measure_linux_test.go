@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"runtime"
 	"strconv"
 	"syscall"
 	"testing"
@@ -15,44 +14,23 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Each job is a process, so that it has a peak memory of its own. This program
-// is also the one that runs the library's jobs, if jobVariable names one.
-const jobVariable = "PASO_TEST_JOB"
-
 // patience turns a job that would take hours into a failure.
-const patience = 5 * time.Minute
+const patience = 20 * time.Minute
 
 const mib = 1 << 20
 
-func TestMain(m *testing.M) {
-	name := os.Getenv(jobVariable)
-	if name == "" {
-		os.Exit(m.Run())
-	}
-	n, err := strconv.Atoi(os.Args[2])
-	check(err)
-	libraryJobs[name](job{datasetNamed(os.Args[1]), n, os.Args[3]})
-	var stats runtime.MemStats
-	runtime.ReadMemStats(&stats)
-	fmt.Fprint(os.Stderr, stats.TotalAlloc)
-}
-
-// check ends a job that has failed.
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
 // cost is what a process took. The sizes are bytes, and only the library's jobs tell what they allocated.
 type cost struct {
-	cpu                   time.Duration
 	read, allocated, peak int
+	passes                map[place]int
+	counters              string // the folder that passes came from
+}
+
+func (c cost) allPasses() (total int) {
+	for _, times := range c.passes {
+		total += times
+	}
+	return total
 }
 
 // bytesRead counts what this process has read, and the children that it has waited for.
@@ -66,20 +44,26 @@ func bytesRead(t *testing.T) (n int) {
 	return n
 }
 
-// measure runs a program, which must succeed.
-func measure(t *testing.T, env []string, program string, args ...string) cost {
+// measure runs a program of buildCounting, which must succeed. Each job is a
+// process, so that it has counters and a peak memory of its own.
+func measure(t *testing.T, words ...string) cost {
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
+	counters := t.TempDir()
 	var stderr bytes.Buffer
-	command := exec.CommandContext(ctx, program, args...)
+	command := exec.CommandContext(ctx, words[0], words[1:]...)
 	// Buffers are per core, and a small job does not use those of a large machine.
-	command.Env, command.Stderr = append(append(os.Environ(), "GOMAXPROCS=2"), env...), &stderr
+	command.Env = append(os.Environ(), "GOMAXPROCS=2", "GOCOVERDIR="+counters)
+	command.Stderr = &stderr
 	before := bytesRead(t)
-	err := command.Run()
-	require.NoError(t, err, "%s\n%.2000s", command, &stderr)
-	state := command.ProcessState
-	c := cost{cpu: state.UserTime() + state.SystemTime(), read: bytesRead(t) - before}
-	c.peak = int(state.SysUsage().(*syscall.Rusage).Maxrss) << 10
-	c.allocated, _ = strconv.Atoi(stderr.String())
-	return c
+	require.NoError(t, command.Run(), "%s\n%.2000s", command, &stderr)
+	read := bytesRead(t) - before
+	allocated, _ := strconv.Atoi(stderr.String())
+	return cost{
+		read:      read,
+		allocated: allocated,
+		peak:      int(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) << 10,
+		passes:    readCounters(t, counters),
+		counters:  counters,
+	}
 }

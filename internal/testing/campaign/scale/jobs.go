@@ -1,14 +1,19 @@
 package scale
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"runtime"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/internal/testing/campaign"
 	"github.com/paso/paso/selection"
+	"github.com/paso/paso/transport"
 	"github.com/paso/paso/variable"
 )
 
@@ -22,7 +27,38 @@ type job struct {
 var libraryJobs = map[string]func(job){
 	"write": job.write, "read": job.read, "random": job.random, "series": job.series,
 	"plane": job.plane, "last": job.last, "by-block": job.byBlock, "append": job.append,
-	"follow": job.follow, "ranges": job.ranges, "changes": job.changes,
+	"follow": job.follow, "ranges": job.ranges, "changes": job.changes, "quadratic": job.quadratic,
+}
+
+// RunJob takes the name of a job, that of a dataset, its n and its path. It
+// prints the bytes that the job allocated, and panics if the job fails.
+func RunJob(args []string) {
+	run := libraryJobs[args[0]]
+	run(job{dataset: datasetNamed(args[1]), n: must(strconv.Atoi(args[2])), path: args[3]})
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	fmt.Fprint(os.Stderr, stats.TotalAlloc)
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+// quadratic is what the test is there to catch. It reads nothing, and allocates little.
+func (j job) quadratic() {
+	var seen []int
+	for i := range j.n {
+		if !slices.Contains(seen, i) {
+			seen = append(seen, i)
+		}
+	}
 }
 
 func expect[T comparable](what string, got, want T) {
@@ -32,7 +68,7 @@ func expect[T comparable](what string, got, want T) {
 }
 
 func (j job) open(mode engine.Mode) *engine.Engine {
-	return must(engine.DeclareIO("scale", engine.OpenTimeout(time.Minute)).Open(ctx, j.path, mode))
+	return must(engine.DeclareIO("scale", engine.OpenTimeout(time.Hour)).Open(ctx, j.path, mode))
 }
 
 func (j job) write() { j.extend(engine.Write, 0, j.steps(j.n)) }
@@ -40,13 +76,24 @@ func (j job) write() { j.extend(engine.Write, 0, j.steps(j.n)) }
 func (j job) append() { j.extend(engine.Append, j.steps(j.n), 1) }
 
 func (j job) extend(mode engine.Mode, first, count int) {
-	io := engine.DeclareIO("scale")
+	if !j.hasRanks {
+		j.extendOn(transport.Self(), mode, first, count)
+		return
+	}
+	check(transport.Run(ctx, j.n, func(_ context.Context, comm transport.Comm) error {
+		j.extendOn(comm, mode, first, count)
+		return nil
+	}))
+}
+
+func (j job) extendOn(comm transport.Comm, mode engine.Mode, first, count int) {
+	io := engine.DeclareIO("scale", engine.Ranks(comm))
 	put := j.define(io, j.n)
 	w := must(io.Open(ctx, j.path, mode))
 	for step := first; step < first+count; step++ {
 		check(w.BeginStep(ctx))
 		expect("step", w.CurrentStep(), step)
-		put(w, step)
+		put(w, step, comm.Rank())
 		check(w.EndStep(ctx))
 	}
 	check(w.Close(ctx))

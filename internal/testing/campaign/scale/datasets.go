@@ -19,11 +19,13 @@ type dataset struct {
 	define func(io *engine.IO, n int) put
 	// flat is set if a job needs only an index that grows with n, and not a step that does.
 	flat bool
+	// hasRanks is set if n ranks write it, and not one.
+	hasRanks bool
 	// jobs names those that follow the write.
 	jobs string
 }
 
-type put func(w *engine.Engine, step int)
+type put func(w *engine.Engine, step, rank int)
 
 // The first four are those of pasobench's workloads.
 var datasets = []dataset{
@@ -36,10 +38,11 @@ var datasets = []dataset{
 	{name: "variables", short: 200, long: 10_000, steps: always(2), define: many(2), jobs: "read random ranges append bpls-D " + commands},
 	{name: "attributes", short: 200, long: 10_000, steps: always(2), define: attributes, jobs: "random append bpls convert diff export"},
 	{name: "attribute-a-step", short: 200, long: 10_000, steps: same, define: attributeEachStep, jobs: "changes convert diff export"},
-	// Export's table would have a cell for each step and variable.
-	{name: "variable-a-step", short: 100, long: 10_000, steps: same, define: variableEachStep, jobs: "read random ranges bpls-D convert diff"},
+	// Export's table would have a cell for each step and variable. A writer's cache of formats is full after 300 steps.
+	{name: "variable-a-step", short: 300, long: 10_000, steps: same, define: variableEachStep, jobs: "read random ranges bpls-D convert diff"},
 	{name: "overlaps", short: 200, long: 10_000, steps: always(1), define: tiles(6), jobs: "read by-block diff find export"},
 	{name: "holes", short: 200, long: 10_000, steps: always(1), define: tiles(3), jobs: "read by-block bpls-D " + commands},
+	{name: "writers", short: 40, long: 1000, steps: always(2), define: cellEach, hasRanks: true, jobs: "read random series by-block append bpls-D " + commands},
 }
 
 const commands = "bpls verify convert diff find export"
@@ -73,7 +76,7 @@ func bulk(ghost int) func(*engine.IO, int) put {
 		if ghost > 0 {
 			v.SetMemorySelection(selection.Box{Start: []int{ghost, ghost, ghost}, Count: []int{n + 2*ghost, side, side}})
 		}
-		return func(w *engine.Engine, _ int) { check(v.PutDeferred(w, data)) }
+		return func(w *engine.Engine, _, _ int) { check(v.PutDeferred(w, data)) }
 	}
 }
 
@@ -82,7 +85,7 @@ func tiny(floats int) func(*engine.IO, int) put {
 	return func(io *engine.IO, _ int) put {
 		v, data := array(io, 0, floats/2), cells(floats/2)
 		counter := must(engine.DefineVariable[float64](io, "step"))
-		return func(w *engine.Engine, step int) {
+		return func(w *engine.Engine, step, _ int) {
 			check(v.PutDeferred(w, data))
 			check(counter.PutValue(w, float64(step)))
 		}
@@ -95,7 +98,7 @@ func many(length int) func(*engine.IO, int) put {
 		for i := range variables {
 			variables[i] = array(io, i, length)
 		}
-		return func(w *engine.Engine, _ int) {
+		return func(w *engine.Engine, _, _ int) {
 			for _, v := range variables {
 				check(v.PutDeferred(w, data))
 			}
@@ -112,18 +115,30 @@ func attributes(io *engine.IO, n int) put {
 
 func attributeEachStep(io *engine.IO, _ int) put {
 	rest := many(2)(io, 1)
-	return func(w *engine.Engine, step int) {
+	return func(w *engine.Engine, step, rank int) {
 		check(engine.DefineAttribute(io, "data/"+strconv.Itoa(step)+"/time", float64(step)))
-		rest(w, step)
+		rest(w, step, rank)
 	}
 }
 
 // variableEachStep puts the step's number in a name, as openPMD's group-based encoding does.
 func variableEachStep(io *engine.IO, _ int) put {
 	rest, data := many(2)(io, 1), cells(2)
-	return func(w *engine.Engine, step int) {
-		rest(w, step)
+	return func(w *engine.Engine, step, rank int) {
+		rest(w, step, rank)
 		check(array(io, step+1, 2).Put(w, data))
+	}
+}
+
+// cellEach has a cell for each of n ranks.
+func cellEach(io *engine.IO, n int) put {
+	v := array(io, 0, n)
+	return func(w *engine.Engine, _, rank int) {
+		cell := []float64{0}
+		if rank == n-1 {
+			cell[0] = 1
+		}
+		check(v.Put(w, cell, engine.In(selection.Box{Start: []int{rank}, Count: []int{1}})))
 	}
 }
 
@@ -133,7 +148,7 @@ func tiles(side int) func(*engine.IO, int) put {
 		const columns, pitch = 20, 4
 		v := array(io, 0, (n/columns-1)*pitch+side, (columns-1)*pitch+side)
 		zeros, last := make([]float64, side*side), cells(side*side)
-		return func(w *engine.Engine, _ int) {
+		return func(w *engine.Engine, _, _ int) {
 			for i := range n {
 				data := zeros
 				if i == n-1 {
