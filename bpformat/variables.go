@@ -17,7 +17,9 @@ import (
 // If the writers of a global array disagree on its Shape, the first counts.
 // The data of a block that has any lies within its writer's DataSize.
 func (r *Records) Variable(name string, into Destination) (found bool, err error) {
-	d := variableDecoder{records: r, into: into}
+	var d variableDecoder // a literal would be built elsewhere and copied
+	d.records = r
+	d.into = into
 	var layout *recordLayout
 	var last int
 	for writer := range r.writers {

@@ -92,9 +92,15 @@ func (v *Variable) Grow(blocks, axes, bytes int) {
 }
 
 // AddPlace completes the block whose box was last added to Boxes. It copies bytes, the block's Stats or Value.
-func (v *Variable) AddPlace(place Place, bytes []byte) {
+func (v *Variable) AddPlace(place Place, bytes []byte) { *v.NewPlace(bytes) = place }
+
+// NewPlace is AddPlace without the copy of a Place: it returns a zero one, to be filled in at once.
+func (v *Variable) NewPlace(bytes []byte) *Place {
 	v.bytes = append(v.bytes, bytes...)
-	v.blocks = append(v.blocks, storedBlock{place, len(v.bytes)})
+	v.blocks = append(v.blocks, storedBlock{})
+	added := &v.blocks[len(v.blocks)-1]
+	added.end = len(v.bytes)
+	return &added.Place
 }
 
 // Add appends a copy of a block.
