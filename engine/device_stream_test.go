@@ -206,7 +206,7 @@ func TestStockReadsAStreamFromADevice(t *testing.T) {
 				if err != nil {
 					return err
 				}
-				return apiSteps(ctx, w, 3, func(w *engine.Engine, step int) error { return u.PutBuffer(w, ramp.Slice(step, ramp.Len())) })
+				return apiSteps(ctx, w, 3, func(w *engine.Engine, step int) error { return u.PutBuffer(w, ramp.Slice(step, step+deviceCells)) })
 			})
 			got := s.on(1).Read(s.T, s.path)
 			wait()
