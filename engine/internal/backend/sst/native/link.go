@@ -102,8 +102,9 @@ func (l *link) listen(reader *hub.Reader, onEndReceipt func()) hub.Parting {
 			r := wire.NewReader(body)
 			step := r.Int()
 			reader.Report(r.Int())
-			if !l.countRelease() || !reader.Release(step) {
-				return hub.Abrupt // it does not have that step
+			held := l.countRelease() && reader.Release(step)
+			if !held && !l.isDropped() { // a dropped reader is still to be told why
+				return hub.Abrupt
 			}
 		default:
 			return hub.Abrupt
@@ -117,6 +118,12 @@ func (l *link) countRelease() bool {
 	defer l.mutex.Unlock()
 	l.released++
 	return l.released <= l.posted
+}
+
+func (l *link) isDropped() bool {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return l.dropped
 }
 
 // send empties the outbox, and keeps the heartbeat going.
