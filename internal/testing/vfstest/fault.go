@@ -100,9 +100,11 @@ func (c copier) node(n *node) *node {
 	if done := c.copies[n]; done != nil {
 		return done
 	}
-	data, entries := n.data, n.entries
+	data := n.data
+	entries := n.entries
 	if c.onlySynced {
-		data, entries = n.syncedData, n.syncedEntries
+		data = n.syncedData
+		entries = n.syncedEntries
 	}
 	// Synced data is replaced but never changed, so it can be shared.
 	result := &node{data: slices.Clone(data), syncedData: n.syncedData, modified: n.modified}
