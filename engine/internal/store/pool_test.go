@@ -67,6 +67,21 @@ func TestPoolForgetsAFailedOpen(t *testing.T) {
 	require.ErrorIs(t, failure(pool.Size(t.Context(), 0)), syscall.EMFILE)
 }
 
+func TestPoolLeavesDescriptorsForTheProgram(t *testing.T) {
+	const systemLimit = 6
+	pool, disk := newPool(t, 1000)
+	disk.Fail(func(op vfstest.Op) error {
+		if op.Kind == vfstest.OpOpen && disk.OpenFiles() >= systemLimit {
+			return syscall.EMFILE
+		}
+		return nil
+	})
+	for n := range 20 {
+		require.Equal(t, n, firstByte(t, pool, n))
+	}
+	require.Equal(t, systemLimit/2, disk.OpenFiles())
+}
+
 func TestPoolUnderManyGoroutines(t *testing.T) {
 	for name, c := range map[string]struct{ limit, system int }{"own limit": {3, 99}, "system's limit": {10, 2}} {
 		t.Run(name, func(t *testing.T) {

@@ -132,21 +132,21 @@ func TestWatchWakesOnEvents(t *testing.T) {
 	}
 }
 
-// exhaustDescriptors leaves the process that many more until the test ends.
-func exhaustDescriptors(t *testing.T, spare uint64) {
+// exhaustDescriptors leaves the process no descriptor to open.
+func exhaustDescriptors(t *testing.T) {
 	var old unix.Rlimit
 	require.NoError(t, unix.Getrlimit(unix.RLIMIT_NOFILE, &old))
 	lowest, err := unix.Dup(1)
 	require.NoError(t, err)
 	require.NoError(t, unix.Close(lowest))
-	require.NoError(t, unix.Setrlimit(unix.RLIMIT_NOFILE, &unix.Rlimit{Cur: uint64(lowest) + spare, Max: old.Max}))
+	require.NoError(t, unix.Setrlimit(unix.RLIMIT_NOFILE, &unix.Rlimit{Cur: uint64(lowest), Max: old.Max}))
 	t.Cleanup(func() { require.NoError(t, unix.Setrlimit(unix.RLIMIT_NOFILE, &old)) })
 }
 
 func TestWatchPollsWithoutInotify(t *testing.T) {
 	name := filepath.Join(t.TempDir(), "f")
 	f := create(t, name)
-	exhaustDescriptors(t, 0)
+	exhaustDescriptors(t)
 	w := &watcher{name: name}
 	for _, want := range []int64{1, 2, 4, 8, 16, 32, 64, 100} {
 		require.NoError(t, w.Wait(t.Context()))
@@ -157,17 +157,4 @@ func TestWatchPollsWithoutInotify(t *testing.T) {
 	require.Equal(t, shortestPoll, w.interval)
 	require.Nil(t, w.notifier.events)
 	require.NoError(t, w.Close())
-}
-
-func TestPoolLivesWithinTheDescriptorLimit(t *testing.T) {
-	name := filepath.Join(t.TempDir(), "f")
-	create(t, name)
-	exhaustDescriptors(t, 5)
-	pool := NewPool(OS, func(int) string { return name }, 1000)
-	for n := range 100 {
-		_, err := pool.Size(n)
-		require.NoError(t, err)
-	}
-	create(t, name) // the rest of the program can still open a file
-	require.NoError(t, pool.Close())
 }
