@@ -75,7 +75,8 @@ func (t *textView) arrayBlocks(ctx context.Context, e *entry, nth int, blocks []
 func ranges(kind variable.Kind, box selection.Box, extents []int) string {
 	axes := make([]string, len(box.Count))
 	for axis, count := range box.Count {
-		width, start := 1, box.Start[axis]
+		width := 1
+		start := box.Start[axis]
 		if axis < len(extents) {
 			width = indexWidth(extents[axis])
 		}

@@ -119,7 +119,8 @@ func (e *entry) checkDensity(ctx context.Context, step int, box selection.Box) e
 	blocks, err := e.blocks(ctx, step)
 	written := 0
 	for _, block := range blocks {
-		if written += block.Box.Size(); written >= box.Size()/sparsest {
+		written += block.Box.Size()
+		if written >= box.Size()/sparsest {
 			return err
 		}
 	}

@@ -205,7 +205,8 @@ func appendJSONString(dst []byte, s string) []byte {
 }
 
 func appendJSONValue(dst []byte, v variable.Value) []byte {
-	switch t := v.Type(); {
+	t := v.Type()
+	switch {
 	case !v.IsValid():
 		return append(dst, "null"...)
 	case t == variable.String:

@@ -79,7 +79,8 @@ func (t *textView) show(ctx context.Context, l *listing) {
 	lines := t.lines(l)
 	typeWidth, nameWidth := 7, 4
 	for _, x := range lines {
-		typeWidth, nameWidth = max(typeWidth, len(x.typeName)), max(nameWidth, len(t.out.escape(x.name)))
+		typeWidth = max(typeWidth, len(x.typeName))
+		nameWidth = max(nameWidth, len(t.out.escape(x.name)))
 	}
 	for _, x := range lines {
 		if !t.masks.match(x.name) {

@@ -149,7 +149,8 @@ func (d *differ) compare(cmd *cobra.Command) (err error) {
 func (d *differ) settled() bool { return d.quiet && len(d.report.Differences) > 0 }
 
 func (d *differ) compareStep(ctx context.Context) error {
-	d.progress.Steps, d.progress.TotalSteps = d.a.step, d.a.r.NumSteps()
+	d.progress.Steps = d.a.step
+	d.progress.TotalSteps = d.a.r.NumSteps()
 	inA, errA := d.a.r.Variables(engine.AtStep(d.a.step))
 	inB, errB := d.b.r.Variables(engine.AtStep(d.b.step))
 	if err := cmp.Or(errA, errB); err != nil {
@@ -196,10 +197,12 @@ func pairs[T any](a, b []T, name func(*T) string) iter.Seq2[string, pair[T]] {
 			takeA := len(b) == 0 || len(a) > 0 && name(&a[0]) <= name(&b[0])
 			takeB := len(a) == 0 || len(b) > 0 && name(&b[0]) <= name(&a[0])
 			if takeA {
-				p.a, a = &a[0], a[1:]
+				p.a = &a[0]
+				a = a[1:]
 			}
 			if takeB {
-				p.b, b = &b[0], b[1:]
+				p.b = &b[0]
+				b = b[1:]
 			}
 			if !yield(name(cmp.Or(p.a, p.b)), p) {
 				return

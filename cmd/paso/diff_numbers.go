@@ -151,7 +151,8 @@ func (t tolerance) integers(of variable.Type, a, b []byte) (float64, bool) {
 	}
 	var x, y uint64
 	for i := range size {
-		x, y = x|uint64(a[i])<<(8*i), y|uint64(b[i])<<(8*i)
+		x = x | uint64(a[i])<<(8*i)
+		y = y | uint64(b[i])<<(8*i)
 	}
 	x, y = x^zero, y^zero
 	apart := func(x, y uint64) uint64 { return max(x, y) - min(x, y) }
@@ -172,7 +173,8 @@ func (t tolerance) attributes(a, b *variable.Attribute) (inA, inB string, differ
 	if found.count == 0 {
 		return "", "", false
 	}
-	i, where := found.first.cell, ""
+	i := found.first.cell
+	where := ""
 	if a.Len() > 1 {
 		where = fmt.Sprintf(" at [%d]", i)
 	}

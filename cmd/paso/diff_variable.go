@@ -52,7 +52,8 @@ func readsAsArray(value, array *variable.Info) bool {
 
 // describeType returns the same text for variables whose cells can be compared.
 func describeType(info *variable.Info) string {
-	kind, element := info.Kind, info.Type.String()
+	kind := info.Kind
+	element := info.Type.String()
 	if kind == variable.JoinedArray { // which is only another way to place blocks
 		kind = variable.GlobalArray
 	}
@@ -77,7 +78,8 @@ func (c *comparison) compareBlocks(ctx context.Context) error {
 		c.note("blocks", "").between(strconv.Itoa(len(a)), strconv.Itoa(len(b)))
 	}
 	for id := 0; err == nil && id < min(len(a), len(b)) && !c.settled(); id++ {
-		c.id, c.block = new(id), engine.BlockID(id)
+		c.id = new(id)
+		c.block = engine.BlockID(id)
 		err = c.compareArray(ctx, a[id].Box.Count, b[id].Box.Count)
 	}
 	return err

@@ -117,7 +117,8 @@ func nearestFloat80(x *big.Float) (f variable.Float80) {
 	case x.Sign() == 0:
 		exponent = 0
 	case exponent < 1:
-		significand, exponent = significand>>(1-exponent), 0
+		significand = significand >> (1 - exponent)
+		exponent = 0
 	}
 	if x.Signbit() {
 		exponent |= 1 << 15

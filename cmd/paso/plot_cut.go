@@ -45,7 +45,8 @@ func (s *subject) cut(ctx context.Context, step int) (c cut, err error) {
 	if c.info, err = c.array.Info(ctx, c.where...); err != nil {
 		return c, err
 	}
-	shape, block := c.info.Shape, ""
+	shape := c.info.Shape
+	block := ""
 	if c.info.Kind == variable.LocalArray {
 		blocks, err := c.array.Blocks(ctx, c.where...)
 		if err != nil {
@@ -165,12 +166,15 @@ var longDoubleNaN = variable.Float80{7: 0xc0, 8: 0xff, 9: 0x7f}
 
 // values reads a cut as real numbers, with NaN where no block was written.
 func (s *subject) values(ctx context.Context, c cut) (_ []float64, err error) {
-	readAs, fill := variable.Float64, engine.Fill(math.NaN())
+	readAs := variable.Float64
+	fill := engine.Fill(math.NaN())
 	switch {
 	case c.isComplex():
-		readAs, fill = variable.Complex128, engine.Fill(cmplx.NaN())
+		readAs = variable.Complex128
+		fill = engine.Fill(cmplx.NaN())
 	case c.info.Type == variable.LongDouble: // As would refuse one beyond a float64, which is drawn as infinite
-		readAs, fill = variable.LongDouble, engine.Fill(longDoubleNaN)
+		readAs = variable.LongDouble
+		fill = engine.Fill(longDoubleNaN)
 	}
 	if readAs != c.info.Type {
 		if c.array, err = c.array.As(readAs); err != nil {

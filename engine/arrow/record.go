@@ -36,7 +36,8 @@ func NewColumn[T memspace.Number](name string, cells []T, shape ...int) (Column,
 	}
 	field := arrow.Field{Name: name, Nullable: true}
 	rows, row := shape[0], shape[1:]
-	switch size, ok := selection.Size(row...); {
+	size, ok := selection.Size(row...)
+	switch {
 	case len(row) == 0:
 	case !ok || size > math.MaxInt32:
 		return Column{}, errs.Unsupported("column %q: a row of shape %v has more than the 2^31-1 numbers that Arrow allows", name, row)

@@ -129,12 +129,15 @@ func (c conversion) append(dst []byte, v variable.Value, escape func(string) str
 	}
 	switch {
 	case t == variable.Float32 || t == variable.Float64 || t == variable.LongDouble:
-		c.verb, c.precision, c.alt = 'g', -1, false
+		c.verb = 'g'
+		c.precision = -1
+		c.alt = false
 		return c.appendFloat(dst, v)
 	case c.verb == 'c' || c.verb == 's' && t == variable.Char:
 		return c.pad(append(dst, escape(string([]byte{byte(v.Uint64())}))...), len(dst), -1)
 	case c.verb == 's':
-		c.verb, c.precision = 'd', -1
+		c.verb = 'd'
+		c.precision = -1
 	}
 	return c.appendInteger(dst, v)
 }

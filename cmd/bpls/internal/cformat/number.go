@@ -79,7 +79,8 @@ type magnitude struct {
 
 func split(v variable.Value) (m magnitude, negative bool) {
 	x := v.Float64()
-	m.near, negative = math.Abs(x), math.Signbit(x)
+	m.near = math.Abs(x)
+	negative = math.Signbit(x)
 	switch v.Type() {
 	case variable.LongDouble:
 		data := v.Bytes()
@@ -111,9 +112,11 @@ func (c conversion) appendFloat(dst []byte, v variable.Value) []byte {
 	digits := len(dst)
 	switch {
 	case math.IsNaN(m.near):
-		dst, digits = append(dst, "nan"...), -1
+		dst = append(dst, "nan"...)
+		digits = -1
 	case math.IsInf(m.near, 0) && m.exact == nil:
-		dst, digits = append(dst, "inf"...), -1
+		dst = append(dst, "inf"...)
+		digits = -1
 	case c.verb == 'a' || c.verb == 'A':
 		dst = c.forcePoint(m.append(dst, 'x', c.precision), digits, 'p')
 		digits += len("0x")
@@ -129,7 +132,8 @@ func (c conversion) appendFloat(dst []byte, v variable.Value) []byte {
 }
 
 func (c conversion) appendDecimal(dst []byte, m magnitude) []byte {
-	verb, precision := c.verb|0x20, c.precision
+	verb := c.verb | 0x20
+	precision := c.precision
 	if precision < 0 {
 		precision = 6
 	}

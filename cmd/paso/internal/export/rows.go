@@ -103,7 +103,8 @@ func (e *exporter) writeSlab(ctx context.Context, p piece, slab selection.Box) e
 			}
 			e.progress.Bytes += int64(len(whole.Data))
 			if len(s.axes) == 0 && rows > 1 {
-				whole.Data, whole.Strings = slices.Repeat(whole.Data, rows), slices.Repeat(whole.Strings, rows)
+				whole.Data = slices.Repeat(whole.Data, rows)
+				whole.Strings = slices.Repeat(whole.Strings, rows)
 			}
 		}
 		e.chunks = s.split(e.chunks, whole)

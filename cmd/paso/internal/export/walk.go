@@ -83,7 +83,8 @@ func (e *exporter) find(ctx context.Context, n int) error {
 		}
 		e.seen[info.Name] = true
 		if s := e.named[info.Name]; s != nil {
-			s.present, s.now = true, info
+			s.present = true
+			s.now = info
 		}
 	}
 	return e.eachPresent(func(s *source) (err error) {
@@ -221,7 +222,8 @@ func (e *exporter) matchRows(s *source, p *piece) error {
 			return s.refuse("has other axes in step %d than the first array (export them apart)", p.step)
 		}
 	}
-	leader, leading := p.leader, e.leading(s)
+	leader := p.leader
+	leading := e.leading(s)
 	if !slices.Equal(s.extents[:leading], leader.extents[:leading]) {
 		return s.refuse("has shape %v in step %d, and %q has %v (export them apart)", s.extents, p.step, leader.Name, leader.extents)
 	}

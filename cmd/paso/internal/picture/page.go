@@ -96,7 +96,8 @@ func (p *Plot) draw(canvas vg.Canvas, g Page, f Frame) {
 	middle := (box.Min.X + box.Max.X) / 2
 	length := 2*min(middle, s.Max.X-middle) - s.em
 	s.caption(f.X.Label, middle, box.Min.Y-2.4*s.em, 1, length, 0)
-	notes, rise := p.notes(f, "grey"), 1.4*s.em
+	notes := p.notes(f, "grey")
+	rise := 1.4 * s.em
 	if notes != "" || len(p.frames) > 1 {
 		rise = 2.5 * s.em
 	}

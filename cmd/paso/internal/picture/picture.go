@@ -92,7 +92,8 @@ func fit(room image.Point, nx, ny int) image.Point {
 // heat paints a map's cells.
 func (p *Plot) heat(f Frame, size image.Point) *image.Paletted {
 	img := image.NewPaletted(image.Rectangle{Max: size}, colours())
-	columns, width := p.x.samples(f.X, size.X), f.X.Len()
+	columns := p.x.samples(f.X, size.X)
+	width := f.X.Len()
 	for y, row := range p.y.samples(f.Y, size.Y) {
 		pixels := img.Pix[(size.Y-1-y)*img.Stride:]
 		for x, column := range columns {

@@ -144,7 +144,8 @@ func (p *Plot) lineText(t Terminal, f Frame) []string {
 	}
 	left := int(widest(values, characters))
 	size := t.room(left + 3)
-	dots, valueAt := p.dots(f, size), byRow(values, rows)
+	dots := p.dots(f, size)
+	valueAt := byRow(values, rows)
 	lines := []string{within(f.Quantity, t.Columns-1)}
 	for row := range rows {
 		line := make([]rune, size.X)
@@ -190,7 +191,8 @@ func leftAxis(label string, width int) string {
 }
 
 func (p *Plot) lowerAxis(t Terminal, f Frame, left, width int) []string {
-	rule, labels := []rune(strings.Repeat("─", width)), ""
+	rule := []rune(strings.Repeat("─", width))
+	labels := ""
 	for _, tick := range p.x.ticksAlong(float64(width), characters) {
 		x := min(int(tick.at*float64(width)), width-1)
 		rule[x] = '┬'

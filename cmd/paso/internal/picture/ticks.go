@@ -110,7 +110,8 @@ func decimal(digits int64, exponent int) float64 {
 
 // numbers writes values exactly, and all in one notation.
 func numbers(values []float64) []string {
-	format, decimals := byte('f'), 0
+	format := byte('f')
+	decimals := 0
 	for _, v := range values {
 		if size := math.Abs(v); size >= 1e6 || size > 0 && size < 1e-4 {
 			format = 'e'

@@ -180,9 +180,11 @@ func withNulls(a arrow.Array, valid []byte, nulls int) arrow.Array {
 }
 
 func (c *arrowColumn) build(rows int, data []byte) (pasoarrow.Column, error) {
-	t, shape := c.Type, slices.Concat([]int{rows}, c.Shape)
+	t := c.Type
+	shape := slices.Concat([]int{rows}, c.Shape)
 	if half, ok := realPart[t]; ok {
-		t, shape = half, append(shape, 2)
+		t = half
+		shape = append(shape, 2)
 	}
 	if t != variable.String {
 		return wrappers[t](asUTF8(c.Name), data, shape)

@@ -31,7 +31,8 @@ func NewCSV(out io.Writer, columns []Column) (Writer, error) {
 	w := &csvWriter{out: out}
 	seen := map[string]bool{}
 	for _, c := range columns {
-		names, t := fieldNames(c), c.Type
+		names := fieldNames(c)
+		t := c.Type
 		for _, name := range names {
 			if seen[name] {
 				return nil, fmt.Errorf("two columns would be named %q: export them apart", name)
@@ -73,8 +74,9 @@ func fieldNames(c Column) []string {
 func (w *csvWriter) Write(rows int, chunks []Chunk) error {
 	for row := range rows {
 		for i, c := range w.columns {
+			chunk := &chunks[i]
 			for at := row * c.fields; at < (row+1)*c.fields; at++ {
-				switch chunk := &chunks[i]; {
+				switch {
 				case chunk.Absent:
 				case c.typ == variable.String:
 					w.line = appendText(w.line, chunk.Strings[at])
