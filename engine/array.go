@@ -34,7 +34,8 @@ func DefineArray(io *IO, info variable.Info, definitions ...Definition) (*Array,
 	if err != nil {
 		return nil, errs.OfVariable(info.Name, err)
 	}
-	if info.Kind != 0 && (info.Kind != variable.LocalArray || info.Shape != nil) {
+	leavesExtentsOpen := info.Kind == variable.LocalArray && info.Shape == nil && slices.ContainsFunc(definitions, core.IsLocalArray)
+	if info.Kind != 0 && !leavesExtentsOpen {
 		definitions = slices.Concat([]Definition{core.OfKind(info.Kind, info.Shape, info.JoinedAxis)}, definitions)
 	}
 	a := new(Array)

@@ -33,16 +33,16 @@ func (a *Array) checkGet(r *Engine, call string) error {
 
 // Put is [Variable.Put] of the elements' bytes.
 func (a *Array) Put(ctx context.Context, w *Engine, data []byte, selectors ...Selector) error {
-	return a.put(ctx, w, hostBuffer(data), selectors)
+	return a.put(ctx, w, "Put", hostBuffer(data), selectors)
 }
 
 // PutBuffer is [Variable.PutBuffer] of the elements' bytes.
 func (a *Array) PutBuffer(ctx context.Context, w *Engine, data memspace.Buffer[byte], selectors ...Selector) error {
-	return a.put(ctx, w, spaceBuffer(data), selectors)
+	return a.put(ctx, w, "PutBuffer", spaceBuffer(data), selectors)
 }
 
-func (a *Array) put(ctx context.Context, w *Engine, data core.Buffer, selectors []Selector) error {
-	if err := a.checkPut(ctx, w, "Put"); err != nil {
+func (a *Array) put(ctx context.Context, w *Engine, call string, data core.Buffer, selectors []Selector) error {
+	if err := a.checkPut(ctx, w, call); err != nil {
 		return err
 	}
 	return w.named(a.core.Put(ctx, w.writer, data, selectors))
@@ -79,19 +79,19 @@ func (a *Array) Span(ctx context.Context, w *Engine, selectors ...Selector) ([]b
 
 // Get is [Variable.Get] of the elements' bytes. [Fill] may be given a byte, to repeat.
 func (a *Array) Get(ctx context.Context, r *Engine, out []byte, selectors ...Selector) error {
-	_, err := a.get(ctx, r, hostBuffer(out), selectors)
+	_, err := a.get(ctx, r, "Get", hostBuffer(out), selectors)
 	return err
 }
 
 // GetBuffer is [Variable.GetBuffer] of the elements' bytes.
 func (a *Array) GetBuffer(ctx context.Context, r *Engine, out memspace.Buffer[byte], selectors ...Selector) error {
-	_, err := a.get(ctx, r, spaceBuffer(out), selectors)
+	_, err := a.get(ctx, r, "GetBuffer", spaceBuffer(out), selectors)
 	return err
 }
 
 // get returns how many bytes or strings it has filled.
-func (a *Array) get(ctx context.Context, r *Engine, out core.Buffer, selectors []Selector) (int, error) {
-	if err := a.checkGet(r, "Get"); err != nil {
+func (a *Array) get(ctx context.Context, r *Engine, call string, out core.Buffer, selectors []Selector) (int, error) {
+	if err := a.checkGet(r, call); err != nil {
 		return 0, err
 	}
 	filled, err := a.core.Get(ctx, r.reader, out, selectors)

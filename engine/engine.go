@@ -33,23 +33,26 @@ func (e *Engine) Mode() Mode { return e.mode }
 
 // checkWriter returns nil if a writer's call can be made.
 func (e *Engine) checkWriter(call string) error {
-	if e != nil && e.writer != nil {
+	if e != nil && e.writer != nil && !e.writer.IsClosed() {
 		return nil
 	}
-	return e.wrongMode(call)
+	return e.refuse(call)
 }
 
 // checkReader returns nil if a reader's call can be made.
 func (e *Engine) checkReader(call string) error {
-	if e != nil && e.reader != nil {
+	if e != nil && e.reader != nil && !e.reader.IsClosed() {
 		return nil
 	}
-	return e.wrongMode(call)
+	return e.refuse(call)
 }
 
-func (e *Engine) wrongMode(call string) error {
-	if e == nil {
+func (e *Engine) refuse(call string) error {
+	switch {
+	case e == nil:
 		return errNilEngine
+	case e.end().IsClosed():
+		return e.named(core.AfterClose(call))
 	}
 	return e.named(errs.Invalid("%s on a dataset opened in mode %v", call, e.mode))
 }
@@ -60,6 +63,7 @@ type end interface {
 	EndStep(context.Context) error
 	Close(context.Context) error
 	Abandon(context.Context) error
+	IsClosed() bool
 	CurrentStep() int
 	NumSteps() int
 	Counters() backend.Counters

@@ -55,6 +55,11 @@ func checkFixture(t *testing.T, name, path string, want []recordedStep) {
 				e.Type = "char" // which a copy in BP5 cannot tell from int8
 				recorded.Vars["s_char"] = e
 			}
+			for name, e := range recorded.Vars {
+				if want[n].Vars[name].LocalValues != nil && e.Blocks != nil && filepath.Base(path) == "run.bp" {
+					recorded.Vars[name] = e.asLocalValues() // which a copy makes an array, if only some ranks wrote them
+				}
+			}
 			require.Equal(t, want[n], recorded, "%s, mode %v, step %d", path, mode, n)
 		}
 	}
@@ -90,6 +95,14 @@ type recordedEntry struct {
 	LocalValues any `json:"local_values"`
 	Shape       []int
 	Blocks      []recordedBlock
+}
+
+func (e recordedEntry) asLocalValues() recordedEntry {
+	values := make([]any, e.Shape[0])
+	for _, block := range e.Blocks {
+		copy(values[block.Start[0]:], block.Values.([]any))
+	}
+	return recordedEntry{Type: e.Type, LocalValues: values}
 }
 
 type recordedBlock struct {

@@ -62,7 +62,7 @@ func TestBadGetsLeaveMemoryAlone(t *testing.T) {
 	}
 	for kind, selectors := range map[error][]engine.Selector{
 		engine.ErrOutOfRange: {
-			engine.BlockID(1), engine.BlockID(-1), engine.AtStep(2), engine.AtStep(-1), engine.StepRange(0, 0),
+			engine.BlockID(1), engine.BlockID(-1), engine.AtStep(2), engine.AtStep(-3), engine.StepRange(0, 0),
 			engine.StepRange(1, math.MaxInt), engine.StepRange(1, -1), engine.InMemory(apiLine(1, 8)),
 			engine.InMemory(apiLine(0, math.MaxInt)), engine.InMemory(apiLine(math.MaxInt, 9)), engine.InMemory(selection.All(8, 1)),
 		},

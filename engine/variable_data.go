@@ -34,7 +34,7 @@ func sliceBuffer[T any](elements []T) core.Buffer {
 //
 // A Put that fails spoils its step, which EndStep then discards.
 func (v *Variable[T]) Put(w *Engine, data []T, selectors ...Selector) error {
-	return v.array().put(context.Background(), w, sliceBuffer(data), selectors)
+	return v.array().put(context.Background(), w, "Put", sliceBuffer(data), selectors)
 }
 
 // PutDeferred is Put that may borrow data: fill it before the call, and leave it
@@ -46,7 +46,7 @@ func (v *Variable[T]) PutDeferred(w *Engine, data []T, selectors ...Selector) er
 // PutBuffer is Put from a buffer in any space. The dataset is the same as from the host.
 // A device first finishes all its work, or only that of the stream which [After] selects.
 func (v *Variable[T]) PutBuffer(w *Engine, data memspace.Buffer[T], selectors ...Selector) error {
-	return v.array().put(context.Background(), w, spaceBuffer(data), selectors)
+	return v.array().put(context.Background(), w, "PutBuffer", spaceBuffer(data), selectors)
 }
 
 // PutValue writes a global or local value. A second one in a step replaces the first.
@@ -75,7 +75,7 @@ func (v *Variable[T]) Span(w *Engine, selectors ...Selector) ([]T, error) {
 // Get fills the start of out with the selected cells, and checks them against
 // their checksums. Where blocks overlap, the later one counts.
 func (v *Variable[T]) Get(ctx context.Context, r *Engine, out []T, selectors ...Selector) error {
-	_, err := v.array().get(ctx, r, sliceBuffer(out), selectors)
+	_, err := v.array().get(ctx, r, "Get", sliceBuffer(out), selectors)
 	return err
 }
 
@@ -90,7 +90,7 @@ func (v *Variable[T]) GetDeferred(r *Engine, out []T, selectors ...Selector) err
 // GetBuffer is Get into a buffer in any space, and waits for a device
 // as PutBuffer does. When it returns, the buffer is ready for any stream.
 func (v *Variable[T]) GetBuffer(ctx context.Context, r *Engine, out memspace.Buffer[T], selectors ...Selector) error {
-	_, err := v.array().get(ctx, r, spaceBuffer(out), selectors)
+	_, err := v.array().get(ctx, r, "GetBuffer", spaceBuffer(out), selectors)
 	return err
 }
 
@@ -108,7 +108,7 @@ func (v *Variable[T]) GetValue(ctx context.Context, r *Engine, selectors ...Sele
 func getOwn[T any](ctx context.Context, a *Array, r *Engine, out []T, selectors []Selector) (int, error) {
 	buffer := sliceBuffer(out)
 	buffer.IsOwn = true
-	return a.get(ctx, r, buffer, selectors)
+	return a.get(ctx, r, "Get", buffer, selectors)
 }
 
 // Read is Get into a new slice of the right length.
@@ -160,10 +160,8 @@ func AsElements[T any, N memspace.Number](numbers memspace.Buffer[N]) (memspace.
 	element, err := core.ElementOf[T]()
 	m, t := device.Buffer[N](numbers).Memory(), reflect.TypeFor[T]()
 	switch {
-	case err != nil:
-		return memspace.Buffer[T]{}, err
-	case !element.IsCompound():
-		return memspace.Buffer[T]{}, errs.Invalid("%v is no array or struct, and no codec is registered for it", t)
+	case err != nil || !element.IsCompound():
+		return memspace.Buffer[T]{}, errors.Join(errs.Invalid("%v is no array or struct of numbers, and no codec is registered for it", t), err)
 	case m.Size()%raw.Size[T]() != 0 || m.Address()%uintptr(t.Align()) != 0:
 		return memspace.Buffer[T]{}, errs.Invalid("the buffer's %d bytes are not whole, aligned %v elements of %d bytes", m.Size(), t, t.Size())
 	}

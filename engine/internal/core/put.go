@@ -62,7 +62,7 @@ func (a *Array) put(ctx context.Context, w *Writer, data *Buffer, selectors []Se
 	c := cmp.Or(a.chosen, &nothingChosen) // a copy costs 3% of a small Put
 	if len(selectors) > 0 {
 		c = new(choice)
-		err = a.choose("Put", c, selectors, forPut)
+		err = a.choose("Put", c, selectors, forGet) // boxToPut says which of those are for Get alone
 	}
 	if err == nil {
 		data.Memory, err = a.waitForMemory(ctx, &w.devices, data, c.stream)
@@ -273,8 +273,8 @@ func (w *Writer) admit(ctx context.Context, a *Array, c *choice) (selection.Box,
 func (a *Array) boxToPut(c *choice) (selection.Box, error) {
 	box, whole, kind := c.box, a.defined.whole, a.info.Kind
 	switch {
-	case len(c.stride) > 0 || c.is(byBlock|bySteps):
-		return box, errs.Invalid("strides, and block and step selections, are for Get")
+	case len(c.stride) > 0 || c.is(byBlock|bySteps|withFill|withAxisOrder):
+		return box, errs.Invalid("strides, axis orders, fill values, and block and step selections are for Get")
 	case !c.is(byBox):
 		return whole, nil
 	case kind.IsValue():

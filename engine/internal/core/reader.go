@@ -120,12 +120,13 @@ func (r *Reader) Damage(ctx context.Context) error {
 
 func (r *Reader) checkOpen(call string) error {
 	if r.closed.Load() {
-		return afterClose(call)
+		return AfterClose(call)
 	}
 	return nil
 }
 
-func afterClose(call string) error { return errs.Invalid("%s after Close", call) }
+// AfterClose is the error of a call on a closed dataset.
+func AfterClose(call string) error { return errs.Invalid("%s after Close", call) }
 
 func (r *Reader) checkStepping(call string) error {
 	if r.isRandom && !r.closed.Load() {

@@ -41,7 +41,6 @@ const (
 	bySteps   = byDatasetSteps | byOwnSteps
 	byCells   = byBox | byStride | byBlock | bySteps
 	forGet    = byCells | byMemory | withFill | withAxisOrder | afterStream | reordered
-	forPut    = byBox | byMemory | afterStream | reordered
 	forSearch = byCells | trustingStatistics
 )
 

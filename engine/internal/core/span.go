@@ -23,7 +23,7 @@ type span struct {
 // Span adds a block to the open step, and returns its zeroed bytes for the caller to fill until EndStep.
 func (a *Array) Span(ctx context.Context, w *Writer, selectors []Selector) ([]byte, error) {
 	var c choice
-	if err := a.choose("Span", &c, selectors, byBox|byMemory); err != nil {
+	if err := a.choose("Span", &c, selectors, forGet&^afterStream); err != nil {
 		return nil, w.RefusePut(ctx, a.info.Name, err)
 	}
 	if err := w.checkUsable("Span"); err != nil {
@@ -33,8 +33,8 @@ func (a *Array) Span(ctx context.Context, w *Writer, selectors []Selector) ([]by
 	box, err := w.admit(ctx, a, &c)
 	switch {
 	case err != nil:
-	case a.info.Kind.IsValue() || c.hasMemorySelection() || a.element.codecs != nil:
-		err = errs.Invalid("a span is a block of an array, with no codec and no memory selection")
+	case a.info.Kind.IsValue() || c.hasMemorySelection() || a.element.codecs != nil || c.order != nil:
+		err = errs.Invalid("a span is a block of an array, with no codec, no memory selection and no reordering")
 	default:
 		data, err = w.addSpan(a, box)
 	}

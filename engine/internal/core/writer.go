@@ -157,14 +157,14 @@ func (w *Writer) failPermanently(err error) error {
 // checkOpen is all that a collective call checks, since a rank that has failed still takes part.
 func (w *Writer) checkOpen(call string) error {
 	if w.closed {
-		return afterClose(call)
+		return AfterClose(call)
 	}
 	return nil
 }
 
 func (w *Writer) checkUsable(call string) error {
 	if w.closed {
-		return afterClose(call)
+		return AfterClose(call)
 	}
 	return w.Failure()
 }
