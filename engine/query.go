@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 
+	"github.com/paso/paso/engine/internal/core"
 	"github.com/paso/paso/engine/internal/tools"
 	"github.com/paso/paso/internal/machine/raw"
 	"github.com/paso/paso/variable"
@@ -35,7 +36,7 @@ type FoundBlock struct {
 // without [BlockID] it looks at every block of a local array. Selectors that
 // describe a Get's slice are refused. T must be an integer or a real number.
 func (v *Variable[T]) Find(ctx context.Context, r *Engine, least, greatest T, selectors ...Selector) iter.Seq2[FoundCell[T], error] {
-	search, mistake := v.array().newSearch(r, valueOf(least), valueOf(greatest), selectors)
+	search, mistake := v.array().newSearch(r, v.valueOf(least), v.valueOf(greatest), selectors)
 	return foundCells(ctx, r, search, mistake, func(element []byte) T { return raw.Slice[T](element)[0] })
 }
 
@@ -62,7 +63,7 @@ func foundCells[T any](ctx context.Context, r *Engine, search *tools.Search, mis
 // FindBlocks yields the blocks in which [Variable.Find] would find a cell. It reads
 // a block only if its min and max leave that open, and then up to the first such cell.
 func (v *Variable[T]) FindBlocks(ctx context.Context, r *Engine, least, greatest T, selectors ...Selector) iter.Seq2[FoundBlock, error] {
-	return v.array().FindBlocks(ctx, r, valueOf(least), valueOf(greatest), selectors...)
+	return v.array().FindBlocks(ctx, r, v.valueOf(least), v.valueOf(greatest), selectors...)
 }
 
 // FindBlocks is [Variable.FindBlocks], with the ends of [Array.Find].
@@ -81,10 +82,10 @@ func (a *Array) FindBlocks(ctx context.Context, r *Engine, least, greatest varia
 	}
 }
 
-// valueOf returns the invalid Value unless x is an integer or a real number.
-func valueOf[T any](x T) variable.Value {
+// valueOf returns the invalid Value unless x is an integer or a real number, and not just a byte of one.
+func (v *Variable[T]) valueOf(x T) variable.Value {
 	t, _ := variable.TypeOf[T]()
-	if !t.IsOrdered() {
+	if v == nil || !t.IsOrdered() || v.core.Element() == core.Untyped {
 		return variable.Value{}
 	}
 	return variable.NewValue(t, raw.Bytes(raw.One(&x)))
