@@ -93,20 +93,28 @@ func Refuse(format string, args ...any) Option {
 	return func(*Settings) error { return errs.Invalid(format, args...) }
 }
 
-// NotNegative returns option, or a refusal if its value is negative.
-func NotNegative[N int | time.Duration](name string, value N, option Option) Option {
-	if value < 0 {
-		return Refuse("%s is %v, but cannot be negative", name, value)
+// Setter returns the function that makes an option of a value for a section.
+func Setter[T, V any](section Section[T], set func(*T, V)) func(V) Option {
+	return func(value V) Option { return section.Set(func(own *T) { set(own, value) }) }
+}
+
+// CommonSetter is Setter for a field of Settings.
+func CommonSetter[V any](set func(*Settings, V)) func(V) Option {
+	return func(value V) Option { return Set(func(s *Settings) { set(s, value) }) }
+}
+
+// NotNegative makes a setter refuse negative values.
+func NotNegative[N int | time.Duration](name string, setter func(N) Option) func(N) Option {
+	return func(value N) Option {
+		if value < 0 {
+			return Refuse("%s is %v, but cannot be negative", name, value)
+		}
+		return setter(value)
 	}
-	return option
 }
 
-// OpenTimeout is the option of that name, which presets set too.
-func OpenTimeout(d time.Duration) Option {
-	return NotNegative("OpenTimeout", d, Set(func(s *Settings) { s.OpenTimeout = d }))
-}
-
-// QueueLimit is the option of that name, which presets set too.
-func QueueLimit(n int) Option {
-	return NotNegative("QueueLimit", n, Set(func(s *Settings) { s.QueueLimit = n }))
-}
+// These make the options that the presets of back ends set too.
+var (
+	OpenTimeout = NotNegative("OpenTimeout", CommonSetter(func(s *Settings, d time.Duration) { s.OpenTimeout = d }))
+	QueueLimit  = NotNegative("QueueLimit", CommonSetter(func(s *Settings, n int) { s.QueueLimit = n }))
+)

@@ -6,36 +6,14 @@ import (
 )
 
 // These make the options that no one back end owns. Package engine documents them.
-
-// Threads sets backend.Settings.Threads.
-func Threads(n int) backend.Option {
-	return backend.NotNegative("Threads", n, backend.Set(func(s *backend.Settings) { s.Threads = n }))
-}
-
-// MaxOpenFiles sets backend.Settings.MaxOpenFiles.
-func MaxOpenFiles(n int) backend.Option {
-	return backend.NotNegative("MaxOpenFiles", n, backend.Set(func(s *backend.Settings) { s.MaxOpenFiles = n }))
-}
-
-// AsyncWrite sets backend.Settings.Async.
-func AsyncWrite(on bool) backend.Option {
-	return backend.Set(func(s *backend.Settings) { s.Async = on })
-}
-
-// Statistics sets backend.Settings.NoStatistics.
-func Statistics(keep bool) backend.Option {
-	return backend.Set(func(s *backend.Settings) { s.NoStatistics = !keep })
-}
-
-// FlattenSteps sets backend.Settings.Flatten.
-func FlattenSteps(flatten bool) backend.Option {
-	return backend.Set(func(s *backend.Settings) { s.Flatten = flatten })
-}
-
-// IgnoreFlattenSteps sets backend.Settings.IgnoreFlatten.
-func IgnoreFlattenSteps(ignore bool) backend.Option {
-	return backend.Set(func(s *backend.Settings) { s.IgnoreFlatten = ignore })
-}
+var (
+	Threads            = backend.NotNegative("Threads", backend.CommonSetter(func(s *backend.Settings, n int) { s.Threads = n }))
+	MaxOpenFiles       = backend.NotNegative("MaxOpenFiles", backend.CommonSetter(func(s *backend.Settings, n int) { s.MaxOpenFiles = n }))
+	AsyncWrite         = backend.CommonSetter(func(s *backend.Settings, on bool) { s.Async = on })
+	Statistics         = backend.CommonSetter(func(s *backend.Settings, keep bool) { s.NoStatistics = !keep })
+	FlattenSteps       = backend.CommonSetter(func(s *backend.Settings, flatten bool) { s.Flatten = flatten })
+	IgnoreFlattenSteps = backend.CommonSetter(func(s *backend.Settings, ignore bool) { s.IgnoreFlatten = ignore })
+)
 
 // SelectSteps sets backend.Settings.SelectSteps.
 func SelectSteps(ranges string) backend.Option {

@@ -19,9 +19,7 @@ type toySettings struct{ size int }
 
 var toy = backend.NewSection(toySettings{size: 7})
 
-func toySize(n int) backend.Option {
-	return backend.NotNegative("ToySize", n, toy.Set(func(s *toySettings) { s.size = n }))
-}
+var toySize = backend.NotNegative("ToySize", backend.Setter(toy, func(s *toySettings, n int) { s.size = n }))
 
 func init() {
 	create := func(context.Context, backend.Request) (backend.Sink, error) { return nil, errors.ErrUnsupported }

@@ -29,36 +29,14 @@ var Parameters = map[string]backend.Parameter{
 	"SubStreams":       backend.Integer(aggregators),
 }
 
-// Checksums is documented in package engine.
-func Checksums(keep bool) backend.Option {
-	return own.Set(func(s *settings) { s.noChecksums = !keep })
-}
-
-// AppendAfterSteps is documented in package engine.
-func AppendAfterSteps(n int) backend.Option {
-	return own.Set(func(s *settings) { s.keepSteps = n })
-}
-
-// DataFiles is documented in package engine.
-func DataFiles(n int) backend.Option {
-	return backend.NotNegative("DataFiles", n, own.Set(func(s *settings) { s.dataFiles = n }))
-}
-
-// RanksPerFile is documented in package engine.
-func RanksPerFile(n int) backend.Option {
-	return backend.NotNegative("RanksPerFile", n, own.Set(func(s *settings) { s.ranksPerFile = n }))
-}
-
-// SpreadFiles is documented in package engine.
-func SpreadFiles(n int) backend.Option {
-	return backend.NotNegative("SpreadFiles", n, own.Set(func(s *settings) { s.spread = n }))
-}
-
-// aggregators is DataFiles under another name. If both are given, the smaller counts.
-func aggregators(n int) backend.Option {
-	return backend.NotNegative("NumAggregators", n, own.Set(func(s *settings) { s.aggregators = n }))
-}
-
-func stripeSize(n int) backend.Option {
-	return own.Set(func(s *settings) { s.stripeSize = n })
-}
+// These make options, which package engine documents.
+var (
+	Checksums        = backend.Setter(own, func(s *settings, keep bool) { s.noChecksums = !keep })
+	AppendAfterSteps = backend.Setter(own, func(s *settings, n int) { s.keepSteps = n })
+	DataFiles        = backend.NotNegative("DataFiles", backend.Setter(own, func(s *settings, n int) { s.dataFiles = n }))
+	RanksPerFile     = backend.NotNegative("RanksPerFile", backend.Setter(own, func(s *settings, n int) { s.ranksPerFile = n }))
+	SpreadFiles      = backend.NotNegative("SpreadFiles", backend.Setter(own, func(s *settings, n int) { s.spread = n }))
+	// aggregators is DataFiles under another name. If both are given, the smaller counts.
+	aggregators = backend.NotNegative("NumAggregators", backend.Setter(own, func(s *settings, n int) { s.aggregators = n }))
+	stripeSize  = backend.Setter(own, func(s *settings, n int) { s.stripeSize = n })
+)

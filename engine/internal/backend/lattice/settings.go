@@ -82,38 +82,18 @@ func Rows(rows int) backend.Option {
 	return own.Set(func(s *settings) { s.form.Rows = rows })
 }
 
-// ByteOrder is engine.LatticeByteOrder.
-func ByteOrder(order binary.ByteOrder) backend.Option {
-	return own.Set(func(s *settings) { s.order = order })
-}
-
-// ReadBack is engine.LatticeReadBack.
-func ReadBack(on bool) backend.Option {
-	return own.Set(func(s *settings) { s.readBack = on })
-}
-
-// DropAttributes is engine.LatticeDropAttributes.
-func DropAttributes(on bool) backend.Option {
-	return own.Set(func(s *settings) { s.dropAttributes = on })
-}
-
-// Ranks is engine.LatticeRanks.
-func Ranks(n int) backend.Option {
-	return backend.NotNegative("LatticeRanks", n, own.Set(func(s *settings) { s.openingRanks = n }))
-}
-
-// Logger is engine.LatticeLogger.
-func Logger(logger *slog.Logger) backend.Option {
-	return own.Set(func(s *settings) { s.logger = logger })
-}
-
-// RawOffset is engine.RawOffset.
-func RawOffset(bytes int) backend.Option {
-	return backend.NotNegative("RawOffset", bytes, own.Set(func(s *settings) {
+// These make options, which package engine documents.
+var (
+	ByteOrder      = backend.Setter(own, func(s *settings, order binary.ByteOrder) { s.order = order })
+	ReadBack       = backend.Setter(own, func(s *settings, on bool) { s.readBack = on })
+	DropAttributes = backend.Setter(own, func(s *settings, on bool) { s.dropAttributes = on })
+	Ranks          = backend.NotNegative("LatticeRanks", backend.Setter(own, func(s *settings, n int) { s.openingRanks = n }))
+	Logger         = backend.Setter(own, func(s *settings, logger *slog.Logger) { s.logger = logger })
+	RawOffset      = backend.NotNegative("RawOffset", backend.Setter(own, func(s *settings, bytes int) {
 		s.rawOffset = bytes
 		s.inPlace = true
 	}))
-}
+)
 
 // RawField is engine.RawField.
 func RawField(name string, encoding variable.Encoding, shape []int) backend.Option {

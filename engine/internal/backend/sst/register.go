@@ -61,55 +61,19 @@ func interfaceParameter(set func(i *hub.Interfaces, name string)) backend.Parame
 // settingsOf returns a request's settings for a stream.
 func settingsOf(request backend.Request) hub.Settings { return hub.Own.In(request.Settings) }
 
-// RendezvousReaders is documented in package engine.
-func RendezvousReaders(n int) backend.Option {
-	return backend.NotNegative("RendezvousReaders", n, hub.Own.Set(func(s *hub.Settings) { s.Readers = n }))
-}
-
-// DiscardWhenFull is documented in package engine.
-func DiscardWhenFull(discard bool) backend.Option {
-	return hub.Own.Set(func(s *hub.Settings) { s.Discard = discard })
-}
-
-// ReserveSteps is documented in package engine.
-func ReserveSteps(n int) backend.Option {
-	return backend.NotNegative("ReserveSteps", n, hub.Own.Set(func(s *hub.Settings) { s.ReserveLimit = n }))
-}
-
-// FirstStepPrecious is documented in package engine.
-func FirstStepPrecious(keep bool) backend.Option {
-	return hub.Own.Set(func(s *hub.Settings) { s.FirstStepPrecious = keep })
-}
-
-// Preload is documented in package engine.
-func Preload(send bool) backend.Option {
-	return hub.Own.Set(func(s *hub.Settings) { s.Preload = send })
-}
-
-// LatestStepOnly is documented in package engine.
-func LatestStepOnly(latest bool) backend.Option {
-	return hub.Own.Set(func(s *hub.Settings) { s.LatestOnly = latest })
-}
-
-// NetworkInterface is documented in package engine.
-func NetworkInterface(name string) backend.Option {
-	return hub.Own.Set(func(s *hub.Settings) { s.Interfaces = hub.Interfaces{Network: name} })
-}
-
-// SharedMemory is documented in package engine.
-func SharedMemory(use bool) backend.Option {
-	return hub.Own.Set(func(s *hub.Settings) { s.NoSharedMemory = !use })
-}
-
-// SecureStream is documented in package engine.
-func SecureStream(secure bool) backend.Option {
-	return hub.Own.Set(func(s *hub.Settings) { s.Secure = secure })
-}
-
-// ReaderTimeout is documented in package engine.
-func ReaderTimeout(d time.Duration) backend.Option {
-	return backend.NotNegative("ReaderTimeout", d, hub.Own.Set(func(s *hub.Settings) { s.ReaderTimeout = d }))
-}
+// These make options, which package engine documents.
+var (
+	RendezvousReaders = backend.NotNegative("RendezvousReaders", backend.Setter(hub.Own, func(s *hub.Settings, n int) { s.Readers = n }))
+	DiscardWhenFull   = backend.Setter(hub.Own, func(s *hub.Settings, discard bool) { s.Discard = discard })
+	ReserveSteps      = backend.NotNegative("ReserveSteps", backend.Setter(hub.Own, func(s *hub.Settings, n int) { s.ReserveLimit = n }))
+	FirstStepPrecious = backend.Setter(hub.Own, func(s *hub.Settings, keep bool) { s.FirstStepPrecious = keep })
+	Preload           = backend.Setter(hub.Own, func(s *hub.Settings, send bool) { s.Preload = send })
+	LatestStepOnly    = backend.Setter(hub.Own, func(s *hub.Settings, latest bool) { s.LatestOnly = latest })
+	NetworkInterface  = backend.Setter(hub.Own, func(s *hub.Settings, name string) { s.Interfaces = hub.Interfaces{Network: name} })
+	SharedMemory      = backend.Setter(hub.Own, func(s *hub.Settings, use bool) { s.NoSharedMemory = !use })
+	SecureStream      = backend.Setter(hub.Own, func(s *hub.Settings, secure bool) { s.Secure = secure })
+	ReaderTimeout     = backend.NotNegative("ReaderTimeout", backend.Setter(hub.Own, func(s *hub.Settings, d time.Duration) { s.ReaderTimeout = d }))
+)
 
 // Distribute is documented in package engine.
 func Distribute(d hub.Distribution) backend.Option {
