@@ -56,31 +56,35 @@ func (r *Reader) siblingsOf(v *catalog.Variable) *Siblings {
 	return s
 }
 
-// eachFrame shows the frames of the blocks that Blocks lists, until visit returns errEnough.
-func (a *Array) eachFrame(ctx context.Context, call string, selectors []Selector, visit func(view, *Frame) error) error {
-	var siblings *Siblings
-	return a.eachBlock(ctx, call, selectors, func(v view, i int) error {
+// eachFrame shows the frames of the blocks that Blocks lists, until visit returns errEnough. Each lasts until visit returns.
+func (a *Array) eachFrame(ctx context.Context, selectors []Selector, visit func(view, *Frame) error) error {
+	var f Frame
+	return a.eachBlock(ctx, "Frames", selectors, func(v view, i int) error {
+		siblings := f.Siblings
 		if siblings == nil || siblings.Step != v.Step.Number {
 			siblings = a.reader.siblingsOf(v.Variable)
 		}
 		block := v.Block(i)
-		f := &Frame{Siblings: siblings, BlockID: i, Box: block.Box.Clone(), Writer: block.Writer, Value: slices.Clone(block.Value)}
+		f = Frame{Siblings: siblings, BlockID: i, Box: block.Box, Writer: block.Writer, Value: block.Value}
 		if !v.Kind.IsValue() {
 			f.Data = plan.BlockOf(v.Variable, i)
 		}
-		return visit(v, f)
+		return visit(v, &f)
 	})
 }
 
-// EachFrame shows the frames of the blocks that Blocks lists. visit may call the reader.
+// EachFrame shows the frames of the blocks that Blocks lists. visit may call the reader, but must not keep the frame.
 func (a *Array) EachFrame(ctx context.Context, selectors []Selector, visit func(*Frame) error) error {
-	return a.eachFrame(ctx, "Frames", selectors, func(_ view, f *Frame) error { return visit(f) })
+	return a.eachFrame(ctx, selectors, func(_ view, f *Frame) error { return visit(f) })
 }
 
-// Frames is EachFrame with each block's description, until yield returns false.
+// Frames yields frames that the caller may keep, each with its description, until yield returns false.
 func (a *Array) Frames(ctx context.Context, selectors []Selector, yield func(*Frame, variable.Block) bool) error {
-	return a.eachFrame(ctx, "Frames", selectors, func(v view, f *Frame) error {
-		if !yield(f, v.describe(f.BlockID, a.order)) {
+	return a.eachFrame(ctx, selectors, func(v view, f *Frame) error {
+		kept := *f
+		kept.Box = f.Box.Clone()
+		kept.Value = slices.Clone(f.Value)
+		if !yield(&kept, v.describe(f.BlockID, a.order)) {
 			return errEnough
 		}
 		return nil

@@ -32,7 +32,7 @@ type Recoding struct {
 }
 
 // CopyFrame adds a frame to the open step, as a block of the same writer and of a variable that
-// need not be defined. The frame must stay readable until the step ends. An error names
+// need not be defined. The frame's Data must stay readable until the step ends. An error names
 // neither step nor variable, and the step cannot be published after one.
 func (w *Writer) CopyFrame(ctx context.Context, f *Frame, to *Recoding) error {
 	if err := w.checkUsable("Copy"); err != nil {
