@@ -186,19 +186,25 @@ func copyFrom(source lazy.Bytes, c *strided.Copy, target []byte, scratch *backen
 // Scan reads all of some bytes, a piece at a time on so many cores, and shows each piece to visit, which may be nil.
 func Scan(bytes lazy.Bytes, threads int, visit func(piece []byte)) error {
 	pieces := (bytes.Size + backend.PieceSize - 1) / backend.PieceSize
+	if pieces == 1 { // sharing out the work took a third of the time for a small block
+		return scanPiece(bytes, 0, visit)
+	}
 	return parallel.Do(pieces, threads, func(tasks *parallel.Tasks) error {
-		scratch := backend.NewScratch()
-		defer scratch.Free()
 		for i, ok := tasks.Next(); ok; i, ok = tasks.Next() {
-			offset := i * backend.PieceSize
-			piece, err := bytes.Read(offset, scratch[:min(backend.PieceSize, bytes.Size-offset)])
-			if err != nil {
+			if err := scanPiece(bytes, i*backend.PieceSize, visit); err != nil {
 				return err
-			}
-			if visit != nil {
-				visit(piece)
 			}
 		}
 		return nil
 	})
+}
+
+func scanPiece(bytes lazy.Bytes, offset int, visit func(piece []byte)) error {
+	scratch := backend.NewScratch()
+	defer scratch.Free()
+	piece, err := bytes.Read(offset, scratch[:min(backend.PieceSize, bytes.Size-offset)])
+	if err == nil && visit != nil {
+		visit(piece)
+	}
+	return err
 }
