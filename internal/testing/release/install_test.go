@@ -45,7 +45,8 @@ func TestManualFromAModuleZip(t *testing.T) {
 	// To compile there would be to compile every dependency again, for minutes. So
 	// what was unpacked is compiled against the usual module cache, in a workspace.
 	// With -trimpath in GOFLAGS, the build cache has all of it from the checkout.
-	unpacked := filepath.Join(cache, module+"@"+version)
+	unpacked := filepath.Join(t.TempDir(), "paso") // a workspace takes no folder with a version in its name
+	require.NoError(t, os.Rename(filepath.Join(cache, module+"@"+version), unpacked))
 	user := shell{dir, []string{"GOPROXY=off", "GOWORK=" + filepath.Join(dir, "go.work"), "GOBIN=" + bin}}
 	user.run(t, "go", "work", "init", ".", unpacked)
 	user.run(t, "go", "work", "edit", "-replace", module+"@"+version+"="+unpacked)
