@@ -121,6 +121,10 @@ func isInternal(t types.Type) bool {
 
 // isPromised reports whether users may rely on a field or method of a type.
 func (d *describer) isPromised(typeName string, member types.Object) bool {
+	if method, ok := member.(*types.Func); ok { // which may be an embedded type's
+		receiver := strings.TrimPrefix(d.text(method.Signature().Recv().Type()), "*")
+		typeName, _, _ = strings.Cut(receiver, "[")
+	}
 	return member.Exported() && !d.unpromised[typeName+"."+member.Name()]
 }
 
@@ -201,6 +205,7 @@ func TestOnlyABreakRemovesALine(t *testing.T) {
 		{"func F()", "\n// F is. " + notPromised + "\nfunc F()", true},
 		{"\n// F is. " + notPromised + "\nfunc F()", "", false},
 		{outer + "\n// " + notPromised + "\nfunc (*T[E]) M()\ntype inner int", outer + "type inner int", false},
+		{outer + "type inner int\n// " + notPromised + "\nfunc (inner) M()", outer + "type inner int", false},
 		{"type T struct{\n// " + notPromised + "\nA int}", "type T struct{}", false},
 		{outer + "type inner struct{ F int }", outer + "type inner struct{ F uint }", true},
 		{outer + "type inner int; func (*inner) M()", outer + "type inner int", true},
