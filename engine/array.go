@@ -17,8 +17,8 @@ import (
 // [DefineArray] makes one for writing, and [InquireArray] for reading. Each [Variable] has one inside.
 //
 // What a Put or Get covers can be set on the Array, as in ADIOS2, or passed
-// to the call as [Selector] values, which take precedence. Setters only take
-// note: a selection is checked by the call that uses it.
+// to the call as [Selector] values, which take precedence. Setters check
+// nothing: a selection is checked by the call that uses it.
 type Array struct {
 	core core.Array
 	// One of these is nil.
@@ -160,7 +160,7 @@ func (a *Array) Blocks(ctx context.Context, selectors ...Selector) ([]variable.B
 // blocks' statistics: in the selected steps, else in the open step or, in mode
 // ReadRandomAccess, in all. They are not valid if a block with cells has none.
 //
-// It takes [BlockID], or heeds SetBlockSelection, and takes [In] with a box of whole blocks.
+// It takes [BlockID], or obeys SetBlockSelection, and takes [In] with a box of whole blocks.
 // As in ADIOS2, the box of SetSelection is for Put and Get alone.
 func (a *Array) MinMax(ctx context.Context, selectors ...Selector) (least, greatest variable.Value, err error) {
 	least, greatest, err = a.core.MinMax(ctx, selectors)

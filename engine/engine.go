@@ -184,7 +184,7 @@ func (e *Engine) Steps(ctx context.Context) iter.Seq2[int, error] {
 // the last EndStep is reported, but keeps no step from being published. A reader's
 // deferred Gets are performed.
 //
-// A writer's deferred Close that a panic sets off is [Engine.Abandon]. An early
+// A writer's deferred Close that runs during a panic is [Engine.Abandon]. An early
 // return between two good steps looks like the end of the run, however. To keep
 // that from replacing a checkpoint, defer Abandon and return the result of Close.
 func (e *Engine) Close(ctx context.Context) error {

@@ -28,7 +28,7 @@ var (
 	ErrInvalid = errs.ErrInvalid
 )
 
-// What a program gets that goes on after a failure to make one of these.
+// These are for a program that has ignored the error of a constructor.
 var (
 	errNilEngine   = errs.Invalid("the Engine is nil; check the error of Open")
 	errNilVariable = errs.Invalid("the Variable is nil; check the error of DefineVariable or InquireVariable")

@@ -84,7 +84,7 @@ func OpenTimeout(d time.Duration) Option { return Option{apply: backend.OpenTime
 func AppendAfterSteps(n int) Option { return Option{apply: bp5.AppendAfterSteps(n)} }
 
 // FlattenSteps makes a writer that starts a dataset ask its readers to show all steps as one.
-// BP4 and BP3 have no place for that wish, so for them it is given to the reader.
+// BP4 and BP3 cannot record that, so for them it is given to the reader.
 func FlattenSteps(flatten bool) Option { return Option{apply: config.FlattenSteps(flatten)} }
 
 // IgnoreFlattenSteps makes a reader see each step of a dataset whose writer asked for them to be shown as one.
@@ -101,6 +101,6 @@ func SelectSteps(ranges string) Option { return Option{apply: config.SelectSteps
 func MaxOpenFiles(n int) Option { return Option{apply: config.MaxOpenFiles(n)} }
 
 // QueueLimit limits the finished steps that wait in memory for a reader. When
-// the queue is full, the writer's BeginStep waits. The default, 0, is 8; in a
-// stream it is fewer, down to 2, once they take 1 GiB of a rank.
+// the queue is full, the writer waits: in BeginStep or, in a stream of several ranks, in EndStep.
+// The default, 0, is 8; in a stream it is fewer, down to 2, once they take 1 GiB of a rank.
 func QueueLimit(n int) Option { return Option{apply: backend.QueueLimit(n)} }

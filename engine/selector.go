@@ -9,7 +9,7 @@ import (
 // Selector narrows one call to a part of a variable or dataset. With none, a
 // call covers the whole array in the open step or, in mode ReadRandomAccess, in
 // the first step that has it. The zero Selector changes nothing. A call refuses
-// a selector that it cannot heed.
+// a selector that it cannot apply.
 //
 // It refers to the slices that it was made from. No call keeps them, not even a
 // deferred one, so they can be changed between calls.

@@ -158,7 +158,8 @@ func (v *Variable[T]) View(ctx context.Context, r *Engine, selectors ...Selector
 // for PutBuffer and GetBuffer. The numbers are laid out as a []T is in Go, whatever a codec stores.
 func AsElements[T any, N memspace.Number](numbers memspace.Buffer[N]) (memspace.Buffer[T], error) {
 	element, err := core.ElementOf[T]()
-	m, t := device.Buffer[N](numbers).Memory(), reflect.TypeFor[T]()
+	m := device.Buffer[N](numbers).Memory()
+	t := reflect.TypeFor[T]()
 	switch {
 	case err != nil || !element.IsCompound():
 		return memspace.Buffer[T]{}, errors.Join(errs.Invalid("%v is no array or struct of numbers, and no codec is registered for it", t), err)

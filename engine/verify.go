@@ -17,7 +17,7 @@ type Report struct {
 	// Damage is empty if the dataset is good.
 	Damage []Damage
 	// Unchecked has the steps whose data carries no checksums, such as those that
-	// ADIOS2 wrote. Their bytes are all there and fit their min and max, but cannot be vouched for.
+	// ADIOS2 wrote. Their bytes are all there and fit their min and max, but a changed value may go unnoticed.
 	Unchecked []int
 	// Gauge has the gauge fields of the last step, if there is no damage.
 	Gauge []GaugeField

@@ -31,13 +31,16 @@ func All(shape ...int) Box {
 // Size returns the number of cells in an array of the given shape. It reports
 // false if an extent is negative or the product overflows an int.
 func Size(shape ...int) (int, bool) {
-	size, fits := uint64(1), true
+	size := uint64(1)
+	fits := true
 	for _, n := range shape {
 		if n < 0 {
 			return 0, false
 		}
 		high, low := bits.Mul64(size, uint64(n))
-		size, fits = low, n == 0 || fits && high == 0 && low <= math.MaxInt
+		size = low
+		overflows := high != 0 || low > math.MaxInt
+		fits = n == 0 || (fits && !overflows)
 	}
 	return int(size), fits
 }

@@ -65,7 +65,8 @@ func (g Grid) Coords(rank int) ([]int, error) {
 	}
 	coords := make([]int, len(g))
 	for axis, n := range slices.Backward(g) {
-		coords[axis], rank = rank%n, rank/n
+		coords[axis] = rank % n
+		rank /= n
 	}
 	return coords, nil
 }
@@ -120,7 +121,8 @@ func (g Grid) Box(rank int, shape ...int) (Box, error) {
 	}
 	for axis, c := range coords {
 		each, extra := shape[axis]/g[axis], shape[axis]%g[axis]
-		b.Start[axis], b.Count[axis] = c*each+min(c, extra), each
+		b.Start[axis] = c*each + min(c, extra)
+		b.Count[axis] = each
 		if c < extra {
 			b.Count[axis]++
 		}

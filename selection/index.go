@@ -148,7 +148,7 @@ func newCurveGrid(boxes *Boxes) (grid curveGrid) {
 	return grid
 }
 
-// place deals out the leading bits of a box's middle on each axis in turn.
+// place interleaves the leading bits of a box's middle on each axis.
 func (g curveGrid) place(box Box) (place uint64) {
 	for turn, a := range g {
 		leading := uint64(middle(box, a.axis)-a.least) << (64 - a.bits)

@@ -15,7 +15,8 @@ func (b Box) Slabs(limit int) iter.Seq[Box] {
 			return
 		}
 		// The axes after cut are taken whole, and those before it one index at a time.
-		cut, cells := len(b.Count)-1, 1
+		cut := len(b.Count) - 1
+		cells := 1
 		for ; cut >= 0 && b.Count[cut] <= limit/cells; cut-- {
 			cells *= b.Count[cut]
 		}
@@ -33,7 +34,8 @@ func (b Box) Slabs(limit int) iter.Seq[Box] {
 				return
 			}
 			for axis = cut; axis >= 0; axis-- {
-				if slab.Start[axis] += slab.Count[axis]; slab.Start[axis] < b.Start[axis]+b.Count[axis] {
+				slab.Start[axis] += slab.Count[axis]
+				if slab.Start[axis] < b.Start[axis]+b.Count[axis] {
 					break
 				}
 				slab.Start[axis] = b.Start[axis]

@@ -77,9 +77,10 @@ func (f *gapFinder) search(part Box, numbers []int32) {
 const paintPerBox = 64
 
 // paintsAll paints the boxes on the grid that their faces make, and reports whether they
-// cover it. It also reports false if that grid is too fine for it to pay.
+// cover it. It also reports false if that grid is so fine that halving the part is quicker.
 func (f *gapFinder) paintsAll(part Box, numbers []int32) bool {
-	axes, budget := len(part.Count), paintPerBox*len(numbers)
+	axes := len(part.Count)
+	budget := paintPerBox * len(numbers)
 	var steps, first, end [MaxDims]int
 	cells := 1
 	for axis := axes - 1; axis >= 0; axis-- {
@@ -91,7 +92,8 @@ func (f *gapFinder) paintsAll(part Box, numbers []int32) bool {
 	}
 	f.painted = append(f.painted[:0], make([]bool, cells)...)
 	for _, number := range numbers {
-		box, size := f.boxes.At(int(number)), 1
+		box := f.boxes.At(int(number))
+		size := 1
 		for axis := range axes {
 			from, to := ends(box, part, axis)
 			first[axis] = f.faces[axis].number(from)

@@ -23,7 +23,6 @@ type choice struct {
 	box       box
 }
 
-// addVariableFlag adds --var.
 func (c *choice) addVariableFlag(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVarP(&c.variables, "var", "v", nil, "only this variable, or those that match a `name` with * and ?; may be repeated")
 }
@@ -34,7 +33,6 @@ func (c *choice) addPartFlags(cmd *cobra.Command) {
 	cmd.Flags().VarP(&c.box, "box", "b", "only these `cells` of an array, a slice for each axis as in Python: 0:64,5,::2")
 }
 
-// hasVariable reports whether a variable is chosen.
 func (c *choice) hasVariable(name string) bool {
 	return len(c.variables) == 0 || matchesAny(c.variables, name)
 }

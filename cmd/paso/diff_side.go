@@ -37,7 +37,6 @@ func (s *side) advance() error {
 	return err
 }
 
-// inquire returns the side's variable of that name.
 func (s *side) inquire(ctx context.Context, name string) (*engine.Array, error) {
 	if known := s.arrays[name]; known != nil {
 		return known, nil

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -92,10 +93,7 @@ func (f *finder) run(cmd *cobra.Command) (err error) {
 	if err == nil && f.count {
 		_, err = fmt.Fprintln(f.out, f.found)
 	}
-	if flushed := f.out.Flush(); err == nil {
-		err = flushed
-	}
-	return err
+	return cmp.Or(err, f.out.Flush())
 }
 
 // wipingWriter keeps a progress bar out of the lines that go to the same terminal.

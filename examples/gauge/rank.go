@@ -89,7 +89,8 @@ func (r *rank) step(at, mu, by int) int {
 
 // staples returns the sum of the six paths that close a plaquette with a link.
 func (r *rank) staples(at, mu int) (sum lattice.Link) {
-	u, ahead := r.links, r.step(at, mu, 1)
+	u := r.links
+	ahead := r.step(at, mu, 1)
 	for nu := range 4 {
 		if nu != mu {
 			up, down, across := r.step(at, nu, 1), r.step(at, nu, -1), r.step(ahead, nu, -1)

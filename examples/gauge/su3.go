@@ -37,7 +37,8 @@ func adjoint(a lattice.Link) (c lattice.Link) {
 // one SU(2) subgroup after another (Cabibbo and Marinari, 1982).
 func heatBath(link, staples lattice.Link, beta float64, random *rand.Rand) lattice.Link {
 	for i := range 3 {
-		j, w := (i+1)%3, mul(link, staples)
+		j := (i + 1) % 3
+		w := mul(link, staples)
 		// Only this part of w counts: k times the SU(2) matrix whose first row is p, q.
 		p, q := (w[i][i]+cmplx.Conj(w[j][j]))/2, (w[i][j]-cmplx.Conj(w[j][i]))/2
 		k := math.Hypot(cmplx.Abs(p), cmplx.Abs(q))

@@ -160,7 +160,8 @@ func (d *bzip2Decoder) Decode(dst []byte, start, _ int) error {
 		return errs.Damaged("the bzip2 stream: %v", err)
 	}
 	// Only the end of the stream has its checksum.
-	switch extra, err := io.CopyN(io.Discard, r, 1); {
+	extra, err := io.CopyN(io.Discard, r, 1)
+	switch {
 	case extra > 0:
 		return errs.Damaged("the bzip2 stream has more than its %d bytes", len(dst))
 	case !errors.Is(err, io.EOF):

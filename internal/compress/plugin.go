@@ -36,7 +36,6 @@ type Plugin struct {
 
 var plugins sync.Map // of Plugin, by lower-case name
 
-// Register adds a plugin.
 func Register(name string, p Plugin) error {
 	if name == "" || len(name) > math.MaxUint8 || strings.TrimSpace(name) != name {
 		return errs.Invalid("an operator's name has 1 to 255 bytes and no space at its ends, unlike %.80q", name)

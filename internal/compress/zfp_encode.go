@@ -78,7 +78,8 @@ func (e zfpEncoder) Encode(out *Output, block lazy.Bytes, a Array, threads int) 
 	if e.mode.Limit != zfp.Rate && (a.Type == element.Float32 || a.Type == element.Float64) {
 		job.intervals = make([]interval, job.segments())
 	}
-	switch err := job.encode(block, max(threads, 1)); {
+	err = job.encode(block, max(threads, 1))
+	switch {
 	case errors.Is(err, zfp.ErrUnfit):
 		return errRaw
 	case err != nil:

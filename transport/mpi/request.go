@@ -145,7 +145,8 @@ func (l *library) longType(bytes int) (uintptr, error) {
 }
 
 func (r *request) Wait(ctx context.Context) (int, error) {
-	s, err := r.slot, r.err
+	s := r.slot
+	err := r.err
 	*r = request{err: envelope.ErrWaitedTwice}
 	if s == nil {
 		return 0, err

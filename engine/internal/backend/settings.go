@@ -72,7 +72,6 @@ func (s *Settings) sectionValues() []any {
 // Option changes settings, or refuses the value that it was made with. A nil Option changes nothing.
 type Option func(*Settings) error
 
-// ApplyTo applies the option.
 func (o Option) ApplyTo(settings *Settings) error {
 	if o == nil {
 		return nil

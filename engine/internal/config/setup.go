@@ -87,7 +87,6 @@ func (s *Setup) setParameter(name, value string) error {
 // Direction tells a reader's Open from a writer's.
 type Direction uint8
 
-// The directions.
 const (
 	Reading Direction = iota
 	Writing

@@ -150,7 +150,8 @@ func (p *parser) attributes(e *element, given []xml.Attr) bool {
 func (p *parser) xmlConfig(root *element) {
 	operators := map[string]Choice{}
 	for _, e := range root.children { // first, since they may follow their use
-		if name := e.attributes["name"]; e.name == "operator" {
+		if e.name == "operator" {
+			name := e.attributes["name"]
 			if first, ok := operators[name]; ok {
 				p.refuse(e.line, "operator %q is already on line %d", name, first.Line)
 			}

@@ -81,7 +81,7 @@ func (m manifest) encode(formNotice string, changes []variable.Attribute) []byte
 	return w
 }
 
-// compareManifests runs on rank 0, whose schema so comes to have the names of all ranks.
+// compareManifests runs on rank 0, and adds the names of all ranks to its schema.
 func (w *Writer) compareManifests(manifests [][]byte) ([]byte, error) {
 	step := manifest{}
 	for rank, encoded := range manifests {
@@ -98,7 +98,8 @@ func (w *Writer) compareManifests(manifests [][]byte) ([]byte, error) {
 		}
 		for r.More() {
 			name := r.Text()
-			if err := w.compare(step, name, declaration{model.DecodeDefinition(r), r.Ints(), rank}); err != nil {
+			d := declaration{Definition: model.DecodeDefinition(r), shape: r.Ints(), rank: rank}
+			if err := w.addToStep(step, name, d); err != nil {
 				return nil, errs.OfVariable(name, err)
 			}
 		}
@@ -106,8 +107,8 @@ func (w *Writer) compareManifests(manifests [][]byte) ([]byte, error) {
 	return nil, nil
 }
 
-// compare adds one rank's variable to the step, in which it has one shape.
-func (w *Writer) compare(step manifest, name string, d declaration) error {
+// addToStep adds one rank's variable to the step, in which it has one shape.
+func (w *Writer) addToStep(step manifest, name string, d declaration) error {
 	if err := w.schema.AdmitVariable(name, d.Definition, d.rank); err != nil {
 		return err
 	}
@@ -117,8 +118,8 @@ func (w *Writer) compare(step manifest, name string, d declaration) error {
 		return nil
 	}
 	if !slices.Equal(d.shape, first.shape) {
-		o := axisOrderOf(w.request.ColumnMajor)
-		return errs.Invalid("rank %d gives it shape %v, but rank %d %v", d.rank, o.Dims(d.shape), first.rank, o.Dims(first.shape))
+		order := axisOrderOf(w.request.ColumnMajor)
+		return errs.Invalid("rank %d gives it shape %v, but rank %d %v", d.rank, order.Dims(d.shape), first.rank, order.Dims(first.shape))
 	}
 	return nil
 }

@@ -12,7 +12,6 @@ import (
 // and these methods convert in either direction.
 type AxisOrder uint8
 
-// The orders.
 const (
 	RowMajor AxisOrder = iota
 	ColumnMajor

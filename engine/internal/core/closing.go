@@ -156,7 +156,7 @@ func joinLeftovers(ranks [][]byte) ([]byte, error) {
 	return all.encode(), nil
 }
 
-// panicking reports whether the caller runs in a function that was deferred and that a panic has set off.
+// panicking reports whether the caller runs in a function that was deferred and that runs because of a panic.
 // Unlike recover, it sees through a closure around the call, and leaves the panic alone.
 func panicking() bool {
 	var callers [64]uintptr

@@ -50,7 +50,6 @@ func OfKind(kind variable.Kind, dims []int, axis int) Definition {
 	return Definition{kind: kind, dims: dims, axis: axis}
 }
 
-// IsLocalArray reports whether a definition makes a local array.
 func IsLocalArray(d Definition) bool { return d.kind == variable.LocalArray }
 
 // Block gives the part of a global array that a Put writes.

@@ -64,7 +64,8 @@ func codecElement(codecs ...*transcode.Codec) *Element {
 }
 
 func elementFor(t reflect.Type) (*Element, error) {
-	switch stored, isPlain := variable.TypeFor(t); {
+	stored, isPlain := variable.TypeFor(t)
+	switch {
 	case t.Kind() == reflect.Bool:
 		return boolElement, nil
 	case isPlain:

@@ -49,7 +49,8 @@ func (a *Array) GetDeferred(ctx context.Context, r *Reader, out Buffer, selector
 	defer b.free()
 	r.deferredMutex.Lock()
 	defer r.deferredMutex.Unlock()
-	before, used := r.deferred.Len(), 0
+	before := r.deferred.Len()
+	used := 0
 	err := a.eachRequest(ctx, r, b, &c, func(q *plan.Request) error { return a.planGet(&r.deferred, q, &c, &out, &used) })
 	if err != nil {
 		r.deferred.Truncate(before)

@@ -101,7 +101,8 @@ func (a *Array) viewIn(ctx context.Context, r *Reader, b *batch, n int) (view, e
 }
 
 func (a *Array) viewOf(ctx context.Context, r *Reader, stored *catalog.Variable) (_ view, err error) {
-	v, mark := view{Variable: stored}, ""
+	v := view{Variable: stored}
+	mark := ""
 	if a.element.needsMark() {
 		mark, err = a.mark(ctx, r, stored.Step.Number)
 	}

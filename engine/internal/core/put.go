@@ -113,7 +113,8 @@ func (w *Writer) putBlock(ctx context.Context, a *Array, data *Buffer, c *choice
 		return w.putValue(a, data)
 	}
 	w.payload.FromMemory(data.Memory, a.element.size, box.Count, c.within)
-	switch codec := a.element.writeCodec(); {
+	codec := a.element.writeCodec()
+	switch {
 	case codec != nil:
 		return w.sendEncoded(a, codec, box, c.order, lending)
 	case len(w.spanned) > 0 && w.spanned[a.info.Name]:
@@ -133,7 +134,8 @@ func (w *Writer) takeStatistics(info *variable.Info) {
 // extents: those given, unless they follow from the data. They last until the next Put.
 func (w *Writer) fitData(a *Array, data *Buffer, c *choice, count []int) (_ []int, err error) {
 	length := len(data.Strings)
-	switch size := data.Memory.Size(); {
+	size := data.Memory.Size()
+	switch {
 	case (a.info.Type == variable.String) != (data.Strings != nil):
 		return nil, errs.Invalid("it has type %v, and strings are put only as strings or values", a.info.Type)
 	case data.Strings != nil:
@@ -271,7 +273,9 @@ func (w *Writer) admit(ctx context.Context, a *Array, c *choice) (selection.Box,
 
 // boxToPut returns the checked box of a Put.
 func (a *Array) boxToPut(c *choice) (selection.Box, error) {
-	box, whole, kind := c.box, a.defined.whole, a.info.Kind
+	box := c.box
+	whole := a.defined.whole
+	kind := a.info.Kind
 	switch {
 	case len(c.stride) > 0 || c.is(byBlock|bySteps|withFill|withAxisOrder):
 		return box, errs.Invalid("strides, axis orders, fill values, and block and step selections are for Get")

@@ -39,7 +39,8 @@ func (q *Query) TrustsStatistics() bool { return q.choice.is(trustingStatistics)
 
 // Each shows the requests, which lack a target. visit may call the reader.
 func (q *Query) Each(ctx context.Context, visit func(*plan.Request) error) error {
-	a, r := &q.array, q.reader
+	a := &q.array
+	r := q.reader
 	if err := r.checkOpen("Find"); err != nil {
 		return err
 	}
@@ -67,7 +68,8 @@ func (q *Query) Each(ctx context.Context, visit func(*plan.Request) error) error
 }
 
 func (q *Query) eachInStep(b *batch, v view, visit func(*plan.Request) error) error {
-	c, last := q.choice, q.choice.block
+	c := q.choice
+	last := q.choice.block
 	if v.Kind == variable.LocalArray && !c.is(byBlock) {
 		c.take(&Selector{kind: byBlock}, RowMajor)
 		last = v.Len() - 1

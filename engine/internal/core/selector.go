@@ -57,7 +57,6 @@ func (k selectorKinds) refuseOthers(call string, heeded selectorKinds) error {
 	return nil
 }
 
-// The selectors.
 func In(box selection.Box) Selector          { return Selector{kind: byBox, box: box} }
 func Stride(n []int) Selector                { return Selector{kind: byStride, box: selection.Box{Count: n}} }
 func InMemory(within selection.Box) Selector { return Selector{kind: byMemory, box: within} }
@@ -80,7 +79,6 @@ type fillValue struct {
 	bytes []byte
 }
 
-// Fill is a selector too.
 func Fill[T any](value T) Selector {
 	fill := &fillValue{goType: reflect.TypeFor[T]()}
 	fill.plain, _ = variable.TypeOf[T]()

@@ -8,7 +8,7 @@ type shapeLog struct {
 	puts []namedShape
 	// byName has the latest shapes of the Puts that are no longer in the list.
 	byName map[string][]int
-	// reshapes is the IO's count when the step had its first Put.
+	// reshapes is how often SetShape had been called in the IO when the step had its first Put.
 	reshapes int
 	started  bool
 }
@@ -23,7 +23,8 @@ func (l *shapeLog) add(info *variable.Info, reshapes int) {
 		return
 	}
 	if !l.started {
-		l.started, l.reshapes = true, reshapes
+		l.started = true
+		l.reshapes = reshapes
 	}
 	l.puts = append(l.puts, namedShape{info.Name, info.Shape})
 }
@@ -45,5 +46,6 @@ func (l *shapeLog) earlier(name string, reshapes int) []int {
 
 func (l *shapeLog) reset() {
 	clear(l.byName)
-	l.puts, l.started = l.puts[:0], false
+	l.puts = l.puts[:0]
+	l.started = false
 }

@@ -12,7 +12,8 @@ import (
 // waitForMemory waits until the caller's memory can be used: for a stream, or else for all work on its
 // device, which it adds to a ticket. It returns plain memory if the host is to use it.
 func (a *Array) waitForMemory(ctx context.Context, devices *pinned.Ticket, buffer *Buffer, stream *memspace.Stream) (_ device.Memory, err error) {
-	m, space := buffer.Memory, a.space
+	m := buffer.Memory
+	space := a.space
 	if buffer.IsOwn {
 		space = nil
 	}

@@ -124,7 +124,6 @@ func (w *Writer) CurrentStep() int { return w.sink.Step() }
 // IsClosed reports whether Close or Abandon has been called.
 func (w *Writer) IsClosed() bool { return w.closed }
 
-// InStep reports whether a step is open.
 func (w *Writer) InStep() bool { return w.isOpen }
 
 // NumSteps returns the number of steps that are stored.

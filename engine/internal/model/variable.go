@@ -131,7 +131,8 @@ func (v *Variable) Value(i int) []byte {
 // Block returns block i, which shares v's memory.
 func (v *Variable) Block(i int) Block {
 	block := Block{Box: v.Boxes.At(i), Place: v.blocks[i].Place}
-	switch bytes := v.Value(i); {
+	bytes := v.Value(i)
+	switch {
 	case v.Kind.IsValue():
 		block.Value = bytes
 	case len(bytes) > 0:

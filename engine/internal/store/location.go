@@ -66,7 +66,6 @@ func Locate(ctx context.Context, files vfs.FS, path string) (Location, error) {
 	return locate(ctx, address)
 }
 
-// Open opens the file at l.
 func (l Location) Open(ctx context.Context) (File, error) { return l.Store.Open(ctx, l.Name) }
 
 // With returns the location whose name is that of l and a suffix, such as "/md.0".

@@ -39,7 +39,8 @@ func (s *sparseValues) adjust(ctx context.Context, info *variable.Info) error {
 			s.search(ctx, n)
 		}
 	}
-	isSparse, isString := s.names[info.Name], info.Type == variable.String
+	isSparse := s.names[info.Name]
+	isString := info.Type == variable.String
 	switch {
 	case isSparse && isString:
 		return errs.Invalid("only some ranks wrote this local string, and BP5 would add empty ones for the others; leave the variable out")

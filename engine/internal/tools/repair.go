@@ -235,7 +235,8 @@ func (p *repairer) beginStepWith(ctx context.Context, n int, names []string, res
 		return nil, p.inOutput(err)
 	}
 	for _, name := range names {
-		switch err := p.copyVariable(ctx, n, name); {
+		err := p.copyVariable(ctx, n, name)
+		switch {
 		case err == nil:
 			taken = append(taken, name)
 		case p.w.Failure() == nil && (salvage.IsLoss(err) || errors.Is(err, errs.ErrInvalid)):
@@ -261,7 +262,8 @@ func (p *repairer) placeLastAttributes() {
 	kept := &p.w.Definitions().Attributes
 	var added, lost []string
 	for _, a := range p.pending.All() {
-		switch old, isKept := kept.Get(a.Name); {
+		old, isKept := kept.Get(a.Name)
+		switch {
 		case schema.NamesItsStep(a): // which is not the last one that is kept
 		case !isKept && p.w.InStep():
 			kept.Set(a)

@@ -59,7 +59,8 @@ func (c *copier) chooseEncoder(to *core.Recoding) {
 	if to.Encoder != nil || c.Encoder == nil {
 		return
 	}
-	switch traits := c.Encoder.Traits(); {
+	traits := c.Encoder.Traits()
+	switch {
 	case traits.Plain:
 		to.Decode = true
 	case !traits.ForFloats || slices.Contains(floatTypes, to.Info.Type):
@@ -70,7 +71,8 @@ func (c *copier) chooseEncoder(to *core.Recoding) {
 var floatTypes = []variable.Type{variable.Float32, variable.Float64, variable.Complex64, variable.Complex128}
 
 func (c *copier) chooseCells(to *core.Recoding) error {
-	order, shape := c.r.Order(), to.Info.Shape
+	order := c.r.Order()
+	shape := to.Info.Shape
 	box, stride, err := c.Cells(order.Info(to.Info))
 	if err != nil {
 		return err

@@ -119,7 +119,8 @@ func (v *verifier) checkVariable(ctx context.Context, n int, name string) error 
 
 // checkBlock reads a block, and checks it by its checksums or else by whatever can speak for it.
 func checkBlock(ctx context.Context, block *plan.Block, threads int) error {
-	switch traits := block.Traits(); {
+	traits := block.Traits()
+	switch {
 	case traits.Checked && traits.CheckedAtOpen:
 		return nil
 	case traits.Checked:

@@ -7,7 +7,6 @@ import (
 	"fmt"
 )
 
-// The kinds.
 var (
 	ErrNotReady    = errors.New("not ready")
 	ErrEndOfStream = errors.New("end of stream")

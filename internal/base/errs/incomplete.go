@@ -10,7 +10,6 @@ func (e incomplete) Unwrap() error { return e.error }
 // would explain: the file is too short, or has zeros in their place.
 func Incomplete(err error) error { return incomplete{err} }
 
-// IsIncomplete reports whether Incomplete has marked err.
 func IsIncomplete(err error) bool {
 	_, marked := errors.AsType[incomplete](err)
 	return marked

@@ -87,7 +87,6 @@ const (
 // Shuffle is how a block's bytes are ordered for the codec. The numbers are those of the filters.
 type Shuffle uint8
 
-// The shuffles.
 const (
 	NoShuffle   Shuffle = iota
 	ByteShuffle         // the first byte of every element, then the second, and so on

@@ -18,7 +18,6 @@ import (
 // Format is a kind of file. Its text is the name of its engine.
 type Format string
 
-// The formats.
 const (
 	NERSC   Format = "NERSC"
 	ILDG    Format = "ILDG"

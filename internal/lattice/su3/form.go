@@ -17,7 +17,7 @@ type Form struct {
 }
 
 // Whole is the form of links in memory.
-var Whole = Form{64, 3}
+var Whole = Form{Bits: 64, Rows: 3}
 
 // Unit returns the bytes of one link, or else of one number.
 func (f Form) Unit() int { return max(6*f.Rows, 1) * f.Bits / 8 }
@@ -58,9 +58,14 @@ func convert[D, S float32 | float64](dst []D, dstRows int, src []S, srcRows int)
 // thirdRow is the conjugate of the cross product of the first two.
 func thirdRow[D, S float32 | float64](row *[6]D, s *[12]S) {
 	at := func(i int) complex128 { return complex(float64(s[i]), float64(s[i+1])) }
-	a0, a1, a2, b0, b1, b2 := at(0), at(2), at(4), at(6), at(8), at(10)
-	c0, c1, c2 := times(a1, b2)-times(a2, b1), times(a2, b0)-times(a0, b2), times(a0, b1)-times(a1, b0)
-	row[0], row[1], row[2], row[3], row[4], row[5] = D(real(c0)), D(-imag(c0)), D(real(c1)), D(-imag(c1)), D(real(c2)), D(-imag(c2))
+	a0, a1, a2 := at(0), at(2), at(4)
+	b0, b1, b2 := at(6), at(8), at(10)
+	c0 := times(a1, b2) - times(a2, b1)
+	c1 := times(a2, b0) - times(a0, b2)
+	c2 := times(a0, b1) - times(a1, b0)
+	row[0], row[1] = D(real(c0)), D(-imag(c0))
+	row[2], row[3] = D(real(c1)), D(-imag(c1))
+	row[4], row[5] = D(real(c2)), D(-imag(c2))
 }
 
 // times is a*b with the same bits on every processor: the conversions keep the compiler from fusing a product with a sum.

@@ -11,7 +11,6 @@ type Site = [4]Matrix
 // Traces are sums of real traces: of the six plaquettes, and of the four links, of some sites.
 type Traces struct{ Plaquettes, Links float64 }
 
-// Add adds other to t.
 func (t *Traces) Add(other Traces) {
 	t.Plaquettes += other.Plaquettes
 	t.Links += other.Links
@@ -51,14 +50,17 @@ func MeasureSlices(dims [4]int, first, end, threads int, load func(dst []Site, t
 	}
 	sites := dims[0] * dims[1] * dims[2]
 	slice, next := make([]Site, sites), make([]Site, sites)
-	err = load(next, first)
-	for t := first; err == nil && t < end; t++ {
-		slice, next = next, slice
-		if err = load(next, (t+1)%dims[3]); err == nil {
-			traces = append(traces, MeasureSlice(dims[0], dims[1], dims[2], slice, next, threads))
-		}
+	if err := load(next, first); err != nil {
+		return nil, err
 	}
-	return traces, err
+	for t := first; t < end; t++ {
+		slice, next = next, slice
+		if err := load(next, (t+1)%dims[3]); err != nil {
+			return traces, err
+		}
+		traces = append(traces, MeasureSlice(dims[0], dims[1], dims[2], slice, next, threads))
+	}
+	return traces, nil
 }
 
 // Total adds up the traces in order.

@@ -155,7 +155,6 @@ type Vendor struct {
 	devices map[int]*Device
 }
 
-// The vendors.
 var (
 	CUDA = &Vendor{name: "cuda", column: 0, libraries: []string{"libcuda.so.1"}}
 	HIP  = &Vendor{name: "hip", column: 1, libraries: []string{"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so"}}

@@ -56,7 +56,6 @@ func compileHIP(runtime uintptr, source string, options ...string) ([]byte, erro
 	return get("GetCode"), nil
 }
 
-// newCString returns a C string.
 func newCString(s string) *byte { return &append([]byte(s), 0)[0] }
 
 // foreignBytes views memory that is not Go's.

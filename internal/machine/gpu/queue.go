@@ -142,7 +142,6 @@ func (e *Event) Since(start *Event) (time.Duration, error) {
 	return time.Duration(float64(*milliseconds) * float64(time.Millisecond)), err
 }
 
-// Close releases the event.
 func (e *Event) Close() error {
 	handle := e.handle
 	e.handle = 0

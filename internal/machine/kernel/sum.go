@@ -12,7 +12,6 @@ type Total struct {
 	Even, Odd float64
 }
 
-// Merge adds other to t.
 func (t *Total) Merge(other Total) {
 	t.Integer += other.Integer
 	t.Even += other.Even

@@ -1,4 +1,4 @@
-// Package cxx builds C++ programs against an installation of stock ADIOS2.
+// Package cxx builds C++ programs against an installation of ADIOS2.
 package cxx
 
 import (

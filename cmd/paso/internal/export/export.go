@@ -22,7 +22,6 @@ import (
 // A Format is a kind of output.
 type Format int
 
-// The formats.
 const (
 	Arrow Format = iota + 1
 	NPY

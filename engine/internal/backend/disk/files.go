@@ -188,7 +188,6 @@ func (f *Files) openData(ctx context.Context, n int) (store.File, error) {
 	return f.guard.open(ctx, f.inside(DataFile(n)))
 }
 
-// Close closes all the files.
 func (f *Files) Close() error {
 	f.ahead.forget()
 	f.Meta.Close()

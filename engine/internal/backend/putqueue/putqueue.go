@@ -88,7 +88,6 @@ func (q *Queue) allocate(size int) []byte {
 // Puts returns what was added. The data lasts until Reset.
 func (q *Queue) Puts() []backend.Put { return q.puts }
 
-// Reset empties the queue.
 func (q *Queue) Reset() {
 	if len(q.puts) > 0 {
 		clear(q.buffers[q.used:])

@@ -98,8 +98,9 @@ func (s step) compute(ctx context.Context, field *Field, shape []int, form su3.F
 	if err := links.InquireIn(ctx, s.r, s.number, field.Variable, core.Untyped); err != nil {
 		return err
 	}
-	times, sliceSites := shape[0], shape[1]*shape[2]*shape[3]
-	slice := selection.All(shape...).Clone()
+	times := shape[0]
+	sliceSites := shape[1] * shape[2] * shape[3]
+	slice := selection.All(shape...)
 	slice.Count[0] = 1
 	stored := make([]byte, sliceSites*4*form.Unit())
 	traces, err := su3.MeasureSlices(field.Dims, 0, times, s.r.Threads(), func(sites []su3.Site, t int) error {

@@ -87,7 +87,8 @@ func (s *bp5Search) readIndex(index *sieve) {
 func (s *bp5Search) readHeader(index *sieve) {
 	var header bpformat.Header
 	copy(header[:], index.read(0, len(header)))
-	switch err := header.Check(); {
+	err := header.Check()
+	switch {
 	case index.size < len(header):
 		s.note("%s is missing, or too short for its header", disk.IndexFile)
 	case err != nil:
@@ -164,7 +165,8 @@ func (s *bp5Search) explainLoss(at int) error {
 // addStep also takes into the remnant's Size a trailer that only the index still knows of.
 func (s *bp5Search) addStep(at int, remnant *bpformat.Remnant) {
 	step := foundStep{position: at, sealed: remnant.Sealed}
-	switch listed := cmp.Or(s.byStart[at], s.byEnd[at+remnant.Size]); {
+	listed := cmp.Or(s.byStart[at], s.byEnd[at+remnant.Size])
+	switch {
 	case listed == nil:
 		s.unlisted = true
 	case listed.Entry != nil && listed.Entry.Writers() == remnant.Writers:

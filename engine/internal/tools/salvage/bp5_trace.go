@@ -90,7 +90,8 @@ func (t *tracer) follow(stripes ...int) (layouts []*layout, links int, stop erro
 		layouts = append(layouts, &layout{stripe: stripe, end: t.start})
 	}
 	for i, l := range t.chain {
-		switch further := t.extend(layouts, l); {
+		further := t.extend(layouts, l)
+		switch {
 		case len(further) == 0 || t.err != nil:
 			return layouts, i, errNoFit
 		case len(further) > maxLayouts:
