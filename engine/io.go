@@ -17,7 +17,6 @@ import (
 	"github.com/paso/paso/engine/internal/core"
 	"github.com/paso/paso/engine/internal/tools"
 	"github.com/paso/paso/internal/base/errs"
-	"github.com/paso/paso/internal/system/vfs"
 )
 
 // IO holds the variables, attributes and settings of one kind of output or
@@ -168,7 +167,6 @@ func (io *IO) request(ctx context.Context, path string, mode Mode, options []Opt
 		Random:   mode == ReadRandomAccess,
 		Settings: io.setup.Settings(),
 	}
-	request.FS = vfs.FromContext(ctx, request.FS)
 	var mistake error
 	for _, option := range options {
 		mistake = cmp.Or(mistake, option.apply.ApplyTo(&request.Settings))

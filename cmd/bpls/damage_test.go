@@ -10,10 +10,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/system/vfs"
 	"github.com/paso/paso/internal/testing/campaign"
 	"github.com/paso/paso/internal/testing/campaign/damage"
 	"github.com/paso/paso/internal/testing/vfstest"
+	"github.com/paso/paso/internal/testing/vfstest/mount"
 	"github.com/paso/paso/selection"
 )
 
@@ -52,7 +52,9 @@ func TestDamageCampaign(t *testing.T) {
 		list := func(files *vfstest.FS, form []string) (status int, err error) {
 			var stdout meter
 			var stderr bytes.Buffer
-			status = run(vfs.NewContext(t.Context(), files), append([]string{d.Path}, form...), &stdout, &stderr)
+			path, unmount := mount.Path(files, d.Path)
+			defer unmount()
+			status = run(t.Context(), append([]string{path}, form...), &stdout, &stderr)
 			switch {
 			case stdout.bytes > meterLimit:
 				err = errors.New("the output has no end")

@@ -16,10 +16,10 @@ import (
 
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/system/vfs"
 	"github.com/paso/paso/internal/testing/campaign"
 	"github.com/paso/paso/internal/testing/history"
 	"github.com/paso/paso/internal/testing/vfstest"
+	"github.com/paso/paso/internal/testing/vfstest/mount"
 	"github.com/paso/paso/variable/operator"
 )
 
@@ -55,7 +55,7 @@ func newScene(t *testing.T, j job, random *rand.Rand, old, kept int) scene {
 	s := scene{job: j, disk: vfstest.New(), kept: kept}
 	if old > 0 {
 		s.Seed, s.Steps, s.SyncAfter = random.Uint64(), old, old
-		require.NoError(t, s.runHere(vfs.NewContext(t.Context(), s.disk), func(progress) {}))
+		require.NoError(t, s.on(t, s.disk).runHere(t.Context(), func(progress) {}))
 		s.old = s.history()
 	}
 	if kept < old {
@@ -63,6 +63,14 @@ func newScene(t *testing.T, j job, random *rand.Rand, old, kept int) scene {
 	}
 	s.Seed, s.Steps, s.SyncAfter = random.Uint64(), 4, 2
 	s.want = s.old.First(kept).Then(s.history())
+	return s
+}
+
+// on returns the scene whose job works on the given disk.
+func (s scene) on(t *testing.T, disk *vfstest.FS) scene {
+	mounted, unmount := mount.Path(disk, s.Path)
+	t.Cleanup(unmount)
+	s.Path = mounted
 	return s
 }
 
@@ -128,8 +136,8 @@ func TestEveryWriteCanFail(t *testing.T) {
 				}
 				return nil
 			})
-			ctx := vfs.NewContext(t.Context(), files)
-			err := s.runHere(ctx, w.tell)
+			mounted := s.on(t, files)
+			err := mounted.runHere(t.Context(), w.tell)
 			if files.Fail(nil); count.Load() < n {
 				require.NoError(t, err)
 				return
@@ -143,7 +151,7 @@ func TestEveryWriteCanFail(t *testing.T) {
 				require.ErrorIs(t, err, syscall.ENOSPC, "%+v", failed)
 			}
 			require.Zero(t, files.OpenFiles(), "%+v", failed)
-			require.NoError(t, s.recovers(ctx, w.told()), "operation %d: %+v, lasting: %v", n, failed, lasting)
+			require.NoError(t, mounted.recovers(t.Context(), w.told()), "operation %d: %+v, lasting: %v", n, failed, lasting)
 		}
 	})
 	t.Logf("seed %d: %d failures: %d reported, %d of no consequence", campaign.Seed(), reported+harmless, reported, harmless)
@@ -169,7 +177,7 @@ func (s scene) moments(t *testing.T) (all []moment) {
 		return nil
 	}
 	files.Fail(note)
-	require.NoError(t, s.runHere(vfs.NewContext(t.Context(), files), w.tell))
+	require.NoError(t, s.on(t, files).runHere(t.Context(), w.tell))
 	require.NoError(t, note(vfstest.Op{}))
 	return all
 }
@@ -260,11 +268,11 @@ func TestDeathAndPowerCutAfterEveryWrite(t *testing.T) {
 		var all sync.WaitGroup // side by side, since a reader waits a while for an index with no header
 		for n, m := range moments {
 			all.Go(func() {
-				if err := s.recovers(vfs.NewContext(t.Context(), m.written), m.told); err != nil {
+				if err := s.on(t, m.written).recovers(t.Context(), m.told); err != nil {
 					t.Errorf("death before operation %d, %+v: %v", n, m.op, err)
 				}
 				for i, disk := range disks[n] {
-					bad, err := s.survivesPowerCut(vfs.NewContext(t.Context(), disk), m.told)
+					bad, err := s.on(t, disk).survivesPowerCut(t.Context(), m.told)
 					if err != nil {
 						t.Errorf("power cut %d before operation %d, %+v: %v", i, n, m.op, err)
 					}

@@ -14,12 +14,12 @@ import (
 
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/internal/machine/raw"
-	"github.com/paso/paso/internal/system/vfs"
 	"github.com/paso/paso/internal/testing/campaign"
 	"github.com/paso/paso/internal/testing/campaign/damage"
 	"github.com/paso/paso/internal/testing/history"
 	"github.com/paso/paso/internal/testing/history/play"
 	"github.com/paso/paso/internal/testing/vfstest"
+	"github.com/paso/paso/internal/testing/vfstest/mount"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/transport"
 	"github.com/paso/paso/variable"
@@ -49,15 +49,17 @@ func write(t *testing.T, ranks int, op operator.Operator) damage.Dataset {
 		h.Steps[step].Variables = append(h.Steps[step].Variables, field(step, ranks, cells))
 	}
 	d, files := damage.Dataset{Path: "/out/run.bp", Files: map[string][]byte{}}, vfstest.New()
-	ctx := vfs.NewContext(t.Context(), files)
+	ctx := t.Context()
+	mounted, unmount := mount.Path(files, d.Path)
+	defer unmount()
 	require.NoError(t, transport.Run(ctx, ranks, func(ctx context.Context, comm transport.Comm) (err error) {
 		io := play.NewIO(h, engine.Ranks(comm))
 		if op.Name != "" {
 			err = io.AddOperation("u", op)
 		}
-		return errors.Join(err, play.Write(ctx, io, d.Path, engine.Write, h, comm.Rank()))
+		return errors.Join(err, play.Write(ctx, io, mounted, engine.Write, h, comm.Rank()))
 	}))
-	got, err := play.Read(ctx, play.NewIO(h), d.Path, engine.Read)
+	got, err := play.Read(ctx, play.NewIO(h), mounted, engine.Read)
 	require.NoError(t, err)
 	if op.Name != "zfp" { // for which the right data is what the intact dataset gives
 		require.NoError(t, h.Diff(got))
@@ -80,16 +82,22 @@ func TestOursGiveTheRightDataOrAClearError(t *testing.T) {
 		for _, ranks := range []int{1, 3} {
 			t.Run(fmt.Sprint(name, " on ", ranks), func(t *testing.T) {
 				d := write(t, ranks, op)
-				intact, verdict := survey(vfs.NewContext(t.Context(), d.With(t, damage.Case{})), d.Path)
+				intact, verdict := surveyOn(t, d.With(t, damage.Case{}), d.Path)
 				require.NoError(t, errors.Join(verdict, errors.Join(allErrors(intact)...)))
 				tally.Run(t, d, d.Cases(campaign.Size(60, math.MaxInt)), func(c damage.Case, files *vfstest.FS) (bool, error) {
-					readings, verdict := survey(vfs.NewContext(t.Context(), files), d.Path)
+					readings, verdict := surveyOn(t, files, d.Path)
 					return verdict != nil, judge(d, c, intact, readings, verdict)
 				})
 			})
 		}
 	}
 	tally.Report(t)
+}
+
+func surveyOn(t *testing.T, files *vfstest.FS, name string) ([]*reading, error) {
+	mounted, unmount := mount.Path(files, name)
+	defer unmount()
+	return survey(t.Context(), mounted)
 }
 
 func allErrors(readings []*reading) (errs []error) {
@@ -130,10 +138,10 @@ func judge(d damage.Dataset, c damage.Case, intact, readings []*reading, verdict
 func TestStocksNeverPanicHangOrTakeMuchMemory(t *testing.T) {
 	var tally damage.Tally
 	for _, d := range damage.Stock(t) {
-		intact, _ := survey(vfs.NewContext(t.Context(), d.With(t, damage.Case{})), d.Path)
+		intact, _ := surveyOn(t, d.With(t, damage.Case{}), d.Path)
 		known := allErrors(intact) // of what paso does not read, such as structs
 		tally.Run(t, d, d.Cases(campaign.Size(8, 700)), func(_ damage.Case, files *vfstest.FS) (bool, error) {
-			readings, verdict := survey(vfs.NewContext(t.Context(), files), d.Path)
+			readings, verdict := surveyOn(t, files, d.Path)
 			return verdict != nil || !slices.EqualFunc(known, allErrors(readings), sameText), nil
 		})
 	}
