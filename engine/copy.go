@@ -1,8 +1,8 @@
 package engine
 
 import (
+	"cmp"
 	"context"
-	"errors"
 
 	"github.com/paso/paso/engine/internal/tools"
 	"github.com/paso/paso/internal/base/errs"
@@ -25,13 +25,13 @@ import (
 // whole steps in w, and closes neither side. If w is in mode Replace, its Close
 // then leaves the old dataset in place.
 func Copy(ctx context.Context, w, r *Engine, options ...TaskOption) error {
-	if err := errors.Join(w.checkWriter("Copy"), r.checkReader("Copy")); err != nil {
+	if err := w.checkWriter("Copy"); err != nil {
 		return err
 	}
-	chosen, err := optionsOf("Copy", options)
-	if err != nil {
+	chosen, mistake := optionsOf("Copy", options)
+	if err := cmp.Or(r.checkReader("Copy"), w.named(mistake)); err != nil {
 		w.writer.NoteLoss(err)
-		return w.named(err)
+		return err
 	}
 	return tools.Copy(ctx, w.writer, r.reader, chosen)
 }

@@ -13,13 +13,12 @@ import (
 // Copy writes the steps of r to w. It is documented in package engine.
 func Copy(ctx context.Context, w *core.Writer, r *core.Reader, options Options) error {
 	c := newCopier(w, r, options)
-	if err := c.checkEnds(); err != nil {
-		return err
-	}
-	var err error
-	if r.IsRandom() {
+	err := c.checkEnds()
+	switch {
+	case err != nil:
+	case r.IsRandom():
 		err = c.copyKeptSteps(ctx)
-	} else {
+	default:
 		err = c.followSteps(ctx)
 	}
 	w.NoteLoss(err)

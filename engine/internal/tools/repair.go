@@ -137,7 +137,7 @@ func (p *repairer) endKeptStep(ctx context.Context) error {
 func (p *repairer) repairStep(ctx context.Context, n int, result *RepairedStep) error {
 	names, traits, stepErr := p.r.Names(ctx, n)
 	attributesErr := p.takePending(ctx, n)
-	result.LostAttributes = attributesErr != nil
+	result.LostAttributes = result.LostAttributes || attributesErr != nil
 	if err := cmp.Or(stepErr, attributesErr); err != nil {
 		if !salvage.IsLoss(err) {
 			return p.inInput(err)
@@ -176,10 +176,23 @@ func (p *repairer) takePending(ctx context.Context, n int) error {
 		return err
 	}
 	for _, a := range changes {
+		if kept, found := p.w.Definitions().Attributes.Get(a.Name); found && kept.Type != a.Type {
+			p.dropRetyped(n, a.Name)
+			continue
+		}
 		p.pending.Set(a)
 		p.bringers[a.Name] = n
 	}
 	return nil
+}
+
+// dropRetyped reports that step n gives an attribute another type, which no dataset can have. The step's data is worth more.
+func (p *repairer) dropRetyped(n int, name string) {
+	p.report.Steps[n].LostAttributes = true
+	note := fmt.Sprintf("attribute %q changes its type, which ADIOS2 cannot read; only its values of the first type are kept", name)
+	if !slices.Contains(p.report.Notes, note) {
+		p.report.Notes = append(p.report.Notes, note)
+	}
 }
 
 // intactVariables returns those of a step's variables that can be kept. doubt, if not nil, speaks against all its arrays.

@@ -31,8 +31,10 @@ type Steps struct {
 // endBefore reports whether step n and all later ones lie outside.
 func (s *Steps) endBefore(n int) bool { return s != nil && n-s.First >= s.Count }
 
-// has reports whether a step before the end is taken.
-func (s *Steps) has(n int) bool { return s == nil || n >= s.First && (n-s.First)%s.Stride == 0 }
+// has reports whether step n is taken.
+func (s *Steps) has(n int) bool {
+	return s == nil || n >= s.First && !s.endBefore(n) && (n-s.First)%s.Stride == 0
+}
 
 // recodingOf returns what a frame and its siblings become.
 func (c *copier) recodingOf(ctx context.Context, f *core.Frame) (core.Recoding, error) {

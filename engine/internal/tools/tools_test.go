@@ -2,18 +2,22 @@ package tools_test
 
 import (
 	"context"
+	"errors"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/backend/bp5"
 	"github.com/paso/paso/engine/internal/collective"
 	"github.com/paso/paso/engine/internal/core"
 	"github.com/paso/paso/engine/internal/testing/fake"
 	"github.com/paso/paso/engine/internal/tools"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/machine/device"
+	"github.com/paso/paso/internal/system/vfs"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
@@ -128,4 +132,53 @@ func TestASearchReadsNoFurtherThanItsCallerGoes(t *testing.T) {
 	}))
 	assert.Equal(t, [][3]int{{0, 1, 4}, {0, 1, 5}, {1, 0, 0}}, found)
 	assert.EqualValues(t, 3, in.Reads.Load())
+}
+
+func TestCopyLeavesOutAnOpenStepThatIsNotChosen(t *testing.T) {
+	stepping := request(t, "in")
+	stepping.Random = false
+	r, err := core.NewReader(t.Context(), ramps(3), &stepping)
+	require.NoError(t, err)
+	require.NoError(t, errors.Join(r.BeginStep(t.Context()), r.EndStep(t.Context()), r.BeginStep(t.Context())))
+	out := new(fake.Archive)
+	w, err := core.NewWriter(t.Context(), out.Create, request(t, "out"), core.NewDefinitions("copy"))
+	require.NoError(t, err)
+	onlyFirst := tools.Subset{Steps: &tools.Steps{Count: 1, Stride: 1}}
+	require.NoError(t, tools.Copy(t.Context(), w, r, tools.Options{Subset: onlyFirst}))
+	assert.Zero(t, out.Len())
+}
+
+func TestARefusedCopyKeepsTheOldDataset(t *testing.T) {
+	out, replacing := new(fake.Archive), request(t, "out")
+	replacing.Replace = true
+	w, err := core.NewWriter(t.Context(), out.Create, replacing, core.NewDefinitions("copy"))
+	require.NoError(t, err)
+	require.NoError(t, tools.Copy(t.Context(), w, open(t, ramps(1)), tools.Options{}))
+	closed := open(t, ramps(1))
+	require.NoError(t, closed.Close(t.Context()))
+	require.ErrorIs(t, tools.Copy(t.Context(), w, closed, tools.Options{}), errs.ErrInvalid)
+	require.ErrorContains(t, w.Close(t.Context()), "not replaced")
+	assert.False(t, out.Complete)
+}
+
+func TestRepairKeepsTheStepsOfAnAttributeThatChangesItsType(t *testing.T) {
+	ctx, in := t.Context(), request(t, filepath.Join(t.TempDir(), "in.bp"))
+	in.FS = vfs.OS
+	sink, err := bp5.Create(ctx, in) // which is below the rule
+	require.NoError(t, err)
+	for n, typ := range []variable.Type{variable.Int8, variable.Uint8, variable.Uint8} {
+		dt := variable.Attribute{Name: "dt", Type: typ, Data: []byte{byte(n)}}
+		require.NoError(t, errors.Join(sink.BeginStep(ctx), sink.EndStep(ctx, []variable.Attribute{dt})))
+	}
+	require.NoError(t, sink.Close(ctx, true))
+
+	out := new(fake.Archive)
+	report, err := tools.Repair(ctx, in, in.Path+"2", func(backend.Dataset) (*core.Writer, error) {
+		return core.NewWriter(ctx, out.Create, request(t, "out"), core.NewDefinitions("repair"))
+	}, tools.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, []tools.RepairedStep{{New: 0}, {New: 1, LostAttributes: true}, {New: 2, LostAttributes: true}}, report.Steps)
+	require.Len(t, report.Notes, 1)
+	assert.Contains(t, report.Notes[0], `"dt"`)
+	assert.Equal(t, 3, out.Len())
 }
