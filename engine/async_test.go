@@ -134,3 +134,28 @@ func TestAsyncMemoryIsTwoSteps(t *testing.T) {
 	}
 	require.NoError(t, w.Close(t.Context()))
 }
+
+func TestAsyncRefusalsLeaveTheWriterAlive(t *testing.T) {
+	t.Run("an overlap with SpreadFiles", func(t *testing.T) {
+		const cells = 1 << 19
+		io := engine.DeclareIO("sim", engine.AsyncWrite(true), engine.SpreadFiles(2))
+		u := apiDefine[float64](t, io, "u", engine.Shape(cells))
+		r := apiFile(t, io, 2, func(w *engine.Engine, step int) error {
+			require.NoError(t, u.Put(w, apiRamp(9, cells)))
+			apiRefused(t, u.Put(w, []float64{-1}, engine.In(apiLine(0, 1))), engine.ErrInvalid, "overlap")
+			apiStartOver(t, w)
+			return u.Put(w, apiRamp(step, cells))
+		})
+		assert.Equal(t, []float64{0, 1}, apiRead[float64](t, r, "u", engine.StepRange(0, 2), engine.In(apiLine(0, 1))))
+	})
+	t.Run("a second step of a lattice file", func(t *testing.T) {
+		ctx, io, path := t.Context(), engine.DeclareIO("sim", engine.AsyncWrite(true)), apiPath(t)
+		require.NoError(t, io.SetEngine("Raw"))
+		u := apiDefine[float64](t, io, "u", engine.Shape(2))
+		w := apiOpen(t, io, path, engine.Write)
+		require.NoError(t, errors.Join(w.BeginStep(ctx), u.Put(w, apiRamp(1, 2)), w.EndStep(ctx)))
+		apiRefused(t, w.BeginStep(ctx), engine.ErrInvalid, "one step")
+		require.NoError(t, w.Close(ctx))
+		assert.FileExists(t, path)
+	})
+}

@@ -72,11 +72,13 @@ type Payload interface {
 type SinkTraits struct {
 	// OnlyPlain is set if the format has no place for a block that went through an operator.
 	OnlyPlain bool
-	// PublishesAtClose is set if an ended step is kept only by a complete Close, in any mode.
+	// PublishesAtClose is set for a file that holds one step, which is kept only by a complete Close, in any mode.
 	PublishesAtClose bool
-	// Screen, if not nil, returns the error that Put would give for a kind of block that
-	// the sink has no place for. It may be called while another goroutine uses the sink.
+	// Screen, if not nil, returns the error that Put would give for a block that the
+	// sink has no place for. It may be called while another goroutine uses the sink.
 	Screen func(put *Put) error
+	// ResetScreen, if not nil, has Screen forget the blocks of the step before.
+	ResetScreen func()
 	// These are nil but for a stream. Any goroutine may call them.
 	Counters func() Counters
 	// LiftQueueLimit ends the wait for room in the queue that readers empty, now and for all later steps.

@@ -16,6 +16,7 @@ import (
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/backend/putqueue"
 	"github.com/paso/paso/engine/internal/collective"
+	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/variable"
 )
 
@@ -99,6 +100,12 @@ func (s *Sink) wait(ctx context.Context, maxLeft int) error {
 
 // BeginStep implements backend.Sink.
 func (s *Sink) BeginStep(ctx context.Context) error {
+	if s.traits.PublishesAtClose && s.step > 0 { // in the background, the refusal would cost the first step too
+		return errs.Invalid("the file holds one step")
+	}
+	if s.traits.ResetScreen != nil {
+		s.traits.ResetScreen()
+	}
 	if err := s.wait(ctx, maxSteps-1); err != nil {
 		return err
 	}

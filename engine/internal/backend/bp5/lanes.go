@@ -26,8 +26,7 @@ type lane struct {
 
 type lanes struct {
 	all []*lane
-	// cut has the blocks that were cut in the open step, by variable.
-	cut map[string][]selection.Box
+	cut cutBlocks
 }
 
 func (s *lanes) each(do func(*lane) error) (err error) {
@@ -40,37 +39,44 @@ func (s *lanes) each(do func(*lane) error) (err error) {
 // minSlab is the least of a block that is worth a lane.
 const minSlab = 1 << 20
 
-func (s *lanes) screen(put *backend.Put) error {
-	if len(s.all) > 1 && (put.Info.Kind == variable.LocalValue || put.Block.Writer > 0) {
+func isWorthCutting(put *backend.Put) bool {
+	return put.Info.Kind == variable.GlobalArray && !put.Block.Operator && put.Block.Size >= 2*minSlab
+}
+
+// cutBlocks has the blocks of a step that are cut into slabs, by variable.
+type cutBlocks map[string][]selection.Box
+
+func (c cutBlocks) reset() { clear(c) }
+
+// admit returns nil if a step that has several lanes can take a block.
+func (c cutBlocks) admit(put *backend.Put) error {
+	if put.Info.Kind == variable.LocalValue || put.Block.Writer > 0 {
 		return errs.Invalid("SpreadFiles adds writers to the dataset, so it cannot be used with local values, or to copy a dataset of several writers")
+	}
+	for _, earlier := range c[put.Info.Name] {
+		// Readers let the later writer's block count, which would be the earlier Put's.
+		if _, overlaps := earlier.Intersect(put.Block.Box); overlaps {
+			return errs.Invalid("with SpreadFiles, a block cannot overlap a large one of the same step")
+		}
+	}
+	if isWorthCutting(put) {
+		c[put.Info.Name] = append(c[put.Info.Name], put.Block.Box.Clone())
 	}
 	return nil
 }
 
 // put cuts a large block of a global array into slabs, and writes them side by side.
 func (s *lanes) put(put *backend.Put) error {
-	all := s.all
-	if len(all) == 1 {
-		return all[0].packer.Put(put)
+	if len(s.all) == 1 {
+		return s.all[0].packer.Put(put)
 	}
-	block := &put.Block
-	if err := s.screen(put); err != nil {
+	if err := s.cut.admit(put); err != nil {
 		return err
 	}
-	for _, earlier := range s.cut[put.Info.Name] {
-		// Readers let the later writer's block count, which would be the earlier Put's.
-		if _, overlaps := earlier.Intersect(block.Box); overlaps {
-			return errs.Invalid("with SpreadFiles, a block cannot overlap a large one of the same step")
-		}
+	if !isWorthCutting(put) {
+		return s.all[0].packer.Put(put)
 	}
-	if put.Info.Kind != variable.GlobalArray || block.Operator || block.Size < 2*minSlab {
-		return all[0].packer.Put(put)
-	}
-	err := s.putSlabs(slabsOf(put, min(len(all), block.Size/minSlab)))
-	if err == nil {
-		s.cut[put.Info.Name] = append(s.cut[put.Info.Name], block.Box.Clone())
-	}
-	return err
+	return s.putSlabs(slabsOf(put, min(len(s.all), put.Block.Size/minSlab)))
 }
 
 // slabsOf returns at most so many slabs of a block, along its slowest axis that has more than one cell.

@@ -13,7 +13,6 @@ import (
 	"github.com/paso/paso/engine/internal/collective"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/base/wire"
-	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
 
@@ -70,7 +69,7 @@ func (s *sink) openLanes(request backend.Request) (err error) {
 	if s.owner == nil {
 		dir.revalidate()
 	}
-	s.lanes.cut = map[string][]selection.Box{}
+	s.lanes.cut = cutBlocks{}
 	for i := 0; err == nil && i < s.spread; i++ {
 		l := new(lane)
 		l.packer = bpstep.NewPacker(&l.data, request, s.spread)
@@ -100,11 +99,17 @@ func (s *sink) BeginStep(context.Context) error {
 		l.packer.Begin(s.seal)
 		l.pieces = l.pieces[:0]
 	}
-	clear(s.lanes.cut)
+	s.lanes.cut.reset()
 	return nil
 }
 
-func (s *sink) Traits() backend.SinkTraits { return backend.SinkTraits{Screen: s.lanes.screen} }
+func (s *sink) Traits() backend.SinkTraits {
+	if s.spread == 1 {
+		return backend.SinkTraits{}
+	}
+	screened := cutBlocks{} // apart from those of the lanes, which are a step behind
+	return backend.SinkTraits{Screen: screened.admit, ResetScreen: screened.reset}
+}
 
 func (s *sink) Put(put *backend.Put) error {
 	if s.shared() {
