@@ -100,7 +100,7 @@ func (o outcome) printText(out io.Writer) error {
 	steps("old steps dropped", o.Dropped)
 	steps("old steps kept in part", o.Partial)
 	steps("old steps whose attributes, if they set any, are lost to the steps after them", o.LostAttributes)
-	steps("old steps that had no checksum, so the new ones vouch only for the copy", o.Unchecked)
+	steps("old steps that had no checksums (the new ones prove only that the copy has not changed since the repair)", o.Unchecked)
 	steps("old steps whose place in the data files was inferred", o.Inferred)
 	for _, k := range o.Kept {
 		lines.add(fmt.Sprintf("kept: old %s as new %s", joinRanges([]stepRange{k.Old}), joinRanges([]stepRange{k.New})))

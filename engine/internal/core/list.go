@@ -11,7 +11,7 @@ import (
 	"github.com/paso/paso/variable"
 )
 
-// Names returns the sorted names of the variables in step n, which must not be changed, and what vouches for their data.
+// Names returns the sorted names of the variables in step n, which must not be changed, and how their data is checked.
 func (r *Reader) Names(ctx context.Context, n int) ([]string, backend.DataTraits, error) {
 	if err := r.checkOpen("Names"); err != nil {
 		return nil, backend.DataTraits{}, err
