@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
@@ -201,4 +204,20 @@ func TestCheckpointThatACrashDisplacedIsNotTakenForNone(t *testing.T) {
 	_, err := diskRead(t, files)
 	require.ErrorContains(t, err, diskPath+".swap-ABCDEFGH")
 	require.NotErrorIs(t, err, engine.ErrNotFound)
+}
+
+func TestTheFilesOfARunWithNoStepAreNeverInTheWay(t *testing.T) {
+	ctx, io, dataset := t.Context(), engine.DeclareIO("sim"), apiPath(t)
+	u := apiDefine[float64](t, io, "u", engine.Shape(2))
+	run := func(files, steps int) {
+		put := func(w *engine.Engine, _ int) error { return u.Put(w, apiRamp(w.CurrentStep(), 2)) }
+		require.NoError(t, apiSteps(ctx, apiOpen(t, io, dataset, engine.Append, engine.SpreadFiles(files)), steps, put))
+	}
+	run(1, 1)
+	run(2, 0)
+	require.NoError(t, os.WriteFile(filepath.Join(dataset, "data.1"), []byte("half a step"), 0o644))
+	run(1, 1)
+	run(2, 1)
+	r := apiOpen(t, engine.DeclareIO("analysis"), dataset, engine.ReadRandomAccess)
+	assert.Equal(t, []float64{0, 1, 1, 2, 2, 3}, apiRead[float64](t, r, "u", engine.StepRange(0, 3)))
 }

@@ -67,12 +67,16 @@ func planAppend(ctx context.Context, dir directory, steps int) (_ *keep, err err
 	if err != nil {
 		return nil, err
 	}
+	cuts := d.dataCuts(ctx, steps)
+	if err := d.cutUnlisted(cuts, last.entry.IndexEnd()); err != nil {
+		return nil, err
+	}
 	schema, err := d.schema(ctx, last)
 	return &keep{
 		log:     bpformat.Log{Header: d.header, Step: steps, Position: disk.MetadataEnd(d, steps)},
 		index:   last.entry.IndexEnd(),
 		formats: formats,
-		data:    d.dataCuts(ctx, steps),
+		data:    cuts,
 		schema:  schema,
 	}, err
 }
@@ -174,6 +178,20 @@ func (d *dataset) dataCuts(ctx context.Context, steps int) map[int]int {
 		cuts[file] = 0
 	}
 	return cuts
+}
+
+// cutUnlisted empties the data files that an index of the given length no longer lists, such as those of
+// a run that was killed in its first step. With bytes in them they would pass for a user's, and be in the way.
+func (d *dataset) cutUnlisted(cuts map[int]int, indexLength int) error {
+	var kept bpformat.Index
+	err := kept.Extend(d.index.Records()[:indexLength-bpformat.HeaderSize])
+	listed := kept.DataFiles()
+	for file := range d.index.DataFiles() {
+		if !listed[file] {
+			cuts[file] = 0
+		}
+	}
+	return err
 }
 
 // cutData removes the data of dropped steps.
