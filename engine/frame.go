@@ -10,7 +10,7 @@ import (
 )
 
 // Frame is one block as it is stored, compressed or not. [Array.Frames] yields them, and
-// [Array.PutFrame] stores one elsewhere. It can be read until Close or, in a stream, until its step ends.
+// [Array.PutFrame] stores one elsewhere. It can be read until Close or [ErrRewound] or, in a stream, until its step ends.
 type Frame struct {
 	// Step and BlockID are what [AtStep] and [BlockID] take.
 	Step, BlockID int

@@ -175,3 +175,26 @@ func TestAJobRefusesTheOptionsOfAnother(t *testing.T) {
 	apiRefused(t, apiSecond(io.Verify(ctx, r.Name(), engine.OnlySteps(0, 1, 1))), engine.ErrInvalid, "OnlySteps")
 	apiRefused(t, apiSecond(io.Repair(ctx, r.Name(), apiPath(t), engine.OnlyVariables(nil))), engine.ErrInvalid, "OnlyVariables")
 }
+
+func TestAFrameEndsWithARewind(t *testing.T) {
+	ctx, io, path := t.Context(), engine.DeclareIO("sim", engine.Checksums(false)), apiPath(t)
+	u := apiDefine[float64](t, io, "u", engine.Shape(2))
+	run := func(first int) {
+		put := func(w *engine.Engine, _ int) error { return u.Put(w, apiRamp(first, 2)) }
+		require.NoError(t, apiSteps(ctx, apiOpen(t, io, path, engine.Append, engine.AppendAfterSteps(1)), 1, put))
+	}
+	run(0)
+	run(10)
+	r := apiOpen(t, engine.DeclareIO("analysis"), path, engine.Read)
+	require.NoError(t, errors.Join(r.BeginStep(ctx), r.EndStep(ctx), r.BeginStep(ctx)))
+	var old engine.Frame
+	for frame, err := range apiInquire[float64](t, r, "u").Frames(ctx) {
+		require.NoError(t, err)
+		old = frame
+	}
+	require.NoError(t, r.EndStep(ctx))
+	run(20)
+	require.ErrorIs(t, r.BeginStep(ctx), engine.ErrRewound)
+	require.NoError(t, r.BeginStep(ctx))
+	assert.ErrorIs(t, apiSecond(old.Bytes(ctx)), engine.ErrRewound)
+}

@@ -150,6 +150,14 @@ func (c *Catalog) At(ctx context.Context, n int) (*Step, error) {
 	return c.memory.cache.addStep(c.newStep(n, stored)), nil
 }
 
+// CheckReadable returns nil if a step that was handed out earlier can still be read.
+func (c *Catalog) CheckReadable(step *Step) error {
+	if step.cache != &c.memory.cache { // its number may now be that of another run's step
+		return errs.New(errs.ErrRewound, "a writer has dropped steps since this one was looked at")
+	}
+	return c.CheckSteps(step.Number, 1)
+}
+
 // CheckSteps returns nil if count steps from first on can be asked for.
 func (c *Catalog) CheckSteps(first, count int) error {
 	if c.Open() != nil && first == c.number && count == 1 {

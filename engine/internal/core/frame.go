@@ -35,6 +35,7 @@ type Siblings struct {
 	Step, Len int
 
 	reader *Reader
+	stored *catalog.Step
 	// lackStats is set if a block with cells has no statistics.
 	lackStats bool
 	// areFromDisk is set for a BP dataset. A stream's bytes have had no time to rot, and cannot be read again.
@@ -47,6 +48,7 @@ func (r *Reader) siblingsOf(v *catalog.Variable) *Siblings {
 		Step:        v.Step.Number,
 		Len:         v.Len(),
 		reader:      r,
+		stored:      v.Step,
 		areFromDisk: strings.HasPrefix(r.Dataset().Format, "BP"),
 	}
 	s.Info.Shape = slices.Clone(v.Shape)
@@ -93,7 +95,7 @@ func (a *Array) Frames(ctx context.Context, selectors []Selector, yield func(*Fr
 
 // checkReadable returns nil unless the frame's step has been let go.
 func (f *Frame) checkReadable() error {
-	return cmp.Or(f.reader.checkOpen("A read of a Frame"), f.reader.catalog.CheckSteps(f.Step, 1))
+	return cmp.Or(f.reader.checkOpen("A read of a Frame"), f.reader.catalog.CheckReadable(f.stored))
 }
 
 func (f *Frame) blame(err error) error { return errs.InVariable(f.Step, f.Info.Name, err) }

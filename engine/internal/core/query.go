@@ -91,7 +91,7 @@ func (q *Query) Read(ctx context.Context, request *plan.Request) error {
 	if err := errors.Join(ctx.Err(), r.checkOpen("Find")); err != nil {
 		return err
 	}
-	if err := r.catalog.CheckSteps(request.Variable.Step.Number, 1); err != nil {
+	if err := r.catalog.CheckReadable(request.Variable.Step); err != nil {
 		return err
 	}
 	b := newBatch()
