@@ -64,6 +64,7 @@ func (io *IO) EngineType() string { return io.setup.EngineName() }
 //     writer by the extensions .nersc, .ildg, .scidac, .milc and .openqcd.
 //   - "SST": a live stream between processes, either of which may be ADIOS2.
 //   - "Inline": memory, between a writer and a reader that this IO opens. Several such pairs go by their names.
+//     Open the reader first: while there is none, only the latest step is kept.
 //   - "Null" or "NullCore": nowhere.
 //
 // As in ADIOS2, "InSituAnalysis", "CodeCoupling", "InSituViz" and "InSituVisualization"
