@@ -97,7 +97,8 @@ func IgnoreFlattenSteps(ignore bool) Option { return Option{apply: config.Ignore
 // show from the next one on. A writer ignores it, and a stream's reader refuses it.
 func SelectSteps(ranges string) Option { return Option{apply: config.SelectSteps(ranges)} }
 
-// MaxOpenFiles limits the data files that a reader keeps open. The default, 0, is 32.
+// MaxOpenFiles limits the data files that a reader keeps open. The default, 0,
+// is an eighth of what the process may have open, but from 32 to 512.
 func MaxOpenFiles(n int) Option { return Option{apply: config.MaxOpenFiles(n)} }
 
 // QueueLimit limits the finished steps that wait in memory for a reader. When

@@ -27,13 +27,13 @@ func (l *Boxes) Gaps(box Box) []Box {
 	return finder.gaps
 }
 
-// gapFinder halves a box at the faces of others, until each part is covered or untouched.
+// gapFinder halves a box at the faces of others, until the faces in a part make a grid that is coarse enough to paint.
 type gapFinder struct {
 	boxes *Boxes
 	gaps  []Box
 	// faces has, for each axis, where the boxes that touch a part begin or end in it, its own ends included.
-	faces   [MaxDims]faces
-	painted []bool
+	faces [MaxDims]faces
+	grid  paintGrid
 }
 
 // search looks at the boxes of the given numbers, which it puts in another order.
@@ -61,7 +61,7 @@ func (f *gapFinder) search(part Box, numbers []int32) {
 			cutAxis = axis
 		}
 	}
-	if f.paintsAll(part, numbers) {
+	if f.searchGrid(part, numbers) {
 		return
 	}
 	cuts := f.faces[cutAxis].at
@@ -73,49 +73,106 @@ func (f *gapFinder) search(part Box, numbers []int32) {
 	f.search(high, numbers)
 }
 
-// paintPerBox bounds the work that paintsAll spends, and so its memory.
+// paintPerBox bounds the work that searchGrid spends, and so its memory.
 const paintPerBox = 64
 
-// paintsAll paints the boxes on the grid that their faces make, and reports whether they
-// cover it. It also reports false if that grid is so fine that halving the part is quicker.
-func (f *gapFinder) paintsAll(part Box, numbers []int32) bool {
+// searchGrid paints the boxes on the grid that their faces make, and takes the
+// gaps from that. It reports false if the grid is too fine for that to pay.
+func (f *gapFinder) searchGrid(part Box, numbers []int32) bool {
 	axes := len(part.Count)
 	budget := paintPerBox * len(numbers)
-	var steps, first, end [MaxDims]int
+	g := &f.grid
 	cells := 1
 	for axis := axes - 1; axis >= 0; axis-- {
-		steps[axis] = cells
-		cells *= len(f.faces[axis].at) - 1
+		g.steps[axis] = cells
+		g.lengths[axis] = len(f.faces[axis].at) - 1
+		cells *= g.lengths[axis]
 		if cells > budget {
 			return false
 		}
 	}
-	f.painted = append(f.painted[:0], make([]bool, cells)...)
+	g.axes = axes
+	g.painted = append(g.painted[:0], make([]bool, cells)...)
 	for _, number := range numbers {
 		box := f.boxes.At(int(number))
 		size := 1
 		for axis := range axes {
 			from, to := ends(box, part, axis)
-			first[axis] = f.faces[axis].number(from)
-			end[axis] = f.faces[axis].number(to)
-			size *= end[axis] - first[axis]
+			g.first[axis] = f.faces[axis].number(from)
+			g.end[axis] = f.faces[axis].number(to)
+			size *= g.end[axis] - g.first[axis]
 		}
 		budget -= size
 		if budget < 0 {
 			return false
 		}
-		paint(f.painted, first[:axes], end[:axes], steps[:axes])
+		g.paint(0, 0)
 	}
-	return !slices.Contains(f.painted, false)
+	for cell, isPainted := range g.painted {
+		if !isPainted {
+			f.takeGap(part, cell)
+		}
+	}
+	return true
 }
 
-func paint(grid []bool, first, end, steps []int) {
-	for i := first[0]; i < end[0]; i++ {
-		if len(first) == 1 {
-			grid[i] = true
+// takeGap adds the gap that starts at a cell of the grid, and paints it.
+func (f *gapFinder) takeGap(part Box, cell int) {
+	g := &f.grid
+	g.selectBlank(cell)
+	g.paint(0, 0)
+	gap := part.Clone()
+	for axis := range g.axes {
+		at := f.faces[axis].at
+		gap.Start[axis] += at[g.first[axis]]
+		gap.Count[axis] = at[g.end[axis]] - at[g.first[axis]]
+	}
+	f.gaps = append(f.gaps, gap)
+}
+
+// paintGrid is an array of cells that are painted or blank, and a selection of them: from first up to end.
+type paintGrid struct {
+	painted                    []bool
+	axes                       int
+	lengths, steps, first, end [MaxDims]int
+}
+
+// paint paints the selection, from an axis on, in the part of the grid that starts at a cell.
+func (g *paintGrid) paint(axis, cell int) {
+	for i := g.first[axis]; i < g.end[axis]; i++ {
+		if axis == g.axes-1 {
+			g.painted[cell+i] = true
 		} else {
-			paint(grid[i*steps[0]:], first[1:], end[1:], steps[1:])
+			g.paint(axis+1, cell+i*g.steps[axis])
 		}
+	}
+}
+
+// isBlank is like paint, but only looks.
+func (g *paintGrid) isBlank(axis, cell int) bool {
+	if axis == g.axes {
+		return !g.painted[cell]
+	}
+	for i := g.first[axis]; i < g.end[axis]; i++ {
+		if !g.isBlank(axis+1, cell+i*g.steps[axis]) {
+			return false
+		}
+	}
+	return true
+}
+
+// selectBlank selects a blank cell, and grows that along each axis for as long as it stays blank.
+func (g *paintGrid) selectBlank(cell int) {
+	for axis := range g.axes {
+		g.first[axis] = cell / g.steps[axis] % g.lengths[axis]
+		g.end[axis] = g.first[axis] + 1
+	}
+	for axis := g.axes - 1; axis >= 0; axis-- {
+		layers := 1 // the selection is the first of them
+		for g.first[axis]+layers < g.lengths[axis] && g.isBlank(0, layers*g.steps[axis]) {
+			layers++
+		}
+		g.end[axis] = g.first[axis] + layers
 	}
 }
 

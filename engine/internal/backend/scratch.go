@@ -7,7 +7,10 @@ import "sync"
 const PieceSize = 256 << 10
 
 // Scratch holds a piece, and whatever around it a back end needs to check it.
-type Scratch [PieceSize + 32<<10]byte
+type Scratch [PieceSize + ScratchMargin]byte
+
+// ScratchMargin is how much longer than a read its scratch is.
+const ScratchMargin = 32 << 10
 
 var scratches = sync.Pool{New: func() any { return new(Scratch) }}
 

@@ -112,11 +112,19 @@ type DataTraits struct {
 	Shortcuts  Shortcuts
 }
 
+// maxReadSize bounds a reader's buffers, and is what ScratchMargin has room to check.
+const maxReadSize = 16 << 20
+
+// ReadSize returns the most bytes to ask for at once: whole pieces, and as many as suit the store.
+func (t DataTraits) ReadSize() int {
+	return max(min(t.RequestSize, maxReadSize)/PieceSize, 1) * PieceSize
+}
+
 // Neighbours is Data that can fetch several small blocks at once.
 type Neighbours interface {
 	// ReadNeighbours sets bytes[i] to all of blocks[i], checked. The blocks are of one
-	// writer, in the order of their Locations, and span at most PieceSize bytes.
-	ReadNeighbours(ctx context.Context, blocks []model.Place, bytes [][]byte, scratch *Scratch) error
+	// writer, in the order of their Locations, and span at most ReadSize bytes.
+	ReadNeighbours(ctx context.Context, blocks []model.Place, bytes [][]byte, scratch []byte) error
 }
 
 // Shortcuts is Data that lies with a live writer, which may spare a copy.
@@ -130,11 +138,12 @@ type Shortcuts interface {
 	Gather(ctx context.Context, block model.Place, runs strided.Copy, packed []byte) (bool, error)
 }
 
-// Stretch asks for at most PieceSize bytes of a block.
+// Stretch asks for at most ReadSize bytes of a block.
 type Stretch struct {
 	Offset, Size int
 	// Target, if not nil, is where the caller would copy the bytes to. A step
 	// that can read straight into it saves that copy.
-	Target  []byte
-	Scratch *Scratch
+	Target []byte
+	// Scratch has ScratchMargin bytes more than Size.
+	Scratch []byte
 }

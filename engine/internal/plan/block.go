@@ -75,23 +75,52 @@ func (b *Block) Check(ctx context.Context) error {
 
 // Frame returns the bytes of the block as they are stored, checked.
 func (b *Block) Frame(ctx context.Context) lazy.Bytes {
+	readSize := b.Traits().ReadSize()
 	return lazy.Bytes{Size: b.Size, Read: func(offset int, target []byte) ([]byte, error) {
-		lifetime := b.Traits().Lifetime
-		if err := lifetime.Hold(); err != nil {
-			return nil, err
+		if readSize > backend.PieceSize && len(target) > maxGap {
+			return target, b.readShared(ctx, offset, target, readSize)
 		}
-		defer lifetime.Unhold()
 		scratch := backend.NewScratch()
 		defer scratch.Free()
-		bytes, err := b.data.Read(ctx, b.Place, backend.Stretch{Offset: offset, Size: len(target), Target: target, Scratch: scratch})
-		if err != nil {
-			return nil, err
-		}
-		if &bytes[0] != &target[0] {
-			copy(target, bytes)
-		}
-		return target, ctx.Err()
+		return target, b.read(ctx, offset, target, scratch[:])
 	}}.InPieces(backend.PieceSize)
+}
+
+func (b *Block) read(ctx context.Context, offset int, target, scratch []byte) error {
+	lifetime := b.Traits().Lifetime
+	if err := lifetime.Hold(); err != nil {
+		return err
+	}
+	defer lifetime.Unhold()
+	bytes, err := b.data.Read(ctx, b.Place, backend.Stretch{Offset: offset, Size: len(target), Target: target, Scratch: scratch})
+	if err != nil {
+		return err
+	}
+	if &bytes[0] != &target[0] {
+		copy(target, bytes)
+	}
+	return ctx.Err()
+}
+
+// readShared is read from a store that wants large requests. Those who read a piece at a time share them.
+func (b *Block) readShared(ctx context.Context, offset int, target []byte, readSize int) error {
+	for len(target) > 0 {
+		key := catalog.SegmentKey{Block: b.Place, Start: offset - offset%readSize}
+		key.Block.Operator = false // which tells these bytes from decoded ones
+		key.End = min(key.Start+readSize, b.Size)
+		bytes, err := b.step.Segment(key, func(dst []byte) error {
+			scratch := largeBuffers.Get().(*[]byte)
+			defer largeBuffers.Put(scratch)
+			return b.read(ctx, key.Start, dst, grown(scratch, len(dst)+backend.ScratchMargin))
+		})
+		if err != nil {
+			return err
+		}
+		n := copy(target, bytes[offset-key.Start:])
+		target = target[n:]
+		offset += n
+	}
+	return ctx.Err()
 }
 
 // Cells returns the elements of the block, with any operator undone. They are best read in order.

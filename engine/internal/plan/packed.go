@@ -2,8 +2,6 @@ package plan
 
 import (
 	"context"
-	"slices"
-	"sync"
 
 	"github.com/paso/paso/internal/base/parallel"
 	"github.com/paso/paso/internal/machine/strided"
@@ -89,8 +87,6 @@ func (k *packedJob) isWorthKeeping(size int) bool {
 	return size > 2*shareSize || size > bytesPerThread && size == k.block.array.Size()
 }
 
-var segmentBuffers = sync.Pool{New: func() any { return new([]byte) }}
-
 // unpack reads share i of a job.
 func (w *worker) unpack(j *job, k *packedJob, i int) (err error) {
 	g, s := &w.plan.gets[j.get], k.shares[i]
@@ -104,10 +100,7 @@ func (w *worker) unpack(j *job, k *packedJob, i int) (err error) {
 	case used < size && k.isWorthKeeping(size):
 		decoded, err = k.block.decodeAndKeep(s.start, s.end, w.threads)
 	default:
-		buffer := segmentBuffers.Get().(*[]byte)
-		defer segmentBuffers.Put(buffer)
-		*buffer = slices.Grow((*buffer)[:0], size)[:size]
-		decoded = *buffer
+		decoded = w.scratchFor(size)[:size]
 		err = k.block.decode(decoded, s.start, w.threads)
 	}
 	if err != nil {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/catalog"
 	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/engine/internal/transcode"
@@ -26,7 +25,9 @@ type Plan struct {
 	// overlaps is set if blocks do, so that the later must be read last.
 	overlaps bool
 
-	cover  cover // of the request being added
+	cover cover // of the request being added
+	// order has the jobs in the order of reading, unless that is the order of adding.
+	order  []int32
 	tasks  []task
 	worker worker
 }
@@ -40,12 +41,12 @@ type get struct {
 	order  transcode.Order
 }
 
-// pieceSize returns the most bytes to read at once, which are whole elements if they are to be decoded.
-func (g *get) pieceSize() int {
+// wholeElements rounds down a number of bytes that are to be decoded.
+func (g *get) wholeElements(size int) int {
 	if g.codec == nil {
-		return backend.PieceSize
+		return size
 	}
-	return backend.PieceSize - backend.PieceSize%g.codec.Stored
+	return size - size%g.codec.Stored
 }
 
 // isPlain reports whether stored bytes can be copied to the target as they are.
@@ -88,6 +89,7 @@ func (p *Plan) Reset() {
 	p.gets = p.gets[:0]
 	p.jobs = p.jobs[:0]
 	p.packed = p.packed[:0]
+	p.order = p.order[:0]
 	p.tasks = p.tasks[:0]
 	p.axes = p.axes[:0]
 	p.overlaps = false

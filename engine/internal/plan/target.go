@@ -30,7 +30,7 @@ func (r *Request) fill(part selection.Box, element []byte) error {
 	return pinned.With(r.Target.Driver(), func(slot *pinned.Slot) error { return slot.Deliver(r.Target, element, onDevice) })
 }
 
-// deliver performs a copy from checked bytes that span at most g.pieceSize.
+// deliver performs a copy from checked bytes that span at most a piece.
 func (g *get) deliver(piece *strided.Copy, bytes []byte) error {
 	switch {
 	case g.codec != nil:
@@ -54,7 +54,7 @@ func (g *get) deliverAll(c strided.Copy, bytes []byte, piece *strided.Copy) erro
 	// Split cuts at multiples of the limit, which must be whole elements from the start.
 	bytes = bytes[c.Src:]
 	c.Src = 0
-	split := c.Split(g.pieceSize(), maxGap)
+	split := c.Split(g.wholeElements(backend.PieceSize), maxGap)
 	for i := range split.Len() {
 		split.At(i, piece)
 		if piece.Run == 0 {

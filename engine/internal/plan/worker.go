@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/model"
@@ -12,17 +13,18 @@ import (
 	"github.com/paso/paso/internal/machine/strided"
 )
 
-// worker reads pieces whose numbers rise.
+// worker makes reads whose numbers rise.
 type worker struct {
 	plan    *Plan
 	threads int // that decoding one segment may take
 	task    int
 	scratch *backend.Scratch
+	large   *[]byte // the scratch for reads of more than a piece, if there have been any
 
 	// Reused from piece to piece:
-	piece  strided.Copy
-	places []model.Place
-	blocks [][]byte
+	piece, part strided.Copy
+	places      []model.Place
+	blocks      [][]byte
 }
 
 func (w *worker) start(p *Plan, threads int) {
@@ -35,9 +37,32 @@ func (w *worker) start(p *Plan, threads int) {
 func (w *worker) stop() {
 	w.scratch.Free()
 	clear(w.blocks)
+	if w.large != nil {
+		largeBuffers.Put(w.large)
+		w.large = nil
+	}
 }
 
-// read reads piece i of the plan.
+var largeBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// scratchFor returns the scratch for a read of so many bytes.
+func (w *worker) scratchFor(size int) []byte {
+	if size <= backend.PieceSize {
+		return w.scratch[:]
+	}
+	if w.large == nil {
+		w.large = largeBuffers.Get().(*[]byte)
+	}
+	return grown(w.large, size+backend.ScratchMargin)
+}
+
+// grown returns so many bytes of a buffer, with arbitrary contents.
+func grown(buffer *[]byte, size int) []byte {
+	*buffer = slices.Grow((*buffer)[:0], size)[:size]
+	return *buffer
+}
+
+// read makes read i of the plan.
 func (w *worker) read(ctx context.Context, i int) error {
 	p := w.plan
 	for i >= p.tasks[w.task].end {
@@ -47,7 +72,7 @@ func (w *worker) read(ctx context.Context, i int) error {
 		i -= p.tasks[w.task-1].end
 	}
 	t := &p.tasks[w.task]
-	j := &p.jobs[t.job]
+	j := p.job(t.first)
 	if err := ctx.Err(); err != nil {
 		return p.describe(j, err)
 	}
@@ -67,21 +92,21 @@ func (w *worker) read(ctx context.Context, i int) error {
 
 func (w *worker) readNeighbours(ctx context.Context, t *task) error {
 	p := w.plan
-	jobs := p.jobs[t.job:][:t.jobs]
 	w.places = w.places[:0]
-	for i := range jobs {
-		w.places = append(w.places, jobs[i].place)
+	for i := range t.jobs {
+		w.places = append(w.places, p.job(t.first+i).place)
 	}
-	w.blocks = slices.Grow(w.blocks[:0], len(jobs))[:len(jobs)]
-	err := t.data.Traits().Neighbours.ReadNeighbours(ctx, w.places, w.blocks, w.scratch)
+	w.blocks = slices.Grow(w.blocks[:0], t.jobs)[:t.jobs]
+	scratch := w.scratchFor(p.span(t))
+	err := t.data.Traits().Neighbours.ReadNeighbours(ctx, w.places, w.blocks, scratch)
 	oneByOne := errors.Is(err, errs.ErrDamaged) // which names the block
 	if err != nil && !oneByOne {
-		return p.describe(&jobs[0], err)
+		return p.describe(p.job(t.first), err)
 	}
-	for i := range jobs {
-		j := &jobs[i]
+	for i := range t.jobs {
+		j := p.job(t.first + i)
 		if oneByOne {
-			w.blocks[i], err = t.data.Read(ctx, j.place, backend.Stretch{Size: j.place.Size, Scratch: w.scratch})
+			w.blocks[i], err = t.data.Read(ctx, j.place, backend.Stretch{Size: j.place.Size, Scratch: scratch})
 		}
 		if err == nil {
 			err = p.gets[j.get].deliverAll(j.copy, w.blocks[i], &w.piece)
@@ -96,18 +121,23 @@ func (w *worker) readNeighbours(ctx context.Context, t *task) error {
 // readPiece takes w.piece from the source to the target.
 func (w *worker) readPiece(ctx context.Context, t *task, j *job) error {
 	g := &w.plan.gets[j.get]
-	if g.codec == nil && g.target.Driver() != nil {
+	size := w.piece.Span()
+	isOnePiece := size <= backend.PieceSize
+	if g.codec == nil && g.target.Driver() != nil && (isOnePiece || t.lent.Size() > 0) {
 		return pinned.With(g.target.Driver(), func(slot *pinned.Slot) error { return w.readToDevice(ctx, t, j, slot) })
 	}
 	var direct []byte
-	if g.codec == nil && len(w.piece.Axes) == 0 {
+	if g.isPlain() && len(w.piece.Axes) == 0 {
 		direct = g.target.Bytes()[w.piece.Dst:][:w.piece.Run]
 	}
-	bytes, err := w.fetch(ctx, t.data, j.place, direct, w.scratch)
-	if err != nil || direct != nil && &bytes[0] == &direct[0] {
+	bytes, err := w.fetch(ctx, t.data, j.place, direct, w.scratchFor(size))
+	switch {
+	case err != nil, direct != nil && &bytes[0] == &direct[0]:
 		return err
+	case isOnePiece:
+		return g.deliver(&w.piece, bytes)
 	}
-	return g.deliver(&w.piece, bytes)
+	return g.deliverAll(w.piece, bytes, &w.part)
 }
 
 // readToDevice reads into pinned memory, so that only checked bytes reach the device.
@@ -116,7 +146,7 @@ func (w *worker) readToDevice(ctx context.Context, t *task, j *job, slot *pinned
 	if t.lent.Size() > 0 {
 		return slot.Move(target, t.lent, w.piece)
 	}
-	bytes, err := w.fetch(ctx, t.data, j.place, nil, slot.Scratch)
+	bytes, err := w.fetch(ctx, t.data, j.place, nil, slot.Scratch[:])
 	if err != nil {
 		return err
 	}
@@ -124,7 +154,7 @@ func (w *worker) readToDevice(ctx context.Context, t *task, j *job, slot *pinned
 }
 
 // fetch returns the source of w.piece, and changes the piece to read from there.
-func (w *worker) fetch(ctx context.Context, data backend.Data, place model.Place, direct []byte, scratch *backend.Scratch) ([]byte, error) {
+func (w *worker) fetch(ctx context.Context, data backend.Data, place model.Place, direct []byte, scratch []byte) ([]byte, error) {
 	piece := &w.piece
 	want := backend.Stretch{Offset: piece.Src, Size: piece.Span(), Target: direct, Scratch: scratch}
 	if piece.Size() < want.Size && data.Traits().Shortcuts != nil {

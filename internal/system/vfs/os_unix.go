@@ -5,6 +5,7 @@ package vfs
 import (
 	"errors"
 	"io/fs"
+	"math"
 	"os"
 	"syscall"
 
@@ -66,4 +67,11 @@ func lockIsTaken(err error) bool {
 // (ENOLCK) and kernels older than the kind of lock (EINVAL).
 func lacksLocks(err error) bool {
 	return errors.Is(err, errors.ErrUnsupported) || errors.Is(err, unix.ENOLCK) || errors.Is(err, unix.EINVAL)
+}
+
+// OpenFileLimit returns how many files the process may have open, or 0 if that is not known.
+func OpenFileLimit() int {
+	var limit unix.Rlimit
+	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) // which leaves it 0 if it fails
+	return int(min(limit.Cur, math.MaxInt32))
 }

@@ -147,3 +147,6 @@ func lacksLocks(err error) bool {
 
 // locksAreGlobal holds for shares too: an SMB server keeps their locks.
 func locksAreGlobal(fd uintptr) bool { return true }
+
+// OpenFileLimit returns how many files the process may have open.
+func OpenFileLimit() int { return 1 << 24 }

@@ -38,7 +38,7 @@ func (s *step) Read(ctx context.Context, block model.Place, want backend.Stretch
 	return bytes, err
 }
 
-func (s *step) ReadNeighbours(ctx context.Context, blocks []model.Place, bytes [][]byte, scratch *backend.Scratch) error {
+func (s *step) ReadNeighbours(ctx context.Context, blocks []model.Place, bytes [][]byte, scratch []byte) error {
 	return s.dataset.files.Try(ctx, s.number, func() error { return s.Step.ReadNeighbours(ctx, blocks, bytes, scratch) })
 }
 

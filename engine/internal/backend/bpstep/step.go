@@ -135,7 +135,7 @@ func (s *Step) Read(ctx context.Context, block model.Place, want backend.Stretch
 }
 
 // ReadNeighbours implements backend.Neighbours.
-func (s *Step) ReadNeighbours(ctx context.Context, blocks []model.Place, bytes [][]byte, scratch *backend.Scratch) error {
+func (s *Step) ReadNeighbours(ctx context.Context, blocks []model.Place, bytes [][]byte, scratch []byte) error {
 	writer := int(blocks[0].Writer)
 	start := blocks[0].Location
 	end := start

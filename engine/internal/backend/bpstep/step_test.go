@@ -102,14 +102,14 @@ func (s *sample) readNeighbours(t *testing.T) ([][]byte, error) {
 		places = append(places, s.u.Place(i))
 	}
 	bytes := make([][]byte, len(places))
-	return bytes, s.Traits().Neighbours.ReadNeighbours(t.Context(), places, bytes, new(backend.Scratch))
+	return bytes, s.Traits().Neighbours.ReadNeighbours(t.Context(), places, bytes, new(backend.Scratch)[:])
 }
 
 var checksums = bpformat.Seal{Checksums: true, Salt: 7}
 
 func TestAnyStretchOfABlockReadsAsItWasPut(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	scratch := new(backend.Scratch)
+	scratch := new(backend.Scratch)[:]
 	for _, seal := range []bpformat.Seal{{}, checksums} {
 		s := newSample(t, seal, 3, 1, 4096, 4097, smallBlock-1, smallBlock, 3*backend.PieceSize+5)
 		start := 0
@@ -150,7 +150,7 @@ func TestEveryChangedByteOfABlockOrItsTableIsDamage(t *testing.T) {
 			s.memory.Bytes[place.Location+at] ^= 1
 			_, err := s.readNeighbours(t)
 			require.ErrorIs(t, err, errs.ErrDamaged)
-			_, err = s.Read(t.Context(), place, backend.Stretch{Size: 1, Scratch: new(backend.Scratch)})
+			_, err = s.Read(t.Context(), place, backend.Stretch{Size: 1, Scratch: new(backend.Scratch)[:]})
 			require.ErrorIs(t, err, errs.ErrDamaged)
 			s.memory.Bytes[place.Location+at] ^= 1
 		}

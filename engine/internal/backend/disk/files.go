@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/paso/paso/engine/internal/backend"
@@ -54,8 +55,8 @@ func IsDataFile(name string) bool {
 	return isData
 }
 
-// defaultOpenFiles leaves room for the program's own files under a limit of 64.
-const defaultOpenFiles = 32
+// defaultOpenFiles is half of a limit of 64, and otherwise an eighth of what the process may have open.
+var defaultOpenFiles = sync.OnceValue(func() int { return min(max(vfs.OpenFileLimit()/8, 32), 512) })
 
 // Place is where a dataset is.
 type Place struct {
@@ -110,7 +111,7 @@ func OpenFiles(ctx context.Context, place Place) (_ *Files, err error) {
 	f.guard = guard{files: f, live: f.Index.Live(), version: f.Index.Version(), passed: -1}
 	f.ahead = ahead{files: f}
 	f.Meta = store.NewPool(f.openMeta, 2)
-	f.Data = store.NewPool(f.openData, cmp.Or(f.MaxOpenFiles, defaultOpenFiles))
+	f.Data = store.NewPool(f.openData, cmp.Or(f.MaxOpenFiles, defaultOpenFiles()))
 	return f, nil
 }
 

@@ -95,7 +95,7 @@ func (s *Step) Read(_ context.Context, block model.Place, want backend.Stretch) 
 	return s.bytes[block.Location:][:block.Size][want.Offset:][:want.Size], nil
 }
 
-func (s *Step) ReadNeighbours(_ context.Context, blocks []model.Place, bytes [][]byte, _ *backend.Scratch) error {
+func (s *Step) ReadNeighbours(_ context.Context, blocks []model.Place, bytes [][]byte, _ []byte) error {
 	s.archive.Reads.Add(1)
 	for i, block := range blocks {
 		bytes[i] = s.bytes[block.Location:][:block.Size]
