@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math"
 	"os"
 	"os/exec"
@@ -25,8 +26,14 @@ const fewestRuns = 5
 type compareOptions struct {
 	prefix, dir string
 	runs, ranks int
-	bp4         bool
-	zfp         float64
+	// count replaces the Count of the writers outside the file workloads, unless it is 0.
+	count int
+	// bp4 has ADIOS2 write that format, and both libraries read what it wrote.
+	bp4 bool
+	// cold has each timed read start with nothing of its input in the page cache.
+	cold bool
+	// zfp is the accuracy of the bulk array, or 0 if it is not compressed.
+	zfp float64
 }
 
 // The sides of a comparison, in the order in which they take turns.
@@ -36,6 +43,8 @@ const (
 	bareSide
 	sides
 )
+
+var sideNames = [sides]string{"ADIOS2", "paso", "the bare calls"}
 
 // A sample is what one run measured. Its memory is that of the largest process.
 type sample struct {
@@ -49,10 +58,7 @@ type comparison struct {
 	launcher []string
 	commands [sides][]string
 	outputs  [sides]string
-	// bp4 has ADIOS2 write that format, and both libraries read what it wrote.
-	bp4 bool
-	// zfp is the accuracy of the bulk array, or 0 if it is not compressed.
-	zfp float64
+	compareOptions
 	// written names the workload whose outputs are on disk.
 	written string
 }
@@ -66,16 +72,9 @@ func compare(ctx context.Context, o compareOptions, dir string, names []string, 
 	if err != nil {
 		return nil, err
 	}
-	c.bp4 = o.bp4
-	c.zfp = o.zfp
-	if c.bp4 {
-		c.outputs[pasoSide] = c.outputs[adios2Side]
-	}
+	c.compareOptions = o
 	for _, w := range chosen {
 		_, _ = fmt.Fprintln(progress, w.name)
-		if err := c.crossCheck(ctx, w); err != nil {
-			return nil, err
-		}
 		r, err := c.measure(ctx, w, o.runs)
 		if err != nil {
 			return nil, err
@@ -85,38 +84,62 @@ func compare(ctx context.Context, o compareOptions, dir string, names []string, 
 	return rows, nil
 }
 
-// choose checks the options and returns the named workloads, or all.
+// choose checks the options and returns the named workloads and groups, or all that suit the options.
 func (o compareOptions) choose(names []string) ([]workload, error) {
 	if o.prefix == "" {
 		return nil, errNoPrefix
 	}
-	if o.runs < fewestRuns {
-		return nil, fmt.Errorf("--runs is %d, and must be at least %d", o.runs, fewestRuns)
+	if o.runs < 1 {
+		return nil, errors.New("--runs must be at least 1")
+	}
+	if _, err := slabRows(o.ranks); err != nil {
+		return nil, err
 	}
 	if len(names) == 0 {
-		names = workloadNames()
-		if o.ranks > 1 {
-			names = parallelWorkloads
-		}
-		if o.bp4 {
-			names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return workload{name: name}.writes() })
-		}
+		names = []string{string(fileGroup), string(blockGroup), string(otherGroup)}
 	}
 	var chosen []workload
 	for _, name := range names {
+		if slices.Contains(groups, group(name)) {
+			chosen = append(chosen, o.suitable(group(name))...)
+			continue
+		}
 		w, err := findWorkload(name)
 		if err == nil {
-			w, err = w.onRanks(o.ranks)
-		}
-		if err == nil && o.bp4 && w.writes() {
-			err = fmt.Errorf("--bp4 is for workloads that read, and %s writes", name)
+			w, err = o.adapt(w)
 		}
 		if err != nil {
 			return nil, err
 		}
 		chosen = append(chosen, w)
 	}
+	if len(chosen) == 0 {
+		return nil, fmt.Errorf("no workload of %v runs with these flags", names)
+	}
 	return chosen, nil
+}
+
+// suitable returns the workloads of a group that run with the options.
+func (o compareOptions) suitable(g group) (members []workload) {
+	for _, w := range workloads {
+		if adapted, err := o.adapt(w); err == nil && w.group == g {
+			members = append(members, adapted)
+		}
+	}
+	return members
+}
+
+// adapt returns the workload as it runs with the options, or says why it does not.
+func (o compareOptions) adapt(w workload) (workload, error) {
+	switch {
+	case (o.bp4 || o.cold) && w.writes():
+		return w, fmt.Errorf("--bp4 and --cold are for workloads that read, and %s writes", w.name)
+	case (o.bp4 || o.zfp > 0) && w.group != fileGroup:
+		return w, fmt.Errorf("--bp4 and --zfp are for the file workloads, and %s is not one", w.name)
+	case o.count != 0 && w.group == fileGroup:
+		return w, fmt.Errorf("--count is not for the file workloads, and %s is one", w.name)
+	}
+	return w.onRanks(o.ranks)
 }
 
 func newComparison(ctx context.Context, prefix, dir string, ranks int) (*comparison, error) {
@@ -135,31 +158,33 @@ func newComparison(ctx context.Context, prefix, dir string, ranks int) (*compari
 	}, nil
 }
 
-// crossCheck has each library read both libraries' output, outside the clock,
-// and demands one CHECK. It leaves every side's output on disk.
-func (c *comparison) crossCheck(ctx context.Context, w workload) error {
-	writer, reader := w.partner, w.name
-	if w.writes() {
-		writer, reader = reader, writer
+// output returns the dataset that a side has of a writer: its own, unless only the other library writes it.
+func (c *comparison) output(side int, writer workload) string {
+	switch {
+	case writer.pasoOnly:
+		return c.outputs[pasoSide]
+	case c.bp4 && side == pasoSide:
+		return c.outputs[adios2Side]
 	}
+	return c.outputs[side]
+}
+
+// crossCheck has each library read the other's output, outside the clock, and
+// demands one CHECK, which it returns. It leaves every side's output on disk.
+func (c *comparison) crossCheck(ctx context.Context, writer, reader workload) (float64, error) {
 	if err := c.write(ctx, writer); err != nil {
-		return err
+		return 0, err
 	}
-	var checks []float64
-	for _, side := range []int{adios2Side, pasoSide} {
-		for _, path := range []string{c.outputs[adios2Side], c.outputs[pasoSide]} {
-			s, err := c.sample(ctx, side, reader, path)
-			if err != nil {
-				return err
-			}
-			checks = append(checks, s.check)
-		}
+	ours, err := c.sample(ctx, pasoSide, reader, c.output(adios2Side, writer))
+	if err != nil || reader.pasoOnly {
+		return ours.check, err
 	}
-	if !checksAgree(checks, c.slack()) {
-		return fmt.Errorf("%s after %s: CHECK is %v when ADIOS2 reads its own output and paso's, but %v when paso does",
-			reader, writer, checks[:2], checks[2:])
+	theirs, err := c.sample(ctx, adios2Side, reader, c.output(pasoSide, writer))
+	if err == nil && !checksAgree([]float64{ours.check, theirs.check}, c.slack()) {
+		err = fmt.Errorf("%s after %s: CHECK is %v when paso reads ADIOS2's output, but %v when ADIOS2 reads paso's",
+			reader.name, writer.name, ours.check, theirs.check)
 	}
-	return nil
+	return ours.check, err
 }
 
 // checksAgree allows for the last printed digit: Go's sine is not quite C's.
@@ -171,22 +196,22 @@ func checksAgree(checks []float64, slack float64) bool {
 func (c *comparison) slack() float64 { return 2 * bulkSteps * c.zfp }
 
 // write makes sure that every side's output of a workload is on disk.
-func (c *comparison) write(ctx context.Context, name string) error {
-	if c.written == name {
+func (c *comparison) write(ctx context.Context, w workload) error {
+	if c.written == w.name {
 		return nil
 	}
 	if err := c.remove(); err != nil {
 		return err
 	}
-	for side, path := range c.outputs {
-		if c.bp4 && side == pasoSide {
+	for _, side := range w.sides() {
+		if c.output(side, w) != c.outputs[side] {
 			continue
 		}
-		if _, err := c.sample(ctx, side, name, path); err != nil {
+		if _, err := c.sample(ctx, side, w, c.outputs[side]); err != nil {
 			return err
 		}
 	}
-	c.written = name
+	c.written = w.name
 	return nil
 }
 
@@ -200,41 +225,74 @@ func (c *comparison) remove() (err error) {
 	return err
 }
 
-// measure lets the sides take turns, so that a drift in the machine's speed
-// touches all alike.
+// evict drops every file of a dataset from the page cache.
+func evict(dataset string) error {
+	return filepath.WalkDir(dataset, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		return evictFile(path)
+	})
+}
+
+// measure checks a workload, and then lets the sides take turns, so that a
+// drift in the machine's speed touches all alike. All runs read the same input.
 func (c *comparison) measure(ctx context.Context, w workload, runs int) (row, error) {
 	r := row{workload: w}
-	var checks []float64
+	partner, err := findWorkload(w.partner)
+	if err != nil {
+		return r, err
+	}
+	writer, reader := partner, w
+	if w.writes() {
+		writer, reader = w, partner
+	}
+	want, err := c.crossCheck(ctx, writer, reader)
+	if err != nil {
+		return r, err
+	}
 	for range runs {
-		for side, path := range c.outputs {
-			if w.writes() {
-				if err := c.remove(); err != nil {
-					return r, err
-				}
+		for _, side := range w.sides() {
+			path := c.output(side, writer)
+			if err := c.prepare(w, path); err != nil {
+				return r, err
 			}
-			s, err := c.sample(ctx, side, w.name, path)
+			s, err := c.sample(ctx, side, w, path)
 			if err != nil {
 				return r, err
 			}
+			if !w.writes() && !checksAgree([]float64{want, s.check}, c.slack()) {
+				return r, fmt.Errorf("%s: CHECK is %v for %s, but was %v before the timed runs", w.name, s.check, sideNames[side], want)
+			}
 			r.samples[side] = append(r.samples[side], s)
-			checks = append(checks, s.check)
 		}
-	}
-	if !checksAgree(checks, c.slack()) {
-		return r, fmt.Errorf("%s: CHECK differs between runs (ADIOS2, paso and bare in turn): %v", w.name, checks)
 	}
 	return r, nil
 }
 
-func (c *comparison) sample(ctx context.Context, side int, name, path string) (sample, error) {
+// prepare does what comes before each timed run.
+func (c *comparison) prepare(w workload, path string) error {
+	switch {
+	case w.writes():
+		return c.remove()
+	case c.cold:
+		return evict(path)
+	}
+	return nil
+}
+
+func (c *comparison) sample(ctx context.Context, side int, w workload, path string) (sample, error) {
 	var settings []string
+	if c.count != 0 && w.writes() {
+		settings = append(settings, fmt.Sprint("Count=", c.count))
+	}
 	if c.bp4 && side == adios2Side {
-		settings = []string{"Engine=BP4"}
+		settings = append(settings, "Engine=BP4")
 	}
 	if c.zfp > 0 && side != bareSide {
 		settings = append(settings, fmt.Sprint("ZFP=", c.zfp))
 	}
-	return runOnce(ctx, slices.Concat(c.launcher, c.commands[side]), name, path, settings...)
+	return runOnce(ctx, slices.Concat(c.launcher, c.commands[side]), w.name, path, settings...)
 }
 
 // runOnce runs a workload in a new process.

@@ -2,7 +2,7 @@
 //
 //	pasobench run WORKLOAD PATH [Key=Value ...]
 //	pasobench bare WORKLOAD PATH
-//	pasobench compare [--adios2 PREFIX] [--ranks N] [--bp4] [--zfp ACCURACY] [WORKLOAD ...]
+//	pasobench compare [--adios2 PREFIX] [--runs N] [--ranks N] [--cold] [--bp4] [--zfp ACCURACY] [WORKLOAD|GROUP ...]
 //	pasobench async
 //	pasobench ranks
 //	pasobench stream [--adios2 PREFIX] [ROW ...]
@@ -20,6 +20,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"runtime/pprof"
 	"strings"
@@ -50,11 +51,13 @@ func runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run WORKLOAD PATH [Key=Value ...]",
 		Short: "Run a workload once with paso",
-		Long:  "Run a workload once with paso. Engine=NAME picks the engine; other pairs are its parameters.",
-		Args:  cobra.MinimumNArgs(2),
+		Long: "Run a workload once with paso. Engine=NAME picks the engine. Count=N sets the blocks along an edge for a writer of\n" +
+			"blocks, the steps for write-tiny and a writer of attributes, and the goroutines for read-goroutines.\n" +
+			"Other pairs are the engine's parameters.",
+		Args: cobra.MinimumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return timeOnRanks(cmd, args[0], args[1], func(w workload, m *meter) error {
-				r, err := newRun(m, args[2:])
+				r, err := newRun(m, w.count, args[2:])
 				if err != nil {
 					return err
 				}
@@ -79,6 +82,9 @@ func bareCommand() *cobra.Command {
 				if _, err := w.onRanks(m.comm.Size()); err != nil {
 					return err
 				}
+				if w.bare == nil {
+					return fmt.Errorf("%s has no bare side: only the file workloads do", w.name)
+				}
 				return w.bare(m)
 			})
 		},
@@ -88,19 +94,22 @@ func bareCommand() *cobra.Command {
 func compareCommand() *cobra.Command {
 	var options compareOptions
 	cmd := &cobra.Command{
-		Use:   "compare [WORKLOAD ...]",
-		Short: "Build the ADIOS2 program with g++, run both in turn and print a table",
+		Use:   "compare [WORKLOAD|GROUP ...]",
+		Short: "Build the ADIOS2 program with g++, run both in turn and print tables",
+		Long:  "Build the ADIOS2 program with g++, run both in turn and print a table for each GROUP: files, blocks and others.",
 		RunE: func(cmd *cobra.Command, names []string) error {
 			return printFromScratch(cmd, options.dir, func(ctx context.Context, dir string) (string, error) {
 				rows, err := compare(ctx, options, dir, names, cmd.ErrOrStderr())
-				return table(rows, options.runs), err
+				return tables(rows, options), err
 			})
 		},
 	}
 	prefixFlag(cmd, &options.prefix)
 	scratchFlag(cmd, &options.dir)
 	cmd.Flags().IntVar(&options.ranks, "ranks", 1, "ranks of each side, started by the mpirun beside ADIOS2")
-	cmd.Flags().IntVar(&options.runs, "runs", fewestRuns, "timed runs of each side")
+	cmd.Flags().IntVar(&options.runs, "runs", fewestRuns, "timed runs of each side; fewer than 5 are only for a quick look")
+	cmd.Flags().IntVar(&options.count, "count", 0, "the Count of each writer of blocks or attributes, in place of its own")
+	cmd.Flags().BoolVar(&options.cold, "cold", false, "drop the input from the page cache before each read")
 	cmd.Flags().BoolVar(&options.bp4, "bp4", false, "have both sides read BP4 that ADIOS2 wrote")
 	cmd.Flags().Float64Var(&options.zfp, "zfp", 0, "have both sides compress the bulk workloads with ZFP of this `accuracy`")
 	return cmd

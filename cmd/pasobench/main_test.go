@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -55,7 +54,6 @@ func TestEachSideReadsTheOthersOutput(t *testing.T) {
 	require.NoError(t, err)
 	w, err := findWorkload("read-many")
 	require.NoError(t, err)
-	require.NoError(t, c.crossCheck(t.Context(), w))
 	r, err := c.measure(t.Context(), w, 1)
 	require.NoError(t, err)
 	for side := range sides {
@@ -76,7 +74,12 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		"read-tiny is for one rank": {"compare", "--adios2=x", "--ranks=2", "read-tiny"},
 		"--steps at least 2":        {"async", "--steps=1"},
 		"--ranks, --steps":          {"ranks", "--ranks=4,0"},
-		"at least 5":                {"compare", "--adios2=x", "--runs=4"},
+		"--runs must":               {"compare", "--adios2=x", "--runs=0"},
+		"write-bulk writes":         {"compare", "--adios2=x", "--cold", "write-bulk"},
+		"--count is not":            {"compare", "--adios2=x", "--count=3", "read-tiny"},
+		"with these flags":          {"compare", "--adios2=x", "--bp4", "blocks"},
+		`Count is "0"`:              {"run", "write-blocks", path, "Count=0"},
+		"no bare side":              {"bare", "read-blocks", path},
 	} {
 		_, err := execute(args...)
 		assert.ErrorContains(t, err, want)
@@ -88,13 +91,50 @@ func TestTableHasMediansAndTheGeometricMean(t *testing.T) {
 	var rows []row
 	for i, name := range []string{"read-tiny", "read-many", "read-last"} {
 		ratio := []float64{2, 8, 1000}[i]
-		rows = append(rows, row{workload{name: name, arrays: 4 * mib}, [sides][]sample{
+		rows = append(rows, row{workload{name: name, group: fileGroup, arrays: 4 * mib}, [sides][]sample{
 			{{seconds: 9 * ratio}, {seconds: 0}, {seconds: ratio, memory: 30 * mib}},
 			{{seconds: 1, memory: 10 * mib}, {seconds: 1, memory: mib}},
 			{{seconds: 0.25}, {seconds: 0.75}},
 		}})
 	}
-	lines := strings.Split(table(rows, 3), "\n")
-	assert.Equal(t, "| read-many | 8.0000 | 1.0000 | 8.0x | 0.5000 | 30 | 10 | 6 |", lines[3])
-	assert.Equal(t, "Geometric mean of 2 ratios, leaving out read-last: **4.00x**.", lines[7])
+	rows = append(rows, row{workload{name: "read-blocks", group: blockGroup}, rows[0].samples})
+	text := tables(rows, compareOptions{runs: 3})
+	assert.Contains(t, text, "| read-many | 8.0000 | 1.0000 | 8.0x | 0.5000 | 2.00 | 30 | 10 | 6 |\n")
+	assert.Contains(t, text, "Geometric mean of 2 ratios, leaving out read-last: **4.00x**. paso takes **2.00** times")
+	assert.Contains(t, text, "| read-blocks | 2.0000 | 1.0000 | 2.00x | 30 | 10 |\n\nGeometric mean of 1 ratios: **2.00x**.")
+}
+
+// The comparison fails unless both libraries get the same sums, from each other's output too.
+func TestBothSidesAgreeOnBlocksAndAttributes(t *testing.T) {
+	out, err := execute("compare", "--adios2", testenv.ADIOS2(t), "--dir", t.TempDir(), "--runs=1", "--count=3", "blocks", "others")
+	require.NoError(t, err)
+	for _, w := range workloads {
+		if w.group == blockGroup || w.group == otherGroup {
+			assert.Len(t, cells(t, out, w.name, 2), 1, out)
+		}
+	}
+}
+
+func TestColdComparisonLeavesOutTheWriters(t *testing.T) {
+	o := compareOptions{prefix: "x", runs: 1, ranks: 1, cold: true}
+	chosen, err := o.choose([]string{"blocks"})
+	require.NoError(t, err)
+	assert.Len(t, chosen, 5)
+	assert.False(t, slices.ContainsFunc(chosen, workload.writes))
+}
+
+func TestAnyNumberOfGoroutinesReadsTheSameCells(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "blocks.bp")
+	_, err := execute("run", "write-blocks", path, "Count=1")
+	require.NoError(t, err)
+	cube := field(blockLen)
+	cube[1] = 0 // the step
+	for _, name := range []string{"read-goroutines-1", "read-goroutines"} {
+		out, err := execute("run", name, path)
+		require.NoError(t, err)
+		var seconds, check float64
+		_, err = fmt.Sscanf(out, name+" %g %g", &seconds, &check)
+		require.NoError(t, err)
+		assert.InEpsilon(t, goroutineGets*sumEvery(1, cube), check, 1e-9)
+	}
 }

@@ -18,14 +18,14 @@ func TestTwoRanksWriteWhatThePeerWrites(t *testing.T) {
 	c, err := newComparison(t.Context(), testenv.ADIOS2(t), t.TempDir(), 2)
 	require.NoError(t, err)
 	path := c.outputs[pasoSide]
-	_, err = c.sample(t.Context(), pasoSide, "write-ghost", path)
+	_, err = c.sample(t.Context(), pasoSide, workload{name: "write-ghost"}, path)
 	require.NoError(t, err)
 	require.FileExists(t, filepath.Join(path, "data.1"))
 
 	const last, side = 159 + ghostCells, edge + 2*ghostCells // the last cell of smallBox, in rank 1's array
 	want := bulkSteps * field(slabLen(edge/2, ghostCells))[((last-edge/2)*side+last)*side+last]
 	for _, reader := range []int{adios2Side, pasoSide} {
-		s, err := c.sample(t.Context(), reader, "read-box", path)
+		s, err := c.sample(t.Context(), reader, workload{name: "read-box"}, path)
 		require.NoError(t, err)
 		assert.InDelta(t, want, s.check, 1e-8)
 	}

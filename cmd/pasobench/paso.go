@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -19,10 +20,12 @@ import (
 type run struct {
 	*meter
 	io *engine.IO
+	// count is the size of a workload that takes the setting Count.
+	count int
 }
 
-func newRun(m *meter, settings []string) (*run, error) {
-	r := &run{m, engine.DeclareIO("pasobench", engine.Ranks(m.comm))}
+func newRun(m *meter, count int, settings []string) (*run, error) {
+	r := &run{m, engine.DeclareIO("pasobench", engine.Ranks(m.comm)), count}
 	for _, setting := range settings {
 		var err error
 		key, value, ok := strings.Cut(setting, "=")
@@ -31,6 +34,10 @@ func newRun(m *meter, settings []string) (*run, error) {
 			err = fmt.Errorf("%q is not Key=Value", setting)
 		case key == "Engine":
 			err = r.io.SetEngine(value)
+		case key == "Count" && count > 0:
+			if r.count, err = strconv.Atoi(value); err != nil || r.count < 1 {
+				err = fmt.Errorf("Count is %q, and must be a number of at least 1", value) //nolint:staticcheck // the setting's name
+			}
 		case key == "ZFP":
 			err = r.io.AddOperation("u", operator.Operator{Name: "zfp"}.With("accuracy", value))
 		default:
@@ -81,8 +88,13 @@ func (r *run) write(steps int, put func(w *engine.Engine, step int) error) error
 
 // read calls get in each step, and adds sample to the check once the step has ended.
 func (r *run) read(get func(*engine.Engine) error, sample func() float64) error {
+	return r.readFirst(math.MaxInt, get, sample)
+}
+
+// readFirst is read for at most so many steps.
+func (r *run) readFirst(steps int, get func(*engine.Engine) error, sample func() float64) error {
 	return r.withEngine(engine.Read, func(e *engine.Engine) error {
-		for {
+		for range steps {
 			err := e.BeginStep(r.ctx)
 			if errors.Is(err, engine.ErrEndOfStream) {
 				return nil
@@ -98,6 +110,7 @@ func (r *run) read(get func(*engine.Engine) error, sample func() float64) error 
 			}
 			r.check += sample()
 		}
+		return nil
 	})
 }
 
@@ -154,7 +167,7 @@ func writeTiny(r *run) error {
 	if err != nil {
 		return err
 	}
-	return r.write(tinySteps, func(w *engine.Engine, step int) error {
+	return r.write(r.count, func(w *engine.Engine, step int) error {
 		data[0] = float32(step)
 		return errors.Join(floats.PutDeferred(w, data), counter.PutValue(w, uint32(step)))
 	})
@@ -188,10 +201,11 @@ func readSeries(steps int) func(*run) error {
 	}
 }
 
-func manyNames() []string {
-	names := make([]string, manyVars)
+// numbered returns n names that start with the prefix.
+func numbered(prefix string, n int) []string {
+	names := make([]string, n)
 	for i := range names {
-		names[i] = "v" + strconv.Itoa(i)
+		names[i] = prefix + strconv.Itoa(i)
 	}
 	return names
 }
@@ -199,7 +213,7 @@ func manyNames() []string {
 func writeMany(r *run) error {
 	data := field(manyLen)
 	var vars []*engine.Variable[float64]
-	for _, name := range manyNames() {
+	for _, name := range numbered("v", manyVars) {
 		v, err := engine.DefineVariable[float64](r.io, name, engine.Shape(manyLen))
 		if err != nil {
 			return err
@@ -218,7 +232,7 @@ func writeMany(r *run) error {
 
 func readMany(r *run) error {
 	out := touched[float64](manyVars * manyLen)
-	names := manyNames()
+	names := numbered("v", manyVars)
 	return r.read(func(e *engine.Engine) error {
 		for i, name := range names {
 			if err := inquireAndGet(e, name, out[i*manyLen:][:manyLen]); err != nil {

@@ -20,6 +20,18 @@ import (
 // streamPatience ends a run that hangs.
 const streamPatience = 2 * time.Minute
 
+// The delayed rows run over a link, whose device has this name at both ends. The delay is that of each way.
+const (
+	linkDevice = "wire"
+	linkDelay  = time.Millisecond
+)
+
+const (
+	writerEnd = iota
+	readerEnd
+	linkEnds
+)
+
 type streamOptions struct {
 	prefix, dir string
 	runs        int
@@ -32,7 +44,9 @@ func streamCommand() *cobra.Command {
 		Use:   "stream [ROW ...]",
 		Short: "Time SST streams against ADIOS2's, in a network namespace with only loopback",
 		Long: "Time SST streams against ADIOS2's, in a network namespace with only loopback.\n\n" +
-			"A ROW is a workload (bulk, tiny), a route (" + strings.Join(routeNames(), ", ") + "), or both, as in tiny-tcp.",
+			"Rows: " + strings.Join(streamRowNames(), ", ") + ".\n" +
+			"A workload or a route alone, such as tiny or tcp, stands for all its rows. The delayed rows have each end in a\n" +
+			"namespace of its own, with a link between them that takes " + linkDelay.String() + " each way.",
 		RunE: func(cmd *cobra.Command, names []string) error {
 			rows, err := chooseStreams(names)
 			switch {
@@ -73,42 +87,73 @@ func (o streamOptions) table(ctx context.Context, dir string, rows []streamRow, 
 	if err != nil {
 		return "", err
 	}
+	var delayed *link
+	var roundTrip float64
+	if slices.ContainsFunc(pairsOf(rows), func(p pair) bool { return p.delayed }) {
+		if delayed, err = newLink(ctx); err != nil {
+			return "", err
+		}
+		defer delayed.close()
+		if roundTrip, err = delayed.roundTrip(ctx); err != nil {
+			return "", err
+		}
+	}
 	times := streamTimes{}
-	checks := map[string][]float64{}
+	checks := map[flow][]float64{}
 	// The pairs take turns, so that a drift in the machine's speed touches all alike.
 	for run := range o.runs {
 		for _, p := range pairsOf(rows) {
-			s, err := c.stream(ctx, p, filepath.Join(dir, "live"))
+			s, err := c.stream(ctx, p, delayed, filepath.Join(dir, "live"))
 			if err != nil {
 				return "", err
 			}
 			_, _ = fmt.Fprintf(progress, "%d/%d %v: %.4f s\n", run+1, o.runs, p, s.seconds)
 			times[p] = append(times[p], s.seconds)
-			checks[p.workload] = append(checks[p.workload], s.check)
-			if !checksAgree(checks[p.workload], 0) {
-				return "", fmt.Errorf("%v: CHECK is %v, but was %v in the first run", p, s.check, checks[p.workload][0])
+			checks[p.flow] = append(checks[p.flow], s.check)
+			if !checksAgree(checks[p.flow], 0) {
+				return "", fmt.Errorf("%v: CHECK is %v, but was %v in the first run", p, s.check, checks[p.flow][0])
 			}
 		}
 	}
-	return times.table(rows, o.runs), nil
+	text := times.table(rows, o.runs)
+	if delayed != nil {
+		text += fmt.Sprintf("\nThe delayed rows cross %s. A round trip takes %.2f ms.\n", delayed.kind, 1000*roundTrip) + times.roundTrips(rows, roundTrip)
+	}
+	return text, nil
 }
 
 // stream runs both ends at once. It returns the reader's CHECK, and the time of the end that took longer.
-func (c *comparison) stream(ctx context.Context, p pair, path string) (sample, error) {
+func (c *comparison) stream(ctx context.Context, p pair, delayed *link, path string) (sample, error) {
 	ctx, cancel := context.WithTimeout(ctx, streamPatience)
 	defer cancel()
 	settings := append([]string{"Engine=SST", "QueueLimit=2"}, strings.Fields(p.settings)...)
+	if p.delayed {
+		settings = append(settings, "NetworkInterface="+linkDevice)
+	}
 	var written, read sample
+	runs := [linkEnds]func(context.Context) error{
+		writerEnd: func(ctx context.Context) (err error) {
+			written, err = runOnce(ctx, c.commands[p.writer], p.flow.write, path, append(p.flow.settings(), settings...)...)
+			return err
+		},
+		readerEnd: func(ctx context.Context) (err error) {
+			read, err = runOnce(ctx, c.commands[p.reader], p.flow.read, path, settings...)
+			return err
+		},
+	}
 	ends, ctx := errgroup.WithContext(ctx)
-	ends.Go(func() (err error) {
-		written, err = runOnce(ctx, c.commands[p.writer], "write-"+p.workload, path, settings...)
-		return err
-	})
-	ends.Go(func() (err error) {
-		read, err = runOnce(ctx, c.commands[p.reader], "read-"+p.workload, path, settings...)
-		return err
-	})
+	for end, run := range runs {
+		ends.Go(func() error {
+			if p.delayed {
+				return delayed.at(end, func() error { return run(ctx) })
+			}
+			return run(ctx)
+		})
+	}
 	err := ends.Wait()
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		err = fmt.Errorf("%v was stopped after %v", p, streamPatience)
+	}
 	read.seconds = max(read.seconds, written.seconds)
 	return read, err
 }
@@ -127,12 +172,29 @@ func (t streamTimes) best(pairs []pair) (pair, float64) {
 }
 
 func (t streamTimes) table(rows []streamRow, runs int) string {
-	text := "| Row | ADIOS2 to ADIOS2 | s | Against | s | Ratio |\n| --- | --- | ---: | --- | ---: | ---: |\n"
+	text := "| Row | ADIOS2 to ADIOS2 | s | Against | s | Ratio | Steps | µs a step |\n| --- | --- | ---: | --- | ---: | ---: | ---: | ---: |\n"
 	for _, r := range rows {
-		adios2, theirs := t.best(r.adios2)
 		other, ours := t.best(r.other)
-		text += fmt.Sprintf("| %s | %s | %.4f | %s | %.4f | %.1fx |\n", r.name, adios2.setUp(), theirs, other.ends(), ours, theirs/ours)
+		compared := fmt.Sprintf("| | %s | %.4f |", other.ends(), ours)
+		if len(r.adios2) > 0 {
+			adios2, theirs := t.best(r.adios2)
+			compared = fmt.Sprintf("%s | %.4f | %s | %.4f | %.1fx", adios2.setUp(), theirs, other.ends(), ours, theirs/ours)
+		}
+		text += fmt.Sprintf("| %s | %s | %d | %.1f |\n", r.name, compared, other.flow.steps, 1e6*ours/float64(other.flow.steps))
 	}
 	return text + fmt.Sprintf("\nSeconds are the median of %d runs with QueueLimit=2, from the end of Open to the end of Close, on the slower end.\n", runs) +
-		"Over WAN, an ADIOS2 reader has the better SpeculativePreloadMode. For tiny only Off is run: On takes over a minute.\n"
+		"Over WAN, an ADIOS2 reader has the better SpeculativePreloadMode. For small steps only Off is run: On takes over a minute.\n"
+}
+
+// roundTrips says how many round trips a small step costs in the delayed rows.
+func (t streamTimes) roundTrips(rows []streamRow, roundTrip float64) (text string) {
+	for _, r := range rows {
+		other, ours := t.best(r.other)
+		if other.delayed && other.flow != bulkFlow {
+			_, theirs := t.best(r.adios2)
+			onePerStep := roundTrip * float64(other.flow.steps)
+			text += fmt.Sprintf("A step of %s costs **%.2f** round trips, and %.2f with ADIOS2.\n", r.name, ours/onePerStep, theirs/onePerStep)
+		}
+	}
+	return text
 }

@@ -7,22 +7,56 @@ import (
 	"strings"
 )
 
-// A pair is a writer and a reader of one workload, each adios2Side or pasoSide.
+// A flow is what goes through a stream: a workload at each end, and the writer's Count, if it takes one.
+type flow struct {
+	name, write, read string
+	count, steps      int
+}
+
+var (
+	bulkFlow   = flow{name: "bulk", write: "write-bulk", read: "read-bulk", steps: bulkSteps}
+	blocksFlow = flow{name: "blocks", write: "write-blocks", read: "read-blocks-steps", count: 32, steps: blockSteps}
+)
+
+func tinyFlow(steps int) flow {
+	return flow{name: "tiny", write: "write-tiny", read: "read-tiny", count: steps, steps: steps}
+}
+
+func attributesFlow(steps int) flow {
+	return flow{name: "attributes", write: "write-new-attributes", read: "read-new-attributes", count: steps, steps: steps}
+}
+
+// settings returns those of the writer.
+func (f flow) settings() []string {
+	if f.count == 0 {
+		return nil
+	}
+	return []string{fmt.Sprint("Count=", f.count)}
+}
+
+// A pair is a writer and a reader of one flow, each adios2Side or pasoSide.
 type pair struct {
-	workload       string
+	flow           flow
 	writer, reader int
 	// settings go to both ends, with spaces between them.
 	settings string
+	// delayed puts the two at the ends of a link.
+	delayed bool
 }
 
 func (p pair) setUp() string { return cmp.Or(p.settings, "defaults") }
 
 func (p pair) ends() string {
-	names := [sides]string{adios2Side: "ADIOS2", pasoSide: "paso"}
-	return fmt.Sprintf("%s to %s, %s", names[p.writer], names[p.reader], p.setUp())
+	return fmt.Sprintf("%s to %s, %s", sideNames[p.writer], sideNames[p.reader], p.setUp())
 }
 
-func (p pair) String() string { return p.workload + ", " + p.ends() }
+func (p pair) String() string {
+	text := fmt.Sprintf("%s, %d steps, %s", p.flow.name, p.flow.steps, p.ends())
+	if p.delayed {
+		text += ", delayed"
+	}
+	return text
+}
 
 const wan = "DataTransport=WAN"
 
@@ -34,8 +68,8 @@ func (p pair) tunings() []pair {
 	off, on := p, p
 	off.settings += " SpeculativePreloadMode=Off"
 	on.settings += " SpeculativePreloadMode=On"
-	if p.workload == "tiny" {
-		return []pair{off} // with preload, ADIOS2 takes some twenty times as long
+	if p.flow != bulkFlow && p.flow != blocksFlow {
+		return []pair{off} // with preload, ADIOS2 takes some twenty times as long over small steps
 	}
 	return []pair{off, on}
 }
@@ -46,43 +80,65 @@ type route struct {
 	pair
 }
 
-var routes = []route{
-	{"default", "", pair{writer: pasoSide, reader: pasoSide}},
-	{"tcp", wan, pair{writer: pasoSide, reader: pasoSide, settings: "SharedMemory=Off"}},
-	{"stock-writer", wan, pair{writer: adios2Side, reader: pasoSide, settings: wan}},
-	{"stock-reader", wan, pair{writer: pasoSide, reader: adios2Side, settings: wan}},
+var (
+	defaultRoute     = route{"default", "", pair{writer: pasoSide, reader: pasoSide}}
+	tcpRoute         = route{"tcp", wan, pair{writer: pasoSide, reader: pasoSide, settings: "SharedMemory=Off"}}
+	stockWriterRoute = route{"stock-writer", wan, pair{writer: adios2Side, reader: pasoSide, settings: wan}}
+	stockReaderRoute = route{"stock-reader", wan, pair{writer: pasoSide, reader: adios2Side, settings: wan}}
+	delayedRoute     = route{"delayed", wan, pair{writer: pasoSide, reader: pasoSide, settings: "SharedMemory=Off", delayed: true}}
+	// tenfoldRoute shows growth with the steps, and is run without ADIOS2.
+	tenfoldRoute = route{name: "tenfold", pair: defaultRoute.pair}
+)
+
+// A streamRow sets the best of ADIOS2's own pairs, if it has any, against the best of the others.
+type streamRow struct {
+	name string
+	// aliases are the names that choose the row.
+	aliases       []string
+	adios2, other []pair
 }
 
-func routeNames() (names []string) {
+func rowsOf(f flow, routes ...route) (rows []streamRow) {
 	for _, r := range routes {
+		name := f.name + "-" + r.name
+		r.flow = f
+		row := streamRow{name: name, aliases: []string{name, f.name, r.name}, other: r.tunings()}
+		if r.name != tenfoldRoute.name {
+			row.adios2 = pair{flow: f, writer: adios2Side, reader: adios2Side, settings: r.adios2, delayed: r.delayed}.tunings()
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+var streamRows = slices.Concat(
+	rowsOf(bulkFlow, defaultRoute, tcpRoute, stockWriterRoute, stockReaderRoute, delayedRoute),
+	rowsOf(tinyFlow(tinySteps), defaultRoute, tcpRoute, stockWriterRoute, stockReaderRoute),
+	rowsOf(tinyFlow(1000), delayedRoute),
+	rowsOf(blocksFlow, defaultRoute, tcpRoute),
+	rowsOf(attributesFlow(3000), defaultRoute, tcpRoute),
+	rowsOf(attributesFlow(30000), tenfoldRoute),
+)
+
+func streamRowNames() (names []string) {
+	for _, r := range streamRows {
 		names = append(names, r.name)
 	}
 	return names
 }
 
-// A streamRow sets the best of ADIOS2's own pairs against the best of the others.
-type streamRow struct {
-	name          string
-	adios2, other []pair
-}
-
 // chooseStreams returns the rows with any of the names, or all.
 func chooseStreams(names []string) (rows []streamRow, err error) {
 	var known []string
-	for _, workload := range []string{"bulk", "tiny"} {
-		for _, r := range routes {
-			name := workload + "-" + r.name
-			aliases := []string{name, workload, r.name}
-			known = append(known, aliases...)
-			if len(names) == 0 || slices.ContainsFunc(names, func(n string) bool { return slices.Contains(aliases, n) }) {
-				r.workload = workload
-				rows = append(rows, streamRow{name, pair{workload, adios2Side, adios2Side, r.adios2}.tunings(), r.tunings()})
-			}
+	for _, r := range streamRows {
+		known = append(known, r.aliases...)
+		if len(names) == 0 || slices.ContainsFunc(names, func(n string) bool { return slices.Contains(r.aliases, n) }) {
+			rows = append(rows, r)
 		}
 	}
 	for _, name := range names {
 		if !slices.Contains(known, name) {
-			return nil, fmt.Errorf("no row %q: choose from %s", name, strings.Join(slices.Compact(slices.Sorted(slices.Values(known))), ", "))
+			return nil, fmt.Errorf("no row %q: choose from %s, or either half of such a name", name, strings.Join(streamRowNames(), ", "))
 		}
 	}
 	return rows, nil

@@ -20,6 +20,15 @@ func TestStreamRunsStockInANamespace(t *testing.T) {
 	}
 }
 
+func TestSmallStepIsSetAgainstTheRoundTrip(t *testing.T) {
+	rows, err := chooseStreams([]string{"tiny-delayed", "tenfold"})
+	require.NoError(t, err)
+	require.Len(t, rows, 2)
+	times := streamTimes{rows[0].adios2[0]: {4}, rows[0].other[0]: {1}, rows[1].other[0]: {3}}
+	assert.Equal(t, "A step of tiny-delayed costs **0.50** round trips, and 2.00 with ADIOS2.\n", times.roundTrips(rows, 0.002))
+	assert.Contains(t, times.table(rows, 1), "| attributes-tenfold | | | paso to paso, defaults | 3.0000 | | 30000 | 100.0 |")
+}
+
 func TestOnlyLoopbackMayBeUp(t *testing.T) {
 	lo := net.Interface{Name: "lo", Flags: net.FlagUp | net.FlagLoopback}
 	assert.NoError(t, onlyLoopback([]net.Interface{lo, {Name: "tunl0"}}))

@@ -1,15 +1,27 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // peakMemory returns the most bytes that an ended process had resident. That
 // includes the pages of any file that it mapped.
 func peakMemory(state *os.ProcessState) (int, error) {
 	return int(state.SysUsage().(*syscall.Rusage).Maxrss) << 10, nil
+}
+
+// evictFile drops a file from the page cache, which lets go only of pages that are on the disk.
+func evictFile(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED), file.Close())
 }
 
 // withMapping calls f with a part of a file.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/paso/paso/engine"
 	"github.com/paso/paso/selection"
 )
 
@@ -24,29 +25,79 @@ var (
 	planeBox = selection.Box{Start: []int{0, 0, 128}, Count: []int{edge, edge, 1}}
 )
 
+// A group is the workloads that share a table.
+type group string
+
+const (
+	fileGroup  group = "files"
+	blockGroup group = "blocks"
+	otherGroup group = "others"
+	// partnerGroup is compared only by name: it makes or checks the data of the rest, or is an end of a stream.
+	partnerGroup group = "partners"
+)
+
+var groups = []group{fileGroup, blockGroup, otherGroup, partnerGroup}
+
 type workload struct {
-	name string
+	name  string
+	group group
 	// For a workload that reads, partner makes its input. For one that writes,
 	// partner checks its output.
 	partner string
-	// arrays is the bytes of the caller's own arrays.
+	// arrays is the bytes of the caller's own arrays, for the file workloads.
 	arrays int
-	paso   func(*run) error
-	bare   func(*meter) error
+	// count is the default of the setting Count, or 0 if the workload takes none.
+	count int
+	paso  func(*run) error
+	// bare is nil but for the file workloads.
+	bare func(*meter) error
+	// pasoOnly says that the peer has no such workload.
+	pasoOnly bool
 }
 
+// Those with one input stand together, so that a comparison makes it once.
 var workloads = []workload{
-	{"write-bulk", "read-box", 8 * bulkLen, writeBulk(0), bareWriteBulk},
-	{"write-ghost", "read-box", 8 * slabLen(edge, ghostCells), writeBulk(ghostCells), bareWriteBulk},
-	{"read-bulk", "write-bulk", 8 * bulkLen, readBox(wholeBox), bareReadBulk},
-	{"read-box", "write-bulk", 8 * smallBox.Size(), readBox(smallBox), bareReadBox(smallBox)},
-	{"read-plane", "write-bulk", 8 * planeBox.Size(), readBox(planeBox), bareReadBox(planeBox)},
-	{"write-tiny", "read-tiny", 4 * tinyLen, writeTiny, bareWriteTiny},
-	{"read-tiny", "write-tiny", 4 * tinyLen, readTiny, bareReadTiny},
-	{"read-series", "write-tiny", 4 * tinySteps, readSeries(tinySteps), bareReadSeries(tinySteps)},
-	{"read-last", "write-tiny", 4, readSeries(1), bareReadSeries(1)},
-	{"write-many", "read-many", 8 * manyLen, writeMany, bareWriteMany},
-	{"read-many", "write-many", 8 * manyVars * manyLen, readMany, bareReadMany},
+	{name: "write-bulk", group: fileGroup, partner: "read-box", arrays: 8 * bulkLen, paso: writeBulk(0), bare: bareWriteBulk},
+	{name: "write-ghost", group: fileGroup, partner: "read-box", arrays: 8 * slabLen(edge, ghostCells), paso: writeBulk(ghostCells), bare: bareWriteBulk},
+	{name: "read-bulk", group: fileGroup, partner: "write-bulk", arrays: 8 * bulkLen, paso: readBox(wholeBox), bare: bareReadBulk},
+	{name: "read-box", group: fileGroup, partner: "write-bulk", arrays: 8 * smallBox.Size(), paso: readBox(smallBox), bare: bareReadBox(smallBox)},
+	{name: "read-plane", group: fileGroup, partner: "write-bulk", arrays: 8 * planeBox.Size(), paso: readBox(planeBox), bare: bareReadBox(planeBox)},
+	{name: "write-tiny", group: fileGroup, partner: "read-tiny", arrays: 4 * tinyLen, count: tinySteps, paso: writeTiny, bare: bareWriteTiny},
+	{name: "read-tiny", group: fileGroup, partner: "write-tiny", arrays: 4 * tinyLen, paso: readTiny, bare: bareReadTiny},
+	{name: "read-series", group: fileGroup, partner: "write-tiny", arrays: 4 * tinySteps, paso: readSeries(tinySteps), bare: bareReadSeries(tinySteps)},
+	{name: "read-last", group: fileGroup, partner: "write-tiny", arrays: 4, paso: readSeries(1), bare: bareReadSeries(1)},
+	{name: "write-many", group: fileGroup, partner: "read-many", arrays: 8 * manyLen, paso: writeMany, bare: bareWriteMany},
+	{name: "read-many", group: fileGroup, partner: "write-many", arrays: 8 * manyVars * manyLen, paso: readMany, bare: bareReadMany},
+
+	{name: "write-blocks", group: blockGroup, partner: "read-blocks-steps", count: 47, paso: writeBlocks(0)},
+	{name: "read-blocks", group: blockGroup, partner: "write-blocks", paso: readBlocks(1)},
+	{name: "read-blocks-series", group: blockGroup, partner: "write-blocks", paso: readBlocksSeries},
+	// A shifted block leaves a gap. There ADIOS2 keeps the array's zeros, and paso must be told to give them.
+	{name: "read-overlap", group: blockGroup, partner: "write-overlap", paso: readBlocks(1, engine.Fill(0.0))},
+	{name: "read-ranks-boxes", group: blockGroup, partner: "write-ranks", paso: readRanksBoxes},
+	{name: "read-ranks-whole", group: blockGroup, partner: "write-ranks", paso: readRanksWhole},
+
+	{name: "read-goroutines", group: otherGroup, partner: "write-blocks", count: 64, paso: readGoroutines, pasoOnly: true},
+	{name: "read-goroutines-1", group: otherGroup, partner: "write-blocks", count: 1, paso: readGoroutines, pasoOnly: true},
+	{name: "write-attributes", group: otherGroup, partner: "read-attributes", count: 500, paso: writeAttributes},
+
+	{name: "read-blocks-steps", group: partnerGroup, partner: "write-blocks", paso: readBlocks(math.MaxInt)},
+	{name: "write-overlap", group: partnerGroup, partner: "read-overlap", count: 47, paso: writeBlocks(1)},
+	{name: "write-ranks", group: partnerGroup, partner: "read-ranks-whole", count: 16, paso: writeRanks, pasoOnly: true},
+	{name: "read-attributes", group: partnerGroup, partner: "write-attributes", paso: readAttributes},
+	{name: "write-new-attributes", group: partnerGroup, partner: "read-new-attributes", count: 3000, paso: writeNewAttributes},
+	{name: "read-new-attributes", group: partnerGroup, partner: "write-new-attributes", paso: readNewAttributes},
+}
+
+// sides returns those that have the workload.
+func (w workload) sides() []int {
+	switch {
+	case w.pasoOnly:
+		return []int{pasoSide}
+	case w.bare == nil:
+		return []int{adios2Side, pasoSide}
+	}
+	return []int{adios2Side, pasoSide, bareSide}
 }
 
 func (w workload) writes() bool { return strings.HasPrefix(w.name, "write-") }
