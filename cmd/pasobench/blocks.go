@@ -13,9 +13,11 @@ import (
 )
 
 // The workloads of mesh-refinement codes and large jobs: cubes made of small
-// blocks. A writer's Count is the blocks along an edge; readers go by the shape.
+// blocks. Count is the blocks along an edge.
 const (
 	blockEdge, blockSteps = 4, 4
+	blocksPerEdge         = 47
+	ranksPerEdge          = 16
 	seriesBoxes           = 200
 	ranksVars, ranksBoxes = 40, 100
 	goroutineGets         = 6400
@@ -33,6 +35,8 @@ func (t tiling) blocks() int { return int(t * t * t) }
 func (t tiling) edge() int { return int(t) * blockEdge }
 
 func (t tiling) shape() engine.Definition { return engine.Shape(t.edge(), t.edge(), t.edge()) }
+
+func (t tiling) whole() selection.Box { return selection.All(t.edge(), t.edge(), t.edge()) }
 
 // block returns the box of block i, moved back along the last axis by shift cells if its place there is odd.
 func (t tiling) block(i, shift int) selection.Box {
@@ -94,19 +98,17 @@ func writeBlocks(shift int) func(*run) error {
 	}
 }
 
-// readBlocks reads the cube whole in each of the first so many steps. As a
-// reader learns the size from the dataset, it makes its array on the clock.
+// readBlocks reads the cube whole in each of the first so many steps.
 func readBlocks(steps int, selectors ...engine.Selector) func(*run) error {
 	return func(r *run) error {
-		var out []float64
+		cube := tiling(r.count).whole()
+		out := touched[float64](cube.Size())
 		return r.readFirst(steps, func(e *engine.Engine) error {
 			u, err := engine.InquireVariable[float64](e, "u")
 			if err != nil {
 				return err
 			}
-			if out == nil {
-				out = make([]float64, tilingOf(u).blocks()*blockLen)
-			}
+			u.SetSelection(cube)
 			return u.GetDeferred(e, out, selectors...)
 		}, func() float64 { return sumEvery(sampleStride, out) })
 	}
@@ -139,16 +141,16 @@ func readBlocksSeries(r *run) error {
 	})
 }
 
-// readGoroutines shares the same Gets out among Count goroutines.
-func readGoroutines(r *run) error {
+// readGoroutines shares the same Gets out among so many goroutines.
+func (r *run) readGoroutines(goroutines int) error {
 	sums := make([]float64, goroutineGets)
 	err := r.withCube(func(e *engine.Engine, u *engine.Variable[float64]) error {
 		t := tilingOf(u)
 		var readers errgroup.Group
-		for first := range r.count {
+		for first := range goroutines {
 			readers.Go(func() error {
 				out := make([]float64, blockLen)
-				for i := first; i < goroutineGets; i += r.count {
+				for i := first; i < goroutineGets; i += goroutines {
 					if err := u.Get(r.ctx, e, out, engine.AtStep(0), engine.In(t.scattered(i))); err != nil {
 						return err
 					}
@@ -212,7 +214,9 @@ func readRanksBoxes(r *run) error {
 }
 
 func readRanksWhole(r *run) error {
-	out := make([][]float64, ranksVars)
+	cube := tiling(r.count).whole()
+	cells := cube.Size()
+	out := touched[float64](ranksVars * cells)
 	names := numbered("v", ranksVars)
 	return r.readFirst(1, func(e *engine.Engine) error {
 		for i, name := range names {
@@ -220,16 +224,11 @@ func readRanksWhole(r *run) error {
 			if err != nil {
 				return err
 			}
-			out[i] = make([]float64, tilingOf(v).blocks()*blockLen)
-			if err := v.GetDeferred(e, out[i]); err != nil {
+			v.SetSelection(cube)
+			if err := v.GetDeferred(e, out[i*cells:][:cells]); err != nil {
 				return err
 			}
 		}
 		return nil
-	}, func() (sum float64) {
-		for _, cells := range out {
-			sum += sumEvery(sampleStride, cells)
-		}
-		return sum
-	})
+	}, func() float64 { return sumEvery(sampleStride, out) })
 }

@@ -26,7 +26,7 @@ const fewestRuns = 5
 type compareOptions struct {
 	prefix, dir string
 	runs, ranks int
-	// count replaces the Count of the writers outside the file workloads, unless it is 0.
+	// count replaces the Count of those workloads that take one, unless it is 0.
 	count int
 	// bp4 has ADIOS2 write that format, and both libraries read what it wrote.
 	bp4 bool
@@ -283,7 +283,7 @@ func (c *comparison) prepare(w workload, path string) error {
 
 func (c *comparison) sample(ctx context.Context, side int, w workload, path string) (sample, error) {
 	var settings []string
-	if c.count != 0 && w.writes() {
+	if c.count != 0 && w.count != 0 {
 		settings = append(settings, fmt.Sprint("Count=", c.count))
 	}
 	if c.bp4 && side == adios2Side {

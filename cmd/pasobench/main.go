@@ -51,8 +51,8 @@ func runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run WORKLOAD PATH [Key=Value ...]",
 		Short: "Run a workload once with paso",
-		Long: "Run a workload once with paso. Engine=NAME picks the engine. Count=N sets the blocks along an edge for a writer of\n" +
-			"blocks, the steps for write-tiny and a writer of attributes, and the goroutines for read-goroutines.\n" +
+		Long: "Run a workload once with paso. Engine=NAME picks the engine. Count=N sets the blocks along an edge, for workloads that\n" +
+			"write or read a whole cube of blocks, and the steps, for write-tiny and the writers of attributes.\n" +
 			"Other pairs are the engine's parameters.",
 		Args: cobra.MinimumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -108,7 +108,7 @@ func compareCommand() *cobra.Command {
 	scratchFlag(cmd, &options.dir)
 	cmd.Flags().IntVar(&options.ranks, "ranks", 1, "ranks of each side, started by the mpirun beside ADIOS2")
 	cmd.Flags().IntVar(&options.runs, "runs", fewestRuns, "timed runs of each side; fewer than 5 are only for a quick look")
-	cmd.Flags().IntVar(&options.count, "count", 0, "the Count of each writer of blocks or attributes, in place of its own")
+	cmd.Flags().IntVar(&options.count, "count", 0, "the Count of the workloads of blocks or attributes, in place of their own")
 	cmd.Flags().BoolVar(&options.cold, "cold", false, "drop the input from the page cache before each read")
 	cmd.Flags().BoolVar(&options.bp4, "bp4", false, "have both sides read BP4 that ADIOS2 wrote")
 	cmd.Flags().Float64Var(&options.zfp, "zfp", 0, "have both sides compress the bulk workloads with ZFP of this `accuracy`")

@@ -133,11 +133,11 @@ func (c *comparison) stream(ctx context.Context, p pair, delayed *link, path str
 	var written, read sample
 	runs := [linkEnds]func(context.Context) error{
 		writerEnd: func(ctx context.Context) (err error) {
-			written, err = runOnce(ctx, c.commands[p.writer], p.flow.write, path, append(p.flow.settings(), settings...)...)
+			written, err = p.flow.runEnd(ctx, c.commands[p.writer], p.flow.write, path, settings)
 			return err
 		},
 		readerEnd: func(ctx context.Context) (err error) {
-			read, err = runOnce(ctx, c.commands[p.reader], p.flow.read, path, settings...)
+			read, err = p.flow.runEnd(ctx, c.commands[p.reader], p.flow.read, path, settings)
 			return err
 		},
 	}
@@ -183,7 +183,7 @@ func (t streamTimes) table(rows []streamRow, runs int) string {
 		text += fmt.Sprintf("| %s | %s | %d | %.1f |\n", r.name, compared, other.flow.steps, 1e6*ours/float64(other.flow.steps))
 	}
 	return text + fmt.Sprintf("\nSeconds are the median of %d runs with QueueLimit=2, from the end of Open to the end of Close, on the slower end.\n", runs) +
-		"Over WAN, an ADIOS2 reader has the better SpeculativePreloadMode. For small steps only Off is run: On takes over a minute.\n"
+		"Over WAN, an ADIOS2 reader has the better SpeculativePreloadMode. For small steps only Off is run, and for blocks only On: the other takes minutes.\n"
 }
 
 // roundTrips says how many round trips a small step costs in the delayed rows.

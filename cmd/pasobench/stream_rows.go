@@ -2,12 +2,13 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 )
 
-// A flow is what goes through a stream: a workload at each end, and the writer's Count, if it takes one.
+// A flow is what goes through a stream: a workload at each end, and the Count of those that take one.
 type flow struct {
 	name, write, read string
 	count, steps      int
@@ -26,12 +27,16 @@ func attributesFlow(steps int) flow {
 	return flow{name: "attributes", write: "write-new-attributes", read: "read-new-attributes", count: steps, steps: steps}
 }
 
-// settings returns those of the writer.
-func (f flow) settings() []string {
-	if f.count == 0 {
-		return nil
+// runEnd runs the workload of one end in a new process.
+func (f flow) runEnd(ctx context.Context, program []string, name, path string, settings []string) (sample, error) {
+	w, err := findWorkload(name)
+	if err != nil {
+		return sample{}, err
 	}
-	return []string{fmt.Sprint("Count=", f.count)}
+	if w.count != 0 {
+		settings = append([]string{fmt.Sprint("Count=", f.count)}, settings...)
+	}
+	return runOnce(ctx, program, name, path, settings...)
 }
 
 // A pair is a writer and a reader of one flow, each adios2Side or pasoSide.
@@ -68,10 +73,13 @@ func (p pair) tunings() []pair {
 	off, on := p, p
 	off.settings += " SpeculativePreloadMode=Off"
 	on.settings += " SpeculativePreloadMode=On"
-	if p.flow != bulkFlow && p.flow != blocksFlow {
-		return []pair{off} // with preload, ADIOS2 takes some twenty times as long over small steps
+	switch p.flow {
+	case bulkFlow:
+		return []pair{off, on}
+	case blocksFlow:
+		return []pair{on} // without preload, ADIOS2 asks for each block by itself, and takes minutes
 	}
-	return []pair{off, on}
+	return []pair{off} // with preload, ADIOS2 takes some twenty times as long over small steps
 }
 
 // A route is a way to stream with paso, and the settings of the ADIOS2 pair that it is held against.

@@ -69,21 +69,21 @@ var workloads = []workload{
 	{name: "write-many", group: fileGroup, partner: "read-many", arrays: 8 * manyLen, paso: writeMany, bare: bareWriteMany},
 	{name: "read-many", group: fileGroup, partner: "write-many", arrays: 8 * manyVars * manyLen, paso: readMany, bare: bareReadMany},
 
-	{name: "write-blocks", group: blockGroup, partner: "read-blocks-steps", count: 47, paso: writeBlocks(0)},
-	{name: "read-blocks", group: blockGroup, partner: "write-blocks", paso: readBlocks(1)},
+	{name: "write-blocks", group: blockGroup, partner: "read-blocks-steps", count: blocksPerEdge, paso: writeBlocks(0)},
+	{name: "read-blocks", group: blockGroup, partner: "write-blocks", count: blocksPerEdge, paso: readBlocks(1)},
 	{name: "read-blocks-series", group: blockGroup, partner: "write-blocks", paso: readBlocksSeries},
-	// A shifted block leaves a gap. There ADIOS2 keeps the array's zeros, and paso must be told to give them.
-	{name: "read-overlap", group: blockGroup, partner: "write-overlap", paso: readBlocks(1, engine.Fill(0.0))},
+	// A shifted block leaves a gap. There ADIOS2 keeps the array's ones, and paso must be told to give them.
+	{name: "read-overlap", group: blockGroup, partner: "write-overlap", count: blocksPerEdge, paso: readBlocks(1, engine.Fill(1.0))},
 	{name: "read-ranks-boxes", group: blockGroup, partner: "write-ranks", paso: readRanksBoxes},
-	{name: "read-ranks-whole", group: blockGroup, partner: "write-ranks", paso: readRanksWhole},
+	{name: "read-ranks-whole", group: blockGroup, partner: "write-ranks", count: ranksPerEdge, paso: readRanksWhole},
 
-	{name: "read-goroutines", group: otherGroup, partner: "write-blocks", count: 64, paso: readGoroutines, pasoOnly: true},
-	{name: "read-goroutines-1", group: otherGroup, partner: "write-blocks", count: 1, paso: readGoroutines, pasoOnly: true},
+	{name: "read-goroutines", group: otherGroup, partner: "write-blocks", paso: func(r *run) error { return r.readGoroutines(64) }, pasoOnly: true},
+	{name: "read-goroutines-1", group: otherGroup, partner: "write-blocks", paso: func(r *run) error { return r.readGoroutines(1) }, pasoOnly: true},
 	{name: "write-attributes", group: otherGroup, partner: "read-attributes", count: 500, paso: writeAttributes},
 
-	{name: "read-blocks-steps", group: partnerGroup, partner: "write-blocks", paso: readBlocks(math.MaxInt)},
-	{name: "write-overlap", group: partnerGroup, partner: "read-overlap", count: 47, paso: writeBlocks(1)},
-	{name: "write-ranks", group: partnerGroup, partner: "read-ranks-whole", count: 16, paso: writeRanks, pasoOnly: true},
+	{name: "read-blocks-steps", group: partnerGroup, partner: "write-blocks", count: blocksPerEdge, paso: readBlocks(math.MaxInt)},
+	{name: "write-overlap", group: partnerGroup, partner: "read-overlap", count: blocksPerEdge, paso: writeBlocks(1)},
+	{name: "write-ranks", group: partnerGroup, partner: "read-ranks-whole", count: ranksPerEdge, paso: writeRanks, pasoOnly: true},
 	{name: "read-attributes", group: partnerGroup, partner: "write-attributes", paso: readAttributes},
 	{name: "write-new-attributes", group: partnerGroup, partner: "read-new-attributes", count: 3000, paso: writeNewAttributes},
 	{name: "read-new-attributes", group: partnerGroup, partner: "write-new-attributes", paso: readNewAttributes},
