@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net"
 	"os"
 	"path/filepath"
@@ -17,8 +18,10 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// streamPatience ends a run that hangs.
+// streamPatience ends a run that hangs, or takes too long to wait for.
 const streamPatience = 2 * time.Minute
+
+var errTooSlow = errors.New("stopped after " + streamPatience.String())
 
 // The delayed rows run over a link, whose device has this name at both ends. The delay is that of each way.
 const (
@@ -102,8 +105,17 @@ func (o streamOptions) table(ctx context.Context, dir string, rows []streamRow, 
 	checks := map[flow][]float64{}
 	// The pairs take turns, so that a drift in the machine's speed touches all alike.
 	for run := range o.runs {
-		for _, p := range pairsOf(rows) {
-			s, err := c.stream(ctx, p, delayed, filepath.Join(dir, "live"))
+		for i, p := range pairsOf(rows) {
+			if slices.Contains(times[p], math.Inf(1)) {
+				continue
+			}
+			// A stopped writer leaves its contact file behind, so each pair has its own.
+			s, err := c.stream(ctx, p, delayed, filepath.Join(dir, "live"+strconv.Itoa(i)))
+			if errors.Is(err, errTooSlow) {
+				_, _ = fmt.Fprintf(progress, "%v: %v, and shown as +Inf\n", p, err)
+				times[p] = []float64{math.Inf(1)}
+				continue
+			}
 			if err != nil {
 				return "", err
 			}
@@ -152,7 +164,7 @@ func (c *comparison) stream(ctx context.Context, p pair, delayed *link, path str
 	}
 	err := ends.Wait()
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		err = fmt.Errorf("%v was stopped after %v", p, streamPatience)
+		err = errTooSlow
 	}
 	read.seconds = max(read.seconds, written.seconds)
 	return read, err
