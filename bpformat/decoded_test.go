@@ -29,6 +29,8 @@ func (v *decoded) destination() Destination {
 func (*decoded) NewShape(axes int) []int { return make([]int, axes) }
 func (*decoded) Grow(_, _, _ int)        {}
 
+func (v *decoded) ShareStats([]byte) {}
+
 func (v *decoded) AddPlace(place Place, stored []byte) {
 	block := Block{Location: place.Location, Size: place.Size, Operator: place.Operator}
 	if v.Kind != variable.GlobalValue {

@@ -29,6 +29,8 @@ type Collector interface {
 	NewShape(axes int) []int
 	// Grow makes room for more blocks, each with so many axes and bytes.
 	Grow(blocks, axes, bytes int)
+	// ShareStats may come before the first block. It gives the statistics of all blocks, which AddPlace then need not copy.
+	ShareStats(stats []byte)
 	// AddPlace completes the block whose box was added last. It must copy bytes, which are
 	// a value, its text, or the least element of an array's block and then the greatest.
 	// Statistics are empty if they were not stored, or are known to be wrong: for an

@@ -59,4 +59,5 @@ type discard struct{}
 
 func (discard) NewShape(axes int) []int { return make([]int, axes) }
 func (discard) Grow(_, _, _ int)        {}
+func (discard) ShareStats([]byte)       {}
 func (discard) AddPlace(Place, []byte)  {}

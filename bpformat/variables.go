@@ -118,6 +118,9 @@ func (d *variableDecoder) addArray(writer int, field *variableField) error {
 	if err := d.readShape(writer, &lists); err != nil {
 		return err
 	}
+	if len(d.records.writers) == 1 && lists.blocks > 1 {
+		d.into.ShareStats(lists.stats)
+	}
 	// Each later writer probably has a block too.
 	if expected := lists.blocks + len(d.records.writers) - writer - 1; expected > 1 {
 		d.into.Grow(expected, d.axes, len(lists.stats)/max(lists.blocks, 1))

@@ -85,9 +85,12 @@ func (b Box) Intersect(other Box) (Box, bool) {
 }
 
 // Contains reports whether other lies inside b.
-func (b Box) Contains(other Box) bool {
+func (b Box) Contains(other Box) bool { return other.liesIn(b) }
+
+// liesIn goes by the axes that b has.
+func (b Box) liesIn(outer Box) bool {
 	for i := range b.Count {
-		if other.Start[i] < b.Start[i] || other.Start[i]+other.Count[i] > b.Start[i]+b.Count[i] {
+		if b.Start[i] < outer.Start[i] || b.Start[i]+b.Count[i] > outer.Start[i]+outer.Count[i] {
 			return false
 		}
 	}

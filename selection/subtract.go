@@ -12,8 +12,8 @@ func (b Box) Subtract(others []Box) []Box {
 	return list.Gaps(b)
 }
 
-// Gaps returns the cells of a box that are in none of the list, as boxes that do not
-// overlap. For the blocks of a decomposition, with or without overlaps, its time is about linear.
+// Gaps returns the cells of a box that are in none of the list, as boxes that do not overlap. Further
+// axes of the list are not looked at. For the blocks of a decomposition, with or without overlaps, its time is about linear.
 func (l *Boxes) Gaps(box Box) []Box {
 	if box.Size() == 0 {
 		return nil
@@ -41,7 +41,7 @@ func (f *gapFinder) search(part Box, numbers []int32) {
 	touching := 0
 	for i, number := range numbers {
 		box := f.boxes.At(int(number))
-		if box.Contains(part) {
+		if part.liesIn(box) {
 			return
 		}
 		if part.overlaps(box) {

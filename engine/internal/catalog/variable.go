@@ -80,6 +80,8 @@ type layout struct {
 	boxes selection.Boxes
 	walks atomic.Int64
 	index func() *selection.Index
+	// gapless is the latest box in which Gaps found none.
+	gapless atomic.Pointer[selection.Box]
 	// wholeAxes is as Variable.WholeAxes.
 	wholeAxes func() int
 }
@@ -117,14 +119,35 @@ const walksBeforeIndex = 8
 // Overlapping appends the numbers of the blocks that share a cell with a box, in order.
 func (v *Variable) Overlapping(found []int, box selection.Box) []int {
 	l := v.layout
-	if l == nil || v.isMostOfShape(box) || l.walks.Load() < walksBeforeIndex && l.walks.Add(1) > 0 {
+	if l != nil && v.IsMostOfShape(box) {
+		return v.Boxes.Overlapping(slices.Grow(found, v.Len()), box)
+	}
+	if l == nil || l.walks.Load() < walksBeforeIndex && l.walks.Add(1) > 0 {
 		return v.Boxes.Overlapping(found, box)
 	}
 	return l.index().Overlapping(found, box)
 }
 
-// isMostOfShape reports whether a box takes so many blocks that an index would only be in the way.
-func (v *Variable) isMostOfShape(box selection.Box) bool {
+// IsShared reports whether v lasts for as long as anybody refers to it, unlike one that is in a spare.
+func (v *Variable) IsShared() bool { return v.layout != nil }
+
+// Gaps returns the cells of a box that no block has. It looks at every block.
+func (v *Variable) Gaps(box selection.Box) []selection.Box {
+	if v.layout == nil {
+		return v.Boxes.Gaps(box)
+	}
+	if known := v.layout.gapless.Load(); known != nil && len(known.Count) == len(box.Count) && known.Contains(box) {
+		return nil
+	}
+	gaps := v.Boxes.Gaps(box)
+	if len(gaps) == 0 {
+		v.layout.gapless.Store(new(box.Clone()))
+	}
+	return gaps
+}
+
+// IsMostOfShape reports whether a box takes so many blocks that an index would only be in the way.
+func (v *Variable) IsMostOfShape(box selection.Box) bool {
 	share := 1.0
 	for axis, count := range box.Count {
 		share *= float64(count) / float64(v.Shape[axis])

@@ -51,22 +51,19 @@ type Variable struct {
 	// Hint is the decoder's own, to find the next variable sooner. Reset keeps it.
 	Hint int
 
-	blocks []storedBlock
-	bytes  []byte // the Stats or the Value of each block
-	shape  []int  // the memory of Shape
-}
-
-type storedBlock struct {
-	Place
-	end int // of its bytes
+	blocks blockList
+	// bytes has the Stats or the Value of each block, unless they are in shared.
+	bytes, shared []byte
+	shape         []int // the memory of Shape
 }
 
 // Reset empties v and keeps its memory.
 func (v *Variable) Reset() {
 	v.Info = variable.Info{}
 	v.Boxes.Truncate(0)
-	v.blocks = v.blocks[:0]
+	v.blocks.reset()
 	v.bytes = v.bytes[:0]
+	v.shared = nil
 }
 
 // NewShape gives v a Shape in its own memory, for the caller to fill in.
@@ -87,20 +84,24 @@ func (v *Variable) SetInfo(info *variable.Info) {
 // Grow makes room for more blocks, each with so many axes and bytes of Stats.
 func (v *Variable) Grow(blocks, axes, bytes int) {
 	v.Boxes.Grow(blocks, axes)
-	v.blocks = slices.Grow(v.blocks, blocks)
-	v.bytes = slices.Grow(v.bytes, blocks*bytes)
+	v.blocks.expected = v.Len() + blocks
+	if v.shared == nil {
+		v.bytes = slices.Grow(v.bytes, blocks*bytes)
+	}
 }
 
-// AddPlace completes the block whose box was last added to Boxes. It copies bytes, the block's Stats or Value.
-func (v *Variable) AddPlace(place Place, bytes []byte) { *v.NewPlace(bytes) = place }
+// ShareStats spares an empty variable a copy of the Stats of all its blocks. They must last as long as its step.
+func (v *Variable) ShareStats(stats []byte) { v.shared = stats }
 
-// NewPlace is AddPlace without the copy of a Place: it returns a zero one, to be filled in at once.
-func (v *Variable) NewPlace(bytes []byte) *Place {
-	v.bytes = append(v.bytes, bytes...)
-	v.blocks = append(v.blocks, storedBlock{})
-	added := &v.blocks[len(v.blocks)-1]
-	added.end = len(v.bytes)
-	return &added.Place
+// AddPlace completes the block whose box was last added to Boxes. It copies bytes, the block's Stats or Value.
+func (v *Variable) AddPlace(place Place, bytes []byte) {
+	block := storedBlock{Place: place, start: len(v.bytes), length: len(bytes)}
+	if v.shared == nil {
+		v.bytes = append(v.bytes, bytes...)
+	} else {
+		block.start = v.Len() * len(bytes)
+	}
+	v.blocks.add(&block)
 }
 
 // Add appends a copy of a block.
@@ -114,23 +115,24 @@ func (v *Variable) Add(block *Block) {
 }
 
 // Len returns the number of blocks.
-func (v *Variable) Len() int { return len(v.blocks) }
+func (v *Variable) Len() int { return v.blocks.length }
 
 // Place returns where block i is stored.
-func (v *Variable) Place(i int) Place { return v.blocks[i].Place }
+func (v *Variable) Place(i int) Place { return v.blocks.at(i).Place }
 
 // Value returns the bytes of block i of a value.
 func (v *Variable) Value(i int) []byte {
-	start, end := 0, v.blocks[i].end
-	if i > 0 {
-		start = v.blocks[i-1].end
+	bytes := v.bytes
+	if v.shared != nil {
+		bytes = v.shared
 	}
-	return v.bytes[start:end:end]
+	block := v.blocks.at(i)
+	return bytes[block.start:][:block.length:block.length]
 }
 
 // Block returns block i, which shares v's memory.
 func (v *Variable) Block(i int) Block {
-	block := Block{Box: v.Boxes.At(i), Place: v.blocks[i].Place}
+	block := Block{Box: v.Boxes.At(i), Place: v.Place(i)}
 	bytes := v.Value(i)
 	switch {
 	case v.Kind.IsValue():
@@ -150,11 +152,8 @@ func (v *Variable) Range(i int) (least, greatest []byte) {
 	return bytes[:len(bytes)/2], bytes[len(bytes)/2:]
 }
 
-// storedBlockSize is about the bytes of a storedBlock.
-const storedBlockSize = 40
-
 // MemorySize returns about how many bytes v takes, without its Boxes.
-func (v *Variable) MemorySize() int { return storedBlockSize*cap(v.blocks) + cap(v.bytes) }
+func (v *Variable) MemorySize() int { return storedBlockSize*cap(v.blocks.all) + cap(v.bytes) }
 
 // ArrayOf describes a block of the given extents to its operator.
 func ArrayOf(info *variable.Info, count []int) compress.Array {

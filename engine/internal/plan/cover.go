@@ -3,7 +3,6 @@ package plan
 import (
 	"context"
 	"iter"
-	"slices"
 
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/selection"
@@ -12,9 +11,19 @@ import (
 // cover is the blocks that supply a request's cells, in order.
 type cover struct {
 	blocks []int
-	// parts has what each of them supplies, in the coordinates of the result.
-	parts selection.Boxes
-	cells int // in all parts
+	cells  int // in all their parts
+	// isWhole is set if the first block has all cells.
+	isWhole bool
+	part    partBuffer
+}
+
+// partBuffer is memory for one box at a time.
+type partBuffer struct{ start, count [selection.MaxDims]int }
+
+// of returns what a block supplies, in the coordinates of the result, and whether that has any cells.
+func (b *partBuffer) of(r *Request, block int) (part selection.Box, hasCells bool) {
+	part = selection.Box{Start: b.start[:len(r.Count)], Count: b.count[:len(r.Count)]}
+	return part, r.Region.Part(part, r.Variable.Boxes.At(block))
 }
 
 // find leaves out the blocks before one that hides them all.
@@ -25,33 +34,50 @@ func (c *cover) find(r *Request) {
 	} else {
 		candidates = append(candidates, r.Block)
 	}
-	for i := len(candidates) - 1; i > 0; i-- {
-		if r.boxOf(candidates[i]).Contains(r.Region.Box) {
-			candidates = append(candidates[:0], candidates[i:]...)
-			break
-		}
-	}
+	all := selection.Box{Count: r.Count}.Size()
 	c.blocks = candidates[:0]
 	c.cells = 0
-	c.parts.Truncate(0)
-	c.parts.Grow(len(candidates), len(r.Count))
+	c.isWhole = false
 	for _, block := range candidates {
-		part := c.parts.Add(len(r.Count))
-		if !r.Region.Part(part, r.Variable.Boxes.At(block)) {
-			c.parts.Truncate(len(c.blocks))
+		part, hasCells := c.part.of(r, block)
+		if !hasCells {
 			continue
+		}
+		if part.Size() == all {
+			c.blocks = c.blocks[:0]
+			c.cells = 0
+			c.isWhole = true
 		}
 		c.blocks = append(c.blocks, block)
 		c.cells += part.Size()
 	}
 }
 
+// parts returns what each block supplies.
+func (c *cover) parts(r *Request) *selection.Boxes {
+	var parts selection.Boxes
+	parts.Grow(len(c.blocks), len(r.Count))
+	for _, block := range c.blocks {
+		r.Region.Part(parts.Add(len(r.Count)), r.Variable.Boxes.At(block))
+	}
+	return &parts
+}
+
 // holes returns the cells of the result that no block has.
 func (c *cover) holes(r *Request) []selection.Box {
-	if c.parts.Len() > 0 && slices.Equal(c.parts.At(0).Count, r.Count) {
+	switch {
+	case c.isWhole:
 		return nil
+	case r.Block != AllBlocks || r.Region.Stride != nil || !r.Variable.IsMostOfShape(r.Region.Box):
+		return c.parts(r).Gaps(selection.All(r.Count...))
 	}
-	return c.parts.Gaps(selection.All(r.Count...))
+	holes := r.Variable.Gaps(r.Region.Box)
+	for _, hole := range holes {
+		for axis, start := range r.Region.Box.Start {
+			hole.Start[axis] -= start
+		}
+	}
+	return holes
 }
 
 // admit is find and holes for a request that is to be read.
@@ -109,8 +135,9 @@ func Strings(r *Request, out []string) error {
 			out[indexOf(hole)+i] = string(r.Fill)
 		}
 	}
-	for i, block := range c.blocks {
-		out[indexOf(c.parts.At(i))] = string(r.Variable.Value(block))
+	for _, block := range c.blocks {
+		part, _ := c.part.of(r, block)
+		out[indexOf(part)] = string(r.Variable.Value(block))
 	}
 	return nil
 }
@@ -127,7 +154,8 @@ func Borrow(ctx context.Context, r *Request) ([]byte, error) {
 	}
 	block := r.Variable.Block(c.blocks[0])
 	shortcuts := r.Variable.Step.Data(block.Part).Traits().Shortcuts
-	runs := r.layOut(c.parts.At(0), block.Box, r.storedSize(), nil)
+	part, _ := c.part.of(r, c.blocks[0])
+	runs := r.layOut(part, block.Box, r.storedSize(), nil)
 	if shortcuts == nil || len(runs.Axes) > 0 || block.Operator {
 		return nil, nil
 	}
@@ -141,15 +169,16 @@ func Shown(r *Request, wanted func(block int) bool) iter.Seq2[int, []selection.B
 	return func(yield func(int, []selection.Box) bool) {
 		var c cover
 		c.find(r)
+		parts := c.parts(r)
 		var index *selection.Index
 		for i, block := range c.blocks {
 			if !wanted(block) {
 				continue
 			}
 			if index == nil {
-				index = selection.NewIndex(&c.parts)
+				index = selection.NewIndex(parts)
 			}
-			shown := c.shown(i, index)
+			shown := shownOf(parts, i, index)
 			if len(shown) > 0 && !yield(block, shown) {
 				return
 			}
@@ -157,16 +186,16 @@ func Shown(r *Request, wanted func(block int) bool) iter.Seq2[int, []selection.B
 	}
 }
 
-// shown returns the cells of part i that are in no later one.
-func (c *cover) shown(i int, index *selection.Index) []selection.Box {
-	part := c.parts.At(i)
-	if i+1 < c.parts.Len() && c.parts.At(i+1).Contains(part) { // a block that is put again and again needs no search
+// shownOf returns the cells of part i that are in no later one.
+func shownOf(parts *selection.Boxes, i int, index *selection.Index) []selection.Box {
+	part := parts.At(i)
+	if i+1 < parts.Len() && parts.At(i+1).Contains(part) { // a block that is put again and again needs no search
 		return nil
 	}
 	var later selection.Boxes
 	for _, other := range index.Overlapping(nil, part) {
 		if other > i {
-			later.Append(c.parts.At(other))
+			later.Append(parts.At(other))
 		}
 	}
 	return later.Gaps(part)

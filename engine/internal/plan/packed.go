@@ -10,7 +10,6 @@ import (
 // packedJob is the rest of a job whose block went through an operator. Its pieces
 // are the segments that it needs, so that each is decoded once, by one core.
 type packedJob struct {
-	job         int
 	block       *Block
 	elementSize int
 	shares      []share
@@ -33,17 +32,21 @@ func (k *packedJob) cost() (bytes int) {
 
 // openPacked finds the pieces of the jobs that have an operator.
 func (p *Plan) openPacked(ctx context.Context, pace Pace) error {
-	if len(p.packed) == 0 {
+	if p.packed == 0 {
 		return nil
 	}
-	threads := min(pace.Threads, len(p.packed)/8)
+	threads := min(pace.Threads, p.packed/8)
 	if pace.Remote {
 		threads = inFlight
 	}
-	return parallel.Do(len(p.packed), threads, func(tasks *parallel.Tasks) error {
+	return parallel.Do(len(p.jobs), threads, func(tasks *parallel.Tasks) error {
 		for i, ok := tasks.Next(); ok; i, ok = tasks.Next() {
-			j := &p.jobs[p.packed[i].job]
-			if err := p.packed[i].open(ctx, &j.copy); err != nil {
+			j := p.jobs[i]
+			if !p.placeOf(j).Operator {
+				continue
+			}
+			d := &p.details[j.detail]
+			if err := d.packed.open(ctx, &d.copy); err != nil {
 				return p.describe(j, err)
 			}
 		}
@@ -88,13 +91,14 @@ func (k *packedJob) isWorthKeeping(size int) bool {
 }
 
 // unpack reads share i of a job.
-func (w *worker) unpack(j *job, k *packedJob, i int) (err error) {
-	g, s := &w.plan.gets[j.get], k.shares[i]
+func (w *worker) unpack(j job, i int) (err error) {
+	g, d := &w.plan.gets[j.get], &w.plan.details[j.detail]
+	k, s := d.packed, d.packed.shares[i]
 	size, used := s.end-s.start, s.to-s.from
 	var decoded []byte
-	switch isOneRun := s.from/j.copy.Run == (s.to-1)/j.copy.Run; {
+	switch isOneRun := s.from/d.copy.Run == (s.to-1)/d.copy.Run; {
 	case g.isPlain() && used == size && isOneRun:
-		return j.copy.Cut(s.from, size, func(run strided.Copy) error {
+		return d.copy.Cut(s.from, size, func(run strided.Copy) error {
 			return k.block.decode(g.target.Bytes()[run.Dst:][:size], s.start, w.threads)
 		})
 	case used < size && k.isWorthKeeping(size):
@@ -106,8 +110,8 @@ func (w *worker) unpack(j *job, k *packedJob, i int) (err error) {
 	if err != nil {
 		return err
 	}
-	return j.copy.Cut(s.from, used, func(part strided.Copy) error {
+	return d.copy.Cut(s.from, used, func(part strided.Copy) error {
 		part.Src -= s.start
-		return g.deliverAll(part, decoded, &w.piece)
+		return g.deliverAll(&part, decoded, &w.piece)
 	})
 }

@@ -17,19 +17,18 @@ import (
 // Plan is a batch of reads. The zero Plan is empty, and a Plan that is used
 // again allocates nothing.
 type Plan struct {
-	gets []get
-	jobs []job
-	// packed has the jobs whose blocks went through an operator.
-	packed []*packedJob
-	axes   []strided.Axis // of all jobs
+	gets    []get
+	jobs    []job
+	details []detail
+	axes    []strided.Axis // of all details
+	packed  int            // how many of them have an operator
 	// overlaps is set if blocks do, so that the later must be read last.
 	overlaps bool
 
-	cover cover // of the request being added
-	// order has the jobs in the order of reading, unless that is the order of adding.
-	order  []int32
-	tasks  []task
-	worker worker
+	cover     cover // of the request being added
+	spareJobs []job
+	tasks     []task
+	worker    worker
 }
 
 // get is what the jobs of one request share.
@@ -39,6 +38,8 @@ type get struct {
 	target device.Memory
 	codec  *transcode.Codec
 	order  transcode.Order
+	// request is kept for the jobs that have no detail.
+	request *Request
 }
 
 // wholeElements rounds down a number of bytes that are to be decoded.
@@ -52,15 +53,43 @@ func (g *get) wholeElements(size int) int {
 // isPlain reports whether stored bytes can be copied to the target as they are.
 func (g *get) isPlain() bool { return g.codec == nil && g.target.Driver() == nil }
 
-// job reads from one block. With a codec, it is laid out as if the target held stored elements.
-type job struct {
-	place model.Place
-	copy  strided.Copy
-	get   int32
-	block int32
+// job reads from one block. The jobs of a request for many have no detail: whichever
+// core reads one works it out then, so 100,000 blocks take 1 MiB to plan instead of 9.
+type job struct{ get, block, detail int32 }
+
+const noDetail = -1
+
+// detail is where a job's bytes are, and go. With a codec, they are laid out as if the target held stored elements.
+type detail struct {
+	place  model.Place
+	copy   strided.Copy
+	packed *packedJob // nil without an operator
 }
 
-func (p *Plan) describe(j *job, err error) error {
+func (p *Plan) placeOf(j job) model.Place {
+	if j.detail != noDetail {
+		return p.details[j.detail].place
+	}
+	return p.gets[j.get].request.Variable.Place(int(j.block))
+}
+
+// copyBuffer is memory for the copy of one job at a time.
+type copyBuffer struct {
+	part partBuffer
+	copy strided.Copy
+}
+
+func (p *Plan) copyOf(j job, b *copyBuffer) *strided.Copy {
+	if j.detail != noDetail {
+		return &p.details[j.detail].copy
+	}
+	r := p.gets[j.get].request
+	part, _ := b.part.of(r, int(j.block))
+	b.copy = r.layOut(part, r.Variable.Boxes.At(int(j.block)), r.storedSize(), b.copy.Axes[:0])
+	return &b.copy
+}
+
+func (p *Plan) describe(j job, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -76,7 +105,6 @@ func (p *Plan) Truncate(n int) {
 	for len(p.jobs) > 0 && int(p.jobs[len(p.jobs)-1].get) >= n {
 		p.jobs = p.jobs[:len(p.jobs)-1]
 	}
-	p.packed = slices.DeleteFunc(p.packed, func(k *packedJob) bool { return k.job >= len(p.jobs) })
 	clear(p.gets[n:])
 	p.gets = p.gets[:n]
 }
@@ -84,14 +112,16 @@ func (p *Plan) Truncate(n int) {
 // Reset drops the planned reads and lets go of the caller's memory.
 func (p *Plan) Reset() {
 	clear(p.gets)
-	clear(p.packed)
 	clear(p.tasks)
+	if p.packed > 0 {
+		clear(p.details)
+	}
 	p.gets = p.gets[:0]
 	p.jobs = p.jobs[:0]
-	p.packed = p.packed[:0]
-	p.order = p.order[:0]
+	p.details = p.details[:0]
 	p.tasks = p.tasks[:0]
 	p.axes = p.axes[:0]
+	p.packed = 0
 	p.overlaps = false
 }
 
@@ -100,7 +130,9 @@ func (p *Plan) Reset() {
 func (p *Plan) Add(r *Request) error {
 	if block, ok := r.wholeBlock(); ok {
 		place := r.Variable.Place(block)
-		p.jobs = append(p.jobs, job{place: place, copy: strided.Copy{Run: place.Size}, get: p.addGet(r), block: int32(block)})
+		d := p.addJob(p.addGet(r), block)
+		d.place = place
+		d.copy.Run = place.Size
 		return nil
 	}
 	holes, err := p.cover.admit(r)
@@ -128,36 +160,58 @@ func (p *Plan) Add(r *Request) error {
 }
 
 func (p *Plan) addGet(r *Request) int32 {
-	p.gets = append(p.gets, get{r.Variable.Step, r.Variable.Name, r.Target, r.decoder(), r.Order})
+	p.gets = append(p.gets, get{}) // a literal would be built elsewhere and copied
+	g := &p.gets[len(p.gets)-1]
+	g.step = r.Variable.Step
+	g.name = r.Variable.Name
+	g.target = r.Target
+	g.codec = r.decoder()
+	g.order = r.Order
 	return int32(len(p.gets) - 1)
 }
 
+// addJob returns the zero detail of a new job.
+func (p *Plan) addJob(get int32, block int) *detail {
+	p.jobs = append(p.jobs, job{get: get, block: int32(block), detail: int32(len(p.details))})
+	p.details = append(p.details, detail{})
+	return &p.details[len(p.details)-1]
+}
+
+// manyJobs is how many pay for a copy of their request.
+const manyJobs = 16
+
 func (p *Plan) addJobs(r *Request) {
-	get, size := p.addGet(r), r.storedSize()
-	p.jobs = slices.Grow(p.jobs, len(p.cover.blocks))
-	var earlier []strided.Axis
-	for i, block := range p.cover.blocks {
+	get, blocks := p.addGet(r), p.cover.blocks
+	if len(blocks) >= manyJobs && r.Variable.IsShared() {
+		p.gets[get].request = r.clone()
+		if cap(p.jobs)-len(p.jobs) < len(blocks) {
+			p.jobs = slices.Grow(p.jobs, len(p.jobs)+len(blocks)) // append grows a long slice only by a quarter
+		}
+	}
+	for _, block := range blocks {
+		place := r.Variable.Place(block)
+		if p.gets[get].request != nil && !place.Operator {
+			p.jobs = append(p.jobs, job{get: get, block: int32(block), detail: noDetail})
+			continue
+		}
 		if cap(p.axes)-len(p.axes) < len(r.Count) {
 			p.axes = make([]strided.Axis, 0, 2*cap(p.axes)+selection.MaxDims)
 		}
-		c := r.layOut(p.cover.parts.At(i), r.Variable.Boxes.At(block), size, p.axes[len(p.axes):])
-		if slices.Equal(c.Axes, earlier) { // as for most blocks of a decomposition
-			c.Axes = earlier
-		} else {
-			p.axes = p.axes[:len(p.axes)+len(c.Axes)]
-			earlier = c.Axes
-		}
-		place := r.Variable.Place(block)
+		part, _ := p.cover.part.of(r, block)
+		d := p.addJob(get, block)
+		d.place = place
+		d.copy = r.layOut(part, r.Variable.Boxes.At(block), r.storedSize(), p.axes[len(p.axes):])
+		p.axes = p.axes[:len(p.axes)+len(d.copy.Axes)]
 		if place.Operator {
-			p.packed = append(p.packed, &packedJob{job: len(p.jobs), block: BlockOf(r.Variable, block), elementSize: size})
+			d.packed = &packedJob{block: BlockOf(r.Variable, block), elementSize: r.storedSize()}
+			p.packed++
 		}
-		p.jobs = append(p.jobs, job{place: place, copy: c, get: get, block: int32(block)})
 	}
 }
 
 // placeValues copies the values of a request, which are part of the metadata, to its target.
 func (p *Plan) placeValues(r *Request) error {
-	for i, block := range p.cover.blocks {
+	for _, block := range p.cover.blocks {
 		value := r.Variable.Value(block)
 		if r.Codec != nil {
 			stored := value
@@ -166,7 +220,8 @@ func (p *Plan) placeValues(r *Request) error {
 				return err
 			}
 		}
-		if err := r.fill(p.cover.parts.At(i), value); err != nil {
+		part, _ := p.cover.part.of(r, block)
+		if err := r.fill(part, value); err != nil {
 			return err
 		}
 	}

@@ -50,10 +50,14 @@ func (r *Request) storedSize() int {
 	return r.Variable.ElementSize()
 }
 
-// boxOf returns the box of a block, without the axes of a codec's elements.
-func (r *Request) boxOf(block int) selection.Box {
-	box, axes := r.Variable.Boxes.At(block), len(r.Count)
-	return selection.Box{Start: box.Start[:axes], Count: box.Count[:axes]}
+// clone returns a copy of r that refers to none of its caller's slices.
+func (r *Request) clone() *Request {
+	clone := *r
+	clone.Region = selection.Region{Box: r.Region.Box.Clone(), Stride: slices.Clone(r.Region.Stride)}
+	clone.Count = slices.Clone(r.Count)
+	clone.AxisOrder = slices.Clone(r.AxisOrder)
+	clone.Within = r.Within.Clone()
+	return &clone
 }
 
 // decoder returns the codec that has work to do, or nil.

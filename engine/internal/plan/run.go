@@ -34,7 +34,7 @@ func (p *Plan) Run(ctx context.Context, pace Pace) error {
 	}
 	lifetime := p.gets[0].step.Data(0).Traits().Lifetime // only a stream has one, and only one step open
 	if err := lifetime.Hold(); err != nil {
-		return p.describe(&p.jobs[0], err)
+		return p.describe(p.jobs[0], err)
 	}
 	defer lifetime.Unhold()
 	if err := p.openPacked(ctx, pace); err != nil {

@@ -46,15 +46,15 @@ func (g *get) deliver(piece *strided.Copy, bytes []byte) error {
 }
 
 // deliverAll is deliver for bytes of any length. It uses the memory of piece.
-func (g *get) deliverAll(c strided.Copy, bytes []byte, piece *strided.Copy) error {
+func (g *get) deliverAll(c *strided.Copy, bytes []byte, piece *strided.Copy) error {
 	if g.isPlain() {
 		c.Do(g.target.Bytes(), bytes)
 		return nil
 	}
 	// Split cuts at multiples of the limit, which must be whole elements from the start.
 	bytes = bytes[c.Src:]
-	c.Src = 0
-	split := c.Split(g.wholeElements(backend.PieceSize), maxGap)
+	fromStart := strided.Copy{Dst: c.Dst, Run: c.Run, Axes: c.Axes}
+	split := fromStart.Split(g.wholeElements(backend.PieceSize), maxGap)
 	for i := range split.Len() {
 		split.At(i, piece)
 		if piece.Run == 0 {

@@ -1,11 +1,11 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/catalog"
+	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/internal/machine/device"
 	"github.com/paso/paso/internal/machine/strided"
 )
@@ -22,82 +22,69 @@ const (
 // task is some reads, each of which one core makes at a time: those of one job,
 // or else the one read that has the whole blocks of several.
 type task struct {
-	first, jobs int // in the order of reading
+	first, jobs int
 	end         int // reads in this task and all before it
 	data        backend.Data
 	readSize    int
-	packed      *packedJob
+	span        int // from the start of the first of several blocks to the end of the last
 	// lent has the block, if the target's device can reach it.
 	lent device.Memory
 }
 
-// job returns job i in the order of reading.
-func (p *Plan) job(i int) *job {
-	if len(p.order) > 0 {
-		i = int(p.order[i])
-	}
-	return &p.jobs[i]
-}
-
-// split cuts the job of a task into its reads.
-func (p *Plan) split(t *task) strided.Split {
-	j := p.job(t.first)
+// split cuts the copy of a task's job into its reads.
+func (p *Plan) split(t *task, c *strided.Copy) strided.Split {
 	if t.lent.Size() > 0 {
-		return j.copy.Split(j.place.Size+j.copy.Span(), j.place.Size)
+		return c.Split(t.lent.Size()+c.Span(), t.lent.Size())
 	}
-	return j.copy.Split(p.gets[j.get].wholeElements(t.readSize), t.readSize/gapsPerRead)
+	return c.Split(p.gets[p.jobs[t.first].get].wholeElements(t.readSize), t.readSize/gapsPerRead)
 }
 
 // sortByPlace has the blocks of one step read writer by writer, as they lie. A writer's blocks of several
 // variables then come in one read, and each file is opened once: 40 variables of 4096 writers take a fortieth of the reads.
 func (p *Plan) sortByPlace() {
-	if p.overlaps || len(p.packed) > 0 || p.gets[0].step != p.gets[len(p.gets)-1].step {
+	if p.overlaps || p.gets[0].step != p.gets[len(p.gets)-1].step || slices.IsSortedFunc(p.jobs, p.comparePlaces) {
 		return
 	}
-	isSorted, writers := true, int32(0)
-	for i := range p.jobs {
-		isSorted = isSorted && (i == 0 || comparePlaces(&p.jobs[i-1], &p.jobs[i]) <= 0)
-		writers = max(writers, p.jobs[i].place.Writer+1)
+	p.sortByWriter()
+	if !slices.IsSortedFunc(p.jobs, p.comparePlaces) {
+		slices.SortFunc(p.jobs, p.comparePlaces)
 	}
-	if isSorted {
-		return
-	}
-	p.order = slices.Grow(p.order, len(p.jobs))[:len(p.jobs)]
-	if int(writers) <= len(p.jobs) {
-		p.orderByWriter(writers) // after which the sort mostly finds nothing to do
-	} else {
-		for i := range p.order {
-			p.order[i] = int32(i)
-		}
-	}
-	byPlace := func(a, b int32) int { return cmp.Or(comparePlaces(&p.jobs[a], &p.jobs[b]), cmp.Compare(a, b)) }
-	slices.SortFunc(p.order, byPlace)
 }
 
-func comparePlaces(a, b *job) int {
+func (p *Plan) comparePlaces(a, b job) int {
+	x, y := p.placeOf(a), p.placeOf(b)
 	switch {
-	case a.place.Part != b.place.Part:
-		return int(a.place.Part - b.place.Part)
-	case a.place.Writer != b.place.Writer:
-		return int(a.place.Writer - b.place.Writer)
+	case x.Part != y.Part:
+		return int(x.Part - y.Part)
+	case x.Writer != y.Writer:
+		return int(x.Writer - y.Writer)
+	case x.Location != y.Location:
+		return x.Location - y.Location
 	}
-	return a.place.Location - b.place.Location
+	return int(a.get - b.get)
 }
 
-// orderByWriter is a counting sort.
-func (p *Plan) orderByWriter(writers int32) {
-	next := make([]int32, writers+1)
-	for i := range p.jobs {
-		next[p.jobs[i].place.Writer+1]++
+// sortByWriter is a counting sort, if there are enough jobs for that to pay.
+func (p *Plan) sortByWriter() {
+	next := make([]int32, 1, min(len(p.jobs), 1024))
+	for _, j := range p.jobs {
+		writer := int(p.placeOf(j).Writer)
+		if writer >= len(p.jobs) {
+			return
+		}
+		next = append(next, make([]int32, max(writer+2-len(next), 0))...)
+		next[writer+1]++
 	}
-	for writer := range writers {
-		next[writer+1] += next[writer]
+	for i := 1; i < len(next); i++ {
+		next[i] += next[i-1]
 	}
-	for i := range p.jobs {
-		writer := p.jobs[i].place.Writer
-		p.order[next[writer]] = int32(i)
+	sorted := slices.Grow(p.spareJobs[:0], len(p.jobs))[:len(p.jobs)]
+	for _, j := range p.jobs {
+		writer := p.placeOf(j).Writer
+		sorted[next[writer]] = j
 		next[writer]++
 	}
+	p.jobs, p.spareJobs = sorted, p.jobs
 }
 
 // makeTasks returns the number of reads, and what they cost in bytes.
@@ -108,37 +95,35 @@ func (p *Plan) makeTasks() (reads, bytes int) {
 		data   backend.Data
 		traits backend.DataTraits
 	)
-	packed := p.packed
 	for i := 0; i < len(p.jobs); {
-		j := p.job(i)
-		g := &p.gets[j.get]
-		if g.step != step || j.place.Part != part {
+		j := p.jobs[i]
+		g, place := &p.gets[j.get], p.placeOf(j)
+		if g.step != step || place.Part != part {
 			if step != nil {
 				bytes += smallRead // going to another step costs as much
 			}
 			step = g.step
-			part = j.place.Part
+			part = place.Part
 			data = step.Data(part)
 			traits = data.Traits()
 		}
 		t := task{first: i, jobs: 1, data: data, readSize: traits.ReadSize()}
 		if traits.Neighbours != nil {
-			t.jobs = p.neighbours(i, t.readSize)
+			p.addNeighbours(&t)
 		}
 		switch {
-		case j.place.Operator:
-			t.packed = packed[0]
-			packed = packed[1:]
-			reads += len(t.packed.shares)
-			bytes += t.packed.cost()
+		case place.Operator:
+			reads += len(p.details[j.detail].packed.shares)
+			bytes += p.details[j.detail].packed.cost()
 		case t.jobs > 1:
 			reads++
-			bytes += p.span(&t)
+			bytes += t.span
 		default:
-			t.lent = g.borrowOnDevice(traits.Shortcuts, j)
-			split := p.split(&t)
+			c := p.copyOf(j, &p.worker.copy)
+			t.lent = g.borrowOnDevice(traits.Shortcuts, place, c)
+			split := p.split(&t, c)
 			reads += split.Len()
-			bytes += min(j.copy.Span(), split.Len()*t.readSize)
+			bytes += min(c.Span(), split.Len()*t.readSize)
 		}
 		t.end = reads
 		p.tasks = append(p.tasks, t)
@@ -147,46 +132,41 @@ func (p *Plan) makeTasks() (reads, bytes int) {
 	return reads, bytes
 }
 
-// span returns the bytes from the start of a task's first block to the end of its last.
-func (p *Plan) span(t *task) int {
-	last := &p.job(t.first + t.jobs - 1).place
-	return last.Location + last.Size - p.job(t.first).place.Location
-}
-
 // isSmall reports whether a job loses little if all of its block is fetched to the host.
-func (p *Plan) isSmall(j *job, readSize int) bool {
-	size := j.place.Size
-	return size <= readSize/smallBlocksPerRead && !j.place.Operator &&
-		(size <= readSize/gapsPerRead || size <= 2*j.copy.Span()) && p.gets[j.get].target.Driver() == nil
+func (p *Plan) isSmall(j job, place *model.Place, readSize int) bool {
+	if place.Size > readSize/smallBlocksPerRead || place.Operator || p.gets[j.get].target.Driver() != nil {
+		return false
+	}
+	return place.Size <= readSize/gapsPerRead || place.Size <= 2*p.copyOf(j, &p.worker.copy).Span()
 }
 
-// neighbours returns how many jobs, from the given one on, have small blocks that one read can fetch. It is at least 1.
-func (p *Plan) neighbours(first, readSize int) int {
-	head := p.job(first)
-	if !p.isSmall(head, readSize) {
-		return 1
+// addNeighbours adds to a task of one job those behind it, if one read can fetch all their blocks.
+func (p *Plan) addNeighbours(t *task) {
+	head := p.jobs[t.first]
+	first, step := p.placeOf(head), p.gets[head.get].step
+	if !p.isSmall(head, &first, t.readSize) {
+		return
 	}
-	step := p.gets[head.get].step
-	end := head.place.Location + head.place.Size
-	for i := first + 1; i < len(p.jobs); i++ {
-		j := p.job(i)
-		gap := j.place.Location - end
-		end += gap + j.place.Size
-		isNear := gap >= 0 && gap <= readSize/gapsPerRead && end-head.place.Location <= readSize
-		isSameData := j.place.Writer == head.place.Writer && j.place.Part == head.place.Part && p.gets[j.get].step == step
-		if !isNear || !isSameData || !p.isSmall(j, readSize) {
-			return i - first
+	t.span = first.Size
+	for _, j := range p.jobs[t.first+1:] {
+		place := p.placeOf(j)
+		gap := place.Location - first.Location - t.span
+		isNear := gap >= 0 && gap <= t.readSize/gapsPerRead && place.Size <= t.readSize-t.span-gap
+		isSameData := place.Writer == first.Writer && place.Part == first.Part && p.gets[j.get].step == step
+		if !isNear || !isSameData || !p.isSmall(j, &place, t.readSize) {
+			return
 		}
+		t.span += gap + place.Size
+		t.jobs++
 	}
-	return len(p.jobs) - first
 }
 
-// borrowOnDevice returns a job's block if the target's device can reach it where it is, or else no memory.
-func (g *get) borrowOnDevice(shortcuts backend.Shortcuts, j *job) device.Memory {
+// borrowOnDevice returns a block if the target's device can reach it where it is, or else no memory.
+func (g *get) borrowOnDevice(shortcuts backend.Shortcuts, place model.Place, c *strided.Copy) device.Memory {
 	if g.target.Driver() == nil || g.codec != nil || shortcuts == nil {
 		return device.Memory{}
 	}
-	memory, ok := shortcuts.OnDevice(j.place, g.target.Driver(), j.copy.Size())
+	memory, ok := shortcuts.OnDevice(place, g.target.Driver(), c.Size())
 	if !ok {
 		return device.Memory{}
 	}

@@ -23,6 +23,7 @@ type worker struct {
 
 	// Reused from piece to piece:
 	piece, part strided.Copy
+	copy        copyBuffer
 	places      []model.Place
 	blocks      [][]byte
 }
@@ -72,17 +73,17 @@ func (w *worker) read(ctx context.Context, i int) error {
 		i -= p.tasks[w.task-1].end
 	}
 	t := &p.tasks[w.task]
-	j := p.job(t.first)
+	j := p.jobs[t.first]
 	if err := ctx.Err(); err != nil {
 		return p.describe(j, err)
 	}
 	switch {
-	case t.packed != nil:
-		return p.describe(j, w.unpack(j, t.packed, i))
 	case t.jobs > 1:
 		return w.readNeighbours(ctx, t)
+	case p.placeOf(j).Operator:
+		return p.describe(j, w.unpack(j, i))
 	}
-	split := p.split(t)
+	split := p.split(t, p.copyOf(j, &w.copy))
 	split.At(i, &w.piece)
 	if w.piece.Run == 0 {
 		return nil
@@ -93,23 +94,23 @@ func (w *worker) read(ctx context.Context, i int) error {
 func (w *worker) readNeighbours(ctx context.Context, t *task) error {
 	p := w.plan
 	w.places = w.places[:0]
-	for i := range t.jobs {
-		w.places = append(w.places, p.job(t.first+i).place)
+	jobs := p.jobs[t.first:][:t.jobs]
+	for _, j := range jobs {
+		w.places = append(w.places, p.placeOf(j))
 	}
 	w.blocks = slices.Grow(w.blocks[:0], t.jobs)[:t.jobs]
-	scratch := w.scratchFor(p.span(t))
+	scratch := w.scratchFor(t.span)
 	err := t.data.Traits().Neighbours.ReadNeighbours(ctx, w.places, w.blocks, scratch)
 	oneByOne := errors.Is(err, errs.ErrDamaged) // which names the block
 	if err != nil && !oneByOne {
-		return p.describe(p.job(t.first), err)
+		return p.describe(jobs[0], err)
 	}
-	for i := range t.jobs {
-		j := p.job(t.first + i)
+	for i, j := range jobs {
 		if oneByOne {
-			w.blocks[i], err = t.data.Read(ctx, j.place, backend.Stretch{Size: j.place.Size, Scratch: scratch})
+			w.blocks[i], err = t.data.Read(ctx, w.places[i], backend.Stretch{Size: w.places[i].Size, Scratch: scratch})
 		}
 		if err == nil {
-			err = p.gets[j.get].deliverAll(j.copy, w.blocks[i], &w.piece)
+			err = p.gets[j.get].deliverAll(p.copyOf(j, &w.copy), w.blocks[i], &w.piece)
 		}
 		if err != nil {
 			return p.describe(j, err)
@@ -119,7 +120,7 @@ func (w *worker) readNeighbours(ctx context.Context, t *task) error {
 }
 
 // readPiece takes w.piece from the source to the target.
-func (w *worker) readPiece(ctx context.Context, t *task, j *job) error {
+func (w *worker) readPiece(ctx context.Context, t *task, j job) error {
 	g := &w.plan.gets[j.get]
 	size := w.piece.Span()
 	isOnePiece := size <= backend.PieceSize
@@ -130,23 +131,23 @@ func (w *worker) readPiece(ctx context.Context, t *task, j *job) error {
 	if g.isPlain() && len(w.piece.Axes) == 0 {
 		direct = g.target.Bytes()[w.piece.Dst:][:w.piece.Run]
 	}
-	bytes, err := w.fetch(ctx, t.data, j.place, direct, w.scratchFor(size))
+	bytes, err := w.fetch(ctx, t.data, w.plan.placeOf(j), direct, w.scratchFor(size))
 	switch {
 	case err != nil, direct != nil && &bytes[0] == &direct[0]:
 		return err
 	case isOnePiece:
 		return g.deliver(&w.piece, bytes)
 	}
-	return g.deliverAll(w.piece, bytes, &w.part)
+	return g.deliverAll(&w.piece, bytes, &w.part)
 }
 
 // readToDevice reads into pinned memory, so that only checked bytes reach the device.
-func (w *worker) readToDevice(ctx context.Context, t *task, j *job, slot *pinned.Slot) error {
+func (w *worker) readToDevice(ctx context.Context, t *task, j job, slot *pinned.Slot) error {
 	target := w.plan.gets[j.get].target
 	if t.lent.Size() > 0 {
 		return slot.Move(target, t.lent, w.piece)
 	}
-	bytes, err := w.fetch(ctx, t.data, j.place, nil, slot.Scratch[:])
+	bytes, err := w.fetch(ctx, t.data, w.plan.placeOf(j), nil, slot.Scratch[:])
 	if err != nil {
 		return err
 	}

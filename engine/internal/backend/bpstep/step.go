@@ -54,11 +54,7 @@ type collector struct{ *model.Variable }
 
 // AddPlace relies on model.NoData being bpformat.NoLocation.
 func (c collector) AddPlace(p bpformat.Place, bytes []byte) {
-	place := c.NewPlace(bytes)
-	place.Location = p.Location
-	place.Size = p.Size
-	place.Writer = int32(p.Writer)
-	place.Operator = p.Operator
+	c.Variable.AddPlace(model.Place{Location: p.Location, Size: p.Size, Writer: int32(p.Writer), Operator: p.Operator}, bytes)
 }
 
 // Data implements backend.Step. A type that embeds Step and replaces a method of backend.Data must replace this too.
