@@ -44,9 +44,6 @@ func (c *Catalog) reset() { c.memory = &memory{cache: cache{limit: MemoryLimit}}
 // Source returns what the catalog reads.
 func (c *Catalog) Source() backend.Source { return c.source }
 
-// KeepsSteps reports whether steps other than the open one can be read.
-func (c *Catalog) KeepsSteps() bool { return c.archive != nil }
-
 // Len returns the number of steps that are known to exist.
 func (c *Catalog) Len() int {
 	if c.archive == nil {

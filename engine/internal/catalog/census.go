@@ -137,7 +137,8 @@ func (c *census) change(names []string) {
 		}
 	}
 	for _, name := range names {
-		switch p := c.byName[name]; {
+		p := c.byName[name]
+		switch {
 		case p == nil:
 			c.byName[name] = &presence{stretches: []stretch{{c.counted, 0}}, end: goingOn}
 		case p.end != goingOn:
@@ -192,7 +193,8 @@ func (c *Catalog) AnyStepOf(ctx context.Context, name string) (int, error) {
 	if err := census.countUntil(ctx, c.archive, name, 1); err != nil {
 		return 0, err
 	}
-	switch steps := census.below(name, census.counted); {
+	steps := census.below(name, census.counted)
+	switch {
 	case steps.Len() > 0:
 		return steps.At(0), nil
 	case census.damage != nil:

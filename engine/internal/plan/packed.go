@@ -96,7 +96,8 @@ func (w *worker) unpack(j job, i int) (err error) {
 	k, s := d.packed, d.packed.shares[i]
 	size, used := s.end-s.start, s.to-s.from
 	var decoded []byte
-	switch isOneRun := s.from/d.copy.Run == (s.to-1)/d.copy.Run; {
+	isOneRun := s.from/d.copy.Run == (s.to-1)/d.copy.Run
+	switch {
 	case g.isPlain() && used == size && isOneRun:
 		return d.copy.Cut(s.from, size, func(run strided.Copy) error {
 			return k.block.decode(g.target.Bytes()[run.Dst:][:size], s.start, w.threads)

@@ -36,6 +36,9 @@ func (*Variable) NewShape(axes int) []int { return make([]int, axes) }
 // Grow implements bpformat.Collector.
 func (*Variable) Grow(_, _, _ int) {}
 
+// ShareStats implements bpformat.Collector.
+func (*Variable) ShareStats([]byte) {}
+
 // AddPlace implements bpformat.Collector.
 func (v *Variable) AddPlace(place bpformat.Place, stored []byte) {
 	v.Blocks = append(v.Blocks, Block{v.boxes.At(len(v.Blocks)), place, bytes.Clone(stored)})

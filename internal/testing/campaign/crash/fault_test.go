@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -213,7 +214,8 @@ func (m moment) halfWritten(t *testing.T, dataset string, random *rand.Rand) *vf
 }
 
 // survivesPowerCut demands the synced steps. Later ones may be there, absent or reported as
-// damaged. Append must go on, after damage by keeping the steps before it.
+// damaged. Append must go on, after damage by keeping the steps before it. If the index never
+// reached the disk, nothing tells the other files from a user's, and Append may refuse to touch them.
 func (s scene) survivesPowerCut(ctx context.Context, told progress) (damaged bool, _ error) {
 	least := max(told.Synced, s.kept)
 	got, err := read(ctx, s.Path)
@@ -250,6 +252,9 @@ func (s scene) survivesPowerCut(ctx context.Context, told progress) (damaged boo
 		keep = n
 	}
 	_, err = s.goOn(ctx, has.First(n), keep)
+	if nothingYet && errors.Is(err, engine.ErrInvalid) && strings.Contains(err.Error(), "is in the way") {
+		return false, nil
+	}
 	return damaged, err
 }
 
