@@ -88,6 +88,9 @@ func (v *Variable[T]) inquired(r *Engine, name string, element *core.Element) (*
 }
 
 func inquireDefined[T any](io *IO, name string) (*Variable[T], error) {
+	if io == nil {
+		return nil, errs.OfVariable(name, errs.Invalid("InquireVariable needs a reader or an IO, and was given nil"))
+	}
 	v, ok := io.variables[name].(*Variable[T])
 	switch {
 	case ok:

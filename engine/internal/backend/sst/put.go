@@ -12,6 +12,9 @@ import (
 // Put makes one writer of the many that a copy of a dataset stands in
 // for, since a stream has just the ranks that opened it. Readers see the same cells.
 func (s *sink) Put(put *backend.Put) error {
+	if err := screen(put); err != nil {
+		return err
+	}
 	info := put.Info
 	isFirstWriter := put.Block.Writer == 0
 	put.Block.Writer = 0
@@ -21,18 +24,27 @@ func (s *sink) Put(put *backend.Put) error {
 			return nil // the first counts
 		}
 		s.lastGlobalValue = info.Name
-	case info.Kind == variable.LocalValue && len(info.Shape) > 0 && info.Shape[0] != 1:
+	case isOneOfSeveralValues(info):
 		return s.putAsCell(put)
 	}
 	return s.packer.Put(put)
 }
 
+func isOneOfSeveralValues(info *variable.Info) bool {
+	return info.Kind == variable.LocalValue && len(info.Shape) > 0 && info.Shape[0] != 1
+}
+
+// screen refuses what putAsCell cannot store.
+func screen(put *backend.Put) error {
+	if put.Info.Type == variable.String && isOneOfSeveralValues(put.Info) {
+		return errs.Invalid("one rank cannot stream the local strings of %d writers", put.Info.Shape[0])
+	}
+	return nil
+}
+
 // putAsCell stores the local value of one of several writers as a cell of a global array.
 func (s *sink) putAsCell(put *backend.Put) error {
 	array := *put.Info
-	if array.Type == variable.String {
-		return errs.Invalid("one rank cannot stream the local strings of %d writers", array.Shape[0])
-	}
 	array.Kind = variable.GlobalArray
 	return s.packer.Put(&backend.Put{
 		Info:    &array,

@@ -184,7 +184,7 @@ func (s *sink) awaitDrained(ctx context.Context) error {
 }
 
 func (s *sink) Traits() backend.SinkTraits {
-	return backend.SinkTraits{Counters: s.counters, LiftQueueLimit: s.liftQueueLimit}
+	return backend.SinkTraits{Counters: s.counters, LiftQueueLimit: s.liftQueueLimit, Screen: screen}
 }
 
 func (s *sink) liftQueueLimit() {
