@@ -275,3 +275,40 @@ func TestStreamHasTheAttributesOfAFile(t *testing.T) {
 		}
 	})
 }
+
+// Each step changes one attribute and adds another, and no reader here gets every step.
+func TestStreamReadersThatMissStepsHaveTheAttributesOfTheirs(t *testing.T) {
+	const steps = 40
+	check := func(t *testing.T, r *engine.Engine, lastStep int) {
+		for r.CurrentStep() < lastStep {
+			require.NoError(t, r.BeginStep(streamContext(t)))
+			got, err := play.ReadStep(t.Context(), r)
+			require.NoError(t, err)
+			require.Len(t, got.Attributes, r.CurrentStep()+2)
+			latest, err := engine.InquireAttribute[int64](r, "latest")
+			require.NoError(t, errors.Join(err, r.EndStep(t.Context())))
+			require.EqualValues(t, r.CurrentStep(), latest)
+		}
+	}
+	write := func(w *streamWriter) {
+		for step := range steps {
+			require.NoError(w.t, engine.DefineAttribute(w.io, "latest", int64(step)))
+			require.NoError(w.t, engine.DefineAttribute(w.io, fmt.Sprint("new", step), "K"))
+			w.steps(1)
+		}
+	}
+	streamEachPath(t, func(t *testing.T, p streamPath) {
+		w := p.writer(t, apiPath(t), "QueueLimit", "50", "ReserveQueueLimit", "3", "FirstTimestepPrecious", "true")
+		require.NoError(t, w.u.SetShape(4))
+		skipping := w.reader("AlwaysProvideLatestTimestep", "true")
+		write(w)
+		check(t, skipping, steps-1)
+		check(t, w.reader(), steps-1)
+
+		w = p.writer(t, apiPath(t), "QueueLimit", "50", "StepDistributionMode", "RoundRobin")
+		even, odd := w.reader(), w.reader()
+		write(w)
+		check(t, even, steps-2)
+		check(t, odd, steps-1)
+	})
+}

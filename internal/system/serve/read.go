@@ -5,10 +5,10 @@ import (
 	"slices"
 )
 
-// ReadN reads size bytes into the memory of buffer. It allocates little more than
+// ReadN reads size bytes. It allocates little more than
 // has arrived, so a peer cannot cost memory by claiming a length.
-func ReadN(in io.Reader, buffer []byte, size int) ([]byte, error) {
-	buffer = buffer[:0]
+func ReadN(in io.Reader, size int) ([]byte, error) {
+	var buffer []byte
 	for len(buffer) < size {
 		more := min(size-len(buffer), max(len(buffer), 1<<20))
 		buffer = slices.Grow(buffer, more)

@@ -1,6 +1,7 @@
 package shm
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -118,6 +119,34 @@ func Send(conn *net.UnixConn, s *Segment) error {
 	}
 	_, _, err := conn.WriteMsgUnix([]byte{0}, rights, nil)
 	return err
+}
+
+// SendRange writes head to a connection, and then a range of a segment from Create. The kernel takes
+// the pages themselves and no copy, so they must not change until the peer has read them.
+func (s *Segment) SendRange(conn *net.TCPConn, head []byte, offset, size int) error {
+	socket, err := conn.SyscallConn()
+	if err != nil {
+		return err
+	}
+	at := int64(offset)
+	end := at + int64(size)
+	var failure error
+	err = socket.Write(func(fd uintptr) (done bool) {
+		for at < end {
+			var sent int
+			if len(head) > 0 {
+				sent, failure = unix.SendmsgN(int(fd), head, nil, nil, unix.MSG_MORE|unix.MSG_NOSIGNAL)
+				head = head[max(sent, 0):]
+			} else {
+				_, failure = unix.Sendfile(int(fd), int(s.file.Fd()), &at, int(end-at))
+			}
+			if failure != nil && !errors.Is(failure, unix.EINTR) {
+				return !errors.Is(failure, unix.EAGAIN)
+			}
+		}
+		return true
+	})
+	return cmp.Or(err, os.NewSyscallError("sendfile", failure))
 }
 
 // Receive reads what Send wrote, and maps the segment at its present size.

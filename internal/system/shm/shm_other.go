@@ -20,6 +20,8 @@ func (*Segment) Close() error { return errors.ErrUnsupported }
 
 func Send(*net.UnixConn, *Segment) error { return errors.ErrUnsupported }
 
+func (*Segment) SendRange(_ *net.TCPConn, _ []byte, _, _ int) error { return errors.ErrUnsupported }
+
 func Receive(*net.UnixConn, Access) (*Segment, error) { return nil, errors.ErrUnsupported }
 
 func SameUser(*net.UnixConn) bool { return false }

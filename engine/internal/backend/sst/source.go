@@ -103,9 +103,6 @@ func (s *source) nextToShow(ctx context.Context) (*hub.Announcement, error) {
 			return nil, err
 		}
 		s.skipped.Formats = append(s.skipped.Formats, a.Formats...)
-		if len(a.Attributes) > 0 && s.peer.IsPaso() {
-			s.skipped.Attributes = nil // paso sends the whole set
-		}
 		s.skipped.Attributes = append(s.skipped.Attributes, a.Attributes...)
 		switch {
 		case a.Parts == nil: // the writer discarded it

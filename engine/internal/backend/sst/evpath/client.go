@@ -104,13 +104,10 @@ func (c *Client) lose(err error, plane plane) {
 
 // listen returns why the connection ended. It calls recognised for each message that has this rank's handle.
 func (c *Client) listen(conn *conn, plane plane, recognised func()) error {
-	for {
-		m, err := conn.receive()
+	return conn.listen(func(m view) (err error) {
 		switch {
-		case err != nil:
-			return err
 		case plane == controlPlane && m.is(response):
-			continue // a paso writer offers each release's form, until it hears from the reader
+			return nil // a paso writer offers each release's form, until it hears from the reader
 		case m.number("RS_Stream") != c.handle:
 			return errStranger
 		}
@@ -127,10 +124,8 @@ func (c *Client) listen(conn *conn, plane plane, recognised func()) error {
 		case plane == controlPlane && m.is(writerClose):
 			c.update(func() { c.err = errs.ErrEndOfStream })
 		}
-		if err = cmp.Or(err, m.err); err != nil {
-			return err
-		}
-	}
+		return cmp.Or(err, m.err)
+	})
 }
 
 func (c *Client) takeAnnouncement(m view) (err error) {
@@ -171,6 +166,11 @@ func (c *Client) hasEnded() bool {
 
 // Pending implements hub.Upstream.
 func (c *Client) Pending() bool {
+	c.control.intake.Poll()
+	return c.hasStep()
+}
+
+func (c *Client) hasStep() bool {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	return c.inbox.HasStep()
@@ -194,11 +194,25 @@ func (c *Client) Next(ctx context.Context) (*hub.Announcement, error) {
 			c.asked = true
 			c.tell(requestStep.draft())
 		}
-		select {
-		case <-c.changed:
-		case <-ctx.Done():
-			return nil, fmt.Errorf("waiting for the writer's next step: %w", ctx.Err())
+		if err := c.awaitChange(ctx); err != nil {
+			return nil, fmt.Errorf("waiting for the writer's next step: %w", err)
 		}
+	}
+}
+
+func (c *Client) awaitChange(ctx context.Context) error {
+	intake := c.control.intake
+	hasNews := func() bool { return c.hasStep() || c.hasEnded() }
+	if intake.IsWorthPolling() && hub.Spin(hasNews, intake) {
+		return nil
+	}
+	intake.SetAsleep(true)
+	defer intake.SetAsleep(false)
+	select {
+	case <-c.changed:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 
@@ -246,8 +260,9 @@ func (c *Client) request(ctx context.Context, conn *conn, step, writer, offset i
 	condition := c.condition
 	err := c.lost
 	c.waiting[condition] = w
+	isAlone := len(c.waiting) == 1
 	c.mutex.Unlock()
-	defer c.update(func() { delete(c.waiting, condition) })
+	defer c.forget(condition)
 	if err != nil {
 		return err
 	}
@@ -257,12 +272,25 @@ func (c *Client) request(ctx context.Context, conn *conn, step, writer, offset i
 	if err := conn.send(request); err != nil {
 		return hub.Died(err, c.timeout)
 	}
+	isAnswered := func() bool { return len(w.done) > 0 }
+	if isAlone && len(buffer) <= smallTail && conn.intake.IsWorthPolling() && hub.Spin(isAnswered, conn.intake) {
+		return <-w.done
+	}
+	conn.intake.SetAsleep(true)
+	defer conn.intake.SetAsleep(false)
 	select {
 	case err := <-w.done:
 		return err
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+// forget makes sure that nothing writes to the buffer of a request any more.
+func (c *Client) forget(condition int) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	delete(c.waiting, condition)
 }
 
 // Peer implements hub.Upstream.

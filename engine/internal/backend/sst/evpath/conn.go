@@ -1,15 +1,15 @@
 package evpath
 
 import (
-	"bufio"
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
-	"io"
 	"math"
 	"math/rand/v2"
 	"net"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/paso/paso/bpformat/ffs"
@@ -34,6 +34,7 @@ const (
 	formatMagic    = "OIBP"
 
 	handshakeSize = 20
+	headSize      = 8 // a magic and one word
 	formatPush    = 2
 	// smallTail is the most data that is copied behind its record, to go in one write.
 	smallTail      = 64 << 10
@@ -47,14 +48,14 @@ const (
 // conn is a connection to a process of ADIOS2's.
 type conn struct {
 	raw     net.Conn
-	in      *bufio.Reader
+	intake  *serve.Intake
 	timeout time.Duration
 	limit   int
 
 	formats map[ffs.ID]*ffs.Format
-	buffer  []byte
 
 	sending sync.Mutex
+	direct  syscall.RawConn // or nil
 	frame   []byte
 	pushed  map[*layout]bool
 }
@@ -65,19 +66,17 @@ func newConn(raw net.Conn, timeout time.Duration, limit int) *conn {
 	serve.WatchHost(raw, timeout)
 	c := &conn{
 		raw:     raw,
+		intake:  serve.NewIntake(raw),
 		timeout: timeout,
 		limit:   limit,
 		formats: map[ffs.ID]*ffs.Format{},
 		pushed:  map[*layout]bool{},
 	}
-	c.in = bufio.NewReaderSize(c, 4096)
+	if plain, ok := raw.(syscall.Conn); ok {
+		c.direct, _ = plain.SyscallConn() // without it, trySend leaves all to its caller
+	}
+	c.intake.AfterRead = func() { acknowledge(raw) }
 	return c
-}
-
-// Read is for c.in.
-func (c *conn) Read(b []byte) (int, error) {
-	defer acknowledge(c.raw)
-	return c.raw.Read(b)
 }
 
 func handshake(process uint32) []byte {
@@ -110,54 +109,79 @@ func startProbation(accepted *serve.Conn, timeout time.Duration) (admit func()) 
 	})
 }
 
+// errEnough ends a run of the intake that has got what it was for.
+var errEnough = errors.New("no more messages are wanted for now")
+
 // greet is the acceptor's side of dial.
 func (c *conn) greet(self address) error {
-	b, err := c.read(4 + handshakeSize)
-	if err != nil {
-		return err
+	const size = 4 + handshakeSize
+	err := c.intake.Run(func(b []byte) (int, error) {
+		switch {
+		case len(b) < size:
+			return size, nil
+		case string(b[5:8]) != handshakeMagic || b[8] != handshakeSize:
+			return size, errFrame
+		}
+		return size, errEnough
+	})
+	if errors.Is(err, errEnough) {
+		_, err = c.raw.Write(handshake(self.process | 1<<31))
 	}
-	if string(b[5:8]) != handshakeMagic || b[8] != handshakeSize {
-		return errFrame
-	}
-	_, err = c.raw.Write(handshake(self.process | 1<<31))
 	return err
 }
 
 var errFrame = errs.Damaged("the peer does not speak SST, or is a big-endian machine")
 
-// read returns bytes that last until the next call.
-func (c *conn) read(size int) (_ []byte, err error) {
-	if size < 0 || size > c.limit {
-		return nil, errs.Damaged("a message claims %d bytes, and the limit is %d", uint64(size), c.limit)
+// receive returns the next message, however long that takes. It lasts until the next is asked for.
+func (c *conn) receive() (next view, err error) {
+	err = c.listen(func(m view) error {
+		next = m
+		return errEnough
+	})
+	if errors.Is(err, errEnough) {
+		return next, nil
 	}
-	if cap(c.buffer) > 4<<20 {
-		c.buffer = nil
-	}
-	c.buffer, err = serve.ReadN(c.in, c.buffer, size)
-	return c.buffer, err
+	return view{}, err
 }
 
-// receive returns the next message, however long that takes.
-func (c *conn) receive() (view, error) {
-	for {
-		var head [8]byte
-		_, err := io.ReadFull(c.in, head[:])
-		size := int(le.Uint32(head[4:]))
+// listen passes each message to handle, until there is an error. Any goroutine that polls the intake may be the one to call it.
+func (c *conn) listen(handle func(view) error) error {
+	return c.intake.Run(func(arrived []byte) (int, error) {
+		size, err := c.frameSize(arrived)
+		if err != nil || size > len(arrived) {
+			return size, err
+		}
+		frame := arrived[:size]
 		switch {
-		case err != nil:
-		case string(head[1:4]) == recordMagic:
-			return c.readRecord(head[0], head[4:])
-		case string(head[1:4]) == handshakeMagic && head[4] == handshakeSize:
-			_, err = c.in.Discard(handshakeSize - len(head))
-		case string(head[:4]) == formatMagic && size <= maxDescription:
-			err = c.readFormat(size)
-		default: // a long record too, which is past any limit
-			err = errFrame
+		case string(frame[:4]) == formatMagic:
+			return size, c.takeFormat(frame[headSize:])
+		case string(frame[1:4]) == handshakeMagic:
+			return size, nil
 		}
+		m, err := c.openFrame(frame)
 		if err != nil {
-			return view{}, err
+			return size, err
 		}
+		return size, handle(m)
+	})
+}
+
+// frameSize returns the bytes of the first frame, or of its head if that has not arrived.
+func (c *conn) frameSize(arrived []byte) (int, error) {
+	if len(arrived) < headSize {
+		return headSize, nil
 	}
+	size := int(le.Uint32(arrived[4:]))
+	isRecord := string(arrived[1:4]) == recordMagic
+	switch {
+	case isRecord && size > c.limit:
+		return 0, errs.Damaged("a message claims %d bytes, and the limit is %d", size, c.limit)
+	case isRecord, string(arrived[:4]) == formatMagic && size <= maxDescription:
+		return headSize + size, nil
+	case string(arrived[1:4]) == handshakeMagic && arrived[4] == handshakeSize:
+		return handshakeSize, nil
+	}
+	return 0, errFrame // a long record too, which is past any limit
 }
 
 func sumOf(b []byte) (sum byte) {
@@ -167,12 +191,9 @@ func sumOf(b []byte) (sum byte) {
 	return sum
 }
 
-func (c *conn) readRecord(sum byte, length []byte) (view, error) {
-	record, err := c.read(int(le.Uint32(length)))
-	if err != nil {
-		return view{}, err
-	}
-	if sum != 0 && sum != sumOf(length)+sumOf(record) {
+func (c *conn) openFrame(frame []byte) (view, error) {
+	record := frame[headSize:]
+	if sum := frame[0]; sum != 0 && sum != sumOf(frame[4:]) {
 		return view{}, errs.Damaged("a message fails its checksum")
 	}
 	id, err := ffs.RecordID(record)
@@ -182,12 +203,8 @@ func (c *conn) readRecord(sum byte, length []byte) (view, error) {
 	return openRecord(c.formats[id], record)
 }
 
-func (c *conn) readFormat(size int) error {
-	b, err := c.read(size)
-	if err != nil {
-		return err
-	}
-	if size < 16+ffs.IDSize || le.Uint32(b) != formatPush || le.Uint32(b[8:]) != ffs.IDSize || len(c.formats) >= maxFormats {
+func (c *conn) takeFormat(b []byte) error {
+	if len(b) < 16+ffs.IDSize || le.Uint32(b) != formatPush || le.Uint32(b[8:]) != ffs.IDSize || len(c.formats) >= maxFormats {
 		return errFrame
 	}
 	description, err := ffs.Trim(b[16+ffs.IDSize:])
@@ -203,8 +220,29 @@ func (c *conn) send(d draft) error { return c.sendRecord(d.layout, d.finish(), n
 func (c *conn) sendRecord(l *layout, record, tail []byte) error {
 	c.sending.Lock()
 	defer c.sending.Unlock()
+	frames, tail := c.buildFrames(l, record, tail)
+	_, err := c.raw.Write(frames)
+	if err == nil && len(tail) > 0 {
+		_, err = c.raw.Write(tail)
+	}
+	return err
+}
+
+// trySend is sendRecord for a small tail, and never waits. It returns what the socket had no room for, which must be written next.
+func (c *conn) trySend(l *layout, record, tail []byte) (unsent []byte) {
+	c.sending.Lock()
+	defer c.sending.Unlock()
+	frames, _ := c.buildFrames(l, record, tail)
+	if c.direct != nil {
+		frames = frames[serve.TryWrite(c.direct, frames):]
+	}
+	return bytes.Clone(frames)
+}
+
+// buildFrames returns a record's frame, after its format if that is new, and the tail if that is not part of it.
+// They last until the next call. The caller holds the lock.
+func (c *conn) buildFrames(l *layout, record, tail []byte) (frames, rest []byte) {
 	b := c.frame[:0]
-	defer func() { c.frame = b[:0:min(cap(b), 2*smallTail)] }()
 	if !c.pushed[l] {
 		c.pushed[l] = true
 		b = appendHead(b, formatMagic, 16+ffs.IDSize+len(l.description), formatPush, 0, ffs.IDSize, len(l.description))
@@ -222,11 +260,8 @@ func (c *conn) sendRecord(l *layout, record, tail []byte) error {
 		b = append(b, tail...)
 		tail = nil
 	}
-	_, err := c.raw.Write(b)
-	if err == nil && len(tail) > 0 {
-		_, err = c.raw.Write(tail)
-	}
-	return err
+	c.frame = b[:0:min(cap(b), 2*smallTail)]
+	return b, tail
 }
 
 func (c *conn) hangUp() { _ = c.raw.Close() } // whoever reads finds out

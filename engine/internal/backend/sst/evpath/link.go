@@ -31,7 +31,7 @@ func (l *link) activate(m view) (err error) {
 	l.stopAnswering()
 	l.stopLingering = l.session.accepted.Linger()
 	address := l.session.conn.raw.RemoteAddr().String()
-	l.reader, err = l.session.hub.Join(hub.Connection{ID: l.id, Address: address, Path: hub.ADIOS2TCP, Link: l})
+	l.reader, err = l.session.hub.Join(hub.Connection{ID: l.id, Address: address, Path: hub.ADIOS2TCP, Link: l, Intake: l.session.conn.intake})
 	return err
 }
 
@@ -49,7 +49,8 @@ func (l *link) Announce(a *hub.Announcement) {
 	d := draftStep(a, l.handle)
 	if l.preloadTo != 0 {
 		l.session.enqueue(func() error {
-			return l.session.sendData(l.id, a.Step, 0, a.Parts[0].Size, preload.draft().number("RS_Stream", l.preloadTo))
+			head := preload.draft().number("RS_Stream", l.preloadTo)
+			return l.session.sendData(l.id, a.Step, 0, a.Parts[0].Size, head, l.session.conn.sendRecord)
 		})
 		d.number("preload_mode", 1)
 	}

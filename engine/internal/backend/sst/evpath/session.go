@@ -1,6 +1,7 @@
 package evpath
 
 import (
+	"bytes"
 	"errors"
 	"sync"
 	"time"
@@ -20,6 +21,7 @@ type session struct {
 
 	mutex  sync.Mutex
 	outbox []func() error
+	unsent int // those in the outbox, and those that the sender has taken from it
 	filled serve.Signal
 }
 
@@ -51,15 +53,12 @@ func (s *Server) serve(accepted *serve.Conn) {
 	stop := make(chan struct{})
 	var sender sync.WaitGroup
 	sender.Go(func() { n.send(stop) })
-	for {
-		m, err := n.conn.receive()
-		if err == nil {
-			err = n.handleMessage(m)
+	_ = n.conn.listen(func(m view) error {
+		if err := n.handleMessage(m); err != nil {
+			return err
 		}
-		if err != nil || m.err != nil {
-			break
-		}
-	}
+		return m.err
+	})
 	for _, l := range n.readers {
 		l.leave()
 	}
@@ -123,34 +122,65 @@ func (n *session) answerRead(m view) error {
 		return m.err
 	}
 	reply := readReply.draft().number("RS_Stream", handle).number("NotifyCondition", condition)
-	if size <= smallTail { // sent sooner than the sender would wake
-		return n.sendData(reader, step, offset, size, reply)
+	if size <= smallTail && n.isIdle() {
+		return n.sendData(reader, step, offset, size, reply, n.postRecord)
 	}
-	n.enqueue(func() error { return n.sendData(reader, step, offset, size, reply) })
+	n.enqueue(func() error { return n.sendData(reader, step, offset, size, reply, n.conn.sendRecord) })
 	return nil
 }
 
 // sendData sends a message that ends in a range of a step's data, from where that is.
-func (n *session) sendData(reader, step, offset, size int, d draft) error {
+func (n *session) sendData(reader, step, offset, size int, d draft, send func(l *layout, record, tail []byte) error) error {
 	data, buffer, err := n.store.Lend(reader, step, offset, size, size)
 	if err != nil {
 		return err
 	}
 	defer n.store.Return(buffer)
 	record := d.number("Timestep", step).finishBefore("Data", "DataLength", size)
-	return n.conn.sendRecord(d.layout, record, data)
+	return send(d.layout, record, data)
 }
 
-func (n *session) post(d draft) { n.enqueue(func() error { return n.conn.send(d) }) }
+func (n *session) post(d draft) { _ = n.postRecord(d.layout, d.finish(), nil) } // it cannot fail
+
+// postRecord is sendRecord for a small tail, and never waits. If nothing is before the record
+// it writes to the socket itself, as waking the sender takes longer than a small step does.
+func (n *session) postRecord(l *layout, record, tail []byte) error {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	if n.unsent > 0 {
+		tail = bytes.Clone(tail)
+		n.addToOutbox(func() error { return n.conn.sendRecord(l, record, tail) })
+		return nil
+	}
+	if rest := n.conn.trySend(l, record, tail); len(rest) > 0 {
+		n.addToOutbox(func() error {
+			_, err := n.conn.raw.Write(rest)
+			return err
+		})
+	}
+	return nil
+}
+
+func (n *session) isIdle() bool {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	return n.unsent == 0
+}
 
 func (n *session) enqueue(send func() error) {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
+	n.addToOutbox(send)
+}
+
+// addToOutbox is enqueue for a caller that holds the lock.
+func (n *session) addToOutbox(send func() error) {
 	if len(n.outbox) >= maxOutbox {
 		n.conn.hangUp()
 		return
 	}
 	n.outbox = append(n.outbox, send)
+	n.unsent++
 	n.filled.Notify()
 }
 
@@ -171,6 +201,9 @@ func (n *session) send(stop <-chan struct{}) {
 				return
 			}
 		}
+		n.mutex.Lock()
+		n.unsent -= len(batch)
+		n.mutex.Unlock()
 	}
 }
 

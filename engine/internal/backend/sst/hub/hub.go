@@ -18,10 +18,9 @@ const (
 
 // Step is a finished step.
 type Step struct {
-	Number int
-	Parts  []Part
-	// Attributes is the record of the whole set. Steps between which none changed share the slice.
-	Attributes []byte
+	Number     int
+	Parts      []Part
+	Attributes Attributes
 
 	formats int // how much of Hub.formats it needs
 	bytes   int // of its largest part

@@ -20,7 +20,7 @@ type Announcement struct {
 	Step int
 	// Formats has the entries, as in mmd.0, that this reader has not been sent yet.
 	Formats []byte
-	// Attributes has attribute records, in order. A Hub gives none, or one with the whole set.
+	// Attributes has attribute records, in order. A Hub gives at most one, with what this reader lacks.
 	Attributes [][]byte
 	// Parts has one for each rank of the writer. An Upstream gives none for a step that was discarded.
 	Parts []Part
@@ -146,6 +146,7 @@ type Poller interface {
 type Upstream interface {
 	// Next returns the next announcement, errs.ErrEndOfStream or errs.ErrWriterDied.
 	// It looks before it waits. Under OnDemand it asks for a step if it has not yet.
+	// The Data of the parts lasts until the next call.
 	// Next, Pending and Release are for rank 0.
 	Next(ctx context.Context) (*Announcement, error)
 	// Pending reports whether Next would return a step without waiting.

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/paso/paso/internal/system/serve"
 )
 
 // MaxReaders is how many readers a stream has at most.
@@ -21,6 +23,10 @@ type Connection struct {
 	Link          Link
 	// Poller is nil unless the reader releases steps through shared memory.
 	Poller Poller
+	// Intake is nil unless it releases them in messages.
+	Intake *serve.Intake
+	// TakesChanges is set if the reader adds a record of attributes to those it has. Otherwise each must be the whole set.
+	TakesChanges bool
 }
 
 // Reader is one reader, of any number of ranks, as the Hub knows it.
@@ -33,7 +39,7 @@ type Reader struct {
 	given, released int
 	isAsking        bool // under OnDemand
 	formats         int  // how much of Hub.formats it has
-	attributes      []byte
+	attributes      int  // the version that it has
 	ended, gone     bool
 
 	served, reported int // bytes
@@ -99,9 +105,12 @@ func (r *Reader) give(s *Step) {
 		a.Formats = r.hub.formats[r.formats:s.formats]
 		r.formats = s.formats
 	}
-	if len(s.Attributes) > 0 && (r.attributes == nil || &s.Attributes[0] != &r.attributes[0]) {
-		a.Attributes = [][]byte{s.Attributes}
-		r.attributes = s.Attributes
+	if s.Attributes.version > r.attributes {
+		if !r.TakesChanges {
+			r.attributes = 0
+		}
+		a.Attributes = [][]byte{s.Attributes.recordSince(r.attributes)}
+		r.attributes = s.Attributes.version
 	}
 	s.holders++
 	if s == r.hub.stuckOn { // a late reader has not held anyone up yet

@@ -3,30 +3,11 @@ package hub
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 	"time"
 
-	"github.com/paso/paso/internal/system/shm"
+	"github.com/paso/paso/internal/system/serve"
 )
-
-// SpinTime is how long an end watches for the other before it sleeps. Waking
-// an idle core takes about as long, and several times the work of a small step.
-const SpinTime = 100 * time.Microsecond
-
-// CanSpinOnSocket reports whether an end that spins sees news from a socket, which another goroutine has to read.
-func CanSpinOnSocket() bool { return runtime.GOMAXPROCS(0) > 1 }
-
-func (h *Hub) isWorthSpinning() bool {
-	worth := CanSpinOnSocket()
-	for _, r := range h.readers {
-		if r.Path == ADIOS2TCP { // it answers too late for that, and needs the core
-			return false
-		}
-		worth = worth || r.Poller != nil
-	}
-	return worth
-}
 
 // AwaitReaders returns when count readers have joined.
 func (h *Hub) AwaitReaders(ctx context.Context, count int) error {
@@ -121,14 +102,8 @@ func (h *Hub) await(ctx context.Context, ready func() bool, describe func() stri
 	}
 	h.blockedFrom = time.Now()
 	defer h.endWait()
-	spin := h.isWorthSpinning()
-	for spin && time.Since(h.blockedFrom) < SpinTime {
-		h.mutex.Unlock()
-		shm.Yield()
-		h.mutex.Lock()
-		if isReady() {
-			return nil
-		}
+	if h.spin(isReady) {
+		return nil
 	}
 	defer h.setAsleep(false)
 	for {
@@ -141,6 +116,31 @@ func (h *Hub) await(ctx context.Context, ready func() bool, describe func() stri
 			return fmt.Errorf("waiting for %s: %w", h.waitingFor, err)
 		}
 	}
+}
+
+// spin lets go of the lock, but for the calls of isReady.
+func (h *Hub) spin(isReady func() bool) bool {
+	isWorthIt := func(r *Reader) bool { return r.Poller != nil || r.Intake != nil && r.Intake.IsWorthPolling() }
+	if !slices.ContainsFunc(h.readers, isWorthIt) {
+		return false
+	}
+	intakes := h.appendIntakes(make([]*serve.Intake, 0, 4))
+	h.mutex.Unlock()
+	defer h.mutex.Lock()
+	return Spin(func() bool {
+		h.mutex.Lock()
+		defer h.mutex.Unlock()
+		return isReady()
+	}, intakes...)
+}
+
+func (h *Hub) appendIntakes(intakes []*serve.Intake) []*serve.Intake {
+	for _, r := range h.readers {
+		if r.Intake != nil {
+			intakes = append(intakes, r.Intake)
+		}
+	}
+	return intakes
 }
 
 func (h *Hub) endWait() {
@@ -169,8 +169,13 @@ func (h *Hub) sleep(ctx context.Context) (err error) {
 		}
 		tooLong = time.After(h.settings.ReaderTimeout - time.Since(h.stuckSince))
 	}
+	intakes := h.appendIntakes(nil)
 	h.mutex.Unlock()
 	defer h.mutex.Lock()
+	for _, intake := range intakes {
+		intake.SetAsleep(true)
+		defer intake.SetAsleep(false)
+	}
 	select {
 	case <-h.changed:
 	case <-ctx.Done():

@@ -151,6 +151,7 @@ func (c *Contact) helloFrame(reader int) []byte {
 	w.Int(version)
 	w.String(c.Secret)
 	w.Int(reader)
+	w.Bool(true) // it takes attributes as changes
 	return finishFrame(w, 0)
 }
 

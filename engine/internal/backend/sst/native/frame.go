@@ -24,7 +24,8 @@ import (
 type kind byte
 
 const (
-	// R starts every connection with: version, secret, its number or 0 for a control connection.
+	// R starts every connection with: version, secret, its number or 0 for a control connection,
+	// and whether it takes attributes as changes. An earlier release leaves that out, and does not look for it.
 	hello kind = iota + 1
 	// W answers a control connection with a Welcome. On a Unix socket the ring comes first.
 	welcome
@@ -55,6 +56,7 @@ const (
 const (
 	version   = 1
 	frameHead = 5
+	frameTail = 4
 	// maxRequest limits what a reader sends, and maxAnnouncement what a writer does.
 	maxRequest      = 1 << 10
 	maxAnnouncement = 1 << 30
@@ -88,18 +90,50 @@ func readFrame(in io.Reader, limit int) (kind, []byte, error) {
 	if _, err := io.ReadFull(in, head[:]); err != nil {
 		return 0, nil, err
 	}
-	size := int(binary.LittleEndian.Uint32(head[:]))
-	if size > limit {
-		return 0, nil, errs.Damaged("a message claims %d bytes, and the limit is %d", size, limit)
-	}
-	rest, err := serve.ReadN(in, nil, size+4)
+	size, err := frameSize(head[:], limit)
 	if err != nil {
 		return 0, nil, err
 	}
-	if kernel.CRC(kernel.CRC(0, head[:]), rest[:size]) != binary.LittleEndian.Uint32(rest[size:]) {
+	rest, err := serve.ReadN(in, size-frameHead)
+	if err != nil {
+		return 0, nil, err
+	}
+	return openFrame(head[:], rest)
+}
+
+// frameHandler passes whole frames to handle. A body lasts until that returns.
+func frameHandler(limit int, handle func(k kind, body []byte) error) serve.Handler {
+	return func(arrived []byte) (int, error) {
+		if len(arrived) < frameHead {
+			return frameHead, nil
+		}
+		size, err := frameSize(arrived, limit)
+		if err != nil || size > len(arrived) {
+			return size, err
+		}
+		k, body, err := openFrame(arrived[:frameHead], arrived[frameHead:size])
+		if err != nil {
+			return size, err
+		}
+		return size, handle(k, body)
+	}
+}
+
+// frameSize returns the bytes of a whole frame, given its head.
+func frameSize(head []byte, limit int) (int, error) {
+	size := int(binary.LittleEndian.Uint32(head))
+	if size > limit {
+		return 0, errs.Damaged("a message claims %d bytes, and the limit is %d", size, limit)
+	}
+	return frameHead + size + frameTail, nil
+}
+
+func openFrame(head, rest []byte) (kind, []byte, error) {
+	body := rest[:len(rest)-frameTail]
+	if kernel.CRC(kernel.CRC(0, head), body) != binary.LittleEndian.Uint32(rest[len(body):]) {
 		return 0, nil, errs.Damaged("a message fails its checksum")
 	}
-	return kind(head[4]), rest[:size], nil
+	return kind(head[4]), body, nil
 }
 
 // expect reads a frame of one kind. A goodbye becomes its reason.

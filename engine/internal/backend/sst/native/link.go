@@ -1,7 +1,7 @@
 package native
 
 import (
-	"bufio"
+	"errors"
 	"net"
 	"sync"
 	"syscall"
@@ -40,12 +40,13 @@ type ringLink struct {
 const maxPushedSteps = 64
 
 // serveControl serves a reader until it leaves. The error is why it could not join.
-func (s *Server) serveControl(conn *serve.Conn, local *net.UnixConn) error {
+func (s *Server) serveControl(conn *serve.Conn, local *net.UnixConn, takesChanges bool) error {
 	l := &link{conn: conn.Conn, filled: serve.NewSignal()}
 	if plain, ok := conn.Conn.(syscall.Conn); ok {
 		l.direct, _ = plain.SyscallConn() // without it, send does all
 	}
-	joining := hub.Connection{ID: s.hub.NewID(), Address: conn.RemoteAddr().String(), Path: hub.TCP, Link: l}
+	intake := serve.NewIntake(conn.Conn)
+	joining := hub.Connection{Address: conn.RemoteAddr().String(), Path: hub.TCP, Link: l, Intake: intake}
 	if s.credentials.Secure() {
 		joining.Path = hub.TLS
 	}
@@ -59,8 +60,10 @@ func (s *Server) serveControl(conn *serve.Conn, local *net.UnixConn) error {
 			return err
 		}
 		shared := &ringLink{link: l, ring: ring{segment}}
-		joining = hub.Connection{ID: joining.ID, Address: "this host", Path: hub.SharedMemory, Link: shared, Poller: shared}
+		joining = hub.Connection{Address: "this host", Path: hub.SharedMemory, Link: shared, Poller: shared}
 	}
+	joining.ID = s.hub.NewID()
+	joining.TakesChanges = takesChanges
 	greeting := s.welcome
 	greeting.Reader = joining.ID
 	l.post(welcome, greeting.Encode)
@@ -74,21 +77,21 @@ func (s *Server) serveControl(conn *serve.Conn, local *net.UnixConn) error {
 	stop := make(chan struct{})
 	var sender sync.WaitGroup
 	sender.Go(func() { l.send(stop) })
-	reader.Leave(l.listen(reader, stopLingering))
+	reader.Leave(l.listen(intake, reader, stopLingering))
 	close(stop)
 	_ = conn.SetDeadline(time.Now()) // in case the sender is stuck
 	sender.Wait()
 	return nil
 }
 
+var (
+	errGoodbye = errors.New("the reader has left")
+	errNotHeld = errors.New("the reader released a step that it did not hold")
+)
+
 // listen returns when the reader says goodbye, breaks the protocol or is gone.
-func (l *link) listen(reader *hub.Reader, onEndReceipt func()) hub.Parting {
-	in := bufio.NewReaderSize(l.conn, 1024)
-	for {
-		k, body, err := readFrame(in, maxRequest)
-		if err != nil {
-			return hub.Abrupt
-		}
+func (l *link) listen(intake *serve.Intake, reader *hub.Reader, onEndReceipt func()) hub.Parting {
+	err := intake.Run(frameHandler(maxRequest, func(k kind, body []byte) error {
 		switch k {
 		case ping:
 			reader.Wake()
@@ -97,19 +100,28 @@ func (l *link) listen(reader *hub.Reader, onEndReceipt func()) hub.Parting {
 		case end:
 			onEndReceipt()
 		case goodbye:
-			return hub.Orderly
+			return errGoodbye
 		case release:
-			r := wire.NewReader(body)
-			step := r.Int()
-			reader.Report(r.Int())
-			held := l.countRelease() && reader.Release(step)
-			if !held && !l.isDropped() { // a dropped reader is still to be told why
-				return hub.Abrupt
-			}
+			return l.takeRelease(reader, wire.NewReader(body))
 		default:
-			return hub.Abrupt
+			return unexpected(k)
 		}
+		return nil
+	}))
+	if errors.Is(err, errGoodbye) {
+		return hub.Orderly
 	}
+	return hub.Abrupt
+}
+
+func (l *link) takeRelease(reader *hub.Reader, r *wire.Reader) error {
+	step := r.Int()
+	reader.Report(r.Int())
+	held := l.countRelease() && reader.Release(step)
+	if !held && !l.isDropped() { // a dropped reader is still to be told why
+		return errNotHeld
+	}
+	return nil
 }
 
 // countRelease refuses a release of what has not been sent, which would let the outbox grow without end.

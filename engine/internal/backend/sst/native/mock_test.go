@@ -23,6 +23,7 @@ import (
 	"github.com/paso/paso/internal/base/wire"
 	"github.com/paso/paso/internal/machine/kernel"
 	"github.com/paso/paso/internal/system/serve"
+	"github.com/paso/paso/variable"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -221,4 +222,53 @@ func TestBadDataIsNotReturned(t *testing.T) {
 func withStream(own hub.Settings) (settings backend.Settings) {
 	_ = hub.Own.Set(func(s *hub.Settings) { *s = own }).ApplyTo(&settings)
 	return settings
+}
+
+// The mock answers no request, so a step that needed one would never be read.
+func TestSmallStepsNeedNoRequestAndKeepTheirRecords(t *testing.T) {
+	const steps = 3 * maxSpares
+	var control []byte
+	for step := range steps {
+		mark := bytes.Repeat([]byte{byte(step)}, 20_000)
+		control = append(control, encoded(announce, func(w *wire.Writer) {
+			w.Int(step)
+			(&hub.Announcement{Step: step, Parts: []hub.Part{{Record: mark[:8], Data: mark}}}).Encode(w, hub.Pushed)
+		})...)
+	}
+	contact, _ := mockWriter(t, true, control, nil)
+	ctx, c, err := join(t, contact, time.Hour)
+	require.NoError(t, err)
+	var records [][]byte
+	for step := range steps {
+		a, err := c.Next(ctx)
+		require.NoError(t, err)
+		got, err := c.Fetch(ctx, a, 0, 0, make([]byte, 20_000))
+		require.NoError(t, err)
+		require.Equal(t, len(got), bytes.Count(got, []byte{byte(step)}))
+		records = append(records, a.Parts[0].Record)
+	}
+	for step, record := range records {
+		require.Equal(t, bytes.Repeat([]byte{byte(step)}, 8), record)
+	}
+}
+
+func TestReaderOfAnEarlierReleaseIsSentWholeSetsOfAttributes(t *testing.T) {
+	contact, h := realWriter(t, false, time.Hour)
+	earlier := send(t, contact, encoded(hello, func(w *wire.Writer) { w.Int(version); w.String(contact.Secret); w.Int(0) }))
+	present := send(t, contact, contact.helloFrame(0))
+	require.NoError(t, h.AwaitReaders(t.Context(), 2))
+	var attributes hub.Attributes
+	for i, name := range []string{"older", "newer"} {
+		attributes = attributes.With([]variable.Attribute{{Name: name, Type: variable.Uint8, Data: []byte{1}}})
+		h.Publish(&hub.Step{Number: i + 1, Attributes: attributes}, nil)
+	}
+	for conn, wantsOlder := range map[net.Conn]bool{earlier: true, present: false} {
+		var body []byte
+		for !bytes.Contains(body, []byte("newer")) {
+			var err error
+			_, body, err = readFrame(conn, maxAnnouncement)
+			require.NoError(t, err)
+		}
+		require.Equal(t, wantsOlder, bytes.Contains(body, []byte("older")))
+	}
 }

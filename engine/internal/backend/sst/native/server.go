@@ -92,6 +92,7 @@ func (s *Server) serve(conn *serve.Conn) {
 	theirVersion := r.Int()
 	secret := r.Bytes()
 	reader := r.Int()
+	takesChanges := r.More() && r.Bool()
 	switch {
 	case subtle.ConstantTimeCompare(secret, []byte(s.credentials.Secret)) != 1:
 		err = errors.New("the secret is wrong: the contact file is from another run")
@@ -101,7 +102,7 @@ func (s *Server) serve(conn *serve.Conn) {
 		err = errors.New("readers join at rank 0")
 	case reader == 0:
 		conn.Admit()
-		err = s.serveControl(conn, local)
+		err = s.serveControl(conn, local, takesChanges)
 	default:
 		conn.Admit()
 		s.serveData(conn, local, reader)
@@ -161,9 +162,17 @@ func (s *Server) answerFetch(conn net.Conn, local *net.UnixConn, reader int, r *
 	w := newFrame(make([]byte, 0, 32), fetched)
 	w.Error(err)
 	w.Int(int(kernel.CRC(0, data)))
-	_, err = (&net.Buffers{finishFrame(w, 0), data}).WriteTo(conn)
+	head := finishFrame(w, 0)
+	if tcp, ok := conn.(*net.TCPConn); ok && segment != nil && len(runs.Axes) == 0 && len(data) >= minUncopied {
+		// The pages stay as they are until the reader has them, as it releases the step only after that.
+		return segment.SendRange(tcp, head, runs.Src, len(data))
+	}
+	_, err = (&net.Buffers{head, data}).WriteTo(conn)
 	return err
 }
+
+// minUncopied is the least data that pays for a system call of its own.
+const minUncopied = 64 << 10
 
 // decodeRuns returns a copy to packed bytes, if neither those nor the source's span exceed a scratch buffer.
 func decodeRuns(r *wire.Reader) (strided.Copy, bool) {

@@ -1,7 +1,7 @@
 package native
 
 import (
-	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -15,12 +15,12 @@ import (
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/base/wire"
 	"github.com/paso/paso/internal/system/serve"
-	"github.com/paso/paso/internal/system/shm"
 )
 
 // session is the reader's end of a control connection.
 type session struct {
 	conn     net.Conn
+	intake   *serve.Intake
 	timeout  time.Duration
 	ring     ring // without a Segment across hosts
 	onDemand bool
@@ -42,8 +42,11 @@ type session struct {
 	// inbox has announcements by number, since the ring and the socket can overtake each other.
 	inbox      map[int][]byte
 	inboxBytes int
-	total      int // of announcements, once the writer has said; else -1
-	err        error
+	// current is the announcement that was taken last. Then its memory becomes spare, for a later one.
+	current []byte
+	spare   [][]byte
+	total   int // of announcements, once the writer has said; else -1
+	err     error
 	// refused is set once the writer has broken the protocol. Nothing that it sent is used after that.
 	refused error
 }
@@ -54,6 +57,7 @@ const maxUnanswered = 16
 func newSession(conn net.Conn, timeout time.Duration, r ring, greeting Welcome) *session {
 	s := &session{
 		conn:     conn,
+		intake:   serve.NewIntake(conn),
 		timeout:  timeout,
 		ring:     r,
 		onDemand: greeting.OnDemand,
@@ -65,7 +69,7 @@ func newSession(conn net.Conn, timeout time.Duration, r ring, greeting Welcome) 
 	}
 	s.running.Go(func() {
 		defer close(s.ended)
-		err := s.listen()
+		err := s.intake.Run(frameHandler(maxAnnouncement, s.handleFrame))
 		serve.HangUp(conn) // or a writer that is still there would hold steps for this reader
 		s.update(func() { s.err = hub.Died(err, timeout) })
 	})
@@ -88,7 +92,7 @@ func (s *session) keepPinging() {
 	}
 }
 
-// send leaves a failure for listen to find and explain.
+// send leaves a failure for the intake to find and explain.
 func (s *session) send(k kind, numbers ...int) {
 	s.sending.Lock()
 	defer s.sending.Unlock()
@@ -102,36 +106,27 @@ func (s *session) update(change func()) {
 	s.changed.Notify()
 }
 
-func (s *session) listen() error {
-	in := bufio.NewReaderSize(s.conn, 64<<10)
-	for {
-		k, body, err := readFrame(in, maxAnnouncement)
-		if err != nil {
-			return err
+func (s *session) handleFrame(k kind, body []byte) (err error) {
+	s.unanswered.Store(0)
+	switch k {
+	case ping:
+		s.changed.Notify()
+	case announce:
+		s.update(func() { err = s.addToInbox(s.keep(body)) })
+	case end:
+		r := wire.NewReader(body)
+		total := r.Int()
+		if r.Err() != nil || total < 0 {
+			return errs.Damaged("the end of the stream is malformed")
 		}
-		s.unanswered.Store(0)
-		switch k {
-		case ping:
-			s.changed.Notify()
-		case announce:
-			s.update(func() { err = s.addToInbox(body) })
-			if err != nil {
-				return err
-			}
-		case end:
-			r := wire.NewReader(body)
-			total := r.Int()
-			if r.Err() != nil || total < 0 {
-				return errs.Damaged("the end of the stream is malformed")
-			}
-			s.update(func() { s.total = total })
-			s.send(end)
-		case goodbye:
-			return errors.New(wire.NewReader(body).Text())
-		default:
-			return unexpected(k)
-		}
+		s.update(func() { s.total = total })
+		s.send(end)
+	case goodbye:
+		return errors.New(wire.NewReader(body).Text())
+	default:
+		return unexpected(k)
 	}
+	return err
 }
 
 // addToInbox takes an announcement. The caller holds the lock.
@@ -192,12 +187,42 @@ func (s *session) take() ([]byte, error) {
 		s.inboxBytes -= cap(body) + inboxOverhead
 		s.next++
 		s.asked = false
+		s.retire(s.current)
+		s.current = body
 	}
 	return body, err
 }
 
+// An announcement of up to maxSpareSize has its memory used again, since it may have a step's data.
+const (
+	maxSpareSize = 128 << 10
+	maxSpares    = 8
+)
+
+func (s *session) isReusable(body []byte) bool {
+	return s.ring.Segment == nil && 0 < cap(body) && cap(body) <= maxSpareSize
+}
+
+// keep returns a copy of an announcement. The caller holds the lock.
+func (s *session) keep(body []byte) []byte {
+	memory := []byte{}
+	if last := len(s.spare) - 1; last >= 0 {
+		memory = s.spare[last]
+		s.spare = s.spare[:last]
+	}
+	return append(memory, body...)
+}
+
+// retire takes back what keep returned. The caller holds the lock.
+func (s *session) retire(body []byte) {
+	if s.isReusable(body) && len(s.spare) < maxSpares {
+		s.spare = append(s.spare, body[:0])
+	}
+}
+
 // Pending implements hub.Upstream.
 func (s *session) Pending() bool {
+	s.intake.Poll()
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	body, _ := s.peek()
@@ -236,23 +261,32 @@ func (s *session) decode(body []byte) (*hub.Announcement, error) {
 		return nil, errs.Damaged("step %d is out of order", a.Step)
 	}
 	s.minStep = a.Step + 1
+	if s.isReusable(body) { // only the data may go with it
+		for i := range a.Attributes {
+			a.Attributes[i] = bytes.Clone(a.Attributes[i])
+		}
+		for i := range a.Parts {
+			a.Parts[i].Record = bytes.Clone(a.Parts[i].Record)
+		}
+	}
 	return a, nil
 }
 
-func (s *session) wait(ctx context.Context) ([]byte, error) {
+func (s *session) wait(ctx context.Context) (body []byte, err error) {
 	if s.onDemand && !s.asked {
 		s.asked = true
 		s.send(demand)
 	}
-	shared := s.ring.Segment != nil
-	spin := shared || hub.CanSpinOnSocket()
-	began := time.Now()
-	for spin && time.Since(began) < hub.SpinTime {
-		if body, err := s.take(); body != nil || err != nil {
-			return body, err
-		}
-		shm.Yield()
+	hasCome := func() bool {
+		body, err = s.take()
+		return body != nil || err != nil
 	}
+	shared := s.ring.Segment != nil
+	if (shared || s.intake.IsWorthPolling()) && hub.Spin(hasCome, s.intake) {
+		return body, err
+	}
+	s.intake.SetAsleep(true)
+	defer s.intake.SetAsleep(false)
 	if shared {
 		defer s.ring.setAsleep(readerAsleepAt, false)
 	}
@@ -260,7 +294,7 @@ func (s *session) wait(ctx context.Context) ([]byte, error) {
 		if shared {
 			s.ring.setAsleep(readerAsleepAt, true)
 		}
-		if body, err := s.take(); body != nil || err != nil {
+		if hasCome() {
 			return body, err
 		}
 		select {
