@@ -39,6 +39,34 @@ func Gather(ctx context.Context, comm Comm, root int, data []byte) ([][]byte, er
 	return parts, c.err
 }
 
+// Merge is Gather for data that can be condensed on its way, so that root need not take in all of it.
+// It returns the result on root, and nil on the others.
+//
+// merge is called on some of the ranks, with two or more parts: each is a rank's data or an
+// earlier result. They stand for ranks in a row, counting from root. merge must not change them.
+func Merge(ctx context.Context, comm Comm, root int, data []byte, merge func(parts [][]byte) []byte) ([]byte, error) {
+	if err := envelope.Check(root, comm.Size(), 0); err != nil {
+		return nil, err
+	}
+	c := begin(ctx, comm, mergeCall, root)
+	if c.span > 1 {
+		parts := [][]byte{data}
+		for step := 1; step < c.span; step *= 2 {
+			parts = append(parts, c.receive(c.child(step), nil))
+		}
+		if c.err == nil {
+			data = merge(parts)
+		}
+	}
+	if !c.isRoot() {
+		c.send(c.parent(), data)
+	}
+	if c.err != nil || !c.isRoot() {
+		return nil, c.err
+	}
+	return bytes.Clone(data), nil
+}
+
 // AllGather returns, on every rank, the values of each rank. The lengths may differ.
 func AllGather[T memspace.Number](ctx context.Context, comm Comm, values []T) ([][]T, error) {
 	c := begin(ctx, comm, allGatherCall, 0)

@@ -5,7 +5,7 @@
 //
 // # Collective calls
 //
-// [Broadcast], [Gather], [AllGather], [Scatter], [Barrier], [AllReduce], [ExclusiveScan]
+// [Broadcast], [Gather], [Merge], [AllGather], [Scatter], [Barrier], [AllReduce], [ExclusiveScan]
 // and Comm.Split are collective: all ranks of the Comm make them, in the same order, and
 // one goroutine of each rank at a time. They keep none of their arguments, and what
 // they return is the caller's own memory.

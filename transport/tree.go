@@ -39,6 +39,7 @@ const (
 	splitCall
 	allGatherCall
 	scanCall
+	mergeCall
 )
 
 // collective is one rank's part in one collective call, on a binomial tree.

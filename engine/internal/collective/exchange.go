@@ -25,7 +25,7 @@ type verdict struct {
 // A round is never cut short: messages pass through other ranks, and MPI would
 // not tell those that wait that one has left. So when ctx has ended and the others
 // do not come, a goroutine stays behind to finish the round, and to fail the next.
-func (t *Team) roundOfMany(ctx context.Context, report Report, decide Decide, scattered *[][]byte) ([]byte, error) {
+func (t *Team) roundOfMany(ctx context.Context, report Report, decide DecideWithCommon, scattered *[][]byte) ([]byte, error) {
 	if t.broken != nil {
 		return nil, t.broken
 	}
@@ -42,14 +42,14 @@ func (t *Team) roundOfMany(ctx context.Context, report Report, decide Decide, sc
 	var claimed atomic.Bool
 	background := *t
 	done := make(chan verdict, 1)
-	decideUnlessLeft := func(data [][]byte) ([]byte, error) {
+	decideUnlessLeft := func(data, common [][]byte) ([]byte, error) {
 		switch {
 		case claimed.Swap(true):
 			return nil, ctx.Err()
 		case decide == nil:
 			return nil, nil
 		}
-		return decide(data)
+		return decide(data, common)
 	}
 	go func() { done <- background.exchange(uncancelled, report.Call, message, decideUnlessLeft, scattered) }()
 	select {
@@ -88,20 +88,20 @@ func waitError(call string, err error) error {
 }
 
 func (r Report) encode() []byte {
-	message := make(wire.Writer, 0, len(r.Data)+32)
-	message.String(r.Call)
-	message.Bool(r.Fatal)
-	message.Error(r.Err)
-	message.Bytes(r.Data)
-	return message
+	status := make(wire.Writer, 0, 32)
+	status.String(r.Call)
+	status.Bool(r.Fatal)
+	status.Error(r.Err)
+	own := reports{statusPart: {{1, status}}, dataPart: {{1, r.Data}}, commonPart: {{1, r.Common}}}
+	return own.encode()
 }
 
-func (t *Team) exchange(ctx context.Context, call string, message []byte, decide Decide, scattered *[][]byte) verdict {
-	messages, err := transport.Gather(ctx, t.comm, 0, message)
+func (t *Team) exchange(ctx context.Context, call string, message []byte, decide DecideWithCommon, scattered *[][]byte) verdict {
+	merged, err := transport.Merge(ctx, t.comm, 0, message, mergeReports)
 	if t.rank == 0 {
 		v := verdict{err: waitError(call, err), fatal: true}
 		if err == nil {
-			v = judge(call, messages, decide)
+			v = judge(call, merged, decide)
 		}
 		var w wire.Writer
 		w.Bool(v.fatal)
@@ -109,7 +109,7 @@ func (t *Team) exchange(ctx context.Context, call string, message []byte, decide
 		w.Bytes(v.reply)
 		message = w
 	}
-	// A failure of the Gather has travelled to rank 0, and comes back in the verdict.
+	// A failure of the Merge has travelled to rank 0, and comes back in the verdict.
 	if message, err = transport.Broadcast(ctx, t.comm, 0, message); err != nil {
 		return verdict{err: waitError(call, err), fatal: true}
 	}
@@ -124,10 +124,13 @@ func (t *Team) exchange(ctx context.Context, call string, message []byte, decide
 }
 
 // judge gives the first rank's fatal error, or else the first error, or else what decide makes of the ranks' data.
-func judge(call string, messages [][]byte, decide Decide) (v verdict) {
+func judge(call string, merged []byte, decide DecideWithCommon) (v verdict) {
 	var mismatch error
-	for rank, message := range messages {
-		r := wire.NewReader(message)
+	var all reports
+	all.add(merged)
+	rank := 0
+	for _, status := range all[statusPart] {
+		r := wire.NewReader(status.bytes)
 		if theirs := r.Bytes(); string(theirs) != call && mismatch == nil {
 			mismatch = errs.Invalid("rank %d called %s while rank 0 called %s", rank, theirs, call)
 		}
@@ -137,7 +140,7 @@ func judge(call string, messages [][]byte, decide Decide) (v verdict) {
 			v.fatal = fatal
 			v.err = fmt.Errorf("rank %d: %w", rank, err)
 		}
-		messages[rank] = r.Bytes()
+		rank += status.ranks
 	}
 	switch {
 	case mismatch != nil:
@@ -145,7 +148,7 @@ func judge(call string, messages [][]byte, decide Decide) (v verdict) {
 		v.err = cmp.Or(v.err, mismatch)
 	case v.err == nil && decide != nil:
 		// An ErrInvalid already names the rank that is at fault.
-		v.reply, v.err = decide(messages)
+		v.reply, v.err = decide(all.byRank(dataPart), all.byRank(commonPart))
 		if v.err != nil && !errors.Is(v.err, errs.ErrInvalid) {
 			v.err = fmt.Errorf("rank 0: %w", v.err)
 		}

@@ -64,24 +64,37 @@ type Report struct {
 	// Call is the name of the call that the rank is in.
 	Call string
 	Data []byte
+	// Common is for what neighbouring ranks are likely to agree on, even though their Data differs.
+	Common []byte
 	// Err fails the round on all ranks. With Fatal it also breaks the team.
 	Err   error
 	Fatal bool
 }
 
 // Decide runs on rank 0, if no rank failed. It gets each rank's Data and returns a reply for all.
+// Neighbours whose Data is equal share it, so it must not be changed.
 type Decide func(data [][]byte) ([]byte, error)
+
+// DecideWithCommon is Decide that also gets each rank's Common.
+type DecideWithCommon func(data, common [][]byte) ([]byte, error)
 
 // Round returns the same reply, or the same error, on all ranks. decide may be nil.
 // If ctx ends, that breaks the team.
 func (t *Team) Round(ctx context.Context, report Report, decide Decide) ([]byte, error) {
 	switch {
-	case !t.Alone():
-		return t.roundOfMany(ctx, report, decide, nil)
-	case report.Err != nil || decide == nil:
+	case t.Alone() && (report.Err != nil || decide == nil):
 		return nil, report.Err
+	case t.Alone():
+		return decide([][]byte{report.Data})
+	case decide == nil:
+		return t.roundOfMany(ctx, report, nil, nil)
 	}
-	return decide([][]byte{report.Data})
+	return t.roundOfMany(ctx, report, func(data, _ [][]byte) ([]byte, error) { return decide(data) }, nil)
+}
+
+// RoundWithCommon is a round of several ranks whose reports have Common.
+func (t *Team) RoundWithCommon(ctx context.Context, report Report, decide DecideWithCommon) ([]byte, error) {
+	return t.roundOfMany(ctx, report, decide, nil)
 }
 
 // Agree is a round that only finds out whether any rank has an error.
@@ -110,7 +123,7 @@ func (t *Team) Follow(ctx context.Context, call string, decide Decide) ([]byte, 
 // Scatter is a round of several ranks in which rank 0 has a different reply for each.
 func (t *Team) Scatter(ctx context.Context, report Report, decide func(data [][]byte) [][]byte) ([]byte, error) {
 	var replies [][]byte
-	return t.roundOfMany(ctx, report, func(data [][]byte) ([]byte, error) {
+	return t.roundOfMany(ctx, report, func(data, _ [][]byte) ([]byte, error) {
 		replies = decide(data)
 		return nil, nil
 	}, &replies)

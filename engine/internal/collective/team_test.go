@@ -1,9 +1,11 @@
 package collective
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -98,4 +100,34 @@ func TestFollowIgnoresTheDeadlinesOfOtherRanks(t *testing.T) {
 			assert.Equal(t, "step", string(reply))
 		})
 	})
+}
+
+// countingComm adds up the bytes that its rank sends.
+type countingComm struct {
+	transport.Comm
+	sent *atomic.Int64
+}
+
+func (c countingComm) Send(to, tag int, data []byte) transport.Request {
+	c.sent.Add(int64(len(data)))
+	return c.Comm.Send(to, tag, data)
+}
+
+func TestWhatRanksAgreeOnCrossesEachEdgeOnce(t *testing.T) {
+	const ranks, size = 64, 10_000
+	var sent atomic.Int64
+	commonOf := func(rank int) []byte { return bytes.Repeat([]byte{byte(rank / 37)}, size) }
+	onTeam(t, ranks, func(ctx context.Context, team *Team) {
+		team.comm = countingComm{team.comm, &sent}
+		report := Report{Call: "EndStep", Data: []byte{byte(team.Rank())}, Common: commonOf(team.Rank())}
+		_, err := team.RoundWithCommon(ctx, report, func(data, common [][]byte) ([]byte, error) {
+			for rank := range ranks {
+				assert.Equal(t, []byte{byte(rank)}, data[rank])
+				assert.Equal(t, commonOf(rank), common[rank])
+			}
+			return nil, nil
+		})
+		assert.NoError(t, err)
+	})
+	assert.Less(t, int(sent.Load()), (ranks+4)*size)
 }

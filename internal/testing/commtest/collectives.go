@@ -3,6 +3,7 @@ package commtest
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/machine/raw"
@@ -96,6 +97,22 @@ func reduce(r rank) {
 	theirs, err := transport.Broadcast(r.ctx, r, r.Size()-1, raw.Bytes(sums))
 	r.NoError(err)
 	r.same(theirs, raw.Bytes(sums))
+}
+
+func merge(r rank) {
+	for round := range sizes {
+		root := round % r.Size()
+		part := func(rank int) []byte { return pattern(rank, sizes[(round+rank)%len(sizes)]) }
+		mine := part(r.Rank())
+		got, err := transport.Merge(r.ctx, r, root, mine, func(parts [][]byte) []byte { return slices.Concat(parts...) })
+		r.NoError(err)
+		clear(mine)
+		var want []byte
+		for i := 0; r.Rank() == root && i < r.Size(); i++ {
+			want = append(want, part((root+i)%r.Size())...)
+		}
+		r.same(want, got)
+	}
 }
 
 func allGather(r rank) {

@@ -28,7 +28,7 @@ var cases = []struct {
 	{"lengths", lengths}, {"order", order}, {"tags", tags}, {"too long", tooLong},
 	{"misuse", misuse}, {"cancelled receive", cancelledReceive}, {"close", closeUnderWait},
 	{"broadcast", broadcast}, {"gather and scatter", gatherAndScatter}, {"barrier", barrier},
-	{"all gather", allGather}, {"exclusive scan", exclusiveScan},
+	{"merge", merge}, {"all gather", allGather}, {"exclusive scan", exclusiveScan},
 	{"reduce", reduce}, {"bad collective", badCollective}, {"cancelled collective", cancelledCollective},
 	{"split", split}, {"isolation", isolation}, {"goroutines", goroutines},
 }
