@@ -24,10 +24,23 @@ func (l local) Open(_ context.Context, name string) (File, error) {
 
 type localFile struct{ file vfs.File }
 
-// leastLocalRequest pays for a system call. A parallel file system asks for more, by its block size.
-const leastLocalRequest = 256 << 10
+const (
+	// localRequest pays for a system call, and stays in a core's cache.
+	localRequest = 256 << 10
+	// leastServerRequest pays for a round trip to a file server.
+	leastServerRequest = 4 << 20
+)
 
-func (f localFile) RequestSize() int { return max(f.file.BlockSize(), leastLocalRequest) }
+// RequestSize returns the size of read or write that suits a file. A parallel
+// file system gives itself away by its large blocks, and NFS and FUSE by their caching.
+func RequestSize(file vfs.File) int {
+	if block := file.BlockSize(); block >= localRequest || file.Cached() {
+		return max(block, leastServerRequest)
+	}
+	return localRequest
+}
+
+func (f localFile) RequestSize() int { return RequestSize(f.file) }
 func (f localFile) Version() string  { return "" }
 func (f localFile) Live() Live       { return f.file }
 func (f localFile) Close() error     { return f.file.Close() }

@@ -6,14 +6,17 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/backend/disk"
+	"github.com/paso/paso/engine/internal/store"
 	"github.com/paso/paso/internal/system/vfs"
 )
 
 // dataWriter is the bpstep.Output of a data file.
 type dataWriter struct {
 	vfs.File
-	number int // the N of data.N
+	number      int // the N of data.N
+	requestSize int
 	// shared is set if other ranks write to the file too. Then it is never cut or reserved.
 	shared bool
 	// start is where the open step's data begins, or would if it were in one piece. size is where it ends.
@@ -41,8 +44,14 @@ func (w *dataWriter) open(dir directory, n int, t *terms) error {
 		size = min(size, cut)
 	}
 	*w = dataWriter{File: file, number: n, shared: t.shared(), start: size, size: size, opened: size, reserved: size}
+	w.requestSize = min(store.RequestSize(file), maxRequestSize)
 	return err
 }
+
+// maxRequestSize bounds a rank's buffers, of which it has several.
+const maxRequestSize = 16 << 20
+
+func (w *dataWriter) RequestSize() int { return roundUp(max(w.requestSize, 1), backend.PieceSize) }
 
 func (w *dataWriter) Start() int { return w.start }
 

@@ -44,7 +44,7 @@ func isWorthCutting(put *backend.Put) bool {
 }
 
 // cutBlocks has the blocks of a step that are cut into slabs, by variable.
-type cutBlocks map[string][]selection.Box
+type cutBlocks map[string]selection.Boxes
 
 func (c cutBlocks) reset() { clear(c) }
 
@@ -53,14 +53,14 @@ func (c cutBlocks) admit(put *backend.Put) error {
 	if put.Info.Kind == variable.LocalValue || put.Block.Writer > 0 {
 		return errs.Invalid("SpreadFiles adds writers to the dataset, so it cannot be used with local values, or to copy a dataset of several writers")
 	}
-	for _, earlier := range c[put.Info.Name] {
-		// Readers let the later writer's block count, which would be the earlier Put's.
-		if _, overlaps := earlier.Intersect(put.Block.Box); overlaps {
-			return errs.Invalid("with SpreadFiles, a block cannot overlap a large one of the same step")
-		}
+	// Readers let the later writer's block count, which would be the earlier Put's.
+	earlier := c[put.Info.Name]
+	if len(earlier.Overlapping(nil, put.Block.Box)) > 0 {
+		return errs.Invalid("with SpreadFiles, a block cannot overlap a large one of the same step")
 	}
 	if isWorthCutting(put) {
-		c[put.Info.Name] = append(c[put.Info.Name], put.Block.Box.Clone())
+		earlier.Append(put.Block.Box)
+		c[put.Info.Name] = earlier
 	}
 	return nil
 }

@@ -26,8 +26,10 @@ type opening struct {
 	// found is what the directory had, and replaced the dataset whose permissions
 	// new files get. They differ if the directory is a draft.
 	found, replaced store.Contents
-	kept            *keep
-	dataNames       []string
+	// These have the names of their own files.
+	isFound, isReplaced map[string]bool
+	kept                *keep
+	dataNames           []string
 	// dataSuffix follows the names of new data files while those of the old dataset are still there.
 	dataSuffix string
 
@@ -73,6 +75,8 @@ func (o *opening) lockDirectory(replaced *store.Contents) error {
 	if replaced != nil {
 		o.replaced = *replaced
 	}
+	o.isFound = setOf(o.found.Own)
+	o.isReplaced = setOf(o.replaced.Own)
 	if err := o.replaced.CheckRoom(append([]string{indexFile, metadataFile, formatsFile}, o.dataNames...)); err != nil {
 		return err
 	}
@@ -89,6 +93,14 @@ func (o *opening) lockDirectory(replaced *store.Contents) error {
 	return err
 }
 
+func setOf(names []string) map[string]bool {
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
+}
+
 func (o *opening) lockIndex(index vfs.File) (err error) {
 	if o.locked, err = store.Lock(index); err == nil {
 		o.index.File = index
@@ -100,12 +112,12 @@ func (o *opening) lockIndex(index vfs.File) (err error) {
 // none, it gets those that both the old index and the old data have.
 func (o *opening) create(name, suffix string) (vfs.File, error) {
 	var models []string
-	for _, model := range o.replaced.Own {
-		if model == name {
-			models = []string{filepath.Join(o.replaced.Folder, name)}
-			break
-		}
-		if model == indexFile || model == disk.DataFile(0) {
+	candidates := []string{disk.DataFile(0), indexFile}
+	if o.isReplaced[name] {
+		candidates = []string{name}
+	}
+	for _, model := range candidates {
+		if o.isReplaced[model] {
 			models = append(models, filepath.Join(o.replaced.Folder, model))
 		}
 	}
@@ -163,7 +175,7 @@ func (o *opening) openFiles() (err error) {
 		return err
 	}
 	for _, name := range o.dataNames {
-		if o.dataSuffix == "" && slices.Contains(o.found.Own, name) {
+		if o.dataSuffix == "" && o.isFound[name] {
 			continue
 		}
 		file, err := o.create(name, o.dataSuffix)
@@ -178,7 +190,7 @@ func (o *opening) openFiles() (err error) {
 }
 
 func (o *opening) openOrCreate(name string) (vfs.File, error) {
-	if slices.Contains(o.found.Own, name) {
+	if o.isFound[name] {
 		return o.dir.fs.Open(o.dir.join(name), os.O_RDWR)
 	}
 	return o.create(name, "")

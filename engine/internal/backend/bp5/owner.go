@@ -102,17 +102,18 @@ func (o *owner) assignRegions(sizes [][]byte) [][]byte {
 	return positions
 }
 
-func encodeContributions(w *wire.Writer, lanes []bpformat.Contribution, formats []byte) {
+// encodeContributions writes a rank's attributes and formats to common: ranks mostly have the same.
+func encodeContributions(w, common *wire.Writer, lanes []bpformat.Contribution, formats []byte) {
 	for i := range lanes {
 		w.Ints(lanes[i].Pieces)
 		w.Bytes(lanes[i].Variables)
 	}
-	w.Bytes(lanes[0].Attributes)
-	w.Bytes(formats)
+	common.Bytes(lanes[0].Attributes)
+	common.Bytes(formats)
 }
 
 // commit publishes a step from each rank's encoded contribution.
-func (o *owner) commit(seal bpformat.Seal, messages [][]byte) error {
+func (o *owner) commit(seal bpformat.Seal, messages, common [][]byte) error {
 	var formats, lastFormats, lastAttributes []byte
 	for rank, message := range messages {
 		r := wire.NewReader(message)
@@ -121,6 +122,7 @@ func (o *owner) commit(seal bpformat.Seal, messages [][]byte) error {
 			writer.Pieces = r.Ints()
 			writer.Variables = r.Bytes()
 		}
+		r = wire.NewReader(common[rank])
 		first := &o.writers[o.terms.writerOf(rank, 0)]
 		first.Attributes = r.Bytes()
 		// Ranks mostly define the same attributes and variables, and one copy is enough.

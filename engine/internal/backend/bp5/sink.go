@@ -35,6 +35,7 @@ type sink struct {
 	writers []bpformat.Contribution
 	formats []byte
 	message wire.Writer
+	common  wire.Writer
 }
 
 // Create opens a dataset for writing.
@@ -72,16 +73,16 @@ func (s *sink) openLanes(request backend.Request) (err error) {
 	s.lanes.cut = cutBlocks{}
 	for i := 0; err == nil && i < s.spread; i++ {
 		l := new(lane)
+		err = l.data.open(dir, s.fileOf(s.writerOf(s.team.Rank(), i)), &s.terms)
 		l.packer = bpstep.NewPacker(&l.data, request, s.spread)
 		s.lanes.all = append(s.lanes.all, l)
-		err = l.data.open(dir, s.fileOf(s.writerOf(s.team.Rank(), i)), &s.terms)
 	}
 	s.lane = s.lanes.all[0]
 	return err
 }
 
 func (s *sink) closeLanes() error {
-	return s.lanes.each(func(l *lane) error { return l.data.close() })
+	return s.lanes.each(func(l *lane) error { return errors.Join(l.packer.Wait(), l.data.close()) })
 }
 
 // round is a round of the team in which any error is the end of writing.
@@ -198,13 +199,15 @@ func (s *sink) finishLanes(ctx context.Context, changes []variable.Attribute) (_
 // commitTogether has rank 0 publish the step once every rank has written its data.
 func (s *sink) commitTogether(ctx context.Context, writers []bpformat.Contribution, failure error) error {
 	s.message = s.message[:0]
+	s.common = s.common[:0]
 	if failure == nil {
-		encodeContributions(&s.message, writers, s.formats)
+		encodeContributions(&s.message, &s.common, writers, s.formats)
 	}
-	reply, err := s.round(ctx, "EndStep", s.message, failure, func(messages [][]byte) ([]byte, error) {
+	report := collective.Report{Call: "EndStep", Data: s.message, Common: s.common, Err: failure, Fatal: true}
+	reply, err := s.team.RoundWithCommon(ctx, report, func(messages, common [][]byte) ([]byte, error) {
 		var salt wire.Writer
 		salt.Int(int(rand.Uint32()))
-		return salt, s.owner.commit(s.seal, messages)
+		return salt, s.owner.commit(s.seal, messages, common)
 	})
 	s.seal.Salt = uint32(wire.NewReader(reply).Int())
 	return err
@@ -213,7 +216,7 @@ func (s *sink) commitTogether(ctx context.Context, writers []bpformat.Contributi
 func (s *sink) AbortStep(context.Context) error {
 	s.held.Reset()
 	s.seal.Salt++ // so that what is left of this step's data never passes for the next's
-	return s.lanes.each(func(l *lane) error { return l.data.trim() })
+	return s.lanes.each(func(l *lane) error { return errors.Join(l.packer.Wait(), l.data.trim()) })
 }
 
 func (s *sink) Sync(ctx context.Context) error {
@@ -227,6 +230,9 @@ func (s *sink) Close(ctx context.Context, complete bool) error {
 	s.message = s.message[:0]
 	if complete && s.replacing {
 		err = s.lanes.each(func(l *lane) error {
+			if err := l.packer.Wait(); err != nil {
+				return err
+			}
 			size, err := l.data.syncAndMeasure()
 			s.message.Int(l.data.number)
 			s.message.Int(size)

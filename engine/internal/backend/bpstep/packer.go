@@ -5,6 +5,7 @@ package bpstep
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine/internal/backend"
@@ -29,8 +30,14 @@ type DeviceOutput interface {
 	Place(driver device.Driver, offset, size int) (device.Memory, error)
 }
 
+// FileOutput is an Output that pays for each Store. Its methods may be called in the background, until Packer.Wait.
+type FileOutput interface {
+	// RequestSize returns the size of Store that suits it, a multiple of backend.PieceSize.
+	RequestSize() int
+}
+
 const (
-	// Blocks below smallBlock are gathered, and stored once they make a piece.
+	// Blocks below smallBlock are gathered, and stored once they make a request.
 	smallBlock = 64 << 10
 	// Blocks start at multiples of blockAlignment.
 	blockAlignment = 8
@@ -43,7 +50,14 @@ type Packer struct {
 	alone    bool // no other rank writes
 	seal     bpformat.Seal
 
-	stored  int    // bytes of this step that out has
+	// requestSize is how much is stored at a time, and leastLarge the least block that is not gathered.
+	requestSize, leastLarge int
+	// mayOverlap is set if gathered blocks are stored on another core. backlog is nil until some are.
+	mayOverlap bool
+	backlog    *backlog
+	buffers    sync.Pool // of pumps, if a request is more than a piece
+
+	stored  int    // bytes of this step that out or backlog has
 	pending []byte // and those that follow them
 	table   []byte // of a large block
 
@@ -55,8 +69,25 @@ type Packer struct {
 
 // NewPacker returns a packer whose dimensions are stored as request.ColumnMajor says.
 func NewPacker(out Output, request backend.Request, packersPerRank int) *Packer {
-	return &Packer{out: out, settings: request.Settings, alone: request.Team.Alone() && packersPerRank == 1}
+	p := &Packer{
+		out:         out,
+		settings:    request.Settings,
+		alone:       request.Team.Alone() && packersPerRank == 1,
+		requestSize: backend.PieceSize,
+		leastLarge:  smallBlock,
+	}
+	if file, ok := out.(FileOutput); ok {
+		p.requestSize = file.RequestSize()
+		p.mayOverlap = request.Threads > 1
+	}
+	if p.hasLargeRequests() {
+		p.leastLarge = p.requestSize
+		p.buffers.New = func() any { return new(make([]byte, p.requestSize)) }
+	}
+	return p
 }
+
+func (p *Packer) hasLargeRequests() bool { return p.requestSize > backend.PieceSize }
 
 // Begin starts a step, and drops whatever is left of an unfinished one.
 func (p *Packer) Begin(seal bpformat.Seal) {
@@ -94,7 +125,7 @@ func (p *Packer) PutData(put *backend.Put) (err error) {
 	switch {
 	case put.Payload == nil:
 		return nil
-	case put.Block.Size < smallBlock:
+	case put.Block.Size < p.leastLarge:
 		err = p.gather(&put.Block, put.Payload)
 	default:
 		err = p.pump(&put.Block, put.Payload)
@@ -106,18 +137,21 @@ func (p *Packer) PutData(put *backend.Put) (err error) {
 // Record is the second half of Put.
 func (p *Packer) Record(put *backend.Put) error {
 	block := &put.Block
-	p.useWriters(int(block.Writer) + 1)
+	if int(block.Writer) >= p.writers {
+		p.useWriters(int(block.Writer) + 1)
+	}
 	if put.Info.Kind == variable.LocalValue && len(put.Info.Shape) == 1 {
 		p.useWriters(put.Info.Shape[0]) // a copy keeps the writers that gave no value
 	}
-	return p.encoders[block.Writer].Add(put.Info, &bpformat.Block{
-		Box:      block.Box,
-		Location: block.Location,
-		Size:     block.Size,
-		Operator: block.Operator,
-		Stats:    block.Stats,
-		Value:    block.Value,
-	})
+	var stored bpformat.Block // a literal would be built elsewhere and copied
+	stored.Box.Start = block.Box.Start
+	stored.Box.Count = block.Box.Count
+	stored.Location = block.Location
+	stored.Size = block.Size
+	stored.Operator = block.Operator
+	stored.Stats = block.Stats
+	stored.Value = block.Value
+	return p.encoders[block.Writer].Add(put.Info, &stored)
 }
 
 // padded returns the bytes that a block takes, with its table.
@@ -127,7 +161,7 @@ func (p *Packer) padded(size int) int {
 
 // Room returns the most bytes that a block of the given size adds to the step.
 func (p *Packer) Room(size int) int {
-	if size < smallBlock {
+	if size < p.leastLarge {
 		return p.padded(size)
 	}
 	return Page + p.padded(size)
@@ -140,39 +174,68 @@ func (p *Packer) gather(block *model.Block, payload backend.Payload) error {
 		return nil
 	}
 	p.pending = slices.Grow(p.pending, p.padded(block.Size))[:at+p.padded(block.Size)]
-	data := p.pending[at : at+block.Size]
 	table := p.pending[at+block.Size:]
-	piece, err := payload.Piece(0, data)
-	if err != nil {
+	clear(table)
+	if err := p.fill(p.pending[at:at+block.Size], table, payload, block.Location, 0); err != nil {
 		return err
 	}
-	if &piece[0] != &data[0] {
-		copy(data, piece)
+	if len(p.pending) < p.requestSize {
+		return nil
 	}
-	clear(table)
-	p.seal.Sum(table, data, block.Location)
-	if len(p.pending) >= backend.PieceSize {
-		// Ending on a multiple of the piece size lets the page cache use its largest pages.
-		return p.store(len(p.pending) - (p.out.Start()+p.Size())%backend.PieceSize)
+	// Ending on a multiple of the request size suits stripes, and lets the page cache use its largest pages.
+	return p.storeFirst(len(p.pending) - (p.out.Start()+p.Size())%p.requestSize)
+}
+
+// fill copies the bytes from an offset on of the block at a location, and their entries of its table.
+func (p *Packer) fill(data, table []byte, payload backend.Payload, location, offset int) error {
+	for done := 0; done < len(data); done += backend.PieceSize {
+		target := data[done:min(done+backend.PieceSize, len(data))]
+		piece, err := payload.Piece(offset+done, target)
+		if err != nil {
+			return err
+		}
+		if &piece[0] != &target[0] {
+			copy(target, piece)
+		}
+		p.seal.Sum(table[p.seal.TableSize(done):], piece, location+offset+done)
 	}
 	return nil
 }
 
-// Flush stores the small blocks that have been gathered.
-func (p *Packer) Flush() error { return p.store(len(p.pending)) }
-
-// store passes on the first n pending bytes.
-func (p *Packer) store(n int) error {
-	if n == 0 {
-		return nil
-	}
-	if err := p.out.Extend(p.stored + n); err != nil {
+// storeFirst passes on the first n pending bytes. They may not be stored yet when it returns.
+func (p *Packer) storeFirst(n int) error {
+	first := request{p.pending[:n], p.stored}
+	rest := p.pending[n:]
+	p.stored += n
+	if !p.mayOverlap {
+		err := first.storeIn(p.out)
+		p.pending = append(p.pending[:0], rest...)
 		return err
 	}
-	err := p.out.Store(p.pending[:n], p.stored)
-	p.stored += n
-	p.pending = append(p.pending[:0], p.pending[n:]...)
-	return err
+	if p.backlog == nil {
+		p.backlog = newBacklog(p.out)
+	}
+	p.pending = append(p.backlog.emptyBuffer(cap(p.pending)), rest...)
+	return p.backlog.add(first)
+}
+
+// Wait returns when nothing is being stored in the background.
+func (p *Packer) Wait() error {
+	if p.backlog == nil {
+		return nil
+	}
+	return p.backlog.wait()
+}
+
+// Flush stores the small blocks that have been gathered.
+func (p *Packer) Flush() error {
+	if err := p.Wait(); err != nil || len(p.pending) == 0 {
+		return err
+	}
+	all := request{p.pending, p.stored}
+	p.stored += len(p.pending)
+	p.pending = p.pending[:0]
+	return all.storeIn(p.out)
 }
 
 // Finish stores the rest of the step's data. It returns the records of each

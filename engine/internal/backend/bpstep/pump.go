@@ -23,7 +23,7 @@ const (
 
 // pump stores a large block straight from the caller's memory. Each core takes a
 // piece through statistics, checksum and write while it is in cache, so one
-// core's sums overlap another's write.
+// core's sums overlap another's write. Where a request is more than a piece, it is put together in a buffer.
 func (p *Packer) pump(block *model.Block, payload backend.Payload) error {
 	p.pending = append(p.pending, make([]byte, -(p.out.Start()+p.Size())&(Page-1))...)
 	if err := p.Flush(); err != nil {
@@ -61,24 +61,40 @@ func (p *Packer) pump(block *model.Block, payload backend.Payload) error {
 }
 
 func (p *Packer) pumpSegment(payload backend.Payload, location, start, end int) error {
-	// Pieces that start at multiples of their size let the page cache use its largest pages.
-	first := start - (p.out.Start()+location+start)%backend.PieceSize
-	pieces := (end - first + backend.PieceSize - 1) / backend.PieceSize
-	pumps := min(p.settings.Threads, maxPumps, pieces/piecesPerPump)
-	return parallel.Do(pieces, pumps, func(tasks *parallel.Tasks) error {
-		scratch := backend.NewScratch()
-		defer scratch.Free()
+	// Requests that start at multiples of their size suit stripes, and let the page cache use its largest pages.
+	size := p.requestSize
+	first := start - (p.out.Start()+location+start)%size
+	requests := (end - first + size - 1) / size
+	pumps := min(p.settings.Threads, maxPumps, (end-first)/(piecesPerPump*backend.PieceSize))
+	return parallel.Do(requests, pumps, func(tasks *parallel.Tasks) error {
 		for i, ok := tasks.Next(); ok; i, ok = tasks.Next() {
-			at := max(first+i*backend.PieceSize, start)
-			piece, err := payload.Piece(at, scratch[:min(first+(i+1)*backend.PieceSize, end)-at])
-			if err != nil {
-				return err
-			}
-			p.seal.Sum(p.table[p.seal.TableSize(at-start):], piece, location+at)
-			if err := p.out.Store(piece, location+at); err != nil {
+			from := max(first+i*size, start)
+			to := min(first+(i+1)*size, end)
+			if err := p.pumpRequest(payload, p.table[p.seal.TableSize(from-start):], location, from, to); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
+}
+
+// pumpRequest stores a range of the block at a location, and fills in its entries of the table.
+func (p *Packer) pumpRequest(payload backend.Payload, table []byte, location, from, to int) error {
+	if p.hasLargeRequests() {
+		buffer := p.buffers.Get().(*[]byte)
+		defer p.buffers.Put(buffer)
+		data := (*buffer)[:to-from]
+		if err := p.fill(data, table, payload, location, from); err != nil {
+			return err
+		}
+		return p.out.Store(data, location+from)
+	}
+	scratch := backend.NewScratch()
+	defer scratch.Free()
+	piece, err := payload.Piece(from, scratch[:to-from])
+	if err != nil {
+		return err
+	}
+	p.seal.Sum(table, piece, location+from)
+	return p.out.Store(piece, location+from)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/collective"
 	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/selection"
@@ -55,7 +56,7 @@ type sample struct {
 // newSample deals blocks of the given sizes out to so many writers.
 func newSample(t testing.TB, seal bpformat.Seal, writers int, sizes ...int) *sample {
 	s := &sample{}
-	s.packer = &Packer{out: &s.memory}
+	s.packer = NewPacker(&s.memory, backend.Request{Team: new(collective.Team)}, 1)
 	s.Step = Step{Seal: seal, Bytes: &s.memory}
 	info := &variable.Info{Name: "u", Type: variable.Uint8, Kind: variable.JoinedArray, Shape: []int{0}}
 	random := rand.NewChaCha8([32]byte{})
