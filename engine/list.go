@@ -26,7 +26,8 @@ type Dataset struct {
 	WriterDied bool
 }
 
-// Dataset describes what a reader has open. For a writer it is the zero Dataset.
+// Dataset describes what a reader has open. Several ranks all get what rank 0
+// found in the latest Open or BeginStep. For a writer it is the zero Dataset.
 func (e *Engine) Dataset() Dataset {
 	if e.reader == nil {
 		return Dataset{}

@@ -22,11 +22,14 @@ import (
 	"github.com/paso/paso/transport"
 )
 
-// ranksOnlyData fails the test if a rank but the first reads anything other than data.
+// ranksOnlyData fails the test if a rank but the first opens the index, or reads anything other than data.
 func ranksOnlyData(t *testing.T, files *vfstest.FS, rank int) engine.Option {
 	return engine.OnFS(crewDisk{files, func(op vfstest.Op) error {
 		if rank > 0 && op.Kind == vfstest.OpRead && !strings.HasPrefix(filepath.Base(op.Name), "data.") {
 			t.Errorf("rank %d reads %d bytes of %s", rank, op.Length, op.Name)
+		}
+		if rank > 0 && filepath.Base(op.Name) == "md.idx" {
+			t.Errorf("rank %d touches the index: %s", rank, op.Kind)
 		}
 		return nil
 	}})

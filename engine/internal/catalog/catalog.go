@@ -104,7 +104,8 @@ type Step struct {
 	backend.Step
 	Number int
 
-	cache *cache
+	focusing backend.FocusingStep // Step, if it is one
+	cache    *cache
 	// isLarge is set if reading the metadata again would cost more than keeping it.
 	isLarge bool
 
@@ -121,7 +122,8 @@ const largeMetadata = 4 << 10
 
 func (c *Catalog) newStep(n int, stored backend.Step) *Step {
 	size := stored.MetadataSize()
-	return &Step{Step: stored, Number: n, cache: &c.memory.cache, isLarge: size >= largeMetadata, size: size}
+	focusing, _ := stored.(backend.FocusingStep)
+	return &Step{Step: stored, Number: n, focusing: focusing, cache: &c.memory.cache, isLarge: size >= largeMetadata, size: size}
 }
 
 // LoneStep returns a step that is in no catalog, for a tool that tries out where its blocks may be.

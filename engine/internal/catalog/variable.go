@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/selection"
 )
@@ -15,6 +16,8 @@ type Variable struct {
 	Step *Step
 	// layout is nil unless the variable is kept, and shared.
 	layout *layout
+	// isFocused is set if blocks may have been left out.
+	isFocused bool
 }
 
 // manyBlocks is the most of a variable that is as quickly decoded again as looked up.
@@ -25,7 +28,7 @@ const manyBlocks = 16
 // One with many blocks is decoded once, for all goroutines. Any other is decoded into spare,
 // unless it is there already, and lasts until that is used again. The zero Variable is a spare.
 func (s *Step) Variable(name string, spare *Variable) (*Variable, error) {
-	if spare.Step == s && spare.Name == name {
+	if spare.Step == s && spare.Name == name && !spare.isFocused {
 		return spare, nil
 	}
 	if !s.isLarge {
@@ -43,9 +46,22 @@ func (s *Step) Variable(name string, spare *Variable) (*Variable, error) {
 	return s.keep(spare), nil
 }
 
+// Focus is Variable that may leave out the blocks which a question does not need.
+func (s *Step) Focus(name string, focus backend.Focus, spare *Variable) (*Variable, error) {
+	if s.focusing != nil && focus.Need != backend.NeedAllBlocks {
+		spare.isFocused = true
+		if s.focusing.Focus(name, focus, &spare.Variable) {
+			spare.Step = s
+			return spare, nil
+		}
+	}
+	return s.Variable(name, spare)
+}
+
 // Decode is Variable for a walk through a dataset, which keeps nothing: the result is always spare.
 func (s *Step) Decode(name string, spare *Variable) (*Variable, error) {
 	spare.Step = nil
+	spare.isFocused = false
 	found, err := s.Step.Variable(name, &spare.Variable)
 	if !found || err != nil {
 		return nil, err

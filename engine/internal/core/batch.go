@@ -5,6 +5,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/catalog"
 	"github.com/paso/paso/engine/internal/plan"
 )
@@ -13,6 +14,7 @@ import (
 // a Get allocates nothing, and mostly finds the variable that Inquire has just decoded.
 type batch struct {
 	spare        catalog.Variable
+	focus        backend.Focus // of the variables that the call looks at
 	request      plan.Request
 	start, count []int // of the request
 
@@ -30,6 +32,7 @@ func newBatch() *batch { return batches.Get().(*batch) }
 // free lets go of the caller's memory.
 func (b *batch) free() {
 	b.request = plan.Request{}
+	b.focus = backend.Focus{}
 	batches.Put(b)
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/catalog"
 	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/engine/internal/plan"
@@ -17,9 +18,10 @@ import (
 var errEnough = errors.New("enough was seen")
 
 // walk shows an inquired array in each step that c selects, until visit returns errEnough.
-func (a *Array) walk(ctx context.Context, c *choice, visit func(view, *batch) error) error {
+func (a *Array) walk(ctx context.Context, c *choice, need backend.Need, visit func(view, *batch) error) error {
 	b := newBatch()
 	defer b.free()
+	b.focus.Need = need
 	err := a.eachView(ctx, a.reader, b, c, func(v view) error { return v.blame(visit(v, b)) })
 	if errors.Is(err, errEnough) {
 		return nil
@@ -37,7 +39,7 @@ func (a *Array) Info(ctx context.Context, selectors []Selector) (info variable.I
 		return info, err
 	}
 	c.count = min(c.count, 1)
-	err = a.walk(ctx, &c, func(v view, _ *batch) error {
+	err = a.walk(ctx, &c, backend.NeedInfo, func(v view, _ *batch) error {
 		info = v.Info
 		info.Shape = v.shape()
 		info = a.order.Info(info)
@@ -60,7 +62,7 @@ func (a *Array) eachBlock(ctx context.Context, call string, selectors []Selector
 	if err := a.chooseToRead(a.reader, call, &c, selectors, bySteps|byBlock); err != nil {
 		return err
 	}
-	return a.walk(ctx, &c, func(v view, _ *batch) error {
+	return a.walk(ctx, &c, backend.NeedAllBlocks, func(v view, _ *batch) error {
 		first, end := 0, v.Len()
 		if c.passed&byBlock != 0 {
 			if err := v.checkBlock(c.block); err != nil {
@@ -105,7 +107,7 @@ func (a *Array) MinMax(ctx context.Context, selectors []Selector) (least, greate
 		c.take(&Selector{kind: byOwnSteps, count: steps.Len()}, a.order)
 	}
 	var bounds model.Bounds
-	if err := a.walk(ctx, &c, func(v view, b *batch) error { return a.addBounds(&bounds, b, v, &c) }); err != nil {
+	if err := a.walk(ctx, &c, backend.NeedAllBlocks, func(v view, b *batch) error { return a.addBounds(&bounds, b, v, &c) }); err != nil {
 		return least, greatest, err
 	}
 	least, greatest = bounds.Values()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/catalog"
 	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/engine/internal/transcode"
@@ -37,6 +38,7 @@ func (a *Array) InquireIn(ctx context.Context, r *Reader, n int, name string, e 
 	*a = Array{info: variable.Info{Name: name}, element: e, order: r.order, reader: r}
 	b := newBatch()
 	defer b.free()
+	b.focus.Need = backend.NeedInfo
 	stored, err := r.variable(ctx, b, n, name)
 	if err != nil {
 		return err
@@ -63,7 +65,7 @@ func (r *Reader) variable(ctx context.Context, b *batch, n int, name string) (*c
 	if err != nil {
 		return nil, err
 	}
-	v, err := step.Variable(name, &b.spare)
+	v, err := step.Focus(name, b.focus, &b.spare)
 	if v == nil && err == nil {
 		return nil, errs.OfVariable(name, errs.New(errs.ErrNotFound, "not written in step %d", n))
 	}

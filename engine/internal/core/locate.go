@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 
+	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/plan"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/selection"
@@ -14,6 +15,12 @@ var origin [selection.MaxDims]int
 
 // eachRequest shows what c selects of the array, in each step that it selects. A request lacks only its target.
 func (a *Array) eachRequest(ctx context.Context, r *Reader, b *batch, c *choice, visit func(*plan.Request) error) error {
+	if !c.is(byBlock) {
+		b.focus.Need = backend.NeedCells
+	}
+	if c.is(byBox) {
+		b.focus.Box = c.box
+	}
 	return a.eachView(ctx, r, b, c, func(v view) error {
 		if err := a.locate(b, v, c); err != nil {
 			return v.blame(err)

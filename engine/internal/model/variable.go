@@ -50,6 +50,8 @@ type Variable struct {
 	Boxes selection.Boxes
 	// Hint is the decoder's own, to find the next variable sooner. Reset keeps it.
 	Hint int
+	// Numbers is empty unless blocks were left out. Then it has each one's number among all.
+	Numbers []int
 
 	blocks blockList
 	// bytes has the Stats or the Value of each block, unless they are in shared.
@@ -64,6 +66,7 @@ func (v *Variable) Reset() {
 	v.blocks.reset()
 	v.bytes = v.bytes[:0]
 	v.shared = nil
+	v.Numbers = v.Numbers[:0]
 }
 
 // NewShape gives v a Shape in its own memory, for the caller to fill in.
@@ -116,6 +119,14 @@ func (v *Variable) Add(block *Block) {
 
 // Len returns the number of blocks.
 func (v *Variable) Len() int { return v.blocks.length }
+
+// Number returns what users call block i.
+func (v *Variable) Number(i int) int {
+	if len(v.Numbers) == 0 {
+		return i
+	}
+	return v.Numbers[i]
+}
 
 // Place returns where block i is stored.
 func (v *Variable) Place(i int) Place { return v.blocks.at(i).Place }

@@ -130,7 +130,7 @@ func (p *Plan) Reset() {
 func (p *Plan) Add(r *Request) error {
 	if block, ok := r.wholeBlock(); ok {
 		place := r.Variable.Place(block)
-		d := p.addJob(p.addGet(r), block)
+		d := p.addJob(p.addGet(r), r.Variable.Number(block))
 		d.place = place
 		d.copy.Run = place.Size
 		return nil
@@ -170,7 +170,7 @@ func (p *Plan) addGet(r *Request) int32 {
 	return int32(len(p.gets) - 1)
 }
 
-// addJob returns the zero detail of a new job.
+// addJob returns the zero detail of a new job. Its block is the number that an error gives.
 func (p *Plan) addJob(get int32, block int) *detail {
 	p.jobs = append(p.jobs, job{get: get, block: int32(block), detail: int32(len(p.details))})
 	p.details = append(p.details, detail{})
@@ -198,7 +198,7 @@ func (p *Plan) addJobs(r *Request) {
 			p.axes = make([]strided.Axis, 0, 2*cap(p.axes)+selection.MaxDims)
 		}
 		part, _ := p.cover.part.of(r, block)
-		d := p.addJob(get, block)
+		d := p.addJob(get, r.Variable.Number(block))
 		d.place = place
 		d.copy = r.layOut(part, r.Variable.Boxes.At(block), r.storedSize(), p.axes[len(p.axes):])
 		p.axes = p.axes[:len(p.axes)+len(d.copy.Axes)]

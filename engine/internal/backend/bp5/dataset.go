@@ -34,6 +34,8 @@ type dataset struct {
 	formats      *bpformat.Formats
 	formatsSize  int
 	formatsError error
+	// given is from the latest outline, or nil.
+	given *stepAttributes
 
 	indexShared, formatsShared int
 }

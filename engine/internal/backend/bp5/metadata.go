@@ -30,6 +30,7 @@ func (d *dataset) Forget(ctx context.Context) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	d.files.ForgetMetadata()
+	d.given = nil
 	if d.formatsError == nil {
 		return
 	}
@@ -97,6 +98,7 @@ func (d *dataset) load(ctx context.Context, n int) (*step, error) {
 	}
 	s.Step = bpstep.Step{Seal: extent.Seal, Bytes: s, ByPaso: extent.Sealed}
 	s.Records, err = d.records(ctx, &s.entry, &extent)
+	s.sizes = s.Records
 	return s, disk.MarkHoles(err, bytes, len(bytes))
 }
 
@@ -131,13 +133,22 @@ func (d *dataset) Changes(ctx context.Context, n int) (changes []variable.Attrib
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	entry := d.index.Entry(n)
-	extent, _, err := d.extent(ctx, n, &entry, disk.Keep)
+	records, err := d.attributeRecords(ctx, n, &entry)
 	if err != nil {
 		return nil, err
 	}
 	err = d.withFormats(ctx, &entry, func() (err error) {
-		changes, err = bpstep.Attributes(d.formats, extent.Attributes())
+		changes, err = bpstep.Attributes(d.formats, records)
 		return err
 	})
 	return changes, err
+}
+
+// attributeRecords returns those of step n. The caller holds the mutex.
+func (d *dataset) attributeRecords(ctx context.Context, n int, entry *bpformat.Entry) ([][]byte, error) {
+	if d.given != nil && d.given.step == n {
+		return d.given.records, nil
+	}
+	extent, _, err := d.extent(ctx, n, entry, disk.Keep)
+	return extent.Attributes(), err
 }

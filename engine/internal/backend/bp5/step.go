@@ -17,6 +17,8 @@ type step struct {
 	number  int
 	entry   bpformat.Entry
 	extent  []byte
+	// sizes is the Records, unless the step came as an outline.
+	sizes interface{ DataSize(writer int) int }
 }
 
 func (s *step) Number() int             { return s.number }
@@ -46,7 +48,7 @@ func (s *step) ReadNeighbours(ctx context.Context, blocks []model.Place, bytes [
 func (s *step) Fetch(ctx context.Context, writer, offset int, buffer []byte) ([]byte, error) {
 	for rest := buffer; len(rest) > 0; {
 		file, position, room := s.entry.Locate(writer, offset)
-		final := disk.Range{File: file, Position: position, Size: min(room, s.DataSize(writer)-offset)}
+		final := disk.Range{File: file, Position: position, Size: min(room, s.sizes.DataSize(writer)-offset)}
 		size := min(room, len(rest))
 		if err := s.dataset.files.ReadData(ctx, s, final, rest[:size]); err != nil {
 			return nil, err

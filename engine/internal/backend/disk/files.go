@@ -107,12 +107,17 @@ func OpenFiles(ctx context.Context, place Place) (_ *Files, err error) {
 			return nil, place.explainNoIndex(err, plainErr)
 		}
 	}
+	f.prepare()
+	return f, nil
+}
+
+// prepare follows the opening of the index.
+func (f *Files) prepare() {
 	f.RequestSize = f.Index.RequestSize()
 	f.guard = guard{files: f, live: f.Index.Live(), version: f.Index.Version(), passed: -1}
 	f.ahead = ahead{files: f}
 	f.Meta = store.NewPool(f.openMeta, 2)
 	f.Data = store.NewPool(f.openData, cmp.Or(f.MaxOpenFiles, defaultOpenFiles()))
-	return f, nil
 }
 
 func (p Place) explainNoIndex(err, plainErr error) error {

@@ -57,6 +57,14 @@ type Reader interface {
 	Take(context.Context, *wire.Reader) error
 }
 
+// Outliner is a Reader that can give other ranks a step in a form that costs them less than its extent.
+type Outliner interface {
+	// Outline takes a step from Load. It returns nil if the extent will do.
+	Outline(Step) []byte
+	// FromOutline is Load for another rank, which also has the step's Changes from then on.
+	FromOutline(ctx context.Context, n int, outline []byte) (backend.Step, error)
+}
+
 // Step is a step whose data is in a dataset's files.
 type Step interface {
 	backend.Step

@@ -24,6 +24,8 @@ type mirror struct {
 	team    *collective.Team
 	request backend.Request
 	formats []Format
+	// about is what rank 0 found in the latest collective call.
+	about backend.Dataset
 	// astray is why this rank could not take in an update. Later ones would not fit.
 	astray error
 
@@ -97,7 +99,10 @@ func (m *mirror) update(ctx context.Context, w *wire.Writer, windows []window) {
 		m.dataset = d
 		w.String(d.files.Name)
 		w.Int(d.format)
+		w.Bool(!d.files.Plain && !d.guard.isSnapshot())
 	}
+	m.about = d.Dataset()
+	encodeAbout(w, m.about)
 	d.Share(ctx, w)
 	d.guard.share(w)
 	for _, window := range windows {
@@ -112,30 +117,55 @@ func (m *mirror) apply(ctx context.Context, r *wire.Reader) error {
 		return nil
 	}
 	if reopened := r.Bool(); reopened {
-		if err := m.reopen(ctx, r.Text(), r.Int()); err != nil {
+		if err := m.reopen(ctx, r.Text(), r.Int(), r.Bool()); err != nil {
 			return err
 		}
 	}
+	m.about = decodeAbout(r)
 	err := m.Take(ctx, r)
 	m.guard.take(r)
-	m.files.given = m.files.given[:0]
+	m.files.given = nil
 	for r.More() {
 		m.files.given = append(m.files.given, windowOf(r.Int(), r.Bytes()))
 	}
 	return err
 }
 
+func encodeAbout(w *wire.Writer, about backend.Dataset) {
+	w.String(about.Format)
+	w.String(about.Release)
+	w.Bool(about.ColumnMajor)
+	w.Bool(about.Flatten)
+	w.Bool(about.Unfinished)
+	w.Bool(about.WriterDied)
+}
+
+func decodeAbout(r *wire.Reader) backend.Dataset {
+	return backend.Dataset{
+		Format:      r.Text(),
+		Release:     r.Text(),
+		ColumnMajor: r.Bool(),
+		Flatten:     r.Bool(),
+		Unfinished:  r.Bool(),
+		WriterDied:  r.Bool(),
+	}
+}
+
 // reopen opens the files by rank 0's name for them, as its working directory may be another.
-func (m *mirror) reopen(ctx context.Context, name string, format int) error {
+func (m *mirror) reopen(ctx context.Context, name string, format int, isLiveDirectory bool) error {
 	place, err := PlaceOf(ctx, m.request)
 	if err != nil {
 		return err
 	}
 	place.Name = name
-	files, err := OpenFiles(ctx, place)
+	open := OpenFiles
+	if isLiveDirectory {
+		open = openFilesOfMirror
+	}
+	files, err := open(ctx, place)
 	if errors.Is(err, fs.ErrNotExist) {
 		place.inside(IndexFile).RefreshName()
-		files, err = OpenFiles(ctx, place)
+		files, err = open(ctx, place)
 	}
 	if err != nil {
 		return err
@@ -146,6 +176,8 @@ func (m *mirror) reopen(ctx context.Context, name string, format int) error {
 }
 
 func (m *mirror) Traits() backend.SourceTraits { return m.traits(m) }
+
+func (m *mirror) Dataset() backend.Dataset { return m.about }
 
 func (m *mirror) Next(ctx context.Context) (int, backend.Step, error) {
 	if m.astray != nil {
@@ -162,16 +194,20 @@ func (m *mirror) Next(ctx context.Context) (int, backend.Step, error) {
 	r := wire.NewReader(reply)
 	n := r.Int()
 	err = r.Failure()
+	outline := r.Bytes()
 	if failure := m.apply(ctx, r); failure != nil {
 		// It does not wrap the failure, which must not look like one that a reader can pass.
 		m.astray = fmt.Errorf("rank %d cannot follow rank 0: %s", m.team.Rank(), failure.Error())
 		m.team.Leave(ctx, "BeginStep", m.astray)
 		return n, nil, m.astray
 	}
-	if err != nil {
+	switch {
+	case err != nil:
 		return n, nil, err
-	}
-	if next == nil {
+	case m.leader != nil:
+	case len(outline) > 0:
+		next, err = m.Reader.(Outliner).FromOutline(ctx, n, outline)
+	default:
 		next, err = m.At(ctx, n)
 	}
 	return n, next, err
@@ -181,17 +217,24 @@ func (m *mirror) Next(ctx context.Context) (int, backend.Step, error) {
 func (m *mirror) lead(ctx context.Context) (backend.Step, []byte) {
 	n, next, extent, err := m.leader.next(ctx)
 	var windows []window
+	var outline []byte
 	switch {
 	case err == nil && !m.leader.files.Plain:
 		_, _ = m.leader.Changes(ctx, n) // for the formats of the attributes; damage shows to whoever asks for them
-		position, _ := m.leader.Extent(n)
-		windows = append(windows, windowOf(position, extent))
+		if outliner, ok := m.leader.Reader.(Outliner); ok {
+			outline = outliner.Outline(next.(Step))
+		}
+		if outline == nil {
+			position, _ := m.leader.Extent(n)
+			windows = append(windows, windowOf(position, extent))
+		}
 	case errors.Is(err, context.Canceled):
 		err = fmt.Errorf("rank 0: %w", err)
 	}
 	var w wire.Writer
 	w.Int(n)
 	w.Error(err)
+	w.Bytes(outline)
 	m.update(ctx, &w, windows)
 	return next, w
 }
