@@ -83,11 +83,12 @@ func listOf(a *variable.Attribute) int {
 }
 
 func putAttribute(record *ffs.Builder, entry int, a *variable.Attribute) {
-	code := '0' + rune(a.Type)
+	code := '0' + byte(a.Type)
 	if a.IsArray {
 		code += attributeArrayFlag
 	}
-	ffs.SetText(record, entry+8*attributeName, string(code)+a.Name)
+	var name [64]byte
+	ffs.SetText(record, entry+8*attributeName, append(append(name[:0], code), a.Name...))
 	if a.Type != variable.String {
 		record.SetWord(entry+8*attributeCount, len(a.Data))
 		copy(record.At(record.SetArray(entry+8*attributeValues, len(a.Data))), a.Data)

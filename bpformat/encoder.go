@@ -101,9 +101,13 @@ func (e *Encoder) add(info *variable.Info, block *Block, def definition) error {
 	return nil
 }
 
+// find first tries the variable that came next in the last step, and then that of the last block.
 func (e *Encoder) find(name string) *slot {
 	if e.written < len(e.order) && e.order[e.written].name == name {
 		return e.order[e.written]
+	}
+	if e.written > 0 && e.order[e.written-1].name == name {
+		return e.order[e.written-1]
 	}
 	return e.slots[name]
 }
@@ -136,7 +140,9 @@ func (s *slot) addBlock(info *variable.Info, block *Block) {
 	at := max(len(s.words), dims)
 	end := at + s.rowLength()
 	if end > cap(s.words) {
-		s.words = slices.Grow(s.words, end-len(s.words))
+		// Doubling touches less fresh memory than append's own growth by a quarter.
+		s.words = slices.Grow(s.words, end)
+		s.bytes = slices.Grow(s.bytes, len(s.bytes))
 	}
 	s.words = s.words[:end]
 	s.blocks++

@@ -38,6 +38,7 @@ type StandIns struct {
 // whereabouts is what ADIOS2's step reader remembers of a variable.
 type whereabouts struct {
 	places    []place // in order of writer
+	newcomers []place // of the step that is being surveyed
 	firstStep int
 
 	// The latest step that has the variable, how many writers have it there, and the first of them.
@@ -134,17 +135,47 @@ func (s *StandIns) survey(writers []writerRecord) {
 				s.present = append(s.present, v)
 			}
 			v.writers++
-			*v.placeOf(writer) = place{writer: writer, offset: field.offset, step: s.steps}
+			v.note(place{writer: writer, offset: field.offset, step: s.steps})
 		}
 	}
+	for _, v := range s.present {
+		v.admitNewcomers()
+	}
+}
+
+// note sets a writer's place. Inserting each new one by itself would take time in the square of the writers.
+func (v *whereabouts) note(p place) {
+	last := len(v.newcomers) - 1
+	switch i, found := v.search(p.writer); {
+	case found:
+		v.places[i] = p
+	case last >= 0 && v.newcomers[last].writer == p.writer: // ADIOS2 can repeat a name
+		v.newcomers[last] = p
+	default:
+		v.newcomers = append(v.newcomers, p)
+	}
+}
+
+func (v *whereabouts) admitNewcomers() {
+	if v.newcomers == nil {
+		return
+	}
+	v.places = append(v.places, v.newcomers...)
+	v.newcomers = nil
+	slices.SortFunc(v.places, func(a, b place) int { return cmp.Compare(a.writer, b.writer) })
+}
+
+// search returns where among the places a writer's is, or would be.
+func (v *whereabouts) search(writer int) (i int, found bool) {
+	if writer < len(v.places) && v.places[writer].writer == writer {
+		return writer, true
+	}
+	return slices.BinarySearchFunc(v.places, writer, func(p place, writer int) int { return cmp.Compare(p.writer, writer) })
 }
 
 // placeOf returns a writer's place, which it adds if there is none.
 func (v *whereabouts) placeOf(writer int) *place {
-	if writer < len(v.places) && v.places[writer].writer == writer {
-		return &v.places[writer]
-	}
-	i, found := slices.BinarySearchFunc(v.places, writer, func(p place, writer int) int { return cmp.Compare(p.writer, writer) })
+	i, found := v.search(writer)
 	if !found {
 		v.places = slices.Insert(v.places, i, place{writer: writer})
 	}

@@ -34,11 +34,11 @@ func defineAttribute[T any](io *IO, a variable.Attribute, values []T) (err error
 	case err != nil:
 		return err
 	case a.Type == variable.String:
-		a.Strings = raw.Strings(values)
+		a.Strings = append(a.Strings, raw.Strings(values)...)
 	default:
-		a.Data = raw.Bytes(values)
+		a.Data = append(a.Data, raw.Bytes(values)...)
 	}
-	return io.SetAttribute(a)
+	return io.definitions.Attributes.Define(a)
 }
 
 // SetAttribute is [DefineAttribute] for a type that is known only at run time. It copies the contents.

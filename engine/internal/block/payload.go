@@ -54,7 +54,9 @@ func (p *Payload) FromMemory(memory device.Memory, elementSize int, count []int,
 	p.Clear()
 	p.memory = memory
 	p.size = elementSize * selection.Box{Count: count}.Size()
-	p.gather = strided.Copy{Run: p.size, Axes: p.gather.Axes[:0]}
+	p.gather.Src = 0
+	p.gather.Run = p.size
+	p.gather.Axes = p.gather.Axes[:0]
 	if len(within.Count) == 0 {
 		return
 	}
@@ -113,7 +115,11 @@ func (p *Payload) Stats() []byte {
 // Piece implements backend.Payload.
 func (p *Payload) Piece(offset int, scratch []byte) ([]byte, error) {
 	piece, err := p.read(offset, scratch)
-	if err == nil && p.number != 0 && !p.isMeasured && p.Device() == nil {
+	switch {
+	case err != nil || p.number == 0 || p.isMeasured || p.Device() != nil:
+	case len(piece) == p.size: // so no other goroutine has a piece
+		p.bounds.Add(piece)
+	default:
 		bounds := kernel.NewRange(p.number)
 		bounds.Add(piece)
 		p.merge(&bounds)

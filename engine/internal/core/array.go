@@ -33,9 +33,11 @@ type Array struct {
 type defined struct {
 	in *Definitions
 	// whole is the shape of a global array, and else the extents of a block.
-	whole   selection.Box
-	encoder compress.Encoder
-	removed bool
+	whole selection.Box
+	// selected is the memory of the box of SetSelection.
+	selected []int
+	encoder  compress.Encoder
+	removed  bool
 }
 
 // Name returns the variable's name.
@@ -90,7 +92,18 @@ func (a *Array) setShape(extents []int) {
 }
 
 // SetSelection sets the box of later calls.
-func (a *Array) SetSelection(box selection.Box) { a.set(In(box.Clone())) }
+func (a *Array) SetSelection(box selection.Box) {
+	var numbers []int
+	if a.defined != nil { // a Put keeps no box, and a program may set one for each of a million blocks
+		numbers = a.defined.selected[:0]
+	}
+	numbers = slices.Grow(numbers, len(box.Start)+len(box.Count))
+	numbers = append(append(numbers, box.Start...), box.Count...)
+	if a.defined != nil {
+		a.defined.selected = numbers
+	}
+	a.choice().setBox(numbers[:len(box.Start):len(box.Start)], numbers[len(box.Start):], a.order)
+}
 
 // SetStride sets the stride of later Gets.
 func (a *Array) SetStride(stride []int) { a.set(Stride(slices.Clone(stride))) }
@@ -115,11 +128,14 @@ func (a *Array) SetStepSelection(start, count int) {
 // SetMemorySpace says where the memory of later Puts and Gets is.
 func (a *Array) SetMemorySpace(space memspace.Space) { a.space = space }
 
-func (a *Array) set(s Selector) {
+func (a *Array) set(s Selector) { a.choice().take(&s, a.order) }
+
+// choice returns what the setters change.
+func (a *Array) choice() *choice {
 	if a.chosen == nil {
 		a.chosen = new(choice)
 	}
-	a.chosen.take(&s, a.order)
+	return a.chosen
 }
 
 // choose sets c, which is zero, to the sum of the setters and a call's selectors.

@@ -2,7 +2,6 @@ package core
 
 import (
 	"container/list"
-	"slices"
 	"strings"
 
 	"github.com/paso/paso/engine/internal/model"
@@ -16,6 +15,8 @@ type AttributeSet struct {
 	changes list.List // of *versioned
 	byName  map[string]*list.Element
 	version int // counts the changes
+	// expected followed the latest change until then. Programs repeat themselves, so it saves most a look-up by name.
+	expected *list.Element
 }
 
 type versioned struct {
@@ -27,17 +28,18 @@ type versioned struct {
 
 // Define checks a program's attribute, and sets it. It takes over the attribute's memory.
 func (s *AttributeSet) Define(a variable.Attribute) error {
-	if err := checkAttribute(a); err != nil {
+	if err := checkAttribute(&a); err != nil {
 		return errs.OfAttribute(a.Name, err)
 	}
-	if old, found := s.Get(a.Name); found && old.Type != a.Type {
+	entry := s.entryOf(a.Name)
+	if old := entry.Value.(*versioned); old.version > 0 && old.Type != a.Type {
 		return errs.OfAttribute(a.Name, errs.Invalid("it has type %v, which cannot change to %v", old.Type, a.Type))
 	}
-	s.change(versioned{Attribute: a, byProgram: !strings.HasSuffix(a.Name, model.TypeAttribute)})
+	s.change(entry, &a, !strings.HasSuffix(a.Name, model.TypeAttribute))
 	return nil
 }
 
-func checkAttribute(a variable.Attribute) error {
+func checkAttribute(a *variable.Attribute) error {
 	if err := checkName(a.Name); err != nil {
 		return err
 	}
@@ -47,38 +49,51 @@ func checkAttribute(a variable.Attribute) error {
 		}
 	}
 	isString := a.Type == variable.String
+	length := a.Len()
 	switch {
 	case !isString && a.Type.Size() == 0:
 		return errs.Invalid("an attribute cannot have the type %v", a.Type)
-	case len(a.Data) != a.Len()*a.Type.Size() || !isString && len(a.Strings) > 0:
+	case len(a.Data) != length*a.Type.Size() || !isString && len(a.Strings) > 0:
 		return errs.Invalid("its contents are not whole elements of type %v", a.Type)
-	case a.Len() == 0:
+	case length == 0:
 		return errs.Invalid("an attribute needs at least one element")
-	case a.Len() > 1 && !a.IsArray:
-		return errs.Invalid("it has %d elements, but is not marked as an array", a.Len())
+	case length > 1 && !a.IsArray:
+		return errs.Invalid("it has %d elements, but is not marked as an array", length)
 	}
 	return nil
 }
 
 // Set is for an attribute that paso copies or makes. The writer that stores it checks its type.
-func (s *AttributeSet) Set(a variable.Attribute) { s.change(versioned{Attribute: a}) }
+func (s *AttributeSet) Set(a variable.Attribute) {
+	s.change(s.entryOf(a.Name), &a, false)
+}
 
-func (s *AttributeSet) change(a versioned) {
-	entry := s.byName[a.Name]
+// entryOf adds an entry of version 0 if there is none, which the caller must then change.
+func (s *AttributeSet) entryOf(name string) *list.Element {
+	if s.expected != nil && s.expected.Value.(*versioned).Name == name {
+		return s.expected
+	}
+	entry := s.byName[name]
 	if entry == nil {
 		if s.byName == nil {
 			s.byName = map[string]*list.Element{}
 		}
 		entry = s.changes.PushBack(new(versioned))
-		s.byName[a.Name] = entry
+		s.byName[name] = entry
 	}
+	return entry
+}
+
+func (s *AttributeSet) change(entry *list.Element, a *variable.Attribute, byProgram bool) {
 	kept := entry.Value.(*versioned)
-	if model.SameAttribute(kept.Attribute, a.Attribute) {
+	s.expected = entry.Next()
+	if model.SameAttribute(kept.Attribute, *a) {
 		return
 	}
 	s.version++
-	a.version = s.version
-	*kept = a
+	kept.Attribute = *a
+	kept.version = s.version
+	kept.byProgram = byProgram
 	s.changes.MoveToBack(entry)
 }
 
@@ -95,11 +110,16 @@ func (s *AttributeSet) All() []variable.Attribute { return s.since(0) }
 
 // since returns the attributes that changed after a version.
 func (s *AttributeSet) since(version int) []variable.Attribute {
-	changed := make([]variable.Attribute, 0, min(s.version-version, s.changes.Len()))
+	var first *list.Element
+	count := 0
 	for entry := s.changes.Back(); entry != nil && entry.Value.(*versioned).version > version; entry = entry.Prev() {
-		changed = append(changed, entry.Value.(*versioned).Attribute)
+		first = entry
+		count++
 	}
-	slices.Reverse(changed)
+	changed := make([]variable.Attribute, count)
+	for i, entry := 0, first; i < count; i, entry = i+1, entry.Next() {
+		changed[i] = entry.Value.(*versioned).Attribute
+	}
 	return changed
 }
 

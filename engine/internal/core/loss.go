@@ -44,6 +44,8 @@ func (l *lossLog) addTo(changes []variable.Attribute, defined *AttributeSet) []v
 	for _, a := range changes {
 		delete(l.sent, a.Name)
 	}
+	var own []variable.Attribute
+	isOwn := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(l.settings)) {
 		attribute := name + "/" + operator.LossAttribute
 		var all []string
@@ -63,8 +65,9 @@ func (l *lossLog) addTo(changes []variable.Attribute, defined *AttributeSet) []v
 			continue
 		}
 		l.sent[attribute] = value
-		changes = slices.DeleteFunc(changes, func(a variable.Attribute) bool { return a.Name == attribute })
-		changes = append(changes, model.TextAttribute(attribute, value))
+		isOwn[attribute] = true
+		own = append(own, model.TextAttribute(attribute, value))
 	}
-	return changes
+	changes = slices.DeleteFunc(changes, func(a variable.Attribute) bool { return isOwn[a.Name] })
+	return append(changes, own...)
 }

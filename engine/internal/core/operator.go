@@ -63,11 +63,12 @@ func (a *Array) encoder() compress.Encoder {
 }
 
 // sendThrough is send for a block that an operator, if there is one, takes first.
-func (w *Writer) sendThrough(encoder compress.Encoder, info *variable.Info, block *model.Block, lending lending) error {
+func (w *Writer) sendThrough(encoder compress.Encoder, info *variable.Info, lending lending) error {
 	encoder = w.keepForm(encoder, info)
 	if encoder == nil {
-		return w.send(info, block, lending)
+		return w.send(info, lending)
 	}
+	block := &w.put.Block
 	defer w.frame.Reset()
 	stats, err := w.encode(encoder, w.payload.Bytes(), model.ArrayOf(info, block.Box.Count))
 	w.payload.Clear()
@@ -78,7 +79,7 @@ func (w *Writer) sendThrough(encoder compress.Encoder, info *variable.Info, bloc
 	w.payload.KeepStats(stats)
 	block.Size = w.frame.Size()
 	block.Operator = true
-	if err := w.send(info, block, copied); err != nil {
+	if err := w.send(info, copied); err != nil {
 		return err
 	}
 	w.losses.add(info.Name, w.frame.Loss())

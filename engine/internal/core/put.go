@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/engine/internal/transcode"
 	"github.com/paso/paso/internal/base/errs"
@@ -121,8 +120,17 @@ func (w *Writer) putBlock(ctx context.Context, a *Array, data *Buffer, c *choice
 		return w.putBehindSpans(a, box)
 	}
 	w.takeStatistics(&a.info)
-	block := model.Block{Box: box, Place: model.Place{Size: box.Size() * a.element.size}}
-	return w.sendThrough(a.encoder(), &a.info, &block, lending)
+	w.setBlock(box.Start, box.Count, box.Size()*a.element.size)
+	return w.sendThrough(a.encoder(), &a.info, lending)
+}
+
+// setBlock describes the block that is sent next. Copies of a literal took a tenth of a small Put.
+func (w *Writer) setBlock(start, count []int, size int) *model.Block {
+	w.put.Block = model.Block{}
+	w.put.Block.Box.Start = start
+	w.put.Block.Box.Count = count
+	w.put.Block.Size = size
+	return &w.put.Block
 }
 
 // takeStatistics has the payload find its min and max, if the writer keeps them.
@@ -196,7 +204,8 @@ func (w *Writer) sendValue(info *variable.Info, value []byte) error {
 	if info.Type == variable.String && slices.Contains(value, 0) {
 		return checkText(string(value))
 	}
-	return w.send(info, &model.Block{Value: value}, copied)
+	w.put.Block = model.Block{Value: value}
+	return w.send(info, copied)
 }
 
 // sendEncoded is sendThrough for the elements in w.payload, of a type that has a codec.
@@ -217,16 +226,20 @@ func (w *Writer) sendEncoded(a *Array, codec *transcode.Codec, box selection.Box
 		w.payload.From(codec.Encoded(elements.Bytes(), order))
 	}
 	w.takeStatistics(info)
-	return w.sendThrough(a.encoder(), info, &model.Block{Box: stored, Place: model.Place{Size: size}}, lending)
+	w.setBlock(stored.Start, stored.Count, size)
+	return w.sendThrough(a.encoder(), info, lending)
 }
 
-// send hands a value, or the block in w.payload, to the sink. Every block passes here, whatever the engine.
-func (w *Writer) send(info *variable.Info, block *model.Block, lending lending) error {
+// send hands w.put.Block to the sink, with w.payload unless it is a value. Every block passes here, whatever the engine.
+func (w *Writer) send(info *variable.Info, lending lending) error {
+	block := &w.put.Block
 	form := model.Form{Operator: block.Operator, Statistics: w.payload.HasStats()}
 	definition := model.DefinitionOf(info, len(block.Box.Count), form)
 	err := w.schema.AdmitVariable(info.Name, definition, w.team.Rank())
 	if err == nil {
-		w.put = backend.Put{Info: info, Block: *block, Borrow: lending == borrowed}
+		w.put.Info = info
+		w.put.Borrow = lending == borrowed
+		w.put.Payload = nil
 		if !info.Kind.IsValue() {
 			w.put.Payload = &w.payload
 		}
@@ -262,8 +275,11 @@ func (w *Writer) admit(ctx context.Context, a *Array, c *choice) (selection.Box,
 		return box, err
 	}
 	// A step has one shape, the last. A smaller one would hide blocks that are already written.
-	whole := a.defined.whole
 	earlier := w.shapes.earlier(a.info.Name, w.definitions.reshapes)
+	if earlier == nil {
+		return box, nil
+	}
+	whole := a.defined.whole
 	earlier = earlier[:max(len(earlier)-a.element.axes(), 0)]
 	if len(earlier) == len(whole.Count) && !whole.Contains(selection.Box{Start: whole.Start, Count: earlier}) {
 		return box, errs.Invalid("its shape cannot shrink from %v to %v within a step", a.order.Dims(earlier), a.order.Dims(whole.Count))

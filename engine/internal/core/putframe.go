@@ -38,7 +38,7 @@ func (w *Writer) CopyFrame(ctx context.Context, f *Frame, to *Recoding) error {
 	if err := w.checkUsable("Copy"); err != nil {
 		return err
 	}
-	c := frameCopy{Frame: f, to: to, w: w, block: model.Block{Box: f.Box}, lending: borrowed}
+	c := frameCopy{Frame: f, to: to, w: w, block: w.setBlock(f.Box.Start, f.Box.Count, 0), lending: borrowed}
 	err := w.needStep(ctx)
 	if err == nil {
 		err = c.send(ctx)
@@ -72,7 +72,7 @@ func (w *Writer) putFrame(ctx context.Context, a *Array, f *Frame) error {
 	if err != nil {
 		return err
 	}
-	c := frameCopy{Frame: f, to: &Recoding{Info: a.info, Encoder: a.encoder()}, w: w, block: model.Block{Box: box}, lending: copied}
+	c := frameCopy{Frame: f, to: &Recoding{Info: a.info, Encoder: a.encoder()}, w: w, block: w.setBlock(box.Start, box.Count, 0), lending: copied}
 	if err := c.send(ctx); err != nil || f.Data == nil {
 		return err
 	}
@@ -96,8 +96,8 @@ type frameCopy struct {
 	*Frame
 	to *Recoding
 	w  *Writer
-	// block is the new one.
-	block   model.Block
+	// block is the new one, which the writer sends next.
+	block   *model.Block
 	lending lending
 }
 
@@ -119,12 +119,12 @@ func (c *frameCopy) send(ctx context.Context) error {
 func (c *frameCopy) sendValue() error {
 	if c.to.Info.Kind.IsValue() {
 		c.block.Value = c.Value
-		return c.w.send(&c.to.Info, &c.block, copied)
+		return c.w.send(&c.to.Info, copied)
 	}
 	c.w.payload.From(lazy.InMemory(c.Value))
 	c.w.takeStatistics(&c.to.Info)
 	c.block.Size = len(c.Value)
-	return c.w.send(&c.to.Info, &c.block, copied)
+	return c.w.send(&c.to.Info, copied)
 }
 
 func (c *frameCopy) staysAsStored() bool {
@@ -156,7 +156,7 @@ func (c *frameCopy) sendAsStored(ctx context.Context) error {
 	payload.KeepStats(stats)
 	c.block.Size = c.Data.Size
 	c.block.Operator = true
-	return c.w.send(&c.to.Info, &c.block, c.lending)
+	return c.w.send(&c.to.Info, c.lending)
 }
 
 // decodedStats returns the min and max of the values that the frame decodes to. Those that it
@@ -239,7 +239,7 @@ func (c *frameCopy) sendThroughEncoder(cells lazy.Bytes, lending lending) error 
 	c.w.payload.From(cells)
 	c.w.takeStatistics(&c.to.Info)
 	c.block.Size = cells.Size
-	return c.w.sendThrough(c.to.Encoder, &c.to.Info, &c.block, lending)
+	return c.w.sendThrough(c.to.Encoder, &c.to.Info, lending)
 }
 
 // keepLoss has the writer record the frame's operator, if that is lossy.

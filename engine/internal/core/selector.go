@@ -113,7 +113,7 @@ func (c *choice) is(kinds selectorKinds) bool { return c.has&kinds != 0 }
 func (c *choice) take(s *Selector, o AxisOrder) {
 	switch s.kind {
 	case byBox:
-		c.box = o.Box(s.box)
+		c.setBox(s.box.Start, s.box.Count, o)
 	case byStride:
 		c.stride = o.Dims(s.box.Count)
 	case byMemory:
@@ -134,6 +134,12 @@ func (c *choice) take(s *Selector, o AxisOrder) {
 		c.order = s.order
 	}
 	c.has |= s.kind
+}
+
+func (c *choice) setBox(start, count []int, o AxisOrder) {
+	c.box.Start = o.Dims(start)
+	c.box.Count = o.Dims(count)
+	c.has |= byBox
 }
 
 // pass adds the selectors of a call, and refuses those that it does not heed.

@@ -26,6 +26,10 @@ func (l *shapeLog) add(info *variable.Info, reshapes int) {
 		l.started = true
 		l.reshapes = reshapes
 	}
+	if last := len(l.puts) - 1; last >= 0 && l.puts[last].name == info.Name {
+		l.puts[last].shape = info.Shape // so the log does not grow with an array's blocks
+		return
+	}
 	l.puts = append(l.puts, namedShape{info.Name, info.Shape})
 }
 

@@ -3,7 +3,6 @@ package core
 import (
 	"context"
 
-	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/compress"
 	"github.com/paso/paso/internal/machine/device"
@@ -68,7 +67,7 @@ func (w *Writer) putSpans() {
 		s := &w.spans[i]
 		w.payload.FromMemory(device.Wrap(s.data), s.info.ElementSize(), s.box.Count, selection.Box{})
 		w.takeStatistics(&s.info)
-		block := model.Block{Box: s.box, Place: model.Place{Size: len(s.data)}}
-		w.spoiled = errs.OfVariable(s.info.Name, w.sendThrough(s.encoder, &s.info, &block, borrowed))
+		w.setBlock(s.box.Start, s.box.Count, len(s.data))
+		w.spoiled = errs.OfVariable(s.info.Name, w.sendThrough(s.encoder, &s.info, borrowed))
 	}
 }

@@ -289,7 +289,8 @@ func (w *Writer) checkStep(changes []variable.Attribute) error {
 	if w.spoiled != nil {
 		return fmt.Errorf("a Put failed: %w", w.spoiled)
 	}
-	for _, a := range changes {
+	for i := range changes {
+		a := &changes[i]
 		if err := w.schema.AdmitAttribute(a.Name, a.Type, w.team.Rank()); err != nil {
 			return errs.OfAttribute(a.Name, err)
 		}

@@ -2,6 +2,7 @@ package model
 
 import (
 	"hash/crc64"
+	"sync"
 
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/base/wire"
@@ -19,8 +20,9 @@ import (
 type Schema struct {
 	variables  map[string]*entry
 	attributes map[string]*attributeEntry
-	// latest is the variable of the last block.
-	latest *entry
+	// latest is the variable of the last block, and latestAttribute the attribute that was found last.
+	latest          *entry
+	latestAttribute *attributeEntry
 	// hasKept is set if any variable comes from before an append.
 	hasKept bool
 
@@ -42,9 +44,12 @@ type entry struct {
 }
 
 type attributeEntry struct {
-	typ    variable.Type
-	rank   int    // that defined it
-	digest uint64 // of the value that was stored last, if this rank knows it
+	name        string
+	isDiscarded bool
+	next        *attributeEntry // as in entry
+	typ         variable.Type
+	rank        int    // that defined it
+	digest      uint64 // of the value that was stored last, if this rank knows it
 }
 
 func (s *Schema) find(name string) *entry {
@@ -52,6 +57,19 @@ func (s *Schema) find(name string) *entry {
 		return s.latest.next
 	}
 	return s.variables[name]
+}
+
+func (s *Schema) findAttribute(name string) *attributeEntry {
+	previous := s.latestAttribute
+	if previous != nil && previous.next != nil && previous.next.name == name && !previous.next.isDiscarded {
+		s.latestAttribute = previous.next
+		return previous.next
+	}
+	s.latestAttribute = s.attributes[name]
+	if previous != nil {
+		previous.next = s.latestAttribute
+	}
+	return s.latestAttribute
 }
 
 func (s *Schema) add(name string) *entry {
@@ -107,7 +125,11 @@ func (s *Schema) KeptForm(name string) (form Form, ok bool) {
 
 // CheckAttribute returns nil if a rank may store an attribute of this type.
 func (s *Schema) CheckAttribute(name string, t variable.Type, rank int) error {
-	if e := s.attributes[name]; e != nil && e.typ != t {
+	return s.attributes[name].check(t, rank)
+}
+
+func (e *attributeEntry) check(t variable.Type, rank int) error {
+	if e != nil && e.typ != t {
 		return refusal(e.typ, e.rank, t, rank)
 	}
 	return nil
@@ -115,8 +137,8 @@ func (s *Schema) CheckAttribute(name string, t variable.Type, rank int) error {
 
 // AdmitAttribute is CheckAttribute for one that the open step is going to store.
 func (s *Schema) AdmitAttribute(name string, t variable.Type, rank int) error {
-	if s.attributes[name] != nil {
-		return s.CheckAttribute(name, t, rank)
+	if e := s.findAttribute(name); e != nil {
+		return e.check(t, rank)
 	}
 	s.setAttribute(name, &attributeEntry{typ: t, rank: rank})
 	s.newAttributes = append(s.newAttributes, name)
@@ -127,29 +149,34 @@ func (s *Schema) setAttribute(name string, e *attributeEntry) {
 	if s.attributes == nil {
 		s.attributes = map[string]*attributeEntry{}
 	}
+	e.name = name
 	s.attributes[name] = e
 }
 
 // HasAttribute reports whether the dataset has an attribute with this value.
 func (s *Schema) HasAttribute(a variable.Attribute) bool {
 	e := s.attributes[a.Name]
-	return e != nil && e.typ == a.Type && e.digest == digest(a)
+	return e != nil && e.typ == a.Type && e.digest == digest(&a)
 }
 
-func digest(a variable.Attribute) uint64 {
-	table := crc64.MakeTable(crc64.ECMA)
+var digestTable = sync.OnceValue(func() *crc64.Table { return crc64.MakeTable(crc64.ECMA) })
+
+// digest sums the value of an attribute whose type is known.
+func digest(a *variable.Attribute) uint64 {
+	if a.Type != variable.String {
+		return crc64.Checksum(a.Data, digestTable())
+	}
 	var texts wire.Writer
-	texts.Int(a.Len())
 	for _, text := range a.Strings {
 		texts.String(text)
 	}
-	return crc64.Update(crc64.Checksum(texts, table), table, a.Data)
+	return crc64.Checksum(texts, digestTable())
 }
 
 // EndStep makes the open step's definitions binding. It stores the given attributes, which have been admitted.
 func (s *Schema) EndStep(changes []variable.Attribute) {
-	for _, a := range changes {
-		s.attributes[a.Name].digest = digest(a)
+	for i := range changes {
+		s.findAttribute(changes[i].Name).digest = digest(&changes[i])
 	}
 	s.newVariables = s.newVariables[:0]
 	s.newAttributes = s.newAttributes[:0]
@@ -161,6 +188,7 @@ func (s *Schema) DiscardStep() {
 		e.Definition = Definition{}
 	}
 	for _, name := range s.newAttributes {
+		s.attributes[name].isDiscarded = true
 		delete(s.attributes, name)
 	}
 	s.EndStep(nil)
@@ -176,7 +204,7 @@ func (s *Schema) KeepVariable(name string, d Definition) {
 
 // KeepAttribute takes in an attribute of the steps that an append keeps. The latest value must come last.
 func (s *Schema) KeepAttribute(a variable.Attribute) {
-	s.setAttribute(a.Name, &attributeEntry{typ: a.Type, rank: earlierRun, digest: digest(a)})
+	s.setAttribute(a.Name, &attributeEntry{typ: a.Type, rank: earlierRun, digest: digest(&a)})
 }
 
 // EncodeKept writes, for the other ranks, a schema that has only what an append keeps.

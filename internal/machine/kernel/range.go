@@ -90,10 +90,17 @@ type bitPattern struct {
 }
 
 func (e bitPattern) append(dst []byte, size int) []byte {
-	var b [16]byte
-	binary.LittleEndian.PutUint64(b[:], e.low)
-	binary.LittleEndian.PutUint16(b[8:], e.high)
-	return append(dst, b[:size]...)
+	switch size {
+	case 1:
+		return append(dst, byte(e.low))
+	case 2:
+		return binary.LittleEndian.AppendUint16(dst, uint16(e.low))
+	case 4:
+		return binary.LittleEndian.AppendUint32(dst, uint32(e.low))
+	case 8:
+		return binary.LittleEndian.AppendUint64(dst, e.low)
+	}
+	return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(dst, e.low), uint64(e.high))
 }
 
 var nans = [...]bitPattern{
