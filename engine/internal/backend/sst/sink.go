@@ -14,10 +14,6 @@ import (
 	"github.com/paso/paso/variable"
 )
 
-// maxPushedBytes is the most data that a step's ranks together send along with its
-// announcement. Up to that size, asking for it costs more than sending it unasked.
-const maxPushedBytes = 64 << 10
-
 // sink is one rank's share of writing a stream. Put copies a block into the
 // step's buffer, where it stays until every reader has released the step.
 type sink struct {
@@ -113,7 +109,7 @@ func (s *sink) finishPart(changes []variable.Attribute) ([]byte, error) {
 	part := s.store.Keep(s.step, s.open.Buffer)
 	part.Record = writers[0].Variables
 	switch {
-	case part.Size > maxPushedBytes/s.team.Size() || part.Slabs != nil: // readers fetch it
+	case part.Size > hub.MaxPushedBytes/s.team.Size() || part.Slabs != nil: // readers fetch it
 	case s.hub != nil: // no copy is needed, as the buffer lasts as long as the step
 		s.publisher.ownData = s.open.Bytes
 	default:

@@ -42,6 +42,10 @@ type Part struct {
 	Data []byte
 }
 
+// MaxPushedBytes is the most data that a step's ranks together send along with its
+// announcement. Up to that size, asking for it costs more than sending it unasked.
+const MaxPushedBytes = 64 << 10
+
 // Delivery is how a part's data gets to a reader.
 type Delivery int
 

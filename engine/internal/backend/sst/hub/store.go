@@ -24,8 +24,9 @@ type Store struct {
 	retired atomic.Int64
 	leases  leases
 	// hostWanted is set once a reader has needed a device's block on the host.
-	hostWanted atomic.Bool
-	served     map[int]int // bytes by reader, since TakeServed
+	hostWanted      atomic.Bool
+	checksumsWanted atomic.Bool
+	served          map[int]int // bytes by reader, since TakeServed
 }
 
 // Buffer is the bpstep.Output of one step.
@@ -37,6 +38,7 @@ type Buffer struct {
 	number  int // of the segment
 	// populated is how much of the segment has its pages.
 	populated int
+	sums      []pageSum // one for each whole page
 	users     int
 	retired   bool
 }
@@ -53,6 +55,7 @@ func (s *Store) Take() (*Buffer, error) {
 	b := s.free[len(s.free)-1]
 	s.free = s.free[:len(s.free)-1]
 	b.Bytes = b.Bytes[:0]
+	b.sums = b.sums[:0]
 	b.users = 1
 	b.slabs = nil
 	b.isOnHost = false
@@ -79,6 +82,7 @@ func (s *Store) newBuffer() (b *Buffer, err error) {
 
 // Extend implements bpstep.Output.
 func (b *Buffer) Extend(size int) error {
+	b.sums = append(b.sums, make([]pageSum, max(size/bpstep.Page-len(b.sums), 0))...)
 	if b.segment == nil {
 		return b.Memory.Extend(size)
 	}

@@ -101,10 +101,10 @@ func (s *Server) serve(conn *serve.Conn) {
 	case reader == 0 && s.hub == nil:
 		err = errors.New("readers join at rank 0")
 	case reader == 0:
-		conn.Admit()
+		s.admit(conn)
 		err = s.serveControl(conn, local, takesChanges)
 	default:
-		conn.Admit()
+		s.admit(conn)
 		s.serveData(conn, local, reader)
 	}
 	if err != nil {
@@ -112,6 +112,13 @@ func (s *Server) serve(conn *serve.Conn) {
 			_ = shm.Send(local, nil)
 		}
 		_, _ = conn.Write(goodbyeFrame(err))
+	}
+}
+
+func (s *Server) admit(conn *serve.Conn) {
+	conn.Admit()
+	if _, isLocal := conn.Conn.(*net.UnixConn); !isLocal {
+		s.store.ExpectChecksums()
 	}
 }
 
@@ -142,6 +149,7 @@ func (s *Server) answerFetch(conn net.Conn, local *net.UnixConn, reader int, r *
 		return unexpected(fetch)
 	}
 	var segment *shm.Segment
+	var crc uint32
 	data, buffer, err := s.store.Lend(reader, step, runs.Src, runs.Span(), runs.Size())
 	if err == nil {
 		defer s.store.Return(buffer)
@@ -152,6 +160,9 @@ func (s *Server) answerFetch(conn net.Conn, local *net.UnixConn, reader int, r *
 			runs.Src = 0
 			runs.Do(scratch[:], data)
 			data = scratch[:runs.Size()]
+			crc = kernel.CRC(0, data)
+		} else {
+			crc = buffer.Checksum(runs.Src, len(data))
 		}
 	}
 	if local != nil {
@@ -161,7 +172,7 @@ func (s *Server) answerFetch(conn net.Conn, local *net.UnixConn, reader int, r *
 	}
 	w := newFrame(make([]byte, 0, 32), fetched)
 	w.Error(err)
-	w.Int(int(kernel.CRC(0, data)))
+	w.Int(int(crc))
 	head := finishFrame(w, 0)
 	if tcp, ok := conn.(*net.TCPConn); ok && segment != nil && len(runs.Axes) == 0 && len(data) >= minUncopied {
 		// The pages stay as they are until the reader has them, as it releases the step only after that.
