@@ -182,7 +182,7 @@ func (e *Engine) Steps(ctx context.Context) iter.Seq2[int, error] {
 // mode Replace, the new dataset takes the old one's place only if it has a step,
 // nothing meant for it was lost, and ctx has not ended. An attribute that came after
 // the last EndStep is reported, but keeps no step from being published. A reader's
-// deferred Gets are performed.
+// deferred Gets are performed, and the fields of a lattice file that are still unchecked are checked.
 //
 // A writer's deferred Close that runs during a panic is [Engine.Abandon]. An early
 // return between two good steps looks like the end of the run, however. To keep

@@ -12,7 +12,8 @@ import (
 // These options are for the engines of lattice files: "NERSC", "ILDG", "SciDAC", "MILC", "openQCD" and "Raw".
 // All ranks give the same.
 
-// Check says how much of what a lattice file states about itself Open compares with its payload.
+// Check says how much of what a lattice file states about itself a reader compares with its payload.
+// Open does that, or leaves it to the first Get of a field, or else to Close. A failure is [ErrDamaged].
 type Check uint8
 
 const (

@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
+	"github.com/paso/paso/internal/machine/raw"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 	"github.com/paso/paso/variable/lattice"
@@ -105,25 +106,27 @@ func latOverwrite(t *testing.T, path string, offset int, b []byte) {
 	require.NoError(t, errors.Join(apiSecond(f.WriteAt(b, int64(offset))), f.Close()))
 }
 
-func TestLatticeGetChecksWhatItReads(t *testing.T) {
+func TestLatticeGetChecksWhatItReadsOnSeveralRanks(t *testing.T) {
 	all := selection.All(latShape...)
 	for _, extension := range append(slices.Clone(latExtensions), ".raw") {
 		path := filepath.Join(t.TempDir(), "u"+extension)
-		declare := func(options ...engine.Option) *engine.IO {
-			if extension == ".raw" {
-				return latRawIO(append(options, engine.RawField("gauge", latGaugeCodec(64, 3).Encoding(), latShape...))...)
-			}
-			return engine.DeclareIO("sim", options...)
-		}
 		for _, option := range []engine.Option{engine.LatticeCheck(engine.CheckAll), engine.LatticeCheck(engine.CheckSums), engine.LatticePrecision(32)} {
-			require.NoError(t, latWrite(t.Context(), declare(), path, engine.Write, 1, latPart{}))
-			r := apiOpen(t, declare(option), path, engine.ReadRandomAccess)
-			latOverwrite(t, path, len(latBytes(t, path))-1000, []byte{0x3f, 0xe1})
-			u := apiInquire[lattice.Gauge](t, r, "gauge")
-			apiRefused(t, apiSecond(u.Read(t.Context(), r)), engine.ErrDamaged, path, "changed since it was opened")
-			untouched := selection.Box{Start: []int{1, 1, 1, 3}, Count: []int{2, 1, 2, 4}}
-			assert.Equal(t, latField(1, untouched), apiRead[lattice.Gauge](t, r, "gauge", engine.In(untouched)))
-			assert.Error(t, apiSecond(u.Read(t.Context(), r, engine.In(latPart{[]int{6}, 5}.box(all.Count)))))
+			require.NoError(t, latWrite(t.Context(), latIO(path, latShape), path, engine.Write, 1, latPart{}))
+			ranksSucceed(t, 2, func(ctx context.Context, rank int, ranks engine.Option) error {
+				r, err := latIO(path, latShape, option, ranks).Open(ctx, path, engine.ReadRandomAccess)
+				if err != nil {
+					return err
+				}
+				if rank == 0 {
+					latOverwrite(t, path, len(latBytes(t, path))-1000, []byte{0x3f, 0xe1})
+					u := apiInquire[lattice.Gauge](t, r, "gauge")
+					apiRefused(t, apiSecond(u.Read(ctx, r)), engine.ErrDamaged, path, "changed since it was opened")
+					untouched := selection.Box{Start: []int{1, 1, 1, 3}, Count: []int{2, 1, 2, 4}}
+					assert.Equal(t, latField(1, untouched), apiRead[lattice.Gauge](t, r, "gauge", engine.In(untouched)))
+					assert.Error(t, apiSecond(u.Read(ctx, r, engine.In(latPart{[]int{6}, 5}.box(all.Count)))))
+				}
+				return r.Close(ctx)
+			})
 		}
 	}
 }
@@ -165,16 +168,20 @@ func latGaugedField(roughness float64) []lattice.Gauge {
 
 // latDDalphaAMG writes a file that states the field's plaquette, times a factor.
 func latDDalphaAMG(t *testing.T, sites []lattice.Gauge, factor float64) string {
-	plaquette, _, err := lattice.Plaquette(latShape, sites)
+	return latDDalphaAMGOf(t, latShape, sites, factor)
+}
+
+func latDDalphaAMGOf(t *testing.T, shape []int, sites []lattice.Gauge, factor float64) string {
+	plaquette, _, err := lattice.Plaquette(shape, sites)
 	require.NoError(t, err)
 	var file bytes.Buffer
-	for _, extent := range latShape {
+	for _, extent := range shape {
 		require.NoError(t, binary.Write(&file, binary.LittleEndian, int32(extent)))
 	}
 	require.NoError(t, binary.Write(&file, binary.LittleEndian, 3*plaquette*factor))
 	for _, site := range sites {
 		slices.Reverse(site[:])
-		require.NoError(t, binary.Write(&file, binary.LittleEndian, site))
+		file.Write(raw.Bytes(site[:]))
 	}
 	path := filepath.Join(t.TempDir(), "conf")
 	require.NoError(t, os.WriteFile(path, file.Bytes(), 0o600))

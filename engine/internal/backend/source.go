@@ -41,6 +41,16 @@ type SourceTraits struct {
 	NoFlattenMark bool
 	// Counters is nil but for a stream. Any goroutine may call it.
 	Counters func() Counters
+	// LateChecks is nil unless Open has left checks to the first call that needs them. Changes is such a call.
+	LateChecks LateChecks
+}
+
+// LateChecks is a Source of one step, which it has yet to check. Many goroutines may call it at once.
+type LateChecks interface {
+	// Attribute returns an attribute, with no name if there is none, unless only Changes can tell.
+	Attribute(name string) (a variable.Attribute, needsCheck bool)
+	// Finish makes the checks that no call has needed.
+	Finish(ctx context.Context) error
 }
 
 // Archive is a Source that keeps its steps. Many goroutines may call Changes
@@ -99,8 +109,8 @@ type Data interface {
 
 // DataTraits is what only some data has.
 type DataTraits struct {
-	// Checked is set if the data has checksums, and CheckedAtOpen if all of them were compared then.
-	Checked, CheckedAtOpen bool
+	// Checked is set if the data has checksums, and CheckedWithChanges if Changes fails unless all of them hold.
+	Checked, CheckedWithChanges bool
 	// OwnStatistics is set if min and max, where there are any, are paso's: the least
 	// and the greatest of the stored values, NaN left out. ADIOS2's are spoilt by a NaN.
 	OwnStatistics bool
@@ -110,6 +120,14 @@ type DataTraits struct {
 	Lifetime   *Lifetime
 	Neighbours Neighbours
 	Shortcuts  Shortcuts
+	FirstPass  FirstPass
+}
+
+// FirstPass is Data with no operators, which can check a block only by a pass over all of it.
+type FirstPass interface {
+	// JoinFirstPass makes that pass, and shows deliver each byte once: on any goroutine, and in multiples
+	// of unit. They are checked only once it returns nil. If the pass was made before, it reports false.
+	JoinFirstPass(ctx context.Context, block model.Place, unit int, deliver func(offset int, bytes []byte) error) (bool, error)
 }
 
 // maxReadSize bounds a reader's buffers, and is what ScratchMargin has room to check.

@@ -140,6 +140,14 @@ func (l *attributeLog) changedIn(first, last int) []string {
 // Attribute returns an attribute as of step n. It must not be changed. If a damaged step may have
 // changed it, the error is errs.ErrDamaged, and the attribute is as it was before, if it was there.
 func (c *Catalog) Attribute(ctx context.Context, name string, n int) (variable.Attribute, error) {
+	if c.late != nil && n >= 0 {
+		switch a, needsCheck := c.late.Attribute(name); {
+		case a.Name != "":
+			return a, nil
+		case !needsCheck:
+			return a, notDefinedBy(n)
+		}
+	}
 	l := &c.memory.attributes
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
@@ -149,9 +157,13 @@ func (c *Catalog) Attribute(ctx context.Context, name string, n int) (variable.A
 	a := l.at(name, n)
 	err := l.lostBetween(a.step, n)
 	if err == nil && a.step < 0 {
-		err = errs.New(errs.ErrNotFound, "not defined by step %d", max(n, 0))
+		err = notDefinedBy(n)
 	}
 	return a.Attribute, err
+}
+
+func notDefinedBy(n int) error {
+	return errs.New(errs.ErrNotFound, "not defined by step %d", max(n, 0))
 }
 
 // Attributes returns, as of step n, copies of the attributes that have changed from step

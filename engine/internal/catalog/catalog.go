@@ -19,6 +19,7 @@ import (
 type Catalog struct {
 	source  backend.Source
 	archive backend.Archive // nil for a stream
+	late    backend.LateChecks
 	open    atomic.Pointer[Step]
 	number  int // of the step that was opened last
 
@@ -34,7 +35,8 @@ type memory struct {
 
 // New returns the catalog of a source, which it takes over.
 func New(source backend.Source) *Catalog {
-	c := &Catalog{source: source, archive: source.Traits().Archive, number: -1}
+	traits := source.Traits()
+	c := &Catalog{source: source, archive: traits.Archive, late: traits.LateChecks, number: -1}
 	c.reset()
 	return c
 }
@@ -83,6 +85,14 @@ func (c *Catalog) Release(ctx context.Context) error {
 	c.open.Store(nil)
 	c.memory.cache.forgetSegments()
 	return errs.InStep(c.number, c.source.Release(ctx))
+}
+
+// FinishChecks makes those that the source has put off, and no call has needed.
+func (c *Catalog) FinishChecks(ctx context.Context) error {
+	if c.late == nil {
+		return nil
+	}
+	return c.late.Finish(ctx)
 }
 
 // Close closes the source.

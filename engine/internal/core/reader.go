@@ -30,6 +30,7 @@ type Reader struct {
 
 	isRandom    bool // the mode is ReadRandomAccess
 	isFlattened bool // the stored steps are shown as one
+	isAbandoned atomic.Bool
 	closed      atomic.Bool
 	due         int // the step that BeginStep last tried
 
@@ -117,6 +118,9 @@ func (r *Reader) Damage(ctx context.Context) error {
 	}
 	return r.catalog.Damage(ctx)
 }
+
+// FinishChecks makes those that Open has put off, and no call has needed.
+func (r *Reader) FinishChecks(ctx context.Context) error { return r.catalog.FinishChecks(ctx) }
 
 func (r *Reader) checkOpen(call string) error {
 	if r.closed.Load() {
@@ -226,6 +230,9 @@ func (r *Reader) Close(ctx context.Context) error {
 		return nil
 	}
 	err := r.performGets(ctx)
+	if !r.isAbandoned.Load() {
+		err = errors.Join(err, r.FinishChecks(ctx))
+	}
 	if !r.isRandom && r.team.Broken() == nil {
 		// So that ranks which want another step are not left waiting for this one.
 		err = errors.Join(err, r.team.Agree(ctx, "Close", nil))
@@ -238,6 +245,7 @@ func (r *Reader) Abandon(ctx context.Context) error {
 	if r.closed.Load() {
 		return nil
 	}
+	r.isAbandoned.Store(true)
 	r.deferredMutex.Lock()
 	r.deferred.Reset()
 	r.deferredMutex.Unlock()

@@ -32,7 +32,13 @@ func (p *Plan) Run(ctx context.Context, pace Pace) error {
 	if len(p.jobs) == 0 {
 		return nil
 	}
-	lifetime := p.gets[0].step.Data(0).Traits().Lifetime // only a stream has one, and only one step open
+	traits := p.gets[0].step.Data(0).Traits()
+	if traits.FirstPass != nil {
+		if err := p.joinFirstPasses(ctx, traits.FirstPass); err != nil || len(p.jobs) == 0 {
+			return err
+		}
+	}
+	lifetime := traits.Lifetime // only a stream has one, and only one step open
 	if err := lifetime.Hold(); err != nil {
 		return p.describe(p.jobs[0], err)
 	}

@@ -46,6 +46,9 @@ type verifier struct {
 }
 
 func (v *verifier) run(ctx context.Context) error {
+	if err := v.r.FinishChecks(ctx); err != nil {
+		return err
+	}
 	steps := v.r.NumSteps()
 	for n := range steps {
 		if err := errors.Join(v.checkStep(ctx, n), ctx.Err()); err != nil {
@@ -121,7 +124,7 @@ func (v *verifier) checkVariable(ctx context.Context, n int, name string) error 
 func checkBlock(ctx context.Context, block *plan.Block, threads int) error {
 	traits := block.Traits()
 	switch {
-	case traits.Checked && traits.CheckedAtOpen:
+	case traits.Checked && traits.CheckedWithChanges:
 		return nil
 	case traits.Checked:
 		return plan.Scan(block.Frame(ctx), threads, nil)

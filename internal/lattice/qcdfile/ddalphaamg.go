@@ -1,7 +1,6 @@
 package qcdfile
 
 import (
-	"io"
 	"math"
 	"math/rand/v2"
 
@@ -23,15 +22,12 @@ func (f *File) AsDDalphaAMG() File {
 	return File{Format: DDalphaAMG, Fields: []Field{field}}
 }
 
-// DDalphaAMGLink is OpenQCDLink for a DDalphaAMG payload.
-func DDalphaAMGLink(_ []int, _, i int) (site, mu int, earlier bool) { return i / 4, 3 - i%4, false }
-
 // plaquetteSamples gives a mean whose standard error is about 0.02.
 const plaquetteSamples = 128
 
 // SamplePlaquette estimates the plaquette of an openQCD or DDalphaAMG file from a few hundred links.
 // It passes over those that damage has made impossible.
-func (f *File) SamplePlaquette(r io.ReaderAt) (float64, error) {
+func (f *File) SamplePlaquette(readAt func(b []byte, offset int) error) (float64, error) {
 	field := &f.Fields[0]
 	random := rand.New(rand.NewPCG(1, 2))
 	sum := 0.0
@@ -48,11 +44,9 @@ func (f *File) SamplePlaquette(r io.ReaderAt) (float64, error) {
 		}
 		var links [4]su3.Matrix
 		for i, number := range numbers {
-			b, err := readAt(r, field.Offset+number*su3.Whole.Unit(), su3.Whole.Unit())
-			if err != nil {
+			if err := readAt(raw.Bytes(links[i:i+1]), field.Offset+number*su3.Whole.Unit()); err != nil {
 				return 0, err
 			}
-			copy(raw.Bytes(links[i:]), b)
 		}
 		if p := kernel.Plaquette(&links[0], &links[1], &links[2], &links[3]) / 3; math.Abs(p) < 1.001 {
 			sum += p
@@ -69,13 +63,24 @@ func ahead(dims []int, at [4]int, mu int) [4]int {
 // linkNumber returns the place in the payload of the link that leaves the site x, y, z, t in direction mu.
 func (f *File) linkNumber(at [4]int, mu int) int {
 	dims := f.Fields[0].Dims
-	if f.Format == DDalphaAMG {
-		return 4*(at[0]+dims[0]*(at[1]+dims[1]*(at[2]+dims[2]*at[3]))) + 3 - mu
+	t, link := StoredLink(f.Format, dims, &at, mu)
+	return 4*dims[0]*dims[1]*dims[2]*t + link
+}
+
+// StoredLink returns in which time slice of an openQCD or DDalphaAMG payload, and where in that,
+// the link is that leaves the site x, y, z, t in direction mu.
+func StoredLink(format Format, dims []int, site *[4]int, mu int) (t, link int) {
+	if format == DDalphaAMG {
+		return site[3], 4*(site[0]+dims[0]*(site[1]+dims[1]*site[2])) + 3 - mu
 	}
+	at := *site
 	within := 2 * ((mu + 1) % 4)
 	if (at[0]+at[1]+at[2]+at[3])%2 == 0 { // an even site's link is with the odd site where it arrives
-		at = ahead(dims, at, mu)
 		within++
+		at[mu]++
+		if at[mu] == dims[mu] {
+			at[mu] = 0
+		}
 	}
-	return 8*((at[2]+dims[2]*(at[1]+dims[1]*(at[0]+dims[0]*at[3])))/2) + within
+	return at[3], 8*((at[2]+dims[2]*(at[1]+dims[1]*at[0]))/2) + within
 }

@@ -58,13 +58,11 @@ func (s *Sums) ToFile(want Sum, sites []byte, siteSize, first, swap int) {
 	s.addSites(want, sites, siteSize, first)
 }
 
-// FromFile is ToFile for sites that are in a file's byte order. It may change them.
+// FromFile is ToFile for sites that are in a file's byte order, which it puts into the machine's.
 func (s *Sums) FromFile(want Sum, sites []byte, siteSize, first, swap int) {
 	s.addSites(want, sites, siteSize, first)
-	if want&^SciDACSum != 0 {
-		kernel.Swap(sites, swap)
-		s.addNumbers(want, sites, first*(siteSize/4))
-	}
+	kernel.Swap(sites, swap)
+	s.addNumbers(want, sites, first*(siteSize/4))
 }
 
 func (s *Sums) addSites(want Sum, sites []byte, siteSize, first int) {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/store"
@@ -26,6 +27,12 @@ type access struct {
 	output vfs.File
 	// requestSize is how much to read at a time, in a pass over a field.
 	requestSize int
+	// kept has the file's bytes from keptFrom on, as they were at Open.
+	kept     []byte
+	keptFrom int
+	// live is nil for a file that cannot change. modified is when it had last changed at Open.
+	live     store.Live
+	modified time.Time
 
 	comm   transport.Comm
 	leader int
@@ -64,6 +71,33 @@ func (a *access) openInput(ctx context.Context) error {
 	}
 	a.file = file
 	a.requestSize = min(file.RequestSize(), maxRequestSize)
+	a.live = file.Live()
+	if a.live != nil {
+		a.modified, err = a.live.Modified()
+	}
+	return err
+}
+
+// checkUnmodified goes by the file system's clock, for a file that has no checksum.
+func (a *access) checkUnmodified() error {
+	if a.live == nil {
+		return nil
+	}
+	modified, err := a.live.Modified()
+	if err == nil && !modified.Equal(a.modified) {
+		return errs.Damaged("the file has changed since it was opened, at %s", modified.Format(time.DateTime))
+	}
+	return err
+}
+
+// keep reads a range of the file, and answers later reads of it from memory.
+func (a *access) keep(ctx context.Context, part byteRange) error {
+	kept := make([]byte, part.end-part.start)
+	if err := a.readAt(ctx, kept, part.start); err != nil {
+		return err
+	}
+	a.kept = kept
+	a.keptFrom = part.start
 	return nil
 }
 
@@ -150,6 +184,10 @@ func (a *access) refreshSize() error {
 func (a *access) readAt(ctx context.Context, b []byte, offset int) error {
 	if a.file == nil {
 		return a.relay(read, b, offset)
+	}
+	if at := offset - a.keptFrom; at >= 0 && at+len(b) <= len(a.kept) {
+		copy(b, a.kept[at:])
+		return nil
 	}
 	n, err := a.file.ReadAt(ctx, b, offset)
 	if n < len(b) && errors.Is(err, io.EOF) {

@@ -9,7 +9,6 @@ import (
 )
 
 // An openQCD file has a time slice's links in that slice and the next, so its order is changed a slice at a time.
-// So is that of a DDalphaAMG file.
 
 const linkSize = 18 * 8
 
@@ -26,37 +25,6 @@ func eachPiece(f *qcdfile.Field, t, threads int, visit func(piece []byte, link, 
 		}
 		return err
 	})
-}
-
-// gather makes p.slice the lexicographic slice t.
-func (p *payload) gather(ctx context.Context, t int) error {
-	if p.slice == nil {
-		p.slice = make([]byte, sliceSize(p.field))
-		p.t = -1
-	}
-	if p.t == t {
-		return nil
-	}
-	p.t = -1
-	for later, stored := range []int{t, (t + 1) % p.field.Dims[3]}[:p.spread] {
-		err := eachPiece(p.field, stored, p.file.request.Threads, func(piece []byte, link, offset int) error {
-			if err := p.readStored(ctx, piece, offset-p.field.Offset); err != nil {
-				return err
-			}
-			for at := 0; at < len(piece); at += linkSize {
-				site, mu, earlier := p.linkAt(p.field.Dims, stored, link+at/linkSize)
-				if earlier == (later == 1) {
-					copy(p.slice[(4*site+mu)*linkSize:], piece[at:at+linkSize])
-				}
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	p.t = t
-	return nil
 }
 
 // scatter writes the time slices from first up to end of an openQCD field, from a lexicographic one.

@@ -2,7 +2,7 @@ package lattice
 
 import (
 	"context"
-	"sync"
+	"slices"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/internal/lattice/qcdfile"
@@ -16,25 +16,12 @@ type payload struct {
 	field *qcdfile.Field
 	// snapshot, once there is one, checks every read.
 	snapshot *snapshot
-
-	// linkAt says where a link of the file belongs. It is nil if they are in order.
-	linkAt func(dims []int, t, i int) (site, mu int, earlier bool)
-	// spread is over how many of the file's time slices the links of one are spread.
-	spread int
-	// The time slice that was last put in order:
-	mutex sync.Mutex
-	slice []byte
-	t     int
+	// window is nil if the file has the links in order.
+	window *window
 }
 
 func newPayload(file *access, format qcdfile.Format, field *qcdfile.Field) *payload {
-	switch format {
-	case qcdfile.OpenQCD:
-		return &payload{file: file, field: field, linkAt: qcdfile.OpenQCDLink, spread: 2}
-	case qcdfile.DDalphaAMG:
-		return &payload{file: file, field: field, linkAt: qcdfile.DDalphaAMGLink, spread: 1}
-	}
-	return &payload{file: file, field: field}
+	return &payload{file: file, field: field, window: newWindow(format, field)}
 }
 
 // readStored fills dst with the file's bytes, from an offset in the field on.
@@ -47,23 +34,36 @@ func (p *payload) readStored(ctx context.Context, dst []byte, offset int) error 
 
 // readOrdered fills dst from a byte offset in the field, in the precision and rows that the file has.
 func (p *payload) readOrdered(ctx context.Context, dst []byte, offset int) error {
-	if p.linkAt == nil {
+	if p.window == nil {
 		err := p.readStored(ctx, dst, offset)
 		kernel.Swap(dst, p.field.Swap)
 		return err
 	}
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
 	size := sliceSize(p.field)
 	for len(dst) > 0 {
-		if err := p.gather(ctx, offset/size); err != nil {
+		n := min(len(dst), size-offset%size)
+		if err := p.window.read(dst[:n], offset, func(slice []byte, t int) error { return p.readStoredSlice(ctx, slice, t) }); err != nil {
 			return err
 		}
-		n := copy(dst, p.slice[offset%size:])
 		dst = dst[n:]
 		offset += n
 	}
 	return nil
+}
+
+// readStoredSlice has all cores fill dst with the file's time slice t.
+func (p *payload) readStoredSlice(ctx context.Context, dst []byte, t int) error {
+	size := p.field.SiteSize()
+	_, err := inPieces(ctx, sliceSites(p.field), p.sitesPerRequest(), 0, p.file.request.Threads, func(first, n int, _ []byte, _ *qcdfile.Sums) error {
+		return p.readStored(ctx, dst[first*size:][:n*size], t*len(dst)+first*size)
+	})
+	return err
+}
+
+// sitesPerRequest returns how many to read at a time: whole chunks of a snapshot.
+func (p *payload) sitesPerRequest() int {
+	unit := sitesPerChunk(p.field)
+	return max(p.file.requestSize/p.field.SiteSize()/unit, 1) * unit
 }
 
 // readAs is readOrdered for the same field in another form.
@@ -92,4 +92,28 @@ func (p *payload) readAs(ctx context.Context, shown *qcdfile.Field, dst []byte, 
 	return nil
 }
 
-func sliceSize(f *qcdfile.Field) int { return f.Size() / f.Dims[3] }
+// showing returns what hands a pass's sites to deliver in the form of shown, with their offset in that.
+func (p *payload) showing(shown *qcdfile.Field, deliver func(offset int, bytes []byte) error) visitFunc {
+	to, from := shown.Form(), p.field.Form()
+	toSize, fromSize := shown.SiteSize(), p.field.SiteSize()
+	if to == from {
+		return func(first int, sites []byte) error { return deliver(first*toSize, sites) }
+	}
+	return func(first int, sites []byte) error {
+		scratch := backend.NewScratch()
+		defer scratch.Free()
+		for before := range slices.Chunk(sites, backend.PieceSize/toSize*fromSize) {
+			n := len(before) / fromSize
+			after := scratch[:n*toSize]
+			su3.Convert(after, to, before, from)
+			if err := deliver(first*toSize, after); err != nil {
+				return err
+			}
+			first += n
+		}
+		return nil
+	}
+}
+
+func sliceSites(f *qcdfile.Field) int { return f.Sites() / f.Dims[3] }
+func sliceSize(f *qcdfile.Field) int  { return f.Size() / f.Dims[3] }

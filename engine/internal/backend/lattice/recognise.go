@@ -26,9 +26,10 @@ const (
 // LatticeCheck says.
 func (s *source) settleLinkOrder(ctx context.Context) error {
 	candidates := []qcdfile.File{s.file, s.file.AsDDalphaAMG()}
+	readAt := func(b []byte, offset int) error { return s.access.readAt(ctx, b, offset) }
 	sampled, err := byFirstRank(ctx, s.request.Team, func() (means [2]float64, err error) {
 		for i := 0; err == nil && i < len(means); i++ {
-			means[i], err = candidates[i].SamplePlaquette(readerAt{ctx, s.access.file})
+			means[i], err = candidates[i].SamplePlaquette(readAt)
 		}
 		return means, err
 	})
@@ -40,24 +41,22 @@ func (s *source) settleLinkOrder(ctx context.Context) error {
 		best = 1
 	}
 	isClear := sampled[best]-sampled[1-best] > clearLead
-	stated := s.file.Fields[0].Plaquette
-	statedValue, _ := strconv.ParseFloat(stated, 64) // which is qcdfile's own text
-	if isClear && math.Abs(sampled[best]-statedValue) < nearStated {
+	if isClear && math.Abs(sampled[best]-s.statedPlaquette()) < nearStated {
 		s.file = candidates[best]
+		return nil
+	}
+	namedOpenQCD := s.request.format == qcdfile.OpenQCD || strings.EqualFold(filepath.Ext(s.request.Path), openQCDExtension)
+	if !isClear && namedOpenQCD && s.checksLater {
+		s.presumesOrder = true
 		return nil
 	}
 	misses := [2]float64{math.Inf(1), math.Inf(1)}
 	// In a field of nearly equal links, both orders may agree with the header, and the closer one is right.
 	for i := 0; i < len(candidates) && misses[0] > roundingError; i++ {
-		plaquette, _, err := newPayload(s.access, candidates[i].Format, &candidates[i].Fields[0]).means(ctx)
-		if err != nil {
+		if misses[i], err = s.measureMiss(ctx, &candidates[i]); err != nil {
 			return err
 		}
-		if qcdfile.Agrees(stated, plaquette) {
-			misses[i] = math.Abs(plaquette - statedValue)
-		}
 	}
-	namedOpenQCD := s.request.format == qcdfile.OpenQCD || strings.EqualFold(filepath.Ext(s.request.Path), openQCDExtension)
 	switch {
 	case misses[1] < misses[0]:
 		s.file = candidates[1]
@@ -69,4 +68,38 @@ func (s *source) settleLinkOrder(ctx context.Context) error {
 			`if you know that openQCD did, set the engine to "openQCD"`)
 	}
 	return nil
+}
+
+// confirmLinkOrder is given the plaquette of a file that was presumed to be openQCD's.
+func (s *source) confirmLinkOrder(ctx context.Context, plaquette float64) error {
+	miss := s.missOf(plaquette)
+	if miss <= roundingError {
+		return nil
+	}
+	other := s.file.AsDDalphaAMG()
+	otherMiss, err := s.measureMiss(ctx, &other)
+	if err == nil && otherMiss < miss {
+		return errs.Unsupported(`the file was opened as openQCD's, but its links are in DDalphaAMG's order; `+
+			`open it with the engine "File", under a name that does not end in %s`, openQCDExtension)
+	}
+	return err
+}
+
+// measureMiss is missOf for the file, taken as the candidate. It is collective.
+func (s *source) measureMiss(ctx context.Context, candidate *qcdfile.File) (float64, error) {
+	found, err := newPayload(s.access, candidate.Format, &candidate.Fields[0]).passOver(ctx, purposes{measures: true})
+	return s.missOf(found.plaquette), err
+}
+
+// missOf returns how far a plaquette is from the stated one, which is infinitely far unless they agree.
+func (s *source) missOf(plaquette float64) float64 {
+	if !qcdfile.Agrees(s.file.Fields[0].Plaquette, plaquette) {
+		return math.Inf(1)
+	}
+	return math.Abs(plaquette - s.statedPlaquette())
+}
+
+func (s *source) statedPlaquette() float64 {
+	stated, _ := strconv.ParseFloat(s.file.Fields[0].Plaquette, 64) // which is qcdfile's own text
+	return stated
 }

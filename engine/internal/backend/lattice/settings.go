@@ -41,7 +41,7 @@ type settings struct {
 
 var own = backend.NewSection(settings{})
 
-// Check says what Open compares with a payload.
+// Check says what a reader compares with a payload.
 type Check uint8
 
 // The checks.

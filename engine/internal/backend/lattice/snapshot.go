@@ -3,13 +3,13 @@ package lattice
 import (
 	"context"
 	"encoding/binary"
-	"hash/crc32"
 	"slices"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/collective"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/lattice/qcdfile"
+	"github.com/paso/paso/internal/machine/kernel"
 )
 
 // A snapshot is the CRC32C of each chunk of a field's bytes, as a pass over the file saw them.
@@ -24,35 +24,44 @@ type snapshot struct {
 // Chunks are small, so that a small Get reads little more than it asks for. They
 // grow for a field that would have more than usualChunks, since every rank has all sums.
 const (
-	leastChunk  = 8 << 10
+	leastChunk  = 10 << 10
 	mostChunk   = 64 << 10
 	usualChunks = 1 << 20
 )
 
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
 // newSnapshot returns one that is yet to be filled, by take and then gather.
 func newSnapshot(f *qcdfile.Field) *snapshot {
-	s := &snapshot{field: f, chunk: min(max(f.Size()/usualChunks, leastChunk), mostChunk)}
+	s := &snapshot{field: f, chunk: leastChunk}
 	if f.SiteSize() <= qcdfile.MaxSiteSize {
-		s.chunk = s.sitesPerChunk() * f.SiteSize()
+		s.chunk = sitesPerChunk(f) * f.SiteSize()
 	}
 	s.sums = make([]byte, 4*((f.Size()+s.chunk-1)/s.chunk))
 	return s
 }
 
-func (s *snapshot) sitesPerChunk() int { return max(s.chunk/s.field.SiteSize(), 1) }
+// sitesPerChunk divides a gauge field's time slice, so that a pass can go a slice at a time.
+func sitesPerChunk(f *qcdfile.Field) int {
+	size := min(max(f.Size()/usualChunks, leastChunk), mostChunk)
+	sites := max(size/f.SiteSize(), 1)
+	for f.IsGauge() && sliceSites(f)%sites != 0 {
+		sites--
+	}
+	return sites
+}
 
 // take records whole chunks, from an offset in the field on. Goroutines may take different ones at once.
 func (s *snapshot) take(chunks []byte, offset int) {
 	for chunk := range slices.Chunk(chunks, s.chunk) {
-		binary.LittleEndian.PutUint32(s.sums[offset/s.chunk*4:], crc32.Checksum(chunk, castagnoli))
+		binary.LittleEndian.PutUint32(s.sums[offset/s.chunk*4:], kernel.CRC(0, chunk))
 		offset += s.chunk
 	}
 }
 
 // gather gives each rank the sums of all. This one took those from start up to end, after those of the ranks before it.
 func (s *snapshot) gather(ctx context.Context, ranks *collective.Team, start, end int) (err error) {
+	if ranks.Alone() {
+		return nil
+	}
 	chunksBefore := func(offset int) int { return (offset + s.chunk - 1) / s.chunk }
 	mine := s.sums[4*chunksBefore(start) : 4*chunksBefore(end)]
 	s.sums, err = together(ctx, ranks, mine, nil, func(parts [][]byte) ([]byte, error) { return slices.Concat(parts...), nil })
@@ -94,7 +103,7 @@ func (s *snapshot) readChunks(ctx context.Context, file *access, chunks []byte, 
 		return err
 	}
 	for chunk := range slices.Chunk(chunks, s.chunk) {
-		if crc32.Checksum(chunk, castagnoli) != binary.LittleEndian.Uint32(s.sums[offset/s.chunk*4:]) {
+		if kernel.CRC(0, chunk) != binary.LittleEndian.Uint32(s.sums[offset/s.chunk*4:]) {
 			return errs.Damaged("the file has changed since it was opened, in the %d bytes from byte %d on", len(chunk), s.field.Offset+offset)
 		}
 		offset += s.chunk

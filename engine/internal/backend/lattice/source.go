@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/model"
@@ -26,9 +28,16 @@ type source struct {
 	payloads   []*payload
 	shown      []qcdfile.Field
 	byName     map[string]int
-	attributes []variable.Attribute
+	attributes map[string]variable.Attribute // of the header
 	isRemote   bool
 	isTaken    bool // by Next
+
+	// checksLater is set if Open leaves each field's check to the first call that needs it.
+	checksLater bool
+	// presumesOrder is set if that check must also show that openQCD wrote the file.
+	presumesOrder bool
+	checking      sync.Mutex // one pass at a time
+	verdicts      []verdict
 }
 
 // open hands a file of no lattice format to next, unless that is nil.
@@ -58,6 +67,9 @@ func open(ctx context.Context, request *request, next backend.Opener) (backend.S
 }
 
 func (s *source) load(ctx context.Context) error {
+	if err := s.chooseWhenToCheck(ctx); err != nil {
+		return err
+	}
 	if s.file.Format == qcdfile.OpenQCD {
 		if err := s.settleLinkOrder(ctx); err != nil {
 			return err
@@ -66,12 +78,15 @@ func (s *source) load(ctx context.Context) error {
 	for i := range s.file.Fields {
 		s.payloads = append(s.payloads, newPayload(s.access, s.file.Format, &s.file.Fields[i]))
 	}
+	s.verdicts = make([]verdict, len(s.payloads))
 	kept, err := s.keptAttributes()
 	if err != nil {
 		return err
 	}
-	if err := s.checkFields(ctx); err != nil {
-		return err
+	if !s.checksLater {
+		if err := s.checkAll(ctx); err != nil {
+			return err
+		}
 	}
 	s.describe(kept)
 	return nil
@@ -159,7 +174,8 @@ func (s *source) keptAttributes() (kept []variable.Attribute, _ error) {
 
 // describe makes variables and attributes of the file.
 func (s *source) describe(kept []variable.Attribute) {
-	addText := func(name string, texts ...string) { s.attributes = append(s.attributes, attributeOf(name, texts...)) }
+	s.attributes = map[string]variable.Attribute{}
+	addText := func(name string, texts ...string) { s.attributes[name] = attributeOf(name, texts...) }
 	for i, f := range s.file.Fields {
 		if f.Dims != nil {
 			f = f.In(s.request.form)
@@ -177,11 +193,9 @@ func (s *source) describe(kept []variable.Attribute) {
 		addText(orderNote(s.file.Format), s.file.Fields[0].ByteOrderName())
 	}
 	// A kept attribute takes the place of a note of its name.
-	byName := map[string]variable.Attribute{}
-	for _, a := range slices.Concat(s.attributes, kept) {
-		byName[a.Name] = a
+	for _, a := range kept {
+		s.attributes[a.Name] = a
 	}
-	s.attributes = slices.SortedFunc(maps.Values(byName), func(a, b variable.Attribute) int { return cmp.Compare(a.Name, b.Name) })
 }
 
 func (s *source) Next(context.Context) (int, backend.Step, error) {
@@ -197,15 +211,36 @@ func (*source) Damage(context.Context) error  { return nil }
 func (*source) Release(context.Context) error { return nil }
 
 func (s *source) Traits() backend.SourceTraits {
-	return backend.SourceTraits{Archive: s, Remote: s.isRemote}
+	traits := backend.SourceTraits{Archive: s, Remote: s.isRemote}
+	if s.checksLater {
+		traits.LateChecks = s
+	}
+	return traits
 }
+
 func (s *source) Dataset() backend.Dataset { return backend.Dataset{Format: string(s.file.Format)} }
 
 func (s *source) At(context.Context, int) (backend.Step, error) { return step{s}, nil }
 func (s *source) Names(context.Context, int) ([]string, error)  { return step{s}.Names(), nil }
 
-func (s *source) Changes(context.Context, int) ([]variable.Attribute, error) {
-	return s.attributes, nil
+func (s *source) Changes(ctx context.Context, _ int) ([]variable.Attribute, error) {
+	if err := s.checkAll(ctx); err != nil {
+		return nil, err
+	}
+	all := map[string]variable.Attribute{}
+	for i := range s.verdicts {
+		for _, mean := range s.verdicts[i].means {
+			all[mean.Name] = mean
+		}
+	}
+	maps.Copy(all, s.attributes)
+	return slices.SortedFunc(maps.Values(all), func(a, b variable.Attribute) int { return cmp.Compare(a.Name, b.Name) }), nil
+}
+
+func (s *source) Attribute(name string) (a variable.Attribute, needsCheck bool) {
+	a, isInHeader := s.attributes[name]
+	isMean := strings.HasSuffix(name, plaquetteAttribute) || strings.HasSuffix(name, linkTraceAttribute)
+	return a, isMean && !isInHeader
 }
 
 func (s *source) Close(ctx context.Context) error { return s.access.close(ctx) }
@@ -224,7 +259,11 @@ func (step) Stored(context.Context, model.Place) error { return nil }
 
 func (s step) Traits() backend.DataTraits {
 	checked := s.request.check != CheckNothing && allHaveSums(s.file.Fields)
-	return backend.DataTraits{Checked: checked, CheckedAtOpen: true}
+	traits := backend.DataTraits{Checked: checked, CheckedWithChanges: true}
+	if s.checksLater {
+		traits.FirstPass = s.source
+	}
+	return traits
 }
 
 func allHaveSums(fields []qcdfile.Field) bool {
@@ -253,9 +292,20 @@ func (s step) Variable(name string, into *model.Variable) (bool, error) {
 }
 
 func (s step) Read(ctx context.Context, block model.Place, want backend.Stretch) ([]byte, error) {
+	if _, err := s.checkOnce(ctx, block.Location, nil); err != nil {
+		return nil, err
+	}
 	dst := want.Target
 	if dst == nil {
 		dst = want.Scratch[:want.Size]
 	}
 	return dst, s.payloads[block.Location].readAs(ctx, &s.shown[block.Location], dst, want.Offset)
+}
+
+func (s *source) JoinFirstPass(ctx context.Context, block model.Place, unit int, deliver func(offset int, bytes []byte) error) (bool, error) {
+	i := block.Location
+	if s.shown[i].SiteSize()%unit != 0 {
+		return false, nil
+	}
+	return s.checkOnce(ctx, i, s.payloads[i].showing(&s.shown[i], deliver))
 }

@@ -59,12 +59,12 @@ func (s *sink) sumKind() qcdfile.Sum {
 // finishField does what needs the whole field, which it reads from the file.
 func (s *sink) finishField(ctx context.Context, file *qcdfile.File, f *qcdfile.Field, inOrder *payload) error {
 	if file.StatesPlaquette(f) {
-		plaquette, linkTrace, err := inOrder.means(ctx)
+		found, err := inOrder.passOver(ctx, purposes{measures: true})
 		if err != nil {
 			return err
 		}
-		f.Plaquette = qcdfile.FormatMean(plaquette)
-		f.LinkTrace = qcdfile.FormatMean(linkTrace)
+		f.Plaquette = qcdfile.FormatMean(found.plaquette)
+		f.LinkTrace = qcdfile.FormatMean(found.linkTrace)
 	}
 	if s.request.format == qcdfile.OpenQCD {
 		first, end := share(s.request.Team, f.Dims[3])
@@ -80,9 +80,9 @@ func (s *sink) finishField(ctx context.Context, file *qcdfile.File, f *qcdfile.F
 	}
 	// For openQCD this relies on the sum being blind to the order of the links.
 	kind := s.sumKind()
-	found, err := newPayload(s.access, s.request.format, f).scan(ctx, kind)
-	if err == nil && found != f.Sums {
-		return errs.Damaged("variable %q was written with the checksum %s, and reads back with %s", f.Name, f.Sums.Text(kind), found.Text(kind))
+	found, err := newPayload(s.access, s.request.format, f).passOver(ctx, purposes{sums: kind})
+	if err == nil && found.sums != f.Sums {
+		return errs.Damaged("variable %q was written with the checksum %s, and reads back with %s", f.Name, f.Sums.Text(kind), found.sums.Text(kind))
 	}
 	return err
 }

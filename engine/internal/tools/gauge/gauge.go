@@ -55,7 +55,7 @@ func Measure(ctx context.Context, r *core.Reader, n int) (fields []Field, err er
 		}
 		field := Field{Variable: info.Name, Dims: [4]int(info.Shape)}
 		slices.Reverse(field.Dims[:])
-		if !s.takeFromOpen(ctx, &field) {
+		if !s.takeFromCheck(ctx, &field) {
 			if err := s.compute(ctx, &field, info.Shape, form); err != nil {
 				return fields, err
 			}
@@ -77,10 +77,10 @@ func formOf(info variable.Info) (su3.Form, bool) {
 	return form, hasLinks && ok && sites <= maxSliceSites
 }
 
-// takeFromOpen saves a second pass over a lattice file, whose Open has computed both means.
+// takeFromCheck saves a second pass over a lattice file, whose check has computed both means.
 // Elsewhere the same attributes are only what a writer said.
-func (s step) takeFromOpen(ctx context.Context, field *Field) bool {
-	if _, traits, err := s.r.Names(ctx, s.number); err != nil || !traits.CheckedAtOpen {
+func (s step) takeFromCheck(ctx context.Context, field *Field) bool {
+	if _, traits, err := s.r.Names(ctx, s.number); err != nil || !traits.CheckedWithChanges {
 		return false
 	}
 	for name, mean := range map[string]*float64{"/plaquette": &field.Plaquette, "/link_trace": &field.LinkTrace} {
