@@ -56,31 +56,50 @@ func (f *File) SamplePlaquette(readAt func(b []byte, offset int) error) (float64
 }
 
 func ahead(dims []int, at [4]int, mu int) [4]int {
-	at[mu] = (at[mu] + 1) % dims[mu]
+	at[mu] = after(at[mu], dims[mu])
 	return at
+}
+
+// after returns the next position on a periodic axis.
+func after(i, extent int) int {
+	if i+1 == extent {
+		return 0
+	}
+	return i + 1
 }
 
 // linkNumber returns the place in the payload of the link that leaves the site x, y, z, t in direction mu.
 func (f *File) linkNumber(at [4]int, mu int) int {
 	dims := f.Fields[0].Dims
-	t, link := StoredLink(f.Format, dims, &at, mu)
-	return 4*dims[0]*dims[1]*dims[2]*t + link
+	var places [4]LinkPlace
+	f.Format.PlaceLinks(&places, dims, at[0], at[1], at[2], at[3])
+	return 4*dims[0]*dims[1]*dims[2]*places[mu].Slice + places[mu].Link
 }
 
-// StoredLink returns in which time slice of an openQCD or DDalphaAMG payload, and where in that,
-// the link is that leaves the site x, y, z, t in direction mu.
-func StoredLink(format Format, dims []int, site *[4]int, mu int) (t, link int) {
-	if format == DDalphaAMG {
-		return site[3], 4*(site[0]+dims[0]*(site[1]+dims[1]*site[2])) + 3 - mu
-	}
-	at := *site
-	within := 2 * ((mu + 1) % 4)
-	if (at[0]+at[1]+at[2]+at[3])%2 == 0 { // an even site's link is with the odd site where it arrives
-		within++
-		at[mu]++
-		if at[mu] == dims[mu] {
-			at[mu] = 0
+// LinkPlace is a time slice of a payload, and the number of a link in that.
+type LinkPlace struct{ Slice, Link int }
+
+// PlaceLinks finds the links that leave a site along x, y, z and t, in an openQCD or DDalphaAMG payload.
+func (f Format) PlaceLinks(places *[4]LinkPlace, dims []int, x, y, z, t int) {
+	nx, ny, nz, nt := dims[0], dims[1], dims[2], dims[3]
+	if f == DDalphaAMG {
+		for mu := range places {
+			places[mu] = LinkPlace{t, 4*(x+nx*(y+ny*z)) + 3 - mu}
 		}
+		return
 	}
-	return at[3], 8*((at[2]+dims[2]*(at[1]+dims[1]*at[0]))/2) + within
+	firstOf := func(x, y, z int) int { return (z + nz*(y+ny*x)) >> 1 * 8 }
+	here := firstOf(x, y, z)
+	if (x+y+z+t)&1 == 1 {
+		places[0] = LinkPlace{t, here + 2}
+		places[1] = LinkPlace{t, here + 4}
+		places[2] = LinkPlace{t, here + 6}
+		places[3] = LinkPlace{t, here}
+		return
+	}
+	// An even site's link is with the odd site where it arrives.
+	places[0] = LinkPlace{t, firstOf(after(x, nx), y, z) + 3}
+	places[1] = LinkPlace{t, firstOf(x, after(y, ny), z) + 5}
+	places[2] = LinkPlace{t, firstOf(x, y, after(z, nz)) + 7}
+	places[3] = LinkPlace{after(t, nt), here + 1}
 }

@@ -32,6 +32,8 @@ func Convert(dst []byte, to Form, src []byte, from Form) {
 		kernel.Narrow(raw.Slice[float32](dst), raw.Slice[float64](src))
 	case to.Rows == from.Rows:
 		kernel.Widen(raw.Slice[float64](dst), raw.Slice[float32](src))
+	case to == Whole && from.Bits == 32 && kernel.WidenLinks(raw.Slice[float64](dst), raw.Slice[float32](src)):
+		// That is how most NERSC files are stored, and the kernel takes a third of the time.
 	case to.Bits == 32 && from.Bits == 32:
 		convert(raw.Slice[float32](dst), to.Rows, raw.Slice[float32](src), from.Rows)
 	case to.Bits == 32:

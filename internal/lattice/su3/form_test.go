@@ -1,6 +1,7 @@
 package su3
 
 import (
+	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -28,5 +29,19 @@ func TestTheThirdRowRoundsEachProduct(t *testing.T) {
 		rows, got := [][3]complex128{{0, complex(x, x), 0}, {0, 0, b}}, make([]Matrix, 1)
 		Convert(raw.Bytes(got), Whole, raw.Bytes(rows), Form{64, 2})
 		require.Contains(t, []complex128{2 + 0x1p-28, -(2 + 0x1p-28) * 1i}, got[0][2][0])
+	}
+}
+
+func TestWideningTwoRowsGivesTheSameBitsOnEveryProcessor(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for links := range 20 {
+		rows := make([]float32, 12*links)
+		for i := range rows {
+			rows[i] = float32(random.NormFloat64() * float64(random.IntN(3))) // with zeros of both signs
+		}
+		want, got := make([]float64, 18*links+1), make([]float64, 18*links+1)
+		convert(want, 3, rows, 2)
+		Convert(raw.Bytes(got), Whole, raw.Bytes(rows), Form{32, 2})
+		require.Equal(t, raw.Bytes(want), raw.Bytes(got))
 	}
 }

@@ -98,6 +98,9 @@ func swap(b []byte, size int) {
 }
 
 func plaquette(a, b, c, d *[3][3]complex128) float64 {
+	if hasAVX2 && cpu.X86.HasAVX512F {
+		return plaquetteAVX512(a, b, c, d)
+	}
 	if hasAVX2 && cpu.X86.HasFMA {
 		return plaquetteAVX2(a, b, c, d)
 	}
@@ -110,6 +113,13 @@ func widen(dst []float64, src []float32) {
 		dst, src = dst[n:], src[n:]
 	}
 	convertGo(dst, src)
+}
+
+func widenLinks(dst []float64, src []float32) (done bool) {
+	if hasAVX2 {
+		widenLinksAVX2(&dst[0], src)
+	}
+	return hasAVX2
 }
 
 func narrow(dst []float32, src []float64) {

@@ -20,6 +20,10 @@ func plaquette(a, b, c, d *[3][3]complex128) float64 { return plaquetteGo(a, b, 
 
 func widen(dst []float64, src []float32) { convertGo(dst, src) }
 
+func widenLinks([]float64, []float32) (done bool) { return false }
+
+func prefetchLines([]byte) {}
+
 func narrow(dst []float32, src []float64) { convertGo(dst, src) }
 
 func splitPlanesFast([][]byte, []byte) (done int) { return 0 }

@@ -162,6 +162,16 @@ func widenAVX2(dst *float64, data []float32)
 //go:noescape
 func narrowAVX2(dst *float32, data []float64)
 
+// widenLinksAVX2 makes a whole link of each twelve numbers.
+//
+//go:noescape
+func widenLinksAVX2(dst *float64, data []float32)
+
+// prefetchLines asks for each cache line of data.
+//
+//go:noescape
+func prefetchLines(data []byte)
+
 // plaquetteAVX2 is plaquetteGo, a row at a time.
 //
 //go:noescape

@@ -1996,6 +1996,90 @@ eightsDone:
 	VZEROUPPER
 	RET
 
+// func widenLinksAVX2(dst *float64, data []float32)
+// Requires: AVX, MMX+
+TEXT ·widenLinksAVX2(SB), NOSPLIT, $0-32
+	MOVQ           data_base+8(FP), AX
+	MOVQ           data_len+16(FP), CX
+	MOVQ           dst+0(FP), DX
+	SHLQ           $0x02, CX
+	VBROADCASTF128 imaginarySign<>+0(SB), Y0
+	CMPQ           CX, $0x30
+	JB             linksDone
+
+links:
+	PREFETCHT0  2304(DX)
+	PREFETCHT0  2368(DX)
+	PREFETCHT0  2432(DX)
+	VCVTPS2PD   (AX), Y1
+	VCVTPS2PD   8(AX), Y2
+	VCVTPS2PD   16(AX), Y3
+	VCVTPS2PD   24(AX), Y4
+	VCVTPS2PD   32(AX), Y5
+	VMOVUPD     Y1, (DX)
+	VMOVUPD     Y3, 32(DX)
+	VMOVUPD     Y5, 64(DX)
+	VINSERTF128 $0x01, X1, Y3, Y3
+	VPERM2F128  $0x21, Y4, Y5, Y6
+	VMOVDDUP    Y2, Y7
+	VPERMILPD   $0x0f, Y2, Y8
+	VPERMILPD   $0x05, Y6, Y9
+	VMULPD      Y6, Y7, Y7
+	VMULPD      Y9, Y8, Y8
+	VADDSUBPD   Y8, Y7, Y7
+	VMOVDDUP    Y3, Y6
+	VPERMILPD   $0x0f, Y3, Y3
+	VPERMILPD   $0x05, Y5, Y8
+	VMULPD      Y5, Y6, Y6
+	VMULPD      Y8, Y3, Y3
+	VADDSUBPD   Y3, Y6, Y6
+	VSUBPD      Y6, Y7, Y7
+	VXORPD      Y0, Y7, Y7
+	VMOVUPD     Y7, 96(DX)
+	VMOVDDUP    Y1, Y3
+	VPERMILPD   $0x0f, Y1, Y1
+	VPERMILPD   $0x05, Y5, Y6
+	VMULPD      Y5, Y3, Y3
+	VMULPD      Y6, Y1, Y1
+	VADDSUBPD   Y1, Y3, Y3
+	VMOVDDUP    Y2, Y1
+	VPERMILPD   $0x0f, Y2, Y2
+	VPERMILPD   $0x05, Y4, Y5
+	VMULPD      Y4, Y1, Y1
+	VMULPD      Y5, Y2, Y2
+	VADDSUBPD   Y2, Y1, Y1
+	VSUBPD      Y1, Y3, Y3
+	VXORPD      Y0, Y3, Y3
+	VMOVUPD     X3, 128(DX)
+	ADDQ        $0x00000090, DX
+	ADDQ        $0x30, AX
+	SUBQ        $0x30, CX
+	CMPQ        CX, $0x30
+	JAE         links
+
+linksDone:
+	VZEROUPPER
+	RET
+
+DATA imaginarySign<>+0(SB)/8, $0x0000000000000000
+DATA imaginarySign<>+8(SB)/8, $0x8000000000000000
+GLOBL imaginarySign<>(SB), RODATA|NOPTR, $16
+
+// func prefetchLines(data []byte)
+// Requires: MMX+
+TEXT ·prefetchLines(SB), NOSPLIT, $0-24
+	MOVQ data_base+0(FP), AX
+	MOVQ data_len+8(FP), CX
+	ADDQ AX, CX
+	ANDQ $-64, AX
+
+line:
+	PREFETCHT1 (AX)
+	ADDQ       $0x40, AX
+	CMPQ       AX, CX
+	JB         line
+	RET
+
 // func plaquetteAVX2(a *[3][3]complex128, b *[3][3]complex128, c *[3][3]complex128, d *[3][3]complex128) float64
 // Requires: AVX, FMA3, SSE2
 TEXT ·plaquetteAVX2(SB), NOSPLIT, $0-40

@@ -18,6 +18,9 @@ func swapGo(b []byte, size int) {
 	}
 }
 
+// Prefetch asks for memory that will be needed soon, and in an order that the processor cannot foresee.
+func Prefetch(data []byte) { prefetchLines(data) }
+
 // Plaquette returns Re tr[a b (c d)†], the same on every processor.
 func Plaquette(a, b, c, d *[3][3]complex128) float64 { return plaquette(a, b, c, d) }
 
@@ -48,6 +51,12 @@ func Widen(dst []float64, src []float32) { widen(dst[:len(src)], src) }
 
 // Narrow converts all of src, rounding to nearest.
 func Narrow(dst []float32, src []float64) { narrow(dst[:len(src)], src) }
+
+// WidenLinks makes whole links of those in src, which have two rows, if the processor has a quick way.
+// It gives the same bits as su3.Convert does without it.
+func WidenLinks(dst []float64, src []float32) (done bool) {
+	return len(src) > 0 && widenLinks(dst[:len(src)/12*18], src)
+}
 
 func convertGo[D, S float32 | float64](dst []D, src []S) {
 	for i, x := range src {

@@ -23,14 +23,16 @@ func TestSwapReversesEachWord(t *testing.T) {
 	}
 }
 
-func TestPlaquetteIsLikeItsTwin(t *testing.T) {
+func TestPlaquetteIsLikeItsTwin(t *testing.T) { requireLikePlaquetteGo(t, Plaquette) }
+
+func requireLikePlaquetteGo(t *testing.T, plaquette func(a, b, c, d *[3][3]complex128) float64) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 100 {
 		var m [4][3][3]complex128
 		for i := range 36 {
 			m[i/9][i/3%3][i%3] = complex(random.NormFloat64(), random.NormFloat64())
 		}
-		require.Equal(t, plaquetteGo(&m[0], &m[1], &m[2], &m[3]), Plaquette(&m[0], &m[1], &m[2], &m[3]))
+		require.Equal(t, plaquetteGo(&m[0], &m[1], &m[2], &m[3]), plaquette(&m[0], &m[1], &m[2], &m[3]))
 	}
 }
 

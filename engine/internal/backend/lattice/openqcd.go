@@ -10,7 +10,11 @@ import (
 
 // An openQCD file has a time slice's links in that slice and the next, so its order is changed a slice at a time.
 
-const linkSize = 18 * 8
+// The bytes of a link and of a site, in the form su3.Whole.
+const (
+	linkSize = 18 * 8
+	siteSize = 4 * linkSize
+)
 
 // eachPiece has all cores call visit with the pieces of a file's slice t, and the number of each one's first link.
 func eachPiece(f *qcdfile.Field, t, threads int, visit func(piece []byte, link, offset int) error) error {

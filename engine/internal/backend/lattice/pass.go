@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/internal/lattice/qcdfile"
 	"github.com/paso/paso/internal/lattice/su3"
 	"github.com/paso/paso/internal/machine/raw"
@@ -13,6 +12,14 @@ import (
 // visitFunc is shown whole sites from number first on, in the file's form and the machine's byte order.
 // Several goroutines call it at once.
 type visitFunc func(first int, sites []byte) error
+
+// call does nothing if v is nil.
+func (v visitFunc) call(first int, sites []byte) error {
+	if v == nil {
+		return nil
+	}
+	return v(first, sites)
+}
 
 // purposes are what a pass does with a field.
 type purposes struct {
@@ -91,7 +98,7 @@ func (p *pass) readShare(ctx context.Context) (mine passShare, err error) {
 		mine.Traces, err = p.readSlices(ctx, first, end)
 	} else {
 		p.takeShare(sitesPerChunk(p.field))
-		err = p.scan(ctx, p.start, p.end-p.start, p.deliver)
+		err = p.scan(ctx, p.start, p.end-p.start, nil, p.deliver)
 	}
 	for _, sums := range p.scanned {
 		mine.Sums.Merge(sums)
@@ -108,13 +115,20 @@ func (p *pass) takeShare(unit int) (first, end int) {
 	return first, end
 }
 
-// scan reads count sites in the file's order, from the start of a chunk on. visit may be nil.
-func (p *pass) scan(ctx context.Context, start, count int, visit visitFunc) error {
+// scan reads count sites in the file's order, from the start of a chunk on. dst and visit may be nil.
+func (p *pass) scan(ctx context.Context, start, count int, dst []byte, visit visitFunc) error {
 	f := p.field
 	size := f.SiteSize()
-	sums, err := inPieces(ctx, count, p.sitesPerRequest(), size, p.threads, func(first, n int, piece []byte, sums *qcdfile.Sums) error {
-		first += start
+	bufferPerSite := size
+	if dst != nil {
+		bufferPerSite = 0
+	}
+	sums, err := inPieces(ctx, count, p.sitesPerRequest(), bufferPerSite, p.threads, func(first, n int, piece []byte, sums *qcdfile.Sums) error {
+		if dst != nil {
+			piece = dst[first*size:]
+		}
 		piece = piece[:n*size]
+		first += start
 		if err := p.file.readAt(ctx, piece, f.Offset+first*size); err != nil {
 			return err
 		}
@@ -122,10 +136,7 @@ func (p *pass) scan(ctx context.Context, start, count int, visit visitFunc) erro
 			p.seen.take(piece, first*size)
 		}
 		sums.FromFile(p.sums, piece, size, first, f.Swap)
-		if visit == nil {
-			return nil
-		}
-		return visit(first, piece)
+		return visit.call(first, piece)
 	})
 	if p.start <= start && start < p.end { // a plaquette also needs the next rank's first slice
 		p.scanned[start] = sums
@@ -135,51 +146,40 @@ func (p *pass) scan(ctx context.Context, start, count int, visit visitFunc) erro
 
 // readSlices goes through the lexicographic time slices from first up to end, and returns the traces of each if it measures.
 func (p *pass) readSlices(ctx context.Context, first, end int) (traces []su3.Traces, err error) {
-	visitSlice := p.sliceVisitor(ctx)
-	if !p.measures {
-		for t := first; err == nil && t < end; t++ {
-			err = visitSlice(t, p.deliver)
-		}
-		return nil, err
+	load := p.sliceLoader(ctx)
+	if p.measures {
+		load = p.keepingFirst(load)
+		return su3.MeasureSlices([4]int(p.field.Dims), first, end, p.threads, func(dst []su3.Site, t int) error { return load(raw.Bytes(dst), t) })
 	}
-	form, size := p.field.Form(), p.field.SiteSize()
-	load := p.keepingFirst(func(dst []byte, t int) error {
-		slice := raw.Slice[su3.Site](dst)
-		return visitSlice(t, func(first int, sites []byte) error {
-			whole := slice[first-t*len(slice):][:len(sites)/size]
-			su3.Convert(raw.Bytes(whole), su3.Whole, sites, form)
-			if p.deliver == nil {
-				return nil
-			}
-			return p.deliver(first, sites)
-		})
-	})
-	return su3.MeasureSlices([4]int(p.field.Dims), first, end, p.threads, func(dst []su3.Site, t int) error { return load(raw.Bytes(dst), t) })
+	slice := make([]byte, sliceSize(p.field))
+	for t := first; err == nil && t < end; t++ {
+		err = load(slice, t)
+	}
+	return nil, err
 }
 
-// sliceVisitor returns what shows visit the sites of lexicographic slice t.
-func (p *pass) sliceVisitor(ctx context.Context) func(t int, visit visitFunc) error {
-	sites, size := sliceSites(p.field), p.field.SiteSize()
-	if p.window == nil {
-		return func(t int, visit visitFunc) error { return p.scan(ctx, t*sites, sites, visit) }
-	}
-	p.window.forget()
-	loadStored := p.keepingFirst(func(dst []byte, t int) error {
-		return p.scan(ctx, t*sites, sites, func(first int, piece []byte) error {
-			copy(dst[(first-t*sites)*size:], piece)
-			return nil
-		})
-	})
-	return func(t int, visit visitFunc) error {
-		if err := p.window.moveTo(t, loadStored); err != nil {
-			return err
+// sliceLoader returns what loads a lexicographic slice in the form su3.Whole, and delivers it on the way.
+func (p *pass) sliceLoader(ctx context.Context) loadFunc {
+	sites, form := sliceSites(p.field), p.field.Form()
+	switch {
+	case p.window != nil:
+		p.window.forget()
+		loadStored := p.keepingFirst(func(dst []byte, t int) error { return p.scan(ctx, t*sites, sites, dst, nil) })
+		return func(dst []byte, t int) error {
+			if err := p.window.moveTo(t, loadStored); err != nil {
+				return err
+			}
+			return p.window.gatherSlice(dst, t, p.threads, p.deliver)
 		}
-		_, err := inPieces(ctx, sites, backend.PieceSize/size, size, p.threads, func(first, n int, piece []byte, _ *qcdfile.Sums) error {
-			first += t * sites
-			p.window.gather(piece[:n*size], first*size)
-			return visit(first, piece[:n*size])
+	case form == su3.Whole:
+		return func(dst []byte, t int) error { return p.scan(ctx, t*sites, sites, dst, p.deliver) }
+	}
+	return func(dst []byte, t int) error {
+		return p.scan(ctx, t*sites, sites, nil, func(first int, stored []byte) error {
+			n := len(stored) / p.field.SiteSize()
+			su3.Convert(dst[(first-t*sites)*siteSize:][:n*siteSize], su3.Whole, stored, form)
+			return p.deliver.call(first, stored)
 		})
-		return err
 	}
 }
 

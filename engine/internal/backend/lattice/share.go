@@ -23,13 +23,13 @@ func share(ranks *collective.Team, n int) (first, end int) {
 type pieceFunc func(first, n int, buffer []byte, sums *qcdfile.Sums) error
 
 // inPieces has all cores go through so many sites, and merges the sums that they take.
-// Each has a buffer with siteSize bytes for every site of a piece.
-func inPieces(ctx context.Context, sites, sitesPerPiece, siteSize, threads int, do pieceFunc) (total qcdfile.Sums, err error) {
+// Each has a buffer with bufferPerSite bytes for every site of a piece.
+func inPieces(ctx context.Context, sites, sitesPerPiece, bufferPerSite, threads int, do pieceFunc) (total qcdfile.Sums, err error) {
 	var mutex sync.Mutex
 	each := max(min(sitesPerPiece, sites), 1)
 	err = parallel.Do((sites+each-1)/each, threads, func(tasks *parallel.Tasks) (err error) {
 		var sums qcdfile.Sums
-		buffer := make([]byte, each*siteSize)
+		buffer := make([]byte, each*bufferPerSite)
 		for i, ok := tasks.Next(); ok && err == nil; i, ok = tasks.Next() {
 			err = ctx.Err()
 			if err == nil {

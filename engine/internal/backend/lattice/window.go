@@ -3,7 +3,9 @@ package lattice
 import (
 	"sync"
 
+	"github.com/paso/paso/internal/base/parallel"
 	"github.com/paso/paso/internal/lattice/qcdfile"
+	"github.com/paso/paso/internal/machine/kernel"
 )
 
 // loadFunc fills dst with time slice t.
@@ -101,33 +103,66 @@ func (w *window) forget() {
 
 // gather fills dst from an offset in the lexicographic field on. It stays within the slice that the window is at.
 func (w *window) gather(dst []byte, offset int) {
-	dims := w.field.Dims
-	var at [4]int
-	site := offset / linkSize / 4
-	for axis := range at {
-		at[axis] = site % dims[axis]
-		site /= dims[axis]
-	}
-	mu, within := offset/linkSize%4, offset%linkSize
 	for len(dst) > 0 {
-		t, link := qcdfile.StoredLink(w.format, dims, &at, mu)
-		stored := w.slots[t&(len(w.slots)-1)].bytes[link*linkSize:][:linkSize]
-		dst = dst[copy(dst, stored[within:]):]
-		within = 0
-		mu++
-		if mu == 4 {
-			mu = 0
-			nextSite(&at, dims)
+		var at [4]int
+		rest := offset / siteSize
+		for axis, extent := range w.field.Dims {
+			at[axis] = rest % extent
+			rest /= extent
 		}
+		var site [siteSize]byte
+		w.gatherSite(site[:], at[0], at[1], at[2], at[3])
+		n := copy(dst, site[offset%siteSize:])
+		dst = dst[n:]
+		offset += n
 	}
 }
 
-func nextSite(at *[4]int, dims []int) {
-	for axis := range at {
-		at[axis]++
-		if at[axis] < dims[axis] {
-			return
+// gatherSlice has all cores fill dst with slice t, which the window is at, and show it to visit a row at a time.
+// Each goes along z as an openQCD file does, and prefetches: at 32^3 that takes 40% of the time of gather.
+func (w *window) gatherSlice(dst []byte, t, threads int, visit visitFunc) error {
+	nx, ny, nz := w.field.Dims[0], w.field.Dims[1], w.field.Dims[2]
+	return parallel.Do(ny, threads, func(tasks *parallel.Tasks) error {
+		for y, ok := tasks.Next(); ok; y, ok = tasks.Next() {
+			for x := range nx {
+				for z := range nz {
+					site := dst[(x+nx*(y+ny*z))*siteSize:]
+					if x+1 < nx {
+						w.prefetchSite(site[siteSize:], x+1, y, z, t)
+					}
+					w.gatherSite(site, x, y, z, t)
+				}
+			}
+			for z := range nz {
+				first := nx * (y + ny*z)
+				if err := visit.call(t*nx*ny*nz+first, dst[first*siteSize:][:nx*siteSize]); err != nil {
+					return err
+				}
+			}
 		}
-		at[axis] = 0
+		return nil
+	})
+}
+
+func (w *window) gatherSite(dst []byte, x, y, z, t int) {
+	var places [4]qcdfile.LinkPlace
+	w.format.PlaceLinks(&places, w.field.Dims, x, y, z, t)
+	for mu := range places {
+		copy(dst[mu*linkSize:], w.link(places[mu]))
 	}
+}
+
+// prefetchSite asks for all memory that gatherSite will touch.
+func (w *window) prefetchSite(dst []byte, x, y, z, t int) {
+	var places [4]qcdfile.LinkPlace
+	w.format.PlaceLinks(&places, w.field.Dims, x, y, z, t)
+	for mu := range places {
+		kernel.Prefetch(w.link(places[mu]))
+	}
+	kernel.Prefetch(dst[:siteSize])
+}
+
+func (w *window) link(place qcdfile.LinkPlace) []byte {
+	s := &w.slots[place.Slice&(len(w.slots)-1)] // which saves a division, for one slot or two
+	return s.bytes[place.Link*linkSize:][:linkSize]
 }

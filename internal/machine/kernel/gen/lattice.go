@@ -77,6 +77,58 @@ func plaquette() {
 	avo.RET()
 }
 
+// wideMatrix is the rows of a matrix, each in the first six numbers of a ZMM register.
+type wideMatrix [3]reg.VecVirtual
+
+// wideProduct emits the product of two matrices, with the same roundings as productRow.
+func wideProduct(a, b reg.Register, six, ones reg.Register) (product wideMatrix) {
+	var rows wideMatrix
+	for k := range rows {
+		rows[k] = avo.ZMM()
+		avo.VMOVUPD_Z(at(b, k*matrixRow), six, rows[k])
+	}
+	for i := range product {
+		parts := [2]reg.VecVirtual{avo.ZMM(), avo.ZMM()}
+		for part, sum := range parts {
+			avo.VMULPD_BCST(at(a, i*matrixRow+8*part), rows[0], sum)
+			for k := 1; k < len(rows); k++ {
+				avo.VFMADD231PD_BCST(at(a, i*matrixRow+16*k+8*part), rows[k], sum)
+			}
+		}
+		avo.VPERMILPD(imm(0b01010101), parts[1], parts[1])
+		avo.VFMADDSUB231PD(ones, parts[0], parts[1]) // there is no VADDSUBPD of this width
+		product[i] = parts[1]
+	}
+	return product
+}
+
+func widePlaquette() {
+	avo.TEXT("plaquetteAVX512", avo.NOSPLIT, "func(a, b, c, d *[3][3]complex128) float64")
+	avo.Pragma("noescape")
+	avo.Doc("plaquetteAVX512 is plaquetteAVX2 with a whole row in each register.")
+	one := avo.GLOBL("one", avo.RODATA|avo.NOPTR)
+	avo.DATA(0, operand.F64(1))
+	bits, six, ones := avo.GP32(), avo.K(), avo.ZMM()
+	avo.MOVL(operand.U32(0b111111), bits)
+	avo.KMOVW(bits, six)
+	avo.VBROADCASTSD(one, ones)
+	p := wideProduct(load("a"), load("b"), six, ones)
+	q := wideProduct(load("c"), load("d"), six, ones)
+	columns := avo.ZMM()
+	avo.VMULPD(p[0], q[0], columns)
+	avo.VFMADD231PD(p[1], q[1], columns)
+	avo.VFMADD231PD(p[2], q[2], columns)
+	sum, middle := avo.XMM(), avo.XMM()
+	avo.VEXTRACTF32X4(imm(2), columns, sum)
+	avo.VEXTRACTF32X4(imm(1), columns, middle)
+	avo.VADDPD(columns.AsX(), sum, sum)
+	avo.VADDPD(middle, sum, sum)
+	avo.VHADDPD(sum, sum, sum)
+	avo.VZEROUPPER()
+	avo.Store(sum, avo.ReturnIndex(0))
+	avo.RET()
+}
+
 // recast emits the kernels that change the width of real numbers.
 func recast() {
 	emit := func(name, from, to string, fromSize, toSize int, four func(src, dst operand.Mem)) {
@@ -104,4 +156,75 @@ func recast() {
 		avo.VCVTPD2PSY(src, v)
 		avo.VMOVUPS(v, dst)
 	})
+}
+
+// times emits the product of complex numbers, one in each lane. It fuses nothing, like its twin.
+func times(a, b reg.VecVirtual) reg.VecVirtual {
+	re, im, swapped := avo.YMM(), avo.YMM(), avo.YMM()
+	avo.VMOVDDUP(a, re)
+	avo.VPERMILPD(imm(0b1111), a, im)
+	avo.VPERMILPD(imm(0b0101), b, swapped)
+	avo.VMULPD(b, re, re)
+	avo.VMULPD(swapped, im, im)
+	avo.VADDSUBPD(im, re, re)
+	return re
+}
+
+// linksAhead is how far the destination is prefetched, in bytes. Its lines are read before they are written.
+const linksAhead = 16 * 3 * matrixRow
+
+func widenLinks() {
+	avo.TEXT("widenLinksAVX2", avo.NOSPLIT, "func(dst *float64, data []float32)")
+	avo.Pragma("noescape")
+	avo.Doc("widenLinksAVX2 makes a whole link of each twelve numbers.")
+	p, n := loadData()
+	dst := load("dst")
+	avo.SHLQ(imm(2), n)
+	signs := avo.GLOBL("imaginarySign", avo.RODATA|avo.NOPTR)
+	avo.DATA(0, operand.U64(0))
+	avo.DATA(8, operand.U64(1<<63))
+	conjugate := avo.YMM()
+	avo.VBROADCASTF128(signs, conjugate)
+	whileLeft("links", p, n, 12*4, func() {
+		for line := range 3 {
+			avo.PREFETCHT0(at(dst, linksAhead+64*line))
+		}
+		// The rows are a and b. a12 has a[1] and a[2], and so on.
+		a01, a12, a2b0, b01, b12 := avo.YMM(), avo.YMM(), avo.YMM(), avo.YMM(), avo.YMM()
+		for i, pair := range []reg.VecVirtual{a01, a12, a2b0, b01, b12} {
+			avo.VCVTPS2PD(at(p, 8*i), pair)
+		}
+		for i, pair := range []reg.VecVirtual{a01, a2b0, b12} {
+			avo.VMOVUPD(pair, at(dst, i*vector))
+		}
+		a20, b20 := avo.YMM(), avo.YMM()
+		avo.VINSERTF128(imm(1), a01.AsX(), a2b0, a20)
+		avo.VPERM2F128(imm(0x21), b01, b12, b20)
+		crossed := func(a, b, c, d reg.VecVirtual) reg.VecVirtual {
+			result := times(a, b)
+			avo.VSUBPD(times(c, d), result, result)
+			avo.VXORPD(conjugate, result, result)
+			return result
+		}
+		avo.VMOVUPD(crossed(a12, b20, a20, b12), at(dst, 2*matrixRow))
+		avo.VMOVUPD(crossed(a01, b12, a12, b01).AsX(), at(dst, 2*matrixRow+vector))
+		avo.ADDQ(imm(3*matrixRow), dst)
+	})
+	avo.VZEROUPPER()
+	avo.RET()
+}
+
+func prefetchLines() {
+	avo.TEXT("prefetchLines", avo.NOSPLIT, "func(data []byte)")
+	avo.Pragma("noescape")
+	avo.Doc("prefetchLines asks for each cache line of data.")
+	p, n := loadData()
+	avo.ADDQ(p, n)
+	avo.ANDQ(operand.I8(-line), p)
+	avo.Label("line")
+	avo.PREFETCHT1(at(p, 0))
+	avo.ADDQ(imm(line), p)
+	avo.CMPQ(p, n)
+	avo.JB(to("line"))
+	avo.RET()
 }

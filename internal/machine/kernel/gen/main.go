@@ -24,7 +24,10 @@ func main() {
 	stream()
 	shuffle()
 	recast()
+	widenLinks()
+	prefetchLines()
 	plaquette()
+	widePlaquette()
 	for size := 2; size <= lane; size *= 2 {
 		planes(size)
 	}
