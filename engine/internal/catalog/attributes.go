@@ -141,7 +141,8 @@ func (l *attributeLog) changedIn(first, last int) []string {
 // changed it, the error is errs.ErrDamaged, and the attribute is as it was before, if it was there.
 func (c *Catalog) Attribute(ctx context.Context, name string, n int) (variable.Attribute, error) {
 	if c.late != nil && n >= 0 {
-		switch a, needsCheck := c.late.Attribute(name); {
+		a, needsCheck := c.late.Attribute(name)
+		switch {
 		case a.Name != "":
 			return a, nil
 		case !needsCheck:

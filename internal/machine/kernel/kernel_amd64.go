@@ -177,6 +177,11 @@ func prefetchLines(data []byte)
 //go:noescape
 func plaquetteAVX2(a *[3][3]complex128, b *[3][3]complex128, c *[3][3]complex128, d *[3][3]complex128) float64
 
+// plaquetteAVX512 is plaquetteAVX2 with a whole row in each register.
+//
+//go:noescape
+func plaquetteAVX512(a *[3][3]complex128, b *[3][3]complex128, c *[3][3]complex128, d *[3][3]complex128) float64
+
 // splitPlanes2 is splitPlanesGo for the whole groups of 32 elements of 2 bytes.
 //
 //go:noescape
