@@ -86,7 +86,7 @@ func (o latticeOptions) table(ctx context.Context, dir string) (string, error) {
 		if err = errors.Join(err, os.RemoveAll(path)); err != nil {
 			return "", err
 		}
-		text += fmt.Sprintf("| %s, %d bits, %d rows | %d | %.2f | %.2f | %.0f%% | %.2f | %.2f | %.0f%% | %.2f |\n",
+		text += fmt.Sprintf("| %s, %d bits, %d rows | %d | %.2f | %.2f | %.0f%% | %.3f | %.3f | %.0f%% | %.2f |\n",
 			c.extension, c.bits, c.rows, size/1e6, s[plainWrite], s[put], 100*s[plainWrite]/s[put], s[plainRead], s[get], 100*s[plainRead]/s[get], s[getChecked])
 	}
 	return text + check, nil
