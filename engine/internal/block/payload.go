@@ -115,8 +115,26 @@ func (p *Payload) Stats() []byte {
 // Piece implements backend.Payload.
 func (p *Payload) Piece(offset int, scratch []byte) ([]byte, error) {
 	piece, err := p.read(offset, scratch)
+	if err == nil {
+		p.addToStatistics(piece)
+	}
+	return piece, err
+}
+
+// StorePiece implements backend.Payload.
+func (p *Payload) StorePiece(offset int, scratch []byte, out backend.Storer, at int) error {
+	piece, err := p.read(offset, scratch)
+	if err != nil {
+		return err
+	}
+	err = out.Store(piece, at)
+	p.addToStatistics(piece)
+	return err
+}
+
+func (p *Payload) addToStatistics(piece []byte) {
 	switch {
-	case err != nil || p.number == 0 || p.isMeasured || p.Device() != nil:
+	case p.number == 0 || p.isMeasured || p.Device() != nil:
 	case len(piece) == p.size: // so no other goroutine has a piece
 		p.bounds.Add(piece)
 	default:
@@ -124,7 +142,6 @@ func (p *Payload) Piece(offset int, scratch []byte) ([]byte, error) {
 		bounds.Add(piece)
 		p.merge(&bounds)
 	}
-	return piece, err
 }
 
 func (p *Payload) merge(bounds *kernel.Range) {

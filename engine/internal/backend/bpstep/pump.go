@@ -91,6 +91,9 @@ func (p *Packer) pumpRequest(payload backend.Payload, table []byte, location, fr
 	}
 	scratch := backend.NewScratch()
 	defer scratch.Free()
+	if !p.seal.Checksums {
+		return payload.StorePiece(from, scratch[:to-from], p.out, location+from)
+	}
 	piece, err := payload.Piece(from, scratch[:to-from])
 	if err != nil {
 		return err

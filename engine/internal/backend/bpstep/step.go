@@ -30,9 +30,10 @@ type Step struct {
 	Bytes Bytes
 	// ByPaso is set if paso wrote the step, with checksums or without.
 	ByPaso bool
-	// These are for its Traits, and may be nil.
-	Lifetime  *backend.Lifetime
-	Shortcuts backend.Shortcuts
+	// These are for its Traits, and may be zero.
+	Lifetime    *backend.Lifetime
+	Shortcuts   backend.Shortcuts
+	RequestSize int
 }
 
 // Variable implements backend.Step.
@@ -65,6 +66,7 @@ func (s *Step) Traits() backend.DataTraits {
 	return backend.DataTraits{
 		Checked:       s.Seal.Checksums,
 		OwnStatistics: s.ByPaso,
+		RequestSize:   s.RequestSize,
 		Lifetime:      s.Lifetime,
 		Neighbours:    s,
 		Shortcuts:     s.Shortcuts,

@@ -28,6 +28,10 @@ func (p *payload) Piece(offset int, scratch []byte) ([]byte, error) {
 	return p.bytes[offset:][:len(scratch)], nil
 }
 
+func (p *payload) StorePiece(offset int, scratch []byte, out backend.Storer, at int) error {
+	return out.Store(p.bytes[offset:][:len(scratch)], at)
+}
+
 var statistics = []byte{0, 255}
 
 func (*payload) Stats() []byte { return statistics }

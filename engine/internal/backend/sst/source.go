@@ -136,7 +136,7 @@ func (s *source) decode(next *step) error {
 	for i := range a.Parts {
 		records[i] = a.Parts[i].Record
 	}
-	next.Step = bpstep.Step{Bytes: next, ByPaso: s.peer.IsPaso(), Lifetime: &next.lifetime}
+	next.Step = bpstep.Step{Bytes: next, ByPaso: s.peer.IsPaso(), Lifetime: &next.lifetime, RequestSize: s.peer.RequestSize}
 	if s.peer.Shortcuts != nil {
 		next.Shortcuts = next
 	}

@@ -174,6 +174,8 @@ type Peer struct {
 	ColumnMajor bool
 	// Path is how data travels: one of the constants below.
 	Path string
+	// RequestSize is the size of read that suits the path, or 0 for any.
+	RequestSize int
 	// Shortcuts is nil if the writer is ADIOS2.
 	Shortcuts Shortcuts
 }

@@ -89,7 +89,11 @@ func Accompany(contact Contact, shared *wire.Reader, settings hub.Settings) (*Cl
 
 // Peer implements hub.Upstream.
 func (c *Client) Peer() hub.Peer {
-	return hub.Peer{Ranks: len(c.welcome.Endpoints), ColumnMajor: c.welcome.ColumnMajor, Path: c.path, Shortcuts: c.fetcher}
+	peer := hub.Peer{Ranks: len(c.welcome.Endpoints), ColumnMajor: c.welcome.ColumnMajor, Path: c.path, Shortcuts: c.fetcher}
+	if c.path != hub.SharedMemory {
+		peer.RequestSize = requestSize
+	}
+	return peer
 }
 
 // Close implements hub.Upstream.

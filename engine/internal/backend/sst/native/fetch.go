@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/backend/sst/hub"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/machine/device"
@@ -27,7 +28,7 @@ type fetcher struct {
 	mutex sync.Mutex
 	ranks map[int]*writerRank
 	// idle has the TCP connections that are not in use, oldest first. Each
-	// carries one request at a time, so requests overlap by using several.
+	// carries one batch at a time, so batches overlap by using several.
 	idle []idleConn
 }
 
@@ -198,54 +199,98 @@ func readAnswer(in io.Reader) (crc uint32, err error) {
 	return uint32(r.Int()), errors.Join(err, r.Err())
 }
 
-// fetchRemote fills buffer over TCP.
-func (f *fetcher) fetchRemote(ctx context.Context, step, writer int, runs strided.Copy, buffer []byte) error {
+// requestSize is the size of read that suits a writer on another host. With the reads that
+// overlap, it keeps 8 MiB on their way, which is enough for 4 GB/s at a round trip of 2 ms.
+const requestSize = 4 * backend.PieceSize
+
+// batch is requests that go out together, for a piece each.
+type batch struct {
+	requests []byte
+	targets  [][]byte
+}
+
+// newBatch asks for the runs of a step's data that fill buffer.
+func newBatch(step int, runs strided.Copy, buffer []byte) (b batch) {
+	if runs.Span() <= backend.PieceSize {
+		b.add(step, &runs, buffer)
+		return b
+	}
+	var piece strided.Copy
+	split := runs.Split(backend.PieceSize, backend.PieceSize)
+	for i := range split.Len() {
+		split.At(i, &piece)
+		if piece.Run > 0 {
+			b.add(step, &piece, buffer[:piece.Size()])
+			buffer = buffer[piece.Size():]
+		}
+	}
+	return b
+}
+
+func (b *batch) add(step int, runs *strided.Copy, target []byte) {
 	numbers := []int{step, runs.Src, runs.Run}
 	for _, axis := range runs.Axes {
 		numbers = append(numbers, axis.Count, axis.Src)
 	}
-	request := numbersFrame(fetch, numbers...)
-	crc, err := f.request(ctx, writer, request, buffer)
+	b.requests = append(b.requests, numbersFrame(fetch, numbers...)...)
+	b.targets = append(b.targets, target)
+}
+
+var errChecksum = errors.New("the data fails its checksum")
+
+// fetchRemote fills buffer over TCP.
+func (f *fetcher) fetchRemote(ctx context.Context, step, writer int, runs strided.Copy, buffer []byte) error {
+	b := newBatch(step, runs, buffer)
+	err := f.request(ctx, writer, b)
 	if err != nil && worthRepeating(ctx, err) {
-		crc, err = f.request(ctx, writer, request, buffer)
+		err = f.request(ctx, writer, b)
 	}
 	switch {
+	case errors.Is(err, errChecksum):
+		return errs.Damaged("the data from rank %d, from byte %d on, fails its checksum", writer, runs.Src)
 	case err != nil:
 		return hub.FetchFailed(ctx, err, f.settings.PeerTimeout)
-	case kernel.CRC(0, buffer) != crc:
-		return errs.Damaged("the data from rank %d, at byte %d, fails its checksum", writer, runs.Src)
 	}
 	return nil
 }
 
-// request fills buffer with the answer, and returns the checksum that came with it.
-func (f *fetcher) request(ctx context.Context, writer int, request, buffer []byte) (crc uint32, err error) {
+// request fills the targets of a batch with the answers.
+func (f *fetcher) request(ctx context.Context, writer int, b batch) (err error) {
 	conn := f.takeIdle(writer)
 	if conn == nil {
-		request = append(f.contact.helloFrame(f.welcome.Reader), request...)
+		b.requests = append(f.contact.helloFrame(f.welcome.Reader), b.requests...)
 		conn, err = f.contact.dialRemote(ctx, f.welcome.Endpoints[writer], f.settings.PeerTimeout)
 		if err != nil {
-			return 0, err
+			return err
 		}
 	}
 	stop := context.AfterFunc(ctx, func() { serve.HangUp(conn) })
-	crc, err = exchange(conn, request, buffer)
+	err = exchange(conn, b)
 	if stop() && err == nil {
 		f.putIdle(idleConn{conn, writer})
 	} else {
 		serve.HangUp(conn)
 	}
-	return crc, err
+	return err
 }
 
-func exchange(conn net.Conn, request, buffer []byte) (crc uint32, err error) {
-	if _, err = conn.Write(request); err == nil {
-		crc, err = readAnswer(conn)
+func exchange(conn net.Conn, b batch) error {
+	if _, err := conn.Write(b.requests); err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = io.ReadFull(conn, buffer)
+	for _, target := range b.targets {
+		crc, err := readAnswer(conn)
+		if err != nil {
+			return err
+		}
+		if _, err := io.ReadFull(conn, target); err != nil {
+			return err
+		}
+		if kernel.CRC(0, target) != crc {
+			return errChecksum
+		}
 	}
-	return crc, err
+	return nil
 }
 
 func (f *fetcher) takeIdle(writer int) net.Conn {

@@ -272,3 +272,30 @@ func TestReaderOfAnEarlierReleaseIsSentWholeSetsOfAttributes(t *testing.T) {
 		require.Equal(t, wantsOlder, bytes.Contains(body, []byte("older")))
 	}
 }
+
+// Both ends wait all the time, so they poll their sockets, sleep and wake in every order.
+func TestEndsThatWaitForEachOtherLoseNothing(t *testing.T) {
+	const steps = 2000
+	contact, h := realWriter(t, false, time.Hour)
+	ctx, c, err := join(t, contact, time.Hour)
+	require.NoError(t, err)
+	written := make(chan error, 1)
+	go func() {
+		var err error
+		for step := 1; step < steps && err == nil; step++ {
+			err = h.AwaitRoom(ctx)
+			h.Publish(&hub.Step{Number: step, Parts: []hub.Part{{Data: stepData[:step]}}}, nil)
+		}
+		h.End()
+		written <- errors.Join(err, h.AwaitDrained(ctx))
+	}()
+	for step := range steps {
+		a, err := c.Next(ctx)
+		require.NoError(t, err)
+		require.True(t, a.Step == step && bytes.Equal(stepData[:step], a.Parts[0].Data), "step %d", step)
+		require.NoError(t, c.Release(step, 0))
+	}
+	_, err = c.Next(ctx)
+	require.ErrorIs(t, err, errs.ErrEndOfStream)
+	require.NoError(t, <-written)
+}
