@@ -137,7 +137,7 @@ func TestWhateverNeedsALargeFieldFindsItsDamage(t *testing.T) {
 		path := latLargeFile(t, extension)
 		latOverwrite(t, path, 8<<20, slices.Repeat([]byte{0x41}, 1000))
 		for _, call := range []func(*engine.Engine) error{
-			get(), corner,
+			get(), corner, (*engine.Engine).Damage,
 			func(r *engine.Engine) error { return apiSecond(engine.InquireAttribute[float64](r, "gauge/plaquette")) },
 			func(r *engine.Engine) error { return apiSecond(r.Attributes()) },
 		} {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/variable"
@@ -46,6 +47,12 @@ func openDataset(ctx context.Context, o *options) (*dataset, error) {
 	var err error
 	if d.reader, err = io.Open(ctx, o.path, mode); err != nil {
 		return nil, &failure{exitNotFound, err}
+	}
+	// What is intact in a BP dataset is listed, but a lattice file is sound or damaged as a whole.
+	if !strings.HasPrefix(d.reader.Dataset().Format, "BP") {
+		if err := d.reader.Damage(); err != nil {
+			return nil, &failure{exitNotFound, errors.Join(err, d.reader.Abandon(ctx))}
+		}
 	}
 	return d, nil
 }

@@ -76,3 +76,14 @@ func TestDamagedLatticeFileIsListedOnlyOnRequest(t *testing.T) {
 	assert.Contains(t, got.stderr, "f2ee7c36")
 	assert.Contains(t, succeeds(t, "-P", "LatticeCheck=Nothing", path), "gauge")
 }
+
+func TestDamagedLatticeFileThatOpenDoesNotCheckIsNotListed(t *testing.T) {
+	const header = "BEGIN_HEADER\nDATATYPE = 4D_SU3_GAUGE_3x3\nFLOATING_POINT = IEEE64BIG\nCHECKSUM = 1234abcd\n" +
+		"DIMENSION_1 = 16\nDIMENSION_2 = 16\nDIMENSION_3 = 16\nDIMENSION_4 = 4\nEND_HEADER\n"
+	path := filepath.Join(t.TempDir(), "large.nersc")
+	require.NoError(t, os.WriteFile(path, append([]byte(header), make([]byte, 16*16*16*4*576)...), 0o644))
+	got := bpls(t, path)
+	assert.Equal(t, exitNotFound, got.status)
+	assert.Empty(t, got.stdout)
+	assert.Contains(t, got.stderr, "1234abcd")
+}

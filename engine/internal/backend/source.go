@@ -41,7 +41,7 @@ type SourceTraits struct {
 	NoFlattenMark bool
 	// Counters is nil but for a stream. Any goroutine may call it.
 	Counters func() Counters
-	// LateChecks is nil unless Open has left checks to the first call that needs them. Changes is such a call.
+	// LateChecks is nil unless Open has left checks to the first call that needs them. Changes and Damage are such calls.
 	LateChecks LateChecks
 }
 

@@ -207,8 +207,9 @@ func (s *source) Next(context.Context) (int, backend.Step, error) {
 }
 
 func (*source) Len() int                      { return 1 }
-func (*source) Damage(context.Context) error  { return nil }
 func (*source) Release(context.Context) error { return nil }
+
+func (s *source) Damage(ctx context.Context) error { return s.checkAll(ctx) }
 
 func (s *source) Traits() backend.SourceTraits {
 	traits := backend.SourceTraits{Archive: s, Remote: s.isRemote}
