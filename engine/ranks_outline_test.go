@@ -55,6 +55,7 @@ func askCrowd(ctx context.Context, t *testing.T, r *engine.Engine) (answers []st
 	for r.BeginStep(ctx) == nil {
 		u := apiInquire[int32](t, r, "u")
 		note(u.Shape())
+		note(u.Read(ctx, r, engine.BlockID(598)))
 		note(u.Read(ctx, r, cellsAt(0, 0, 2, 2)))
 		note(u.Read(ctx, r, cellsAt(300, 0, 1, 2)))
 		note(u.Read(ctx, r, cellsAt(5, 0, 4, 2)))
@@ -68,6 +69,7 @@ func askCrowd(ctx context.Context, t *testing.T, r *engine.Engine) (answers []st
 		note(each.Shape())
 		note(each.Read(ctx, r, engine.In(selection.Box{Start: []int{350}, Count: []int{3}})))
 		note(apiInquire[int32](t, r, "own").Read(ctx, r, engine.BlockID(400)))
+		note(apiInquire[int32](t, r, "own").Read(ctx, r, engine.BlockID(512)))
 		note(apiInquire[int32](t, r, "late").GetValue(ctx, r))
 		joined := apiInquire[int32](t, r, "joined")
 		note(joined.Shape())
@@ -106,6 +108,7 @@ func TestAReaderPaysForTheWritersThatItReads(t *testing.T) {
 			assert.NoError(t, r.BeginStep(ctx))
 			row := 10 + 60*rank
 			assert.Equal(t, []int32{int32(1000*step + row)}, apiRead[int32](t, r, "u", cellsAt(row, 0, 1, 1)))
+			assert.Equal(t, []int32{int32(1000*step + row)}, apiRead[int32](t, r, "own", engine.BlockID(row)))
 			got, err := engine.InquireAttribute[int32](r, "step")
 			assert.NoError(t, errors.Join(err, r.EndStep(ctx)))
 			assert.EqualValues(t, step, got)

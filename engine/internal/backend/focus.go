@@ -10,6 +10,8 @@ type Focus struct {
 	Need Need
 	// Box is for NeedCells. It is the caller's and may be wrong. With no axes, it is all cells.
 	Box selection.Box
+	// Block is for NeedBlock, and may be wrong too.
+	Block int
 }
 
 // Need is what a question is about.
@@ -22,6 +24,8 @@ const (
 	NeedInfo
 	// NeedCells needs the blocks that a Get of the box reads, if it selects no block by its number.
 	NeedCells
+	// NeedBlock needs the block of one number.
+	NeedBlock
 )
 
 // FocusingStep is a Step that can decode some of a variable's blocks for less than all of them.

@@ -15,10 +15,11 @@ var origin [selection.MaxDims]int
 
 // eachRequest shows what c selects of the array, in each step that it selects. A request lacks only its target.
 func (a *Array) eachRequest(ctx context.Context, r *Reader, b *batch, c *choice, visit func(*plan.Request) error) error {
-	if !c.is(byBlock) {
-		b.focus.Need = backend.NeedCells
-	}
-	if c.is(byBox) {
+	b.focus.Need = backend.NeedCells
+	if c.is(byBlock) {
+		b.focus.Need = backend.NeedBlock
+		b.focus.Block = c.block
+	} else if c.is(byBox) {
 		b.focus.Box = c.box
 	}
 	return a.eachView(ctx, r, b, c, func(v view) error {
@@ -81,7 +82,7 @@ func (a *Array) selectBox(b *batch, v view, c *choice) (block int, box selection
 func selectBlock(v view, c *choice) (block int, whole selection.Box, err error) {
 	switch {
 	case c.is(byBlock):
-		block = c.block
+		block = v.IndexOf(c.block)
 	case v.Kind == variable.LocalArray && v.Len() != 1:
 		return block, whole, errs.Invalid("it is a local array of %d blocks; choose one with BlockID", v.Len())
 	case v.Kind != variable.LocalArray && v.Kind != variable.GlobalValue:

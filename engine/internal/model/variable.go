@@ -128,6 +128,15 @@ func (v *Variable) Number(i int) int {
 	return v.Numbers[i]
 }
 
+// IndexOf undoes Number, for a block that was not left out.
+func (v *Variable) IndexOf(number int) int {
+	if len(v.Numbers) == 0 {
+		return number
+	}
+	i, _ := slices.BinarySearch(v.Numbers, number)
+	return i
+}
+
 // Place returns where block i is stored.
 func (v *Variable) Place(i int) Place { return v.blocks.at(i).Place }
 

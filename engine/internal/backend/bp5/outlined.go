@@ -146,7 +146,7 @@ func (s *outlinedStep) Variable(name string, into *model.Variable) (bool, error)
 }
 
 // Focus implements backend.FocusingStep. It takes the first section that has the variable, which
-// defines it, and those that may have cells of the box. Once that has cost as much as decoding
+// defines it, and those that may have what is needed. Once that has cost as much as decoding
 // all, it declines: the caller keeps a whole variable, and gives it an index.
 func (s *outlinedStep) Focus(name string, focus backend.Focus, into *model.Variable) bool {
 	i, found := slices.BinarySearch(s.names, name)
@@ -160,16 +160,22 @@ func (s *outlinedStep) Focus(name string, focus backend.Focus, into *model.Varia
 	}
 	kind := variable.Kind(r.Int())
 	axes := r.Int()
-	onlyFirst := focus.Need == backend.NeedInfo || kind == variable.GlobalValue
-	if !onlyFirst && (kind == variable.LocalArray || !fitsAxes(focus.Box, axes)) {
+	if focus.Need == backend.NeedCells && kind == variable.GlobalValue {
+		focus.Need = backend.NeedInfo // its first block counts
+	}
+	if focus.Need == backend.NeedCells && (kind == variable.LocalArray || !fitsAxes(focus.Box, axes)) {
 		return false
 	}
 	into.Reset()
 	blocksBefore := 0
-	for isFirst := true; r.More() && (isFirst || !onlyFirst); isFirst = false {
+	for isFirst := true; r.More() && (isFirst || focus.Need != backend.NeedInfo); isFirst = false {
 		number := r.Int()
 		blocks := r.Int()
-		if meetsFootprint(focus.Box, r, axes) || isFirst {
+		isNeeded := meetsFootprint(focus.Box, r, axes)
+		if focus.Need == backend.NeedBlock {
+			isNeeded = blocksBefore <= focus.Block && focus.Block < blocksBefore+blocks
+		}
+		if isNeeded || isFirst {
 			v.decoded.Add(1)
 			if !s.addSection(into, name, number, blocksBefore) {
 				return false
@@ -177,7 +183,8 @@ func (s *outlinedStep) Focus(name string, focus backend.Focus, into *model.Varia
 		}
 		blocksBefore += blocks
 	}
-	return true
+	// It takes the whole variable to say what is wrong with a block's number.
+	return focus.Need != backend.NeedBlock || 0 <= focus.Block && focus.Block < blocksBefore
 }
 
 // fitsAxes reports whether a box has the first of so many axes. The rest are those of its elements.
