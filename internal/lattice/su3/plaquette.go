@@ -3,7 +3,6 @@ package su3
 import (
 	"github.com/paso/paso/internal/base/parallel"
 	"github.com/paso/paso/internal/machine/kernel"
-	"github.com/paso/paso/internal/machine/raw"
 )
 
 // Site is the links that leave a site, along x, y, z and t.
@@ -32,8 +31,6 @@ func MeasureSlice(nx, ny, nz int, slice, next []Site, threads int) Traces {
 			for y := range ny {
 				for x := range nx {
 					n := x + nx*(y+ny*z)
-					prefetchSite(slice, (n+nx*ny+sitesAhead)%len(slice))
-					prefetchSite(next, (n+sitesAhead)%len(next))
 					ahead := [4]*Site{&slice[n-x+(x+1)%nx], &slice[x+nx*((y+1)%ny+ny*z)], &slice[x+nx*(y+ny*((z+1)%nz))], &next[n]}
 					sum.Add(measureSite(&slice[n], &ahead))
 				}
@@ -44,11 +41,6 @@ func MeasureSlice(nx, ny, nz int, slice, next []Site, threads int) Traces {
 	})
 	return Total(planes)
 }
-
-// sitesAhead is how early a site is asked for. At 32^3 that saves a sixth of the time.
-const sitesAhead = 4
-
-func prefetchSite(sites []Site, n int) { kernel.Prefetch(raw.Bytes(sites[n : n+1])) }
 
 // MeasureSlices sums over each time slice from first up to end, of a field whose
 // extents along x, y, z and t are dims. It holds two at a time, which load fills.
