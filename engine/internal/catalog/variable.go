@@ -96,6 +96,8 @@ type layout struct {
 	boxes selection.Boxes
 	walks atomic.Int64
 	index func() *selection.Index
+	// footprint is that of the boxes.
+	footprint func() footprint
 	// gapless is the latest box in which Gaps found none.
 	gapless atomic.Pointer[selection.Box]
 	// wholeAxes is as Variable.WholeAxes.
@@ -113,6 +115,7 @@ func (c *cache) layout(boxes *selection.Boxes) (_ *layout, isNew bool) {
 	}
 	l := &layout{boxes: *boxes}
 	l.index = sync.OnceValue(func() *selection.Index { return selection.NewIndex(&l.boxes) })
+	l.footprint = sync.OnceValue(func() footprint { return footprintOfAll(&l.boxes) })
 	l.wholeAxes = sync.OnceValue(func() int { return wholeAxes(&l.boxes) })
 	c.layouts = append(c.layouts, l)
 	size := 0

@@ -12,7 +12,7 @@ import (
 type cover struct {
 	blocks []int
 	cells  int // in all their parts
-	// isWhole is set if the first block has all cells.
+	// isWhole is set if the blocks are known to have all cells.
 	isWhole bool
 	part    partBuffer
 }
@@ -35,6 +35,12 @@ func (c *cover) find(r *Request) {
 		candidates = append(candidates, r.Block)
 	}
 	all := selection.Box{Count: r.Count}.Size()
+	if len(candidates) > 1 && r.Region.Stride == nil && r.Variable.IsTiled() {
+		c.blocks = candidates
+		c.cells = all
+		c.isWhole = true
+		return
+	}
 	c.blocks = candidates[:0]
 	c.cells = 0
 	c.isWhole = false

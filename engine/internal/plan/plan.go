@@ -22,8 +22,7 @@ type Plan struct {
 	details []detail
 	axes    []strided.Axis // of all details
 	packed  int            // how many of them have an operator
-	// overlaps is set if blocks do, so that the later must be read last.
-	overlaps bool
+	chains  []chain
 
 	cover     cover // of the request being added
 	spareJobs []job
@@ -38,8 +37,7 @@ type get struct {
 	target device.Memory
 	codec  *transcode.Codec
 	order  transcode.Order
-	// request is kept for the jobs that have no detail.
-	request *Request
+	many   *manyBlocks // for the jobs that have no detail
 }
 
 // wholeElements rounds down a number of bytes that are to be decoded.
@@ -70,23 +68,14 @@ func (p *Plan) placeOf(j job) model.Place {
 	if j.detail != noDetail {
 		return p.details[j.detail].place
 	}
-	return p.gets[j.get].request.Variable.Place(int(j.block))
-}
-
-// copyBuffer is memory for the copy of one job at a time.
-type copyBuffer struct {
-	part partBuffer
-	copy strided.Copy
+	return p.gets[j.get].many.Variable.Place(int(j.block))
 }
 
 func (p *Plan) copyOf(j job, b *copyBuffer) *strided.Copy {
 	if j.detail != noDetail {
 		return &p.details[j.detail].copy
 	}
-	r := p.gets[j.get].request
-	part, _ := b.part.of(r, int(j.block))
-	b.copy = r.layOut(part, r.Variable.Boxes.At(int(j.block)), r.storedSize(), b.copy.Axes[:0])
-	return &b.copy
+	return p.gets[j.get].many.copyOf(int(j.block), b)
 }
 
 func (p *Plan) describe(j job, err error) error {
@@ -105,6 +94,7 @@ func (p *Plan) Truncate(n int) {
 	for len(p.jobs) > 0 && int(p.jobs[len(p.jobs)-1].get) >= n {
 		p.jobs = p.jobs[:len(p.jobs)-1]
 	}
+	p.chains = slices.DeleteFunc(p.chains, func(c chain) bool { return c.firstJob >= len(p.jobs) })
 	clear(p.gets[n:])
 	p.gets = p.gets[:n]
 }
@@ -122,7 +112,7 @@ func (p *Plan) Reset() {
 	p.tasks = p.tasks[:0]
 	p.axes = p.axes[:0]
 	p.packed = 0
-	p.overlaps = false
+	p.chains = p.chains[:0]
 }
 
 // Add plans a request. What needs no reading, values and fill, goes to the
@@ -153,8 +143,10 @@ func (p *Plan) Add(r *Request) error {
 		return p.placeValues(r)
 	}
 	if len(p.cover.blocks) > 0 {
-		p.overlaps = p.overlaps || p.cover.cells != cells
 		p.addJobs(r)
+	}
+	if p.cover.cells > cells {
+		p.addChains(r)
 	}
 	return nil
 }
@@ -177,20 +169,17 @@ func (p *Plan) addJob(get int32, block int) *detail {
 	return &p.details[len(p.details)-1]
 }
 
-// manyJobs is how many pay for a copy of their request.
-const manyJobs = 16
-
 func (p *Plan) addJobs(r *Request) {
 	get, blocks := p.addGet(r), p.cover.blocks
 	if len(blocks) >= manyJobs && r.Variable.IsShared() {
-		p.gets[get].request = r.clone()
+		p.gets[get].many = newManyBlocks(r, blocks[len(blocks)/2])
 		if cap(p.jobs)-len(p.jobs) < len(blocks) {
 			p.jobs = slices.Grow(p.jobs, len(p.jobs)+len(blocks)) // append grows a long slice only by a quarter
 		}
 	}
 	for _, block := range blocks {
 		place := r.Variable.Place(block)
-		if p.gets[get].request != nil && !place.Operator {
+		if p.gets[get].many != nil && !place.Operator {
 			p.jobs = append(p.jobs, job{get: get, block: int32(block), detail: noDetail})
 			continue
 		}

@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -97,6 +98,48 @@ func TestReadsAgreeWithTheModel(t *testing.T) {
 			}
 		}
 		require.Equal(t, len(want), cells)
+	}
+}
+
+// Tiles of one size take short cuts, which must not be taken once a tile is moved, missing or doubled.
+func TestTilesAgreeWithTheModel(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 2))
+	for trial := range 300 {
+		edge := 1 + random.IntN(6)
+		across := (side + edge - 1) / edge
+		flaws := trial % 3 * trial % 7
+		var p picture
+		for i := range across * across {
+			tile := selection.Box{Start: []int{i / across * edge, i % across * edge}, Count: []int{edge, edge}}
+			copies := 1
+			if random.IntN(across*across) < flaws {
+				tile.Start[random.IntN(2)] += random.IntN(2)
+				copies = random.IntN(3)
+			}
+			if tile, inside := tile.Intersect(selection.All(side, side)); inside {
+				for range copies {
+					p.put(tile)
+				}
+			}
+		}
+		region := selection.Region{Box: selection.All(side, side)}
+		if random.IntN(2) == 0 {
+			region.Box = randomBox(random, side)
+		}
+		r := p.request(t, region)
+		assert.True(t, flaws > 0 || r.Variable.IsTiled())
+		want := []byte{}
+		for i := range r.Target.Size() {
+			want = append(want, p.cells[region.Position(0, i/r.Count[1])][region.Position(1, i%r.Count[1])])
+		}
+		var reads plan.Plan
+		if slices.Contains(want, 0) {
+			require.ErrorIs(t, reads.Add(r), errs.ErrUnwritten)
+			r.Fill = []byte{0}
+		}
+		require.NoError(t, reads.Add(r))
+		require.NoError(t, reads.Run(t.Context(), plan.Pace{Threads: 4, Remote: true}))
+		require.Equal(t, want, r.Target.Bytes())
 	}
 }
 

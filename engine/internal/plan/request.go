@@ -83,8 +83,23 @@ func (r *Request) wholeBlock() (block int, ok bool) {
 // layOut returns the copy of a part of the result from a block to the target or, if the block
 // has no axes, from one element to each cell. Elements have the given size, and axes is spare memory.
 func (r *Request) layOut(part, block selection.Box, size int, axes []strided.Axis) strided.Copy {
-	c := strided.Copy{Run: size, Axes: axes}
-	var steps [selection.MaxDims]int // in the target, along each axis of the result
+	var steps [selection.MaxDims]int
+	c := strided.Copy{Dst: r.placeInTarget(part, size, &steps), Run: size, Axes: axes}
+	step := size // in the block
+	for i := len(r.Count) - 1; i >= 0; i-- {
+		axis := strided.Axis{Count: part.Count[i], Dst: steps[i]}
+		if len(block.Count) > 0 {
+			axis.Src = step * r.Region.StrideOf(i)
+			c.Src += (r.Region.Position(i, part.Start[i]) - block.Start[i]) * step
+			step *= block.Count[i]
+		}
+		c.Wrap(axis)
+	}
+	return c
+}
+
+// placeInTarget returns where a part of the result starts in the target, and sets the step there along each axis of the result.
+func (r *Request) placeInTarget(part selection.Box, size int, steps *[selection.MaxDims]int) (offset int) {
 	step := size
 	for i := len(r.Count) - 1; i >= 0; i-- {
 		axis := i
@@ -96,21 +111,11 @@ func (r *Request) layOut(part, block selection.Box, size int, axes []strided.Axi
 			start += r.Within.Start[i]
 			extent = r.Within.Count[i]
 		}
-		c.Dst += start * step
+		offset += start * step
 		steps[axis] = step
 		step *= extent
 	}
-	step = size // in the block
-	for i := len(r.Count) - 1; i >= 0; i-- {
-		axis := strided.Axis{Count: part.Count[i], Dst: steps[i]}
-		if len(block.Count) > 0 {
-			axis.Src = step * r.Region.StrideOf(i)
-			c.Src += (r.Region.Position(i, part.Start[i]) - block.Start[i]) * step
-			step *= block.Count[i]
-		}
-		c.Wrap(axis)
-	}
-	return c
+	return offset
 }
 
 // InTargetOrder returns numbers for the axes of the result in the order of the target's.

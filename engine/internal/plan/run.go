@@ -55,31 +55,27 @@ func (p *Plan) Run(ctx context.Context, pace Pace) error {
 	case bytes < (len(p.tasks)-1)*smallRead:
 		threads = 1
 	}
-	threads = min(threads, reads)
-	if threads > 1 && !p.overlaps {
+	if min(threads, reads) > 1 {
 		// Damage is confirmed in order. That names the first, and does not blame
 		// the file when two deferred Gets were given the same memory.
-		if err := p.runParallel(ctx, reads, threads, pace); !errors.Is(err, errs.ErrDamaged) {
+		if err := p.runParallel(ctx, threads, pace); !errors.Is(err, errs.ErrDamaged) {
 			return err
 		}
 	}
 	p.worker.start(p, pace.Threads)
 	defer p.worker.stop()
-	for i := range reads {
-		if err := p.worker.read(ctx, i); err != nil {
-			return err
-		}
-	}
-	return nil
+	return p.worker.readFrom(ctx, 0, reads)
 }
 
-func (p *Plan) runParallel(ctx context.Context, reads, threads int, pace Pace) error {
-	return parallel.Do(reads, threads, func(tasks *parallel.Tasks) error {
+func (p *Plan) runParallel(ctx context.Context, threads int, pace Pace) error {
+	starts := p.turns()
+	threads = min(threads, len(starts)-1)
+	return parallel.Do(len(starts)-1, threads, func(tasks *parallel.Tasks) error {
 		var w worker
 		w.start(p, max(pace.Threads/threads, 1))
 		defer w.stop()
-		for i, ok := tasks.Next(); ok; i, ok = tasks.Next() {
-			if err := w.read(ctx, i); err != nil {
+		for turn, ok := tasks.Next(); ok; turn, ok = tasks.Next() {
+			if err := w.readFrom(ctx, starts[turn], starts[turn+1]); err != nil {
 				return err
 			}
 		}

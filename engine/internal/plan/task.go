@@ -42,7 +42,7 @@ func (p *Plan) split(t *task, c *strided.Copy) strided.Split {
 // sortByPlace has the blocks of one step read writer by writer, as they lie. A writer's blocks of several
 // variables then come in one read, and each file is opened once: 40 variables of 4096 writers take a fortieth of the reads.
 func (p *Plan) sortByPlace() {
-	if p.overlaps || p.gets[0].step != p.gets[len(p.gets)-1].step || slices.IsSortedFunc(p.jobs, p.comparePlaces) {
+	if len(p.chains) > 0 || p.gets[0].step != p.gets[len(p.gets)-1].step || slices.IsSortedFunc(p.jobs, p.comparePlaces) {
 		return
 	}
 	p.sortByWriter()
@@ -94,6 +94,7 @@ func (p *Plan) makeTasks() (reads, bytes int) {
 		part   int32
 		data   backend.Data
 		traits backend.DataTraits
+		chains = chainCursor(p.chains)
 	)
 	for i := 0; i < len(p.jobs); {
 		j := p.jobs[i]
@@ -109,7 +110,11 @@ func (p *Plan) makeTasks() (reads, bytes int) {
 		}
 		t := task{first: i, jobs: 1, data: data, readSize: traits.ReadSize()}
 		if traits.Neighbours != nil {
-			p.addNeighbours(&t)
+			end := len(p.jobs)
+			if c, isChained := chains.at(i); isChained && i > c.firstJob {
+				end = c.endJob // so that the next task is free to run beside this chain
+			}
+			p.addNeighbours(&t, end)
 		}
 		switch {
 		case place.Operator:
@@ -140,15 +145,15 @@ func (p *Plan) isSmall(j job, place *model.Place, readSize int) bool {
 	return place.Size <= readSize/gapsPerRead || place.Size <= 2*p.copyOf(j, &p.worker.copy).Span()
 }
 
-// addNeighbours adds to a task of one job those behind it, if one read can fetch all their blocks.
-func (p *Plan) addNeighbours(t *task) {
+// addNeighbours adds to a task of one job those behind it and before end, if one read can fetch all their blocks.
+func (p *Plan) addNeighbours(t *task, end int) {
 	head := p.jobs[t.first]
 	first, step := p.placeOf(head), p.gets[head.get].step
 	if !p.isSmall(head, &first, t.readSize) {
 		return
 	}
 	t.span = first.Size
-	for _, j := range p.jobs[t.first+1:] {
+	for _, j := range p.jobs[t.first+1 : end] {
 		place := p.placeOf(j)
 		gap := place.Location - first.Location - t.span
 		isNear := gap >= 0 && gap <= t.readSize/gapsPerRead && place.Size <= t.readSize-t.span-gap

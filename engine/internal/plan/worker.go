@@ -63,6 +63,15 @@ func grown(buffer *[]byte, size int) []byte {
 	return *buffer
 }
 
+func (w *worker) readFrom(ctx context.Context, first, end int) error {
+	for i := first; i < end; i++ {
+		if err := w.read(ctx, i); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // read makes read i of the plan.
 func (w *worker) read(ctx context.Context, i int) error {
 	p := w.plan
