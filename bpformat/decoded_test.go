@@ -31,6 +31,13 @@ func (*decoded) Grow(_, _, _ int)        {}
 
 func (v *decoded) ShareStats([]byte) {}
 
+func (v *decoded) AddRun(first Place, step, count int, stats []byte) {
+	for i := range count {
+		v.AddPlace(first, stats[i*len(stats)/count:][:len(stats)/count])
+		first.Location += step
+	}
+}
+
 func (v *decoded) AddPlace(place Place, stored []byte) {
 	block := Block{Location: place.Location, Size: place.Size, Operator: place.Operator}
 	if v.Kind != variable.GlobalValue {

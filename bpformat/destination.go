@@ -31,11 +31,13 @@ type Collector interface {
 	Grow(blocks, axes, bytes int)
 	// ShareStats may come before the first block. It gives the statistics of all blocks, which AddPlace then need not copy.
 	ShareStats(stats []byte)
-	// AddPlace completes the block whose box was added last. It must copy bytes, which are
+	// AddPlace completes the first block that has only its box. It must copy bytes, which are
 	// a value, its text, or the least element of an array's block and then the greatest.
 	// Statistics are empty if they were not stored, or are known to be wrong: for an
 	// empty block, a type with no order, and ADIOS2's char.
 	AddPlace(place Place, bytes []byte)
+	// AddRun is AddPlace for count blocks that differ only in their Location, which grows by step, and their statistics.
+	AddRun(first Place, step, count int, stats []byte)
 }
 
 // Place says where a block's bytes are.

@@ -57,7 +57,8 @@ func (s *Survey) declare(r *Records, writer int, field *variableField) bool {
 // discard is a Collector that keeps nothing.
 type discard struct{}
 
-func (discard) NewShape(axes int) []int { return make([]int, axes) }
-func (discard) Grow(_, _, _ int)        {}
-func (discard) ShareStats([]byte)       {}
-func (discard) AddPlace(Place, []byte)  {}
+func (discard) NewShape(axes int) []int        { return make([]int, axes) }
+func (discard) Grow(_, _, _ int)               {}
+func (discard) ShareStats([]byte)              {}
+func (discard) AddPlace(Place, []byte)         {}
+func (discard) AddRun(Place, int, int, []byte) {}

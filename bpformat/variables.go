@@ -1,6 +1,7 @@
 package bpformat
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"math/bits"
@@ -125,16 +126,42 @@ func (d *variableDecoder) addArray(writer int, field *variableField) error {
 	if expected := lists.blocks + len(d.records.writers) - writer - 1; expected > 1 {
 		d.into.Grow(expected, d.axes, len(lists.stats)/max(lists.blocks, 1))
 	}
-	for i := range lists.blocks {
-		box := d.into.Boxes.Add(d.axes)
-		if err := d.readBox(box, &lists, i); err != nil {
+	for i := 0; i < lists.blocks; {
+		count, err := d.addRun(writer, &lists, i)
+		if err != nil {
 			return err
 		}
-		if err := d.addPlace(writer, box.Count, &lists, i); err != nil {
-			return err
-		}
+		i += count
 	}
 	return nil
+}
+
+// addRun adds a writer's block i and those like it that follow, and returns their number.
+func (d *variableDecoder) addRun(writer int, lists *arrayLists, i int) (int, error) {
+	box := d.into.Boxes.Add(d.axes)
+	if err := d.readBox(box, lists, i); err != nil {
+		return 0, err
+	}
+	place, pair, err := d.placeOf(writer, box.Count, lists, i)
+	if err != nil {
+		return 0, err
+	}
+	count, step := lists.run(i, d.records.writers[writer].dataSize-place.Size)
+	var stats []byte
+	if pair > 0 {
+		stats = lists.stats[i*pair:][:count*pair]
+	}
+	if count == 1 {
+		d.into.AddPlace(place, stats)
+		return 1, nil
+	}
+	for later := i + 1; later < i+count; later++ {
+		if err := d.readBox(d.into.Boxes.Add(d.axes), lists, later); err != nil {
+			return 0, err
+		}
+	}
+	d.into.AddRun(place, step, count, stats)
+	return count, nil
 }
 
 // arrayLists is one writer's lists for an array. Each has its full length, or
@@ -182,6 +209,26 @@ func (a *arrayLists) open(body ffs.Body, field *variableField) error {
 		return errs.Damaged("a list for its %d blocks is missing or lies outside the record", blocks)
 	}
 	return nil
+}
+
+// run returns how many blocks from i on have one count, and lie at even steps up to the
+// last location. Most blocks do, and taking them together saves a third of the decoding.
+func (a *arrayLists) run(i, last int) (count, step int) {
+	if i+1 == a.blocks || a.sizes != nil {
+		return 1, 0
+	}
+	location := int(ffs.Word(a.locations, 8*i))
+	step = int(ffs.Word(a.locations, 8*i+8)) - location
+	size := 8 * a.axes
+	count = 1
+	for next := i + 1; next < a.blocks && location >= 0 && step > 0 && step <= last-location; next++ {
+		location += step
+		if int(ffs.Word(a.locations, 8*next)) != location || !bytes.Equal(a.counts[next*size:][:size], a.counts[i*size:][:size]) {
+			break
+		}
+		count++
+	}
+	return count, step
 }
 
 // readAxes fills dst in row-major order. Numbers from 2^63 up come out negative.
@@ -275,16 +322,14 @@ func storedSize(count []int, elementSize int) (int, bool) {
 	return int(size), ok && overflow == 0 && size <= math.MaxInt
 }
 
-// addPlace adds where a writer's block i is stored, and its statistics.
-func (d *variableDecoder) addPlace(writer int, count []int, lists *arrayLists, i int) error {
+// placeOf returns where a writer's block i is stored, and how many bytes of statistics it has.
+func (d *variableDecoder) placeOf(writer int, count []int, lists *arrayLists, i int) (_ Place, pair int, _ error) {
 	size, ok := storedSize(count, d.first.size)
 	if !ok {
-		return errs.Damaged("block %d has the count %v, which is too large", i, count)
+		return Place{}, 0, errs.Damaged("block %d has the count %v, which is too large", i, count)
 	}
-	var stats []byte
 	if lists.stats != nil && size > 0 {
-		pair := 2 * d.first.size
-		stats = lists.stats[i*pair:][:pair]
+		pair = 2 * d.first.size
 	}
 	hasOperator := lists.sizes != nil
 	if hasOperator {
@@ -293,8 +338,7 @@ func (d *variableDecoder) addPlace(writer int, count []int, lists *arrayLists, i
 	location := int(ffs.Word(lists.locations, 8*i))
 	dataSize := d.records.writers[writer].dataSize
 	if size < 0 || location < NoLocation || location >= 0 && size > 0 && size > dataSize-location {
-		return errs.Damaged("block %d needs %d bytes at %d, but the data has %d", i, uint64(size), uint64(location), dataSize)
+		return Place{}, 0, errs.Damaged("block %d needs %d bytes at %d, but the data has %d", i, uint64(size), uint64(location), dataSize)
 	}
-	d.into.AddPlace(Place{Location: location, Size: size, Writer: writer, Operator: hasOperator}, stats)
-	return nil
+	return Place{Location: location, Size: size, Writer: writer, Operator: hasOperator}, pair, nil
 }

@@ -12,8 +12,8 @@ const fanOut = 8
 // Index finds among many boxes those that overlap another, in about the logarithm
 // of their number. It never changes, so goroutines may share it.
 //
-// It is a packed R-tree: the boxes are sorted along a Z-order curve through their
-// middles, and each level has the boxes that surround fanOut of the level below.
+// It is a packed R-tree: each level has the boxes that surround fanOut of the level below. Unless
+// near boxes follow each other as it is, they are sorted along a Z-order curve through their middles.
 type Index struct {
 	boxes  *Boxes
 	sorted []int32 // the numbers of the boxes that have cells
@@ -22,7 +22,38 @@ type Index struct {
 
 // NewIndex returns the index of a list, which must not change afterwards.
 func NewIndex(boxes *Boxes) *Index {
-	x := &Index{boxes: boxes, sorted: alongCurve(boxes)}
+	if x := newIndex(boxes, withCells(boxes)); x.isTight() {
+		return x
+	}
+	return newIndex(boxes, alongCurve(boxes))
+}
+
+func withCells(boxes *Boxes) []int32 {
+	numbers := make([]int32, 0, boxes.Len())
+	for i := range boxes.Len() {
+		if !slices.Contains(boxes.At(i).Count, 0) {
+			numbers = append(numbers, int32(i))
+		}
+	}
+	return numbers
+}
+
+// isTight reports whether a sample of the boxes each overlap only a few nodes of the second level.
+// Blocks are mostly written row by row, or along a curve, and then sorting them would treble the work.
+func (x *Index) isTight() bool {
+	const samples, few = 16, 16
+	if len(x.levels) < 2 {
+		return true
+	}
+	var found []int
+	for i := range samples {
+		found = x.levels[1].Overlapping(found, x.node(0, (2*i+1)*len(x.sorted)/(2*samples)))
+	}
+	return len(found) <= samples*few
+}
+
+func newIndex(boxes *Boxes, sorted []int32) *Index {
+	x := &Index{boxes: boxes, sorted: sorted}
 	for level := 0; x.width(level) > fanOut; level++ {
 		x.levels = append(x.levels, x.surround(level))
 	}

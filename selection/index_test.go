@@ -25,7 +25,7 @@ func TestIndexFindsWhatALookAtEachBoxFinds(t *testing.T) {
 	for range 200 {
 		axes, side := 1+random.IntN(4), 1<<random.IntN(40)
 		var boxes selection.Boxes
-		for range random.IntN(700) {
+		for range random.IntN(700) << random.IntN(4) {
 			boxes.Append(randomBox(random, axes, side, side/3+1))
 		}
 		index := selection.NewIndex(&boxes)

@@ -133,7 +133,7 @@ func (c *cache) layout(boxes *selection.Boxes) (_ *layout, isNew bool) {
 func (l *layout) memorySize() int { return l.boxes.Len() * (20*len(l.boxes.At(0).Count) + 4) }
 
 // walksBeforeIndex is about how many walks through all boxes an index costs to build.
-const walksBeforeIndex = 8
+const walksBeforeIndex = 2
 
 // Overlapping appends the numbers of the blocks that share a cell with a box, in order.
 func (v *Variable) Overlapping(found []int, box selection.Box) []int {

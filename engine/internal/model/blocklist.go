@@ -22,26 +22,46 @@ type blockList struct {
 	// all has the blocks once the list is not.
 	all      []storedBlock
 	expected int // blocks in the end
+
+	someLackData, someHaveOperator bool
 }
 
 func (l *blockList) reset() {
 	l.length = 0
 	l.expected = 0
+	l.someLackData = false
+	l.someHaveOperator = false
 	l.all = l.all[:0]
+}
+
+func (l *blockList) place(i int) Place {
+	if len(l.all) > 0 {
+		return l.all[i].Place
+	}
+	place := l.first.Place
+	place.Location += i * l.locationStep
+	place.Writer += int32(i * l.writerStep)
+	return place
 }
 
 func (l *blockList) at(i int) storedBlock {
 	if len(l.all) > 0 {
 		return l.all[i]
 	}
-	block := l.first
-	block.Location += i * l.locationStep
-	block.Writer += int32(i * l.writerStep)
-	block.start += i * l.startStep
-	return block
+	return storedBlock{Place: l.place(i), start: l.first.start + i*l.startStep, length: l.first.length}
+}
+
+// extend adds more blocks that follow in the same way, if the list is regular.
+func (l *blockList) extend(blocks int) bool {
+	if len(l.all) == 0 {
+		l.length += blocks
+	}
+	return len(l.all) == 0
 }
 
 func (l *blockList) add(block *storedBlock) {
+	l.someLackData = l.someLackData || block.Location == NoData
+	l.someHaveOperator = l.someHaveOperator || block.Operator
 	switch l.length {
 	case 0:
 		l.first = *block

@@ -96,7 +96,7 @@ func (v *Variable) Grow(blocks, axes, bytes int) {
 // ShareStats spares an empty variable a copy of the Stats of all its blocks. They must last as long as its step.
 func (v *Variable) ShareStats(stats []byte) { v.shared = stats }
 
-// AddPlace completes the block whose box was last added to Boxes. It copies bytes, the block's Stats or Value.
+// AddPlace completes the first block that has only its box. It copies bytes, the block's Stats or Value.
 func (v *Variable) AddPlace(place Place, bytes []byte) {
 	block := storedBlock{Place: place, start: len(v.bytes), length: len(bytes)}
 	if v.shared == nil {
@@ -106,6 +106,28 @@ func (v *Variable) AddPlace(place Place, bytes []byte) {
 	}
 	v.blocks.add(&block)
 }
+
+// AddRun is AddPlace for count blocks that differ only in their Location, which grows by step, and their Stats.
+func (v *Variable) AddRun(place Place, step, count int, stats []byte) {
+	pair := len(stats) / count
+	for i := range count {
+		// Three that follow from each other show that the rest will.
+		if i == 3 && v.blocks.extend(count-i) {
+			if v.shared == nil {
+				v.bytes = append(v.bytes, stats[i*pair:]...)
+			}
+			return
+		}
+		v.AddPlace(place, stats[i*pair:][:pair])
+		place.Location += step
+	}
+}
+
+// AllHaveData reports whether no block has the Location NoData.
+func (v *Variable) AllHaveData() bool { return !v.blocks.someLackData }
+
+// HasOperator reports whether any block went through an operator.
+func (v *Variable) HasOperator() bool { return v.blocks.someHaveOperator }
 
 // Add appends a copy of a block.
 func (v *Variable) Add(block *Block) {
@@ -138,7 +160,7 @@ func (v *Variable) IndexOf(number int) int {
 }
 
 // Place returns where block i is stored.
-func (v *Variable) Place(i int) Place { return v.blocks.at(i).Place }
+func (v *Variable) Place(i int) Place { return v.blocks.place(i) }
 
 // Value returns the bytes of block i of a value.
 func (v *Variable) Value(i int) []byte {

@@ -45,21 +45,3 @@ func (c *chainCursor) at(job int) (_ chain, isChained bool) {
 	return (*c)[0], true
 }
 
-// turns returns the read with which each turn of a core starts, and then the
-// number of reads. A turn is one read, or all those of a chain.
-func (p *Plan) turns() []int {
-	var starts []int
-	chains := chainCursor(p.chains)
-	read := 0
-	for _, t := range p.tasks {
-		c, isChained := chains.at(t.first)
-		for ; read < t.end && !isChained; read++ {
-			starts = append(starts, read)
-		}
-		if isChained && t.first == c.firstJob {
-			starts = append(starts, read)
-		}
-		read = t.end
-	}
-	return append(starts, read)
-}

@@ -94,7 +94,7 @@ func (c *cover) admit(r *Request) ([]selection.Box, error) {
 		return nil, errs.New(errs.ErrUnwritten,
 			"no block has some of the cells, first (%v) of those selected; pass engine.Fill to read around them", holes[0])
 	}
-	if r.Variable.Kind.IsValue() {
+	if r.Variable.Kind.IsValue() || r.Variable.AllHaveData() {
 		return holes, nil
 	}
 	for _, block := range c.blocks {

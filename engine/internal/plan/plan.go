@@ -177,9 +177,9 @@ func (p *Plan) addJobs(r *Request) {
 			p.jobs = slices.Grow(p.jobs, len(p.jobs)+len(blocks)) // append grows a long slice only by a quarter
 		}
 	}
+	isLazy := p.gets[get].many != nil
 	for _, block := range blocks {
-		place := r.Variable.Place(block)
-		if p.gets[get].many != nil && !place.Operator {
+		if isLazy && (!r.Variable.HasOperator() || !r.Variable.Place(block).Operator) {
 			p.jobs = append(p.jobs, job{get: get, block: int32(block), detail: noDetail})
 			continue
 		}
@@ -188,10 +188,10 @@ func (p *Plan) addJobs(r *Request) {
 		}
 		part, _ := p.cover.part.of(r, block)
 		d := p.addJob(get, r.Variable.Number(block))
-		d.place = place
+		d.place = r.Variable.Place(block)
 		d.copy = r.layOut(part, r.Variable.Boxes.At(block), r.storedSize(), p.axes[len(p.axes):])
 		p.axes = p.axes[:len(p.axes)+len(d.copy.Axes)]
-		if place.Operator {
+		if d.place.Operator {
 			d.packed = &packedJob{block: BlockOf(r.Variable, block), elementSize: r.storedSize()}
 			p.packed++
 		}

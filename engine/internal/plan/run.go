@@ -68,7 +68,7 @@ func (p *Plan) Run(ctx context.Context, pace Pace) error {
 }
 
 func (p *Plan) runParallel(ctx context.Context, threads int, pace Pace) error {
-	starts := p.turns()
+	starts := p.turns(pace)
 	threads = min(threads, len(starts)-1)
 	return parallel.Do(len(starts)-1, threads, func(tasks *parallel.Tasks) error {
 		var w worker
@@ -81,4 +81,32 @@ func (p *Plan) runParallel(ctx context.Context, threads int, pace Pace) error {
 		}
 		return nil
 	})
+}
+
+// turns returns the read with which each turn of a core starts, and then the number of reads. A turn is
+// one read, or a chain, or several small ones: cores that fill the same cache lines take twice as long.
+func (p *Plan) turns(pace Pace) []int {
+	var starts []int
+	chains := chainCursor(p.chains)
+	read := 0
+	room := 0 // for the blocks of further tasks in this turn
+	for _, t := range p.tasks {
+		c, isChained := chains.at(t.first)
+		switch {
+		case isChained && t.first > c.firstJob:
+		case t.jobs > 1 && t.span <= room && !pace.Remote:
+			room -= t.span
+		case t.jobs > 1:
+			starts = append(starts, read)
+			room = bytesPerThread - t.span
+		case isChained:
+			starts = append(starts, read)
+		default:
+			for ; read < t.end; read++ {
+				starts = append(starts, read)
+			}
+		}
+		read = t.end
+	}
+	return append(starts, read)
 }

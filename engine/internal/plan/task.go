@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/paso/paso/engine/internal/backend"
@@ -42,26 +43,36 @@ func (p *Plan) split(t *task, c *strided.Copy) strided.Split {
 // sortByPlace has the blocks of one step read writer by writer, as they lie. A writer's blocks of several
 // variables then come in one read, and each file is opened once: 40 variables of 4096 writers take a fortieth of the reads.
 func (p *Plan) sortByPlace() {
-	if len(p.chains) > 0 || p.gets[0].step != p.gets[len(p.gets)-1].step || slices.IsSortedFunc(p.jobs, p.comparePlaces) {
+	if len(p.chains) > 0 || p.gets[0].step != p.gets[len(p.gets)-1].step || p.isSorted() {
 		return
 	}
 	p.sortByWriter()
-	if !slices.IsSortedFunc(p.jobs, p.comparePlaces) {
-		slices.SortFunc(p.jobs, p.comparePlaces)
+	if !p.isSorted() {
+		slices.SortFunc(p.jobs, func(a, b job) int { return cmp.Or(comparePlaces(p.placeOf(a), p.placeOf(b)), int(a.get-b.get)) })
 	}
 }
 
-func (p *Plan) comparePlaces(a, b job) int {
-	x, y := p.placeOf(a), p.placeOf(b)
+// isSorted looks up each place once, where slices.IsSortedFunc would twice.
+func (p *Plan) isSorted() bool {
+	before := p.placeOf(p.jobs[0])
+	for _, j := range p.jobs[1:] {
+		place := p.placeOf(j)
+		if comparePlaces(before, place) > 0 {
+			return false
+		}
+		before = place
+	}
+	return true
+}
+
+func comparePlaces(x, y model.Place) int {
 	switch {
 	case x.Part != y.Part:
 		return int(x.Part - y.Part)
 	case x.Writer != y.Writer:
 		return int(x.Writer - y.Writer)
-	case x.Location != y.Location:
-		return x.Location - y.Location
 	}
-	return int(a.get - b.get)
+	return x.Location - y.Location
 }
 
 // sortByWriter is a counting sort, if there are enough jobs for that to pay.

@@ -43,3 +43,11 @@ func (*Variable) ShareStats([]byte) {}
 func (v *Variable) AddPlace(place bpformat.Place, stored []byte) {
 	v.Blocks = append(v.Blocks, Block{v.boxes.At(len(v.Blocks)), place, bytes.Clone(stored)})
 }
+
+// AddRun implements bpformat.Collector.
+func (v *Variable) AddRun(first bpformat.Place, step, count int, stats []byte) {
+	for i := range count {
+		v.AddPlace(first, stats[i*len(stats)/count:][:len(stats)/count])
+		first.Location += step
+	}
+}

@@ -53,9 +53,15 @@ func Destination(v *model.Variable) bpformat.Destination {
 
 type collector struct{ *model.Variable }
 
-// AddPlace relies on model.NoData being bpformat.NoLocation.
-func (c collector) AddPlace(p bpformat.Place, bytes []byte) {
-	c.Variable.AddPlace(model.Place{Location: p.Location, Size: p.Size, Writer: int32(p.Writer), Operator: p.Operator}, bytes)
+func (c collector) AddPlace(p bpformat.Place, bytes []byte) { c.Variable.AddPlace(placeOf(p), bytes) }
+
+func (c collector) AddRun(first bpformat.Place, step, count int, stats []byte) {
+	c.Variable.AddRun(placeOf(first), step, count, stats)
+}
+
+// placeOf relies on model.NoData being bpformat.NoLocation.
+func placeOf(p bpformat.Place) model.Place {
+	return model.Place{Location: p.Location, Size: p.Size, Writer: int32(p.Writer), Operator: p.Operator}
 }
 
 // Data implements backend.Step. A type that embeds Step and replaces a method of backend.Data must replace this too.

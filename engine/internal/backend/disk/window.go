@@ -2,7 +2,8 @@ package disk
 
 import (
 	"context"
-	"slices"
+
+	"github.com/paso/paso/internal/system/pages"
 )
 
 // window is a part of a file that is in memory.
@@ -86,7 +87,10 @@ func (f *Files) ReadMeta(ctx context.Context, spare []byte, file, position, size
 		}
 		size = max(min(size, has-position), 0)
 	}
-	bytes := slices.Grow(spare[:0], size)[:size]
+	bytes := spare[:min(size, cap(spare))]
+	if len(bytes) < size {
+		bytes = pages.Make(size)
+	}
 	n, err := Present(f.Meta.ReadAt(ctx, file, bytes, position))
 	return bytes[:n], err
 }
