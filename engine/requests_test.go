@@ -20,7 +20,7 @@ import (
 	"github.com/paso/paso/selection"
 )
 
-// servedDisk is a file system of the given block size. Its hook sees each write to a data file.
+// servedDisk is a file system of the given block size. Its hook sees each read and write of a data file.
 type servedDisk struct {
 	vfs.FS
 	blockSize int
@@ -30,8 +30,11 @@ type servedDisk struct {
 
 func (d servedDisk) Open(name string, flag int) (vfs.File, error) {
 	file, err := d.FS.Open(name, flag)
-	if err != nil || filepath.Base(name) != "data.0" {
-		return file, err
+	if err != nil {
+		return nil, err
+	}
+	if filepath.Base(name) != "data.0" {
+		d.hook = func(int) error { return nil }
 	}
 	return servedFile{file, d}, nil
 }
@@ -49,6 +52,13 @@ func (f servedFile) WriteAt(data []byte, offset int64) (int, error) {
 		return 0, err
 	}
 	return f.File.WriteAt(data, offset)
+}
+
+func (f servedFile) ReadAt(buffer []byte, offset int64) (int, error) {
+	if err := f.disk.hook(len(buffer)); err != nil {
+		return 0, err
+	}
+	return f.File.ReadAt(buffer, offset)
 }
 
 func countingCells(n int) []int64 {
@@ -107,6 +117,34 @@ func TestWritesHeedTheRequestSize(t *testing.T) {
 	}
 }
 
+// readWhole reads the first step of "u".
+func readWhole(t testing.TB, disk servedDisk, path string, cells []int64) {
+	r, err := engine.DeclareIO("reader", engine.OnFS(disk), engine.Threads(2)).Open(t.Context(), path, engine.ReadRandomAccess)
+	require.NoError(t, err)
+	u, err := engine.InquireVariable[int64](r, "u")
+	require.NoError(t, err)
+	require.NoError(t, errors.Join(u.Get(t.Context(), r, cells), r.Close(t.Context())))
+}
+
+func TestReadsHeedTheRequestSize(t *testing.T) {
+	const size = 32 << 20
+	cells := countingCells(size / 8)
+	for _, blockSize := range []int{size, 10_000} {
+		path := filepath.Join(t.TempDir(), "run.bp")
+		require.NoError(t, writeInBlocks(t, engine.DeclareIO("writer"), path, cells, blockSize))
+		for systemBlock, requestSize := range map[int]int{1 << 20: 4 << 20, 8 << 20: 8 << 20} {
+			var reads atomic.Int64
+			got := make([]int64, len(cells))
+			readWhole(t, servedDisk{FS: vfs.OS, blockSize: systemBlock, hook: func(int) error {
+				reads.Add(1)
+				return nil
+			}}, path, got)
+			assert.True(t, slices.Equal(cells, got))
+			assert.LessOrEqual(t, int(reads.Load()), size/requestSize+2, "blocks of %d bytes; each thread reads the checksums", blockSize)
+		}
+	}
+}
+
 func TestAWriteThatFailsInTheBackgroundFailsItsStep(t *testing.T) {
 	const writes = 9
 	cells := countingCells((writes - 1) * 256 << 10 / 8)
@@ -127,27 +165,42 @@ func TestAWriteThatFailsInTheBackgroundFailsItsStep(t *testing.T) {
 	}
 }
 
-// The file system charges a millisecond for each write, and serves one at a time.
-func BenchmarkWriteToAFileServer(b *testing.B) {
+// onFileServers runs a benchmark on file systems that charge a millisecond for each request, and serve one at a time.
+func onFileServers(b *testing.B, run func(b *testing.B, disk servedDisk, cells []int64)) {
 	const size = 64 << 20
 	cells := countingCells(size / 8)
 	for _, blockSize := range []int{4096, 1 << 20} {
 		b.Run(fmt.Sprint("st_blksize=", blockSize), func(b *testing.B) {
 			var server sync.Mutex
 			requests := 0
-			disk := servedDisk{FS: vfs.OS, blockSize: blockSize, hook: func(int) error {
+			b.SetBytes(size)
+			run(b, servedDisk{FS: vfs.OS, blockSize: blockSize, hook: func(int) error {
 				server.Lock()
 				defer server.Unlock()
 				requests++
 				time.Sleep(time.Millisecond)
 				return nil
-			}}
-			b.SetBytes(size)
-			for b.Loop() {
-				path := filepath.Join(b.TempDir(), "run.bp")
-				require.NoError(b, writeInBlocks(b, engine.DeclareIO("writer", engine.OnFS(disk)), path, cells, size))
-			}
+			}}, cells)
 			b.ReportMetric(float64(requests)/float64(b.N), "requests/op")
 		})
 	}
+}
+
+func BenchmarkWriteToAFileServer(b *testing.B) {
+	onFileServers(b, func(b *testing.B, disk servedDisk, cells []int64) {
+		for b.Loop() {
+			path := filepath.Join(b.TempDir(), "run.bp")
+			require.NoError(b, writeInBlocks(b, engine.DeclareIO("writer", engine.OnFS(disk)), path, cells, 8*len(cells)))
+		}
+	})
+}
+
+func BenchmarkReadFromAFileServer(b *testing.B) {
+	onFileServers(b, func(b *testing.B, disk servedDisk, cells []int64) {
+		path := filepath.Join(b.TempDir(), "run.bp")
+		require.NoError(b, writeInBlocks(b, engine.DeclareIO("writer"), path, cells, 8*len(cells)))
+		for b.Loop() {
+			readWhole(b, disk, path, cells)
+		}
+	})
 }

@@ -164,4 +164,19 @@ type Stretch struct {
 	Target []byte
 	// Scratch has ScratchMargin bytes more than Size.
 	Scratch []byte
+	// Memo, if not nil, says that later stretches of the block will be asked for with it.
+	Memo *Memo
+}
+
+// Memo is where Data may keep bytes from one Read of a block to the next, such as its checksums.
+type Memo struct {
+	Offset int
+	Bytes  []byte
+}
+
+// Forget empties m, which may be nil.
+func (m *Memo) Forget() {
+	if m != nil {
+		m.Bytes = m.Bytes[:0]
+	}
 }

@@ -2,6 +2,7 @@ package model_test
 
 import (
 	"math"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -33,6 +34,38 @@ func TestVariableGivesBackItsBlocks(t *testing.T) {
 		require.Equal(t, len(blocks), v.Len())
 		for i, block := range blocks {
 			assert.Equal(t, *block, v.Block(i))
+		}
+	}
+}
+
+func TestRunsAreTheirBlocks(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for trial := range 500 {
+		var v model.Variable
+		v.SetInfo(&floats)
+		stats := make([]byte, 2*40)
+		for i := range stats {
+			stats[i] = byte(i)
+		}
+		if trial%2 == 0 {
+			v.ShareStats(stats)
+		}
+		var want []model.Place
+		place := model.Place{Size: 8}
+		for range 1 + random.IntN(4) {
+			step, count := 8<<random.IntN(2), 1+random.IntN(10)
+			for range count {
+				v.Boxes.Append(selection.All(1))
+			}
+			v.AddRun(place, step, count, stats[2*len(want):][:2*count])
+			for range count {
+				want = append(want, place)
+				place.Location += step
+			}
+		}
+		require.Equal(t, len(want), v.Len())
+		for i, place := range want {
+			require.Equal(t, model.Block{Box: selection.All(1), Place: place, Stats: stats[2*i:][:2]}, v.Block(i))
 		}
 	}
 }

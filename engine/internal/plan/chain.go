@@ -44,4 +44,3 @@ func (c *chainCursor) at(job int) (_ chain, isChained bool) {
 	}
 	return (*c)[0], true
 }
-

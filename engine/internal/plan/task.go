@@ -28,6 +28,8 @@ type task struct {
 	data        backend.Data
 	readSize    int
 	span        int // from the start of the first of several blocks to the end of the last
+	// hasManyRequests is set for one job that takes several reads from a store.
+	hasManyRequests bool
 	// lent has the block, if the target's device can reach it.
 	lent device.Memory
 }
@@ -138,6 +140,7 @@ func (p *Plan) makeTasks() (reads, bytes int) {
 			c := p.copyOf(j, &p.worker.copy)
 			t.lent = g.borrowOnDevice(traits.Shortcuts, place, c)
 			split := p.split(&t, c)
+			t.hasManyRequests = split.Len() > 1 && traits.RequestSize > 0
 			reads += split.Len()
 			bytes += min(c.Span(), split.Len()*t.readSize)
 		}

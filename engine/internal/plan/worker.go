@@ -21,6 +21,8 @@ type worker struct {
 	scratch *backend.Scratch
 	large   *[]byte // the scratch for reads of more than a piece, if there have been any
 
+	memo backend.Memo // of the task
+
 	// Reused from piece to piece:
 	piece, part strided.Copy
 	copy        copyBuffer
@@ -32,6 +34,7 @@ func (w *worker) start(p *Plan, threads int) {
 	w.plan = p
 	w.threads = threads
 	w.task = 0
+	w.memo.Forget()
 	w.scratch = backend.NewScratch()
 }
 
@@ -77,6 +80,7 @@ func (w *worker) read(ctx context.Context, i int) error {
 	p := w.plan
 	for i >= p.tasks[w.task].end {
 		w.task++
+		w.memo.Forget()
 	}
 	if w.task > 0 {
 		i -= p.tasks[w.task-1].end
@@ -174,6 +178,9 @@ func (w *worker) fetch(ctx context.Context, data backend.Data, place model.Place
 			closeGaps(piece)
 			return gathered, err
 		}
+	}
+	if w.plan.tasks[w.task].hasManyRequests {
+		want.Memo = &w.memo
 	}
 	piece.Src = 0
 	return data.Read(ctx, place, want)

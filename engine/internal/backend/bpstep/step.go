@@ -3,6 +3,8 @@ package bpstep
 import (
 	"bytes"
 	"context"
+	"errors"
+	"slices"
 
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine/internal/backend"
@@ -127,15 +129,40 @@ func (s *Step) Read(ctx context.Context, block model.Place, want backend.Stretch
 	}
 	table := chunks[len(chunks)-tableSize:]
 	if tableSize > 0 && len(chunks) == size {
-		table, err = s.Bytes.Fetch(ctx, writer, block.Location+tableAt, want.Scratch[size:][:tableSize])
+		table, err = s.table(ctx, block, tableAt, want.Scratch[size:][:tableSize], want.Memo)
 		if err != nil {
 			return nil, err
 		}
 	}
 	if err := s.check(ctx, writer, block.Location+from, chunks[:size], table); err != nil {
+		want.Memo.Forget() // the table may have been read before it arrived
 		return nil, err
 	}
 	return chunks[want.Offset-from:][:want.Size], nil
+}
+
+// tableAhead is the checksums of 64 MiB. Fetching them at once halves the requests for a large block.
+const tableAhead = 64 << 10
+
+// table returns len(buffer) bytes at an offset from the start of a block, which are in its table.
+func (s *Step) table(ctx context.Context, block model.Place, offset int, buffer []byte, memo *backend.Memo) ([]byte, error) {
+	if memo == nil {
+		return s.Bytes.Fetch(ctx, int(block.Writer), block.Location+offset, buffer)
+	}
+	if offset < memo.Offset || offset+len(buffer) > memo.Offset+len(memo.Bytes) {
+		size := min(max(tableAhead, len(buffer)), block.Size+s.Seal.TableSize(block.Size)-offset)
+		memo.Bytes = slices.Grow(memo.Bytes[:0], size)
+		bytes, err := s.Bytes.Fetch(ctx, int(block.Writer), block.Location+offset, memo.Bytes[:size])
+		switch {
+		case errors.Is(err, errs.ErrDamaged): // the file may end behind the part that is needed
+			return s.table(ctx, block, offset, buffer, nil)
+		case err != nil:
+			return nil, err
+		}
+		memo.Offset = offset
+		memo.Bytes = append(memo.Bytes, bytes...)
+	}
+	return memo.Bytes[offset-memo.Offset:][:len(buffer)], nil
 }
 
 // ReadNeighbours implements backend.Neighbours.
