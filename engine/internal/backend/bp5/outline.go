@@ -98,12 +98,13 @@ func encodeAttributeRecords(w *wire.Writer, records [][]byte) {
 	}
 }
 
+// cutSections gives the first writer one of its own, since every rank asks that for the shapes.
 func cutSections(records [][]byte) (sections [][][]byte) {
 	first := 0
 	size := 0
 	for i, record := range records {
 		size += len(record)
-		if size >= sectionSize || i == len(records)-1 {
+		if size >= sectionSize || i == 0 || i == len(records)-1 {
 			sections = append(sections, records[first:i+1])
 			first = i + 1
 			size = 0

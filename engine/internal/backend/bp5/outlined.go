@@ -25,6 +25,7 @@ type outlinedStep struct {
 	columnMajor  bool
 	sections     []section
 	firstWriters []int // of each section
+	packedSize   int64 // of all sections
 	names        []string
 	variables    []outlinedVariable // in the order of names
 	// whole has the records of all writers.
@@ -42,7 +43,7 @@ type section struct {
 
 type outlinedVariable struct {
 	footprints []byte
-	// decoded counts the sections that Focus has decoded of it, each as often as that was.
+	// decoded adds up the packed bytes of each section from which Focus has decoded it, each time.
 	decoded atomic.Int64
 }
 
@@ -80,6 +81,7 @@ func (d *dataset) FromOutline(ctx context.Context, n int, outline []byte) (backe
 	for i := range s.sections {
 		s.firstWriters = append(s.firstWriters, r.Int())
 		s.sections[i].packed = r.Bytes()
+		s.packedSize += int64(len(s.sections[i].packed))
 	}
 	for r.More() {
 		s.names = append(s.names, r.Text())
@@ -150,7 +152,7 @@ func (s *outlinedStep) Variable(name string, into *model.Variable) (bool, error)
 // all, it declines: the caller keeps a whole variable, and gives it an index.
 func (s *outlinedStep) Focus(name string, focus backend.Focus, into *model.Variable) bool {
 	i, found := slices.BinarySearch(s.names, name)
-	if !found || s.variables[i].decoded.Load() >= int64(len(s.sections)) {
+	if !found || s.variables[i].decoded.Load() >= s.packedSize {
 		return false
 	}
 	v := &s.variables[i]
@@ -176,7 +178,7 @@ func (s *outlinedStep) Focus(name string, focus backend.Focus, into *model.Varia
 			isNeeded = blocksBefore <= focus.Block && focus.Block < blocksBefore+blocks
 		}
 		if isNeeded || isFirst {
-			v.decoded.Add(1)
+			v.decoded.Add(int64(len(s.sections[number].packed)))
 			if !s.addSection(into, name, number, blocksBefore) {
 				return false
 			}
