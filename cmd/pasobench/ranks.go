@@ -44,7 +44,7 @@ func ranksCommand() *cobra.Command {
 	scratchFlag(cmd, &o.dir)
 	cmd.Flags().IntSliceVar(&o.counts, "ranks", []int{64, 512, 4096}, "numbers of writers")
 	cmd.Flags().IntVar(&o.steps, "steps", 5, "timed steps, after one that is not")
-	cmd.Flags().IntVar(&o.maxReaders, "max-readers", 512, "most ranks that read together; each holds a step's metadata")
+	cmd.Flags().IntVar(&o.maxReaders, "max-readers", 512, "most ranks that read together")
 	cmd.Flags().StringVar(&o.profile, "cpuprofile", "", "write a CPU profile to this `file`")
 	return cmd
 }
