@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -311,4 +312,15 @@ func TestStreamReadersThatMissStepsHaveTheAttributesOfTheirs(t *testing.T) {
 		check(t, even, steps-2)
 		check(t, odd, steps-1)
 	})
+}
+
+func TestStreamWriterKeepsItsMemoryFromStepToStep(t *testing.T) {
+	w := streamTCP.writer(t, apiPath(t), "ReserveQueueLimit", "2")
+	require.NoError(t, w.u.SetShape(100))
+	cells := apiRamp(0, 100)
+	var err error
+	step := func() { err = cmp.Or(err, w.BeginStep(w.ctx), w.u.Put(w.Engine, cells), w.EndStep(w.ctx)) }
+	w.steps(5)
+	assert.LessOrEqual(t, testing.AllocsPerRun(200, step), 2.0)
+	require.NoError(t, err)
 }

@@ -19,12 +19,12 @@ type publisher struct {
 }
 
 func (p *publisher) publish(h *hub.Hub, number int, ranks [][]byte) error {
-	step := &hub.Step{Number: number, Parts: make([]hub.Part, len(ranks))}
+	step := h.NewStep(number)
 	var formats []byte
 	var attributeRecords [][]byte
-	for rank, message := range ranks {
+	for _, message := range ranks {
 		r := wire.NewReader(message)
-		step.Parts[rank] = hub.DecodePart(r)
+		step.Parts = append(step.Parts, hub.DecodePart(r))
 		formats = p.log.AppendFormats(formats, r.Bytes())
 		if record := r.Bytes(); len(record) > 0 {
 			attributeRecords = append(attributeRecords, record)

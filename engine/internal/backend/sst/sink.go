@@ -48,11 +48,12 @@ func (s *sink) Step() int { return s.step }
 // collective, so several ranks could not agree that the wait has failed: they wait in EndStep.
 func (s *sink) BeginStep(ctx context.Context) (err error) {
 	if s.team.Alone() {
-		freed, err := s.awaitRoom(ctx)
-		if err != nil {
+		if err := s.awaitRoom(ctx); err != nil {
 			return err
 		}
-		s.free(freed)
+		for _, f := range s.freed {
+			s.store.Free(f)
+		}
 	}
 	// Data is checked on the wire, where it can come to harm, and not in memory.
 	s.packer.Begin(bpformat.Seal{})
@@ -61,19 +62,25 @@ func (s *sink) BeginStep(ctx context.Context) (err error) {
 	return err
 }
 
-// awaitRoom runs on rank 0. It returns the steps that all ranks can free.
-func (s *sink) awaitRoom(ctx context.Context) (freed wire.Writer, err error) {
+// awaitRoom runs on rank 0. It sets s.freed to the steps that all ranks can free.
+func (s *sink) awaitRoom(ctx context.Context) error {
 	if err := s.hub.AwaitRoom(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	s.freed = s.hub.TakeFreed(s.freed[:0])
-	for _, f := range s.freed {
-		freed.Int(f.Step)
-		freed.Bool(f.Retire)
-	}
-	return freed, nil
+	return nil
 }
 
+func encodeFreed(freed []hub.Freed) []byte {
+	var w wire.Writer
+	for _, f := range freed {
+		w.Int(f.Step)
+		w.Bool(f.Retire)
+	}
+	return w
+}
+
+// free takes what encodeFreed returned.
 func (s *sink) free(freed []byte) {
 	for r := wire.NewReader(freed); r.More(); {
 		s.store.Free(hub.Freed{Step: r.Int(), Retire: r.Bool()})
@@ -83,11 +90,13 @@ func (s *sink) free(freed []byte) {
 func (s *sink) EndStep(ctx context.Context, changes []variable.Attribute) error {
 	report := collective.Report{Call: "EndStep", Fatal: true}
 	report.Data, report.Err = s.finishPart(changes)
-	freed, err := s.team.Round(ctx, report, func(ranks [][]byte) (freed []byte, err error) {
+	freed, err := s.team.Round(ctx, report, func(ranks [][]byte) ([]byte, error) {
+		var freed []byte
 		if !s.team.Alone() {
-			if freed, err = s.awaitRoom(ctx); err != nil {
+			if err := s.awaitRoom(ctx); err != nil {
 				return nil, err
 			}
+			freed = encodeFreed(s.freed)
 		}
 		return freed, s.publisher.publish(s.hub, s.step, ranks)
 	})
@@ -115,8 +124,7 @@ func (s *sink) finishPart(changes []variable.Attribute) ([]byte, error) {
 	default:
 		part.Data = s.open.Bytes
 	}
-	s.open.Buffer = nil
-	w := make(wire.Writer, 0, len(part.Record)+len(formats)+len(part.Data)+64)
+	w := wire.Writer(s.open.Description[:0])
 	part.Encode(&w, hub.Pushed)
 	w.Bytes(formats)
 	w.Bytes(writers[0].Attributes)
@@ -124,6 +132,8 @@ func (s *sink) finishPart(changes []variable.Attribute) ([]byte, error) {
 		w.Int(reader)
 		w.Int(bytes)
 	})
+	s.open.Description = w
+	s.open.Buffer = nil
 	return w, nil
 }
 

@@ -76,13 +76,16 @@ func (s *source) Next(ctx context.Context) (int, backend.Step, error) {
 
 // announcement has rank 0 wait for the next step to show, and gives it to all ranks.
 func (s *source) announcement(ctx context.Context) (*hub.Announcement, error) {
+	if s.team.Alone() {
+		return s.nextToShow(ctx)
+	}
 	var own *hub.Announcement
 	reply, err := s.team.Follow(ctx, "BeginStep", func([][]byte) (_ []byte, err error) {
 		if err := s.releaser.wait(); err != nil {
 			return nil, err
 		}
 		own, err = s.nextToShow(ctx)
-		if err != nil || s.team.Alone() {
+		if err != nil {
 			return nil, err
 		}
 		var w wire.Writer

@@ -48,9 +48,11 @@ func (l *link) leave() {
 func (l *link) Announce(a *hub.Announcement) {
 	d := draftStep(a, l.handle)
 	if l.preloadTo != 0 {
+		step := a.Step
+		size := a.Parts[0].Size
 		l.session.enqueue(func() error {
 			head := preload.draft().number("RS_Stream", l.preloadTo)
-			return l.session.sendData(l.id, a.Step, 0, a.Parts[0].Size, head, l.session.conn.sendRecord)
+			return l.session.sendData(l.id, step, 0, size, head, l.session.conn.sendRecord)
 		})
 		d.number("preload_mode", 1)
 	}

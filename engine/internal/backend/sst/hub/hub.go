@@ -44,16 +44,18 @@ type Hub struct {
 	settings Settings
 	limit    int
 
-	mutex     sync.Mutex
-	changed   serve.Signal
-	steps     []*Step // oldest first
-	readers   []*Reader
-	formats   []byte
-	freed     []Freed
-	next      int // the number of the next step
-	turn      int // under RoundRobin and OnDemand
-	ended     bool
-	unlimited bool
+	mutex        sync.Mutex
+	changed      serve.Signal
+	steps        []*Step // oldest first
+	readers      []*Reader
+	formats      []byte
+	freed        []Freed
+	spare        []*Step      // that were freed
+	announcement Announcement // that a Link is being given
+	next         int          // the number of the next step
+	turn         int          // under RoundRobin and OnDemand
+	ended        bool
+	unlimited    bool
 
 	lastReaderID int
 	joined       int
@@ -90,6 +92,31 @@ func (h *Hub) isFull() bool {
 	return steps >= defaultSteps || steps >= 2 && bytes >= defaultBytes
 }
 
+// NewStep returns a step without parts, for Publish. Its memory is that of an earlier one: among
+// small steps, a collection of garbage costs as much as hundreds of them.
+func (h *Hub) NewStep(number int) *Step {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	if len(h.spare) == 0 {
+		return &Step{Number: number}
+	}
+	s := h.spare[len(h.spare)-1]
+	h.spare = h.spare[:len(h.spare)-1]
+	s.Number = number
+	return s
+}
+
+// free ends a step that nobody holds.
+func (h *Hub) free(s *Step) {
+	h.freed = append(h.freed, Freed{Step: s.Number, Retire: s.retire})
+	if s == h.stuckOn {
+		h.stuckOn = nil
+	}
+	clear(s.Parts)
+	*s = Step{Parts: s.Parts[:0]}
+	h.spare = append(h.spare, s)
+}
+
 // Publish hands a step, and the formats that are new in it, to the readers
 // whose turn it is. If the queue is full, as only Discard lets it be, the step is dropped.
 func (h *Hub) Publish(s *Step, formats []byte) {
@@ -101,7 +128,7 @@ func (h *Hub) Publish(s *Step, formats []byte) {
 	s.formats = len(h.formats)
 	if h.settings.Discard && h.isFull() {
 		h.dropped++
-		h.freed = append(h.freed, Freed{Step: s.Number})
+		h.free(s)
 		return
 	}
 	for i := range s.Parts {
@@ -177,7 +204,7 @@ func (h *Hub) freeUnheld() {
 		if s.isQueued() || i >= firstReserved || h.isPrecious(s) {
 			kept = append(kept, s)
 		} else {
-			h.freed = append(h.freed, Freed{Step: s.Number, Retire: s.retire})
+			h.free(s)
 		}
 	}
 	clear(h.steps[len(kept):])

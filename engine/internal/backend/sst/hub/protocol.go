@@ -130,7 +130,7 @@ func DecodePart(r *wire.Reader) Part {
 // Link is the way to one reader. The Hub calls it under its lock, so no method
 // may wait for the network or call the Hub.
 type Link interface {
-	// Announce must have copied the parts' Data, if it uses it, when it returns.
+	// Announce must have copied whatever it needs of a when it returns.
 	Announce(a *Announcement)
 	// End says that no more steps will be announced. The last that was written is final.
 	End(final int)

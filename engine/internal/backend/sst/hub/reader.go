@@ -100,7 +100,8 @@ func (h *Hub) Join(c Connection) (*Reader, error) {
 }
 
 func (r *Reader) give(s *Step) {
-	a := Announcement{Step: s.Number, Parts: s.Parts}
+	a := &r.hub.announcement
+	*a = Announcement{Step: s.Number, Parts: s.Parts}
 	if s.formats > r.formats {
 		a.Formats = r.hub.formats[r.formats:s.formats]
 		r.formats = s.formats
@@ -118,7 +119,7 @@ func (r *Reader) give(s *Step) {
 	}
 	r.held = append(r.held, s)
 	r.given++
-	r.Link.Announce(&a)
+	r.Link.Announce(a)
 }
 
 // change runs do under the lock, unless the reader has left.

@@ -33,6 +33,9 @@ type Store struct {
 type Buffer struct {
 	bpstep.Memory
 	deviceSide
+	// Description is memory for the rank's metadata of the step, which has to last as long as the data.
+	Description []byte
+
 	store   *Store
 	segment *shm.Segment
 	number  int // of the segment

@@ -232,7 +232,7 @@ func (b *batch) add(step int, runs *strided.Copy, target []byte) {
 	for _, axis := range runs.Axes {
 		numbers = append(numbers, axis.Count, axis.Src)
 	}
-	b.requests = append(b.requests, numbersFrame(fetch, numbers...)...)
+	b.requests = appendNumbersFrame(b.requests, fetch, numbers)
 	b.targets = append(b.targets, target)
 }
 

@@ -77,11 +77,15 @@ func finishFrame(w wire.Writer, start int) []byte {
 
 // numbersFrame returns a frame whose body is numbers.
 func numbersFrame(k kind, numbers ...int) []byte {
-	w := newFrame(make([]byte, 0, 48), k)
+	return appendNumbersFrame(make([]byte, 0, 48), k, numbers)
+}
+
+func appendNumbersFrame(dst []byte, k kind, numbers []int) []byte {
+	w := newFrame(dst, k)
 	for _, n := range numbers {
 		w.Int(n)
 	}
-	return finishFrame(w, 0)
+	return finishFrame(w, len(dst))
 }
 
 // readFrame allocates no more than has arrived, whatever length is claimed.

@@ -34,6 +34,7 @@ type session struct {
 	unanswered atomic.Int64
 
 	sending sync.Mutex
+	frame   []byte // the memory of what is sent
 	running sync.WaitGroup
 	ended   chan struct{} // closed when the connection is
 
@@ -96,7 +97,8 @@ func (s *session) keepPinging() {
 func (s *session) send(k kind, numbers ...int) {
 	s.sending.Lock()
 	defer s.sending.Unlock()
-	_, _ = s.conn.Write(numbersFrame(k, numbers...))
+	s.frame = appendNumbersFrame(s.frame[:0], k, numbers)
+	_, _ = s.conn.Write(s.frame)
 }
 
 func (s *session) update(change func()) {
