@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
+	"github.com/paso/paso/selection"
 )
 
 func BenchmarkList(b *testing.B) {
@@ -20,6 +21,24 @@ func BenchmarkList(b *testing.B) {
 				require.Zero(b, run(b.Context(), []string{"-l", path}, io.Discard, io.Discard))
 			}
 		})
+	}
+}
+
+func BenchmarkListBlocks(b *testing.B) {
+	const blocks = 100_000
+	ctx, sim := b.Context(), engine.DeclareIO("sim")
+	u, err := engine.DefineVariable[float64](sim, "u", engine.Shape(2*blocks))
+	require.NoError(b, err)
+	w, err := sim.Open(ctx, filepath.Join(b.TempDir(), "blocks.bp"), engine.Write)
+	require.NoError(b, err)
+	for i := range blocks {
+		u.SetSelection(selection.Box{Start: []int{2 * i}, Count: []int{2}})
+		require.NoError(b, u.Put(w, []float64{1 / float64(i+1), float64(i) / 7}))
+	}
+	require.NoError(b, w.Close(ctx))
+	b.ReportAllocs()
+	for b.Loop() {
+		require.Zero(b, run(ctx, []string{"-lD", w.Name()}, io.Discard, io.Discard))
 	}
 }
 

@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
-	"strings"
+	"strconv"
 
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
@@ -48,11 +48,13 @@ func (t *textView) decomposition(ctx context.Context, e *entry) {
 func (t *textView) arrayBlocks(ctx context.Context, e *entry, nth int, blocks []variable.Block, extents []int) (last []int) {
 	window, chosen := t.window.inStep(nth, len(e.Steps))
 	for id, block := range blocks {
-		t.out.printf("%s         block %*d: [%s]", t.margin, indexWidth(len(blocks)), id, ranges(e.Kind, block.Box, extents))
+		line := append(t.out.AvailableBuffer(), t.margin...)
+		line = appendPadded(append(line, "         block "...), id, indexWidth(len(blocks)))
+		line = appendRanges(append(line, ": "...), e.Kind, block.Box, extents)
 		if t.long {
-			t.out.printf("%s", t.minMax(block.Min, block.Max))
+			line = t.appendMinMax(line, block.Min, block.Max)
 		}
-		t.out.printf("\n")
+		t.out.write(append(line, '\n'))
 		if !t.dump || !chosen {
 			continue
 		}
@@ -71,25 +73,37 @@ func (t *textView) arrayBlocks(ctx context.Context, e *entry, nth int, blocks []
 	return last
 }
 
-// ranges gives a block's first and last index on each axis, in columns that fit extents.
-func ranges(kind variable.Kind, box selection.Box, extents []int) string {
-	axes := make([]string, len(box.Count))
+// appendRanges gives a block's first and last index on each axis, in columns that fit extents.
+func appendRanges(line []byte, kind variable.Kind, box selection.Box, extents []int) []byte {
+	line = append(line, '[')
 	for axis, count := range box.Count {
 		width := 1
 		start := box.Start[axis]
 		if axis < len(extents) {
 			width = indexWidth(extents[axis])
 		}
+		if axis > 0 {
+			line = append(line, ", "...)
+		}
 		switch {
 		case count == 0:
-			axes[axis] = fmt.Sprintf("%-*s", 2*width+1, "null")
+			line = fmt.Appendf(line, "%-*s", 2*width+1, "null")
 		case kind == variable.LocalArray:
-			axes[axis] = fmt.Sprintf("0:%*d", width, count-1)
+			line = appendPadded(append(line, "0:"...), count-1, width)
 		default:
-			axes[axis] = fmt.Sprintf("%*d:%*d", width, start, width, start+count-1)
+			line = append(appendPadded(line, start, width), ':')
+			line = appendPadded(line, start+count-1, width)
 		}
 	}
-	return strings.Join(axes, ", ")
+	return append(line, ']')
+}
+
+// appendPadded is %*d for a number that is not negative. With fmt, a list of many blocks takes twice as long.
+func appendPadded(line []byte, number, width int) []byte {
+	for range width - indexWidth(number+1) {
+		line = append(line, ' ')
+	}
+	return strconv.AppendInt(line, int64(number), 10)
 }
 
 // instances prints what each writer gave for a global value.

@@ -54,15 +54,17 @@ func (s elementStyle) appendData(dst []byte, v variable.Value) []byte {
 }
 
 // summary formats an element of a listing, to which -f does not apply.
-func (s elementStyle) summary(v variable.Value) string {
+func (s elementStyle) summary(v variable.Value) string { return string(s.appendSummary(nil, v)) }
+
+func (s elementStyle) appendSummary(dst []byte, v variable.Value) []byte {
 	if !v.IsValid() {
-		return unknown
+		return append(dst, unknown...)
 	}
 	format := cTypes[v.Type()].format
 	if x := v.Float64(); format == asReal && (x <= -1e4 || x >= 1e5) {
 		format = asScientific
 	}
-	return string(format.Append(nil, v, s.escape))
+	return format.Append(dst, v, s.escape)
 }
 
 // appendStruct formats the fields of a struct in braces, or its bytes in

@@ -36,7 +36,13 @@ func (t *textView) newRows(info variable.Info, box selection.Box) *rows {
 
 // indexWidth returns the digits of the last index below extent. An empty axis
 // has 20, since ADIOS2's bpls subtracts without a sign and pads to that.
-func indexWidth(extent int) int { return len(strconv.FormatUint(uint64(extent-1), 10)) }
+func indexWidth(extent int) int {
+	width := 1
+	for last := uint64(extent - 1); last >= 10; last /= 10 {
+		width++
+	}
+	return width
+}
 
 func (r *rows) put(element []byte) {
 	line := r.out.AvailableBuffer()

@@ -149,15 +149,16 @@ func (t *textView) statistics(ctx context.Context, e *entry) (string, error) {
 		return " = " + t.style.summary(value), err
 	case t.data.isOlder() && !e.Type.IsOrdered():
 		least, greatest, err := e.olderBounds(ctx)
-		return t.minMax(least, greatest), err
+		return string(t.appendMinMax(nil, least, greatest)), err
 	case !e.Type.IsOrdered() || e.Type == variable.Char && !t.data.isOlder():
 		return "", nil
 	}
-	return t.minMax(e.Min, e.Max), nil
+	return string(t.appendMinMax(nil, e.Min, e.Max)), nil
 }
 
-func (t *textView) minMax(low, high variable.Value) string {
-	return " = " + t.style.summary(low) + " / " + t.style.summary(high)
+func (t *textView) appendMinMax(line []byte, low, high variable.Value) []byte {
+	line = t.style.appendSummary(append(line, " = "...), low)
+	return t.style.appendSummary(append(line, " / "...), high)
 }
 
 // values dumps a variable as one array, whose first axis is the step if it has several.
