@@ -20,7 +20,9 @@ import (
 func (r *Records) Variable(name string, into Destination) (found bool, err error) {
 	var d variableDecoder // a literal would be built elsewhere and copied
 	d.records = r
-	d.into = into
+	d.into.Info = into.Info // field by field, it stays in registers
+	d.into.Boxes = into.Boxes
+	d.into.Collector = into.Collector
 	var layout *recordLayout
 	var last int
 	for writer := range r.writers {

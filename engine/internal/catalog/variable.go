@@ -47,10 +47,10 @@ func (s *Step) Variable(name string, spare *Variable) (*Variable, error) {
 }
 
 // Focus is Variable that may leave out the blocks which a question does not need.
-func (s *Step) Focus(name string, focus backend.Focus, spare *Variable) (*Variable, error) {
+func (s *Step) Focus(name string, focus *backend.Focus, spare *Variable) (*Variable, error) {
 	if s.focusing != nil && focus.Need != backend.NeedAllBlocks {
 		spare.isFocused = true
-		if s.focusing.Focus(name, focus, &spare.Variable) {
+		if s.focusing.Focus(name, *focus, &spare.Variable) {
 			spare.Step = s
 			return spare, nil
 		}

@@ -120,10 +120,10 @@ func (a *Array) addBounds(bounds *model.Bounds, b *batch, v view, c *choice) err
 		bounds.AddAll(&v.Variable.Variable)
 		return nil
 	}
-	block, box, err := a.selectBox(b, v, c)
-	if err != nil {
+	if err := a.selectBox(b, v, c); err != nil {
 		return err
 	}
+	block, box := b.request.Block, b.request.Region.Box
 	blocks := []int{block}
 	if block == plan.AllBlocks {
 		blocks = v.Overlapping(nil, box)

@@ -35,7 +35,11 @@ func (r *Reader) stepToInquire(ctx context.Context, name string) (int, error) {
 
 // InquireIn is Inquire that looks in step n.
 func (a *Array) InquireIn(ctx context.Context, r *Reader, n int, name string, e *Element) error {
-	*a = Array{info: variable.Info{Name: name}, element: e, order: r.order, reader: r}
+	*a = Array{} // a literal would be built elsewhere and copied
+	a.info.Name = name
+	a.element = e
+	a.order = r.order
+	a.reader = r
 	b := newBatch()
 	defer b.free()
 	b.focus.Need = backend.NeedInfo
@@ -65,7 +69,7 @@ func (r *Reader) variable(ctx context.Context, b *batch, n int, name string) (*c
 	if err != nil {
 		return nil, err
 	}
-	v, err := step.Focus(name, b.focus, &b.spare)
+	v, err := step.Focus(name, &b.focus, &b.spare)
 	if v == nil && err == nil {
 		return nil, errs.OfVariable(name, errs.New(errs.ErrNotFound, "not written in step %d", n))
 	}

@@ -33,12 +33,15 @@ func (a *Array) eachRequest(ctx context.Context, r *Reader, b *batch, c *choice,
 // locate sets the batch's request to the cells that c selects of a variable.
 func (a *Array) locate(b *batch, v view, c *choice) (err error) {
 	q := &b.request
-	*q = plan.Request{Variable: v.Variable, Within: c.within, Codec: v.codec, Order: c.order}
+	*q = plan.Request{} // a literal would be built elsewhere and copied
+	q.Variable = v.Variable
+	q.Within = c.within
+	q.Codec = v.codec
+	q.Order = c.order
 	if err := c.checkOrder(a.element, false); err != nil {
 		return err
 	}
-	q.Block, q.Region.Box, err = a.selectBox(b, v, c)
-	if err != nil {
+	if err := a.selectBox(b, v, c); err != nil {
 		return err
 	}
 	q.Count = q.Region.Box.Count
@@ -59,40 +62,47 @@ func (a *Array) locate(b *batch, v view, c *choice) (err error) {
 	return err
 }
 
-// selectBox returns the block that c selects, or plan.AllBlocks, and the box in the coordinates of the blocks.
-func (a *Array) selectBox(b *batch, v view, c *choice) (block int, box selection.Box, err error) {
-	block, whole, err := selectBlock(v, c)
-	switch {
-	case err != nil:
-		return block, box, err
-	case !c.is(byBox):
-		return block, whole, a.order.Check(selection.Box{Start: origin[:len(whole.Count)], Count: whole.Count}, whole.Count)
+// selectBox gives the batch's request the block that c selects, or plan.AllBlocks, and the box in the coordinates of the blocks.
+func (a *Array) selectBox(b *batch, v view, c *choice) (err error) {
+	box := &b.request.Region.Box
+	b.request.Block, box.Start, box.Count, err = selectBlock(v, c)
+	if err != nil {
+		return err
 	}
-	if err := a.order.Check(c.box, whole.Count); err != nil {
-		return block, box, err
+	if !c.is(byBox) {
+		if _, fits := selection.Size(box.Count...); fits {
+			return nil
+		}
+		return a.order.Check(selection.All(box.Count...), box.Count)
+	}
+	if err := a.order.Check(c.box, box.Count); err != nil {
+		return err
 	}
 	b.start = b.start[:0]
 	for axis, start := range c.box.Start {
-		b.start = append(b.start, whole.Start[axis]+start)
+		b.start = append(b.start, box.Start[axis]+start)
 	}
-	return block, selection.Box{Start: b.start, Count: c.box.Count}, nil
+	box.Start = b.start
+	box.Count = c.box.Count
+	return nil
 }
 
 // selectBlock returns the block that c selects and its box, or plan.AllBlocks and the shape.
-func selectBlock(v view, c *choice) (block int, whole selection.Box, err error) {
+func selectBlock(v view, c *choice) (block int, start, count []int, err error) {
 	switch {
 	case c.is(byBlock):
 		block = v.IndexOf(c.block)
 	case v.Kind == variable.LocalArray && v.Len() != 1:
-		return block, whole, errs.Invalid("it is a local array of %d blocks; choose one with BlockID", v.Len())
+		return 0, nil, nil, errs.Invalid("it is a local array of %d blocks; choose one with BlockID", v.Len())
 	case v.Kind != variable.LocalArray && v.Kind != variable.GlobalValue:
 		shape := v.shape()
-		return plan.AllBlocks, selection.Box{Start: origin[:len(shape)], Count: shape}, nil
+		return plan.AllBlocks, origin[:len(shape)], shape, nil
 	}
 	if err := v.checkBlock(block); err != nil {
-		return block, whole, err
+		return 0, nil, nil, err
 	}
-	return block, v.box(block), nil
+	box := v.box(block)
+	return block, box.Start, box.Count, nil
 }
 
 // blame says that an error, which may be nil, is of a request's variable and step.

@@ -5,9 +5,11 @@ import "slices"
 // storedBlock is a block without its box.
 type storedBlock struct {
 	Place
-	// start and length are where its Stats or Value are among the variable's bytes.
-	start, length int
+	extent
 }
+
+// extent is where a block's Stats or Value are among the variable's bytes.
+type extent struct{ start, length int }
 
 // storedBlockSize is the bytes of a storedBlock.
 const storedBlockSize = 48
@@ -44,11 +46,11 @@ func (l *blockList) place(i int) Place {
 	return place
 }
 
-func (l *blockList) at(i int) storedBlock {
+func (l *blockList) extent(i int) extent {
 	if len(l.all) > 0 {
-		return l.all[i]
+		return l.all[i].extent
 	}
-	return storedBlock{Place: l.place(i), start: l.first.start + i*l.startStep, length: l.first.length}
+	return extent{start: l.first.start + i*l.startStep, length: l.first.length}
 }
 
 // extend adds more blocks that follow in the same way, if the list is regular.
@@ -59,28 +61,29 @@ func (l *blockList) extend(blocks int) bool {
 	return len(l.all) == 0
 }
 
-func (l *blockList) add(block *storedBlock) {
-	l.someLackData = l.someLackData || block.Location == NoData
-	l.someHaveOperator = l.someHaveOperator || block.Operator
+func (l *blockList) add(place Place, at extent) {
+	l.someLackData = l.someLackData || place.Location == NoData
+	l.someHaveOperator = l.someHaveOperator || place.Operator
 	switch l.length {
 	case 0:
-		l.first = *block
+		l.first.Place = place
+		l.first.extent = at
 		l.length = 1
 		return
 	case 1:
-		l.locationStep = block.Location - l.first.Location
-		l.writerStep = int(block.Writer - l.first.Writer)
-		l.startStep = block.start - l.first.start
+		l.locationStep = place.Location - l.first.Location
+		l.writerStep = int(place.Writer - l.first.Writer)
+		l.startStep = at.start - l.first.start
 	}
 	switch {
 	case len(l.all) > 0:
-		l.all = append(l.all, *block)
-	case l.at(l.length) != *block:
+		l.all = append(l.all, storedBlock{place, at})
+	case l.place(l.length) != place || l.extent(l.length) != at:
 		all := slices.Grow(l.all, max(l.expected, l.length+1))
 		for i := range l.length {
-			all = append(all, l.at(i))
+			all = append(all, storedBlock{l.place(i), l.extent(i)})
 		}
-		l.all = append(all, *block)
+		l.all = append(all, storedBlock{place, at})
 	}
 	l.length++
 }

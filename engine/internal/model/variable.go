@@ -17,6 +17,11 @@ type Place struct {
 	Size int
 	// Writer is the rank that wrote the block.
 	Writer int32
+	Storage
+}
+
+// Storage is the rest of a Place. Go keeps a struct in registers only if it has at most four fields.
+type Storage struct {
 	// Part is the stored step that has the block, where several are shown as one.
 	Part int32
 	// Operator says that the bytes are the output of an operator.
@@ -98,13 +103,13 @@ func (v *Variable) ShareStats(stats []byte) { v.shared = stats }
 
 // AddPlace completes the first block that has only its box. It copies bytes, the block's Stats or Value.
 func (v *Variable) AddPlace(place Place, bytes []byte) {
-	block := storedBlock{Place: place, start: len(v.bytes), length: len(bytes)}
+	at := extent{start: len(v.bytes), length: len(bytes)}
 	if v.shared == nil {
 		v.bytes = append(v.bytes, bytes...)
 	} else {
-		block.start = v.Len() * len(bytes)
+		at.start = v.Len() * len(bytes)
 	}
-	v.blocks.add(&block)
+	v.blocks.add(place, at)
 }
 
 // AddRun is AddPlace for count blocks that differ only in their Location, which grows by step, and their Stats.
@@ -168,8 +173,8 @@ func (v *Variable) Value(i int) []byte {
 	if v.shared != nil {
 		bytes = v.shared
 	}
-	block := v.blocks.at(i)
-	return bytes[block.start:][:block.length:block.length]
+	at := v.blocks.extent(i)
+	return bytes[at.start:][:at.length:at.length]
 }
 
 // Block returns block i, which shares v's memory.

@@ -63,7 +63,7 @@ func (c collector) AddRun(first bpformat.Place, step, count int, stats []byte) {
 
 // placeOf relies on model.NoData being bpformat.NoLocation.
 func placeOf(p bpformat.Place) model.Place {
-	return model.Place{Location: p.Location, Size: p.Size, Writer: int32(p.Writer), Operator: p.Operator}
+	return model.Place{Location: p.Location, Size: p.Size, Writer: int32(p.Writer), Storage: model.Storage{Operator: p.Operator}}
 }
 
 // Data implements backend.Step. A type that embeds Step and replaces a method of backend.Data must replace this too.
