@@ -1,8 +1,6 @@
 package core
 
 import (
-	"cmp"
-	"context"
 	"sync"
 
 	"github.com/paso/paso/engine/internal/backend"
@@ -17,12 +15,7 @@ type batch struct {
 	focus        backend.Focus // of the variables that the call looks at
 	request      plan.Request
 	start, count []int // of the request
-
-	// A Get of many steps fills one plan while the other runs.
-	plans   [2]plan.Plan
-	filling int
-	running sync.WaitGroup
-	failure error
+	reads        plan.Pipeline
 }
 
 var batches = sync.Pool{New: func() any { return new(batch) }}
@@ -34,33 +27,4 @@ func (b *batch) free() {
 	b.request = plan.Request{}
 	b.focus = backend.Focus{}
 	batches.Put(b)
-}
-
-func (b *batch) plan() *plan.Plan { return &b.plans[b.filling] }
-
-// launch begins the reads that are planned so far, and leaves an empty plan. finish must follow.
-func (b *batch) launch(ctx context.Context, pace plan.Pace) error {
-	b.running.Wait()
-	full := b.plan()
-	switch {
-	case b.failure != nil:
-		return b.failure
-	case pace.Threads == 1:
-		return full.Run(ctx, pace)
-	}
-	b.filling = 1 - b.filling
-	b.running.Go(func() { b.failure = full.Run(ctx, pace) })
-	return nil
-}
-
-// finish does the rest of the reads, unless their planning failed. The earliest error counts.
-func (b *batch) finish(ctx context.Context, pace plan.Pace, planning error) error {
-	b.running.Wait()
-	err := cmp.Or(b.failure, planning)
-	b.failure = nil
-	if err != nil {
-		b.plan().Reset()
-		return err
-	}
-	return b.plan().Run(ctx, pace)
 }

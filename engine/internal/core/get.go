@@ -31,12 +31,16 @@ func (a *Array) Get(ctx context.Context, r *Reader, out Buffer, selectors []Sele
 	defer b.free()
 	used := 0
 	err := a.eachRequest(ctx, r, b, &c, func(q *plan.Request) error {
-		if err := a.planGet(b.plan(), q, &c, &out, &used); err != nil || b.plan().Len() < requestsPerRun {
+		p := b.reads.Plan()
+		if err := a.planGet(p, q, &c, &out, &used); err != nil || p.Len() < requestsPerRun {
 			return err
 		}
-		return b.launch(ctx, r.pace)
+		if r.pace.Threads == 1 {
+			return p.Run(ctx, r.pace)
+		}
+		return b.reads.Launch(ctx, r.pace)
 	})
-	return used, b.finish(ctx, r.pace, err)
+	return used, b.reads.Finish(ctx, r.pace, err)
 }
 
 // GetDeferred is Get that borrows out until the reader performs its Gets. After an error nothing is borrowed.
@@ -47,15 +51,18 @@ func (a *Array) GetDeferred(ctx context.Context, r *Reader, out Buffer, selector
 	}
 	b := newBatch()
 	defer b.free()
-	r.deferredMutex.Lock()
-	defer r.deferredMutex.Unlock()
-	before := r.deferred.Len()
+	r.deferred.Lock()
+	defer r.deferred.Unlock()
+	p := r.deferred.reads.Plan()
+	before := p.Len()
 	used := 0
-	err := a.eachRequest(ctx, r, b, &c, func(q *plan.Request) error { return a.planGet(&r.deferred, q, &c, &out, &used) })
+	err := a.eachRequest(ctx, r, b, &c, func(q *plan.Request) error { return a.planGet(p, q, &c, &out, &used) })
 	if err != nil {
-		r.deferred.Truncate(before)
+		p.Truncate(before)
+		return err
 	}
-	return err
+	r.deferred.startEarly(r.pace)
+	return nil
 }
 
 // prepareGet sets c, and waits until out can be written.

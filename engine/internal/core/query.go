@@ -96,7 +96,7 @@ func (q *Query) Read(ctx context.Context, request *plan.Request) error {
 	}
 	b := newBatch()
 	defer b.free()
-	return b.finish(ctx, r.pace, blame(request, b.plan().Add(request)))
+	return b.reads.Finish(ctx, r.pace, blame(request, b.reads.Plan().Add(request)))
 }
 
 // Describe returns a description of one of a request's blocks that the caller may keep.

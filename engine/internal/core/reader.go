@@ -3,7 +3,6 @@ package core
 import (
 	"context"
 	"errors"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -34,8 +33,7 @@ type Reader struct {
 	closed      atomic.Bool
 	due         int // the step that BeginStep last tried
 
-	deferredMutex sync.Mutex
-	deferred      plan.Plan
+	deferred deferredGets
 }
 
 // NewReader returns the reader of a source that was opened as request says. It takes the source over, also if it fails.
@@ -67,6 +65,7 @@ func NewReader(ctx context.Context, source backend.Source, request *backend.Requ
 	if r.isFlattened {
 		source = flatten.New(source.Traits().Archive)
 	}
+	r.deferred.mayStart = traits.Archive != nil && !traits.Remote && request.Threads > 1
 	r.catalog = catalog.New(source)
 	return r, nil
 }
@@ -160,9 +159,9 @@ func (r *Reader) beginStep(ctx context.Context) (err error) {
 		return ctx.Err()
 	case r.catalog.Open() != nil:
 		return errs.Invalid("BeginStep while step %d is open; call EndStep first", r.CurrentStep())
-	case r.deferred.Len() > 0:
+	case !r.deferred.isEmpty():
 		// The deadline limits the wait for a step, and must not lose these reads.
-		if err := r.performGets(context.WithoutCancel(ctx)); err != nil {
+		if err := r.deferred.perform(context.WithoutCancel(ctx), r.pace); err != nil {
 			return err
 		}
 	}
@@ -178,7 +177,7 @@ func (r *Reader) EndStep(ctx context.Context) error {
 	if r.catalog.Open() == nil {
 		return errs.Invalid("EndStep with no step open; call BeginStep first")
 	}
-	return errors.Join(r.performGets(ctx), r.catalog.Release(ctx))
+	return errors.Join(r.deferred.perform(ctx, r.pace), r.catalog.Release(ctx))
 }
 
 // EachStep opens each step in turn, and yields its number, until the end of the stream. It also yields
@@ -215,13 +214,7 @@ func (r *Reader) PerformGets(ctx context.Context) error {
 	if err := r.checkOpen("PerformGets"); err != nil {
 		return err
 	}
-	return r.performGets(ctx)
-}
-
-func (r *Reader) performGets(ctx context.Context) error {
-	r.deferredMutex.Lock()
-	defer r.deferredMutex.Unlock()
-	return r.deferred.Run(ctx, r.pace)
+	return r.deferred.perform(ctx, r.pace)
 }
 
 // Close performs the deferred Gets, and releases the dataset. A second Close does nothing.
@@ -229,7 +222,7 @@ func (r *Reader) Close(ctx context.Context) error {
 	if r.closed.Swap(true) {
 		return nil
 	}
-	err := r.performGets(ctx)
+	err := r.deferred.perform(ctx, r.pace)
 	if !r.isAbandoned.Load() {
 		err = errors.Join(err, r.FinishChecks(ctx))
 	}
@@ -246,9 +239,7 @@ func (r *Reader) Abandon(ctx context.Context) error {
 		return nil
 	}
 	r.isAbandoned.Store(true)
-	r.deferredMutex.Lock()
-	r.deferred.Reset()
-	r.deferredMutex.Unlock()
+	r.deferred.drop(ctx)
 	if !r.isRandom {
 		r.team.Leave(ctx, "Abandon", errAbandoned)
 		return r.Close(ctx)

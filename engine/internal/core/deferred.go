@@ -1,0 +1,62 @@
+package core
+
+import (
+	"context"
+	"sync"
+
+	"github.com/paso/paso/engine/internal/plan"
+)
+
+// deferredGets is the reads that a reader owes. While the caller goes on asking for
+// small variables of a file, another core reads them: 1000 a step take a tenth less time.
+type deferredGets struct {
+	sync.Mutex
+	reads plan.Pipeline
+	// mayStart is set if reads may begin before they are performed.
+	mayStart bool
+	// stop is not nil once some have.
+	stop context.CancelFunc
+	ctx  context.Context
+}
+
+// earlyBytes is the most that requestsPerRun Gets may read to be begun early. Larger ones keep all cores busy anyway.
+const earlyBytes = 4 << 20
+
+func (d *deferredGets) isEmpty() bool { return d.stop == nil && d.reads.Plan().Len() == 0 }
+
+// startEarly begins the reads so far, if that pays. The caller holds the lock.
+func (d *deferredGets) startEarly(pace plan.Pace) {
+	if !d.mayStart || d.reads.Plan().Len() != requestsPerRun || !d.reads.Plan().IsLight(earlyBytes) {
+		return
+	}
+	if d.stop == nil {
+		d.ctx, d.stop = context.WithCancel(context.Background())
+	}
+	pace.Threads--
+	_ = d.reads.Launch(d.ctx, pace) // perform reports a failure
+}
+
+func (d *deferredGets) perform(ctx context.Context, pace plan.Pace) error {
+	d.Lock()
+	defer d.Unlock()
+	if d.stop != nil {
+		defer d.stopEarly()
+		defer context.AfterFunc(ctx, d.stop)()
+	}
+	return d.reads.Finish(ctx, pace, nil)
+}
+
+func (d *deferredGets) stopEarly() {
+	if d.stop != nil {
+		d.stop()
+		d.stop = nil
+	}
+}
+
+// drop returns once the caller's memory is left alone.
+func (d *deferredGets) drop(ctx context.Context) {
+	d.Lock()
+	defer d.Unlock()
+	d.stopEarly()
+	_ = d.reads.Finish(ctx, plan.Pace{}, errAbandoned)
+}
