@@ -3,7 +3,10 @@ package engine_test
 import (
 	"errors"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"sync"
 	"testing"
 
@@ -163,6 +166,45 @@ func TestLoad(t *testing.T) {
 	apiRefused(t, err, engine.ErrInvalid, "step 2", "from [3] to [4]")
 	_, _, err = engine.Load[float64](ctx, path+".missing", "u")
 	apiRefused(t, err, engine.ErrNotFound, ".missing")
+}
+
+// So many deferred Gets are begun before they are performed.
+func TestManyDeferredGets(t *testing.T) {
+	const variables, cells = 700, 16
+	ctx, io, path := t.Context(), engine.DeclareIO("sim", engine.Threads(2)), apiPath(t)
+	var defined []*engine.Variable[float64]
+	for i := range variables {
+		defined = append(defined, apiDefine[float64](t, io, strconv.Itoa(i), engine.Shape(cells)))
+	}
+	require.NoError(t, apiSteps(ctx, apiOpen(t, io, path, engine.Write), 4, func(w *engine.Engine, step int) (err error) {
+		for i, v := range defined {
+			err = errors.Join(err, v.Put(w, apiRamp(step+i*cells, cells)))
+		}
+		return err
+	}))
+	data, err := os.ReadFile(filepath.Join(path, "data.0"))
+	require.NoError(t, err)
+	data[len(data)/4+len(data)/4/variables*3+8]++ // in variable 3 of step 1
+	require.NoError(t, os.WriteFile(filepath.Join(path, "data.0"), data, 0o600))
+
+	r := apiOpen(t, io, path, engine.Read)
+	got := make([]float64, variables*cells)
+	for step := range 4 {
+		require.NoError(t, r.BeginStep(ctx))
+		for i := range variables {
+			require.NoError(t, apiInquire[float64](t, r, strconv.Itoa(i)).GetDeferred(r, got[i*cells:][:cells]))
+		}
+		switch step {
+		case 1:
+			apiRefused(t, r.EndStep(ctx), engine.ErrDamaged, `step 1, variable "3"`)
+		case 3:
+			require.NoError(t, r.Abandon(ctx))
+			clear(got) // the race detector sees a read that goes on
+		default:
+			require.NoError(t, r.EndStep(ctx))
+			assert.Equal(t, apiRamp(step, len(got)), got)
+		}
+	}
 }
 
 func TestGetsFromManyGoroutines(t *testing.T) {
