@@ -3,6 +3,7 @@ package engine_test
 import (
 	"context"
 	"errors"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
+	"github.com/paso/paso/internal/system/vfs"
 	"github.com/paso/paso/internal/testing/vfstest"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable/lattice"
@@ -182,4 +184,65 @@ func TestALargeDDalphaAMGFileIsNeverScrambled(t *testing.T) {
 	require.NoError(t, os.Rename(path, path+".openqcd"))
 	r := apiOpen(t, io, path+".openqcd", engine.ReadRandomAccess)
 	apiRefused(t, apiSecond(apiInquire[lattice.Gauge](t, r, "gauge").Read(t.Context(), r)), errors.ErrUnsupported, "DDalphaAMG")
+}
+
+// latGarblingFS gives wrong bytes for time slice 1 of a large openQCD file, once each part has had its sound reads.
+type latGarblingFS struct {
+	vfs.FS
+	soundReads int
+
+	mutex    sync.Mutex
+	reads    map[int64]int // by offset
+	isMended bool
+}
+
+type latGarblingFile struct {
+	vfs.File
+	files *latGarblingFS
+}
+
+func (g *latGarblingFS) Open(name string, flag int) (vfs.File, error) {
+	file, err := g.FS.Open(name, flag)
+	if err != nil {
+		return nil, err
+	}
+	return latGarblingFile{file, g}, nil
+}
+
+func (f latGarblingFile) ReadAt(dst []byte, offset int64) (int, error) {
+	const headerSize, siteSize = 24, 576
+	n, err := f.File.ReadAt(dst, offset)
+	sliceSize := int64(len(latLarge()) / latLargeShape[0] * siteSize)
+	g := f.files
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	if g.isMended || n < siteSize || (offset-headerSize)/sliceSize != 1 {
+		return n, err
+	}
+	g.reads[offset]++
+	if g.reads[offset] > g.soundReads {
+		clear(dst[:n])
+	}
+	return n, err
+}
+
+func TestWhatAPassReadsOnlyAsANeighbourIsNotTakenAsChecked(t *testing.T) {
+	const path = "/u.openqcd"
+	files := vfstest.New()
+	latWriteLarge(t, path, engine.OnFS(files))
+	// A rank that is alone comes to slice 1 a second time, and the second of two ranks comes to it last.
+	for _, soundReads := range [][]int{{1}, {math.MaxInt, 0}} {
+		ranksSucceed(t, len(soundReads), func(ctx context.Context, rank int, ranks engine.Option) error {
+			garbling := &latGarblingFS{FS: files, soundReads: soundReads[rank], reads: map[int64]int{}}
+			r, err := engine.DeclareIO("reader", engine.OnFS(garbling), ranks).Open(ctx, path, engine.ReadRandomAccess)
+			if err != nil {
+				return err
+			}
+			assert.NoError(t, r.Damage())
+			garbling.isMended = true
+			got, err := apiInquire[lattice.Gauge](t, r, "gauge").Read(ctx, r)
+			assert.True(t, slices.Equal(latLarge(), got), "rank %d of %d", rank, len(soundReads))
+			return errors.Join(err, r.Close(ctx))
+		})
+	}
 }

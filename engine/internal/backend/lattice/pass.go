@@ -67,6 +67,9 @@ func (p *payload) passOver(ctx context.Context, wanted purposes) (found findings
 		s.seen = newSnapshot(p.field)
 	}
 	total, err := s.readShare(ctx)
+	if p.window != nil {
+		p.window.forget() // it ends at slices that were read only as neighbours
+	}
 	if !request.Team.Alone() {
 		total, err = together(ctx, request.Team, total, err, joinShares)
 	}
@@ -116,7 +119,12 @@ func (p *pass) takeShare(unit int) (first, end int) {
 }
 
 // scan reads count sites in the file's order, from the start of a chunk on. dst and visit may be nil.
+//
+// A plaquette also needs the slices after this rank's last, which may be its own first ones again. It
+// checks only some of their links, so the sums and the snapshot take just the first read of the rank's share.
 func (p *pass) scan(ctx context.Context, start, count int, dst []byte, visit visitFunc) error {
+	_, wasScanned := p.scanned[start]
+	isChecked := p.start <= start && start < p.end && !wasScanned
 	f := p.field
 	size := f.SiteSize()
 	bufferPerSite := size
@@ -132,13 +140,13 @@ func (p *pass) scan(ctx context.Context, start, count int, dst []byte, visit vis
 		if err := p.file.readAt(ctx, piece, f.Offset+first*size); err != nil {
 			return err
 		}
-		if p.seen != nil {
+		if isChecked && p.seen != nil {
 			p.seen.take(piece, first*size)
 		}
 		sums.FromFile(p.sums, piece, size, first, f.Swap)
 		return visit.call(first, piece)
 	})
-	if p.start <= start && start < p.end { // a plaquette also needs the next rank's first slice
+	if isChecked {
 		p.scanned[start] = sums
 	}
 	return err
