@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"context"
 	"errors"
 	"math"
 	"os"
@@ -9,12 +10,14 @@ import (
 	"strconv"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/internal/machine/raw"
+	"github.com/paso/paso/internal/testing/vfstest"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
@@ -205,6 +208,31 @@ func TestManyDeferredGets(t *testing.T) {
 			assert.Equal(t, apiRamp(step, len(got)), got)
 		}
 	}
+}
+
+func TestADeadlineThatStopsEarlyReadsIsReportedAsOne(t *testing.T) {
+	const gets, cells = 300, 1024
+	files := vfstest.New()
+	ctx, io := t.Context(), engine.DeclareIO("sim", engine.Threads(2), engine.OnFS(files))
+	defined := apiDefine[float64](t, io, "u", engine.LocalArray(cells))
+	require.NoError(t, apiSteps(ctx, apiOpen(t, io, diskPath, engine.Write), 1, func(w *engine.Engine, _ int) (err error) {
+		for range gets {
+			err = errors.Join(err, defined.Put(w, apiRamp(0, cells)))
+		}
+		return err
+	}))
+	r := apiOpen(t, io, diskPath, engine.ReadRandomAccess)
+	u := apiInquire[float64](t, r, "u")
+	files.Fail(func(vfstest.Op) error {
+		time.Sleep(20 * time.Millisecond) // which keeps the early reads under way
+		return nil
+	})
+	for block := range gets {
+		require.NoError(t, u.GetDeferred(r, make([]float64, cells), engine.BlockID(block)))
+	}
+	expired, cancel := context.WithTimeout(ctx, 0)
+	defer cancel()
+	assert.ErrorIs(t, r.PerformGets(expired), context.DeadlineExceeded)
 }
 
 func TestGetsFromManyGoroutines(t *testing.T) {

@@ -2,6 +2,7 @@ package core
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"github.com/paso/paso/engine/internal/plan"
@@ -39,11 +40,16 @@ func (d *deferredGets) startEarly(pace plan.Pace) {
 func (d *deferredGets) perform(ctx context.Context, pace plan.Pace) error {
 	d.Lock()
 	defer d.Unlock()
-	if d.stop != nil {
-		defer d.stopEarly()
-		defer context.AfterFunc(ctx, d.stop)()
+	if d.stop == nil {
+		return d.reads.Finish(ctx, pace, nil)
 	}
-	return d.reads.Finish(ctx, pace, nil)
+	defer d.stopEarly()
+	defer context.AfterFunc(ctx, d.stop)()
+	err := d.reads.Finish(ctx, pace, nil)
+	if errors.Is(err, context.Canceled) && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return ctx.Err() // the early reads know only that they were stopped
+	}
+	return err
 }
 
 func (d *deferredGets) stopEarly() {
