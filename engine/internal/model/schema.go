@@ -91,10 +91,10 @@ func (s *Schema) AdmitVariable(name string, d Definition, rank int) error {
 		s.latest.next = e
 	}
 	s.latest = e
-	switch {
-	case e.Definition == d:
+	switch e.Definition {
+	case d:
 		return nil
-	case e.Definition == Definition{}:
+	case Definition{}:
 		e.Definition = d
 		e.rank = rank
 		s.newVariables = append(s.newVariables, e)

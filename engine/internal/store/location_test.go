@@ -30,7 +30,7 @@ func TestLocalFilesAreLive(t *testing.T) {
 
 	file, err := folder.With("/a").Open(t.Context())
 	require.NoError(t, err)
-	defer file.Close()
+	defer func() { require.NoError(t, file.Close()) }()
 	require.GreaterOrEqual(t, file.RequestSize(), 256<<10)
 	require.NoError(t, os.WriteFile("a", []byte("longer"), 0o666))
 	ended, cancel := context.WithCancel(t.Context())

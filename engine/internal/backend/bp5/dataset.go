@@ -165,7 +165,7 @@ func (d *dataset) closedSince() bool {
 	if err != nil {
 		return false
 	}
-	defer index.Close()
+	defer func() { _ = index.Close() }() // it was only read
 	var now bpformat.Header
 	_, err = index.ReadAt(ctx, now[:], 0)
 	return err == nil && now != d.header

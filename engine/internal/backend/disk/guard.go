@@ -117,7 +117,7 @@ func (g *guard) checkPath(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer now.Close()
+	defer func() { _ = now.Close() }() // it was only read
 	if now.Version() != g.version {
 		return g.noteReplaced()
 	}
