@@ -49,8 +49,14 @@ func (b apiBackend) link(t *testing.T, options ...engine.Option) apiLink {
 }
 
 func apiEachBackend(t *testing.T, test func(t *testing.T, l apiLink)) {
+	apiSomeBackends(t, func(apiBackend) bool { return true }, test)
+}
+
+func apiSomeBackends(t *testing.T, applies func(apiBackend) bool, test func(t *testing.T, l apiLink)) {
 	for _, b := range apiBackends {
-		t.Run(fmt.Sprint(b.engine, b.path, " async ", b.async), func(t *testing.T) { test(t, b.link(t)) })
+		if applies(b) {
+			t.Run(fmt.Sprint(b.engine, b.path, " async ", b.async), func(t *testing.T) { test(t, b.link(t)) })
+		}
 	}
 }
 
@@ -200,10 +206,7 @@ func TestEndedStepsArriveAndThenTheWriterHasDied(t *testing.T) {
 
 // With AsyncWrite, the last two steps have no room in a stream's queue when the context ends.
 func TestStepsBehindAFullQueueOutliveTheContextOfClose(t *testing.T) {
-	apiEachBackend(t, func(t *testing.T, l apiLink) {
-		if !l.async {
-			t.Skip("only AsyncWrite ends steps that have no room")
-		}
+	apiSomeBackends(t, func(b apiBackend) bool { return b.async }, func(t *testing.T, l apiLink) {
 		const steps = 3
 		l = l.link(t, engine.QueueLimit(1))
 		ctx, u := t.Context(), apiDefine[float64](t, l.io, "u", engine.Shape(4))

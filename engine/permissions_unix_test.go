@@ -7,13 +7,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/internal/system/vfs"
+	"github.com/paso/paso/internal/testing/testenv"
 )
 
 func writeOnDisk(t *testing.T, path string, mode engine.Mode, marks ...int) {
@@ -50,21 +50,11 @@ func TestRewriteIsNeverWiderThanWhatItReplaces(t *testing.T) {
 	}
 }
 
-// becomePlainUser gives up the rights of root for good, so it is for a child process.
-func becomePlainUser(t *testing.T) {
-	const nobody = 65534
-	if os.Getuid() == 0 && errors.Join(syscall.Setgid(nobody), syscall.Setuid(nobody)) != nil {
-		t.Skip("root cannot become a plain user here")
-	}
+func TestWriteProtectedDatasetStaysAsItIs(t *testing.T) {
+	testenv.AsPlainUser(t, writeToProtectedDatasets)
 }
 
-func TestWriteProtectedDatasetStaysAsItIs(t *testing.T) {
-	if os.Getenv(diskChildPath) == "" {
-		out, err := diskChild(t, "yes").CombinedOutput()
-		require.NoError(t, err, "%s", out)
-		return
-	}
-	becomePlainUser(t)
+func writeToProtectedDatasets(t *testing.T) {
 	for _, protected := range append([]string{"."}, diskFiles...) {
 		dir := t.TempDir()
 		path := filepath.Join(dir, "run.bp")

@@ -164,10 +164,8 @@ func TestBeginStepOfAWriterAndEndStepOfAReaderAreNotCollective(t *testing.T) {
 		}
 		return errors.Join(apiSecond(comm.Receive(0, 1, make([]byte, 1)).Wait(ctx)), call(ctx))
 	}
-	apiEachBackend(t, func(t *testing.T, l apiLink) {
-		if l.oneIO {
-			t.Skip("its ends have one rank")
-		}
+	hasRanks := func(b apiBackend) bool { return !b.oneIO }
+	apiSomeBackends(t, hasRanks, func(t *testing.T, l apiLink) {
 		const steps = 4
 		name, ctx := apiPath(t), streamContext(t)
 		end := func(mode engine.Mode, step func(ctx context.Context, comm transport.Comm, e *engine.Engine) error) {

@@ -80,9 +80,9 @@ func (v *Variable[T]) Get(ctx context.Context, r *Engine, out []T, selectors ...
 }
 
 // GetDeferred is Get that borrows out until PerformGets, EndStep or Close
-// returns, and may fill it at any time until then. That call reports damage in
-// the data of all deferred Gets. Mistakes in the selection are reported at once, and then
-// nothing is borrowed.
+// returns, and may fill it at any time until then, in any order with other Gets.
+// That call reports damage in the data of all deferred Gets. Mistakes in the
+// selection are reported at once, and then nothing is borrowed.
 func (v *Variable[T]) GetDeferred(r *Engine, out []T, selectors ...Selector) error {
 	return v.array().getDeferred(context.Background(), r, sliceBuffer(out), selectors)
 }

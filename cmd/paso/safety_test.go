@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
+	"github.com/paso/paso/internal/testing/testenv"
 	"github.com/paso/paso/variable/operator"
 )
 
@@ -124,10 +125,9 @@ func TestExportFailsIfTheWriterRunsAgain(t *testing.T) {
 	assert.False(t, bytes.Contains(stdout.Bytes(), []byte("bbbbbbbb")))
 }
 
-func TestAWriteProtectedOutputStays(t *testing.T) {
-	if os.Geteuid() <= 0 {
-		t.Skip("nothing is write-protected for root, and Windows has other permissions")
-	}
+func TestAWriteProtectedOutputStays(t *testing.T) { testenv.AsPlainUser(t, writeToProtectedOutputs) }
+
+func writeToProtectedOutputs(t *testing.T) {
 	in := dataset(t, "u")
 	t.Chdir(t.TempDir())
 	require.NoError(t, errors.Join(os.WriteFile("u.npy", []byte("mine"), 0o444), os.WriteFile("u.png", []byte("mine"), 0o444)))

@@ -5,9 +5,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"regexp"
 	"slices"
-	"strings"
 	"testing"
 )
 
@@ -39,17 +37,5 @@ func OnLoopback(t *testing.T, test func(t *testing.T)) {
 	if output, err := confine("true").CombinedOutput(); err != nil {
 		Missing(t, fmt.Sprintf("a network namespace (%v: %s)", err, output))
 	}
-	program, err := os.Executable()
-	if err != nil {
-		t.Fatal(err)
-	}
-	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
-	command := confine(program, "-test.v", "-test.timeout=5m", "-test.run="+pattern)
-	command.Env = append(os.Environ(), confinedVariable+"=1")
-	switch output, err := command.CombinedOutput(); {
-	case err != nil || !strings.Contains(string(output), ": "+t.Name()+" ("):
-		t.Fatalf("in its network namespace: %v\n%s", err, output)
-	case strings.Contains(string(output), "--- SKIP"):
-		Missing(t, fmt.Sprintf("more in its network namespace:\n%s", output))
-	}
+	runAgain(t, confinedVariable, "in its network namespace", confine)
 }

@@ -214,9 +214,9 @@ func (m moment) halfWritten(t *testing.T, dataset string, random *rand.Rand) *vf
 }
 
 // survivesPowerCut demands the synced steps. Later ones may be there, absent or reported as
-// damaged. Append must go on, after damage by keeping the steps before it. If the index never
-// reached the disk, nothing tells the other files from a user's, and Append may refuse to touch them.
-func (s scene) survivesPowerCut(ctx context.Context, told progress) (damaged bool, _ error) {
+// damaged. Append must go on, after damage by keeping the steps before it. If some files never
+// reached the disk, the rest may not be told from a user's, and Append may refuse to touch them.
+func (s scene) survivesPowerCut(ctx context.Context, told progress, lostNames bool) (damaged bool, _ error) {
 	least := max(told.Synced, s.kept)
 	got, err := read(ctx, s.Path)
 	damaged = errors.Is(err, engine.ErrDamaged)
@@ -252,7 +252,7 @@ func (s scene) survivesPowerCut(ctx context.Context, told progress) (damaged boo
 		keep = n
 	}
 	_, err = s.goOn(ctx, has.First(n), keep)
-	if nothingYet && errors.Is(err, engine.ErrInvalid) && strings.Contains(err.Error(), "is in the way") {
+	if lostNames && least == 0 && err != nil && strings.Contains(err.Error(), "is in the way") {
 		return false, nil
 	}
 	return damaged, err
@@ -273,11 +273,13 @@ func TestDeathAndPowerCutAfterEveryWrite(t *testing.T) {
 		var all sync.WaitGroup // side by side, since a reader waits a while for an index with no header
 		for n, m := range moments {
 			all.Go(func() {
+				made, _ := m.written.ReadDir(s.Path) // there may be none yet
 				if err := s.on(t, m.written).recovers(t.Context(), m.told); err != nil {
 					t.Errorf("death before operation %d, %+v: %v", n, m.op, err)
 				}
 				for i, disk := range disks[n] {
-					bad, err := s.on(t, disk).survivesPowerCut(t.Context(), m.told)
+					left, _ := disk.ReadDir(s.Path)
+					bad, err := s.on(t, disk).survivesPowerCut(t.Context(), m.told, len(left) < len(made))
 					if err != nil {
 						t.Errorf("power cut %d before operation %d, %+v: %v", i, n, m.op, err)
 					}

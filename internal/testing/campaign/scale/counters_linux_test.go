@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,6 +37,9 @@ func buildCounting(t *testing.T) string {
 	return programs
 }
 
+// pollCount finds how often a core looks for work before it sleeps. Those passes are a wait, and depend on the clock.
+var pollCount = regexp.MustCompile(`const polls = \w+`)
+
 // copySource copies all but tests, and turns imports of package slices to the module's own.
 func copySource(t *testing.T, from, to string) {
 	require.NoError(t, fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
@@ -56,6 +60,7 @@ func copySource(t *testing.T, from, to string) {
 		for _, before := range []string{"\n\t", "\nimport "} {
 			text = bytes.Replace(text, []byte(before+`"slices"`+"\n"), []byte(before+`"`+module+`/slices"`+"\n"), 1)
 		}
+		text = pollCount.ReplaceAll(text, []byte("const polls = 1"))
 		return os.WriteFile(filepath.Join(to, name), text, 0o666)
 	}))
 }

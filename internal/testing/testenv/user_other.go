@@ -1,0 +1,7 @@
+//go:build !unix
+
+package testenv
+
+import "errors"
+
+func becomeNobody() error { return errors.ErrUnsupported }
