@@ -45,6 +45,12 @@ func (g *get) deliver(piece *strided.Copy, bytes []byte) error {
 	return nil
 }
 
+// isBetterStreamed reports whether to read a piece into scratch, though it could go straight to the target.
+// Reading 1 GiB that way, and writing it past the cache, takes a tenth less time.
+func (g *get) isBetterStreamed(t *task) bool {
+	return t.hasManyRequests && t.readSize == backend.PieceSize && g.target.Size() >= strided.StreamedSize
+}
+
 // deliverAll is deliver for bytes of any length. It uses the memory of piece.
 func (g *get) deliverAll(c *strided.Copy, bytes []byte, piece *strided.Copy) error {
 	if g.isPlain() {

@@ -141,7 +141,7 @@ func (w *worker) readPiece(ctx context.Context, t *task, j job) error {
 		return pinned.With(g.target.Driver(), func(slot *pinned.Slot) error { return w.readToDevice(ctx, t, j, slot) })
 	}
 	var direct []byte
-	if g.isPlain() && len(w.piece.Axes) == 0 {
+	if g.isPlain() && len(w.piece.Axes) == 0 && !g.isBetterStreamed(t) {
 		direct = g.target.Bytes()[w.piece.Dst:][:w.piece.Run]
 	}
 	bytes, err := w.fetch(ctx, t.data, w.plan.placeOf(j), direct, w.scratchFor(size))
