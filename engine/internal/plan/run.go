@@ -84,7 +84,7 @@ func (p *Plan) runParallel(ctx context.Context, threads int, pace Pace) error {
 }
 
 // turns returns the read with which each turn of a core starts, and then the number of reads. A turn is
-// one read, or a chain, or several small ones: cores that fill the same cache lines take twice as long.
+// a chain, or a part of one job, or the reads of several small ones: cores that fill the same cache lines take twice as long.
 func (p *Plan) turns(pace Pace) []int {
 	var starts []int
 	chains := chainCursor(p.chains)
@@ -101,6 +101,11 @@ func (p *Plan) turns(pace Pace) []int {
 			room = bytesPerThread - t.span
 		case isChained:
 			starts = append(starts, read)
+		case t.hasManyRequests && !pace.Remote:
+			// The kernel reads ahead best for a core that goes on in order. Turns shrink, so that all end together.
+			for ; read < t.end; read += max((t.end-read)/(2*pace.Threads), 1) {
+				starts = append(starts, read)
+			}
 		default:
 			for ; read < t.end; read++ {
 				starts = append(starts, read)
