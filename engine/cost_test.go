@@ -15,6 +15,7 @@ import (
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/internal/system/vfs"
 	"github.com/paso/paso/internal/testing/campaign"
+	"github.com/paso/paso/internal/testing/testenv"
 	"github.com/paso/paso/internal/testing/vfstest"
 )
 
@@ -62,6 +63,7 @@ func TestLastStepCostsTheIndexAndItself(t *testing.T) {
 }
 
 func TestSteadyStepsAllocateNothing(t *testing.T) {
+	testenv.CountsAllocations(t)
 	ctx, io := t.Context(), engine.DeclareIO("tiny")
 	floats, err := engine.DefineVariable[float32](io, "floats", engine.Shape(6000))
 	require.NoError(t, err)

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
+	"github.com/paso/paso/internal/testing/testenv"
 	"github.com/paso/paso/internal/testing/vfstest"
 	"github.com/paso/paso/selection"
 )
@@ -97,6 +98,7 @@ func TestRanksReadAStepOfManyWritersAsOneDoes(t *testing.T) {
 }
 
 func TestAReaderPaysForTheWritersThatItReads(t *testing.T) {
+	testenv.CountsAllocations(t)
 	const writers, readers = 2048, 32
 	files := vfstest.New()
 	writeCrowd(t, files, writers)

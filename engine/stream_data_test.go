@@ -15,6 +15,7 @@ import (
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/internal/testing/history"
 	"github.com/paso/paso/internal/testing/history/play"
+	"github.com/paso/paso/internal/testing/testenv"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
@@ -315,6 +316,7 @@ func TestStreamReadersThatMissStepsHaveTheAttributesOfTheirs(t *testing.T) {
 }
 
 func TestStreamWriterKeepsItsMemoryFromStepToStep(t *testing.T) {
+	testenv.CountsAllocations(t)
 	w := streamTCP.writer(t, apiPath(t), "ReserveQueueLimit", "2")
 	require.NoError(t, w.u.SetShape(100))
 	cells := apiRamp(0, 100)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/testing/commtest"
+	"github.com/paso/paso/internal/testing/testenv"
 	"github.com/paso/paso/transport"
 )
 
@@ -175,6 +176,7 @@ func splitAndCollect(ctx context.Context, comm transport.Comm) error {
 }
 
 func TestMemoryPerRankDoesNotGrowWithRanks(t *testing.T) {
+	testenv.CountsAllocations(t)
 	perRank := func(n int) uint64 {
 		return bytesAllocatedBy(func() { require.NoError(t, transport.Run(t.Context(), n, splitAndCollect)) }) / uint64(n)
 	}

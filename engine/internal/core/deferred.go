@@ -20,14 +20,20 @@ type deferredGets struct {
 	ctx  context.Context
 }
 
-// earlyBytes is the most that requestsPerRun Gets may read to be begun early. Larger ones keep all cores busy anyway.
-const earlyBytes = 4 << 20
+const (
+	// earlyBytes is the most that Gets may read to be begun early. Larger ones keep all cores busy anyway.
+	earlyBytes = 4 << 20
+	// earlyTries is how often a growing plan is looked at for that.
+	earlyTries = 4
+)
 
 func (d *deferredGets) isEmpty() bool { return d.stop == nil && d.reads.Plan().Len() == 0 }
 
 // startEarly begins the reads so far, if that pays. The caller holds the lock.
 func (d *deferredGets) startEarly(pace plan.Pace) {
-	if !d.mayStart || d.reads.Plan().Len() != requestsPerRun || !d.reads.Plan().IsLight(earlyBytes) {
+	p := d.reads.Plan()
+	isDue := p.Len()%requestsPerRun == 0 && 0 < p.Len() && p.Len() <= earlyTries*requestsPerRun
+	if !d.mayStart || !isDue || d.reads.IsBusy() || !p.IsLight(earlyBytes) {
 		return
 	}
 	if d.stop == nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"sync"
+	"sync/atomic"
 )
 
 // Pipeline fills one plan while another runs. The zero Pipeline is empty.
@@ -11,6 +12,7 @@ type Pipeline struct {
 	plans   [2]Plan
 	filling int
 	running sync.WaitGroup
+	isBusy  atomic.Bool
 	failure error
 }
 
@@ -26,9 +28,16 @@ func (l *Pipeline) Launch(ctx context.Context, pace Pace) error {
 	}
 	full := l.Plan()
 	l.filling = 1 - l.filling
-	l.running.Go(func() { l.failure = full.Run(ctx, pace) })
+	l.isBusy.Store(true)
+	l.running.Go(func() {
+		l.failure = full.Run(ctx, pace)
+		l.isBusy.Store(false)
+	})
 	return nil
 }
+
+// IsBusy reports whether Launch would have to wait.
+func (l *Pipeline) IsBusy() bool { return l.isBusy.Load() }
 
 // Finish does the rest of the reads, unless their planning failed. The earliest error counts.
 func (l *Pipeline) Finish(ctx context.Context, pace Pace, planning error) error {

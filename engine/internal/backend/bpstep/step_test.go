@@ -14,6 +14,7 @@ import (
 	"github.com/paso/paso/engine/internal/collective"
 	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/testing/testenv"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
@@ -181,6 +182,7 @@ func TestAVariableThatIsNotFoundIsLeftEmpty(t *testing.T) {
 }
 
 func TestSteadyStepsAllocateNothing(t *testing.T) {
+	testenv.CountsAllocations(t)
 	s := newSample(t, checksums, 2, 8, 16, 24, 32)
 	assert.Zero(t, testing.AllocsPerRun(10, func() { s.pack(t) }))
 	assert.Zero(t, testing.AllocsPerRun(10, func() {
