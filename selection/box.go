@@ -97,9 +97,9 @@ func (b Box) liesIn(outer Box) bool {
 	return true
 }
 
-// Clone returns a copy of b that shares no memory with it. With no axes it is the zero Box.
+// Clone returns a copy of b that shares no memory with it.
 func (b Box) Clone() Box {
-	return Box{Start: append([]int(nil), b.Start...), Count: append([]int(nil), b.Count...)}
+	return Box{Start: slices.Clone(b.Start), Count: slices.Clone(b.Count)}
 }
 
 func (b Box) String() string { return fmt.Sprintf("start %v, count %v", b.Start, b.Count) }

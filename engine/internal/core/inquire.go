@@ -130,6 +130,9 @@ func (v view) shape() []int { return v.own(v.Shape) }
 
 func (v view) box(block int) selection.Box {
 	box := v.Boxes.At(block)
+	if len(box.Count) == 0 {
+		return selection.Box{} // whether or not the list has had memory before
+	}
 	return selection.Box{Start: v.own(box.Start), Count: v.own(box.Count)}
 }
 
