@@ -214,7 +214,7 @@ func (a *arrayLists) open(body ffs.Body, field *variableField) error {
 }
 
 // run returns how many blocks from i on have one count, and lie at even steps up to the
-// last location. Most blocks do, and taking them together saves a third of the decoding.
+// last location. Most blocks do, and taking them together saves half of the decoding.
 func (a *arrayLists) run(i, last int) (count, step int) {
 	if i+1 == a.blocks || a.sizes != nil {
 		return 1, 0

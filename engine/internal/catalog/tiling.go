@@ -10,7 +10,7 @@ import (
 // A footprint stands for how many boxes lie on each cell. Each coordinate has a random number, a box
 // has the product over its axes of the difference of those at its ends, and a list has the sum of its boxes.
 // So boxes that tile another have its footprint, and others do with a chance below 2^-55.
-// That takes a tenth of the time of a search for gaps and overlaps, and no memory.
+// That takes a quarter of the time of a search for gaps and overlaps, and no memory.
 type footprint uint64
 
 const prime = 1<<61 - 1

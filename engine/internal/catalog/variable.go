@@ -141,10 +141,13 @@ func (v *Variable) Overlapping(found []int, box selection.Box) []int {
 	if l != nil && v.IsMostOfShape(box) {
 		return v.Boxes.Overlapping(slices.Grow(found, v.Len()), box)
 	}
-	if l == nil || l.walks.Load() < walksBeforeIndex && l.walks.Add(1) > 0 {
-		return v.Boxes.Overlapping(found, box)
+	if l != nil && l.walks.Load() >= walksBeforeIndex {
+		return l.index().Overlapping(found, box)
 	}
-	return l.index().Overlapping(found, box)
+	if l != nil {
+		l.walks.Add(1)
+	}
+	return v.Boxes.Overlapping(found, box)
 }
 
 // IsShared reports whether v lasts for as long as anybody refers to it, unlike one that is in a spare.

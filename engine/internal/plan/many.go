@@ -12,7 +12,7 @@ const manyJobs = 16
 type manyBlocks struct {
 	*Request
 	// Most blocks have the same extents and are wholly selected. Their copies differ only in where
-	// they go, which saves four fifths of the work. usualCount is nil if the request has a stride.
+	// they go, which saves half of the work. usualCount is nil if the request has a stride.
 	usualCount  []int
 	usualCopy   strided.Copy
 	targetSteps [selection.MaxDims]int

@@ -84,7 +84,7 @@ func (p *Plan) runParallel(ctx context.Context, threads int, pace Pace) error {
 }
 
 // turns returns the read with which each turn of a core starts, and then the number of reads. A turn is
-// a chain, or a part of one job, or the reads of several small ones: cores that fill the same cache lines take twice as long.
+// a chain, or a part of one job, or the reads of several small ones: cores that fill the same cache lines take half as long again.
 func (p *Plan) turns(pace Pace) []int {
 	var starts []int
 	chains := chainCursor(p.chains)
