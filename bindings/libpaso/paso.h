@@ -1,0 +1,357 @@
+/*
+ * paso's C interface: steps of named arrays, in ADIOS2's BP5 files and SST streams.
+ *
+ * A program opens a dataset, defines or inquires its variables, and moves their cells
+ * between paso_begin_step and paso_end_step. The rules are those of the Go package engine.
+ * Build with the flags of `pkg-config --cflags --libs paso`.
+ *
+ * Errors   A function returns PASO_OK, or else a status and paso_error has the message.
+ *          A null pointer or a stale handle is PASO_INVALID.
+ * Structs  Start each from zero, which is the default of every field. Later releases add fields.
+ * Memory   No function keeps a pointer that it is given, unless it says so. A result that
+ *          is "allocated" is one piece of memory with all that it points to: pass it to paso_free.
+ * Threads  Any thread may call. The calls on one writer take turns. On a reader, those that
+ *          inquire, list and get run side by side.
+ * Fork     A child process can open datasets of its own. Its parent's handles are stale there.
+ */
+#ifndef PASO_H
+#define PASO_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Errors */
+
+typedef enum paso_status {
+    PASO_OK,
+    PASO_NOT_READY,     /* The time to wait ran out. Nothing was lost: call again. */
+    PASO_END_OF_STREAM, /* The writer closed the dataset, and all its steps were read. */
+    PASO_WRITER_DIED,   /* All steps were read, and the writer ended without paso_close. */
+    PASO_REWOUND,       /* A writer dropped steps that this reader has seen, as a restart does. */
+    PASO_DAMAGED,       /* Stored bytes are missing, or fail their checksum. */
+    PASO_NOT_FOUND,     /* There is no such dataset or variable, or not in that step. */
+    PASO_OUT_OF_RANGE,  /* A selection lies outside the shape, the blocks or the steps. */
+    PASO_UNWRITTEN,     /* A selection has cells that no block covers. */
+    PASO_LOCKED,        /* Another writer has the dataset open. */
+    PASO_INVALID,       /* A wrong argument, or a call out of order. */
+    PASO_UNSUPPORTED,   /* The input is sound, but needs something that paso lacks. */
+    PASO_FAILED         /* Anything else, such as a full disk or a lost rank. */
+} paso_status;
+
+/* Returns the message of this thread's last failure. It lasts until the thread's next one. */
+const char *paso_error(void);
+
+/* Returns the errno behind this thread's last failure, or 0 if no system call failed. */
+int paso_error_number(void);
+
+/* Releases an allocated result. It does nothing with NULL. */
+void paso_free(void *result);
+
+/* Datasets */
+
+/* Handles are never 0. A variable's is stale once its dataset is closed. */
+typedef uint64_t paso_dataset;
+typedef uint64_t paso_variable;
+
+typedef enum paso_mode {
+    PASO_WRITE = 1,         /* Starts a dataset, and empties one that is there. */
+    PASO_REPLACE,           /* Writes aside, and takes the old dataset's place when paso_close succeeds. */
+    PASO_APPEND,            /* Adds steps to a dataset, or starts one. */
+    PASO_READ,              /* Takes one step after the other, and follows a writer that is at work. */
+    PASO_READ_RANDOM_ACCESS /* Takes any of the steps that were there at paso_open. */
+} paso_mode;
+
+/* One of ADIOS2's parameters of an engine or an operator, such as {"QueueLimit", "2"}. */
+typedef struct paso_parameter {
+    const char *name;
+    const char *value;
+} paso_parameter;
+
+/* The ranks that open a dataset together. paso_mpi.h makes one from an MPI communicator. */
+typedef struct paso_ranks paso_ranks;
+
+typedef struct paso_options {
+    const char *engine; /* "BP5", "SST" and so on. NULL is a file. */
+    const paso_parameter *parameters;
+    size_t parameter_count;
+    const paso_ranks *ranks; /* NULL is this process alone. */
+    int column_major;        /* The first axis varies fastest, in every shape and box of the dataset. */
+    int lenient;             /* An unknown parameter draws one warning, instead of an error. */
+} paso_options;
+
+/* Opens a dataset. options may be NULL. With ranks, it and paso_close are collective. */
+paso_status paso_open(const char *path, paso_mode mode, const paso_options *options, paso_dataset *dataset);
+
+/*
+ * Finishes a dataset, and releases it whatever the status. A reader's deferred gets are performed.
+ * A writer's step that was begun and not ended is discarded, and that is an error.
+ */
+paso_status paso_close(paso_dataset dataset);
+
+/* Releases the dataset of a program that gives up. Its ended steps stay, but replace nothing. */
+paso_status paso_abandon(paso_dataset dataset);
+
+typedef struct paso_dataset_info {
+    char format[16];      /* What a reader found, such as "BP5", "BP4", "SST" or "NERSC". */
+    size_t steps;         /* The finished steps that are known to exist. */
+    int64_t current_step; /* The open step. Between steps, a writer's next, and a reader's last or -1. */
+    int column_major;     /* The writer's arrays were. */
+    int unfinished;       /* A writer is still at work, died or gave up. */
+} paso_dataset_info;
+
+paso_status paso_describe_dataset(paso_dataset dataset, paso_dataset_info *info);
+
+/* Steps */
+
+#define PASO_NO_TIMEOUT (-1.0)
+
+/* Opens the next step, and gives its number unless step is NULL. With 0 seconds it only looks. */
+paso_status paso_begin_step(paso_dataset dataset, double timeout_seconds, size_t *step);
+
+/*
+ * Ends the open step. A reader's deferred gets are performed. A writer's step is published,
+ * and survives the death of this process. If a put in it failed, it is discarded instead.
+ */
+paso_status paso_end_step(paso_dataset dataset);
+
+/* Discards a writer's open step. The next step takes its number. */
+paso_status paso_abort_step(paso_dataset dataset);
+
+/* Performs the deferred puts or gets, after which their memory is the caller's again. */
+paso_status paso_perform(paso_dataset dataset);
+
+/* Performs a writer's deferred puts, and moves the open step's data out of memory. It is collective. */
+paso_status paso_flush(paso_dataset dataset);
+
+/* Makes a writer's finished steps survive a power cut. It is collective. */
+paso_status paso_sync(paso_dataset dataset);
+
+/* Variables */
+
+#define PASO_MAX_AXES 32
+
+typedef enum paso_type {
+    PASO_INT8 = 1,
+    PASO_INT16,
+    PASO_INT32,
+    PASO_INT64,
+    PASO_UINT8,
+    PASO_UINT16,
+    PASO_UINT32,
+    PASO_UINT64,
+    PASO_FLOAT,
+    PASO_DOUBLE,
+    PASO_LONG_DOUBLE,
+    PASO_FLOAT_COMPLEX,
+    PASO_DOUBLE_COMPLEX,
+    PASO_STRING,
+    PASO_CHAR,
+    PASO_STRUCT
+} paso_type;
+
+typedef enum paso_kind {
+    PASO_GLOBAL_VALUE = 1, /* One value a step. */
+    PASO_LOCAL_VALUE,      /* One value for each rank. It reads as an array of one axis. */
+    PASO_GLOBAL_ARRAY,     /* It has a shape, in which each block has its place. */
+    PASO_LOCAL_ARRAY,      /* It has no shape: its blocks are read one at a time. */
+    PASO_JOINED_ARRAY      /* It reads as a global array, with the blocks stacked along one axis. */
+} paso_kind;
+
+/* So many elements of one type, at an offset in a struct. */
+typedef struct paso_field {
+    const char *name;
+    paso_type type;
+    size_t offset;
+    size_t count;
+} paso_field;
+
+/* The elements of a variable of type PASO_STRUCT. */
+typedef struct paso_layout {
+    const char *name;
+    size_t size;
+    const paso_field *fields;
+    size_t field_count;
+} paso_layout;
+
+typedef struct paso_variable_info {
+    const char *name;
+    paso_type type;
+    paso_kind kind;
+    const paso_layout *layout; /* Of a struct, and otherwise NULL. */
+    size_t joined_axis;
+    size_t axes;
+    /* To define a local or joined array, the extents of a block. A reader's local array has no axes. */
+    size_t shape[PASO_MAX_AXES];
+} paso_variable_info;
+
+/* Declares a variable that a writer can put. */
+paso_status paso_define(paso_dataset writer, const paso_variable_info *info, paso_variable *variable);
+
+/* Forgets a writer's variable, which frees its name. What was put stays. */
+paso_status paso_undefine(paso_variable variable);
+
+/* Changes the extents of a global array for later puts. */
+paso_status paso_set_shape(paso_variable variable, size_t axes, const size_t *shape);
+
+/* Has later puts compress with an operator: "zstd", "lz4", "zlib", "blosc", "bzip2", "zfp" or "none". */
+paso_status paso_compress(paso_variable variable, const char *operator_name, const paso_parameter *parameters,
+                          size_t parameter_count);
+
+/*
+ * Finds a reader's variable in the open step or, in mode PASO_READ_RANDOM_ACCESS, in any.
+ * A name always gives the same handle, which serves for later steps too.
+ */
+paso_status paso_inquire(paso_dataset reader, const char *name, paso_variable *variable);
+
+/* Selections */
+
+typedef enum paso_numbering {
+    PASO_DATASET_STEPS, /* All steps of the dataset count. A negative first step counts from the end. */
+    PASO_VARIABLE_STEPS /* Only those count that have the variable, as in ADIOS2's SetStepSelection. */
+} paso_numbering;
+
+typedef enum paso_memory {
+    PASO_DETECT_MEMORY, /* paso finds out whether a pointer is a GPU's. */
+    PASO_HOST_MEMORY,
+    PASO_DEVICE_MEMORY
+} paso_memory;
+
+/*
+ * Which cells a call covers, and where they are in the caller's memory. NULL, or all zeros, is the
+ * whole array: in the open step or, in mode PASO_READ_RANDOM_ACCESS, in the first step that has it.
+ */
+typedef struct paso_selection {
+    /* The length of each list below that is not NULL. */
+    size_t axes;
+    /* A box of the shape or, with by_block, of that block. A NULL start is the origin. */
+    const size_t *start;
+    const size_t *count;
+    /* A get takes every nth cell of the box. */
+    const size_t *stride;
+    /* The caller's array is larger, as one with ghost cells is, and the cells begin at memory_start. */
+    const size_t *memory_shape;
+    const size_t *memory_start;
+    /* A get reads one block, by its place in what paso_blocks lists. */
+    int by_block;
+    size_t block;
+    /* A get puts step_count steps one after the other. */
+    int64_t first_step;
+    size_t step_count;
+    paso_numbering numbering;
+    paso_memory memory;
+    /* A get leaves alone the cells that no block covers, which are otherwise PASO_UNWRITTEN. */
+    int skip_unwritten;
+    /* The call borrows the memory until paso_perform, paso_end_step or paso_close. */
+    int deferred;
+} paso_selection;
+
+/* Data */
+
+/*
+ * Writes one block in the open step. size is the bytes of exactly its cells, or of the array of
+ * memory_shape. A string is its text, with no NUL. A put that fails spoils its step.
+ */
+paso_status paso_put(paso_variable variable, const paso_selection *selection, const void *data, size_t size);
+
+/* Adds a block to the open step, and gives its zeroed cells for the caller to fill until that ends. */
+paso_status paso_span(paso_variable variable, const paso_selection *selection, void **data, size_t *size);
+
+/* Fills the start of data with the selected cells, and checks them. size is the bytes of room there. */
+paso_status paso_get(paso_variable variable, const paso_selection *selection, void *data, size_t size);
+
+/* Is paso_get for a variable of type PASO_STRING. The list is allocated. */
+paso_status paso_get_strings(paso_variable variable, const paso_selection *selection, const char ***strings,
+                             size_t *count);
+
+/* What a reader has. Of a selection, these heed the steps and, where it says so, the block. */
+
+/*
+ * Describes a variable in the first selected step, and is PASO_NOT_FOUND if it is not in that.
+ * The name and the layout last until the dataset is closed.
+ */
+paso_status paso_describe(paso_variable variable, const paso_selection *selection, paso_variable_info *info);
+
+/* Lists the variables of the selected steps by name. Without steps, that is the open one, or else all. It is allocated. */
+paso_status paso_variables(paso_dataset reader, const paso_selection *selection, paso_variable_info **variables,
+                           size_t *count);
+
+/* Lists the numbers of the dataset's steps that have a variable. It is allocated. */
+paso_status paso_steps(paso_variable variable, size_t **steps, size_t *count);
+
+/* The least and greatest cell. Each starts with the bytes of one element of the variable's type. */
+typedef struct paso_bounds {
+    int known; /* The writer kept statistics, the type has an order, and there are cells. */
+    uint64_t min[2];
+    uint64_t max[2];
+} paso_bounds;
+
+/* Gives the bounds of the selected steps or block. Without steps, that is the open one, or else all. */
+paso_status paso_min_max(paso_variable variable, const paso_selection *selection, paso_bounds *bounds);
+
+/* What one put wrote. */
+typedef struct paso_block {
+    size_t axes;
+    const size_t *start; /* All zeros in a local array. */
+    const size_t *count;
+    size_t writer;      /* Its rank. */
+    size_t stored_size; /* In bytes. */
+    int compressed;
+    paso_bounds bounds; /* Of a number that is a value, both are that value. */
+} paso_block;
+
+/* Lists the blocks in the selected steps, or the selected block. It is allocated. */
+paso_status paso_blocks(paso_variable variable, const paso_selection *selection, paso_block **blocks, size_t *count);
+
+/* Attributes */
+
+/* A small named value, or a list of them. A variable's is named "variable/attribute". */
+typedef struct paso_attribute {
+    const char *name;
+    paso_type type;
+    int is_list; /* It tells a list of one element from a single value. */
+    size_t count;
+    const void *data; /* The elements. Those of PASO_STRING are each a const char *. */
+} paso_attribute;
+
+/* Sets attributes, which are stored with the next step that ends. They can change their values, but not their types. */
+paso_status paso_set_attributes(paso_dataset writer, const paso_attribute *attributes, size_t count);
+
+/*
+ * Lists by name the attributes that were set in step `since` or later, with their values in the
+ * selected step. Without one, that is the open step, or else the last. It is allocated.
+ */
+paso_status paso_attributes(paso_dataset reader, const paso_selection *selection, size_t since,
+                            paso_attribute **attributes, size_t *count);
+
+/* Config files */
+
+/* An operator that a config file gives a variable. */
+typedef struct paso_operation {
+    const char *variable;
+    const char *operator_name;
+    const paso_parameter *parameters;
+    size_t parameter_count;
+} paso_operation;
+
+/* What a config file says of one IO. engine and parameters are for paso_options. */
+typedef struct paso_io_config {
+    const char *name;
+    const char *engine; /* NULL if it names none. */
+    const paso_parameter *parameters;
+    size_t parameter_count;
+    const paso_operation *operations;
+    size_t operation_count;
+} paso_io_config;
+
+/* Lists the IOs in one of ADIOS2's XML or YAML files. It is allocated. */
+paso_status paso_read_config(const char *path, paso_io_config **ios, size_t *count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
