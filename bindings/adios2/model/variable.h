@@ -1,0 +1,95 @@
+#pragma once
+
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "handle.h"
+#include "operator.h"
+#include "selection.h"
+#include "struct_definition.h"
+#include "types.h"
+
+namespace paso::model {
+
+// A variable that a program defines, with its selection. A reader's is a StoredVariable.
+class Variable : public Handled {
+public:
+    static constexpr Kind kind = Kind::Variable;
+
+    // Throws unless shape, start and count are one of ADIOS2's kinds. layout is null but for a Struct.
+    Variable(std::string name, DataType type, StructDefinition *layout, const Dims &shape, const Dims &start,
+             const Dims &count, bool constantDims);
+    virtual ~Variable();
+
+    const std::string &name() const noexcept { return name_; }
+    DataType type() const noexcept { return type_; }
+    size_t elementSize() const noexcept;
+    ShapeID shapeID() const noexcept { return shapeID_; }
+    bool isValue() const noexcept { return shapeID_ == ShapeID::GlobalValue || shapeID_ == ShapeID::LocalValue; }
+
+    void setShape(const Dims &shape);
+    void setSelection(const Dims &start, const Dims &count);
+    // Is setSelection for the C interface. start may be null, as for a local array.
+    void setSelection(size_t axes, const size_t *start, const size_t *count);
+    void setBlockSelection(size_t block);
+    void setStepSelection(size_t first, size_t count);
+    // Two empty lists clear it.
+    void setMemorySelection(const Dims &start, const Dims &count);
+    void setMemorySpace(MemorySpace space) noexcept { memorySpace_ = space; }
+    void setAccuracy(const Accuracy &accuracy) noexcept { selection_.accuracy = accuracy; }
+    void storeStatsOnly(bool statsOnly);
+
+    virtual Dims shape(size_t step = noStep);
+    const Dims &start() { return selection().start; }
+    // Of a reader's variable with a block selection, these are the extents of that block.
+    virtual Dims count();
+    size_t blockID() { return selection().block; }
+    const Selection &selection();
+    // These count the elements that a Get stores.
+    size_t selectionSize();
+    virtual size_t selectionSize(const Selection &selection);
+    virtual size_t steps();
+    virtual size_t stepsStart();
+    MemorySpace memorySpace() const noexcept { return memorySpace_; }
+    // Returns the accuracy of what a Get gives.
+    Accuracy accuracy() const noexcept;
+
+    virtual Bounds minMax(size_t step = noStep);
+    // Lists the blocks of each step that has the variable. It throws unless that is a reader's.
+    virtual std::vector<std::vector<Block>> allStepsBlocks();
+    // Returns its entry in AvailableVariables.
+    Params describe();
+
+    // Returns the operation's place in operations.
+    size_t addOperation(const std::string &type, const Params &parameters);
+    // The parameters that are given here override those of the operator.
+    size_t addOperation(const Operator &defined, const Params &parameters);
+    void setOperationParameter(size_t operation, const std::string &key, const std::string &value);
+    void removeOperations() noexcept { operations_.clear(); }
+    const std::vector<std::unique_ptr<Operator>> &operations() const noexcept { return operations_; }
+
+    // Of a struct, the layout as it is stored and the one that a Get fills. Otherwise they are null.
+    StructDefinition *writeLayout() const noexcept { return writeLayout_.get(); }
+    StructDefinition *readLayout() const noexcept { return readLayout_.get(); }
+    void setReadLayout(StructDefinition &layout);
+
+protected:
+    // Brings a reader's variable up to the open step.
+    virtual void refresh() {}
+
+    ShapeID shapeID_;
+    Dims shape_;
+    Selection selection_;
+
+private:
+    std::string name_;
+    DataType type_;
+    bool constantDims_;
+    MemorySpace memorySpace_ = MemorySpace::Detect;
+    std::vector<std::unique_ptr<Operator>> operations_;
+    std::shared_ptr<StructDefinition> writeLayout_;
+    std::shared_ptr<StructDefinition> readLayout_;
+};
+
+} // namespace paso::model
