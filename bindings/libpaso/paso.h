@@ -337,6 +337,13 @@ typedef struct paso_operation {
     size_t parameter_count;
 } paso_operation;
 
+/* A way to reach storage that a config file gives an IO, such as "File". */
+typedef struct paso_transport {
+    const char *type;
+    const paso_parameter *parameters;
+    size_t parameter_count;
+} paso_transport;
+
 /* What a config file says of one IO. engine and parameters are for paso_options. */
 typedef struct paso_io_config {
     const char *name;
@@ -345,10 +352,31 @@ typedef struct paso_io_config {
     size_t parameter_count;
     const paso_operation *operations;
     size_t operation_count;
+    const paso_transport *transports;
+    size_t transport_count;
+    const char *const *warnings; /* What was passed over in its entry. They are for a program that uses the IO. */
+    size_t warning_count;
 } paso_io_config;
 
-/* Lists the IOs in one of ADIOS2's XML or YAML files. It is allocated. */
-paso_status paso_read_config(const char *path, paso_io_config **ios, size_t *count);
+/* An operator that a config file defines under a name. The operations that use it have its parameters already. */
+typedef struct paso_named_operator {
+    const char *name;
+    const char *operator_name;
+    const paso_parameter *parameters;
+    size_t parameter_count;
+} paso_named_operator;
+
+typedef struct paso_config {
+    const paso_io_config *ios;
+    size_t io_count;
+    const paso_named_operator *operators;
+    size_t operator_count;
+    const char *const *warnings; /* What was passed over outside the entries of IOs. */
+    size_t warning_count;
+} paso_config;
+
+/* Reads one of ADIOS2's XML or YAML files as ADIOS2 does, and prints nothing. The result is allocated. */
+paso_status paso_read_config(const char *path, paso_config **config);
 
 #ifdef __cplusplus
 }
