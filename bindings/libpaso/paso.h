@@ -71,8 +71,26 @@ typedef struct paso_parameter {
     const char *value;
 } paso_parameter;
 
-/* The ranks that open a dataset together. paso_mpi.h makes one from an MPI communicator. */
-typedef struct paso_ranks paso_ranks;
+/*
+ * The ranks that open a dataset together, and their way to exchange messages. paso_mpi.h makes one
+ * from an MPI communicator. A dataset splits off groups of its own, and does not need this one later.
+ * The functions that return an int give 0, or else a code for `explain`.
+ */
+typedef struct paso_ranks {
+    int rank;
+    int size;
+    int any_thread; /* paso's own threads may call too. Otherwise only one does that has called paso. */
+    uint64_t group;
+    /* These start a message, which uses the memory until `test` finds it done. */
+    int (*send)(uint64_t group, int to, int tag, const void *data, size_t size, uint64_t *request);
+    int (*receive)(uint64_t group, int from, int tag, void *data, size_t size, uint64_t *request);
+    /* Does not wait. Unless size is NULL, it gives the length of a received message that is done. */
+    int (*test)(uint64_t *request, int *done, size_t *size);
+    /* Is collective, and makes a group of each colour, in the order of the keys. Neither is negative. */
+    int (*split)(uint64_t group, int colour, int key, struct paso_ranks *part);
+    void (*release)(uint64_t group);
+    void (*explain)(int code, char *text, size_t room);
+} paso_ranks;
 
 typedef struct paso_options {
     const char *engine; /* "BP5", "SST" and so on. NULL is a file. */
