@@ -1,0 +1,39 @@
+#pragma once
+
+#include "Forward.h"
+
+namespace adios2 {
+namespace detail {
+
+// A block in the writer's own buffer, which the program fills in place until EndStep. Programs call it
+// Variable<T>::Span.
+template <class T>
+class Span {
+public:
+    using iterator = T *;
+
+    Span(Span &&) = default;
+    Span &operator=(Span &&) = default;
+
+    T *data() const noexcept;
+    size_t size() const noexcept;
+    iterator begin() noexcept { return data(); }
+    iterator end() noexcept { return data() + size(); }
+
+    T &operator[](size_t index);
+    const T &operator[](size_t index) const;
+
+    // As [], but an index past the end throws std::invalid_argument.
+    T &at(size_t index);
+    const T &at(size_t index) const;
+
+private:
+    friend struct Handles;
+    using Target = core::Span<typename TypeInfo<T>::IOType>;
+    Span(Target *span) : m_Span(span) {}
+
+    Target *m_Span;
+};
+
+} // namespace detail
+} // namespace adios2
