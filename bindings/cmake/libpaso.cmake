@@ -2,9 +2,10 @@
 
 file(GLOB engine_sources CONFIGURE_DEPENDS libpaso/*.go)
 if(engine_sources)
+# libpaso/process.go says why stacks must not shrink.
 paso_go_build(libpaso-engine.so ./bindings/libpaso
   ENV CGO_ENABLED=1 "CC='${CMAKE_C_COMPILER}'"
-  FLAGS -buildmode=c-shared)
+  FLAGS -buildmode=c-shared -ldflags=-X=runtime.godebugDefault=gcshrinkstackoff=1)
 install(PROGRAMS "${PROJECT_BINARY_DIR}/go/libpaso-engine.so" DESTINATION "${CMAKE_INSTALL_LIBDIR}")
 endif()
 
@@ -13,7 +14,9 @@ if(loader_sources)
 paso_library(paso EXPORTS libpaso.map DESTINATION "${CMAKE_INSTALL_LIBDIR}" SOURCES ${loader_sources})
 set_target_properties(paso PROPERTIES SOVERSION 0)
 target_include_directories(paso PUBLIC libpaso)
-target_link_libraries(paso PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(paso PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
+# Threads and forked children call back into it, so dlclose must leave it.
+target_link_options(paso PRIVATE LINKER:-z,nodelete)
 else()
 add_library(paso INTERFACE)
 target_include_directories(paso INTERFACE libpaso)
