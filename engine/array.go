@@ -143,6 +143,15 @@ func (a *Array) Info(ctx context.Context, selectors ...Selector) (variable.Info,
 	return info, a.named(err)
 }
 
+// Peek is Info that allocates nothing. The Shape is in the memory of room if it fits
+// there, and the Layout must not be changed.
+//
+// It is for paso's own commands, and may change.
+func (a *Array) Peek(ctx context.Context, room []int, selectors ...Selector) (variable.Info, error) {
+	info, err := a.core.Peek(ctx, room, selectors)
+	return info, a.named(err)
+}
+
 // Steps returns the numbers of the dataset's steps that have the variable. With
 // [ErrDamaged] it returns those before the first step that cannot be read.
 func (a *Array) Steps(ctx context.Context) ([]int, error) {

@@ -68,6 +68,17 @@ func (a *Array) PutValue(ctx context.Context, w *Engine, value variable.Value) e
 	return w.named(a.core.PutValue(ctx, w.writer, value.Type(), value.Bytes()))
 }
 
+// RefusePut fails a Put whose arguments the caller cannot convert. It spoils the step as any
+// failed Put does, and returns the reason behind the names of dataset, step and variable.
+//
+// It is for paso's own commands, and may change.
+func (a *Array) RefusePut(ctx context.Context, w *Engine, reason error) error {
+	if err := a.checkPut(ctx, w, "Put"); err != nil {
+		return err
+	}
+	return w.named(w.writer.RefusePut(ctx, a.Name(), reason))
+}
+
 // Span is [Variable.Span] of the elements' bytes.
 func (a *Array) Span(ctx context.Context, w *Engine, selectors ...Selector) ([]byte, error) {
 	if err := a.checkPut(ctx, w, "Span"); err != nil {

@@ -28,8 +28,8 @@
 //
 // A step is there whole or not at all. Steps are numbered from 0 through the
 // whole dataset, and errors, [AtStep] and [Engine.Steps] use those numbers. Only
-// [Variable.SetStepSelection] counts just the steps that have the variable, as
-// ADIOS2 does.
+// [OwnSteps] and [Variable.SetStepSelection] count just the steps that have the
+// variable, as ADIOS2 does.
 //
 // # Goroutines
 //

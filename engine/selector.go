@@ -43,9 +43,17 @@ func AtStep(n int) Selector { return StepRange(n, 1) }
 // as in [AtStep]. A Get puts them one after the other, and needs the variable to be in each.
 func StepRange(first, count int) Selector { return core.StepRange(first, count) }
 
+// OwnSteps is [StepRange] that counts only the steps that have the variable, as
+// [Array.SetStepSelection] does: first is an index into what [Array.Steps] returns.
+func OwnSteps(first, count int) Selector { return core.OwnSteps(first, count) }
+
 // Fill makes a Get give value for the cells that no block covers, which are
 // otherwise [ErrUnwritten]. T must be the variable's type, or [variable.Value].
 func Fill[T any](value T) Selector { return core.Fill(value) }
+
+// SkipUnwritten makes a Get leave the caller's memory as it is at the cells that no
+// block covers, as ADIOS2 does. They are otherwise [ErrUnwritten]. [Fill] takes precedence.
+func SkipUnwritten() Selector { return core.SkipUnwritten() }
 
 // After makes a Put or Get wait for the work in one stream, and fail if that did.
 // With a buffer, this takes the place of waiting for all work on its device.

@@ -121,9 +121,7 @@ func (a *Array) SetBlockSelection(id int) {
 func (a *Array) SetMemorySelection(within selection.Box) { a.set(InMemory(within.Clone())) }
 
 // SetStepSelection makes later Gets read count of the steps that have the variable.
-func (a *Array) SetStepSelection(start, count int) {
-	a.set(Selector{kind: byOwnSteps, first: start, count: count})
-}
+func (a *Array) SetStepSelection(start, count int) { a.set(OwnSteps(start, count)) }
 
 // SetMemorySpace says where the memory of later Puts and Gets is.
 func (a *Array) SetMemorySpace(space memspace.Space) { a.space = space }

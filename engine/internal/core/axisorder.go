@@ -60,18 +60,32 @@ func (o AxisOrder) permutation(order []int, axes int) ([]int, error) {
 
 // Info converts a description to one that the caller may keep.
 func (o AxisOrder) Info(info variable.Info) variable.Info {
+	o.convertInfo(&info, nil)
+	info.Layout = cloneLayout(info.Layout)
+	return info
+}
+
+// convertInfo converts a description, and moves its shape to the memory of room if it fits there.
+func (o AxisOrder) convertInfo(info *variable.Info, room []int) {
 	if len(info.Shape) == 0 {
-		info.Shape = nil
+		room = nil
 	}
-	info.Shape = o.Dims(slices.Clone(info.Shape))
+	info.Shape = append(room[:0], info.Shape...)
+	if o == ColumnMajor {
+		slices.Reverse(info.Shape)
+	}
 	if info.Kind == variable.JoinedArray {
 		info.JoinedAxis = o.axis(info.JoinedAxis, len(info.Shape))
 	}
-	if info.Layout != nil {
-		info.Layout = new(*info.Layout)
-		info.Layout.Fields = slices.Clone(info.Layout.Fields)
+}
+
+func cloneLayout(layout *variable.Layout) *variable.Layout {
+	if layout == nil {
+		return nil
 	}
-	return info
+	clone := *layout
+	clone.Fields = slices.Clone(layout.Fields)
+	return &clone
 }
 
 // Check is box.Check for row-major arguments, with a message in the caller's order.

@@ -30,10 +30,19 @@ func (a *Array) walk(ctx context.Context, c *choice, need backend.Need, visit fu
 }
 
 // Info describes the array in the first step that a Get would read or, if it was defined, as the next Put would write it.
-func (a *Array) Info(ctx context.Context, selectors []Selector) (info variable.Info, err error) {
+func (a *Array) Info(ctx context.Context, selectors []Selector) (variable.Info, error) {
+	info, err := a.Peek(ctx, nil, selectors)
+	info.Layout = cloneLayout(info.Layout)
+	return info, err
+}
+
+// Peek is Info that puts the shape in the memory of room, and shares the layout.
+func (a *Array) Peek(ctx context.Context, room []int, selectors []Selector) (info variable.Info, err error) {
 	var c choice
 	if a.reader == nil {
-		return a.order.Info(a.info), errs.OfVariable(a.info.Name, a.choose("Info of a defined variable", &c, selectors, 0))
+		info = a.info
+		a.order.convertInfo(&info, room)
+		return info, errs.OfVariable(a.info.Name, a.choose("Info of a defined variable", &c, selectors, 0))
 	}
 	if err := a.chooseToRead(a.reader, "Info", &c, selectors, bySteps); err != nil {
 		return info, err
@@ -42,7 +51,7 @@ func (a *Array) Info(ctx context.Context, selectors []Selector) (info variable.I
 	err = a.walk(ctx, &c, backend.NeedInfo, func(v view, _ *batch) error {
 		info = v.Info
 		info.Shape = v.shape()
-		info = a.order.Info(info)
+		a.order.convertInfo(&info, room)
 		return nil
 	})
 	return info, err

@@ -38,6 +38,7 @@ func (a *Array) locate(b *batch, v view, c *choice) (err error) {
 	q.Within = c.within
 	q.Codec = v.codec
 	q.Order = c.order
+	q.SkipUnwritten = c.is(skippingUnwritten)
 	if err := c.checkOrder(a.element, false); err != nil {
 		return err
 	}

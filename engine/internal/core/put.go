@@ -293,7 +293,7 @@ func (a *Array) boxToPut(c *choice) (selection.Box, error) {
 	whole := a.defined.whole
 	kind := a.info.Kind
 	switch {
-	case len(c.stride) > 0 || c.is(byBlock|bySteps|withFill|withAxisOrder):
+	case len(c.stride) > 0 || c.is(byBlock|bySteps|withFill|skippingUnwritten|withAxisOrder):
 		return box, errs.Invalid("strides, axis orders, fill values, and block and step selections are for Get")
 	case !c.is(byBox):
 		return whole, nil

@@ -37,16 +37,17 @@ const (
 	afterStream
 	reordered
 	trustingStatistics
+	skippingUnwritten
 
 	bySteps   = byDatasetSteps | byOwnSteps
 	byCells   = byBox | byStride | byBlock | bySteps
-	forGet    = byCells | byMemory | withFill | withAxisOrder | afterStream | reordered
+	forGet    = byCells | byMemory | withFill | skippingUnwritten | withAxisOrder | afterStream | reordered
 	forSearch = byCells | trustingStatistics
 )
 
 var selectorNames = [...]string{
-	"In", "Stride", "InMemory", "BlockID", "AtStep or StepRange", "SetStepSelection",
-	"Fill", "AxisOrder", "After", "Reordered", "TrustStatistics",
+	"In", "Stride", "InMemory", "BlockID", "AtStep or StepRange", "OwnSteps or SetStepSelection",
+	"Fill", "AxisOrder", "After", "Reordered", "TrustStatistics", "SkipUnwritten",
 }
 
 // refuseOthers returns an error if there is a kind that a call does not heed.
@@ -64,12 +65,16 @@ func BlockID(id int) Selector                { return Selector{kind: byBlock, fi
 func StepRange(first, count int) Selector {
 	return Selector{kind: byDatasetSteps, first: first, count: count}
 }
+func OwnSteps(first, count int) Selector {
+	return Selector{kind: byOwnSteps, first: first, count: count}
+}
 func InAxisOrder(order []int) Selector {
 	return Selector{kind: withAxisOrder, box: selection.Box{Count: order}}
 }
 func After(stream *memspace.Stream) Selector { return Selector{kind: afterStream, stream: stream} }
 func Reordered(order func(int) int) Selector { return Selector{kind: reordered, order: order} }
 func TrustStatistics() Selector              { return Selector{kind: trustingStatistics} }
+func SkipUnwritten() Selector                { return Selector{kind: skippingUnwritten} }
 
 // fillValue is an element as it is in the caller's memory, or the text of a string.
 type fillValue struct {

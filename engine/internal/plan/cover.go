@@ -90,7 +90,7 @@ func (c *cover) holes(r *Request) []selection.Box {
 func (c *cover) admit(r *Request) ([]selection.Box, error) {
 	c.find(r)
 	holes := c.holes(r)
-	if len(holes) > 0 && r.Fill == nil {
+	if len(holes) > 0 && r.Fill == nil && !r.SkipUnwritten {
 		return nil, errs.New(errs.ErrUnwritten,
 			"no block has some of the cells, first (%v) of those selected; pass engine.Fill to read around them", holes[0])
 	}
@@ -136,6 +136,9 @@ func Strings(r *Request, out []string) error {
 		return err
 	}
 	indexOf := func(part selection.Box) int { return r.layOut(part, selection.Box{}, 1, nil).Dst }
+	if r.Fill == nil {
+		holes = nil
+	}
 	for _, hole := range holes {
 		for i := range hole.Size() { // values have at most one axis
 			out[indexOf(hole)+i] = string(r.Fill)

@@ -135,6 +135,9 @@ func (p *Plan) Add(r *Request) error {
 	}
 	for _, hole := range holes {
 		cells -= hole.Size()
+		if r.Fill == nil {
+			continue
+		}
 		if err := r.fill(hole, r.Fill); err != nil {
 			return err
 		}

@@ -27,6 +27,8 @@ type Request struct {
 	Within selection.Box
 	// Fill is the target's element for cells that no block has. Without it they are an error.
 	Fill []byte
+	// SkipUnwritten makes those cells no error where there is no Fill: the target keeps what it has.
+	SkipUnwritten bool
 	// Codec, if not nil, turns stored elements into the target's, which are where Order says.
 	Codec *transcode.Codec
 	Order transcode.Order
