@@ -1,0 +1,119 @@
+package main
+
+// #include "failure.h"
+import "C"
+
+//export paso_go_variables
+func paso_go_variables(reader C.paso_dataset, c *C.paso_selection, variables **C.paso_variable_info, count *C.size_t) *C.paso_failure {
+	out, mistake := newOutput(variables, count)
+	return withDataset(reader, func(d *dataset) error {
+		if mistake != nil {
+			return d.named(mistake)
+		}
+		var s selectors
+		if err := s.takeSteps(orEverything(c)); err != nil {
+			return d.named(err)
+		}
+		infos, err := d.engine.Variables(s.list()...)
+		if err != nil {
+			return err
+		}
+		size := listSize[C.paso_variable_info](len(infos))
+		for i := range infos {
+			size += textSize(infos[i].Name) + layoutSize(infos[i].Layout)
+		}
+		r, err := newResult(size)
+		if err != nil {
+			return d.named(err)
+		}
+		list := newList[C.paso_variable_info](r, len(infos))
+		for i := range infos {
+			setInfo(&list[i], &infos[i])
+			list[i].name = r.text(infos[i].Name)
+			list[i].layout = r.layout(infos[i].Layout)
+		}
+		out.deliver(r, len(list))
+		return nil
+	})
+}
+
+//export paso_go_steps
+func paso_go_steps(h C.paso_variable, steps **C.size_t, count *C.size_t) *C.paso_failure {
+	out, mistake := newOutput(steps, count)
+	return withArray(h, func(a *array) error {
+		if mistake != nil {
+			return a.named(mistake)
+		}
+		numbers, err := a.Steps(background)
+		if err != nil {
+			return err
+		}
+		r, err := newResult(listSize[int](len(numbers)))
+		if err != nil {
+			return a.named(err)
+		}
+		r.sizes(numbers)
+		out.deliver(r, len(numbers))
+		return nil
+	})
+}
+
+//export paso_go_min_max
+func paso_go_min_max(h C.paso_variable, c *C.paso_selection, bounds *C.paso_bounds) *C.paso_failure {
+	return withArray(h, func(a *array) error {
+		if bounds == nil {
+			return a.named(isNull("the place for the bounds"))
+		}
+		*bounds = C.paso_bounds{}
+		var s selectors
+		if err := s.takeBlockAndSteps(orEverything(c)); err != nil {
+			return a.named(err)
+		}
+		least, greatest, err := a.MinMax(background, s.list()...)
+		if err == nil {
+			setBounds(bounds, least, greatest)
+		}
+		return err
+	})
+}
+
+//export paso_go_blocks
+func paso_go_blocks(h C.paso_variable, c *C.paso_selection, blocks **C.paso_block, count *C.size_t) *C.paso_failure {
+	out, mistake := newOutput(blocks, count)
+	return withArray(h, func(a *array) error {
+		if mistake != nil {
+			return a.named(mistake)
+		}
+		var s selectors
+		if err := s.takeBlockAndSteps(orEverything(c)); err != nil {
+			return a.named(err)
+		}
+		found, err := a.Blocks(background, s.list()...)
+		if err != nil {
+			return err
+		}
+		size := listSize[C.paso_block](len(found))
+		for i := range found {
+			size += 2 * listSize[int](len(found[i].Box.Count))
+		}
+		r, err := newResult(size)
+		if err != nil {
+			return a.named(err)
+		}
+		list := newList[C.paso_block](r, len(found))
+		for i := range found {
+			block := &found[i]
+			list[i] = C.paso_block{
+				axes:        C.size_t(len(block.Box.Count)),
+				start:       r.sizes(block.Box.Start),
+				count:       r.sizes(block.Box.Count),
+				writer:      C.size_t(block.Writer),
+				stored_size: C.size_t(block.StoredSize),
+				compressed:  flag(block.Compressed),
+			}
+			setBounds(&list[i].bounds, block.Min, block.Max)
+		}
+		out.deliver(r, len(list))
+		return nil
+	})
+}
