@@ -1,0 +1,26 @@
+package main
+
+// #cgo LDFLAGS: -Wl,--wrap=sigaction -Wl,--wrap=pthread_create
+import "C"
+
+// Stacks have sizes that are powers of two, so a frame of just over 4 MiB makes one of 8 MiB.
+// That is what a thread has by default. Its pages take no memory until they are used.
+type hugeFrame [4<<20 + 1]byte
+
+// absentFrame stays nil, so that a hugeFrame is made room for, but never written.
+var absentFrame *hugeFrame
+
+// paso_go_grow_stack makes room for the program's signal handlers on the stack of the goroutine
+// that serves the calling thread. The thread keeps that goroutine for life, and runs no other.
+// The engine is linked with gcshrinkstackoff=1, or else the garbage collector would take the room back.
+//
+//export paso_go_grow_stack
+//go:noinline
+func paso_go_grow_stack() {
+	if absentFrame != nil {
+		passOnStack(*absentFrame)
+	}
+}
+
+//go:noinline
+func passOnStack(hugeFrame) {}
