@@ -2,36 +2,25 @@ package tests
 
 import (
 	"encoding/json"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/paso/paso/internal/testing/bindingtest"
 )
 
-// A runner is a program with the side that runs it.
-type runner struct {
-	side
-	program string
-}
-
-// agree demands that a program that was built against stock does the same under "paso run".
-func agree(t *testing.T, program, scenario string, ranks int, datasets ...string) {
-	t.Helper()
-	agreeOn(t, runner{onStock(t), program}, runner{onPaso(t), program}, scenario, ranks, datasets...)
-}
-
-// agreeOn has both write a scenario, and then each read the files of both. All
+// agree has both write a scenario, and then each read the files of both. All
 // must print what stock prints of its own files. The datasets, which are patterns,
 // must have checksums where ours wrote them, which shows that paso did.
-func agreeOn(t *testing.T, theirs, ours runner, scenario string, ranks int, datasets ...string) {
+func agree(t *testing.T, theirs, ours runner, scenario string, ranks int, datasets ...string) {
 	t.Helper()
 	theirDir := t.TempDir()
 	ourDir := t.TempDir()
 	run := func(r runner, dir, role string) string {
 		t.Helper()
-		return r.run(t, dir, ranks, r.program, scenario, role)
+		return r.run(t, dir, ranks, scenario, role)
 	}
 
 	written := run(theirs, theirDir, "write")
@@ -54,7 +43,7 @@ func requireChecksums(t *testing.T, pattern string) {
 	require.NoError(t, err)
 	require.NotEmpty(t, paths, "no dataset is named %s", pattern)
 	for _, path := range paths {
-		output, err := exec.CommandContext(t.Context(), pasoCommand(t), "verify", "--json", path).Output()
+		output, err := bindingtest.Command(t, bindingtest.MPICH(t).Paso(), "verify", "--json", path).Output()
 		require.NoError(t, err, "%s", output)
 		var report struct {
 			Steps     int
