@@ -129,11 +129,10 @@ func (a *Array) SetMemorySpace(space memspace.Space) { a.core.SetMemorySpace(spa
 // AddOperation is [Compressed] for later Puts of a variable that is defined
 // already. It takes the place of an earlier operator. After an error, Open fails too.
 func (a *Array) AddOperation(op operator.Operator) error {
-	err := a.core.AddOperation(op)
 	if a.io == nil {
-		return err
+		return a.core.AddOperation(op)
 	}
-	return a.io.setup.Refuse(err)
+	return a.io.setup.AddOperation(op, a.core.AddOperation)
 }
 
 // Info describes the variable in the step that a Get would read, or in the

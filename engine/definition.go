@@ -50,7 +50,7 @@ func Compressed(op operator.Operator) Definition { return core.Compressed(op) }
 // defined or [Copy] writes it, as a config file does. It wins over one that the
 // variable itself is given. After an error, Open fails too.
 func (io *IO) AddOperation(name string, op operator.Operator) error {
-	return io.setup.Refuse(io.definitions.AddOperation(name, op))
+	return io.setup.AddOperation(op, func(op operator.Operator) error { return io.definitions.AddOperation(name, op) })
 }
 
 // RemoveVariable forgets a definition, which frees its name, and reports whether

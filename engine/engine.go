@@ -192,7 +192,7 @@ func (e *Engine) Close(ctx context.Context) error {
 		return errNilEngine
 	}
 	if e.writer != nil && !e.writer.IsClosed() {
-		e.io.setup.Warn(e.writer.Team().Rank(), (*config.File).Undefined)
+		e.io.setup.Warn((*config.File).Undefined)
 	}
 	return e.withUnreported(e.end().Close(ctx))
 }

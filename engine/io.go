@@ -44,7 +44,7 @@ func DeclareIO(name string, options ...Option) *IO {
 	}
 	io.definitions.SetColumnMajor(io.setup.Settings().ColumnMajor)
 	if configFile != nil {
-		io.setup.UseFile(configFile, io.AddOperation)
+		io.setup.UseFile(configFile, io.definitions.AddOperation)
 	}
 	return io
 }
@@ -58,7 +58,7 @@ func (io *IO) EngineType() string { return io.setup.EngineName() }
 // SetEngine chooses where steps go to or come from, in any letter case:
 //
 //   - "BP5", "BP", "BPFile" or "FileStream": a dataset on disk. A writer writes BP5, and a
-//     reader reads BP5, BP4 or BP3, whichever it finds. "BP4" and "BP3" are the same to a reader.
+//     reader reads BP5, BP4 or BP3, whichever it finds. "BP4" and "BP3" are the same, but warn a writer.
 //   - "NERSC", "ILDG", "SciDAC", "MILC", "openQCD" or "Raw": a file of lattice QCD.
 //   - "File", the default: BP5, or a lattice file. A reader goes by the content, and a
 //     writer by the extensions .nersc, .ildg, .scidac, .milc and .openqcd.
@@ -76,7 +76,8 @@ func (io *IO) SetEngine(name string) error { return io.setup.SetEngine(name) }
 
 // SetParameter sets one of ADIOS2's engine parameters, in any letter case. Those
 // that paso has no use for are accepted; docs/adios2.md lists both kinds. Any
-// other name is an error that suggests the nearest. After an error, Open fails too.
+// other name is an error that suggests the nearest, unless the IO is [Lenient].
+// After an error, Open fails too.
 func (io *IO) SetParameter(name, value string) error { return io.setup.SetParameter(name, value) }
 
 // SetParameters calls SetParameter for each entry, and returns the first error.
@@ -133,7 +134,8 @@ func (io *IO) open(ctx context.Context, e *Engine, options []Option) error {
 		return err
 	}
 	request.Team = ranks
-	io.setup.Warn(ranks.Rank(), (*config.File).Missed)
+	io.setup.StartLogging(ranks.Rank())
+	io.setup.Warn((*config.File).Missed)
 	// The call's name has what the ranks must have in common.
 	call := fmt.Sprintf("Open of %q in mode %v (engine %s, AsyncWrite %v, Statistics %v, IgnoreFlattenSteps %v, SelectSteps %q)",
 		filepath.Clean(e.path), e.mode, io.EngineType(), request.Async, !request.NoStatistics, request.IgnoreFlatten, request.SelectSteps)

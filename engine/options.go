@@ -25,6 +25,15 @@ func ColumnMajor() Option {
 	return set(func(s *backend.Settings) { s.ColumnMajor = true })
 }
 
+// Lenient makes an IO take parameters as ADIOS2 does, for a program that was written for it.
+// An unknown name in SetParameter, AddOperation or a config file is then ignored, and a number
+// is read as far as it goes, so that "4.0" is 4. [Array.AddOperation] leaves a variable as it is
+// if the operator cannot take its type. Each of these draws a warning from slog's default logger,
+// once in the process. A value that ADIOS2's engine refuses too fails Open. It is for DeclareIO only.
+func Lenient() Option {
+	return set(func(s *backend.Settings) { s.Lenient = true })
+}
+
 // Ranks makes the ranks of comm write or read one dataset together. They must
 // give Open the same path, mode, engine, [AsyncWrite], [Statistics], [SelectSteps] and
 // [IgnoreFlattenSteps]. Rank 0's settings decide how the dataset is laid out, its

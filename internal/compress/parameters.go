@@ -97,3 +97,29 @@ func (p *Parameters) check() error {
 	}
 	return p.err
 }
+
+// probe shows a built-in operator some parameters. It returns nil if paso does not write with one of that name.
+func probe(operator string, given map[string]string) *Parameters {
+	k, _ := find(strings.TrimSpace(operator))
+	if k.encoder == nil {
+		return nil
+	}
+	p := newParameters(given)
+	_, _ = k.encoder(p) // whose own errors are about parameters together
+	return p
+}
+
+// ParameterNames returns those of a built-in operator that paso writes with.
+func ParameterNames(operator string) (names []string, builtIn bool) {
+	p := probe(operator, nil)
+	if p == nil {
+		return nil, false
+	}
+	return p.asked, true
+}
+
+// TakesValue reports whether such an operator takes a value for one of its parameters.
+func TakesValue(operator, name, value string) bool {
+	p := probe(operator, map[string]string{name: value})
+	return p != nil && p.check() == nil
+}

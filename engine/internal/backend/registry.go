@@ -23,10 +23,11 @@ type Backend struct {
 
 // Engine opens the two ends of one kind of dataset.
 type Engine struct {
-	Name string
-	// Create is nil for a format that paso only reads.
+	Name   string
 	Create Creator
 	Open   Opener
+	// WriterWarning, if not empty, tells that Create writes another format than the name promises.
+	WriterWarning string
 	// Extensions, in lower case, are those of the paths that the engine "File" writes with this one.
 	Extensions []string
 	// MakesNoFile is set if a dataset's name is no path.

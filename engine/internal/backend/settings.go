@@ -14,6 +14,7 @@ import (
 // The fields are those of the core, or of several back ends. Each back end has the rest in a Section.
 type Settings struct {
 	ColumnMajor   bool
+	Lenient       bool
 	NoStatistics  bool
 	Threads       int
 	OpenTimeout   time.Duration

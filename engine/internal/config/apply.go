@@ -2,13 +2,10 @@ package config
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"strings"
 
-	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/variable/operator"
 )
@@ -19,34 +16,16 @@ type AddOperation func(variable string, op operator.Operator) error
 // UseFile applies what a config file says about the IO. Open reports a mistake in that.
 func (s *Setup) UseFile(file *File, addOperation AddOperation) {
 	s.file = file
-	file.Declare(s.io)
+	for _, warning := range file.general.warnings.found {
+		s.warnings.add(warning.Error(), warning.Error(), s.logged())
+	}
+	remarks := newRemarks(file)
+	remarks.include(file.remarks[s.io])
 	if entry := file.Entry(s.io); entry != nil {
-		report := Report{File: file}
-		s.configure(entry, addOperation, &report)
-		_ = s.Refuse(report.Err())
+		s.configure(entry, addOperation, remarks)
 	}
-}
-
-// Check returns the mistakes that IOs would find in their entries. declare returns
-// the setup of a new IO, and its AddOperation.
-func (f *File) Check(declare func(io string) (*Setup, AddOperation)) error {
-	report := Report{File: f}
-	for _, entry := range f.IOs {
-		setup, addOperation := declare(entry.Name)
-		setup.file = f
-		setup.configure(entry, addOperation, &report)
-	}
-	return report.Err()
-}
-
-// Warn logs what check finds about the IO in its config file. One rank speaks for all.
-func (s *Setup) Warn(rank int, check func(file *File, io string) error) {
-	if s.file == nil || rank != 0 {
-		return
-	}
-	if err := check(s.file, s.io); err != nil {
-		slog.Warn("paso: " + err.Error())
-	}
+	file.declare(s.io, remarks.warnings.found)
+	_ = s.heed(remarks)
 }
 
 // lack is something that a config file asks for and paso cannot do. It fails only an Open that needs it.
@@ -71,19 +50,19 @@ func (s *Setup) addLack(line int, l lack) {
 	s.lacks = append(s.lacks, l)
 }
 
-// configure applies a config file's entry, and reports its mistakes.
-func (s *Setup) configure(entry *IO, addOperation AddOperation, report *Report) {
-	hasEngine := s.configureEngine(entry.Engine)
-	for _, p := range entry.Engine.Parameters {
-		err := s.setParameter(p.Key, p.Value)
-		// Those of an engine that paso lacks cannot be judged, but count if the program chooses another.
-		if hasEngine {
-			report.Add(p.Line, err)
+// configure applies a config file's entry.
+func (s *Setup) configure(entry *IO, addOperation AddOperation, remarks *Remarks) {
+	if s.configureEngine(entry.Engine) {
+		for _, p := range entry.Engine.Parameters {
+			s.takeParameter(p, remarks)
 		}
-	}
-	if hasEngine {
 		for _, transport := range entry.Transports {
-			s.configureTransport(transport, report)
+			s.configureTransport(transport, remarks)
+		}
+	} else {
+		// Those of an engine that paso lacks cannot be judged, but count if the program chooses another.
+		for _, p := range entry.Engine.Parameters {
+			s.takeParameter(p, newRemarks(s.file))
 		}
 	}
 	operated := map[string]int{}
@@ -95,7 +74,7 @@ func (s *Setup) configure(entry *IO, addOperation AddOperation, report *Report) 
 				continue
 			}
 			operated[v.Name] = operation.Line
-			s.configureOperation(v.Name, operation, addOperation, report)
+			s.configureOperation(v.Name, operation, addOperation, remarks)
 		}
 	}
 }
@@ -111,10 +90,6 @@ func (s *Setup) configureEngine(choice Choice) bool {
 	for _, option := range chosen.Defaults {
 		s.Apply(option)
 	}
-	engine, _ := backend.EngineNamed(s.engine)
-	if err := checkWrites(engine); err != nil {
-		s.addLack(choice.Line, lack{err: err, engine: s.engine, writing: true})
-	}
 	return true
 }
 
@@ -125,7 +100,7 @@ var transportParameters = map[string]bool{
 }
 
 // configureTransport accepts the ways to reach a plain file, of which paso needs only its own.
-func (s *Setup) configureTransport(choice Choice, report *Report) {
+func (s *Setup) configureTransport(choice Choice, remarks *Remarks) {
 	refuse := func(line int, what, name string) {
 		err := errs.Unsupported("paso has no %s %q, only transport File with library POSIX, stdio or fstream", what, name)
 		s.addLack(line, lack{err: err})
@@ -142,25 +117,24 @@ func (s *Setup) configureTransport(choice Choice, report *Report) {
 	}
 	for _, p := range choice.Parameters {
 		known, err := lookUp("transport parameter", p.Key, transportParameters)
-		report.Add(p.Line, err)
-		if err == nil && !transportParameters[known] {
+		switch {
+		case err != nil:
+			remarks.unknown(p.Line, p.Key, known, err)
+		case !transportParameters[known]:
 			refuse(p.Line, "transport parameter", known)
 		}
 	}
 }
 
-func (s *Setup) configureOperation(variable string, choice Choice, addOperation AddOperation, report *Report) {
-	op := operator.Operator{Name: choice.Type, Parameters: map[string]string{}}
-	for _, p := range choice.Parameters {
-		op.Parameters[p.Key] = p.Value
-	}
+func (s *Setup) configureOperation(variable string, choice Choice, addOperation AddOperation, remarks *Remarks) {
+	op := mendOperator(choice, remarks)
 	err := op.Check()
-	switch {
-	case err == nil:
-		report.Add(choice.Line, addOperation(variable, op))
-	case errors.Is(err, errors.ErrUnsupported):
-		s.addLack(choice.Line, lack{err: errs.OfVariable(variable, err), writing: true})
-	default:
-		report.Add(choice.Line, errs.OfVariable(variable, err))
+	if err == nil {
+		err = addOperation(variable, op)
+	} else {
+		err = errs.OfVariable(variable, err)
+	}
+	if err != nil {
+		s.addLack(choice.Line, lack{err: err, writing: true})
 	}
 }

@@ -34,14 +34,6 @@ func findEngine(name string) (backend.Preset, error) {
 	return all[known], nil
 }
 
-// checkWrites returns nil unless paso only reads the engine's format.
-func checkWrites(engine backend.Engine) error {
-	if engine.Create == nil {
-		return errs.Unsupported(`paso reads %s but does not write it; set the engine to "BP5", which ADIOS2 reads from 2.9 on`, engine.Name)
-	}
-	return nil
-}
-
 // checkOutput returns nil if the engine can write what a request names.
 func checkOutput(engine backend.Engine, request *backend.Request) error {
 	switch {
@@ -50,5 +42,5 @@ func checkOutput(engine backend.Engine, request *backend.Request) error {
 	case engine.CheckOutputName != nil:
 		return engine.CheckOutputName(request)
 	}
-	return checkWrites(engine)
+	return nil
 }

@@ -1,7 +1,9 @@
 package config
 
 import (
+	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"sync"
 
@@ -43,6 +45,21 @@ func parseAsyncWrite(text string) (backend.Option, bool) {
 	return asyncOnOff.Parse(text)
 }
 
+// placements say where ADIOS2 puts data. paso has it at the dataset's path all the same, and warns with these words.
+var placements = map[string]string{
+	"BurstBufferPath": "paso writes straight to the dataset's path",
+	"NodeLocal":       sharedFileSystem,
+	"Node-Local":      sharedFileSystem,
+}
+
+const sharedFileSystem = "all ranks must see the dataset's folder on one file system"
+
+// remoteParameters send ADIOS2 to a server, an object store or an archive. They may hold secrets, so no message quotes them.
+var remoteParameters = []string{
+	"DataFileTransport", "RemoteDataPath", "RemoteHost", "S3AccessKeyID", "S3Bucket", "S3DirectUploadThreshold",
+	"S3Endpoint", "S3ObjectMode", "S3SecretKey", "S3SessionToken", "TarInfo", "UUID",
+}
+
 // allParameters is made at first use, when every back end has registered.
 var allParameters = sync.OnceValue(func() map[string]backend.Parameter {
 	all := maps.Clone(commonParameters)
@@ -52,29 +69,44 @@ var allParameters = sync.OnceValue(func() map[string]backend.Parameter {
 			all[name] = unused
 		}
 	}
+	for _, name := range slices.AppendSeq(slices.Clone(remoteParameters), maps.Keys(placements)) {
+		all[name] = unused
+	}
 	return all
 })
 
-// parseParameter returns the option that a parameter stands for.
-func parseParameter(name, value string) (backend.Option, error) {
-	known, err := lookUp("parameter", name, allParameters())
-	if err != nil {
-		return nil, err
-	}
-	parameter := allParameters()[known]
-	option, ok := parameter.Parse(strings.TrimSpace(value))
+// setKnown sets a parameter whose name is spelt as in allParameters. An error leaves the settings as they were.
+func (s *Setup) setKnown(name, value string) error {
+	parameter := allParameters()[name]
+	text := strings.TrimSpace(value)
+	option, ok := parameter.Parse(text)
 	if !ok {
-		return nil, errs.Invalid("parameter %s is %q, but must be %s", known, value, parameter.Wanted)
+		return errs.Invalid("parameter %s is %q, but must be %s", name, value, parameter.Wanted)
 	}
-	return option, nil
+	trial := s.settings
+	if err := option.ApplyTo(&trial); err != nil {
+		return err
+	}
+	if text != "" && slices.Contains(remoteParameters, name) {
+		return errs.Unsupported("paso has no use for parameter %s: it keeps all of a dataset's files at its path", name)
+	}
+	if instead := placements[name]; instead != "" && !isOff(text) {
+		s.warn(fmt.Errorf("parameter %s has no effect: %s", name, instead))
+	}
+	delete(s.badValues, name)
+	return s.apply(option)
 }
 
-// lookUp returns the key of a table that name spells, or an error with the nearest.
+func isOff(text string) bool {
+	return slices.Contains([]string{"", "off", "false", "no", "0"}, strings.ToLower(text))
+}
+
+// lookUp returns the key of a table that name spells, or else the nearest with an error.
 func lookUp[V any](what, name string, table map[string]V) (string, error) {
 	wanted := strings.TrimSpace(name)
 	key := nearest(wanted, maps.Keys(table))
 	if !strings.EqualFold(key, wanted) {
-		return "", errs.Invalid("unknown %s %q; the nearest is %s", what, name, key)
+		return key, errs.Invalid("unknown %s %q; the nearest is %s", what, name, key)
 	}
 	return key, nil
 }

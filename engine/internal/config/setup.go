@@ -1,7 +1,7 @@
 package config
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -19,6 +19,9 @@ type Setup struct {
 
 	file  *File // or nil
 	lacks []lack
+	// badValues has what is wrong with parameters that ADIOS2 would judge only at Open, by their names.
+	badValues map[string]error
+	warnings  warnings
 	// mistake is the first. Open reports it again, so that a setting is never ignored for want of an error check.
 	mistake error
 }
@@ -26,7 +29,7 @@ type Setup struct {
 // NewSetup returns that of an IO for which nothing was chosen yet.
 func NewSetup(io, defaultEngine string) *Setup {
 	defaults := backend.NewSettings()
-	return &Setup{io: io, engine: defaultEngine, defaults: defaults, settings: defaults}
+	return &Setup{io: io, engine: defaultEngine, defaults: defaults, settings: defaults, badValues: map[string]error{}}
 }
 
 // Settings returns what Open starts from.
@@ -74,14 +77,17 @@ func (s *Setup) SetEngine(name string) error {
 }
 
 // SetParameter sets one of ADIOS2's engine parameters.
-func (s *Setup) SetParameter(name, value string) error { return s.Refuse(s.setParameter(name, value)) }
-
-func (s *Setup) setParameter(name, value string) error {
-	option, err := parseParameter(name, value)
-	if err != nil {
-		return err
+func (s *Setup) SetParameter(name, value string) error {
+	if s.settings.Lenient {
+		remarks := newRemarks(nil)
+		s.takeParameter(Parameter{Key: name, Value: value}, remarks)
+		return s.heed(remarks)
 	}
-	return s.apply(option)
+	known, err := lookUp("parameter", name, allParameters())
+	if err == nil {
+		err = s.setKnown(known, value)
+	}
+	return s.Refuse(err)
 }
 
 // Direction tells a reader's Open from a writer's.
@@ -95,7 +101,7 @@ const (
 // Engine returns the engine that opens a request, or the first thing in the way of that.
 func (s *Setup) Engine(request *backend.Request, direction Direction) (backend.Engine, error) {
 	engine, _ := backend.EngineNamed(s.engine) // one that is not there is a lack
-	err := cmp.Or(s.mistake, s.obstacle(direction))
+	err := errors.Join(s.mistake, s.obstacle(direction), s.judgeValues())
 	switch {
 	case err != nil:
 		return engine, err
@@ -103,7 +109,12 @@ func (s *Setup) Engine(request *backend.Request, direction Direction) (backend.E
 		return engine, errs.Invalid("the dataset's name is empty")
 	case request.ColumnMajor != s.settings.ColumnMajor:
 		return engine, errs.Invalid("ColumnMajor is an option of DeclareIO, not of Open")
+	case request.Lenient != s.settings.Lenient:
+		return engine, errs.Invalid("Lenient is an option of DeclareIO, not of Open")
 	case direction == Writing:
+		if engine.WriterWarning != "" {
+			s.warn(errors.New(engine.WriterWarning))
+		}
 		return engine, checkOutput(engine, request)
 	}
 	return engine, nil

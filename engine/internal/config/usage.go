@@ -17,6 +17,7 @@ type usage struct {
 	unlisted names // declared IOs that have no entry
 	declared map[*IO]*variables
 	warned   map[string]bool // unlisted that Missed has spoken of
+	logged   sync.Map        // the other warnings of its IOs
 }
 
 // variables is what a program has defined in the IOs of one entry.
@@ -24,6 +25,7 @@ type variables struct {
 	defined  map[string]bool // has a key for each variable of the entry
 	unlisted names
 	warned   bool
+	ignored  []error // the parts of the entry that have no effect
 }
 
 type names map[string]bool
@@ -37,18 +39,15 @@ func (n *names) add(name string) {
 	}
 }
 
-// Entry returns what the file says about an IO, or nil.
-func (f *File) Entry(io string) *IO { return f.named[io] }
-
-// Declare notes that the program has an IO.
-func (f *File) Declare(io string) {
+// declare notes that the program has an IO, and which parts of its entry have no effect.
+func (f *File) declare(io string, ignored []error) {
 	f.use.Lock()
 	defer f.use.Unlock()
 	entry := f.named[io]
 	if entry == nil {
 		f.use.unlisted.add(io)
 	} else if f.use.declared[entry] == nil {
-		use := &variables{defined: map[string]bool{}}
+		use := &variables{defined: map[string]bool{}, ignored: ignored}
 		for _, v := range entry.Variables {
 			use.defined[v.Name] = false
 		}
@@ -71,13 +70,16 @@ func (f *File) Define(io, variable string) {
 	}
 }
 
-// Unused reports each IO that was not declared, and each variable that a declared IO did not define.
+// Unused reports each IO that was not declared, each variable that a declared IO did not define,
+// and whatever else was passed over.
 func (f *File) Unused() error {
 	f.use.Lock()
 	defer f.use.Unlock()
-	report := Report{File: f}
+	report := Report{file: f}
+	report.include(f.general.warnings.found)
 	for _, entry := range f.IOs {
-		if f.use.declared[entry] != nil {
+		if use := f.use.declared[entry]; use != nil {
+			report.include(use.ignored)
 			f.undefined(entry, &report)
 		} else if !report.Full() {
 			declared := names{}
@@ -127,7 +129,7 @@ func (f *File) Undefined(io string) error {
 	f.use.Lock()
 	defer f.use.Unlock()
 	entry := f.named[io]
-	report := Report{File: f}
+	report := Report{file: f}
 	if use := f.use.declared[entry]; use != nil && !use.warned {
 		use.warned = true
 		f.undefined(entry, &report)

@@ -1,22 +1,16 @@
 package config
 
 import (
-	"bytes"
-	"encoding/xml"
-	"errors"
-	"io"
 	"maps"
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/paso/paso/internal/base/suggest"
 )
 
 // schema says what each element may hold. The document itself is "".
 var schema = map[string]struct{ required, optional, children []string }{
-	"":             {children: []string{"adios-config"}},
+	"":             {children: []string{"adios-config", "adios-query"}}, // another part of ADIOS2 reads queries
 	"adios-config": {children: []string{"io", "operator"}},
 	"operator":     {required: []string{"name", "type"}, children: []string{"parameter"}},
 	"io":           {required: []string{"name"}, children: []string{"engine", "transport", "variable"}},
@@ -27,193 +21,176 @@ var schema = map[string]struct{ required, optional, children []string }{
 	"parameter":    {required: []string{"key", "value"}},
 }
 
-// element is one that agrees with the schema.
-type element struct {
-	name       string
-	line       int
-	attributes map[string]string
-	children   []*element
-}
-
-func (e *element) String() string {
-	if e.name == "" {
-		return "the file"
-	}
-	return "<" + e.name + ">"
+// xmlParser reads the elements of one file.
+type xmlParser struct {
+	*parser
+	// operatorRemarks are for the IOs that use an operator.
+	operatorRemarks map[string]*Remarks
 }
 
 func (p *parser) parseXML(data []byte) {
-	decoder := xml.NewDecoder(transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(transform.Nop)))
-	decoder.CharsetReader = declaredCharset
-	var document element
-	err := p.content(decoder, &document, 0)
-	line, _ := decoder.InputPos()
-	if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
-		line = syntax.Line
-		err = errors.New(syntax.Msg)
-	}
+	document, line, err := parseTree(data)
 	switch {
-	case !errors.Is(err, io.EOF):
+	case err != nil:
 		p.refuse(line, "not valid XML: %s", printable(err.Error()))
-	case len(document.children) > 1:
-		p.refuse(document.children[1].line, "a second <adios-config>")
-	case len(document.children) == 1:
-		p.xmlConfig(document.children[0])
-	case p.Err() == nil:
+		return
+	case !slices.ContainsFunc(document.children, func(e *element) bool { return e.name != "" }):
 		p.refuse(line, "there is no <adios-config>")
+		return
 	}
+	x := xmlParser{p, map[string]*Remarks{}}
+	roots := slices.DeleteFunc(x.children(document), func(e *element) bool { return e.name != "adios-config" })
+	if len(roots) == 0 {
+		p.remarks.warn(0, "there is no <adios-config>, so the file sets nothing")
+		return
+	}
+	if len(roots) > 1 {
+		p.remarks.warn(roots[1].line, "ignored a second <adios-config>")
+	}
+	x.config(roots[0])
 }
 
-func declaredCharset(label string, text io.Reader) (io.Reader, error) {
-	if strings.HasPrefix(strings.ToLower(label), "utf-16") {
-		return text, nil // or the declaration could not have been read
-	}
-	charset, err := htmlindex.Get(label)
-	if err != nil {
-		return nil, err
-	}
-	return charset.NewDecoder().Reader(text), nil
-}
-
-// content reads up to the end of parent. A nil parent is one whose content is passed over.
-func (p *parser) content(decoder *xml.Decoder, parent *element, depth int) error {
-	if depth > maxDepth {
-		return errTooDeep
-	}
-	for {
-		line, _ := decoder.InputPos()
-		token, err := decoder.Token()
-		if err != nil {
-			return err
-		}
-		switch token := token.(type) {
-		case xml.EndElement:
-			return nil
-		case xml.StartElement:
-			if err := p.content(decoder, p.child(parent, token, line), depth+1); err != nil {
-				return err
-			}
-		case xml.CharData:
-			if text := bytes.TrimSpace(token); parent != nil && len(text) > 0 {
-				line += bytes.Count(token[:bytes.Index(token, text)], []byte("\n"))
-				p.refuse(line, "stray text %.40q in %v", text, parent)
-			}
-		}
-	}
-}
-
-// child adds an element to its parent, or refuses it and returns nil.
-func (p *parser) child(parent *element, start xml.StartElement, line int) *element {
-	// One file may also hold a query, which another part of ADIOS2 reads.
-	if parent == nil || parent.name == "" && start.Name.Local == "adios-query" {
-		return nil
-	}
-	e := &element{name: start.Name.Local, line: line, attributes: map[string]string{}}
-	if valid := schema[parent.name].children; !slices.Contains(valid, e.name) {
-		p.unknown(line, "element", e.name, parent.String(), valid)
-		return nil
-	}
-	if !p.attributes(e, start.Attr) {
-		return nil
-	}
-	parent.children = append(parent.children, e)
-	return e
-}
-
-func (p *parser) attributes(e *element, given []xml.Attr) bool {
-	valid := slices.Concat(schema[e.name].required, schema[e.name].optional)
-	for _, attribute := range given {
-		name := attribute.Name.Local
-		_, repeated := e.attributes[name]
+// children returns those that agree with the schema, and remarks on the others and on the parent's attributes.
+func (p xmlParser) children(parent *element) (known []*element) {
+	p.checkAttributes(parent)
+	valid := schema[parent.name].children
+	for _, e := range parent.children {
 		switch {
-		case attribute.Name.Space != "" || name == "xmlns": // for other tools
-			continue
-		case !slices.Contains(valid, name):
-			p.unknown(e.line, "attribute", name, e.String(), valid)
-		case repeated:
-			p.refuse(e.line, "%v has attribute %s twice", e, name)
-		case p.checkText(e.line, attribute.Value):
-			e.attributes[name] = attribute.Value
-			continue
+		case e.text != "":
+			p.remarks.warn(e.line, "ignored stray text %.40q in %v", e.text, parent)
+		case slices.Contains(valid, e.name):
+			known = append(known, e)
+		case parent.name == "adios-config":
+			p.strayInRoot(e)
+		default:
+			p.unknown(e.line, "element", e.name, parent.String(), valid)
 		}
-		return false
+	}
+	return known
+}
+
+// strayInRoot remarks on an unknown element: to the IO that it names, if it is a misspelt <io>.
+func (p xmlParser) strayInRoot(e *element) {
+	if name, named := e.attribute("name"); named && suggest.IsNearMiss(e.name, "io") {
+		p.remarkOn(name)
+		p.unknown(e.line, "element", e.name, "<adios-config>", []string{"io"})
+		p.remarks = p.file.general
+	} else if p.checkLength(e.line, e.name) {
+		p.remarks.warn(e.line, "ignored unknown element %q in <adios-config>, which takes <io> and <operator>", e.name)
+	}
+}
+
+func (p xmlParser) checkAttributes(e *element) {
+	valid := slices.Concat(schema[e.name].required, schema[e.name].optional)
+	seen := map[string]bool{}
+	for _, a := range e.attributes {
+		switch {
+		case strings.Contains(a.name, ":") || a.name == "xmlns": // for other tools
+		case !slices.Contains(valid, a.name):
+			p.unknown(e.line, "attribute", a.name, e.String(), valid)
+		case seen[a.name]:
+			p.remarks.warn(e.line, "%v has attribute %s twice, and the first counts", e, a.name)
+		default:
+			p.checkText(e.line, a.value)
+		}
+		seen[a.name] = true
 	}
 	for _, name := range schema[e.name].required {
-		if _, ok := e.attributes[name]; !ok {
-			p.refuse(e.line, "%v lacks attribute %s", e, name)
-			return false
+		if !seen[name] {
+			p.remarks.warn(e.line, "%v lacks attribute %s", e, name)
 		}
 	}
-	return true
 }
 
-func (p *parser) xmlConfig(root *element) {
-	operators := map[string]Choice{}
-	for _, e := range root.children { // first, since they may follow their use
+func (p xmlParser) config(root *element) {
+	children := p.children(root)
+	for _, e := range children { // first, since they may follow their use
 		if e.name == "operator" {
-			name := e.attributes["name"]
-			if first, ok := operators[name]; ok {
-				p.refuse(e.line, "operator %q is already on line %d", name, first.Line)
-			}
-			operators[name] = p.xmlChoice(e)
+			p.operator(e)
 		}
 	}
-	for _, e := range root.children {
+	for _, e := range children {
 		if e.name == "io" {
-			p.addIO(p.xmlIO(e, operators))
+			p.io(e)
 		}
 	}
 }
 
-func (p *parser) xmlIO(parent *element, operators map[string]Choice) *IO {
-	entry := &IO{Name: parent.attributes["name"], Line: parent.line}
-	for _, e := range parent.children {
+func (p xmlParser) operator(e *element) {
+	name, _ := e.attribute("name")
+	if first, defined := p.file.Operators[name]; defined {
+		p.refuse(e.line, "operator %.40q is already on line %d", name, first.Line)
+	}
+	p.remarks = newRemarks(p.file)
+	p.operatorRemarks[name] = p.remarks
+	p.file.Operators[name] = p.choice(e)
+}
+
+func (p xmlParser) io(parent *element) {
+	name, named := parent.attribute("name")
+	if !named {
+		p.file.general.warn(parent.line, "ignored an <io> without attribute name")
+		return
+	}
+	entry := p.beginIO(name, parent.line)
+	engineLine := 0
+	for _, e := range p.children(parent) {
 		switch {
 		case e.name == "transport":
-			entry.Transports = append(entry.Transports, p.xmlChoice(e))
+			entry.Transports = append(entry.Transports, p.choice(e))
 		case e.name == "variable":
-			v := Variable{Name: e.attributes["name"], Line: e.line}
-			for _, child := range e.children {
-				if operation, ok := p.xmlOperation(child, operators); ok {
-					v.Operations = append(v.Operations, operation)
-				}
-			}
-			entry.Variables = append(entry.Variables, v)
-		case entry.Engine.Line != 0:
-			p.refuse(e.line, "IO %q already has an <engine> on line %d", entry.Name, entry.Engine.Line)
+			entry.Variables = append(entry.Variables, p.variable(e))
+		case engineLine != 0:
+			p.refuse(e.line, "IO %.40q already has an <engine> on line %d", name, engineLine)
 		default:
-			entry.Engine = p.xmlChoice(e)
+			engineLine = e.line
+			entry.Engine.Type = "" // in XML, an engine with no type is the default one
+			p.setEngine(entry, p.choice(e))
 		}
 	}
-	return entry
 }
 
-// xmlOperation lays an operation's own parameters over those of the operator that it names.
-func (p *parser) xmlOperation(e *element, operators map[string]Choice) (Choice, bool) {
-	operation := p.xmlChoice(e)
-	name, named := e.attributes["operator"]
-	base, defined := operators[name]
+func (p xmlParser) variable(parent *element) Variable {
+	v := Variable{Line: parent.line}
+	v.Name, _ = parent.attribute("name")
+	for _, e := range p.children(parent) {
+		v.Operations = append(v.Operations, p.operation(e))
+	}
+	return v
+}
+
+// operation lays an operation's own parameters over those of the operator that it names.
+func (p xmlParser) operation(e *element) Choice {
+	operation := p.choice(e)
+	_, typed := e.attribute("type")
+	name, named := e.attribute("operator")
+	base, defined := p.file.Operators[name]
 	switch {
-	case p.Full():
-	case len(e.attributes) != 1:
+	case p.refusals.Full() || len(name) > maxText:
+	case typed == named:
 		p.refuse(e.line, "<operation> needs attribute type or operator, and not both")
-	case !named:
-		return operation, true
-	case len(operators) == 0:
+	case typed:
+	case len(p.file.Operators) == 0:
 		p.refuse(e.line, "there is no <operator name=%q>; to choose a kind of operator, use type=", name)
 	case !defined:
-		p.refuse(e.line, "there is no <operator name=%q>; the nearest is %q", name, nearest(name, maps.Keys(operators)))
+		p.refuse(e.line, "there is no <operator name=%q>; the nearest is %.40q", name, nearest(name, maps.Keys(p.file.Operators)))
 	default:
-		inherited := slices.DeleteFunc(slices.Clone(base.Parameters), func(b Parameter) bool { return operation.Index(b.Key) >= 0 })
-		return Choice{base.Type, e.line, append(inherited, operation.Parameters...)}, true
+		p.remarks.include(p.operatorRemarks[name])
+		operation.Type = base.Type
+		return p.inherit(operation, base)
 	}
-	return Choice{}, false
+	return operation
 }
 
-func (p *parser) xmlChoice(parent *element) Choice {
-	choice := Choice{Type: strings.TrimSpace(parent.attributes["type"]), Line: parent.line}
-	for _, e := range parent.children {
-		p.addParameter(&choice, e.attributes["key"], e.attributes["value"], e.line)
+func (p xmlParser) choice(parent *element) Choice {
+	kind, _ := parent.attribute("type")
+	choice := Choice{Type: strings.TrimSpace(kind), Line: parent.line}
+	for _, e := range p.children(parent) {
+		p.children(e) // for the remarks
+		value, _ := e.attribute("value")
+		if key, found := e.attribute("key"); found {
+			p.addParameter(&choice, key, value, e.line)
+		}
 	}
 	return choice
 }

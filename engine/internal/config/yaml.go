@@ -1,71 +1,23 @@
 package config
 
 import (
-	"bytes"
-	"errors"
-	"io"
-	"regexp"
 	"slices"
-	"sort"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/paso/paso/internal/base/suggest"
 )
 
 func (p *parser) parseYAML(data []byte) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	if err != nil || len(bytes.TrimSpace(text)) == 0 {
-		p.refuse(1, "the file has no text")
+	root := p.yamlDocument(data)
+	if root == nil || !p.resolve(root, 0, new(0)) {
 		return
 	}
-	roots, err := documents(text)
-	switch {
-	case err != nil:
-		p.refuse(faultyLine(text, err), "not valid YAML: %s", printable(yamlPrefix.ReplaceAllString(err.Error(), "")))
-	case len(roots) > 1:
-		p.refuse(roots[1].Line, "a second YAML document, which ADIOS2 would not read; remove the --- before it")
-	case len(roots) == 1 && p.resolve(roots[0], 0, new(0)):
-		for _, item := range p.list(roots[0], "the file", "- IO: name") {
-			p.yamlIO(item)
-		}
+	for _, item := range p.list(root, "the file", "- IO: name") {
+		p.yamlIO(item)
 	}
-}
-
-// documents returns the first two that are not empty.
-func documents(text []byte) (roots []*yaml.Node, err error) {
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	for len(roots) < 2 {
-		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, err
-		}
-		if root := document.Content[0]; !isEmpty(root) {
-			roots = append(roots, root)
-		}
-	}
-	return roots, nil
-}
-
-var yamlPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
-
-// faultyLine finds how many lines it takes to get an error. The library gives
-// no line for some errors, and for a wrong indent that where the block began.
-func faultyLine(text []byte, fault error) int {
-	var ends []int
-	end := 0
-	for line := range bytes.Lines(text) {
-		end += len(line)
-		ends = append(ends, end)
-	}
-	return 1 + sort.Search(len(ends)-1, func(i int) bool {
-		_, err := documents(text[:ends[i]])
-		return err != nil && err.Error() == fault.Error()
-	})
 }
 
 // resolve puts in each alias's place the node that it stands for. It reports whether the result is within the limits.
@@ -125,53 +77,93 @@ func (p *parser) pairs(n *yaml.Node, what string, visit func(key string, line in
 	}
 }
 
-// record returns the entries of a map with fixed keys. The first key must be there, and gives the name.
-func (p *parser) record(n *yaml.Node, what string, keys ...string) (name string, values map[string]*yaml.Node, ok bool) {
-	values = map[string]*yaml.Node{}
-	before := len(p.mistakes)
-	p.pairs(n, what, func(key string, line int, value *yaml.Node) {
-		switch {
-		case !slices.Contains(keys, key):
-			p.unknown(line, "key", key, what, keys)
-		case values[key] != nil:
-			p.refuse(line, "%s has key %s twice; does an entry lack its dash?", what, key)
-		default:
-			values[key] = value
-		}
-	})
-	if !isEmpty(values[keys[0]]) {
-		name, ok = p.text(values[keys[0]], keys[0])
-	} else if len(p.mistakes) == before {
-		p.refuse(n.Line, "%s lacks \"%s: name\"", what, keys[0])
+// member returns the value of a map's first key of that name, or nil.
+func member(n *yaml.Node, key string) *yaml.Node {
+	if n.Kind != yaml.MappingNode {
+		return nil
 	}
-	return name, values, ok
+	for pair := range slices.Chunk(n.Content, 2) {
+		if pair[0].Value == key {
+			return pair[1]
+		}
+	}
+	return nil
+}
+
+// checkKeys remarks on what is passed over in a map with fixed keys.
+func (p *parser) checkKeys(n *yaml.Node, what string, keys ...string) {
+	seen := map[string]bool{}
+	for pair := range slices.Chunk(n.Content, 2) {
+		key := pair[0]
+		switch {
+		case !slices.Contains(keys, key.Value):
+			p.unknown(key.Line, "key", key.Value, what, keys)
+		case seen[key.Value]:
+			p.remarks.warn(key.Line, "%s has key %s twice, and the first counts; does an entry lack its dash?", what, key.Value)
+		}
+		seen[key.Value] = true
+	}
+}
+
+// required returns the text of a key that a map must have.
+func (p *parser) required(n *yaml.Node, what, key string) (string, bool) {
+	value := member(n, key)
+	switch {
+	case value == nil:
+		p.refuse(n.Line, "%s lacks \"%s: name\", in exactly that letter case", what, key)
+	case isEmpty(value):
+		p.refuse(value.Line, "%s has nothing after \"%s:\"", what, key)
+	default:
+		return p.text(value, key)
+	}
+	return "", false
 }
 
 func (p *parser) yamlIO(n *yaml.Node) {
-	name, values, ok := p.record(n, "an IO", "IO", "Engine", "Transports", "Variables")
+	p.remarks = p.file.general
+	if member(n, "IO") == nil {
+		p.yamlNoIO(n)
+		return
+	}
+	name, ok := p.required(n, "an IO", "IO")
 	if !ok {
 		return
 	}
-	entry := &IO{Name: name, Line: values["IO"].Line, Transports: p.yamlChoices(values["Transports"], "Transports", "- {Type: File}")}
-	if !isEmpty(values["Engine"]) {
-		entry.Engine = p.yamlChoice(values["Engine"], "Engine")
+	entry := p.beginIO(name, member(n, "IO").Line)
+	p.checkKeys(n, "an IO", "IO", "Engine", "Transports", "Variables")
+	if engine := member(n, "Engine"); !isEmpty(engine) {
+		p.setEngine(entry, p.yamlChoice(engine, "Engine"))
 	}
-	for _, item := range p.list(values["Variables"], "Variables", "- Variable: name") {
-		if name, values, ok := p.record(item, "a variable", "Variable", "Operations"); ok {
-			operations := p.yamlChoices(values["Operations"], "Operations", "- {Type: zfp, rate: 8}")
-			entry.Variables = append(entry.Variables, Variable{name, values["Variable"].Line, operations})
+	entry.Transports = append(entry.Transports, p.yamlChoices(member(n, "Transports"), "Transports", "- {Type: File}")...)
+	for _, item := range p.list(member(n, "Variables"), "Variables", "- Variable: name") {
+		if name, ok := p.required(item, "a variable", "Variable"); ok {
+			p.checkKeys(item, "a variable", "Variable", "Operations")
+			operations := p.yamlChoices(member(item, "Operations"), "Operations", "- {Type: zfp, rate: 8}")
+			entry.Variables = append(entry.Variables, Variable{name, member(item, "Variable").Line, operations})
 		}
 	}
-	p.addIO(entry)
+}
+
+// yamlNoIO remarks on an entry without the key IO: to the IO that it names, if the key is misspelt.
+func (p *parser) yamlNoIO(n *yaml.Node) {
+	if n.Kind == yaml.MappingNode {
+		for pair := range slices.Chunk(n.Content, 2) {
+			if suggest.IsNearMiss(pair[0].Value, "IO") {
+				p.remarkOn(pair[1].Value)
+				p.unknown(pair[0].Line, "key", pair[0].Value, "an IO", []string{"IO"})
+				return
+			}
+		}
+	}
+	if !isEmpty(n) {
+		p.remarks.warn(n.Line, `an entry without "IO: name" is ignored`)
+	}
 }
 
 func (p *parser) yamlChoices(n *yaml.Node, what, example string) (choices []Choice) {
 	for _, item := range p.list(n, what, example) {
-		before := len(p.mistakes)
-		if choice := p.yamlChoice(item, "an entry of "+what); choice.Type != "" {
-			choices = append(choices, choice)
-		} else if len(p.mistakes) == before {
-			p.refuse(item.Line, "an entry of %s lacks a Type", what)
+		if _, ok := p.required(item, "an entry of "+what, "Type"); ok {
+			choices = append(choices, p.yamlChoice(item, "an entry of "+what))
 		}
 	}
 	return choices
@@ -179,16 +171,24 @@ func (p *parser) yamlChoices(n *yaml.Node, what, example string) (choices []Choi
 
 func (p *parser) yamlChoice(n *yaml.Node, what string) Choice {
 	choice := Choice{Line: n.Line}
+	lines := map[string]int{}
 	p.pairs(n, what, func(key string, line int, node *yaml.Node) {
-		if key != "Type" && strings.EqualFold(key, "Type") {
+		value, ok := p.text(node, strconv.Quote(key))
+		switch {
+		case !ok:
+		case lines[key] != 0:
+			p.refuse(line, "parameter %q is already on line %d", key, lines[key])
+		case key == "Type" && value == "" && node.Style == 0:
+			p.remarks.mistake(line, `there is nothing after "Type:", which ADIOS2 takes for engine Null, to write nothing; name an engine`)
+		case key == "Type":
+			choice.Type = strings.TrimSpace(value)
+			choice.Line = line
+		case suggest.IsNearMiss(key, "Type"):
 			p.unknown(line, "key", key, what, []string{"Type"})
-		} else if value, ok := p.text(node, strconv.Quote(key)); ok {
+		default:
 			p.addParameter(&choice, key, value, line)
 		}
+		lines[key] = line
 	})
-	if i := choice.Index("Type"); i >= 0 {
-		choice.Type, choice.Line = choice.Parameters[i].Value, choice.Parameters[i].Line
-		choice.Parameters = slices.Delete(choice.Parameters, i, i+1)
-	}
 	return choice
 }

@@ -19,8 +19,8 @@ func init() {
 	open := Recognise(nil)
 	backend.Register(backend.Backend{
 		Engines: []backend.Engine{
-			{Name: "BP3", Open: open},
-			{Name: "BP4", Open: open},
+			{Name: "BP3", Create: Create, Open: open, WriterWarning: writesBP5("BP3")},
+			{Name: "BP4", Create: Create, Open: open, WriterWarning: writesBP5("BP4")},
 			{Name: "BP5", Create: Create, Open: open},
 			{Name: "BPFile", Create: Create, Open: open},
 			{Name: "FileStream", Create: Create, Open: open},
@@ -34,12 +34,16 @@ func init() {
 	})
 }
 
+func writesBP5(engine string) string {
+	return "engine " + engine + " writes BP5 in paso; ADIOS2 reads that from 2.9 on, with engine BP5 or File"
+}
+
 var unusedParameters = []string{
 	"AggregationType", "AsyncOpen", "AsyncTasks", "BeginStepPollingFrequencySecs",
-	"BufferChunkSize", "BufferGrowthFactor", "BufferVType", "BurstBufferDrain", "BurstBufferPath",
+	"BufferChunkSize", "BufferGrowthFactor", "BufferVType", "BurstBufferDrain",
 	"BurstBufferVerbose", "CollectiveMetadata", "DirectIO", "DirectIOAlignBuffer", "DirectIOAlignOffset",
 	"EnableWriterRerouting", "FlushStepsCount", "GrowthFactor", "InitialBufferSize", "MaxBufferSize", "MaxShmSize",
-	"MetadataThreads", "MinDeferredSize", "NodeLocal", "Node-Local", "OneLevelGatherRanksLimit",
+	"MetadataThreads", "MinDeferredSize", "OneLevelGatherRanksLimit",
 	"Profile", "ProfileUnits", "ReaderShortCircuitReads", "ReroutingThresholdFactor", "StatsBlockSize",
 	"StreamReader", "UseOneTimeAttributes", "UseSelectiveMetadataAggregation", "Verbose",
 }

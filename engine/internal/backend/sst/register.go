@@ -24,8 +24,8 @@ func init() {
 		},
 		Parameters: parameters,
 		UnusedParameters: []string{
-			"CompressionMethod", "ControlModule", "ControlTransport", "CPCommPattern", "DataTransport", "MarshalMethod",
-			"MercuryProtocol", "SpecAutoNodeThreshold", "WANDataTransport",
+			"CompressionMethod", "ControlModule", "ControlTransport", "CPCommPattern", "DataTransport", "IsRowMajor",
+			"MarshalMethod", "MercuryProtocol", "RemoteGroup", "SpecAutoNodeThreshold", "WANDataTransport",
 		},
 	})
 }
