@@ -28,8 +28,8 @@ func ColumnMajor() Option {
 // Lenient makes an IO take parameters as ADIOS2 does, for a program that was written for it.
 // An unknown name in SetParameter, AddOperation or a config file is then ignored, and a number
 // is read as far as it goes, so that "4.0" is 4. [Array.AddOperation] leaves a variable as it is
-// if the operator cannot take its type. Each of these draws a warning from slog's default logger,
-// once in the process. A value that ADIOS2's engine refuses too fails Open. It is for DeclareIO only.
+// if the operator cannot take its type. Each of these draws one warning from slog's default
+// logger. A value that ADIOS2's engine refuses too fails Open. It is for DeclareIO only.
 func Lenient() Option {
 	return set(func(s *backend.Settings) { s.Lenient = true })
 }

@@ -87,6 +87,9 @@ func declareIO(s *settings) *engine.IO {
 	if s.columnMajor {
 		options = append(options, engine.ColumnMajor())
 	}
+	if s.lenient {
+		options = append(options, engine.Lenient())
+	}
 	if s.comm != nil {
 		options = append(options, engine.Ranks(s.comm))
 	}

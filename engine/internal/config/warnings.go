@@ -22,9 +22,6 @@ type warning struct {
 	logged *sync.Map // has the keys of those that are not to be repeated
 }
 
-// loggedByLenientIOs serves the whole process, since a binding declares a new IO for each Open.
-var loggedByLenientIOs sync.Map
-
 func (w *warnings) add(key, text string, logged *sync.Map) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
@@ -60,16 +57,13 @@ func (s *Setup) StartLogging(rank int) {
 
 // logged returns the keys of the warnings that this IO must not repeat.
 func (s *Setup) logged() *sync.Map {
-	switch {
-	case s.settings.Lenient:
-		return &loggedByLenientIOs
-	case s.file != nil:
+	if s.file != nil {
 		return &s.file.use.logged
 	}
 	return &s.warnings.logged
 }
 
-// warn logs something once. A lenient IO leaves out its name, so that others do not say the same again.
+// warn logs something once. A lenient IO leaves out its name, which is a binding's and not the program's.
 func (s *Setup) warn(err error) {
 	if !s.settings.Lenient {
 		err = fmt.Errorf("IO %q: %w", s.io, err)
