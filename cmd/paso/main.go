@@ -1,4 +1,5 @@
 // Paso works on whole datasets: it converts, checks, compares, searches, exports and draws them.
+// It also runs programs that were built for ADIOS2 on paso.
 //
 // Run paso --help for the subcommands, and see docs/commands.md for the rest.
 package main
@@ -18,6 +19,7 @@ import (
 	"github.com/paso/paso/cmd/internal/build"
 	"github.com/paso/paso/cmd/internal/signals"
 	"github.com/paso/paso/cmd/internal/text"
+	"github.com/paso/paso/cmd/paso/internal/launch"
 	"github.com/paso/paso/engine"
 )
 
@@ -31,7 +33,14 @@ const (
 	exitInterrupted = 130
 )
 
-func main() { os.Exit(run(untilSignal(), os.Args[1:], os.Stdout, os.Stderr)) }
+func main() {
+	ctx := context.Background()
+	// To catch SIGINT would undo a shell's ignoring it, and the program of paso run must inherit that.
+	if len(os.Args) < 2 || os.Args[1] != "run" {
+		ctx = untilSignal()
+	}
+	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
+}
 
 // untilSignal returns a context that SIGINT, SIGTERM or SIGHUP ends. A later signal kills, in case
 // the clean-up hangs on a dead disk. But timeout(1) sends two at once, and those count as one.
@@ -47,9 +56,13 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	err := root.ExecuteContext(ctx)
+	var notStarted *launch.Error
 	switch {
 	case err == nil:
 		return exitGood
+	case errors.As(err, &notStarted):
+		say(root, "%v", err)
+		return notStarted.Status
 	case errors.Is(err, context.Canceled):
 		say(root, "interrupted")
 		return exitInterrupted
@@ -107,7 +120,7 @@ In repair, 1 is "written, with loss". In verify, 3 is "its writer died or gave u
 	}
 	root.Flags().Bool("version", false, "print the version") // without the -v that cobra would add, which is --var
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(newConvert(), newDiff(), newExport(), newFind(), newPlot(), newRepair(), newVerify())
+	root.AddCommand(newConvert(), newDiff(), newExport(), newFind(), newPlot(), newRepair(), newRun(), newVerify())
 	return root
 }
 
