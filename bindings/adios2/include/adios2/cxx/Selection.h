@@ -13,6 +13,10 @@ public:
     static Selection BoundingBox(const Dims &start, const Dims &count);
     static Selection BoundingBox(const Box<Dims> &startAndCount);
 
+    // There is no moving, so none is ever left without its state.
+    Selection(const Selection &) = default;
+    Selection &operator=(const Selection &) = default;
+
     // Makes it equal to All().
     void Clear();
 
@@ -48,6 +52,7 @@ public:
 
 private:
     Selection();
+    Selection Copy() const;
 
     class Impl;
     std::shared_ptr<Impl> m_Impl;
