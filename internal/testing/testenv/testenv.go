@@ -82,6 +82,12 @@ func PyArrow(t testing.TB) string {
 	return filepath.Join(Prefix(t, "PASO_PYARROW", "Python with pyarrow and NumPy"), "bin", "python")
 }
 
+// OpenPMD returns the prefix of openPMD-api and its Python, built on stock ADIOS2 2.12 without MPI.
+func OpenPMD(t testing.TB) string {
+	t.Helper()
+	return Prefix(t, "PASO_OPENPMD", "openPMD-api 0.17 with Python")
+}
+
 // Fixture returns the path of a file or dataset that stock ADIOS2 wrote and
 // that the repository keeps, such as "2.12.1/bp5_basic.bp".
 func Fixture(name string) string { return Root("internal", "testing", "testenv", "testdata", name) }
