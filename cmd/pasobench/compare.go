@@ -44,7 +44,7 @@ const (
 	sides
 )
 
-var sideNames = [sides]string{"ADIOS2", "paso", "the bare calls"}
+var sideNames = [...]string{"ADIOS2", "paso"}
 
 // A sample is what one run measured. Its memory is that of the largest process.
 type sample struct {
@@ -154,8 +154,17 @@ func newComparison(ctx context.Context, prefix, dir string, ranks int) (*compari
 	return &comparison{
 		launcher: launcher(prefix, ranks),
 		commands: [sides][]string{{peer}, {self, "run"}, {self, "bare"}},
-		outputs:  [sides]string{filepath.Join(dir, "adios2.bp"), filepath.Join(dir, "paso.bp"), filepath.Join(dir, "bare")},
+		outputs:  outputsIn(dir),
 	}, nil
+}
+
+func outputsIn(dir string) [sides]string {
+	return [sides]string{filepath.Join(dir, "adios2.bp"), filepath.Join(dir, "paso.bp"), filepath.Join(dir, "third.bp")}
+}
+
+// sidesOf returns the sides that have a workload, and a command in this comparison.
+func (c *comparison) sidesOf(w workload) []int {
+	return slices.DeleteFunc(w.sides(), func(side int) bool { return c.commands[side] == nil })
 }
 
 // output returns the dataset that a side has of a writer: its own, unless only the other library writes it.
@@ -203,7 +212,7 @@ func (c *comparison) write(ctx context.Context, w workload) error {
 	if err := c.remove(); err != nil {
 		return err
 	}
-	for _, side := range w.sides() {
+	for _, side := range c.sidesOf(w) {
 		if c.output(side, w) != c.outputs[side] {
 			continue
 		}
@@ -252,7 +261,7 @@ func (c *comparison) measure(ctx context.Context, w workload, runs int) (row, er
 		return r, err
 	}
 	for range runs {
-		for _, side := range w.sides() {
+		for _, side := range c.sidesOf(w) {
 			path := c.output(side, writer)
 			if err := c.prepare(w, path); err != nil {
 				return r, err
@@ -262,7 +271,7 @@ func (c *comparison) measure(ctx context.Context, w workload, runs int) (row, er
 				return r, err
 			}
 			if !w.writes() && !checksAgree([]float64{want, s.check}, c.slack()) {
-				return r, fmt.Errorf("%s: CHECK is %v for %s, but was %v before the timed runs", w.name, s.check, sideNames[side], want)
+				return r, fmt.Errorf("%s: CHECK is %v for %s, but was %v before the timed runs", w.name, s.check, c.commands[side], want)
 			}
 			r.samples[side] = append(r.samples[side], s)
 		}
