@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/paso/paso/internal/system/forks"
 )
 
 // maxStrangers limits the connections that have not been admitted yet. One more closes the oldest.
@@ -41,6 +43,7 @@ func (g *Group) Accept(l net.Listener, handle func(*Conn)) {
 			case err != nil: // out of descriptors, for now
 				time.Sleep(10 * time.Millisecond)
 			default:
+				forks.Exclude(underlying(conn))
 				g.Go(conn, handle)
 			}
 		}

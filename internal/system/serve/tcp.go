@@ -5,6 +5,8 @@ import (
 	"net"
 	"net/netip"
 	"time"
+
+	"github.com/paso/paso/internal/system/forks"
 )
 
 // Listen opens a TCP port of the system's choice, at one IPv4 address.
@@ -13,6 +15,7 @@ func Listen(ip netip.Addr) (net.Listener, netip.AddrPort, error) {
 	if err != nil {
 		return nil, netip.AddrPort{}, err
 	}
+	forks.Exclude(listener)
 	port := listener.Addr().(*net.TCPAddr).AddrPort().Port()
 	return listener, netip.AddrPortFrom(ip, port), nil
 }
@@ -20,5 +23,7 @@ func Listen(ip netip.Addr) (net.Listener, netip.AddrPort, error) {
 // Dial opens a TCP connection over IPv4.
 func Dial(ctx context.Context, address string, timeout time.Duration) (net.Conn, error) {
 	dialer := net.Dialer{Timeout: timeout}
-	return dialer.DialContext(ctx, "tcp4", address)
+	conn, err := dialer.DialContext(ctx, "tcp4", address)
+	forks.Exclude(conn)
+	return conn, err
 }

@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/system/forks"
 )
 
 // OS is the operating system's file system.
@@ -170,6 +171,7 @@ func (f *osFile) Lock() (bool, error) {
 	if f.held.Load() {
 		return true, nil
 	}
+	forks.Exclude(f.File)
 	err := f.control(lock)
 	switch {
 	case err == nil:

@@ -17,6 +17,7 @@ import (
 	"github.com/paso/paso/engine/internal/backend/sst/hub"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/base/wire"
+	"github.com/paso/paso/internal/system/forks"
 	"github.com/paso/paso/internal/system/serve"
 	"github.com/paso/paso/internal/system/shm"
 )
@@ -122,6 +123,7 @@ func dialLocal(to Endpoint) *net.UnixConn {
 	if err != nil {
 		return nil
 	}
+	forks.Exclude(conn)
 	if !shm.SameUser(conn) {
 		_ = conn.Close() // nothing was sent
 		return nil

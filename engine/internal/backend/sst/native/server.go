@@ -16,6 +16,7 @@ import (
 	"github.com/paso/paso/internal/base/wire"
 	"github.com/paso/paso/internal/machine/kernel"
 	"github.com/paso/paso/internal/machine/strided"
+	"github.com/paso/paso/internal/system/forks"
 	"github.com/paso/paso/internal/system/serve"
 	"github.com/paso/paso/internal/system/shm"
 )
@@ -50,6 +51,7 @@ func Listen(ip netip.Addr, credentials Credentials, store *hub.Store, timeout ti
 		if err != nil {
 			return nil, errors.Join(err, tcp.Close())
 		}
+		forks.Exclude(local)
 		s.listeners = append(s.listeners, local)
 	}
 	return s, nil
