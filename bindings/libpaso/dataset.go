@@ -68,6 +68,7 @@ func open(path string, mode engine.Mode, s *settings) (handle, error) {
 	if strings.EqualFold(d.io.EngineType(), "Inline") {
 		err = fmt.Errorf("%s: engine Inline is for Go and for ADIOS2's interfaces, not for paso.h: %w", path, errors.ErrUnsupported)
 	} else {
+		guardAgainstLostPeers(d.io)
 		d.engine, err = d.io.Open(background, path, mode)
 	}
 	if err != nil {

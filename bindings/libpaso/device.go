@@ -1,20 +1,44 @@
 package main
 
+// #cgo LDFLAGS: -ldl
+// #include "device.h"
 // #include "paso.h"
 import "C"
 
 import (
-	"errors"
-	"fmt"
 	"unsafe"
 
 	"github.com/paso/paso/memspace"
+	"github.com/paso/paso/memspace/cuda"
+	"github.com/paso/paso/memspace/gpu"
+	"github.com/paso/paso/memspace/hip"
 )
 
 // deviceBuffer returns the caller's memory as a buffer if it is a GPU's.
 func deviceBuffer(data unsafe.Pointer, size int, memory C.paso_memory) (buffer memspace.Buffer[byte], onDevice bool, err error) {
-	if memory == C.PASO_DEVICE_MEMORY {
-		err = fmt.Errorf("device memory: %w", errors.ErrUnsupported)
+	place := C.paso_locate(C.uintptr_t(uintptr(data)))
+	saidToBeOnDevice := memory == C.PASO_DEVICE_MEMORY
+	switch {
+	case place.vendor == C.PASO_NO_VENDOR && saidToBeOnDevice:
+		return buffer, false, invalid("the memory at %p is said to be on a GPU, but neither CUDA nor HIP has allocated it", data)
+	case place.vendor == C.PASO_NO_VENDOR, place.is_pinned != 0 && !saidToBeOnDevice:
+		return buffer, false, nil
+	}
+
+	open := cuda.Open
+	if place.vendor == C.PASO_HIP {
+		open = hip.Open
+	}
+	card, err := open(int(place.device))
+	if err != nil {
+		return buffer, false, err
+	}
+	buffer, err = gpu.Adopt[byte](card, uintptr(data), size)
+	if err != nil || buffer.Space() != memspace.Host {
+		return buffer, true, err
+	}
+	if saidToBeOnDevice { // it is pinned, and kernels may be writing to it
+		err = card.Synchronize()
 	}
 	return buffer, false, err
 }

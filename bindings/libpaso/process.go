@@ -1,7 +1,21 @@
 package main
 
 // #cgo LDFLAGS: -Wl,--wrap=sigaction -Wl,--wrap=pthread_create
+// #include "process.h"
 import "C"
+
+import (
+	"strings"
+
+	"github.com/paso/paso/engine"
+)
+
+// guardAgainstLostPeers keeps a write to a stream's closed socket from ending the program by SIGPIPE.
+func guardAgainstLostPeers(io *engine.IO) {
+	if strings.EqualFold(io.EngineType(), "SST") {
+		C.paso_guard_broken_pipes()
+	}
+}
 
 // Stacks have sizes that are powers of two, so a frame of just over 4 MiB makes one of 8 MiB.
 // That is what a thread has by default. Its pages take no memory until they are used.

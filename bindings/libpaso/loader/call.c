@@ -29,10 +29,7 @@ static const struct engine *start_thread(paso_failure **failure) {
     sigset_t all, original;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &original);
-    const struct engine *engine = load_engine(failure);
-    if (engine != NULL) {
-        engine->adopt_thread();
-    }
+    const struct engine *engine = join_engine(&this_thread.is_inside, failure);
     pthread_sigmask(SIG_SETMASK, &original, NULL);
     return engine;
 }

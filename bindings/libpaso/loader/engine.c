@@ -129,7 +129,7 @@ static const char *find_functions(void *library) {
     return missing;
 }
 
-static int load(paso_failure **failure) {
+static int load(const volatile sig_atomic_t *is_inside, paso_failure **failure) {
     if (!has_address_space()) {
         *failure = new_failure(PASO_FAILED, ENOMEM,
                                "paso needs %zu GiB of address space, though it uses little of that: raise `ulimit -v`",
@@ -150,15 +150,17 @@ static int load(paso_failure **failure) {
         return 0;
     }
     /* The runtime starts on a thread of its own, and raises the limit. A first call waits for that. */
-    engine.adopt_thread();
+    engine.adopt_thread(is_inside);
     setrlimit(RLIMIT_NOFILE, &open_files);
     return 1;
 }
 
-const struct engine *load_engine(paso_failure **failure) {
+const struct engine *join_engine(const volatile sig_atomic_t *is_inside, paso_failure **failure) {
     pthread_mutex_lock(&loading);
-    if (!atomic_load(&is_loaded)) {
-        atomic_store(&is_loaded, load(failure));
+    if (atomic_load(&is_loaded)) {
+        engine.adopt_thread(is_inside);
+    } else {
+        atomic_store(&is_loaded, load(is_inside, failure));
     }
     pthread_mutex_unlock(&loading);
     return loaded_engine();

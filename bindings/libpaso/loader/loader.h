@@ -5,6 +5,8 @@
 #ifndef PASO_LOADER_H
 #define PASO_LOADER_H
 
+#include <signal.h>
+
 #include "../failure.h"
 
 /* engine.c */
@@ -13,7 +15,7 @@
 struct engine {
     /* It counts the copies that this process and its ancestors have loaded, so it is never 0. */
     unsigned generation;
-    void (*adopt_thread)(void);
+    void (*adopt_thread)(const volatile sig_atomic_t *is_inside);
 #define FUNCTION(name, needs, parameters, arguments) paso_failure *(*name)parameters;
 #include "functions.h"
 #undef FUNCTION
@@ -22,8 +24,11 @@ struct engine {
 /* Returns this process's engine, or NULL if it has not loaded one. */
 const struct engine *loaded_engine(void);
 
-/* Returns the engine, which it loads if need be, or else NULL and a failure. All signals must be blocked. */
-const struct engine *load_engine(paso_failure **failure);
+/*
+ * Returns the engine, or else NULL and a failure. It loads one if need be, and has it adopt the
+ * thread, which must block all signals. is_inside says when the thread is in a call to paso.
+ */
+const struct engine *join_engine(const volatile sig_atomic_t *is_inside, paso_failure **failure);
 
 /* descriptors.c */
 

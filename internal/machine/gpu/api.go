@@ -33,6 +33,7 @@ const (
 	fnDeviceGet
 	fnDeviceName
 	fnRetainContext
+	fnGetCurrent
 	fnSetCurrent
 	fnSynchronize
 	fnErrorString
@@ -75,6 +76,7 @@ var symbols = [functions][2]string{
 	fnDeviceGet:         {"cuDeviceGet", "hipDeviceGet"},
 	fnDeviceName:        {"cuDeviceGetName", "hipDeviceGetName"},
 	fnRetainContext:     {"cuDevicePrimaryCtxRetain", ""},
+	fnGetCurrent:        {"cuCtxGetCurrent", "hipGetDevice"},
 	fnSetCurrent:        {"cuCtxSetCurrent", "hipSetDevice"},
 	fnSynchronize:       {"cuCtxSynchronize", "hipDeviceSynchronize"},
 	fnErrorString:       {"cuGetErrorString", "hipGetErrorString"},

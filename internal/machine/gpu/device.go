@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"runtime"
 	"sync"
@@ -72,15 +73,24 @@ func (d *Device) nameError(err error) error {
 }
 
 // call makes a call on this device. That is a thread's setting, and goroutines change threads.
+// The thread may be a C program's, so it gets its own setting back.
 //
 //go:uintptrescapes
 func (d *Device) call(f function, args ...uintptr) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
+	previous := new(uintptr) // HIP fills the low half
+	if err := d.vendor.call(fnGetCurrent, uintptr(unsafe.Pointer(previous))); err != nil {
+		return d.nameError(err)
+	}
+	if *previous == d.current {
+		return d.nameError(d.vendor.call(f, args...))
+	}
 	if err := d.vendor.call(fnSetCurrent, d.current); err != nil {
 		return d.nameError(err)
 	}
-	return d.nameError(d.vendor.call(f, args...))
+	err := d.vendor.call(f, args...)
+	return d.nameError(cmp.Or(err, d.vendor.call(fnSetCurrent, *previous)))
 }
 
 // create makes a call that has a new handle as its first argument.

@@ -19,6 +19,7 @@ var parameters = [functions]string{
 	fnDeviceGet:         "int*, int",
 	fnDeviceName:        "char*, int, int",
 	fnRetainContext:     "CUcontext*, int",
+	fnGetCurrent:        "CUcontext* | int*",
 	fnSetCurrent:        "CUcontext | int",
 	fnSynchronize:       "void",
 	fnErrorString:       "Status, const char** | Status",

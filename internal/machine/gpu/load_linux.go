@@ -8,8 +8,14 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// openLibrary opens the first of the names that it can.
+// openLibrary opens the first of the names that it can, unless the process has loaded one of them already.
 func openLibrary(names []string) (library uintptr, failure error) {
+	const noLoad = 4 // RTLD_NOLOAD
+	for _, name := range names {
+		if library, err := purego.Dlopen(name, purego.RTLD_NOW|purego.RTLD_GLOBAL|noLoad); err == nil {
+			return library, nil
+		}
+	}
 	for _, name := range names {
 		library, err := purego.Dlopen(name, purego.RTLD_NOW|purego.RTLD_GLOBAL)
 		if err == nil {
