@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"path/filepath"
 	"runtime"
@@ -134,6 +135,12 @@ func (io *IO) open(ctx context.Context, e *Engine, options []Option) error {
 		return err
 	}
 	request.Team = ranks
+	if request.Async && ranks.CallerOnly() {
+		request.Async = false
+		if ranks.Rank() == 0 && e.mode < Read {
+			slog.Warn("paso: AsyncWrite is off: with several ranks, it needs MPI_Init_thread with MPI_THREAD_MULTIPLE")
+		}
+	}
 	io.setup.StartLogging(ranks.Rank())
 	io.setup.Warn((*config.File).Missed)
 	// The call's name has what the ranks must have in common.

@@ -25,7 +25,8 @@ const MaxTag = 32000
 // Goroutines may share it.
 //
 // A program may implement or wrap it: neither Comm nor [Request] will gain methods.
-// It must then carry the tags above [MaxTag] too, up to 32767.
+// It must then carry the tags above [MaxTag] too, up to 32767. If it has a method
+// CallerOnly() bool that returns true, package engine uses it only on the goroutine that calls the engine.
 type Comm interface {
 	// Rank returns the number of the caller, from 0 to Size-1.
 	Rank() int

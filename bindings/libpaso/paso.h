@@ -86,6 +86,8 @@ typedef struct paso_ranks {
     int (*receive)(uint64_t group, int from, int tag, void *data, size_t size, uint64_t *request);
     /* Does not wait. Unless size is NULL, it gives the length of a received message that is done. */
     int (*test)(uint64_t *request, int *done, size_t *size);
+    /* Ends a receive at once. It is done all the same if its message was quicker. */
+    int (*withdraw)(uint64_t *request, int *done, size_t *size);
     /* Is collective, and makes a group of each colour, in the order of the keys. Neither is negative. */
     int (*split)(uint64_t group, int colour, int key, struct paso_ranks *part);
     void (*release)(uint64_t group);

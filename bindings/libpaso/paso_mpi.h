@@ -104,6 +104,13 @@ static inline int paso_mpi_receive(uint64_t group, int from, int tag, void *data
     return paso_mpi_start(group, from, tag, NULL, data, size, request);
 }
 
+static inline int paso_mpi_measure(const MPI_Status *status, size_t *size) {
+    MPI_Count bytes = 0;
+    int code = MPI_Get_elements_x(status, MPI_BYTE, &bytes);
+    *size = (size_t)bytes;
+    return code;
+}
+
 static inline int paso_mpi_test(uint64_t *request, int *done, size_t *size) {
     if (paso_mpi_is_finalized()) {
         return PASO_MPI_FINALIZED;
@@ -112,13 +119,24 @@ static inline int paso_mpi_test(uint64_t *request, int *done, size_t *size) {
     MPI_Status status;
     int code = MPI_Test(&handle.request, done, &status);
     *request = handle.bits;
-    if (code != MPI_SUCCESS || !*done || size == NULL) {
+    return code != MPI_SUCCESS || !*done || size == NULL ? code : paso_mpi_measure(&status, size);
+}
+
+static inline int paso_mpi_withdraw(uint64_t *request, int *done, size_t *size) {
+    if (paso_mpi_is_finalized()) {
+        return PASO_MPI_FINALIZED;
+    }
+    paso_mpi_handle handle = {*request};
+    MPI_Status status;
+    MPI_Cancel(&handle.request);
+    int code = MPI_Wait(&handle.request, &status);
+    if (code != MPI_SUCCESS) {
         return code;
     }
-    MPI_Count bytes = 0;
-    code = MPI_Get_elements_x(&status, MPI_BYTE, &bytes);
-    *size = (size_t)bytes;
-    return code;
+    int cancelled = 0;
+    code = MPI_Test_cancelled(&status, &cancelled);
+    *done = !cancelled;
+    return code != MPI_SUCCESS || cancelled ? code : paso_mpi_measure(&status, size);
 }
 
 static inline void paso_mpi_free(uint64_t group) {
@@ -150,6 +168,7 @@ static inline int paso_mpi_fill(paso_mpi_handle own, paso_ranks *ranks) {
     ranks->send = paso_mpi_send;
     ranks->receive = paso_mpi_receive;
     ranks->test = paso_mpi_test;
+    ranks->withdraw = paso_mpi_withdraw;
     ranks->split = paso_mpi_split;
     ranks->release = paso_mpi_free;
     ranks->explain = paso_mpi_explain;

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/paso/paso/internal/machine/device"
+	"github.com/paso/paso/internal/system/pace"
 	"github.com/paso/paso/transport"
 	"github.com/paso/paso/transport/internal/envelope"
 )
@@ -154,12 +155,12 @@ func (r *request) Wait(ctx context.Context) (int, error) {
 	if s.comm.lib.finalized.Load() {
 		return 0, errFinalized
 	}
-	var pace pacer
+	var pacer pace.Pacer
 	for {
 		if code, done := s.poll(); done {
 			return s.finish(code)
 		}
-		if pace.pause() {
+		if pacer.Pause() {
 			if reason := s.reasonToStop(ctx); reason != nil {
 				return s.giveUp(reason)
 			}
@@ -209,10 +210,10 @@ func (s *slot) giveUp(reason error) (int, error) {
 		return 0, reason // the slot stays taken, and its buffer pinned
 	}
 	s.call(lib.cancel, address(&s.handle))
-	var pace pacer
+	var pacer pace.Pacer
 	code, done := s.poll()
 	for !done {
-		pace.pause()
+		pacer.Pause()
 		code, done = s.poll()
 	}
 	if code != 0 || callForInt(lib.testCancelled, out(&s.status)) == 0 {

@@ -4,7 +4,6 @@ package mpi
 
 import (
 	"runtime"
-	"time"
 
 	"github.com/paso/paso/internal/base/errs"
 )
@@ -19,5 +18,3 @@ func symbol(string) uintptr             { return 0 }
 func invoke(uintptr, []uintptr) uintptr { panic(errPlatform) }
 func keepSignals(f func())              { f() }
 func runExitHandlers(uintptr)           {}
-func yield()                            {}
-func nap(d time.Duration)               { time.Sleep(d) }

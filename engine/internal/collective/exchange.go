@@ -25,6 +25,7 @@ type verdict struct {
 // A round is never cut short: messages pass through other ranks, and MPI would
 // not tell those that wait that one has left. So when ctx has ended and the others
 // do not come, a goroutine stays behind to finish the round, and to fail the next.
+// Only a team that is CallerOnly must do without that.
 func (t *Team) roundOfMany(ctx context.Context, report Report, decide DecideWithCommon, scattered *[][]byte) ([]byte, error) {
 	if t.broken != nil {
 		return nil, t.broken
@@ -34,10 +35,12 @@ func (t *Team) roundOfMany(ctx context.Context, report Report, decide DecideWith
 		report.Fatal = true
 	}
 	message := report.encode()
-	uncancelled := context.WithoutCancel(ctx)
-	if ctx.Done() == nil {
-		return t.accept(t.exchange(ctx, report.Call, message, decide, scattered))
+	if ctx.Done() == nil || t.callerOnly {
+		extended, stop := withGrace(ctx)
+		defer stop()
+		return t.accept(t.exchange(extended, report.Call, message, decide, scattered))
 	}
+	uncancelled := context.WithoutCancel(ctx)
 	// Either decide starts or the caller leaves, as decide uses the caller's things.
 	var claimed atomic.Bool
 	background := *t

@@ -22,6 +22,7 @@ const Grace = 2 * time.Second
 type Team struct {
 	comm       transport.Comm // nil for a single rank
 	rank, size int
+	callerOnly bool
 	// broken is why the ranks can have no more rounds.
 	broken error
 }
@@ -31,18 +32,34 @@ func Join(ctx context.Context, comm transport.Comm) (*Team, error) {
 	if comm == nil || comm.Size() == 1 {
 		return &Team{size: 1}, nil
 	}
-	extended, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
-	defer cancel(nil)
-	stop := context.AfterFunc(ctx, func() {
-		time.AfterFunc(Grace, func() { cancel(ctx.Err()) })
-	})
+	extended, stop := withGrace(ctx)
 	defer stop()
 	own, err := comm.Split(extended, 0, comm.Rank())
 	if err != nil {
 		return nil, fmt.Errorf("meeting the other ranks: %w", err)
 	}
-	return &Team{comm: own, rank: own.Rank(), size: own.Size()}, nil
+	limited, ok := own.(interface{ CallerOnly() bool })
+	return &Team{comm: own, rank: own.Rank(), size: own.Size(), callerOnly: ok && limited.CallerOnly()}, nil
 }
+
+// withGrace returns a context that ends Grace after ctx.
+func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
+	if ctx.Done() == nil {
+		return ctx, func() {}
+	}
+	extended, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		time.AfterFunc(Grace, func() { cancel(ctx.Err()) })
+	})
+	return extended, func() {
+		stop()
+		cancel(nil)
+	}
+}
+
+// CallerOnly reports whether only the goroutine that has called the engine may use the team,
+// as with a C program's MPI below MPI_THREAD_MULTIPLE. Nothing collective can then go on in the background.
+func (t *Team) CallerOnly() bool { return t.callerOnly }
 
 // Rank returns the caller's number.
 func (t *Team) Rank() int { return t.rank }

@@ -67,6 +67,9 @@ var strangers = map[string][]string{
 // benchmark is no ordinary program: it compiles its peer, and makes bare system calls.
 const benchmark = "cmd/pasobench"
 
+// pacing is how a rank waits for a message, which libpaso's ranks share with transport/mpi.
+const pacing = "internal/system/pace"
+
 // isTestSupport reports whether a package is for tests alone. Such a one may import anything.
 func isTestSupport(path string) bool {
 	return isIn(path, "internal/testing") || isIn(path, "engine/internal/testing")
@@ -96,7 +99,7 @@ func mayImport(from, to string) bool {
 		return false
 	}
 	isStranger := slices.ContainsFunc(strangers[layers[fromLayer]], func(folder string) bool { return isIn(to, folder) })
-	return !isStranger || from == benchmark
+	return !isStranger || from == benchmark || to == pacing && isIn(from, "bindings")
 }
 
 func list(t *testing.T, args ...string) []string {

@@ -115,7 +115,7 @@ func (a *access) openOutput(context.Context) error {
 func openAccess(ctx context.Context, request *request, path string, open func(*access, context.Context) error) (*access, error) {
 	ranks := request.Team
 	a := &access{request: request, path: path, requestSize: backend.PieceSize, comm: ranks.Comm(), groupSize: 1}
-	if request.openingRanks > 0 {
+	if request.openingRanks > 0 && !ranks.CallerOnly() { // leaders serve in the background
 		a.groupSize = (ranks.Size()-1)/request.openingRanks + 1
 	}
 	a.leader = ranks.Rank() / a.groupSize * a.groupSize

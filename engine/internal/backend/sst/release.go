@@ -12,6 +12,7 @@ import (
 
 // releaser gives a step back to the writer when every rank of the reader has finished with it.
 // A reader's EndStep is not collective, so the ranks tell rank 0 in the background.
+// If they have no background, EndStep waits for other ranks, as it does in ADIOS2.
 type releaser struct {
 	// team is not the engine's, whose rounds must not mix with these messages.
 	team *collective.Team
@@ -33,6 +34,9 @@ func newReleaser(ranks *collective.Team, upstream hub.Upstream) *releaser {
 func (r *releaser) release(step, bytes int) error {
 	if r.team.Alone() {
 		return r.upstream.Release(step, bytes)
+	}
+	if r.team.CallerOnly() {
+		return r.gather(step, bytes)
 	}
 	if err := r.wait(); err != nil {
 		return err

@@ -1,4 +1,5 @@
-package mpi
+// Package pace spaces the polls of a wait for an MPI message.
+package pace
 
 import (
 	"runtime"
@@ -19,17 +20,20 @@ const (
 	afterWork = 50 * time.Microsecond
 )
 
-// pacer spaces the polls of one wait. MPI's own Wait spins, which starves the
+// Pacer spaces the polls of one wait. MPI's own Wait spins, which starves the
 // ranks that share its core, and cannot be interrupted.
-type pacer struct {
+type Pacer struct {
+	// LockedThread says that the goroutine has a thread to itself, so that giving way to another means waking a thread.
+	LockedThread bool
+
 	polls int
 	start time.Time
 	// These count from start.
 	lastPoll, awakeUntil time.Duration
 }
 
-// pause is called between polls, and reports whether the wait is past the hard ones.
-func (p *pacer) pause() bool {
+// Pause is called between polls, and reports whether the wait is past the hard ones.
+func (p *Pacer) Pause() bool {
 	p.polls++
 	if p.polls < hardPolls {
 		return false
@@ -42,7 +46,7 @@ func (p *pacer) pause() bool {
 	if now-p.lastPoll >= busyPoll {
 		p.awakeUntil = max(p.awakeUntil, now+afterWork)
 	}
-	if p.polls%hardPolls == 0 || now >= p.awakeUntil {
+	if p.polls%hardPolls == 0 && !p.LockedThread || now >= p.awakeUntil {
 		runtime.Gosched() // a rank bound to one core has one thread for all its goroutines
 	}
 	length := now / napShare
