@@ -56,7 +56,7 @@ func TestTheProgramsOwnCXXRuntimeWins(t *testing.T) {
 
 func TestLibrariesThatPythonLoadsGetPaso(t *testing.T) {
 	paso := bindingtest.MPICH(t)
-	prefix := testenv.Prefix(t, "PASO_OPENPMD", "openPMD-api 0.17")
+	prefix := testenv.OpenPMD(t)
 	for _, script := range []string{
 		"import openpmd_api",
 		"import ctypes, sys; ctypes.CDLL(sys.prefix + '/lib/libadios2_c.so')",
