@@ -42,6 +42,9 @@ func TestVariableAbsentFromAStep(t *testing.T) {
 	got, err := odd.Read(ctx, r)
 	require.NoError(t, err)
 	assert.Equal(t, []int{3, 5, 7}, got)
+	assert.Equal(t, []int{5, 7}, apiRead[int](t, r, "odd", engine.OwnSteps(2, 2)))
+	apiRefused(t, apiSecond(odd.Read(ctx, r, engine.OwnSteps(-1, 1))), engine.ErrOutOfRange, "in 4 steps")
+	apiRefused(t, apiSecond(r.Variables(engine.OwnSteps(0, 1))), engine.ErrInvalid, "OwnSteps")
 	odd.SetStepSelection(2, 3)
 	apiRefused(t, apiSecond(odd.Read(ctx, r)), engine.ErrOutOfRange, "in 4 steps")
 
@@ -104,7 +107,12 @@ func TestUnwrittenCells(t *testing.T) {
 	})
 	u, dirty := apiInquire[float64](t, r, "u"), apiRamp(100, 8)
 	apiRefused(t, u.Get(ctx, r, dirty), engine.ErrUnwritten, `"u"`, "engine.Fill")
-	require.NoError(t, u.Get(ctx, r, dirty, engine.Fill(-1.0)))
+	require.NoError(t, u.Get(ctx, r, dirty, engine.SkipUnwritten()))
+	assert.Equal(t, []float64{100, 101, 2, 3, 4, 105, 106, 107}, dirty)
+	require.NoError(t, u.Get(ctx, r, dirty, engine.SkipUnwritten(), engine.In(apiLine(5, 3))))
+	require.NoError(t, u.Get(ctx, r, dirty, engine.SkipUnwritten(), engine.Stride(3), engine.InMemory(apiLine(5, 8))))
+	assert.Equal(t, []float64{100, 101, 2, 3, 4, 105, 3, 107}, dirty)
+	require.NoError(t, u.Get(ctx, r, dirty, engine.Fill(-1.0), engine.SkipUnwritten()))
 	assert.Equal(t, []float64{-1, -1, 2, 3, 4, -1, -1, -1}, dirty)
 	holes, err := u.Unwritten()
 	require.NoError(t, err)
@@ -114,6 +122,18 @@ func TestUnwrittenCells(t *testing.T) {
 	apiRefused(t, vast.Get(ctx, r, dirty, engine.Fill(0.0)), engine.ErrOutOfRange, `"vast"`)
 	apiRefused(t, apiSecond(vast.Read(ctx, r, engine.Fill(0.0))), engine.ErrOutOfRange, `"vast"`)
 	assert.Equal(t, []float64{2, 0, 0, 0}, apiRead[float64](t, r, "vast", engine.Stride(1<<30, 1<<30), engine.Fill(0.0)))
+}
+
+func TestSkipUnwrittenAmongOverlappingBlocks(t *testing.T) {
+	io := engine.DeclareIO("sim")
+	u := apiDefine[float64](t, io, "u", engine.Shape(8))
+	r := apiFile(t, io, 1, func(w *engine.Engine, _ int) error {
+		return errors.Join(u.Put(w, apiRamp(1, 3), engine.In(apiLine(1, 3))), u.Put(w, apiRamp(13, 3), engine.In(apiLine(3, 3))))
+	})
+	dirty := apiRamp(100, 8)
+	require.NoError(t, apiInquire[float64](t, r, "u").GetDeferred(r, dirty, engine.SkipUnwritten()))
+	require.NoError(t, r.PerformGets(t.Context()))
+	assert.Equal(t, []float64{100, 1, 2, 13, 14, 15, 106, 107}, dirty)
 }
 
 func TestRowMajorReaderOfAColumnMajorWriter(t *testing.T) {

@@ -136,10 +136,12 @@ func (a *Array) choice() *choice {
 	return a.chosen
 }
 
-// choose sets c, which is zero, to the sum of the setters and a call's selectors.
+// choose sets c, which has nothing but its room, to the sum of the setters and a call's selectors.
 func (a *Array) choose(call string, c *choice, selectors []Selector, heeded selectorKinds) error {
 	if a.chosen != nil {
+		room := c.room
 		*c = *a.chosen
+		c.room = room
 	}
 	return c.pass(call, selectors, heeded, a.order)
 }

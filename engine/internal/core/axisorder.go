@@ -60,23 +60,23 @@ func (o AxisOrder) permutation(order []int, axes int) ([]int, error) {
 
 // Info converts a description to one that the caller may keep.
 func (o AxisOrder) Info(info variable.Info) variable.Info {
-	o.convertInfo(&info, nil)
+	info.Shape, info.JoinedAxis = o.shapeIn(nil, &info, info.Shape)
 	info.Layout = cloneLayout(info.Layout)
 	return info
 }
 
-// convertInfo converts a description, and moves its shape to the memory of room if it fits there.
-func (o AxisOrder) convertInfo(info *variable.Info, room []int) {
-	if len(info.Shape) == 0 {
-		room = nil
+// shapeIn converts a variable's shape and joined axis. The shape is in the memory of room if it fits there.
+func (o AxisOrder) shapeIn(room []int, info *variable.Info, shape []int) (converted []int, joinedAxis int) {
+	if len(shape) > 0 {
+		converted = append(room[:0], shape...)
 	}
-	info.Shape = append(room[:0], info.Shape...)
 	if o == ColumnMajor {
-		slices.Reverse(info.Shape)
+		slices.Reverse(converted)
 	}
 	if info.Kind == variable.JoinedArray {
-		info.JoinedAxis = o.axis(info.JoinedAxis, len(info.Shape))
+		return converted, o.axis(info.JoinedAxis, len(shape))
 	}
+	return converted, info.JoinedAxis
 }
 
 func cloneLayout(layout *variable.Layout) *variable.Layout {

@@ -15,6 +15,7 @@ type batch struct {
 	focus        backend.Focus // of the variables that the call looks at
 	request      plan.Request
 	start, count []int // of the request
+	room         selectorRoom
 	reads        plan.Pipeline
 }
 

@@ -41,7 +41,7 @@ func (a *Array) Peek(ctx context.Context, room []int, selectors []Selector) (inf
 	var c choice
 	if a.reader == nil {
 		info = a.info
-		a.order.convertInfo(&info, room)
+		info.Shape, info.JoinedAxis = a.order.shapeIn(room, &a.info, a.info.Shape)
 		return info, errs.OfVariable(a.info.Name, a.choose("Info of a defined variable", &c, selectors, 0))
 	}
 	if err := a.chooseToRead(a.reader, "Info", &c, selectors, bySteps); err != nil {
@@ -50,8 +50,7 @@ func (a *Array) Peek(ctx context.Context, room []int, selectors []Selector) (inf
 	c.count = min(c.count, 1)
 	err = a.walk(ctx, &c, backend.NeedInfo, func(v view, _ *batch) error {
 		info = v.Info
-		info.Shape = v.shape()
-		a.order.convertInfo(&info, room)
+		info.Shape, info.JoinedAxis = a.order.shapeIn(room, &v.Info, v.shape())
 		return nil
 	})
 	return info, err

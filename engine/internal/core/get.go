@@ -23,12 +23,13 @@ const requestsPerRun = 256
 
 // Get fills the start of out with the selected cells, and returns how many of its bytes or strings that took.
 func (a *Array) Get(ctx context.Context, r *Reader, out Buffer, selectors []Selector) (int, error) {
+	b := newBatch()
+	defer b.free()
 	var c choice
+	c.room = b.room[:]
 	if err := a.prepareGet(ctx, r, "Get", &c, &out, selectors); err != nil {
 		return 0, err
 	}
-	b := newBatch()
-	defer b.free()
 	used := 0
 	err := a.eachRequest(ctx, r, b, &c, func(q *plan.Request) error {
 		p := b.reads.Plan()
@@ -45,12 +46,13 @@ func (a *Array) Get(ctx context.Context, r *Reader, out Buffer, selectors []Sele
 
 // GetDeferred is Get that borrows out until the reader performs its Gets. After an error nothing is borrowed.
 func (a *Array) GetDeferred(ctx context.Context, r *Reader, out Buffer, selectors []Selector) error {
+	b := newBatch()
+	defer b.free()
 	var c choice
+	c.room = b.room[:]
 	if err := a.prepareGet(ctx, r, "GetDeferred", &c, &out, selectors); err != nil {
 		return err
 	}
-	b := newBatch()
-	defer b.free()
 	r.deferred.Lock()
 	defer r.deferred.Unlock()
 	p := r.deferred.reads.Plan()
@@ -100,8 +102,7 @@ func (a *Array) planGet(p *plan.Plan, q *plan.Request, c *choice, out *Buffer, u
 	}
 	room := out.Memory.Size() + len(out.Strings)
 	if size > room-*used {
-		unit := a.element.size
-		return blame(q, errs.Invalid("the slice has %d elements, but the selection needs %d", room/unit, *used/unit+size/unit))
+		return blame(q, a.element.tooShort(room, *used, size))
 	}
 	start := *used
 	*used += size
@@ -110,6 +111,15 @@ func (a *Array) planGet(p *plan.Plan, q *plan.Request, c *choice, out *Buffer, u
 	}
 	q.Target = out.Memory.Slice(start, size)
 	return blame(q, p.Add(q))
+}
+
+// tooShort is the error of a slice of so many bytes or strings, whose unused part lacks room for more.
+func (e *Element) tooShort(room, used, more int) error {
+	unit := "elements"
+	if e == Untyped {
+		unit = "bytes"
+	}
+	return errs.Invalid("the slice has %d %s, but the selection needs %d", room/e.size, unit, used/e.size+more/e.size)
 }
 
 // targetSize returns the bytes, or the strings, that a request takes of the caller's slice.

@@ -61,6 +61,7 @@ func (a *Array) put(ctx context.Context, w *Writer, data *Buffer, selectors []Se
 	c := cmp.Or(a.chosen, &nothingChosen) // a copy costs 3% of a small Put
 	if len(selectors) > 0 {
 		c = new(choice)
+		c.room = w.room[:]
 		err = a.choose("Put", c, selectors, forGet) // boxToPut says which of those are for Get alone
 	}
 	if err == nil {

@@ -110,6 +110,24 @@ type choice struct {
 	fill              *fillValue
 	stream            *memspace.Stream
 	order             func(int) int
+
+	// room is unused memory for the lists of a column-major caller, so that its calls allocate nothing either.
+	room []int
+}
+
+// selectorRoom holds the lists of In, Stride and InMemory.
+type selectorRoom [5 * selection.MaxDims]int
+
+// rowMajor is o.Dims into the choice's room, while that lasts.
+func (c *choice) rowMajor(dims []int, o AxisOrder) []int {
+	if o == RowMajor || len(dims) == 0 || len(dims) > len(c.room) {
+		return o.Dims(dims)
+	}
+	reversed := c.room[:len(dims):len(dims)]
+	c.room = c.room[len(dims):]
+	copy(reversed, dims)
+	slices.Reverse(reversed)
+	return reversed
 }
 
 func (c *choice) is(kinds selectorKinds) bool { return c.has&kinds != 0 }
@@ -120,9 +138,10 @@ func (c *choice) take(s *Selector, o AxisOrder) {
 	case byBox:
 		c.setBox(s.box.Start, s.box.Count, o)
 	case byStride:
-		c.stride = o.Dims(s.box.Count)
+		c.stride = c.rowMajor(s.box.Count, o)
 	case byMemory:
-		c.within = o.Box(s.box)
+		c.within.Start = c.rowMajor(s.box.Start, o)
+		c.within.Count = c.rowMajor(s.box.Count, o)
 	case byBlock:
 		c.block = s.first
 	case byDatasetSteps, byOwnSteps:
@@ -142,8 +161,8 @@ func (c *choice) take(s *Selector, o AxisOrder) {
 }
 
 func (c *choice) setBox(start, count []int, o AxisOrder) {
-	c.box.Start = o.Dims(start)
-	c.box.Count = o.Dims(count)
+	c.box.Start = c.rowMajor(start, o)
+	c.box.Count = c.rowMajor(count, o)
 	c.has |= byBox
 }
 

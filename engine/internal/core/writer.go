@@ -59,6 +59,7 @@ type Writer struct {
 	payload block.Payload
 	value   []byte
 	count   []int
+	room    selectorRoom
 	frame   compress.Output
 }
 
