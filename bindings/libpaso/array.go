@@ -19,6 +19,10 @@ type array struct {
 	dataset *dataset
 	lent    lentDescription
 	isStale bool
+
+	// A writer's variable has these, as they were last given.
+	extents     []int
+	elementSize int
 }
 
 // shareArray returns a variable whose dataset is shared, as by shareDataset.
@@ -42,7 +46,7 @@ func (d *dataset) define(info variable.Info) (handle, error) {
 	if err != nil {
 		return 0, d.named(err)
 	}
-	return d.addArray(defined)
+	return d.addArray(&array{Array: defined, dataset: d, extents: info.Shape, elementSize: info.ElementSize()})
 }
 
 // inquire does not keep the name, which may be in C's memory.
@@ -57,7 +61,7 @@ func (d *dataset) inquire(name string) (handle, error) {
 	if err != nil {
 		return 0, err
 	}
-	return d.addArray(found)
+	return d.addArray(&array{Array: found, dataset: d})
 }
 
 // checkPresent returns nil if a variable that was inquired before would be found again.
@@ -70,20 +74,27 @@ func (a *array) checkPresent() error {
 	return err
 }
 
-func (d *dataset) addArray(inner *engine.Array) (handle, error) {
+func (d *dataset) addArray(a *array) (handle, error) {
 	d.naming.Lock()
 	defer d.naming.Unlock()
-	if known := d.arrays[inner.Name()]; known != nil { // another thread was quicker
+	if known := d.arrays[a.Name()]; known != nil { // another thread was quicker
 		return known.handle, nil
 	}
-	a := &array{Array: inner, dataset: d}
 	var err error
 	a.handle, err = arrays.add(a)
 	if err != nil {
 		return 0, err
 	}
-	d.arrays[inner.Name()] = a
+	d.arrays[a.Name()] = a
 	return a.handle, nil
+}
+
+func (a *array) setShape(extents []int) error {
+	if err := a.SetShape(extents...); err != nil {
+		return a.dataset.named(err)
+	}
+	copy(a.extents, extents)
+	return nil
 }
 
 func (a *array) undefine() error {

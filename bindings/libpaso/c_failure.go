@@ -51,7 +51,7 @@ func failureOf(err error) *C.paso_failure {
 }
 
 func newFailure(err error) *C.paso_failure {
-	message := strings.ReplaceAll(err.Error(), "\x00", `\x00`) + "\x00"
+	message := strings.ReplaceAll(inTermsOfC.Replace(err.Error()), "\x00", `\x00`) + "\x00"
 	errno, _ := errors.AsType[syscall.Errno](err)
 	memory := C.malloc(C.sizeof_paso_failure + C.size_t(len(message)))
 	failure := (*C.paso_failure)(memory)

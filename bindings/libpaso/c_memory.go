@@ -103,13 +103,14 @@ func textSize(text string) int      { return padded(len(text) + 1) }
 
 // newResult returns so many zeroed bytes.
 func newResult(size int) (*result, error) {
-	size += alignment // so that even an empty list has an address inside
-	start := C.calloc(1, C.size_t(size))
+	start := C.calloc(1, C.size_t(size)+alignment) // so that even an empty list has an address inside
 	if start == nil {
-		return nil, fmt.Errorf("a result of %d bytes: %w", size, syscall.ENOMEM)
+		return nil, fmt.Errorf("asking for %d bytes: %w", size, syscall.ENOMEM)
 	}
-	return &result{start: start, unused: unsafe.Slice((*byte)(start), size)}, nil
+	return &result{start: start, unused: unsafe.Slice((*byte)(start), size+alignment)}, nil
 }
+
+func (r *result) free() { C.free(r.start) }
 
 func newList[T any](r *result, count int) []T {
 	first := &r.unused[0]

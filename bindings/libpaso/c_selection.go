@@ -6,6 +6,7 @@ import "C"
 import (
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/selection"
+	"github.com/paso/paso/variable"
 )
 
 // selectors is a paso_selection in the engine's terms. It refers to the caller's lists, and lives on the stack.
@@ -35,11 +36,13 @@ func orEverything(c *C.paso_selection) *C.paso_selection {
 var origin [maxAxes]int
 
 // takeAll takes what a put or a get heeds. The engine refuses a put what is for a get.
-func (s *selectors) takeAll(c *C.paso_selection) error {
+func (s *selectors) takeAll(c *C.paso_selection, kind variable.Kind) error {
 	if err := checkAxes(c.axes); err != nil {
 		return err
 	}
 	switch {
+	case c.axes == 0 && !kind.IsValue() && (c.count != nil || c.stride != nil || c.memory_shape != nil):
+		return invalid("the selection has a count, stride or memory_shape, but its axes are 0")
 	case c.start != nil && c.count == nil && c.axes > 0:
 		return invalid("the selection has a start, but no count")
 	case c.memory_start != nil && c.memory_shape == nil && c.axes > 0:

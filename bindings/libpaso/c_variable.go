@@ -36,7 +36,7 @@ func infoAt(c *C.paso_variable_info) (info variable.Info, err error) {
 		return info, err
 	}
 	if c.kind == C.PASO_GLOBAL_VALUE && c.axes > 0 {
-		return info, invalid("a global value has no axes, but it was given %d", c.axes)
+		return info, invalid("a value has no axes, but it was given %d", c.axes)
 	}
 	info.Shape = slices.Clone(intsAt(&c.shape[0], c.axes))
 	info.JoinedAxis = int(c.joined_axis)

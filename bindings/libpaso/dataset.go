@@ -94,7 +94,7 @@ func declareIO(s *settings) *engine.IO {
 	if s.comm != nil {
 		options = append(options, engine.Ranks(s.comm))
 	}
-	declared := engine.DeclareIO("paso", options...)
+	declared := engine.DeclareIO(ioName, options...)
 	if s.engine != "" {
 		_ = declared.SetEngine(s.engine)
 	}

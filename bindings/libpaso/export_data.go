@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/paso/paso/memspace"
+	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
 
@@ -31,7 +32,7 @@ func paso_go_put(h C.paso_variable, c *C.paso_selection, data unsafe.Pointer, si
 	return withArray(h, func(a *array) error {
 		c := orEverything(c)
 		var s selectors
-		if err := s.takeAll(c); err != nil {
+		if err := s.takeAll(c, a.Kind()); err != nil {
 			return a.refusePut(err)
 		}
 		var m memory
@@ -59,8 +60,12 @@ func paso_go_span(h C.paso_variable, c *C.paso_selection, data *unsafe.Pointer, 
 		}
 		setPointer(data, nil)
 		*size = 0
+		c := orEverything(c)
 		var s selectors
-		if err := s.takeAll(orEverything(c)); err != nil {
+		if err := s.takeAll(c, a.Kind()); err != nil {
+			return a.refusePut(err)
+		}
+		if err := checkSpanFits(a, c); err != nil {
 			return a.refusePut(err)
 		}
 		cells, err := a.Span(background, a.dataset.engine, s.list()...)
@@ -74,12 +79,33 @@ func paso_go_span(h C.paso_variable, c *C.paso_selection, data *unsafe.Pointer, 
 	})
 }
 
+// checkSpanFits keeps a span that the system has no memory for from Go's allocator, which would end the process.
+func checkSpanFits(a *array, c *C.paso_selection) error {
+	extents := a.extents
+	if c.count != nil && c.axes > 0 {
+		extents = intsAt(c.count, c.axes)
+	}
+	cells, _ := selection.Size(extents...)
+	size, ok := selection.Size(cells, a.elementSize)
+	if !ok || size < largeSpan { // the engine refuses what an int cannot count
+		return nil
+	}
+	trial, err := newResult(size)
+	if err == nil {
+		trial.free()
+	}
+	return err
+}
+
+// largeSpan is the least for which that trial costs nothing beside filling it.
+const largeSpan = 256 << 20
+
 //export paso_go_get
 func paso_go_get(h C.paso_variable, c *C.paso_selection, data unsafe.Pointer, size C.size_t) *C.paso_failure {
 	return withArray(h, func(a *array) error {
 		c := orEverything(c)
 		var s selectors
-		if err := s.takeAll(c); err != nil {
+		if err := s.takeAll(c, a.Kind()); err != nil {
 			return a.named(err)
 		}
 		var m memory
@@ -106,7 +132,7 @@ func paso_go_get_strings(h C.paso_variable, c *C.paso_selection, list ***C.char,
 		}
 		c := orEverything(c)
 		var s, steps selectors
-		if err := cmp.Or(s.takeAll(c), steps.takeSteps(c)); err != nil {
+		if err := cmp.Or(s.takeAll(c, a.Kind()), steps.takeSteps(c)); err != nil {
 			return a.named(err)
 		}
 		if err := a.checkStrings(steps.list()); err != nil {

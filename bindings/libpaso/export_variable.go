@@ -67,7 +67,7 @@ func paso_go_set_shape(h C.paso_variable, axes C.size_t, shape *C.size_t) *C.pas
 		if shape == nil {
 			return a.named(isNull("the shape"))
 		}
-		return a.dataset.named(a.SetShape(intsAt(shape, axes)...))
+		return a.setShape(intsAt(shape, axes))
 	})
 }
 

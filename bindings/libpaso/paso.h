@@ -108,7 +108,9 @@ paso_status paso_open(const char *path, paso_mode mode, const paso_options *opti
 
 /*
  * Finishes a dataset, and releases it whatever the status. A reader's deferred gets are performed.
- * A writer's step that was begun and not ended is discarded, and that is an error.
+ * A writer's step that was begun and not ended is discarded, and that is an error. If it never
+ * began one, what it has put and its attributes become one step. Other threads' calls on the
+ * dataset finish first, except that one which waits for a step to read fails.
  */
 paso_status paso_close(paso_dataset dataset);
 
@@ -258,7 +260,7 @@ typedef struct paso_selection {
     /* A get reads one block, by its place in what paso_blocks lists. */
     int by_block;
     size_t block;
-    /* A get puts step_count steps one after the other. */
+    /* A get puts step_count steps one after the other. Without a step_count, no step is selected. */
     int64_t first_step;
     size_t step_count;
     paso_numbering numbering;
@@ -337,7 +339,10 @@ typedef struct paso_attribute {
     const void *data; /* The elements. Those of PASO_STRING are each a const char *. */
 } paso_attribute;
 
-/* Sets attributes, which are stored with the next step that ends. They can change their values, but not their types. */
+/*
+ * Sets attributes, which are stored with the next step that ends. They can change their values, but not their types.
+ * It stops at the first that is wrong. One that came after the last step makes paso_close PASO_INVALID, with all steps stored.
+ */
 paso_status paso_set_attributes(paso_dataset writer, const paso_attribute *attributes, size_t count);
 
 /*
