@@ -4,6 +4,7 @@
 
 #include "handle.h"
 #include "io.h"
+#include "library.h"
 #include "operator.h"
 #include "types.h"
 
@@ -27,10 +28,14 @@ public:
 
     Operator &defineOperator(const std::string &name, const std::string &type, const Params &parameters);
     // Is null if there is none.
-    Operator *inquireOperator(const std::string &name) noexcept;
+    Operator *inquireOperator(const std::string &name);
 
 private:
+    void configure(IO &io, const paso_io_config &entry) const;
+    void warnOnce(const char *const *warnings, size_t count) const;
+
     Ranks ranks_;
+    Allocated<paso_config> config_;
     bool columnMajor_;
     std::map<std::string, Operator> operators_;
     std::map<std::string, IO> ios_;

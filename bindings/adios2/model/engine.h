@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <string_view>
 #include <vector>
 
 #include "handle.h"
@@ -46,7 +47,7 @@ public:
     virtual size_t steps();
 
     // Finds the variable of a Put or a Get by name, or throws. Type None matches any.
-    Variable &variable(const std::string &name, DataType type);
+    Variable &variable(std::string_view name, DataType type);
 
     void put(Variable &variable, const void *data, Mode launch);
     // Fills the span with the element at initial, unless that is null.
@@ -83,10 +84,17 @@ protected:
     virtual void finish() = 0;
 
     [[noreturn]] void throwLacks(const char *call) const;
+    // Throws Error, for a call that comes at the wrong time.
+    template <class Error>
+    [[noreturn]] void throwOutOfOrder(const char *problem) const {
+        throw Error(name_ + ": " + problem);
+    }
 
     bool inStep_ = false;
 
 private:
+    void checkPut(Variable &variable) const;
+
     IO &io_;
     std::string name_;
     std::string type_;

@@ -10,6 +10,9 @@ namespace paso::model {
 // Throws std::invalid_argument for a feature of ADIOS2 that paso lacks, such as "derived variables".
 [[noreturn]] void throwUnsupported(const std::string &feature);
 
+// Throws std::invalid_argument for a wrong use of a variable.
+[[noreturn]] void refuse(const std::string &variable, const std::string &problem);
+
 // Throws this thread's last failure in libpaso, as the type that ADIOS2 has for such a failure.
 [[noreturn]] void throwFailure(paso_status status);
 

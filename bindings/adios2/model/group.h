@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <vector>
 
 #include "handle.h"
@@ -33,6 +32,8 @@ public:
     Attribute *attribute(const std::string &name, const std::string &variableName, const std::string &separator);
 
 private:
+    std::string prefix() const;
+
     IO &io_;
     char delimiter_;
     std::string path_;

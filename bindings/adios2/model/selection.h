@@ -10,7 +10,7 @@ struct Selection {
     Dims start;
     Dims count;
 
-    // With a box too, the box lies within the block.
+    // A box lies within the block of a local array. In a global array, it overrides the block.
     bool hasBlock = false;
     size_t block = 0;
 

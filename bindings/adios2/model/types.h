@@ -29,7 +29,9 @@ using Ranks = std::shared_ptr<const paso_ranks>;
 constexpr size_t noStep = static_cast<size_t>(-1);
 
 // Returns ADIOS2's name of a type, such as "int32_t" or "double complex". That of None is empty.
-const char *typeName(DataType type) noexcept;
+inline const char *typeName(DataType type) noexcept {
+    return adios2::detail::FactsOf(type).name;
+}
 
 // Returns the bytes of an element in memory. That is 0 for None and Struct.
 size_t elementSize(DataType type) noexcept;
@@ -38,12 +40,18 @@ size_t elementSize(DataType type) noexcept;
 bool hasOrder(DataType type) noexcept;
 
 // Returns the product of the extents, and throws if it is more than a size_t holds.
-size_t cellCount(const Dims &extents, size_t factor = 1);
+size_t cellCount(size_t axes, const size_t *extents, size_t factor);
+
+inline size_t cellCount(const Dims &extents, size_t factor = 1) {
+    return cellCount(extents.size(), extents.data(), factor);
+}
 
 // One element of any type but Struct.
 struct Element {
     alignas(16) unsigned char bytes[16] = {};
     std::string text;
+
+    void assign(DataType type, const void *element);
 
     template <class T>
     T as() const {
@@ -61,6 +69,9 @@ struct Bounds {
     Element min;
     Element max;
 };
+
+// Returns the bounds of no cells, whose min is the greatest number of the type, and max the least.
+Bounds emptyBounds(DataType type);
 
 // What one Put wrote, as BlocksInfo reports it.
 struct Block {

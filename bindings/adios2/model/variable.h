@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-#include <utility>
 #include <vector>
 
 #include "handle.h"
@@ -11,6 +9,9 @@
 #include "types.h"
 
 namespace paso::model {
+
+class Engine;
+class Output;
 
 // A variable that a program defines, with its selection. A reader's is a StoredVariable.
 class Variable : public Handled {
@@ -25,10 +26,13 @@ public:
     const std::string &name() const noexcept { return name_; }
     DataType type() const noexcept { return type_; }
     size_t elementSize() const noexcept;
+    // Returns the reader that has found it, or null if the program has defined it.
+    const Engine *origin() const noexcept { return origin_; }
     ShapeID shapeID() const noexcept { return shapeID_; }
     bool isValue() const noexcept { return shapeID_ == ShapeID::GlobalValue || shapeID_ == ShapeID::LocalValue; }
 
-    void setShape(const Dims &shape);
+    void setShape(const Dims &shape) { setShape(shape.size(), shape.data()); }
+    void setShape(size_t axes, const size_t *shape);
     void setSelection(const Dims &start, const Dims &count);
     // Is setSelection for the C interface. start may be null, as for a local array.
     void setSelection(size_t axes, const size_t *start, const size_t *count);
@@ -36,10 +40,13 @@ public:
     void setStepSelection(size_t first, size_t count);
     // Two empty lists clear it.
     void setMemorySelection(const Dims &start, const Dims &count);
+    void setMemorySelection(size_t axes, const size_t *start, const size_t *count);
     void setMemorySpace(MemorySpace space) noexcept { memorySpace_ = space; }
     void setAccuracy(const Accuracy &accuracy) noexcept { selection_.accuracy = accuracy; }
     void storeStatsOnly(bool statsOnly);
 
+    // Is shape with no copy, in the step that the variable was last looked at.
+    const Dims &knownShape() const noexcept { return shape_; }
     virtual Dims shape(size_t step = noStep);
     const Dims &start() { return selection().start; }
     // Of a reader's variable with a block selection, these are the extents of that block.
@@ -50,7 +57,8 @@ public:
     size_t selectionSize();
     virtual size_t selectionSize(const Selection &selection);
     virtual size_t steps();
-    virtual size_t stepsStart();
+    // Steps are counted from the first that has the variable.
+    size_t stepsStart() const noexcept { return 0; }
     MemorySpace memorySpace() const noexcept { return memorySpace_; }
     // Returns the accuracy of what a Get gives.
     Accuracy accuracy() const noexcept;
@@ -75,21 +83,32 @@ public:
     void setReadLayout(StructDefinition &layout);
 
 protected:
+    Variable(const Engine &origin, std::string name, DataType type, std::shared_ptr<StructDefinition> layout);
+
     // Brings a reader's variable up to the open step.
     virtual void refresh() {}
 
-    ShapeID shapeID_;
+    ShapeID shapeID_ = ShapeID::Unknown;
     Dims shape_;
     Selection selection_;
 
 private:
+    friend class Writer;
+
+    void checkResizable(const char *call) const;
+
     std::string name_;
     DataType type_;
-    bool constantDims_;
+    const Engine *origin_ = nullptr;
+    bool constantDims_ = false;
     MemorySpace memorySpace_ = MemorySpace::Detect;
     std::vector<std::unique_ptr<Operator>> operations_;
     std::shared_ptr<StructDefinition> writeLayout_;
     std::shared_ptr<StructDefinition> readLayout_;
+
+    // The writer of the latest Put and its record of this name, which spare the next Put a search.
+    Handle lastWriter_ = nullptr;
+    Output *output_ = nullptr;
 };
 
 } // namespace paso::model

@@ -1,0 +1,40 @@
+#include "errors.h"
+
+#include <cstdio>
+#include <ios>
+#include <stdexcept>
+#include <system_error>
+
+namespace paso::model {
+
+void throwUnsupported(const std::string &feature) {
+    throw std::invalid_argument("paso does not support " + feature);
+}
+
+void refuse(const std::string &variable, const std::string &problem) {
+    throw std::invalid_argument("variable \"" + variable + "\": " + problem);
+}
+
+void throwFailure(paso_status status) {
+    switch (status) {
+    case PASO_INVALID:
+    case PASO_NOT_FOUND:
+    case PASO_OUT_OF_RANGE:
+    case PASO_UNSUPPORTED:
+        throw std::invalid_argument(paso_error());
+    case PASO_LOCKED:
+        throw std::ios_base::failure(paso_error());
+    default:
+        break;
+    }
+    if (paso_error_number() != 0) {
+        throw std::ios_base::failure(paso_error(), std::error_code(paso_error_number(), std::generic_category()));
+    }
+    throw std::runtime_error(paso_error());
+}
+
+void warn(const std::string &message) noexcept {
+    std::fprintf(stderr, "paso: %s\n", message.c_str());
+}
+
+} // namespace paso::model

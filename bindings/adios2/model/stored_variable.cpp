@@ -1,0 +1,318 @@
+#include "stored_variable.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "errors.h"
+#include "reader.h"
+
+namespace paso::model {
+namespace {
+
+std::shared_ptr<StructDefinition> layoutOf(const paso_variable_info &info) {
+    if (info.layout == nullptr) {
+        return nullptr;
+    }
+    auto layout = std::make_shared<StructDefinition>(info.layout->name, info.layout->size);
+    for (size_t i = 0; i < info.layout->field_count; i++) {
+        const paso_field &field = info.layout->fields[i];
+        layout->addField(field.name, field.offset, fromPaso(field.type), field.count);
+    }
+    layout->freeze();
+    return layout;
+}
+
+// A reader sees local values and joined arrays as global arrays.
+ShapeID shapeIDOf(paso_kind kind) {
+    if (kind == PASO_GLOBAL_VALUE) {
+        return ShapeID::GlobalValue;
+    }
+    return kind == PASO_LOCAL_ARRAY ? ShapeID::LocalArray : ShapeID::GlobalArray;
+}
+
+paso_selection datasetStep(size_t step) {
+    paso_selection selection = {};
+    selection.first_step = static_cast<std::int64_t>(std::min<size_t>(step, INT64_MAX));
+    selection.step_count = 1;
+    return selection;
+}
+
+Bounds boundsOf(const paso_bounds &stored) {
+    Bounds bounds;
+    std::memcpy(bounds.min.bytes, stored.min, sizeof stored.min);
+    std::memcpy(bounds.max.bytes, stored.max, sizeof stored.max);
+    return bounds;
+}
+
+bool isAbsent(paso_status status) {
+    return status == PASO_NOT_FOUND || status == PASO_OUT_OF_RANGE;
+}
+
+} // namespace
+
+StoredVariable::StoredVariable(Reader &reader, const paso_variable_info &info)
+    : Variable(reader, info.name, fromPaso(info.type), layoutOf(info)), reader_(reader), kind_(info.kind) {
+    shapeID_ = shapeIDOf(info.kind);
+}
+
+bool StoredVariable::isCurrent() const noexcept {
+    return epoch_ == reader_.epoch();
+}
+
+bool StoredVariable::hasTypeOf(const paso_variable_info &info) const noexcept {
+    const bool sameSize = info.layout == nullptr || info.layout->size == elementSize();
+    return fromPaso(info.type) == type() && info.kind == kind_ && sameSize;
+}
+
+void StoredVariable::update(const paso_variable_info &info, paso_variable id, bool keepSelection) {
+    keepSelection = keepSelection && epoch_ != noStep;
+    if (id != 0) {
+        id_ = id;
+    }
+    epoch_ = reader_.epoch();
+    isPresent_ = true;
+    stepCount_ = 0;
+    blocksStep_ = noStep;
+    shape_.assign(info.shape, info.shape + (shapeID_ == ShapeID::GlobalArray ? info.axes : 0));
+
+    selection_.firstStep = 0;
+    selection_.stepCount = 1;
+    if (!keepSelection) {
+        selection_.hasBlock = false;
+        selection_.block = 0;
+        selection_.memoryStart.clear();
+        selection_.memoryCount.clear();
+        selection_.hasBox = shapeID_ == ShapeID::GlobalArray;
+        selection_.start.assign(shape_.size(), 0);
+        selection_.count = shape_;
+    }
+}
+
+// The program has kept its handle from an earlier step, and so its selection stays too.
+void StoredVariable::refresh() {
+    if (isCurrent()) {
+        return;
+    }
+    const std::lock_guard lock(reader_.mutex());
+    const paso_selection first = reader_.selectSteps(0, 1);
+    paso_variable_info info;
+    const paso_status status = paso_describe(id(), &first, &info);
+    if (status == PASO_NOT_FOUND) {
+        epoch_ = reader_.epoch();
+        isPresent_ = false;
+        blocksStep_ = noStep;
+        return;
+    }
+    check(status);
+    if (!hasTypeOf(info)) {
+        refuse(name(),
+               "it has another type or kind in step " + std::to_string(reader_.currentStep()) + "; inquire it again");
+    }
+    update(info, 0, true);
+}
+
+paso_variable StoredVariable::id() {
+    if (id_ == 0) {
+        const std::lock_guard lock(reader_.mutex());
+        check(paso_inquire(reader_.dataset(), name().c_str(), &id_));
+    }
+    return id_;
+}
+
+void StoredVariable::checkNoStep(size_t step, const char *call) const {
+    if (step != noStep && reader_.showsOneStep()) {
+        refuse(name(), std::string(call) + " takes a step only in Mode::ReadRandomAccess");
+    }
+}
+
+Dims StoredVariable::shape(size_t step) {
+    refresh();
+    checkNoStep(step, "Shape");
+    if (reader_.showsOneStep() || shapeID_ != ShapeID::GlobalArray || (step == noStep && selection_.firstStep == 0)) {
+        return shape_;
+    }
+    paso_selection selected = reader_.selectSteps(step == noStep ? selection_.firstStep : step, 1);
+    if (step != noStep && reader_.hasOldRules()) {
+        selected = datasetStep(step);
+    }
+    paso_variable_info info;
+    const paso_status status = paso_describe(id(), &selected, &info);
+    // A step selection that is out of range is for Get to refuse.
+    if (isAbsent(status) && (step == noStep || reader_.hasOldRules())) {
+        return shape_;
+    }
+    check(status);
+    return Dims(info.shape, info.shape + info.axes);
+}
+
+bool StoredVariable::selectsBlock(const Selection &selection) const noexcept {
+    if (shapeID_ == ShapeID::GlobalValue) {
+        return selection.hasBlock && reader_.hasOldRules();
+    }
+    return shapeID_ == ShapeID::LocalArray || (selection.hasBlock && !selection.hasBox);
+}
+
+const paso_block &StoredVariable::block(size_t step, size_t number) {
+    if (reader_.showsOneStep()) {
+        step = 0;
+    }
+    if (blocksStep_ != step || step == noStep) {
+        blocks_.clear();
+        blocksStep_ = noStep;
+        const paso_selection selected = reader_.selectSteps(step, 1);
+        check(paso_blocks(id(), &selected, &blocks_.items, &blocks_.count));
+        blocksStep_ = step;
+    }
+    if (number >= blocks_.count) {
+        refuse(name(), "it has " + std::to_string(blocks_.count) +
+                           " blocks in the selected step, so there is no block " + std::to_string(number));
+    }
+    return blocks_.items[number];
+}
+
+Dims StoredVariable::count() {
+    refresh();
+    if (selection_.hasBox || isValue() || !selectsBlock(selection_)) {
+        return selection_.count;
+    }
+    const std::lock_guard lock(reader_.mutex());
+    const paso_block &selected = block(selection_.firstStep, selection_.block);
+    return Dims(selected.count, selected.count + selected.axes);
+}
+
+size_t StoredVariable::selectionSize(const Selection &selection) {
+    refresh();
+    if (isValue()) {
+        return selection.stepCount;
+    }
+    if (selection.hasBox) {
+        return cellCount(selection.count, selection.stepCount);
+    }
+    if (!selectsBlock(selection)) {
+        return cellCount(reader_.showsOneStep() ? shape_ : shapeInOwnStep(selection.firstStep), selection.stepCount);
+    }
+    const std::lock_guard lock(reader_.mutex());
+    const paso_block &selected = block(selection.firstStep, selection.hasBlock ? selection.block : 0);
+    return cellCount(selected.axes, selected.count, selection.stepCount);
+}
+
+Dims StoredVariable::shapeInOwnStep(size_t step) {
+    const paso_selection selected = reader_.selectSteps(step, 1);
+    paso_variable_info info;
+    check(paso_describe(id(), &selected, &info));
+    return Dims(info.shape, info.shape + info.axes);
+}
+
+std::vector<size_t> StoredVariable::datasetSteps() {
+    List<size_t> steps;
+    check(paso_steps(id(), &steps.items, &steps.count));
+    return {steps.begin(), steps.end()};
+}
+
+std::vector<size_t> StoredVariable::absoluteSteps() {
+    return reader_.showsOneStep() && !reader_.hasOldRules() ? std::vector<size_t>() : datasetSteps();
+}
+
+size_t StoredVariable::steps() {
+    if (reader_.showsOneStep() && !reader_.hasOldRules()) {
+        return 1;
+    }
+    refresh();
+    const std::lock_guard lock(reader_.mutex());
+    if (stepCount_ == 0) {
+        stepCount_ = datasetSteps().size();
+    }
+    return stepCount_;
+}
+
+Bounds StoredVariable::minMax(size_t step) {
+    checkNoStep(step, "MinMax");
+    if (!hasOrder(type()) && !reader_.hasOldRules()) {
+        throw std::logic_error("variable \"" + name() + "\": the type " + typeName(type()) + " has no min and max");
+    }
+    paso_selection selected = step == noStep ? reader_.selectShown() : datasetStep(step);
+    if (step == noStep && !reader_.showsOneStep()) {
+        selected = reader_.selectSteps(0, steps());
+    }
+    paso_bounds bounds = {};
+    const paso_status status = paso_min_max(id(), &selected, &bounds);
+    if (isAbsent(status)) {
+        return emptyBounds(type());
+    }
+    check(status);
+    return bounds.known ? boundsOf(bounds) : Bounds();
+}
+
+// ADIOS2's BP5 counts the steps that have the variable, and its BP4 those of the dataset.
+std::vector<Block> StoredVariable::blocks(size_t step) {
+    return listBlocks(reader_.hasOldRules() ? datasetStep(step) : reader_.selectSteps(step, 1), step);
+}
+
+std::map<size_t, std::vector<Block>> StoredVariable::blocksByStep() {
+    std::map<size_t, std::vector<Block>> byStep;
+    if (reader_.hasOldRules()) {
+        for (const size_t step : datasetSteps()) {
+            byStep[step] = blocks(step);
+        }
+        return byStep;
+    }
+    for (size_t step = 0, count = steps(); step < count; step++) {
+        byStep[step] = blocks(step);
+    }
+    return byStep;
+}
+
+std::vector<std::vector<Block>> StoredVariable::allStepsBlocks() {
+    std::vector<std::vector<Block>> lists;
+    for (auto &entry : blocksByStep()) {
+        lists.push_back(std::move(entry.second));
+    }
+    return lists;
+}
+
+std::vector<Block> StoredVariable::listBlocks(paso_selection selected, size_t step) {
+    List<paso_block> stored;
+    const paso_status status = paso_blocks(id(), &selected, &stored.items, &stored.count);
+    if (isAbsent(status)) {
+        return {};
+    }
+    check(status);
+
+    const Bounds unknown = emptyBounds(type());
+    std::vector<Block> blocks(stored.count);
+    for (size_t number = 0; number < stored.count; number++) {
+        const paso_block &from = stored.items[number];
+        Block &block = blocks[number];
+        if (shapeID_ == ShapeID::GlobalArray) {
+            block.start.assign(from.start, from.start + from.axes);
+        }
+        block.count.assign(from.count, from.count + from.axes);
+        block.bounds = from.bounds.known ? boundsOf(from.bounds) : unknown;
+        block.writer = static_cast<int>(from.writer);
+        block.id = number;
+        block.step = step;
+        block.isValue = isValue() || (holdsValues() && reader_.hasOldRules());
+        block.isReversed = from.axes > 1 && reader_.reversesAxes();
+        if (holdsValues()) {
+            block.value = from.bounds.known ? block.bounds.min : valueOf(selected, number);
+        }
+    }
+    return blocks;
+}
+
+Element StoredVariable::valueOf(paso_selection selected, size_t block) {
+    selected.by_block = true;
+    selected.block = block;
+    selected.memory = PASO_HOST_MEMORY;
+    Element value;
+    if (type() == DataType::String) {
+        List<const char *> texts;
+        check(paso_get_strings(id(), &selected, &texts.items, &texts.count));
+        value.text = texts.count > 0 ? texts.items[0] : "";
+    } else if (type() != DataType::Struct) {
+        check(paso_get(id(), &selected, value.bytes, elementSize()));
+    }
+    return value;
+}
+
+} // namespace paso::model
