@@ -1,6 +1,8 @@
 package engine_test
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"os"
 	"os/exec"
@@ -107,4 +109,54 @@ func configOutcome(t *testing.T, path string) [3]int {
 	require.NoError(t, err)
 	steps := apiOpen(t, engine.DeclareIO("in"), path, engine.ReadRandomAccess).NumSteps()
 	return [3]int{steps, strings.Count(string(data), "BZh31AY&SY"), strings.Count(string(data), "BZh71AY&SY")}
+}
+
+// listingJudge prints the engine and parameters that stock gives the IO "a".
+const listingJudge = `
+import sys, json, adios2.bindings as a
+for config in sys.argv[1:]:
+    run = a.ADIOS(config)
+    io = run.DeclareIO("a")
+    parameters = {key.lower(): value for key, value in sorted(io.Parameters().items())}  # as its engines read them
+    print(json.dumps({"Engine": io.EngineType(), "Parameters": parameters}))
+`
+
+func TestRepeatsAndStrayTextComeOutAsInStock(t *testing.T) {
+	python := filepath.Join(testenv.ADIOS2(t), "bin", "python")
+	var paths []string
+	for _, more := range []string{
+		`<parameter key="Threads" value="3"/></engine>`,
+		`<parameter key="threads" value="3"/></engine>`,
+		`<parameter key="THREADS" value="3"/></engine>`,
+		`</engine></io><io name="a"><engine type="BP4"><parameter key="Threads" value="3"/></engine>`,
+		`</engine></io><io name="a"><engine type="SST"><parameter key="QueueLimit" value="3"/></engine>`,
+		`Threads=3; <!-- old ---><parameter key="Note" value="R&D &amp; <more>" value="again"/><buffer size="3"/></engine>`,
+	} {
+		text := `<adios-config><io name="a"><engine type="BP5"><parameter key="Threads" value="2"/>` + more + `</io></adios-config>`
+		paths = append(paths, configFile(t, "c.xml", text))
+	}
+	for _, more := range []string{"- {IO: a, Engine: {Threads: 3}}", "  Engine: {Type: SST}", "---\n- {IO: a, Engine: {Type: SST}}"} {
+		paths = append(paths, configFile(t, "c.yaml", "- IO: a\n  Engine: {Type: BP5, Threads: 2, StatsLevel: 0}\n"+more))
+	}
+	judge := exec.CommandContext(t.Context(), python, append([]string{"-c", listingJudge}, paths...)...)
+	judge.Env = cxx.Loopback()
+	judge.Stderr = t.Output()
+	out, err := judge.Output()
+	require.NoError(t, err)
+	answers := json.NewDecoder(bytes.NewReader(out))
+	for _, path := range paths {
+		var theirs engine.ConfigIO
+		require.NoError(t, answers.Decode(&theirs))
+		listing, err := engine.ListConfig(path)
+		require.NoError(t, err)
+		require.Len(t, listing.IOs, 1)
+		ours := listing.IOs[0]
+		parameters := map[string]string{}
+		for key, value := range ours.Parameters {
+			parameters[strings.ToLower(key)] = value
+		}
+		assert.Equal(t, theirs.Engine, ours.Engine)
+		assert.Equal(t, theirs.Parameters, parameters)
+		assert.NotEmpty(t, append(ours.Warnings, listing.Warnings...))
+	}
 }

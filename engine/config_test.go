@@ -27,6 +27,15 @@ func configOf(t *testing.T, yaml string) *engine.Config {
 	return c
 }
 
+// captureLog collects the warnings of a test that is not parallel.
+func captureLog(t *testing.T) *strings.Builder {
+	var logged strings.Builder
+	before := log.Writer()
+	t.Cleanup(func() { log.SetOutput(before) })
+	log.SetOutput(&logged)
+	return &logged
+}
+
 // configWrites writes three steps of the arrays u and v.
 func configWrites(t *testing.T, io *engine.IO, path string, options ...engine.Option) {
 	u, v := apiDefine[float64](t, io, "u", engine.Shape(1000)), apiDefine[float64](t, io, "v", engine.Shape(1000))
@@ -62,10 +71,13 @@ func TestConfigMistakes(t *testing.T) {
   Variables: [{Variable: u, Operations: [{Type: bzip2, blockSize100k: lots}]}]
   Variable: u
 `)
-	apiRefused(t, apiSecond(engine.LoadConfig(path)), engine.ErrInvalid,
+	c, err := engine.LoadConfig(path)
+	require.NoError(t, err)
+	apiRefused(t, apiSecond(engine.DeclareIO("sim", engine.UseConfig(c)).Open(t.Context(), apiPath(t), engine.Write)), engine.ErrInvalid,
 		path+`:3: unknown parameter "AppendAfterStep"; the nearest is AppendAfterSteps`, `c.yaml:4: parameter Threads is "many"`,
-		"c.yaml:5: QueueLimit is -1", `c.yaml:6: unknown transport parameter "Libary"; the nearest is Library`,
-		`c.yaml:7: variable "u"`, `c.yaml:8: unknown key "Variable"`)
+		`c.yaml:6: unknown transport parameter "Libary"; the nearest is Library`, `c.yaml:7: IO "sim": variable "u"`, `c.yaml:8: unknown key "Variable"`)
+	apiRefused(t, apiSecond(engine.LoadConfig(configFile(t, "c.json", "[]"))), engine.ErrInvalid, ".xml")
+	apiRefused(t, apiSecond(engine.LoadConfig(path+".xml")), engine.ErrNotFound, path)
 	apiRefused(t, apiSecond(engine.LoadConfig(path+".xml")), os.ErrNotExist, path)
 	apiRefused(t, apiSecond(engine.DeclareIO("sim", engine.UseConfig(nil)).Open(t.Context(), apiPath(t), engine.Write)), engine.ErrInvalid, "LoadConfig")
 	apiRefused(t, apiSecond(engine.DeclareIO("sim").Open(t.Context(), apiPath(t), engine.Write, engine.UseConfig(configOf(t, "# nothing")))), engine.ErrInvalid, "DeclareIO")
@@ -79,7 +91,6 @@ func TestConfigFailsOnlyTheOpenThatNeedsWhatPasoLacks(t *testing.T) {
 - {IO: s3, Transports: [{Type: File, Library: awssdk, endpoint: x}]}
 - {IO: sz, Variables: [{Variable: u, Operations: [{Type: sz, accuracy: 0.1}]}]}
 - {IO: two, Variables: [{Variable: u, Operations: [{Type: bzip2}, {Type: bzip2}]}]}
-- {IO: old, Engine: {Type: BP4}}
 `))
 	path := apiPath(t)
 	configWrites(t, engine.DeclareIO("good", use), path)
@@ -92,20 +103,75 @@ func TestConfigFailsOnlyTheOpenThatNeedsWhatPasoLacks(t *testing.T) {
 	apiRefused(t, open("s3"), errors.ErrUnsupported, "c.yaml:5:", `library "awssdk"`)
 	apiRefused(t, open("sz"), errors.ErrUnsupported, "c.yaml:6:", `variable "u"`)
 	apiRefused(t, open("two"), errors.ErrUnsupported, "c.yaml:7:", "only one")
-	apiRefused(t, open("old"), errors.ErrUnsupported, "c.yaml:8:", "BP4")
 
 	assert.Equal(t, 3, apiOpen(t, engine.DeclareIO("sz", use), path, engine.ReadRandomAccess).NumSteps())
-	for _, name := range []string{"hdf5", "old"} {
-		io := engine.DeclareIO(name, use)
-		require.NoError(t, io.SetEngine("BP5"))
-		configWrites(t, io, apiPath(t))
+	io := engine.DeclareIO("hdf5", use)
+	require.NoError(t, io.SetEngine("BP5"))
+	configWrites(t, io, apiPath(t))
+}
+
+func TestConfigWarnsOnlyOfTheIOsInUse(t *testing.T) {
+	logged := captureLog(t)
+	c, err := engine.LoadConfig(configFile(t, "c.xml", `<adios-config>
+<io name="other"><engin/><engine type="BP5">junk<parameter key="Threads" value="many"/></engine></io>
+<io name="plain"/>
+<io name="sim"><engine type="BP5">Threads=2;
+  <parameter key="IPAddress" value="127.0.0.1"/>
+  <parameter key="QueueFullPolicy" value="never"/></engine></io>
+<IO name="misspelt"/>
+</adios-config>`))
+	require.NoError(t, err)
+	configWrites(t, engine.DeclareIO("plain", engine.UseConfig(c)), apiPath(t))
+	assert.Empty(t, logged.String())
+	for range 2 {
+		configWrites(t, engine.DeclareIO("sim", engine.UseConfig(c)), apiPath(t))
+	}
+	assert.Contains(t, logged.String(), `c.xml:4: ignored stray text "Threads=2;"`)
+	assert.Contains(t, logged.String(), `c.xml:5: ignored unknown parameter "IPAddress"`)
+	assert.Contains(t, logged.String(), `c.xml:6: parameter QueueFullPolicy is "never", but must be Block or Discard; engine BP5 ignores it`)
+	assert.Equal(t, 3, strings.Count(logged.String(), "\n"))
+	apiRefused(t, c.Unused(), engine.ErrInvalid, "stray text", "IPAddress")
+	apiRefused(t, apiSecond(engine.DeclareIO("misspelt", engine.UseConfig(c)).Open(t.Context(), apiPath(t), engine.Write)), engine.ErrInvalid, "c.xml:7:")
+}
+
+func TestWritersOfOlderFormatsWriteBP5(t *testing.T) {
+	for _, name := range []string{"BP3", "BP4"} {
+		logged := captureLog(t)
+		set := engine.DeclareIO("sim")
+		require.NoError(t, set.SetEngine(name))
+		configured := engine.DeclareIO("sim", engine.UseConfig(configOf(t, "- {IO: sim, Engine: {Type: "+name+"}}")))
+		for _, io := range []*engine.IO{set, configured} {
+			logged.Reset()
+			path := apiPath(t)
+			configWrites(t, io, path)
+			require.NoError(t, apiOpen(t, io, path, engine.Append).Close(t.Context()))
+			r := apiOpen(t, io, path, engine.ReadRandomAccess)
+			assert.Equal(t, "BP5", r.Dataset().Format)
+			assert.Equal(t, 3, r.NumSteps())
+			assert.Equal(t, 1, strings.Count(logged.String(), "engine "+name+" writes BP5"))
+		}
 	}
 }
 
+func TestParametersThatSayWhereDataGoesDrawAWarning(t *testing.T) {
+	for _, c := range []struct {
+		name, value string
+		warnings    int
+	}{
+		{"BurstBufferPath", "/nvme", 1}, {"nodelocal", "On", 1}, {"Node-Local", "true", 1},
+		{"BurstBufferPath", "", 0}, {"NodeLocal", "Off", 0},
+	} {
+		logged := captureLog(t)
+		io := engine.DeclareIO("sim")
+		require.NoError(t, io.SetParameter(c.name, c.value))
+		configWrites(t, io, apiPath(t))
+		assert.Equal(t, c.warnings, strings.Count(logged.String(), "has no effect"), c)
+	}
+	assert.ErrorIs(t, engine.DeclareIO("sim").SetParameter("S3Bucket", "runs"), errors.ErrUnsupported)
+}
+
 func TestConfigNamesThatTheProgramNeverUses(t *testing.T) {
-	var logged strings.Builder
-	defer log.SetOutput(log.Writer())
-	log.SetOutput(&logged)
+	logged := captureLog(t)
 	c := configOf(t, `- IO: other program
 - IO: Simulaton
 - IO: probes

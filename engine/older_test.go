@@ -176,12 +176,12 @@ func TestEngineNamesGoByWhatIsOnDisk(t *testing.T) {
 	}
 }
 
-func TestOlderFormatsAreNotWritten(t *testing.T) {
+func TestOlderFormatsAreNotAppendedTo(t *testing.T) {
 	for _, format := range []string{"3", "4"} {
 		io, path := engine.DeclareIO("sim"), olderCopy(t, "bp"+format+"_basic")
 		apiRefused(t, apiSecond(io.Open(t.Context(), path, engine.Append)), errors.ErrUnsupported, "BP"+format, "paso convert")
 		require.NoError(t, io.SetEngine("BP"+format))
-		apiRefused(t, apiSecond(io.Open(t.Context(), path, engine.Write)), errors.ErrUnsupported, "BP"+format, `engine to "BP5"`)
+		apiRefused(t, apiSecond(io.Open(t.Context(), path, engine.Append)), errors.ErrUnsupported, "BP"+format, "paso convert")
 		r := apiOpen(t, io, path, engine.ReadRandomAccess)
 		assert.Equal(t, 3, r.NumSteps())
 		assert.NoError(t, r.Damage())

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/base/suggest"
 	"github.com/paso/paso/variable/operator"
 )
@@ -88,7 +89,10 @@ func Empty(path string) *File {
 // Load is Parse for a file on disk.
 func Load(path string) (*File, error) {
 	f, err := os.Open(path)
-	if err != nil {
+	switch {
+	case errors.Is(err, os.ErrNotExist):
+		return nil, fmt.Errorf("config file %w: %w", errs.ErrNotFound, err)
+	case err != nil:
 		return nil, err
 	}
 	data, err := io.ReadAll(io.LimitReader(f, maxBytes+1))

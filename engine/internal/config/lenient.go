@@ -13,7 +13,9 @@ import (
 // This file takes engine parameters as ADIOS2 does: those of config files, and of lenient IOs.
 
 var (
-	fileEngines   = []string{"File", "BP3", "BP4", "BP5", "BPFile", "FileStream"}
+	bp5Engines    = []string{"File", "BP5", "BPFile", "FileStream"}
+	olderEngines  = []string{"BP3", "BP4"}
+	fileEngines   = slices.Concat(bp5Engines, olderEngines)
 	streamEngines = []string{"SST"}
 	bothEngines   = slices.Concat(fileEngines, streamEngines)
 )
@@ -36,26 +38,26 @@ var (
 var adios2Parameters = map[string]adios2Parameter{
 	"AggregatorRatio":             {fileEngines, leadingInteger},
 	"AlwaysProvideLatestTimestep": {streamEngines, nil},
-	"AppendAfterSteps":            {fileEngines, wholeNumber},
-	"AsyncWrite":                  {[]string{"File", "BP5", "BPFile", "FileStream"}, nil},
+	"AppendAfterSteps":            {bp5Engines, wholeNumber},
+	"AsyncWrite":                  {bp5Engines, nil},
 	"FirstTimestepPrecious":       {streamEngines, nil},
 	"FlattenSteps":                {fileEngines, nil},
-	"IgnoreFlattenSteps":          {fileEngines, nil},
-	"MaxOpenFilesAtOnce":          {fileEngines, leadingInteger},
+	"IgnoreFlattenSteps":          {bp5Engines, nil},
+	"MaxOpenFilesAtOnce":          {bp5Engines, leadingInteger},
 	"NumAggregators":              {fileEngines, leadingInteger},
-	"NumSubFiles":                 {fileEngines, leadingInteger},
+	"NumSubFiles":                 {bp5Engines, leadingInteger},
 	"OpenTimeoutSecs":             {bothEngines, leadingDecimal},
 	"QueueFullPolicy":             {streamEngines, nil},
 	"QueueLimit":                  {streamEngines, leadingInteger},
 	"RegistrationMethod":          {streamEngines, nil},
 	"RendezvousReaderCount":       {streamEngines, leadingInteger},
 	"ReserveQueueLimit":           {streamEngines, leadingInteger},
-	"SelectSteps":                 {fileEngines, nil},
+	"SelectSteps":                 {bp5Engines, nil},
 	"SpeculativePreloadMode":      {streamEngines, nil},
 	"StatsLevel":                  {bothEngines, leadingInteger},
 	"StepDistributionMode":        {streamEngines, nil},
-	"StripeSize":                  {fileEngines, leadingInteger},
-	"SubStreams":                  {[]string{"BP3", "BP4"}, leadingInteger},
+	"StripeSize":                  {bp5Engines, leadingInteger},
+	"SubStreams":                  {olderEngines, leadingInteger},
 	"Threads":                     {fileEngines, leadingInteger},
 }
 

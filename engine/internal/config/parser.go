@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode"
@@ -30,13 +31,13 @@ func (p *parser) remarkOn(io string) {
 }
 
 func (p *parser) unknown(line int, what, name, where string, valid []string) {
-	switch {
-	case !p.checkLength(line, name):
-	case len(valid) == 0:
-		p.remarks.warn(line, "ignored unknown %s %q in %s, which takes none", what, name, where)
-	default:
-		nearest := suggest.Nearest(name, valid)
-		p.remarks.unknown(line, name, nearest, errs.Invalid("unknown %s %q in %s; the nearest is %s", what, name, where, nearest))
+	if !p.checkLength(line, name) {
+		return
+	}
+	if nearest := suggest.Nearest(name, valid); suggest.IsNearMiss(name, nearest) {
+		p.remarks.mistake(line, "unknown %s %q in %s; the nearest is %s", what, name, where, nearest)
+	} else {
+		p.remarks.warn(line, "ignored unknown %s %q in %s, which takes %s", what, name, where, cmp.Or(strings.Join(valid, ", "), "none"))
 	}
 }
 

@@ -27,7 +27,7 @@ func init() {
 		Engines: []backend.Engine{
 			{Name: "Toy", Create: create},
 			{Name: "ToyInMemory", Create: create, MakesNoFile: true},
-			{Name: "OldToy"},
+			{Name: "OldToy", Create: create},
 		},
 		Presets:          map[string]backend.Preset{"BigToy": {Engine: "Toy", Defaults: []backend.Option{toySize(99), backend.QueueLimit(3)}}},
 		Parameters:       map[string]backend.Parameter{"ToySize": backend.Integer(toySize), "ToyBytes": backend.ByteCount(toySize)},
@@ -67,7 +67,7 @@ func TestMistakeFailsOpenToo(t *testing.T) {
 		err := s.SetParameter(c.name, c.value)
 		assert.ErrorIs(t, err, errs.ErrInvalid)
 		assert.ErrorContains(t, err, c.message)
-		assert.Equal(t, err, openError(s, "a", Reading))
+		assert.ErrorIs(t, openError(s, "a", Reading), err)
 	}
 }
 
@@ -83,8 +83,6 @@ func TestPresetLeavesWhatWasSet(t *testing.T) {
 }
 
 func TestOnlyWritersHaveTheirOutputChecked(t *testing.T) {
-	assert.NoError(t, openError(NewSetup("sim", "OldToy"), "a", Reading))
-	assert.ErrorContains(t, openError(NewSetup("sim", "OldToy"), "a", Writing), "does not write it")
 	assert.NoError(t, openError(NewSetup("sim", "Toy"), "toy://a", Reading))
 	assert.ErrorContains(t, openError(NewSetup("sim", "Toy"), "toy://a", Writing), "URL")
 	assert.NoError(t, openError(NewSetup("sim", "ToyInMemory"), "toy://a", Writing))

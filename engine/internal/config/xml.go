@@ -76,7 +76,7 @@ func (p xmlParser) strayInRoot(e *element) {
 		p.unknown(e.line, "element", e.name, "<adios-config>", []string{"io"})
 		p.remarks = p.file.general
 	} else if p.checkLength(e.line, e.name) {
-		p.remarks.warn(e.line, "ignored unknown element %q in <adios-config>, which takes <io> and <operator>", e.name)
+		p.remarks.warn(e.line, "ignored unknown element %q in <adios-config>, which takes io, operator", e.name)
 	}
 }
 

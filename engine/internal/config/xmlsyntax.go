@@ -173,10 +173,10 @@ func (b *treeBuilder) addAttribute(name, quoted string) error {
 // finish is for the end of the tokens.
 func (b *treeBuilder) finish() error {
 	switch e := b.innermost(); {
-	case !errors.Is(b.lexer.Err(), io.EOF):
-		return errors.New("there is a NUL byte; save the file as UTF-8")
-	case len(b.open) > 1:
+	case len(b.open) == 1: // as in ADIOS2, a NUL ends the text
+		return nil
+	case errors.Is(b.lexer.Err(), io.EOF):
 		return fmt.Errorf("the file ends before %.40q on line %d is closed", e, e.line)
 	}
-	return nil
+	return errors.New("there is a NUL byte; save the file as UTF-8")
 }

@@ -113,6 +113,8 @@ func (p *parser) required(n *yaml.Node, what, key string) (string, bool) {
 		p.refuse(n.Line, "%s lacks \"%s: name\", in exactly that letter case", what, key)
 	case isEmpty(value):
 		p.refuse(value.Line, "%s has nothing after \"%s:\"", what, key)
+	case key == "Type" && value.Tag == "!!null":
+		p.refuse(value.Line, "%s has \"Type: %s\", which is no name to YAML unless it is in quotes", what, value.Value)
 	default:
 		return p.text(value, key)
 	}
@@ -178,7 +180,7 @@ func (p *parser) yamlChoice(n *yaml.Node, what string) Choice {
 		case !ok:
 		case lines[key] != 0:
 			p.refuse(line, "parameter %q is already on line %d", key, lines[key])
-		case key == "Type" && value == "" && node.Style == 0:
+		case key == "Type" && (value == "" || value == "~") && node.Style == 0:
 			p.remarks.mistake(line, `there is nothing after "Type:", which ADIOS2 takes for engine Null, to write nothing; name an engine`)
 		case key == "Type":
 			choice.Type = strings.TrimSpace(value)

@@ -6,6 +6,7 @@ import (
 	"io"
 	"regexp"
 	"sort"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
@@ -19,6 +20,7 @@ var (
 	// These match where YAML needs plain spaces. An editor shows no difference.
 	tabAsIndent  = regexp.MustCompile(`(?m)^[ -]*\t`)
 	noBreakSpace = regexp.MustCompile(`(?m)^([ -]*|[^#"'\n]*[:,{\[] *)[\x{a0}\x{202f}]`)
+	plainSpaces  = strings.NewReplacer("\u00a0", " ", "\u202f", " ")
 
 	yamlPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
 )
@@ -30,11 +32,11 @@ func (p *parser) yamlDocument(data []byte) *yaml.Node {
 		p.remarks.mistake(1, "the file has no text")
 		return nil
 	}
-	text = silentLine.ReplaceAll(text, nil)
 	if line := lineOf(noBreakSpace, text); line != 0 {
-		p.refuse(line, "a no-break space (U+00A0), as copied from a web page, is no space to YAML; type plain spaces")
-		return nil
+		p.remarks.mistake(line, "a no-break space, as copied from a web page, stands for a space; type plain spaces")
+		text = []byte(plainSpaces.Replace(string(text)))
 	}
+	text = silentLine.ReplaceAll(text, nil)
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	root, err := nextDocument(decoder)
 	if err != nil {

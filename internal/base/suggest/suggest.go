@@ -25,5 +25,5 @@ func Nearest(name string, known []string) string {
 // IsNearMiss reports whether name is a known one but for its letter case and a slip or two of the keys.
 func IsNearMiss(name, known string) bool {
 	slips := min(2, (len(known)+1)/3)
-	return len(name) <= len(known)+slips && levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(known)) <= slips
+	return known != "" && len(name) <= len(known)+slips && levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(known)) <= slips
 }
