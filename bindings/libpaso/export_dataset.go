@@ -10,6 +10,11 @@ import (
 	"github.com/paso/paso/engine"
 )
 
+// paso_go_load has nothing left to do: the loader has started the engine in order to call it.
+//
+//export paso_go_load
+func paso_go_load() *C.paso_failure { return nil }
+
 //export paso_go_open
 func paso_go_open(path *C.char, mode C.paso_mode, options *C.paso_options, opened *C.paso_dataset) (failure *C.paso_failure) {
 	defer catch(&failure)

@@ -53,6 +53,9 @@ void paso_free(void *result);
 
 /* Datasets */
 
+/* Loads paso's engine, which takes some milliseconds. Without this call, the first that needs the engine loads it. */
+paso_status paso_load(void);
+
 /* Handles are never 0. A variable's is stale once its dataset is closed. */
 typedef uint64_t paso_dataset;
 typedef uint64_t paso_variable;

@@ -10,6 +10,8 @@ namespace paso::model {
 Adios::Adios(const std::string &configFile, Ranks ranks, const std::string &hostLanguage)
     : Handled(kind), ranks_(std::move(ranks)),
       columnMajor_(hostLanguage == "Fortran" || hostLanguage == "R" || hostLanguage == "Matlab") {
+    // This belongs to the program's start, and not to its first output. Open reports a failure.
+    static_cast<void>(paso_load());
     if (configFile.empty()) {
         return;
     }

@@ -3,6 +3,7 @@
  * Whoever includes this list defines FUNCTION first.
  */
 // clang-format off
+FUNCTION(load, NEEDS_NOTHING, (void), ())
 FUNCTION(open, NEEDS_NOTHING, (const char *path, paso_mode mode, const paso_options *options, paso_dataset *dataset),
          (path, mode, options, dataset))
 FUNCTION(close, NEEDS_HANDLE, (paso_dataset dataset), (dataset))

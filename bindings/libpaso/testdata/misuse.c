@@ -66,6 +66,7 @@ static void handles(void) {
 }
 
 static void opening(void) {
+    OK(paso_load());
     paso_dataset d = 1;
     REFUSED(paso_open(NULL, PASO_WRITE, NULL, &d), "path is NULL");
     CHECK(d == 0);
