@@ -23,7 +23,7 @@ import (
 const (
 	maxBytes      = 1 << 20
 	maxDepth      = 16
-	maxNodes      = 100_000 // counting each YAML alias as all that it stands for
+	maxNodes      = 100_000 // counting each YAML alias, or use of a named operator, as all that it stands for
 	maxText       = 1024    // bytes in a name or value
 	maxParameters = 256     // of one engine, transport or operation
 	maxMistakes   = 10      // in one report

@@ -154,10 +154,10 @@ func TestFaultsInYAML(t *testing.T) {
 		{"- IO", "  IO", `refused a.yaml:2: the file must be a list, with entries such as "- IO: name"`},
 		{"Größe", "Gr\xf6", "refused a.yaml:2: \"Gr\ufffd\" is not UTF-8"},
 		{"  Transports", "\tTransports", `refused a.yaml:5: not valid YAML: the line is indented with a tab; use spaces`},
-		{"  Transports", " Transports", `refused a.yaml:5: not valid YAML: did not find expected '-' indicator`},
-		{"[{Type: File}]", "*files", `refused a.yaml:5: not valid YAML: unknown anchor 'files' referenced`},
-		{"File", "\x1b", `refused a.yaml:5: not valid YAML: control characters are not allowed`},
-		{"---", "```yaml", `refused a.yaml:1: not valid YAML: found character that cannot start any token`},
+		{"  Transports", " Transports", `refused a.yaml:5: not valid YAML, at "Transports: ": did not find expected '-' indicator`},
+		{"[{Type: File}]", "*files", `refused a.yaml:5: not valid YAML, at "Transports: ": unknown anchor 'files' referenced`},
+		{"File", "\x1b", `refused a.yaml:5: not valid YAML, at "Transports: ": control characters are not allowed`},
+		{"---", "```yaml", "refused a.yaml:1: not valid YAML, at \"```yaml\": found character that cannot start any token"},
 		{"---", "%YAML 1.2\n---\n  \t\n \t# a:\u00a0b", ""},
 	} {
 		assert.Equal(t, c[2], verdict("a.yaml", strings.Replace(sampleYAML, c[0], c[1], 1)))
@@ -172,11 +172,17 @@ func TestLimits(t *testing.T) {
 	for i := range maxParameters + 1 {
 		parameters += fmt.Sprintf("k%d: 0, ", i)
 	}
+	elements := ""
+	for i := range maxParameters {
+		elements += fmt.Sprintf("<parameter key='k%d' value='0'/>", i)
+	}
 	for _, c := range [][3]string{
 		{"a.xml", strings.Repeat(" ", maxBytes+1), "larger than the limit of 1 MiB"},
 		{"a.xml", strings.Repeat("<a>", 300_000), "deeper than the limit of 16"},
 		{"a.xml", strings.Repeat("<a/>", 200_000), "and more"},
 		{"a.xml", "<adios-config>" + strings.Repeat("<io name='a'/>", 70_000) + "</adios-config>", "and more"},
+		{"a.xml", "<adios-config><operator name='z' type='zfp'>" + elements + "</operator><io name='a'><variable name='T'>" +
+			strings.Repeat("<operation operator='z'/>", 400) + "</variable></io></adios-config>", "limit of 100000"},
 		{"a.yaml", strings.Repeat("- ", 100) + "x", "deeper than the limit of 16"},
 		{"a.yaml", strings.Repeat("[", 1_000_000), "depth"},
 		{"a.yaml", "&a [*a]", "deeper than the limit of 16"},

@@ -41,7 +41,7 @@ var adios2Parameters = map[string]adios2Parameter{
 	"AppendAfterSteps":            {bp5Engines, wholeNumber},
 	"AsyncWrite":                  {bp5Engines, nil},
 	"FirstTimestepPrecious":       {streamEngines, nil},
-	"FlattenSteps":                {fileEngines, nil},
+	"FlattenSteps":                {bp5Engines, nil},
 	"IgnoreFlattenSteps":          {bp5Engines, nil},
 	"MaxOpenFilesAtOnce":          {bp5Engines, leadingInteger},
 	"NumAggregators":              {fileEngines, leadingInteger},

@@ -104,9 +104,11 @@ func isOff(text string) bool {
 // lookUp returns the key of a table that name spells, or else the nearest with an error.
 func lookUp[V any](what, name string, table map[string]V) (string, error) {
 	wanted := strings.TrimSpace(name)
-	key := nearest(wanted, maps.Keys(table))
-	if !strings.EqualFold(key, wanted) {
-		return key, errs.Invalid("unknown %s %q; the nearest is %s", what, name, key)
+	for key := range table {
+		if strings.EqualFold(key, wanted) {
+			return key, nil
+		}
 	}
-	return key, nil
+	key := nearest(wanted, maps.Keys(table))
+	return key, errs.Invalid("unknown %s %q; the nearest is %s", what, name, key)
 }

@@ -16,6 +16,8 @@ type parser struct {
 	file     *File
 	refusals Report
 	remarks  *Remarks // about the part that is being read
+	// inherited counts the parameters that were copied, with which a small file could fill the memory.
+	inherited int
 }
 
 func (p *parser) refuse(line int, format string, args ...any) {
@@ -84,6 +86,11 @@ func (p *parser) setEngine(entry *IO, engine Choice) {
 
 // inherit returns a choice with those parameters of base that it does not have itself.
 func (p *parser) inherit(choice, base Choice) Choice {
+	p.inherited += len(base.Parameters)
+	if p.inherited > maxNodes {
+		p.refuse(choice.Line, "with its operators written out, the file has more parameters than the limit of %d", maxNodes)
+		return choice
+	}
 	var inherited []Parameter
 	for _, parameter := range base.Parameters {
 		if choice.Index(parameter.Key) < 0 {

@@ -73,7 +73,8 @@ func (p *parser) refuseSyntax(text []byte, err error) {
 		p.refuse(tab, "not valid YAML: the line is indented with a tab; use spaces")
 		return
 	}
-	p.refuse(line, "not valid YAML: %s", printable(yamlPrefix.ReplaceAllString(err.Error(), "")))
+	start := bytes.TrimSpace(bytes.Split(text, []byte("\n"))[line-1])
+	p.refuse(line, "not valid YAML, at %.12q: %s", start, printable(yamlPrefix.ReplaceAllString(err.Error(), "")))
 }
 
 // lineOf returns the line of the first match, or 0.
