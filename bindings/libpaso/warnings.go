@@ -5,11 +5,16 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"os"
 	"sync"
+	"syscall"
 )
 
-func init() { slog.SetDefault(slog.New(newWarnings(os.Stderr))) }
+func init() { slog.SetDefault(slog.New(newWarnings(standardError{}))) }
+
+// standardError stands in for os.Stderr, which ends the process when it finds a broken pipe.
+type standardError struct{}
+
+func (standardError) Write(text []byte) (int, error) { return syscall.Write(syscall.Stderr, text) }
 
 // warnings writes the engine's warnings, which start with "paso: ", as plain lines. It writes
 // each only once, since a program may open thousands of datasets with the same settings.
