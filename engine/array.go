@@ -63,6 +63,20 @@ func InquireArray(ctx context.Context, r *Engine, name string) (*Array, error) {
 	return a, nil
 }
 
+// InquireArrayAtAnyTime is [InquireArray] that, while no step of a file is open, looks in all that are known.
+//
+// It is for paso's own commands, and may change.
+func InquireArrayAtAnyTime(ctx context.Context, r *Engine, name string) (*Array, error) {
+	if err := r.checkReader("InquireVariable"); err != nil {
+		return nil, err
+	}
+	a := &Array{engine: r}
+	if err := a.core.InquireAtAnyTime(ctx, r.reader, name); err != nil {
+		return nil, r.named(err)
+	}
+	return a, nil
+}
+
 func (a *Array) inquire(ctx context.Context, r *Engine, name string, element *core.Element) error {
 	if err := r.checkReader("InquireVariable"); err != nil {
 		return err

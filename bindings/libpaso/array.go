@@ -54,30 +54,30 @@ func (d *dataset) inquire(name string) (handle, error) {
 	d.naming.RLock()
 	known := d.arrays[name]
 	d.naming.RUnlock()
-	if known != nil && !d.isWriter {
-		return known.handle, known.checkPresent()
+	if known != nil && !d.isWriter && known.isPresent() {
+		return known.handle, nil
 	}
-	found, err := engine.InquireArray(background, d.engine, strings.Clone(name))
+	found, err := engine.InquireArrayAtAnyTime(background, d.engine, strings.Clone(name))
 	if err != nil {
 		return 0, err
 	}
 	return d.addArray(&array{Array: found, dataset: d})
 }
 
-// checkPresent returns nil if a variable that was inquired before would be found again.
-func (a *array) checkPresent() error {
+// isPresent tells whether a variable that was inquired before is sure to be found again.
+func (a *array) isPresent() bool {
 	if a.dataset.engine.Mode() == engine.ReadRandomAccess {
-		return nil
+		return true
 	}
 	var room [maxAxes]int
 	_, err := a.Peek(background, room[:])
-	return err
+	return err == nil
 }
 
 func (d *dataset) addArray(a *array) (handle, error) {
 	d.naming.Lock()
 	defer d.naming.Unlock()
-	if known := d.arrays[a.Name()]; known != nil { // another thread was quicker
+	if known := d.arrays[a.Name()]; known != nil { // it was inquired before, or another thread was quicker
 		return known.handle, nil
 	}
 	var err error

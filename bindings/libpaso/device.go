@@ -2,7 +2,7 @@ package main
 
 // #cgo LDFLAGS: -ldl
 // #include "device.h"
-// #include "paso.h"
+// #include "failure.h"
 import "C"
 
 import (
@@ -41,4 +41,17 @@ func deviceBuffer(data unsafe.Pointer, size int, memory C.paso_memory) (buffer m
 		err = card.Synchronize()
 	}
 	return buffer, false, err
+}
+
+//export paso_go_memory_of
+func paso_go_memory_of(pointer unsafe.Pointer, memory *C.paso_memory) *C.paso_failure {
+	if memory == nil {
+		return failureOf(isNull("the place for the kind of memory"))
+	}
+	place := C.paso_locate(C.uintptr_t(uintptr(pointer)))
+	*memory = C.PASO_DEVICE_MEMORY
+	if place.vendor == C.PASO_NO_VENDOR || place.is_pinned != 0 {
+		*memory = C.PASO_HOST_MEMORY
+	}
+	return nil
 }

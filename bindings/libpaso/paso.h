@@ -227,7 +227,7 @@ paso_status paso_compress(paso_variable variable, const char *operator_name, con
                           size_t parameter_count);
 
 /*
- * Finds a reader's variable in the open step or, in mode PASO_READ_RANDOM_ACCESS, in any.
+ * Finds a reader's variable in the open step or, in a file with no open step, in any.
  * A name always gives the same handle, which serves for later steps too.
  */
 paso_status paso_inquire(paso_dataset reader, const char *name, paso_variable *variable);
@@ -275,6 +275,9 @@ typedef struct paso_selection {
 } paso_selection;
 
 /* Data */
+
+/* Tells what PASO_DETECT_MEMORY takes a pointer for: PASO_HOST_MEMORY or PASO_DEVICE_MEMORY. */
+paso_status paso_memory_of(const void *pointer, paso_memory *memory);
 
 /*
  * Writes one block in the open step. size is the bytes of exactly its cells, or of the array of

@@ -7,6 +7,7 @@
 
 #include "errors.h"
 #include "io.h"
+#include "library.h"
 #include "text.h"
 
 namespace paso::model {
@@ -39,8 +40,12 @@ size_t minDeferredSize(const Settings &settings) {
     }
 }
 
-bool isOnHost(const Variable &variable, const void * /*data*/) {
-    return variable.memorySpace() != MemorySpace::GPU;
+bool isOnHost(const Variable &variable, const void *data) {
+    paso_memory memory = toPaso(variable.memorySpace());
+    if (memory == PASO_DETECT_MEMORY && data != nullptr) {
+        check(paso_memory_of(data, &memory));
+    }
+    return memory != PASO_DEVICE_MEMORY;
 }
 
 } // namespace

@@ -25,6 +25,7 @@ FUNCTION(compress, NEEDS_HANDLE,
          (variable, operator_name, parameters, parameter_count))
 FUNCTION(inquire, NEEDS_HANDLE, (paso_dataset reader, const char *name, paso_variable *variable),
          (reader, name, variable))
+FUNCTION(memory_of, NEEDS_NOTHING, (const void *pointer, paso_memory *memory), (pointer, memory))
 FUNCTION(put, NEEDS_HANDLE, (paso_variable variable, const paso_selection *selection, const void *data, size_t size),
          (variable, selection, data, size))
 FUNCTION(span, NEEDS_HANDLE, (paso_variable variable, const paso_selection *selection, void **data, size_t *size),

@@ -26,6 +26,21 @@ func (a *Array) Inquire(ctx context.Context, r *Reader, name string, e *Element)
 	return a.InquireIn(ctx, r, n, name, e)
 }
 
+// InquireAtAnyTime is Inquire of untyped elements that, while no step of a file is open, looks in all that are known.
+func (a *Array) InquireAtAnyTime(ctx context.Context, r *Reader, name string) error {
+	if err := r.checkOpen("InquireVariable"); err != nil {
+		return err
+	}
+	if r.catalog.Open() != nil || r.catalog.Source().Traits().Archive == nil {
+		return a.Inquire(ctx, r, name, Untyped)
+	}
+	n, err := r.catalog.AnyStepOf(ctx, name)
+	if err != nil {
+		return errs.OfVariable(name, err)
+	}
+	return a.InquireIn(ctx, r, n, name, Untyped)
+}
+
 func (r *Reader) stepToInquire(ctx context.Context, name string) (int, error) {
 	if r.isRandom {
 		return r.catalog.AnyStepOf(ctx, name)
