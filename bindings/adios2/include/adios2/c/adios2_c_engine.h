@@ -78,7 +78,7 @@ adios2_varinfo *adios2_inquire_blockinfo(adios2_engine *engine, adios2_variable 
 /* Releases a list of blocks with all that it points to. It does nothing with NULL. */
 void adios2_free_blockinfo(adios2_varinfo *data_blocks);
 
-/* Gives a reader's metadata, allocated, for adios2_open_with_metadata. */
+/* Always fails: paso does not copy a dataset's metadata to memory. */
 adios2_error adios2_engine_get_metadata(adios2_engine *engine, char **md, size_t *size);
 
 /* What was opened */

@@ -22,7 +22,7 @@ adios2_engine *adios2_open(adios2_io *io, const char *name, adios2_mode mode);
 adios2_engine *adios2_open_new_comm(adios2_io *io, const char *name, adios2_mode mode, MPI_Comm comm);
 #endif
 
-/* Opens a file for random access in this process alone, given what adios2_engine_get_metadata gave for it. */
+/* Always fails: paso reads a dataset's metadata from its files. Use adios2_open. */
 adios2_engine *adios2_open_with_metadata(adios2_io *io, const char *name, const char *md, size_t mdsize);
 
 /* Finds an open engine by the name that it was opened with. */
@@ -128,7 +128,7 @@ adios2_error adios2_remove_all_attributes(adios2_io *io);
 adios2_error adios2_inquire_group_variables(adios2_variable ***variables, const char *full_group_name, size_t *size,
                                             adios2_io *io);
 
-/* Lists the attributes directly in a group. */
+/* Lists the attributes directly in a group. The list is NULL if there are none. */
 adios2_error adios2_inquire_group_attributes(adios2_attribute ***attributes, const char *full_prefix, size_t *size,
                                              adios2_io *io);
 

@@ -90,7 +90,7 @@ adios2_error adios2_set_operation_parameter(adios2_variable *variable, size_t op
 /* Has later puts store the data as it is. */
 adios2_error adios2_remove_operations(adios2_variable *variable);
 
-/* Asks that later puts record only the least and greatest element of a block. */
+/* Fails for adios2_true, which asks that puts keep only statistics: paso always stores the data. */
 adios2_error adios2_store_stats_only(adios2_variable *variable, adios2_bool mode);
 
 #ifdef __cplusplus
