@@ -1,7 +1,7 @@
 // Package config turns engine names, ADIOS2's parameters and its XML and YAML config
 // files into an IO's Setup. It keeps track of which entries of a file a program uses.
 //
-// A file that ADIOS2 loads also loads here. What ADIOS2 passes over in it is kept
+// It takes a file as ADIOS2 does. What ADIOS2 passes over in silence is kept
 // as Remarks, which come out only if the program uses the IO that they are about.
 package config
 
