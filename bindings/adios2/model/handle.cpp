@@ -95,7 +95,8 @@ Handled::Handled(Kind kind) {
 Handled::~Handled() {
     const std::uint32_t number = slotNumber(handle_);
     Slot &slot = slotAt(number);
-    const std::uint32_t next = slot.generation.load() + 1;
+    // ADIOS2's Fortran library takes a negative handle for none.
+    const std::uint32_t next = (slot.generation.load() + 1) & INT32_MAX;
     slot.generation.store(next == 0 ? 1 : next, std::memory_order_release);
     slot.object = nullptr;
 
