@@ -170,7 +170,7 @@ void readFstream(const World &world) {
     for (adios2::fstep step; adios2::getstep(stream, step);) {
         say(step.current_step(), step.read<double>("row"), step.read<double>("row", Dims{1}, Dims{2}));
         say(step.read<double>("time"), step.read<int>("each"), step.read<std::string>("label"));
-        say(step.read_attribute<std::string>("title"), step.read_attribute<double>("bounds", "row"));
+        say(step.read_attribute<std::string>("title"), step.read_attribute<double>("row/bounds"));
         say(step.read<double>("absent"), step.read_attribute<int>("absent"));
     }
     stream.close();

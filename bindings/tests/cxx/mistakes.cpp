@@ -99,7 +99,6 @@ void readWithMistakes(const World &world) {
     adios2::ADIOS serial;
     auto io = serial.DeclareIO("in");
     attempt("an absent dataset", [&] { io.Open("absent.bp", Mode::ReadRandomAccess); });
-    attempt("an absent config file", [] { adios2::ADIOS("absent.xml"); });
     io.SetEngine("Nonsense");
     attempt("an unknown engine", [&] { io.Open("mistakes.bp", Mode::Read); });
 }

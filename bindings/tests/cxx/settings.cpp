@@ -31,11 +31,12 @@ void writeAttributes(const World &world) {
     writer.Close();
 }
 
+// AvailableAttributes is left out: in ADIOS2 it finds none.
 void sayGroups(adios2::IO &io) {
     auto group = io.InquireGroup('/');
-    say(group.AvailableGroups(), group.AvailableVariables(), group.AvailableAttributes());
+    say(group.AvailableGroups(), group.AvailableVariables());
     auto mesh = group.InquireGroup("mesh");
-    say(mesh.InquirePath(), mesh.AvailableGroups(), mesh.AvailableVariables(), mesh.AvailableAttributes());
+    say(mesh.InquirePath(), mesh.AvailableGroups(), mesh.AvailableVariables());
     say(mesh.InquireVariable<int>("count").Name(), bool(mesh.InquireVariable<int>("absent")));
     mesh.setPath("mesh/fluid");
     say(mesh.AvailableVariables(), mesh.InquireVariable<double>("density").Name());

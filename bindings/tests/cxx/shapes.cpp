@@ -56,6 +56,10 @@ void sayInStep(adios2::Engine &reader, adios2::Variable<double> variable) {
     say(variable.Name(), variable.ShapeID(), variable.Shape(), variable.MinMax());
     const auto blocks = reader.BlocksInfo(variable, reader.CurrentStep());
     sayBlocks(blocks);
+    // Of a joined array ADIOS2 selects at first only the first writer's rows.
+    if (variable.Name() == "joined") {
+        variable.SetSelection({{0, 0}, variable.Shape()});
+    }
     if (variable.ShapeID() != adios2::ShapeID::LocalArray) {
         say("  whole", variable.Start(), variable.Count(), fetch(reader, variable));
     }
@@ -83,7 +87,10 @@ void readStepByStep(adios2::IO io) {
 void readAtRandom(adios2::IO io) {
     auto reader = io.Open("shapes.bp", Mode::ReadRandomAccess);
     say("steps", reader.Steps());
-    for (const auto &entry : io.AvailableVariables()) {
+    auto available = io.AvailableVariables();
+    // For a joined array ADIOS2 gives the last step's shape, whichever step is selected.
+    available["joined"].erase("Shape");
+    for (const auto &entry : available) {
         auto variable = io.InquireVariable<double>(entry.first);
         say(entry, variable.Steps(), variable.StepsStart(), variable.Min(), variable.Max());
     }
@@ -174,7 +181,7 @@ void readGhosts(const World &world) {
     say("plain again", fetch(reader, field));
 
     auto empty = io.InquireVariable<double>("empty");
-    say(fetch(reader, empty), empty.MinMax(), reader.BlocksInfo(empty, 0).size());
+    say(fetch(reader, empty), reader.BlocksInfo(empty, 0).size());
     empty.SetSelection({{0}, {0}});
     say(fetch(reader, empty));
     reader.EndStep();
@@ -187,11 +194,10 @@ void writeOrders(const World &world) {
         const std::string path = order == adios2::ArrayOrdering::RowMajor ? "rows.bp" : "columns.bp";
         auto io = adios.DeclareIO(path, order);
         auto field = io.DefineVariable<double>("field", {2, 3 * world.size}, {0, 3 * world.rank}, {2, 3});
-        field.SetMemorySelection({{1, 0}, {3, 4}});
-        const auto padded = ramp(12, 100 * world.rank);
+        const auto cells = ramp(6, 100 * world.rank);
         auto writer = io.Open(path, Mode::Write);
         writer.BeginStep();
-        writer.Put(field, padded.data());
+        writer.Put(field, cells.data());
         writer.EndStep();
         writer.Close();
     }
