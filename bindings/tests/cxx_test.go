@@ -37,6 +37,7 @@ var cxxScenarios = []struct {
 	{name: "operators", datasets: everyDataset},
 	{name: "configured", datasets: everyDataset},
 	{name: "mistakes", datasets: everyDataset},
+	{name: "habits", datasets: []string{"loose.bp", "removed.bp", "copy.bp", "unclosed.bp"}},
 	{name: "subsets", datasets: everyDataset, needsMPI: true},
 	{name: "inline"},
 	{name: "null"},

@@ -16,7 +16,11 @@ Adios::Adios(const std::string &configFile, Ranks ranks, const std::string &host
         return;
     }
     paso_config *config = nullptr;
-    check(paso_read_config(configFile.c_str(), &config));
+    const paso_status status = paso_read_config(configFile.c_str(), &config);
+    if (status == PASO_NOT_FOUND) {
+        throw std::logic_error(paso_error());
+    }
+    check(status);
     config_.reset(config);
     warnOnce(config->warnings, config->warning_count);
 }

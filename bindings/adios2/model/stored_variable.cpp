@@ -66,10 +66,9 @@ bool StoredVariable::hasTypeOf(const paso_variable_info &info) const noexcept {
 
 void StoredVariable::update(const paso_variable_info &info, paso_variable id, bool keepSelection) {
     keepSelection = keepSelection && epoch_ != noStep;
-    if (id != 0) {
+    if (id != 0 && id != id_) {
         id_ = id;
     }
-    epoch_ = reader_.epoch();
     isPresent_ = true;
     stepCount_ = 0;
     blocksStep_ = noStep;
@@ -86,6 +85,7 @@ void StoredVariable::update(const paso_variable_info &info, paso_variable id, bo
         selection_.start.assign(shape_.size(), 0);
         selection_.count = shape_;
     }
+    epoch_.store(reader_.epoch(), std::memory_order_release);
 }
 
 // The program has kept its handle from an earlier step, and so its selection stays too.
@@ -94,13 +94,16 @@ void StoredVariable::refresh() {
         return;
     }
     const std::lock_guard lock(reader_.mutex());
+    if (isCurrent()) {
+        return; // Another thread was quicker.
+    }
     const paso_selection first = reader_.selectSteps(0, 1);
     paso_variable_info info;
     const paso_status status = paso_describe(id(), &first, &info);
     if (status == PASO_NOT_FOUND) {
-        epoch_ = reader_.epoch();
         isPresent_ = false;
         blocksStep_ = noStep;
+        epoch_ = reader_.epoch();
         return;
     }
     check(status);
@@ -113,8 +116,9 @@ void StoredVariable::refresh() {
 
 paso_variable StoredVariable::id() {
     if (id_ == 0) {
-        const std::lock_guard lock(reader_.mutex());
-        check(paso_inquire(reader_.dataset(), name().c_str(), &id_));
+        paso_variable found = 0;
+        check(paso_inquire(reader_.dataset(), name().c_str(), &found));
+        id_ = found;
     }
     return id_;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 
 #include "library.h"
@@ -57,9 +58,10 @@ private:
     Element valueOf(paso_selection selected, size_t block);
 
     Reader &reader_;
-    paso_variable id_ = 0;
+    // Threads read these two with no lock.
+    std::atomic<paso_variable> id_{0};
+    std::atomic<size_t> epoch_{noStep};
     paso_kind kind_;
-    size_t epoch_ = noStep;
     bool isPresent_ = false;
     size_t stepCount_ = 0;
 

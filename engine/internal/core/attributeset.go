@@ -55,7 +55,7 @@ func checkAttribute(a *variable.Attribute) error {
 		return errs.Invalid("an attribute cannot have the type %v", a.Type)
 	case len(a.Data) != length*a.Type.Size() || !isString && len(a.Strings) > 0:
 		return errs.Invalid("its contents are not whole elements of type %v", a.Type)
-	case length == 0:
+	case length == 0 && !a.IsArray:
 		return errs.Invalid("an attribute needs at least one element")
 	case length > 1 && !a.IsArray:
 		return errs.Invalid("it has %d elements, but is not marked as an array", length)
