@@ -33,13 +33,13 @@ Dims Variable<T>::Shape(size_t step) const {
 }
 
 template <class T>
-Dims Variable<T>::Shape(ArrayOrdering, size_t) const {
-    model::throwUnsupported("array layouts");
+Dims Variable<T>::Shape(ArrayOrdering layout, size_t step) const {
+    return Handles::object(*this, "Variable::Shape").shapeFor(layout, step);
 }
 
 template <class T>
-Dims Variable<T>::Shape(MemorySpace, size_t) const {
-    model::throwUnsupported("array layouts");
+Dims Variable<T>::Shape(MemorySpace space, size_t step) const {
+    return Handles::object(*this, "Variable::Shape").shapeFor(space, step);
 }
 
 template <class T>
@@ -115,13 +115,13 @@ MemorySpace Variable<T>::GetMemorySpace() {
 }
 
 template <class T>
-void Variable<T>::SetArrayLayout(ArrayOrdering) {
-    model::throwUnsupported("array layouts");
+void Variable<T>::SetArrayLayout(ArrayOrdering layout) {
+    Handles::object(*this, "Variable::SetArrayLayout").setArrayLayout(layout);
 }
 
 template <class T>
 ArrayOrdering Variable<T>::GetArrayLayout() {
-    model::throwUnsupported("array layouts");
+    return Handles::object(*this, "Variable::GetArrayLayout").arrayLayout();
 }
 
 template <class T>

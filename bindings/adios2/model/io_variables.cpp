@@ -34,6 +34,7 @@ Variable &IO::add(std::unique_ptr<Variable> variable) {
     if (findVariable(name) != nullptr) {
         refuse(name, "it is defined already in IO \"" + name_ + "\"");
     }
+    variable->ioIsColumnMajor_ = isColumnMajor();
     if (const auto place = operations_.find(name); place != operations_.end()) {
         for (const Operation &operation : place->second) {
             variable->addOperation(operation.type, operation.parameters);

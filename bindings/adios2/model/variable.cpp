@@ -1,6 +1,7 @@
 #include "variable.h"
 
 #include "errors.h"
+#include "io.h"
 #include "shape_kind.h"
 #include "text.h"
 #include "writer.h"
@@ -32,7 +33,8 @@ Variable::Variable(std::string name, DataType type, StructDefinition *layout, co
 }
 
 Variable::Variable(const Engine &origin, std::string name, DataType type, std::shared_ptr<StructDefinition> layout)
-    : Handled(kind), name_(std::move(name)), type_(type), origin_(&origin), writeLayout_(std::move(layout)) {}
+    : Handled(kind), name_(std::move(name)), type_(type), origin_(&origin),
+      ioIsColumnMajor_(origin.io().isColumnMajor()), writeLayout_(std::move(layout)) {}
 
 Variable::~Variable() = default;
 
@@ -59,6 +61,7 @@ void Variable::setShape(size_t axes, const size_t *shape) {
         refuse(name_, "its shape has " + std::to_string(shape_.size()) + " axes, not " + std::to_string(axes));
     }
     shape_.assign(shape, shape + axes);
+    toIOOrder(shape_);
     if (Engine *writer = find<Engine>(lastWriter_)) {
         static_cast<Writer *>(writer)->noteShape(*output_, shape_);
     }
@@ -84,6 +87,8 @@ void Variable::setSelection(size_t axes, const size_t *start, const size_t *coun
     selection_.hasBox = true;
     selection_.start.assign(start, start + startAxes);
     selection_.count.assign(count, count + axes);
+    toIOOrder(selection_.start);
+    toIOOrder(selection_.count);
 }
 
 void Variable::setBlockSelection(size_t block) {
@@ -117,7 +122,7 @@ void Variable::setMemorySelection(size_t axes, const size_t *start, const size_t
     if (axes > 0 && selection_.hasBox) {
         bool holds = axes == selection_.count.size();
         for (size_t axis = 0; holds && axis < axes; axis++) {
-            holds = count[axis] >= selection_.count[axis];
+            holds = count[reverses(layout_) ? axes - 1 - axis : axis] >= selection_.count[axis];
         }
         if (!holds) {
             refuse(name_, "memory of extents " + ToString(Dims(count, count + axes)) + " cannot hold a selection of " +
@@ -126,6 +131,8 @@ void Variable::setMemorySelection(size_t axes, const size_t *start, const size_t
     }
     selection_.memoryStart.assign(start, start + axes);
     selection_.memoryCount.assign(count, count + axes);
+    toIOOrder(selection_.memoryStart);
+    toIOOrder(selection_.memoryCount);
 }
 
 void Variable::storeStatsOnly(bool statsOnly) {

@@ -41,13 +41,18 @@ public:
     // Two empty lists clear it.
     void setMemorySelection(const Dims &start, const Dims &count);
     void setMemorySelection(size_t axes, const size_t *start, const size_t *count);
-    void setMemorySpace(MemorySpace space) noexcept { memorySpace_ = space; }
+    void setMemorySpace(MemorySpace space);
+    // If layout is not the IO's order, the axes that the program gives, earlier or later, are reversed.
+    void setArrayLayout(ArrayOrdering layout);
     void setAccuracy(const Accuracy &accuracy) noexcept { selection_.accuracy = accuracy; }
     void storeStatsOnly(bool statsOnly);
 
     // Is shape with no copy, in the step that the variable was last looked at.
     const Dims &knownShape() const noexcept { return shape_; }
     virtual Dims shape(size_t step = noStep);
+    // These give the shape in the order of the axes of such an array.
+    Dims shapeFor(ArrayOrdering layout, size_t step);
+    Dims shapeFor(MemorySpace space, size_t step);
     const Dims &start() { return selection().start; }
     // Of a reader's variable with a block selection, these are the extents of that block.
     virtual Dims count();
@@ -60,6 +65,7 @@ public:
     // Steps are counted from the first that has the variable.
     size_t stepsStart() const noexcept { return 0; }
     MemorySpace memorySpace() const noexcept { return memorySpace_; }
+    ArrayOrdering arrayLayout() const noexcept { return layout_; }
     // Returns the accuracy of what a Get gives.
     Accuracy accuracy() const noexcept;
 
@@ -93,15 +99,21 @@ protected:
     Selection selection_;
 
 private:
+    friend class IO;
     friend class Writer;
 
     void checkResizable(const char *call) const;
+    bool reverses(ArrayOrdering layout) const noexcept;
+    // Turns a list from the program's order of axes into the IO's.
+    void toIOOrder(Dims &axes) const noexcept;
 
     std::string name_;
     DataType type_;
     const Engine *origin_ = nullptr;
     bool constantDims_ = false;
     MemorySpace memorySpace_ = MemorySpace::Detect;
+    ArrayOrdering layout_ = ArrayOrdering::Auto;
+    bool ioIsColumnMajor_ = false;
     std::vector<std::unique_ptr<Operator>> operations_;
     std::shared_ptr<StructDefinition> writeLayout_;
     std::shared_ptr<StructDefinition> readLayout_;

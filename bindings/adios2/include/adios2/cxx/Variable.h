@@ -78,6 +78,7 @@ public:
     void SetMemorySpace(MemorySpace space);
     MemorySpace GetMemorySpace();
 
+    // For an array whose layout is not the IO's order. It is stored with its axes reversed, and no cell moves.
     void SetArrayLayout(ArrayOrdering layout);
     ArrayOrdering GetArrayLayout();
 
