@@ -1,10 +1,13 @@
-//go:build cgo
+//go:build cgo && linux
 
 package main
 
 import (
+	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
+	"strconv"
 	"testing"
 	"unsafe"
 
@@ -76,6 +79,19 @@ func TestCallsOfAStepAllocateNothing(t *testing.T) {
 		}))
 		must(paso_go_close(r))
 	}
+}
+
+func TestOnlyMallocsHeapCountsAsTheHeap(t *testing.T) {
+	maps, err := os.ReadFile("/proc/self/maps")
+	require.NoError(t, err)
+	heap := regexp.MustCompile(`(?m)^([0-9a-f]+)-.*\[heap\]$`).FindSubmatch(maps)
+	require.NotNil(t, heap)
+	start, err := strconv.ParseUint(string(heap[1]), 16, 64)
+	require.NoError(t, err)
+	assert.True(t, isOnHeap(unsafe.Add(nil, heapStart)))
+	assert.LessOrEqual(t, uintptr(start), heapStart)
+	assert.False(t, isOnHeap(unsafe.Add(nil, heapStart-1)))
+	assert.False(t, isOnHeap(unsafe.Pointer(&maps[0])))
 }
 
 func liveBytes() int {

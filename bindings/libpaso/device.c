@@ -1,3 +1,5 @@
+//go:build linux
+
 /*
  * Finds out whether a pointer is a GPU's. Every put and get asks, so this is C: Go's calls
  * into a loaded library cost several times more. All other work on a GPU is in Go.

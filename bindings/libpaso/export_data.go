@@ -1,3 +1,5 @@
+//go:build linux
+
 package main
 
 // #include "failure.h"
@@ -21,7 +23,8 @@ type memory struct {
 
 func (m *memory) take(data unsafe.Pointer, size C.size_t, where C.paso_memory) (err error) {
 	m.host, err = bytesAt(data, size)
-	if err == nil && size > 0 && where != C.PASO_HOST_MEMORY {
+	isOnHost := where == C.PASO_HOST_MEMORY || where == C.PASO_DETECT_MEMORY && isOnHeap(data)
+	if err == nil && size > 0 && !isOnHost {
 		m.device, m.onDevice, err = deviceBuffer(data, int(size), where)
 	}
 	return err

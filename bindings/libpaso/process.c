@@ -1,3 +1,5 @@
+//go:build linux
+
 /*
  * Keeps the Go runtime and the program's signals apart.
  *

@@ -1,3 +1,5 @@
+//go:build linux
+
 package main
 
 // #cgo LDFLAGS: -Wl,--wrap=sigaction -Wl,--wrap=pthread_create
