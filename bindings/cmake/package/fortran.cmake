@@ -15,8 +15,8 @@ endif()
 set(ADIOS2_HAVE_Fortran TRUE)
 set(${_paso_package}_Fortran_FOUND TRUE)
 
-# The program must name paso's C library itself, though it calls nothing in it. Otherwise
-# the loader takes the one that lies beside the Fortran library.
+# The program must name paso's C library itself, though it calls nothing in it. Otherwise the loader takes
+# the one beside the Fortran library. That comes first even so, to bring in the libstdc++ that it needs.
 function(_paso_import_fortran suffix)
   set(library "${_paso_fortran_folder}/libadios2_fortran${suffix}.so.${_paso_release}")
   if(TARGET adios2::fortran${suffix} OR NOT EXISTS "${library}")
@@ -26,9 +26,9 @@ function(_paso_import_fortran suffix)
   set_target_properties(adios2::fortran${suffix} PROPERTIES
     IMPORTED_LOCATION "${library}"
     INTERFACE_INCLUDE_DIRECTORIES "${ADIOS2_FORTRAN_MODULES}"
-    INTERFACE_LINK_OPTIONS
-      "-Wl,--push-state,--no-as-needed,${_paso_root}/lib/libadios2_c${suffix}.so,--pop-state"
     INTERFACE_LINK_LIBRARIES "${ARGN}")
+  set_property(TARGET adios2::fortran${suffix} APPEND PROPERTY INTERFACE_LINK_LIBRARIES
+    "-Wl,--push-state,--no-as-needed,\"${_paso_root}/lib/libadios2_c${suffix}.so\",--pop-state")
   if(suffix)
     set_property(TARGET adios2::fortran${suffix} PROPERTY INTERFACE_COMPILE_DEFINITIONS ADIOS2_USE_MPI)
   endif()

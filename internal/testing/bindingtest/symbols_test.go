@@ -62,7 +62,7 @@ func TestLibrariesExportOnlyTheirInterface(t *testing.T) {
 		"libpaso-engine.so":                    `^paso_`,
 		"paso/adios2/lib/libpaso_run.so":       `^la_`,
 		"paso/adios2/lib/libpaso_adios2.so":    `^_Z(NK?|T[ISV]N)4paso`,
-		"paso/adios2/lib/libadios2_c.so":       `^(adios2_|_ZN6adios26helper16ExceptionToError|_ZN4paso)`,
+		"paso/adios2/lib/libadios2_c.so":       `^(adios2_|_ZN6adios26helper16ExceptionToError)`,
 		"paso/adios2/lib/libadios2_c_mpi.so":   `^adios2_`,
 		"paso/adios2/lib/libadios2_cxx.so":     `^_Z(NK?|T[ISV]N)6adios2`,
 		"paso/adios2/lib/libadios2_cxx_mpi.so": `^_Z(NK?|T[ISV]N)6adios2`,
