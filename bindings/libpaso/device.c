@@ -181,3 +181,13 @@ paso_place paso_locate(uintptr_t address) {
     }
     return place;
 }
+
+const uintptr_t *paso_later_library(void) {
+    find_vendors();
+    Dl_info info;
+    struct link_map *engine = NULL;
+    if (cuda.is_found || hip.is_found || dladdr1(&cuda, &info, (void **)&engine, RTLD_DL_LINKMAP) == 0) {
+        return NULL;
+    }
+    return (const uintptr_t *)&engine->l_next;
+}

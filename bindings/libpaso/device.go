@@ -8,6 +8,8 @@ package main
 import "C"
 
 import (
+	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/paso/paso/memspace"
@@ -16,9 +18,19 @@ import (
 	"github.com/paso/paso/memspace/hip"
 )
 
+var laterLibrary = sync.OnceValue(func() *uintptr { return (*uintptr)(unsafe.Pointer(C.paso_later_library())) })
+
+// locate spares most programs without a GPU the call into C, which adds half to the time of a small put.
+func locate(data unsafe.Pointer) C.paso_place {
+	if later := laterLibrary(); later != nil && atomic.LoadUintptr(later) == 0 {
+		return C.paso_place{vendor: C.PASO_NO_VENDOR}
+	}
+	return C.paso_locate(C.uintptr_t(uintptr(data)))
+}
+
 // deviceBuffer returns the caller's memory as a buffer if it is a GPU's.
 func deviceBuffer(data unsafe.Pointer, size int, memory C.paso_memory) (buffer memspace.Buffer[byte], onDevice bool, err error) {
-	place := C.paso_locate(C.uintptr_t(uintptr(data)))
+	place := locate(data)
 	saidToBeOnDevice := memory == C.PASO_DEVICE_MEMORY
 	switch {
 	case place.vendor == C.PASO_NO_VENDOR && saidToBeOnDevice:
@@ -50,7 +62,7 @@ func paso_go_memory_of(pointer unsafe.Pointer, memory *C.paso_memory) *C.paso_fa
 	if memory == nil {
 		return failureOf(isNull("the place for the kind of memory"))
 	}
-	place := C.paso_locate(C.uintptr_t(uintptr(pointer)))
+	place := locate(pointer)
 	*memory = C.PASO_DEVICE_MEMORY
 	if place.vendor == C.PASO_NO_VENDOR || place.is_pinned != 0 {
 		*memory = C.PASO_HOST_MEMORY

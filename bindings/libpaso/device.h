@@ -18,4 +18,10 @@ typedef struct paso_place {
 /* Asks the GPU libraries that the program has loaded and started. It neither loads nor starts one. */
 PASO_HIDDEN paso_place paso_locate(uintptr_t address);
 
+/*
+ * Returns the address of a word that is 0 while no library is loaded after the engine.
+ * It returns NULL if a GPU library is there already.
+ */
+PASO_HIDDEN const uintptr_t *paso_later_library(void);
+
 #endif
