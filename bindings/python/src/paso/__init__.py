@@ -1,0 +1,1 @@
+"""Read and write ADIOS2's datasets and streams, with NumPy's indexing."""

@@ -1,0 +1,176 @@
+"""The calls on a paso_variable."""
+
+import ctypes
+from collections.abc import Mapping, Sequence
+from ctypes import POINTER, byref, c_size_t, c_uint64, c_void_p
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from paso._errors import InvalidError
+from paso._native import header
+from paso._native.library import check, decode, encode, failure, lib, parameter_list
+from paso._native.selection import EVERYTHING, Selection
+from paso._native.types import DTYPE_OF_TYPE, Array, DType, dtype_of_layout
+
+# In NumPy's binary interface, an array's pointer to its cells follows the header of every object.
+# Taking it from there costs a tenth of `array.ctypes.data`.
+_CELLS_OFFSET = object.__basicsize__
+_pointer_at = c_void_p.from_address
+
+
+class Description(NamedTuple):
+    """paso_variable_info without the name. The dtype is the stored one, so never bool."""
+
+    type: int
+    kind: int
+    dtype: DType
+    shape: tuple[int, ...]
+    joined_axis: int = 0
+
+
+class BlockInfo(NamedTuple):
+    """paso_block. The bounds are None if they are not known."""
+
+    start: tuple[int, ...]
+    count: tuple[int, ...]
+    writer: int
+    stored_size: int
+    compressed: bool
+    bounds: tuple[Any, Any] | None
+
+
+def description_of(info: header.VariableInfo) -> Description:
+    code = info.type
+    dtype = dtype_of_layout(info.layout[0]) if code == header.Type.STRUCT else DTYPE_OF_TYPE[code]
+    return Description(code, info.kind, dtype, tuple(info.shape[: info.axes]), info.joined_axis)
+
+
+def _bounds_of(bounds: header.Bounds, dtype: DType) -> tuple[Any, Any] | None:
+    if not bounds.known:
+        return None
+    return np.frombuffer(bounds.min, dtype, 1)[0], np.frombuffer(bounds.max, dtype, 1)[0]
+
+
+def shape_list(shape: Sequence[int]) -> "ctypes.Array[c_size_t]":
+    """Returns extents as C takes them. ctypes itself would let them wrap around."""
+    if len(shape) > header.MAX_AXES or not all(0 <= extent < 2**63 for extent in shape):
+        raise InvalidError(f"{tuple(shape)} is no shape: it needs at most {header.MAX_AXES} extents, none negative")
+    return (c_size_t * header.MAX_AXES)(*shape)
+
+
+class VariableHandle:
+    """A variable of an open dataset. It does not keep the dataset open."""
+
+    __slots__ = ("_handle", "_last_described", "name", "path")
+
+    def __init__(self, handle: c_uint64, name: str, path: str) -> None:
+        self._handle = handle
+        self._last_described: tuple[bytes, Description] | None = None
+        self.name = name
+        self.path = path
+
+    def put(self, selection: Selection, cells: Array) -> None:
+        """Writes an ndarray, which must be C-contiguous. If the put is deferred, the caller keeps it alive."""
+        status = lib.paso_put(self._handle, selection, _pointer_at(id(cells) + _CELLS_OFFSET), c_size_t(cells.nbytes))
+        if status:
+            raise failure(status, self.path)
+
+    def put_bytes(self, selection: Selection, data: bytes) -> None:
+        """Writes the text of a string, or the bytes of a value."""
+        status = lib.paso_put(self._handle, selection, data, c_size_t(len(data)))
+        if status:
+            raise failure(status, self.path)
+
+    def put_address(self, selection: Selection, address: int, size: int) -> None:
+        """Writes memory that is no ndarray, such as a GPU's."""
+        check(lib.paso_put(self._handle, selection, c_void_p(address), c_size_t(size)), self.path)
+
+    def span(self, selection: Selection) -> Array:
+        """Adds a block, and returns its bytes. They must not be touched once the step has ended."""
+        data = c_void_p()
+        size = c_size_t()
+        check(lib.paso_span(self._handle, selection, byref(data), byref(size)), self.path)
+        return np.frombuffer((ctypes.c_char * size.value).from_address(data.value or 0), np.uint8)
+
+    def get(self, selection: Selection, out: Array) -> None:
+        """Fills an ndarray, which must be C-contiguous, writable and free of objects."""
+        status = lib.paso_get(self._handle, selection, _pointer_at(id(out) + _CELLS_OFFSET), c_size_t(out.nbytes))
+        if status:
+            raise failure(status, self.path)
+
+    def get_address(self, selection: Selection, address: int, size: int) -> None:
+        """Fills memory that is no ndarray, such as a GPU's."""
+        check(lib.paso_get(self._handle, selection, c_void_p(address), c_size_t(size)), self.path)
+
+    def get_strings(self, selection: Selection = EVERYTHING) -> list[str]:
+        strings = POINTER(ctypes.c_char_p)()
+        count = c_size_t()
+        try:
+            check(lib.paso_get_strings(self._handle, selection, byref(strings), byref(count)), self.path)
+            return [decode(text) for text in strings[: count.value]]
+        finally:
+            lib.paso_free(strings)
+
+    def describe(self, selection: Selection = EVERYTHING) -> Description:
+        """Returns the very same object as last time, if nothing has changed."""
+        info = header.VariableInfo()
+        status = lib.paso_describe(self._handle, selection, byref(info))
+        if status:
+            raise failure(status, self.path)
+        packed = bytes(info)
+        last = self._last_described
+        if last is None or last[0] != packed:
+            last = self._last_described = (packed, description_of(info))
+        return last[1]
+
+    def steps(self) -> Array:
+        """Returns the numbers of the dataset's steps that have the variable."""
+        steps = c_void_p()
+        count = c_size_t()
+        try:
+            check(lib.paso_steps(self._handle, byref(steps), byref(count)), self.path)
+            return np.frombuffer(ctypes.string_at(steps, count.value * ctypes.sizeof(c_size_t)), np.int64)
+        finally:
+            lib.paso_free(steps)
+
+    def min_max(self, selection: Selection, dtype: DType) -> tuple[Any, Any] | None:
+        bounds = header.Bounds()
+        check(lib.paso_min_max(self._handle, selection, byref(bounds)), self.path)
+        return _bounds_of(bounds, dtype)
+
+    def blocks(self, selection: Selection, dtype: DType) -> list[BlockInfo]:
+        blocks = POINTER(header.Block)()
+        count = c_size_t()
+        try:
+            check(lib.paso_blocks(self._handle, selection, byref(blocks), byref(count)), self.path)
+            return [
+                BlockInfo(
+                    tuple(block.start[: block.axes]),
+                    tuple(block.count[: block.axes]),
+                    block.writer,
+                    block.stored_size,
+                    bool(block.compressed),
+                    _bounds_of(block.bounds, dtype),
+                )
+                for block in blocks[: count.value]
+            ]
+        finally:
+            lib.paso_free(blocks)
+
+    def set_shape(self, shape: Sequence[int]) -> None:
+        check(lib.paso_set_shape(self._handle, c_size_t(len(shape)), shape_list(shape)), self.path)
+
+    def compress(self, operator: str, parameters: Mapping[str, object]) -> None:
+        pairs = parameter_list(parameters)
+        check(lib.paso_compress(self._handle, encode(operator), pairs, c_size_t(len(pairs))), self.path)
+
+    def undefine(self) -> None:
+        check(lib.paso_undefine(self._handle), self.path)
+
+
+def memory_of(address: int) -> int:
+    """Returns Memory.HOST or Memory.DEVICE."""
+    memory = ctypes.c_int()
+    check(lib.paso_memory_of(c_void_p(address), byref(memory)), "")
+    return memory.value
