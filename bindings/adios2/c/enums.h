@@ -117,6 +117,10 @@ inline model::DataType toModel(const adios2_type &type) {
     return toModel(types, type, "an adios2_type that data can have");
 }
 
+inline model::MemorySpace toModel(const adios2_memory_space &space) {
+    return toModel(memorySpaces, space, "an adios2_memory_space");
+}
+
 // Characters and structs have no type in C.
 inline adios2_type toC(model::DataType type) noexcept {
     return toC(types, type, adios2_type_unknown);

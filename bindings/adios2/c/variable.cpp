@@ -52,8 +52,9 @@ adios2_error adios2_variable_shape(size_t *shape, const adios2_variable *variabl
 }
 
 adios2_error adios2_variable_shape_with_memory_space(size_t *shape, const adios2_variable *variable,
-                                                     adios2_memory_space /*mem*/) {
-    return codeOf(__func__, [&] { giveExtents(objectOf(variable).shape(), shape, "shape"); });
+                                                     adios2_memory_space mem) {
+    return codeOf(__func__,
+                  [&] { giveExtents(objectOf(variable).shapeFor(toModel(mem), model::noStep), shape, "shape"); });
 }
 
 adios2_error adios2_set_shape(adios2_variable *variable, size_t ndims, const size_t *shape) {
@@ -113,8 +114,7 @@ adios2_error adios2_selection_size(size_t *size, const adios2_variable *variable
 }
 
 adios2_error adios2_set_memory_space(adios2_variable *variable, adios2_memory_space mem) {
-    return codeOf(__func__,
-                  [&] { objectOf(variable).setMemorySpace(toModel(memorySpaces, mem, "an adios2_memory_space")); });
+    return codeOf(__func__, [&] { objectOf(variable).setMemorySpace(toModel(mem)); });
 }
 
 adios2_error adios2_get_memory_space(adios2_memory_space *mem, adios2_variable *variable) {

@@ -28,7 +28,7 @@ adios2_error adios2_variable_ndims(size_t *ndims, const adios2_variable *variabl
 /* Gives a global array's extents in the open or selected step. */
 adios2_error adios2_variable_shape(size_t *shape, const adios2_variable *variable);
 
-/* Is adios2_variable_shape. The axes have the same order in every memory space. */
+/* Is adios2_variable_shape for a view in that memory. One on a GPU is taken to be column-major. */
 adios2_error adios2_variable_shape_with_memory_space(size_t *shape, const adios2_variable *variable,
                                                      adios2_memory_space mem);
 
