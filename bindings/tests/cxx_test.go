@@ -41,6 +41,7 @@ var cxxScenarios = []struct {
 	{name: "subsets", datasets: everyDataset, needsMPI: true},
 	{name: "inline"},
 	{name: "null"},
+	{name: "printing"},
 }
 
 var everyDataset = []string{"*.bp"}
@@ -67,6 +68,7 @@ func TestCxxProgramsDoAsOnStock(t *testing.T) {
 			}
 		}
 		t.Run("faults", func(t *testing.T) { checkCxxFaults(t, rebuilt) })
+		t.Run("layouts", func(t *testing.T) { checkCxxLayouts(t, rebuilt) })
 	})
 }
 
@@ -114,6 +116,13 @@ func checkCxxFaults(t *testing.T, ours runner) {
 		output := ours.run(t, dir, 1, "damaged", "read")
 		assert.Regexp(t, `^step 0: no exception \nstep 1: exception: .*step 1.*pressure.*\nstep 2: no exception \n$`, output)
 	})
+}
+
+func checkCxxLayouts(t *testing.T, ours runner) {
+	dir := t.TempDir()
+	assert.Equal(t, "another layout throws invalid_argument \n", ours.run(t, dir, 1, "layouts", "write"))
+	want := "shapes [ 3 2 ] [ 2 3 ] \nall [ 0 1 2 3 4 5 ] \nsecond row [ 1 3 5 ] \n"
+	assert.Equal(t, want, ours.run(t, dir, 1, "layouts", "read"))
 }
 
 func flipMiddleBit(t *testing.T, path string) {
