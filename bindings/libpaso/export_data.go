@@ -134,6 +134,9 @@ func paso_go_get_strings(h C.paso_variable, c *C.paso_selection, list ***C.char,
 			return a.named(mistake)
 		}
 		c := orEverything(c)
+		if c.memory_shape != nil && c.axes > 0 {
+			return a.named(invalid("paso_get_strings makes a list of its own, so it takes no memory_shape"))
+		}
 		var s, steps selectors
 		if err := cmp.Or(s.takeAll(c, a.Kind()), steps.takeSteps(c)); err != nil {
 			return a.named(err)

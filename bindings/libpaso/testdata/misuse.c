@@ -197,6 +197,8 @@ static void getting(void) {
     REFUSED(paso_get(inquire(r, "local"), NULL, cells, 32), "select one of them");
     REFUSED(paso_get(inquire(r, "text"), NULL, cells, 32), "paso_get_strings");
     REFUSED(paso_get_strings(u, NULL, &(const char **){0}, &count), "read by paso_get");
+    paso_selection vast = {.axes = 1, .memory_shape = SIZES((size_t)1 << 39)};
+    REFUSED(paso_get_strings(inquire(r, "text"), &vast, &(const char **){0}, &count), "no memory_shape");
 
     REFUSED(paso_describe_dataset(r, NULL), "NULL");
     REFUSED(paso_describe(u, NULL, NULL), "NULL");
