@@ -71,8 +71,9 @@ void Engine::Get(Variable<T> variable, T **data) const {
 }
 
 template <class T>
-void Engine::Get(Variable<T> variable, typename Variable<T>::Info &block, Mode) {
-    Handles::setBlockData(block, Handles::object(*this, getCall).selectedBlockData(Handles::object(variable, getCall)));
+void Engine::Get(Variable<T> variable, typename Variable<T>::Info &block, Mode launch) {
+    model::Engine &reader = Handles::object(*this, getCall);
+    Handles::setLoan(block, reader.borrowSelectedBlock(Handles::object(variable, getCall), launch));
 }
 
 template <class T>

@@ -119,8 +119,8 @@ struct Handles {
     }
 
     template <class Info>
-    static void setBlockData(Info &block, const void *data) {
-        block.m_Data = data;
+    static void setLoan(Info &block, const model::Loan &loan) {
+        block.m_Loan = loan.handle();
     }
 };
 

@@ -178,7 +178,8 @@ std::pair<T, T> Variable<T>::MinMax(size_t step) const {
 
 template <class T>
 const T *Variable<T>::Info::Data() const {
-    return static_cast<const T *>(m_Data);
+    const model::Loan *loan = model::find<model::Loan>(m_Loan);
+    return loan == nullptr ? nullptr : static_cast<const T *>(loan->data);
 }
 
 template <class T>

@@ -129,7 +129,7 @@ void Engine::performGets() {
     throwLacks("PerformGets");
 }
 
-const void *Engine::selectedBlockData(Variable & /*variable*/) {
+const Loan &Engine::borrowSelectedBlock(Variable & /*variable*/, Mode /*launch*/) {
     throwLacks("Get of a block's Info, which only the Inline engine has");
 }
 

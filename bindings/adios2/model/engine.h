@@ -24,6 +24,17 @@ public:
     const size_t size; // In elements.
 };
 
+// A block that the Inline engine's reader has asked for.
+class Loan : public Handled {
+public:
+    static constexpr Kind kind = Kind::Loan;
+
+    Loan() : Handled(kind) {}
+
+    // The writer's own memory. It is null until the Get is performed.
+    const void *data = nullptr;
+};
+
 // An open dataset. Each kind of engine overrides what it can do, and the rest throws.
 class Engine : public Handled {
 public:
@@ -64,7 +75,7 @@ public:
     void getValue(Variable &variable, void *datum);
     virtual void performGets();
     // Of the Inline engine, these give the writer's own memory: its selected block, and its last.
-    virtual const void *selectedBlockData(Variable &variable);
+    virtual const Loan &borrowSelectedBlock(Variable &variable, Mode launch);
     virtual const void *lastBlockData(Variable &variable);
 
     virtual std::vector<Block> blocks(Variable &variable, size_t step);

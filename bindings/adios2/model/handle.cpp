@@ -72,6 +72,8 @@ Wording wordingOf(Kind kind) {
         return {"engine", "it was closed, or its IO is gone"};
     case Kind::Span:
         return {"span", "its step has ended"};
+    case Kind::Loan:
+        return {"block", "its engines were closed"};
     case Kind::Operator:
         return {"operator", "it was removed, or its variable or ADIOS object is gone"};
     case Kind::StructDefinition:

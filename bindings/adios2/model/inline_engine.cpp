@@ -22,6 +22,7 @@ InlineStep::Put &InlineStep::add(Variable &variable) {
     put.count = variable.selection().count;
     put.size = cellCount(put.count, variable.elementSize());
     put.isValue = variable.isValue();
+    put.loan.data = nullptr;
     return put;
 }
 
@@ -33,7 +34,7 @@ size_t InlineStep::putCount(const Variable &variable) const {
     return place->second.used;
 }
 
-const InlineStep::Put &InlineStep::put(const Variable &variable, size_t number) const {
+InlineStep::Put &InlineStep::put(const Variable &variable, size_t number) {
     const size_t count = putCount(variable);
     if (number >= count) {
         refuse(variable.name(), "the writer has put " + std::to_string(count) + " blocks, so there is no block " +
@@ -139,16 +140,30 @@ StepStatus InlineReader::beginStep(StepMode /*mode*/, float /*timeoutSeconds*/) 
 
 void InlineReader::endStep() {
     checkInStep(true);
+    performGets();
     inStep_ = false;
     step_->readerIsInside = false;
+}
+
+void InlineReader::performGets() {
+    for (InlineStep::Put *put : wanted_) {
+        put->loan.data = put->data;
+    }
+    wanted_.clear();
 }
 
 const InlineStep::Put &InlineReader::lastPut(const Variable &variable) const {
     return step_->put(variable, std::max<size_t>(step_->putCount(variable), 1) - 1);
 }
 
-const void *InlineReader::selectedBlockData(Variable &variable) {
-    return step_->put(variable, variable.blockID()).data;
+const Loan &InlineReader::borrowSelectedBlock(Variable &variable, Mode launch) {
+    InlineStep::Put &put = step_->put(variable, variable.blockID());
+    if (launch == Mode::Deferred) {
+        wanted_.push_back(&put);
+    } else {
+        put.loan.data = put.data;
+    }
+    return put.loan;
 }
 
 const void *InlineReader::lastBlockData(Variable &variable) {

@@ -20,6 +20,7 @@ public:
         // The program's memory or, after PerformPuts and for a span, that of copy.
         const void *data = nullptr;
         std::vector<char> copy;
+        Loan loan;
     };
 
     // Forgets the Puts, and keeps their memory for the next.
@@ -27,7 +28,7 @@ public:
     Put &add(Variable &variable);
     size_t putCount(const Variable &variable) const;
     // Throws if there is no such Put.
-    const Put &put(const Variable &variable, size_t number) const;
+    Put &put(const Variable &variable, size_t number);
 
     size_t number = noStep;
     bool writerIsInside = false;
@@ -88,8 +89,8 @@ public:
 
     StepStatus beginStep(StepMode mode, float timeoutSeconds) override;
     void endStep() override;
-    void performGets() override {}
-    const void *selectedBlockData(Variable &variable) override;
+    void performGets() override;
+    const Loan &borrowSelectedBlock(Variable &variable, Mode launch) override;
     const void *lastBlockData(Variable &variable) override;
     std::vector<Block> blocks(Variable &variable, size_t step) override;
     std::map<size_t, std::vector<Block>> allStepsBlocks(Variable & /*variable*/) override { return {}; }
@@ -98,6 +99,8 @@ private:
     void read(Variable &variable, const Selection &selection, void *data, bool deferred) override;
     void finish() override { step_->readerIsInside = false; }
     const InlineStep::Put &lastPut(const Variable &variable) const;
+
+    std::vector<InlineStep::Put *> wanted_;
 };
 
 } // namespace paso::model

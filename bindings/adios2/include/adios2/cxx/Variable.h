@@ -31,7 +31,7 @@ public:
 
     private:
         friend struct detail::Handles;
-        const void *m_Data = nullptr;
+        const void *m_Loan = nullptr;
     };
 
     Variable() = default;
