@@ -11,7 +11,18 @@ namespace paso::model {
 // A Handle has the size of a pointer, and is never dereferenced. Null is no object.
 using Handle = void *;
 
-enum class Kind : std::uint8_t { Adios, IO, Variable, Attribute, Engine, Span, Loan, Operator, StructDefinition, Group };
+enum class Kind : std::uint8_t {
+    Adios,
+    IO,
+    Variable,
+    Attribute,
+    Engine,
+    Span,
+    Loan,
+    Operator,
+    StructDefinition,
+    Group
+};
 
 // Handled gives an object a handle for as long as it lives.
 class Handled {

@@ -1,6 +1,7 @@
 // Conversions between the model's types and those of paso.h.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -57,6 +58,19 @@ inline paso_memory toPaso(MemorySpace space) noexcept {
     default:
         return PASO_DETECT_MEMORY;
     }
+}
+
+// Selects one step. All steps of the dataset count.
+inline paso_selection datasetStep(size_t step) {
+    paso_selection selection = {};
+    selection.first_step = static_cast<std::int64_t>(std::min<size_t>(step, INT64_MAX));
+    selection.step_count = 1;
+    return selection;
+}
+
+// Tells whether a call has failed only because the selected step does not exist, or lacks the variable.
+inline bool isAbsent(paso_status status) {
+    return status == PASO_NOT_FOUND || status == PASO_OUT_OF_RANGE;
 }
 
 // The result points into parameters.

@@ -47,12 +47,6 @@ bool shrinks(const Dims &from, const Dims &to) {
 
 } // namespace
 
-void Placement::assign(Variable &variable) {
-    selection = variable.selection();
-    shape = variable.knownShape();
-    memorySpace = variable.memorySpace();
-}
-
 Output::Output(paso_dataset dataset, Variable &variable)
     : dataset_(dataset), name_(variable.name()), type_(variable.type()), kind_(variable.shapeID()),
       axes_(variable.isValue() ? 0 : variable.selection().count.size()), elementSize_(variable.elementSize()) {
@@ -115,7 +109,9 @@ void Output::admit(Variable &variable, size_t step) {
         }
         check(paso_undefine(id_));
         define(variable, selection.count);
-        operatorParameters_ = {{"", ""}}; // No operator has these, so it is given to the new definition.
+        if (isCompressed()) {
+            compress(operatorType_.c_str(), operatorParameters_);
+        }
     }
     if (kind_ == ShapeID::GlobalArray && shape != stepShape_) {
         if (step == step_ && shrinks(stepShape_, shape)) {
@@ -181,13 +177,17 @@ void Output::applyOperator(const Variable &variable) {
         }
         return;
     }
-    const std::vector<paso_parameter> list = toPaso(parameters);
-    check(paso_compress(id_, type.data(), list.data(), list.size()));
+    compress(type.data(), parameters);
     operatorType_ = type;
     operatorParameters_ = parameters;
 }
 
-paso_status Output::describeBlock(const Dims &shape, const Selection &selection, paso_selection &block) {
+void Output::compress(const char *type, const Params &parameters) {
+    const std::vector<paso_parameter> list = toPaso(parameters);
+    check(paso_compress(id_, type, list.data(), list.size()));
+}
+
+paso_status Output::describeBlock(const Selection &selection, paso_selection &block) {
     if (axes_ == 0) {
         return PASO_OK;
     }
@@ -196,6 +196,7 @@ paso_status Output::describeBlock(const Dims &shape, const Selection &selection,
     if (kind_ != ShapeID::GlobalArray) {
         return PASO_OK;
     }
+    const Dims &shape = stepShape_;
     block.start = selection.start.data();
     if (!liesWithin(selection.start, selection.count, shape)) {
         // It has no cells. A rank with nothing to write often has a start past the end.
@@ -215,8 +216,7 @@ paso_status Output::describeBlock(const Dims &shape, const Selection &selection,
     return paso_set_shape(id_, axes_, shape.data());
 }
 
-paso_status Output::put(const Dims &shape, const Selection &selection, MemorySpace space, const void *data,
-                        bool borrow) {
+paso_status Output::put(const Selection &selection, MemorySpace space, const void *data, bool borrow) {
     paso_selection block = {};
     if (type_ == DataType::String) {
         // As in ADIOS2, the text ends at a NUL.
@@ -224,7 +224,7 @@ paso_status Output::put(const Dims &shape, const Selection &selection, MemorySpa
         block.memory = PASO_HOST_MEMORY;
         return paso_put(id_, &block, text, std::strlen(text));
     }
-    if (const paso_status status = describeBlock(shape, selection, block); status != PASO_OK) {
+    if (const paso_status status = describeBlock(selection, block); status != PASO_OK) {
         return status;
     }
     block.memory = toPaso(space);
@@ -238,9 +238,9 @@ paso_status Output::put(const Dims &shape, const Selection &selection, MemorySpa
     return paso_put(id_, &block, data, size);
 }
 
-void *Output::span(const Dims &shape, const Selection &selection) {
+void *Output::span(const Selection &selection) {
     paso_selection block = {};
-    check(describeBlock(shape, selection, block));
+    check(describeBlock(selection, block));
     void *cells = nullptr;
     size_t size = 0;
     check(paso_span(id_, &block, &cells, &size));
@@ -256,16 +256,20 @@ bool Output::reshape(const Dims &shape, size_t step) {
     return isFirst;
 }
 
-// A step has the shape of its last block, so one with no cells carries it. A smaller shape would hide cells.
+// A step has the shape of its last block, so one with no cells may have to carry it. A smaller shape would hide cells.
 paso_status Output::storeFinalShape() {
     const Dims shape = std::exchange(finalShape_, {});
     if (shape.empty() || shape == stepShape_ || shrinks(stepShape_, shape)) {
         return PASO_OK;
     }
+    stepShape_ = shape;
+    if (waitingPuts > 0) {
+        return PASO_OK;
+    }
     Selection nothing;
     nothing.start.resize(axes_);
     nothing.count.resize(axes_);
-    return put(shape, nothing, MemorySpace::Host, nullptr, false);
+    return put(nothing, MemorySpace::Host, nullptr, false);
 }
 
 } // namespace paso::model

@@ -4,16 +4,6 @@
 
 namespace paso::model {
 
-// What a Put writes, as it was at the call.
-struct Placement {
-    // Reuses the memory of the lists.
-    void assign(Variable &variable);
-
-    Dims shape;
-    Selection selection;
-    MemorySpace memorySpace = MemorySpace::Detect;
-};
-
 // A name in a writer's dataset. It outlives the program's variables of that name, which may come and go.
 //
 // A put that libpaso refuses spoils its step, while ADIOS2's programs catch the exception and go on.
@@ -31,13 +21,12 @@ public:
     void admit(Variable &variable, size_t step);
 
     // These take a block that was admitted. borrow lends the data until the step ends.
-    [[nodiscard]] paso_status put(const Dims &shape, const Selection &selection, MemorySpace space, const void *data,
-                                  bool borrow);
-    void *span(const Dims &shape, const Selection &selection);
+    [[nodiscard]] paso_status put(const Selection &selection, MemorySpace space, const void *data, bool borrow);
+    void *span(const Selection &selection);
 
     // Notes a SetShape, and tells whether it is the first to follow the Puts of this step.
     bool reshape(const Dims &shape, size_t step);
-    // Gives the open step the shape of the latest SetShape, if no Put has.
+    // Gives the open step the shape of the latest SetShape, if no Put has. It goes before the Puts that wait.
     [[nodiscard]] paso_status storeFinalShape();
 
     // How many of its Puts the writer holds back.
@@ -47,7 +36,8 @@ private:
     void checkBox(const Dims &shape, const Selection &selection) const;
     void checkMemory(const Selection &selection) const;
     void applyOperator(const Variable &variable);
-    paso_status describeBlock(const Dims &shape, const Selection &selection, paso_selection &block);
+    void compress(const char *type, const Params &parameters);
+    paso_status describeBlock(const Selection &selection, paso_selection &block);
     void define(const Variable &variable, const Dims &count);
 
     paso_dataset dataset_;

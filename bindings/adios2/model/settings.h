@@ -21,9 +21,6 @@ struct Settings {
     bool isEngine(const char *name) const;
     std::optional<std::string> parameter(const char *key) const;
 
-    // Tells whether the program asks for BP4 or BP3, and so expects their rules.
-    bool namesOldFormat() const { return isEngine("bp4") || isEngine("bp3"); }
-
     // Tells whether the transports throw all data away. It throws if paso lacks one of them.
     bool discardsData() const;
 

@@ -17,7 +17,7 @@ const char *writerType(const Settings &settings) {
     if (settings.isEngine("sst")) {
         return "SstWriter";
     }
-    if (settings.isEngine("bp4")) {
+    if (settings.isEngine("bp4") || settings.isEngine("filestream")) {
         return "BP4Writer";
     }
     return settings.isEngine("bp3") ? "BP3Writer" : "BP5Writer";
@@ -52,7 +52,7 @@ bool isOnHost(const Variable &variable, const void *data) {
 
 Writer::Writer(IO &io, const std::string &name, Mode mode, const Settings &settings, const Ranks &ranks)
     : Engine(io, name, writerType(settings), mode), isStream_(settings.isEngine("sst")),
-      hasOldRules_(settings.namesOldFormat()), hasOtherRanks_(ranks && ranks->size > 1),
+      hasOldRules_(!isStream_ && type() != "BP5Writer"), hasOtherRanks_(ranks && ranks->size > 1),
       isFirstRank_(!ranks || ranks->rank == 0), minDeferredSize_(minDeferredSize(settings)) {
     dataset_ = settings.open(name, mode == Mode::Append && !isStream_ ? PASO_APPEND : PASO_WRITE, ranks);
 }
@@ -100,11 +100,11 @@ void Writer::endStep() {
     const std::string refusal = attributeSender_.send(dataset_, io().currentAttributes());
 
     // A put that fails here spoils the step, so paso_end_step reports it, and on all ranks.
-    putWaiting(true);
     for (Output *output : reshaped_) {
         static_cast<void>(output->storeFinalShape());
     }
     reshaped_.clear();
+    putWaiting(true);
     spans_.clear();
     inStep_ = false;
     check(paso_end_step(dataset_));
@@ -171,7 +171,7 @@ void Writer::write(Variable &variable, const void *data, bool deferred) {
     Output &output = admit(variable);
     if (!deferred || !waitsUntilPerformed(variable, data)) {
         keepBlockOrder(output);
-        check(output.put(variable.knownShape(), variable.selection(), variable.memorySpace(), data, false));
+        check(output.put(variable.selection(), variable.memorySpace(), data, false));
         return;
     }
     if (waitingCount_ == waiting_.size()) {
@@ -179,7 +179,8 @@ void Writer::write(Variable &variable, const void *data, bool deferred) {
     }
     WaitingPut &put = waiting_[waitingCount_];
     put.output = &output;
-    put.placement.assign(variable);
+    put.selection = variable.selection();
+    put.memorySpace = variable.memorySpace();
     put.data = data;
     output.waitingPuts++;
     waitingCount_++;
@@ -195,12 +196,13 @@ Span &Writer::reserve(Variable &variable) {
     }
     keepBlockOrder(output);
     const Selection &selection = variable.selection();
-    return spans_.emplace_back(output.span(variable.knownShape(), selection), cellCount(selection.count));
+    return spans_.emplace_back(output.span(selection), cellCount(selection.count));
 }
 
-// Blocks are numbered in the order of their Puts, so those that wait go before one that cannot.
+// BP5 numbers blocks in the order of their Puts, so those that wait go before one that cannot.
+// BP4 numbers them as it reads them.
 void Writer::keepBlockOrder(Output &output) {
-    if (output.waitingPuts > 0) {
+    if (output.waitingPuts > 0 && !hasOldRules_) {
         check(putWaiting(false, &output));
     }
 }
@@ -216,8 +218,7 @@ paso_status Writer::putWaiting(bool borrow, const Output *only) {
         Output &output = *std::exchange(put.output, nullptr);
         output.waitingPuts--;
         if (status == PASO_OK) {
-            const Placement &place = put.placement;
-            status = output.put(place.shape, place.selection, place.memorySpace, put.data, borrow);
+            status = output.put(put.selection, put.memorySpace, put.data, borrow);
         }
     }
     if (only == nullptr) {

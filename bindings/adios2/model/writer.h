@@ -17,7 +17,7 @@ namespace paso::model {
 //
 //   SST        at once
 //   BP5        at PerformPuts or EndStep if it is a plain array of MinDeferredSize bytes or more, and else at once
-//   BP4, BP3   at PerformPuts or EndStep if it is an array
+//   BP4, BP3   at PerformPuts or EndStep if it is an array. FileStream is BP4 in ADIOS2
 //
 // A GPU's memory is always read at once.
 class Writer : public Engine {
@@ -41,7 +41,8 @@ public:
 private:
     struct WaitingPut {
         Output *output = nullptr;
-        Placement placement;
+        Selection selection;
+        MemorySpace memorySpace = MemorySpace::Detect;
         const void *data = nullptr;
     };
 
