@@ -103,6 +103,16 @@ func checkCxxFaults(t *testing.T, ours runner) {
 			assert.Equal(t, calls, strings.Count(output, ": exception: "), output)
 		})
 	}
+	t.Run("lenient", func(t *testing.T) {
+		dir := t.TempDir()
+		ours.run(t, dir, 1, "lenient", "write")
+		const structs = "0.5 -2 7 \n-4 -5 -6 \n"
+		want := "steps 2 \n" +
+			"[ 0 1 2 3 ] \n[ 1 2 ] \n" + structs +
+			"[ 10 11 12 13 ] \n[ 21 22 ] \n" + structs +
+			"other error 1 \nasking again throws runtime_error \n"
+		assert.Equal(t, want, ours.run(t, dir, 1, "lenient", "read"))
+	})
 	t.Run("missing", func(t *testing.T) {
 		output := ours.run(t, t.TempDir(), 1, "missing", "write")
 		for _, feature := range []string{"HDF5", "DataMan", "SSC", "sz", "mgard"} {
