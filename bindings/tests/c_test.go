@@ -63,6 +63,7 @@ func TestCFaultsGiveACodeAndAMessage(t *testing.T) {
 	}
 	for _, message := range messagesOf("pointers") {
 		assert.Regexp(t, `^paso: adios2_\w+: .*(null|is not an adios2_|no such variable)`, message)
+		assert.NotContains(t, message, "\x1b", "a name's escape reaches the terminal")
 	}
 	flipMiddleBit(t, filepath.Join(dir, "a.bp", "data.0"))
 	for _, message := range messagesOf("damage") {

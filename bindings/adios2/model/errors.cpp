@@ -1,5 +1,6 @@
 #include "errors.h"
 
+#include <cctype>
 #include <cstdio>
 #include <ios>
 #include <stdexcept>
@@ -34,7 +35,17 @@ void throwFailure(paso_status status) {
 }
 
 void warn(const std::string &message) noexcept {
-    std::fprintf(stderr, "paso: %s\n", message.c_str());
+    try {
+        // Names come from files too, and must not give orders to a terminal.
+        std::string line = "paso: ";
+        for (const unsigned char character : message) {
+            const bool isControl = std::iscntrl(character) && character != '\n';
+            line += isControl ? '?' : static_cast<char>(character);
+        }
+        std::fprintf(stderr, "%s\n", line.c_str());
+    } catch (const std::bad_alloc &) {
+        std::fputs("paso: out of memory\n", stderr);
+    }
 }
 
 } // namespace paso::model

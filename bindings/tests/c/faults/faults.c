@@ -42,7 +42,7 @@ static void write_file(void) {
     adios2_io *io = adios2_declare_io(adios, "writer");
     adios2_variable *field = adios2_define_variable(io, "pressure", adios2_type_double, 1, extents, (size_t[]){0},
                                                     extents, adios2_constant_dims_true);
-    adios2_define_attribute(io, "count", adios2_type_double, data);
+    adios2_define_attribute(io, "phase", adios2_type_double_complex, (double[]){3, -4});
     adios2_define_attribute_array(io, "labels", adios2_type_string, (const char *[]){"x", "y"}, 2);
     adios2_engine *writer = adios2_open(io, "a.bp", adios2_mode_write);
     for (int step = 0; step < steps; step++) {
@@ -79,7 +79,7 @@ static void refuse_io(adios2_io *io) {
     GIVES_NULL(adios2_inquire_variable(io, "pressure"));
     GIVES_NULL(adios2_define_attribute(io, "a", adios2_type_double, data));
     GIVES_NULL(adios2_define_attribute_array(io, "a", adios2_type_double, data, 1));
-    GIVES_NULL(adios2_inquire_attribute(io, "count"));
+    GIVES_NULL(adios2_inquire_attribute(io, "phase"));
     GIVES_NULL(adios2_inquire_variable_attribute(io, "unit", "pressure", "/"));
     GIVES_NULL(adios2_available_variables(io, &size));
     GIVES_NULL(adios2_available_attributes(io, &size));
@@ -99,7 +99,7 @@ static void refuse_io(adios2_io *io) {
     REFUSED(adios2_inquire_subgroups(&names, "/", &size, io));
     REFUSED(adios2_remove_variable(&flag, io, "pressure"));
     REFUSED(adios2_remove_all_variables(io));
-    REFUSED(adios2_remove_attribute(&flag, io, "count"));
+    REFUSED(adios2_remove_attribute(&flag, io, "phase"));
     REFUSED(adios2_remove_all_attributes(io));
     REFUSED(adios2_flush_all_engines(io));
 }
@@ -180,7 +180,7 @@ struct objects {
     adios2_io *io;
     adios2_engine *reader;
     adios2_variable *field;
-    adios2_attribute *count;
+    adios2_attribute *phase;
     adios2_attribute *labels;
 };
 
@@ -191,9 +191,9 @@ static struct objects open_objects(void) {
     o.io = adios2_declare_io(o.adios, "io");
     o.reader = adios2_open(o.io, "a.bp", adios2_mode_readRandomAccess);
     o.field = adios2_inquire_variable(o.io, "pressure");
-    o.count = adios2_inquire_attribute(o.io, "count");
+    o.phase = adios2_inquire_attribute(o.io, "phase");
     o.labels = adios2_inquire_attribute(o.io, "labels");
-    EXPECT(o.packer && o.field && o.count && o.labels);
+    EXPECT(o.packer && o.field && o.phase && o.labels);
     return o;
 }
 
@@ -203,7 +203,7 @@ static void refuse_all(struct objects bad, struct objects live) {
     refuse_io(bad.io);
     refuse_engine(bad.reader);
     refuse_variable(bad.field);
-    refuse_attribute(bad.count);
+    refuse_attribute(bad.phase);
     refuse_attribute(bad.labels);
     refuse_transfers(bad.reader, live.field);
     refuse_transfers(live.reader, bad.field);
@@ -258,17 +258,19 @@ static void try_pointers(void) {
     REFUSED(adios2_get(o.reader, o.field, NULL, adios2_mode_sync));
     REFUSED(adios2_get(o.reader, o.field, data, (adios2_mode)-1));
     REFUSED(adios2_get_by_name(o.reader, NULL, data, adios2_mode_sync));
-    REFUSED(adios2_get_by_name(o.reader, "absent", data, adios2_mode_sync));
+    REFUSED(adios2_get_by_name(o.reader, "absent\033[2J", data, adios2_mode_sync));
     REFUSED(adios2_variable_name(text, NULL, o.field));
     REFUSED(adios2_variable_start(NULL, o.field));
     REFUSED(adios2_variable_min(NULL, o.field));
     REFUSED(adios2_set_selection(o.field, 1, extents, NULL));
     REFUSED(adios2_set_memory_selection(o.field, 1, NULL, extents));
-    REFUSED(adios2_attribute_data(NULL, &size, o.count));
+    REFUSED(adios2_attribute_data(NULL, &size, o.phase));
     REFUSED(adios2_attribute_data((char *[]){text, NULL}, &size, o.labels));
     REFUSED(adios2_attribute_string_data_array(o.labels, NULL, NULL));
 
     /* No refusal has had an effect. */
+    MUST(adios2_attribute_data(data, &size, o.phase));
+    EXPECT(size == 1 && data[0] == 3 && data[1] == -4);
     MUST(adios2_get(o.reader, o.field, data, adios2_mode_sync));
     MUST(adios2_close(o.reader));
     MUST(adios2_finalize(o.adios));
