@@ -57,7 +57,7 @@ func (d *dataset) inquire(name string) (handle, error) {
 	if known != nil && !d.isWriter && known.isPresent() {
 		return known.handle, nil
 	}
-	found, err := engine.InquireArrayAtAnyTime(background, d.engine, strings.Clone(name))
+	found, err := engine.InquireArrayAtAnyTime(callContext(), d.engine, strings.Clone(name))
 	if err != nil {
 		return 0, err
 	}
@@ -70,7 +70,7 @@ func (a *array) isPresent() bool {
 		return true
 	}
 	var room [maxAxes]int
-	_, err := a.Peek(background, room[:])
+	_, err := a.Peek(callContext(), room[:])
 	return err == nil
 }
 
@@ -122,12 +122,12 @@ func (a *array) named(err error) error {
 
 // refusePut fails a put for a reason that the engine does not get to see, and spoils its step.
 func (a *array) refusePut(reason error) error {
-	return a.RefusePut(background, a.dataset.engine, reason)
+	return a.RefusePut(callContext(), a.dataset.engine, reason)
 }
 
 // checkStrings returns nil if the variable has strings in the first selected step. The engine refuses a later change of type.
 func (a *array) checkStrings(steps []engine.Selector) error {
-	info, err := a.Info(background, steps...)
+	info, err := a.Info(callContext(), steps...)
 	if err == nil && info.Type != variable.String {
 		return a.named(invalid("it has type %v, so it is read by paso_get", info.Type))
 	}
@@ -135,7 +135,7 @@ func (a *array) checkStrings(steps []engine.Selector) error {
 }
 
 func (a *array) readStrings(selectors []engine.Selector) ([]string, error) {
-	values, err := a.Values(background, a.dataset.engine, selectors...)
+	values, err := a.Values(callContext(), a.dataset.engine, selectors...)
 	if err != nil {
 		return nil, err
 	}

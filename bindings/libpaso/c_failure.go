@@ -7,6 +7,7 @@ package main
 import "C"
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"runtime/debug"
@@ -23,6 +24,7 @@ var statuses = []struct {
 	status C.paso_status
 }{
 	{engine.ErrDamaged, C.PASO_DAMAGED},
+	{context.Canceled, C.PASO_INTERRUPTED},
 	{engine.ErrRewound, C.PASO_REWOUND},
 	{engine.ErrWriterDied, C.PASO_WRITER_DIED},
 	{engine.ErrEndOfStream, C.PASO_END_OF_STREAM},

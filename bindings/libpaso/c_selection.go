@@ -6,6 +6,8 @@ package main
 import "C"
 
 import (
+	"errors"
+
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
@@ -32,6 +34,10 @@ func orEverything(c *C.paso_selection) *C.paso_selection {
 		return &everything
 	}
 	return c
+}
+
+func isSkippedDamage(c *C.paso_selection, err error) bool {
+	return orEverything(c).skip_damaged != 0 && errors.Is(err, engine.ErrDamaged)
 }
 
 // origin stands in for a start that is NULL.

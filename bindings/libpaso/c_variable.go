@@ -145,7 +145,7 @@ func (l *lentDescription) layoutOf(layout *variable.Layout) (*C.paso_layout, err
 	l.making.Lock()
 	defer l.making.Unlock()
 	for _, made := range slices.Backward(l.layouts) {
-		if made.of.Name == layout.Name && made.of.Size == layout.Size && slices.Equal(made.of.Fields, layout.Fields) {
+		if isSameLayout(made.of, layout) {
 			return made.c, nil
 		}
 	}

@@ -17,9 +17,6 @@ import (
 	"github.com/paso/paso/transport"
 )
 
-// background is the context of every call but a reader's wait for a step. C has none to give.
-var background = context.Background()
-
 var datasets table[dataset]
 
 // dataset is what a paso_dataset stands for. Its methods need it held, unless they say otherwise.
@@ -69,15 +66,15 @@ func open(path string, mode engine.Mode, s *settings) (handle, error) {
 		err = fmt.Errorf("%s: engine Inline is for Go and for ADIOS2's interfaces, not for paso.h: %w", path, errors.ErrUnsupported)
 	} else {
 		guardAgainstLostPeers(d.io)
-		d.engine, err = d.io.Open(background, path, mode)
+		d.engine, err = d.io.Open(callContext(), path, mode)
 	}
 	if err != nil {
 		return 0, errors.Join(err, d.releaseComm())
 	}
-	d.waiting, d.stopWaiting = context.WithCancel(background)
+	d.waiting, d.stopWaiting = context.WithCancel(context.Background())
 	d.handle, err = datasets.add(d)
 	if err != nil {
-		return 0, errors.Join(err, d.engine.Abandon(background), d.releaseComm())
+		return 0, errors.Join(err, d.engine.Abandon(callContext()), d.releaseComm())
 	}
 	return d.handle, nil
 }
@@ -179,7 +176,7 @@ func closeDataset(h handle, end func(*engine.Engine, context.Context) error) err
 	}
 	defer d.release()
 	defer d.forget()
-	return errors.Join(end(d.engine, background), d.releaseComm())
+	return errors.Join(end(d.engine, callContext()), d.releaseComm())
 }
 
 // forget makes the dataset's handles stale, and frees what C was lent.
@@ -204,9 +201,16 @@ func (d *dataset) beginStep(seconds float64) error {
 		timeout = time.Duration(seconds * float64(time.Second))
 	}
 	if d.isWriter {
-		return d.engine.BeginStepWithin(background, timeout)
+		return d.engine.BeginStepWithin(callContext(), timeout)
 	}
-	err := d.engine.BeginStepWithin(d.waiting, timeout)
+	ctx := d.waiting
+	if call := callContext(); call.Done() != nil {
+		either, stop := context.WithCancel(call)
+		defer stop()
+		defer context.AfterFunc(d.waiting, stop)()
+		ctx = either
+	}
+	err := d.engine.BeginStepWithin(ctx, timeout)
 	if err != nil && d.waiting.Err() != nil {
 		return d.named(invalid("another thread closed the dataset while this one waited for a step"))
 	}
@@ -215,24 +219,24 @@ func (d *dataset) beginStep(seconds float64) error {
 
 func (d *dataset) endStep() error {
 	defer d.spans.Unpin()
-	return d.engine.EndStep(background)
+	return d.engine.EndStep(callContext())
 }
 
 func (d *dataset) abortStep() error {
 	defer d.spans.Unpin()
-	return d.engine.AbortStep(background)
+	return d.engine.AbortStep(callContext())
 }
 
 func (d *dataset) perform() error {
 	if d.isWriter {
 		return d.engine.PerformPuts()
 	}
-	return d.engine.PerformGets(background)
+	return d.engine.PerformGets(callContext())
 }
 
-func (d *dataset) flush() error { return d.engine.PerformDataWrite(background) }
+func (d *dataset) flush() error { return d.engine.PerformDataWrite(callContext()) }
 
-func (d *dataset) sync() error { return d.engine.Sync(background) }
+func (d *dataset) sync() error { return d.engine.Sync(callContext()) }
 
 // needWriter is for the calls that go to the IO, which takes them whatever the mode.
 func (d *dataset) needWriter(call string) error {

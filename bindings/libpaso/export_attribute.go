@@ -85,7 +85,7 @@ func paso_go_attributes(reader C.paso_dataset, c *C.paso_selection, since C.size
 			return d.named(err)
 		}
 		found, err := d.engine.AttributesSince(int(min(since, math.MaxInt)), s.list()...)
-		if err != nil {
+		if err != nil && !isSkippedDamage(c, err) {
 			return err
 		}
 		size := listSize[C.paso_attribute](len(found))

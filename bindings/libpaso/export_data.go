@@ -45,13 +45,13 @@ func paso_go_put(h C.paso_variable, c *C.paso_selection, data unsafe.Pointer, si
 		w := a.dataset.engine
 		switch {
 		case m.onDevice:
-			return a.PutBuffer(background, w, m.device, s.list()...)
+			return a.PutBuffer(callContext(), w, m.device, s.list()...)
 		case a.Type() == variable.String && s.count == 0:
-			return a.PutValue(background, w, variable.NewValue(variable.String, m.host))
+			return a.PutValue(callContext(), w, variable.NewValue(variable.String, m.host))
 		case c.deferred != 0:
-			return a.PutDeferred(background, w, m.host, s.list()...)
+			return a.PutDeferred(callContext(), w, m.host, s.list()...)
 		}
-		return a.Put(background, w, m.host, s.list()...)
+		return a.Put(callContext(), w, m.host, s.list()...)
 	})
 }
 
@@ -71,7 +71,7 @@ func paso_go_span(h C.paso_variable, c *C.paso_selection, data *unsafe.Pointer, 
 		if err := checkSpanFits(a, c); err != nil {
 			return a.refusePut(err)
 		}
-		cells, err := a.Span(background, a.dataset.engine, s.list()...)
+		cells, err := a.Span(callContext(), a.dataset.engine, s.list()...)
 		if err != nil || len(cells) == 0 {
 			return err
 		}
@@ -118,11 +118,11 @@ func paso_go_get(h C.paso_variable, c *C.paso_selection, data unsafe.Pointer, si
 		r := a.dataset.engine
 		switch {
 		case m.onDevice:
-			return a.GetBuffer(background, r, m.device, s.list()...)
+			return a.GetBuffer(callContext(), r, m.device, s.list()...)
 		case c.deferred != 0:
-			return a.GetDeferred(background, r, m.host, s.list()...)
+			return a.GetDeferred(callContext(), r, m.host, s.list()...)
 		}
-		return a.Get(background, r, m.host, s.list()...)
+		return a.Get(callContext(), r, m.host, s.list()...)
 	})
 }
 

@@ -104,6 +104,11 @@ func paso_go_describe_dataset(h C.paso_dataset, info *C.paso_dataset_info) (fail
 	return nil
 }
 
+//export paso_go_check
+func paso_go_check(reader C.paso_dataset) *C.paso_failure {
+	return withDataset(reader, func(d *dataset) error { return d.engine.Damage() })
+}
+
 //export paso_go_begin_step
 func paso_go_begin_step(h C.paso_dataset, timeoutSeconds C.double, step *C.size_t) (failure *C.paso_failure) {
 	defer catch(&failure)

@@ -17,7 +17,7 @@ func paso_go_variables(reader C.paso_dataset, c *C.paso_selection, variables **C
 			return d.named(err)
 		}
 		infos, err := d.engine.Variables(s.list()...)
-		if err != nil {
+		if err != nil && !isSkippedDamage(c, err) {
 			return err
 		}
 		size := listSize[C.paso_variable_info](len(infos))
@@ -46,7 +46,7 @@ func paso_go_steps(h C.paso_variable, steps **C.size_t, count *C.size_t) *C.paso
 		if mistake != nil {
 			return a.named(mistake)
 		}
-		numbers, err := a.Steps(background)
+		numbers, err := a.Steps(callContext())
 		if err != nil {
 			return err
 		}
@@ -56,6 +56,42 @@ func paso_go_steps(h C.paso_variable, steps **C.size_t, count *C.size_t) *C.paso
 		}
 		r.sizes(numbers)
 		out.deliver(r, len(numbers))
+		return nil
+	})
+}
+
+//export paso_go_periods
+func paso_go_periods(h C.paso_variable, periods **C.paso_period, count *C.size_t) *C.paso_failure {
+	out, mistake := newOutput(periods, count)
+	return withArray(h, func(a *array) error {
+		if mistake != nil {
+			return a.named(mistake)
+		}
+		found, err := a.periods(callContext())
+		if err != nil {
+			return err
+		}
+		size := listSize[C.paso_period](len(found))
+		for i := range found {
+			size += layoutSize(found[i].info.Layout)
+		}
+		r, err := newResult(size)
+		if err != nil {
+			return a.named(err)
+		}
+		list := newList[C.paso_period](r, len(found))
+		for i := range found {
+			p := &found[i]
+			list[i] = C.paso_period{
+				first_step: C.size_t(p.firstStep),
+				step_count: C.size_t(p.stepCount),
+				damaged:    flag(p.isDamaged),
+				blocks:     C.size_t(p.blocks),
+			}
+			setInfo(&list[i].info, &p.info)
+			list[i].info.layout = r.layout(p.info.Layout)
+		}
+		out.deliver(r, len(list))
 		return nil
 	})
 }
@@ -71,7 +107,7 @@ func paso_go_min_max(h C.paso_variable, c *C.paso_selection, bounds *C.paso_boun
 		if err := s.takeBlockAndSteps(orEverything(c)); err != nil {
 			return a.named(err)
 		}
-		least, greatest, err := a.MinMax(background, s.list()...)
+		least, greatest, err := a.MinMax(callContext(), s.list()...)
 		if err == nil {
 			setBounds(bounds, least, greatest)
 		}
@@ -90,7 +126,7 @@ func paso_go_blocks(h C.paso_variable, c *C.paso_selection, blocks **C.paso_bloc
 		if err := s.takeBlockAndSteps(orEverything(c)); err != nil {
 			return a.named(err)
 		}
-		found, err := a.Blocks(background, s.list()...)
+		found, err := a.Blocks(callContext(), s.list()...)
 		if err != nil {
 			return err
 		}

@@ -120,7 +120,7 @@ func paso_go_describe(h C.paso_variable, c *C.paso_selection, described *C.paso_
 		if err := s.takeSteps(orEverything(c)); err != nil {
 			return a.named(err)
 		}
-		info, err := a.Peek(background, intsAt(&described.shape[0], maxAxes), s.list()...)
+		info, err := a.Peek(callContext(), intsAt(&described.shape[0], maxAxes), s.list()...)
 		if err != nil {
 			return err
 		}

@@ -39,7 +39,8 @@ typedef enum paso_status {
     PASO_LOCKED,        /* Another writer has the dataset open. */
     PASO_INVALID,       /* A wrong argument, or a call out of order. */
     PASO_UNSUPPORTED,   /* The input is sound, but needs something that paso lacks. */
-    PASO_FAILED         /* Anything else, such as a full disk or a lost rank. */
+    PASO_FAILED,        /* Anything else, such as a full disk or a lost rank. */
+    PASO_INTERRUPTED    /* Another thread called paso_interrupt. */
 } paso_status;
 
 /* Returns the message of this thread's last failure. It lasts until the thread's next one. */
@@ -50,6 +51,20 @@ int paso_error_number(void);
 
 /* Releases an allocated result. It does nothing with NULL. */
 void paso_free(void *result);
+
+/* Interrupts */
+
+typedef uint64_t paso_interrupter;
+
+/* Lets other threads interrupt this one's calls, until it calls paso_end_interruptible. The two do not nest. */
+paso_status paso_begin_interruptible(paso_interrupter *interrupter);
+paso_status paso_end_interruptible(paso_interrupter interrupter);
+
+/*
+ * Makes that thread's present and later calls give up whatever waits or takes long, with PASO_INTERRUPTED.
+ * A reader can go on afterwards. A writer keeps its ended steps, and should be abandoned. It is not for signal handlers.
+ */
+paso_status paso_interrupt(paso_interrupter interrupter);
 
 /* Datasets */
 
@@ -129,6 +144,12 @@ typedef struct paso_dataset_info {
 } paso_dataset_info;
 
 paso_status paso_describe_dataset(paso_dataset dataset, paso_dataset_info *info);
+
+/*
+ * Is PASO_DAMAGED if a reader's dataset is so as a whole, as when it was cut short and steps may be missing.
+ * It does not look into the steps of a BP file, but takes a pass over a lattice file.
+ */
+paso_status paso_check(paso_dataset reader);
 
 /* Steps */
 
@@ -272,6 +293,8 @@ typedef struct paso_selection {
     int skip_unwritten;
     /* The call borrows the memory until paso_perform, paso_end_step or paso_close. */
     int deferred;
+    /* paso_variables and paso_attributes list what the intact steps have, instead of being PASO_DAMAGED. */
+    int skip_damaged;
 } paso_selection;
 
 /* Data */
@@ -309,6 +332,20 @@ paso_status paso_variables(paso_dataset reader, const paso_selection *selection,
 
 /* Lists the numbers of the dataset's steps that have a variable. It is allocated. */
 paso_status paso_steps(paso_variable variable, size_t **steps, size_t *count);
+
+#define PASO_VARIES SIZE_MAX
+
+/* Steps of the dataset that follow each other, and in which a variable has one type, kind and shape. */
+typedef struct paso_period {
+    size_t first_step;
+    size_t step_count;
+    int damaged;   /* These steps cannot be read, and may or may not have the variable. The rest is zero. */
+    size_t blocks; /* Of a local array. Its shape here is that of its blocks, with PASO_VARIES where they differ. */
+    paso_variable_info info; /* Without the name. */
+} paso_period;
+
+/* Lists in order the periods of a file's variable. It is allocated. */
+paso_status paso_periods(paso_variable variable, paso_period **periods, size_t *count);
 
 /* The least and greatest cell. Each starts with the bytes of one element of the variable's type. */
 typedef struct paso_bounds {

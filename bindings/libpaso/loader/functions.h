@@ -4,11 +4,15 @@
  */
 // clang-format off
 FUNCTION(load, NEEDS_NOTHING, (void), ())
+FUNCTION(begin_interruptible, NEEDS_NOTHING, (paso_interrupter *interrupter), (interrupter))
+FUNCTION(end_interruptible, NEEDS_HANDLE, (paso_interrupter interrupter), (interrupter))
+FUNCTION(interrupt, NEEDS_HANDLE, (paso_interrupter interrupter), (interrupter))
 FUNCTION(open, NEEDS_NOTHING, (const char *path, paso_mode mode, const paso_options *options, paso_dataset *dataset),
          (path, mode, options, dataset))
 FUNCTION(close, NEEDS_HANDLE, (paso_dataset dataset), (dataset))
 FUNCTION(abandon, NEEDS_HANDLE, (paso_dataset dataset), (dataset))
 FUNCTION(describe_dataset, NEEDS_HANDLE, (paso_dataset dataset, paso_dataset_info *info), (dataset, info))
+FUNCTION(check, NEEDS_HANDLE, (paso_dataset reader), (reader))
 FUNCTION(begin_step, NEEDS_HANDLE, (paso_dataset dataset, double timeout_seconds, size_t *step),
          (dataset, timeout_seconds, step))
 FUNCTION(end_step, NEEDS_HANDLE, (paso_dataset dataset), (dataset))
@@ -41,6 +45,7 @@ FUNCTION(variables, NEEDS_HANDLE,
          (paso_dataset reader, const paso_selection *selection, paso_variable_info **variables, size_t *count),
          (reader, selection, variables, count))
 FUNCTION(steps, NEEDS_HANDLE, (paso_variable variable, size_t **steps, size_t *count), (variable, steps, count))
+FUNCTION(periods, NEEDS_HANDLE, (paso_variable variable, paso_period **periods, size_t *count), (variable, periods, count))
 FUNCTION(min_max, NEEDS_HANDLE, (paso_variable variable, const paso_selection *selection, paso_bounds *bounds),
          (variable, selection, bounds))
 FUNCTION(blocks, NEEDS_HANDLE,
