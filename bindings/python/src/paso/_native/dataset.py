@@ -90,6 +90,10 @@ class DatasetHandle:
             decode(info.format), info.steps, info.current_step, bool(info.column_major), bool(info.unfinished)
         )
 
+    def check(self) -> None:
+        """Raises if a reader's dataset is damaged as a whole."""
+        check(lib.paso_check(self._handle), self.path)
+
     def begin_step(self, timeout: float = NO_TIMEOUT) -> int | None:
         """Returns the step's number, or None at the end of the stream."""
         step = c_size_t()

@@ -5,6 +5,7 @@ from typing import Final
 
 MAX_AXES: Final = 32
 NO_TIMEOUT: Final = -1.0
+VARIES: Final = 2**64 - 1
 
 
 # These are not enums, whose members take longer to look up than a call into libpaso takes.
@@ -22,6 +23,7 @@ class Status:
     INVALID: Final = 10
     UNSUPPORTED: Final = 11
     FAILED: Final = 12
+    INTERRUPTED: Final = 13
 
 
 class Mode:
@@ -128,6 +130,16 @@ class VariableInfo(Structure):
         ("joined_axis", c_size_t),
         ("axes", c_size_t),
         ("shape", c_size_t * MAX_AXES),
+    )
+
+
+class Period(Structure):
+    _fields_ = (
+        ("first_step", c_size_t),
+        ("step_count", c_size_t),
+        ("damaged", c_int),
+        ("blocks", c_size_t),
+        ("info", VariableInfo),
     )
 
 

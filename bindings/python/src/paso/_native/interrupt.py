@@ -24,7 +24,8 @@ _Result = TypeVar("_Result")
 POLL_SECONDS = 0.05
 
 # A call that is stuck in the kernel, as on a dead file server, is left behind after this long.
-_GRACE_SECONDS = 2.0
+# An interrupted stream's writer takes two seconds to give its readers their last steps.
+_GRACE_SECONDS = 3.0
 
 
 class _Job(Generic[_Result]):
@@ -42,17 +43,21 @@ class _Job(Generic[_Result]):
 
     def run(self) -> None:
         try:
+            check(lib.paso_begin_interruptible(byref(self.interrupter)), "")
             self.result = self.call()
         except BaseException as error:
             self.error = error
         finally:
+            lib.paso_end_interruptible(self.interrupter)
             del self.call
             self.is_done = True
 
     def interrupt(self) -> None:
         deadline = time.monotonic() + _GRACE_SECONDS
         while not self.is_done and time.monotonic() < deadline:
+            lib.paso_interrupt(self.interrupter)  # which fails if the job has not begun, or has just ended
             self.running.acquire(timeout=0.002)
+        self.error = None
 
 
 _Helper = SimpleQueue[Callable[[], None]]

@@ -40,6 +40,7 @@ _ERROR_OF_ERRNO: dict[int, type[_errors.StorageError]] = {
 def failure(status: int, path: str) -> _errors.Error:
     """Returns the exception for the status that this thread's last call gave on a dataset."""
     message = lib.paso_error().decode("utf-8", "backslashreplace")
+    message = message.replace("set skip_unwritten to read around them", "pass a fill_value to read around them")
     if message.startswith("the handle is"):
         return _errors.InvalidError(f"{path}: the dataset is closed, or was opened by the process that forked this one")
     if status in _ERROR_OF_STATUS:

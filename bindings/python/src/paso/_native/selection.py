@@ -15,8 +15,8 @@ from paso._native.header import Memory, Numbering
 Selection: TypeAlias = "bytes | ctypes.Array[ctypes.c_uint64]"
 
 # axes; start, count, stride, memory_shape, memory_start; by_block, block; first_step, step_count,
-# numbering; memory, skip_unwritten, deferred. The lists that it points to follow it.
-_FIELDS = "N5PiNqNiiii"
+# numbering; memory, skip_unwritten, deferred, skip_damaged; padding. The lists that it points to follow it.
+_FIELDS = "N5PiNqNiiiii4x"
 _WITHOUT_LISTS = struct.Struct(_FIELDS)
 _SIZE = _WITHOUT_LISTS.size
 _WORD = 8
@@ -40,6 +40,7 @@ def select(
     deferred: bool = False,
     memory_shape: Sequence[int] = (),
     memory_start: Sequence[int] = (),
+    skip_damaged: bool = False,
 ) -> Selection:
     """Returns a selection. An empty list stands for NULL."""
     by_block = block is not None
@@ -48,7 +49,7 @@ def select(
         if not lists:
             return _WITHOUT_LISTS.pack(
                 0, 0, 0, 0, 0, 0, by_block, block or 0,
-                first_step, step_count, numbering, memory, skip_unwritten, deferred,
+                first_step, step_count, numbering, memory, skip_unwritten, deferred, skip_damaged,
             )  # fmt: skip
         packer, array_type = _form_with(len(lists))
         selection = array_type()
@@ -65,13 +66,26 @@ def select(
                 raise InvalidError(f"{tuple(numbers)} does not have the selection's {axes} axes")
         packer.pack_into(
             selection, 0, axes, *pointers, by_block, block or 0,
-            first_step, step_count, numbering, memory, skip_unwritten, deferred, *lists,
+            first_step, step_count, numbering, memory, skip_unwritten, deferred, skip_damaged, *lists,
         )  # fmt: skip
     except struct.error:
         raise InvalidError(
             f"a selection takes whole numbers from 0 to 2**63, but has start {tuple(start)}, count {tuple(count)}, "
             f"block {block} and {step_count} steps from {first_step}"
         ) from None
+    return selection
+
+
+def select_box(start: Sequence[int], count: Sequence[int], first_step: int, step_count: int) -> Selection:
+    """Is select for the commonest read, in half the time. It takes numbers that have been checked."""
+    axes = len(count)
+    packer, array_type = _form_with(2 * axes)
+    selection = array_type()
+    address = ctypes.addressof(selection) + _SIZE
+    packer.pack_into(
+        selection, 0, axes, address, address + _WORD * axes, 0, 0, 0, False, 0,
+        first_step, step_count, Numbering.DATASET_STEPS, Memory.HOST, False, False, False, *start, *count,
+    )  # fmt: skip
     return selection
 
 

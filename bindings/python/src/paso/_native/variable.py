@@ -29,6 +29,15 @@ class Description(NamedTuple):
     joined_axis: int = 0
 
 
+class Period(NamedTuple):
+    """paso_period. Damaged steps have no description."""
+
+    first_step: int
+    step_count: int
+    blocks: int
+    description: Description | None
+
+
 class BlockInfo(NamedTuple):
     """paso_block. The bounds are None if they are not known."""
 
@@ -113,10 +122,18 @@ class VariableHandle:
             lib.paso_free(strings)
 
     def describe(self, selection: Selection = EVERYTHING) -> Description:
-        """Returns the very same object as last time, if nothing has changed."""
+        description = self.find(selection)
+        if description is None:
+            raise failure(header.Status.NOT_FOUND, self.path)
+        return description
+
+    def find(self, selection: Selection) -> Description | None:
+        """Is describe that returns None if the variable is not in the step."""
         info = header.VariableInfo()
         status = lib.paso_describe(self._handle, selection, byref(info))
         if status:
+            if status == header.Status.NOT_FOUND:
+                return None
             raise failure(status, self.path)
         packed = bytes(info)
         last = self._last_described
@@ -133,6 +150,18 @@ class VariableHandle:
             return np.frombuffer(ctypes.string_at(steps, count.value * ctypes.sizeof(c_size_t)), np.int64)
         finally:
             lib.paso_free(steps)
+
+    def periods(self) -> list[Period]:
+        periods = POINTER(header.Period)()
+        count = c_size_t()
+        try:
+            check(lib.paso_periods(self._handle, byref(periods), byref(count)), self.path)
+            return [
+                Period(each.first_step, each.step_count, each.blocks, None if each.damaged else description_of(each.info))
+                for each in periods[: count.value]
+            ]
+        finally:
+            lib.paso_free(periods)
 
     def min_max(self, selection: Selection, dtype: DType) -> tuple[Any, Any] | None:
         bounds = header.Bounds()

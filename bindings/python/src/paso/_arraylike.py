@@ -1,0 +1,190 @@
+"""What variables and blocks share with NumPy's arrays."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, cast
+
+import numpy as np
+
+from paso._cells import Cells, SeriesCells
+from paso._errors import Error, InvalidError, WrongTypeError
+from paso._gather import gather
+from paso._indexing import Shape, box_of
+from paso._names import quoted
+from paso._native.types import Array, DType
+from paso._scope import Scope
+
+
+def _narrowed(cells: Cells, key: object) -> tuple[Cells, object]:
+    """Takes the step out of a key that selects one, if the rest then means the same."""
+    if type(cells) is not SeriesCells:
+        return cells, key
+    items = key if type(key) is tuple else (key,)
+    length = cells.history.length
+    if not items or not (type(items[0]) is int or isinstance(items[0], np.integer)) or not -length <= items[0] < length:
+        return cells, key
+    for item in items:
+        # Beside an index array, an integer has a say in the order of the result's axes.
+        if type(item) is not int and type(item) is not slice and item is not Ellipsis and not isinstance(item, np.integer):
+            return cells, key
+    return cells.at(int(items[0]) % length), items[1:]
+
+
+def _fits(out: Array, shape: list[int], dtype: DType) -> bool:
+    return out.dtype == dtype and out.shape == tuple(shape) and out.flags.c_contiguous and out.flags.aligned
+
+
+def _copy_into(out: Array, found: Any) -> Array:
+    found = np.asarray(found, object if isinstance(found, str) else None)
+    if out.shape != found.shape:
+        raise InvalidError(f"out has shape {out.shape}, but the selection has {found.shape}")
+    if not np.can_cast(found.dtype, out.dtype, "same_kind"):
+        raise WrongTypeError(f"out has dtype {out.dtype}, which cannot take {found.dtype}")
+    out[...] = found
+    return out
+
+
+class ArrayLike:
+    """Stored cells that are read when they are indexed."""
+
+    __slots__ = ("_known_cells", "_name", "_scope")
+
+    def __init__(self, scope: Scope, name: str, cells: Cells | None = None) -> None:
+        self._scope = scope
+        self._name = name
+        self._known_cells = cells
+
+    @property
+    def _cells(self) -> Cells:
+        self._scope.check_open()
+        if self._known_cells is None:
+            self._known_cells = self._scope.cells(self._name)
+        return self._known_cells
+
+    def _named(self, error: Error) -> Error:
+        """Returns an error that says which dataset and variable it is of."""
+        path = self._scope.reader.path
+        if path in str(error) or isinstance(error, OSError):
+            return error
+        return type(error)(f"{path}: variable {quoted(self._name)}: {error}")
+
+    @property
+    def shape(self) -> Shape:
+        """The extents. One that differs between steps, or between the blocks of a local array, is None."""
+        try:
+            return self._cells.shape
+        except InvalidError as error:
+            raise self._named(error) from None
+
+    @property
+    def dtype(self) -> DType:
+        """Strings are objects. If the type changes between steps, it is the one that holds them all."""
+        try:
+            return self._cells.dtype_in(())
+        except InvalidError as error:
+            raise self._named(error) from None
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> int | None:
+        """The number of cells, or None if the shape varies."""
+        shape = self.shape
+        return None if None in shape else math.prod(cast(tuple[int, ...], shape))
+
+    @property
+    def nbytes(self) -> int | None:
+        """The memory that reading all of it takes, or None if the shape varies."""
+        size = self.size
+        return None if size is None else size * self.dtype.itemsize
+
+    def read(self, key: object = (), *, out: Any = None, fill_value: Any = None) -> Any:
+        """Returns `self[key]`, or fills out with it and returns that.
+
+        An out that is C-contiguous and has the same dtype is filled with no copy. After an error it holds nothing of use.
+        The fill_value stands for cells that no block covers, and takes the place of the dataset's.
+        """
+        if fill_value is None:
+            fill_value = self._scope.reader.fill_value
+        try:
+            if out is not None and not (isinstance(out, np.ndarray) and out.flags.writeable):
+                raise WrongTypeError(f"out must be a writable array, and this {type(out).__name__} is none")
+            cells, rest = _narrowed(self._cells, key)
+            shape = cells.shape
+            box = None if None in shape else box_of(rest, cast(tuple[int, ...], shape))
+            if box is None or 0 in box[1] or (type(cells) is SeriesCells and len(cells.history.stretches) > 1):
+                found = self._gather(cells, key, rest, fill_value)
+                return found if out is None else _copy_into(out, found)
+            start, count, stride, result_shape = box
+            dtype = cells.dtype_in(())
+            if out is not None and _fits(out, result_shape, dtype):
+                cells.fill(np.asarray(out), start, count, stride, fill_value)
+                return out
+            found = np.empty(result_shape, dtype)
+            cells.fill(found, start, count, stride, fill_value)
+            if out is not None:
+                return _copy_into(out, found)
+        except Error as error:
+            raise self._named(error) from None
+        return found if result_shape else found[()]
+
+    def _gather(self, cells: Cells, key: object, rest: object, fill_value: Any) -> Any:
+        """Reads the rest of a key from the cells that its step has narrowed to."""
+        try:
+            return gather(cells, rest, fill_value)
+        except IndexError:
+            if cells is self._cells:
+                raise
+        return gather(self._cells, key, fill_value)  # whose message counts the axes as the caller does
+
+    def __getitem__(self, key: object) -> Any:
+        """Reads what NumPy would select, and nothing else. The names of a struct's fields select those."""
+        if isinstance(key, str):
+            return self._read_field(key)
+        return self.read(key)
+
+    def _read_field(self, name: str) -> Any:
+        if name not in (self.dtype.names or ()):
+            raise self._named(InvalidError(f"it has no field {quoted(name)}"))
+        return self.read()[name]
+
+    @property
+    def oindex(self) -> "OuterIndexer":
+        """Indexing in which each list selects along its own axis: `v.oindex[0, [1, 5], [2, 3]]` has shape (2, 2)."""
+        return OuterIndexer(self)
+
+    def __len__(self) -> int:
+        cells = self._cells
+        if isinstance(cells, SeriesCells):
+            return cells.history.length
+        if not cells.shape:
+            raise self._named(WrongTypeError("a single value has no len()"))
+        return cells.shape[0] or 0
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.read, range(len(self)))
+
+    def __bool__(self) -> bool:
+        """A single value is as true as it reads. Anything else is true, as in h5py."""
+        return bool(self.read()) if not isinstance(self._cells, SeriesCells) and not self.shape else True
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        if copy is False:
+            raise self._named(InvalidError("it cannot become an array without being read, which copy=False forbids"))
+        return np.asarray(self.read(...), dtype)
+
+
+class OuterIndexer:
+    """See ArrayLike.oindex."""
+
+    def __init__(self, array: ArrayLike) -> None:
+        self._array = array
+
+    def __getitem__(self, key: object) -> Any:
+        array = self._array
+        try:
+            return gather(array._cells, key, array._scope.reader.fill_value, is_outer=True)
+        except Error as error:
+            raise array._named(error) from None

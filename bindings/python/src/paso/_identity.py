@@ -1,0 +1,56 @@
+"""Telling whether the dataset at a path is still the one that was opened there."""
+
+import os
+import zlib
+from typing import NamedTuple
+
+# A BP file's header changes when its writer closes it or appends.
+_HEADER_BYTES = 64
+_SAMPLE_BYTES = 4096
+
+
+class _FileMark(NamedTuple):
+    name: str
+    size: int
+    modified: int
+    # Of the last bytes. A run's steps, statistics and checksums end up there.
+    checksum: int
+
+
+Identity = tuple[_FileMark, ...]
+
+
+def _mark(path: str, name: str, size: int | None = None) -> _FileMark | None:
+    """Marks one of a dataset's files, or its first bytes. The name is empty if the dataset is a single file."""
+    try:
+        descriptor = os.open(os.path.join(path, name) if name else path, os.O_RDONLY | os.O_NONBLOCK)
+    except OSError:
+        return None
+    try:
+        status = os.fstat(descriptor)
+        end = status.st_size if size is None else size
+        start = min(max(end - _SAMPLE_BYTES, _HEADER_BYTES), end)
+        checksum = zlib.crc32(os.pread(descriptor, end - start, start))
+    except OSError:
+        return None
+    finally:
+        os.close(descriptor)
+    return _FileMark(name, status.st_size, status.st_mtime_ns, checksum)
+
+
+def identity_of(path: str) -> Identity:
+    names = ("md.idx", "md.0", "data.0") if os.path.isdir(path) else ("",)
+    return tuple(filter(None, (_mark(path, name) for name in names)))
+
+
+def is_still_at(path: str, identity: Identity, was_unfinished: bool) -> bool:
+    """Reports whether the dataset is unchanged, or has only got more steps."""
+    has_grown = False
+    is_touched = False
+    for before in identity:
+        now = _mark(path, before.name, before.size)
+        if now is None or now.size < before.size or now.checksum != before.checksum:
+            return False
+        has_grown |= now.size > before.size and bool(before.name)
+        is_touched |= now.modified != before.modified
+    return has_grown or was_unfinished or not is_touched
