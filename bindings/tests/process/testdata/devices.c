@@ -23,6 +23,12 @@ int main(int count, char **arguments) {
 
     double *on_device = allocate();
     double *cells = bytes();
+    paso_memory memory;
+    OK(paso_memory_of(on_device, &memory));
+    CHECK(memory == PASO_DEVICE_MEMORY);
+    OK(paso_memory_of(cells, &memory));
+    CHECK(memory == PASO_HOST_MEMORY);
+
     paso_selection ways[] = {{.deferred = 0}, {.deferred = 1}, {.memory = PASO_DEVICE_MEMORY}};
     for (int i = 0; i < 3; i++) {
         size_t step;
