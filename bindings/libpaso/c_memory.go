@@ -112,8 +112,6 @@ func newResult(size int) (*result, error) {
 	return &result{start: start, unused: unsafe.Slice((*byte)(start), size+alignment)}, nil
 }
 
-func (r *result) free() { C.free(r.start) }
-
 func newList[T any](r *result, count int) []T {
 	first := &r.unused[0]
 	r.unused = r.unused[listSize[T](count):]

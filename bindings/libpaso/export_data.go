@@ -7,6 +7,8 @@ import "C"
 
 import (
 	"cmp"
+	"fmt"
+	"syscall"
 	"unsafe"
 
 	"github.com/paso/paso/memspace"
@@ -93,11 +95,11 @@ func checkSpanFits(a *array, c *C.paso_selection) error {
 	if !ok || size < largeSpan { // the engine refuses what an int cannot count
 		return nil
 	}
-	trial, err := newResult(size)
-	if err == nil {
-		trial.free()
+	trial, err := syscall.Mmap(-1, 0, size, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_PRIVATE|syscall.MAP_ANON)
+	if err != nil {
+		return fmt.Errorf("a span of %d bytes: %w", size, err)
 	}
-	return err
+	return syscall.Munmap(trial)
 }
 
 // largeSpan is the least for which that trial costs nothing beside filling it.

@@ -54,7 +54,7 @@ func TestStockReadsWhatCWrote(t *testing.T) {
 		"int32_t grid {2, 3} 1 2 3 4 5 6",
 		"int16_t load {1} -7",
 		`string note scalar "calm"`,
-		"1 2 block 1: [0:2] 3 4 5",
+		"block 1: [0:2] 3 4 5",
 		"uint8_t rows {3, 2} 1 2 3 4 5 6",
 		"double time scalar 0.5",
 		`string time/unit attr = "s"`,

@@ -138,7 +138,7 @@ static void putting(void) {
     paso_dataset w = open_dataset("a.bp", PASO_WRITE);
     paso_variable u = define_line(w, "u", 4);
     paso_variable text = DEFINE(w, "text", PASO_STRING, .kind = PASO_GLOBAL_VALUE);
-    paso_variable vast = define_line(w, "vast", (size_t)1 << 44);
+    paso_variable vast = define_line(w, "vast", (size_t)1 << 54);
     SPOILS(paso_put(u, NULL, NULL, 32), PASO_INVALID, "a.bp: step 0, variable \"u\": the data is NULL");
     SPOILS(paso_put(u, NULL, cells, SIZE_MAX), PASO_INVALID, "more than any memory");
     SPOILS(paso_put(u, NULL, cells, 31), PASO_INVALID, "31 bytes");
