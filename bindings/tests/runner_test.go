@@ -54,7 +54,7 @@ func (r runner) start(t *testing.T, dir string, ranks int, args ...string) *proc
 	p := &process{cmd: bindingtest.Command(t, words[0], words[1:]...)}
 	p.cmd.Dir = dir
 	// MPICH keeps memory to the end, and ADIOS2's interface has handles that nothing can free.
-	p.cmd.Env = append(p.cmd.Env, "ASAN_OPTIONS=detect_leaks=0")
+	p.cmd.Env = append(p.cmd.Env, bindingtest.ExcuseMPICH())
 	p.cmd.Stdout = &p.stdout
 	p.cmd.Stderr = &p.stderr
 	// An interrupted mpirun ends its ranks, which a killed one cannot.

@@ -72,7 +72,7 @@ func TestRanks(t *testing.T) {
 	t.Run("MPICH", func(t *testing.T) { run(t, bindingtest.MPICH(t), mpitest.MPICH(t)) })
 	t.Run("OpenMPI", func(t *testing.T) { run(t, bindingtest.OpenMPI(t), mpitest.OpenMPI(t)) })
 	t.Run("sanitized", func(t *testing.T) {
-		run(t, bindingtest.Sanitized(t), mpitest.MPICH(t).With("ASAN_OPTIONS=detect_leaks=0")) // MPI has leaks of its own
+		run(t, bindingtest.Sanitized(t), mpitest.MPICH(t).With(bindingtest.ExcuseMPICH()))
 	})
 }
 

@@ -61,6 +61,13 @@ func Sanitized(t testing.TB) Install {
 	return install(t, "sanitized", Install{mpi: testenv.ADIOS2(t), sanitized: true})
 }
 
+// ExcuseMPICH is the environment entry that keeps the address sanitizer from reporting MPICH's own
+// faults. It turns off the search for leaks.
+func ExcuseMPICH() string {
+	suppressions := testenv.Root("internal", "testing", "bindingtest", "testdata", "mpich.supp")
+	return `ASAN_OPTIONS=detect_leaks=0:suppressions="` + suppressions + `"`
+}
+
 // Paso returns the path of the paso command.
 func (i Install) Paso() string { return filepath.Join(i.Prefix, "bin", "paso") }
 
