@@ -17,12 +17,12 @@ import (
 // goSide is the third side of the drop-in's comparison: paso from Go, in place of the bare calls.
 const goSide = bareSide
 
-// stepCalls counts the calls of BeginStep, Put or Get, and EndStep in the workloads where those take the time.
+// stepCalls counts the calls of BeginStep, Put, InquireVariable, Get and EndStep in the workloads where those take the time.
 var stepCalls = map[string]int{
 	"write-tiny": 4 * tinySteps,
-	"read-tiny":  4 * tinySteps,
+	"read-tiny":  6 * tinySteps,
 	"write-many": (2 + manyVars) * manySteps,
-	"read-many":  (2 + manyVars) * manySteps,
+	"read-many":  (2 + 2*manyVars) * manySteps,
 }
 
 // openPMDSeries has the series that openPMD-api writes and reads. It refuses more than 100 steps by group.

@@ -93,7 +93,7 @@ func commandLines(t *testing.T) (all []string) {
 		require.NoError(t, err)
 		file := filepath.Join(t.TempDir(), "overlay.json")
 		writeText(t, file, string(overlay))
-		all = append(all, lines(checkout("PASO_ADIOS2=").run(t, "go", "run", "-overlay", file, path))...)
+		all = append(all, lines(checkout("PASO_ADIOS2=", "PASO_OPENPMD=").run(t, "go", "run", "-overlay", file, path))...)
 	}
 	return all
 }
