@@ -25,7 +25,7 @@ type verdict struct {
 // A round is never cut short: messages pass through other ranks, and MPI would
 // not tell those that wait that one has left. So when ctx has ended and the others
 // do not come, a goroutine stays behind to finish the round, and to fail the next.
-// Only a team that is CallerOnly must do without that.
+// A C program's ranks do without that, unless ctx has ended already and they are not CallerOnly.
 func (t *Team) roundOfMany(ctx context.Context, report Report, decide DecideWithCommon, scattered *[][]byte) ([]byte, error) {
 	if t.broken != nil {
 		return nil, t.broken
@@ -35,7 +35,7 @@ func (t *Team) roundOfMany(ctx context.Context, report Report, decide DecideWith
 		report.Fatal = true
 	}
 	message := report.encode()
-	if ctx.Done() == nil || t.callerOnly {
+	if ctx.Done() == nil || t.callerOnly || t.isForeign && ctx.Err() == nil {
 		extended, stop := withGrace(ctx)
 		defer stop()
 		return t.accept(t.exchange(extended, report.Call, message, decide, scattered))

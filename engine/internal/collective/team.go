@@ -22,6 +22,8 @@ const Grace = 2 * time.Second
 type Team struct {
 	comm       transport.Comm // nil for a single rank
 	rank, size int
+	// isForeign says that the ranks are a C program's, whose thread is slow to hand work to a goroutine.
+	isForeign  bool
 	callerOnly bool
 	// broken is why the ranks can have no more rounds.
 	broken error
@@ -38,8 +40,12 @@ func Join(ctx context.Context, comm transport.Comm) (*Team, error) {
 	if err != nil {
 		return nil, fmt.Errorf("meeting the other ranks: %w", err)
 	}
-	limited, ok := own.(interface{ CallerOnly() bool })
-	return &Team{comm: own, rank: own.Rank(), size: own.Size(), callerOnly: ok && limited.CallerOnly()}, nil
+	t := &Team{comm: own, rank: own.Rank(), size: own.Size()}
+	if foreign, ok := own.(interface{ CallerOnly() bool }); ok {
+		t.isForeign = true
+		t.callerOnly = foreign.CallerOnly()
+	}
+	return t, nil
 }
 
 // withGrace returns a context that ends Grace after ctx.
