@@ -12,7 +12,15 @@ type Scratch [PieceSize + ScratchMargin]byte
 // ScratchMargin is how much longer than a read its scratch is.
 const ScratchMargin = 32 << 10
 
-var scratches = sync.Pool{New: func() any { return new(Scratch) }}
+// placedScratch starts its buffer in the middle of a page. A large array from malloc starts 16 bytes into one. If
+// the source of a copy is that little behind it within their pages, the processor holds each load up for the store
+// before it (4K aliasing), and reading 1 GiB took two thirds more of its time.
+type placedScratch struct {
+	_      [2 << 10]byte
+	buffer Scratch
+}
+
+var scratches = sync.Pool{New: func() any { return &new(placedScratch).buffer }}
 
 // NewScratch returns a buffer with arbitrary contents. Free gives it back.
 func NewScratch() *Scratch { return scratches.Get().(*Scratch) }
