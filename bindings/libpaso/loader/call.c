@@ -77,7 +77,7 @@ static paso_status leave(const struct call *call, paso_failure *failure) {
 
 #define FUNCTION(name, needs, parameters, arguments)                                                                   \
     paso_status paso_##name parameters {                                                                               \
-        struct call call;                                                                                              \
+        struct call call = {0};                                                                                        \
         paso_status status = enter(&call, needs);                                                                      \
         return status != PASO_OK ? status : leave(&call, call.engine->name arguments);                                 \
     }
