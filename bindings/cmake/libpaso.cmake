@@ -1,7 +1,11 @@
 # libpaso: the loader that programs link, and the engine in Go that it loads.
 
-# libpaso/process.go says why stacks must not shrink.
-set(engine_link_flags "-w -X=runtime.godebugDefault=gcshrinkstackoff=1")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS libpaso/link.flags)
+foreach(library engine loader)
+  file(STRINGS libpaso/link.flags line REGEX "^${library} = ")
+  string(REPLACE "${library} = " "" ${library}_link_flags "${line}")
+endforeach()
+
 string(APPEND engine_link_flags " -extldflags \"'-Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/exports/libpaso.map'\"")
 paso_go_build(libpaso-engine.so ./bindings/libpaso
   ENV CGO_ENABLED=1 "CC='${CMAKE_C_COMPILER}'"
@@ -12,9 +16,7 @@ file(GLOB loader_sources CONFIGURE_DEPENDS libpaso/loader/*.c)
 paso_library(paso EXPORTS libpaso.map DESTINATION "${CMAKE_INSTALL_LIBDIR}" SOURCES ${loader_sources})
 set_target_properties(paso PROPERTIES SOVERSION 0)
 target_include_directories(paso PUBLIC libpaso)
-target_link_libraries(paso PRIVATE Threads::Threads ${CMAKE_DL_LIBS} m)
-# Threads and forked children call back into it, so dlclose must leave it.
-target_link_options(paso PRIVATE LINKER:-z,nodelete)
+target_link_libraries(paso PRIVATE "${loader_link_flags}")
 
 install(FILES libpaso/paso.h libpaso/paso_mpi.h DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 
