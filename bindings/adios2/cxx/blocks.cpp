@@ -50,11 +50,23 @@ std::map<size_t, Blocks> keyedByStep(std::vector<Blocks> &&steps) {
 
 } // namespace
 
+// The blocks of one step, which ToBlocksInfoMin uses up.
+struct MinVarInfo {
+    Blocks &blocks;
+};
+
+template <class T>
+std::vector<typename Variable<T>::Info> Variable<T>::ToBlocksInfoMin(const MinVarInfo *step) const {
+    return toInfos<Info>(std::move(step->blocks));
+}
+
 template <class T>
 std::vector<typename Variable<T>::Info> Engine::BlocksInfo(Variable<T> variable, size_t step) const {
     const char *call = "Engine::BlocksInfo";
     model::Engine &engine = Handles::object(*this, call);
-    return toInfos<typename Variable<T>::Info>(engine.blocks(Handles::object(variable, call), step));
+    Blocks blocks = engine.blocks(Handles::object(variable, call), step);
+    const MinVarInfo listed = {blocks};
+    return variable.ToBlocksInfoMin(&listed);
 }
 
 std::vector<VariableNT::Info> Engine::BlocksInfo(const VariableNT &variable, size_t step) const {
@@ -84,6 +96,11 @@ std::vector<size_t> Engine::GetAbsoluteSteps(Variable<T> variable) const {
 
 template <class T>
 std::vector<std::vector<typename Variable<T>::Info>> Variable<T>::AllStepsBlocksInfo() {
+    return DoAllStepsBlocksInfo();
+}
+
+template <class T>
+std::vector<std::vector<typename Variable<T>::Info>> Variable<T>::DoAllStepsBlocksInfo() {
     std::vector<Blocks> steps = Handles::object(*this, "Variable::AllStepsBlocksInfo").allStepsBlocks();
     std::vector<std::vector<Info>> infos(steps.size());
     for (size_t i = 0; i < steps.size(); i++) {
@@ -94,6 +111,11 @@ std::vector<std::vector<typename Variable<T>::Info>> Variable<T>::AllStepsBlocks
 
 template <class T>
 std::map<size_t, std::vector<typename Variable<T>::Info>> Variable<T>::AllStepsBlocksInfoMap() const {
+    return DoAllStepsBlocksInfoMap();
+}
+
+template <class T>
+std::map<size_t, std::vector<typename Variable<T>::Info>> Variable<T>::DoAllStepsBlocksInfoMap() const {
     return toInfosByStep<Info>(keyedByStep(Handles::object(*this, "Variable::AllStepsBlocksInfoMap").allStepsBlocks()));
 }
 
@@ -102,7 +124,10 @@ std::map<size_t, std::vector<typename Variable<T>::Info>> Variable<T>::AllStepsB
     template std::map<size_t, std::vector<Variable<T>::Info>> Engine::AllStepsBlocksInfo(Variable<T>) const;           \
     template std::vector<size_t> Engine::GetAbsoluteSteps(Variable<T>) const;                                          \
     template std::vector<std::vector<Variable<T>::Info>> Variable<T>::AllStepsBlocksInfo();                            \
-    template std::map<size_t, std::vector<Variable<T>::Info>> Variable<T>::AllStepsBlocksInfoMap() const;
+    template std::map<size_t, std::vector<Variable<T>::Info>> Variable<T>::AllStepsBlocksInfoMap() const;              \
+    template std::vector<Variable<T>::Info> Variable<T>::ToBlocksInfoMin(const MinVarInfo *) const;                    \
+    template std::vector<std::vector<Variable<T>::Info>> Variable<T>::DoAllStepsBlocksInfo();                          \
+    template std::map<size_t, std::vector<Variable<T>::Info>> Variable<T>::DoAllStepsBlocksInfoMap() const;
 ADIOS2_FOREACH_TYPE_1ARG(INSTANTIATE_BLOCKS)
 
 } // namespace adios2

@@ -33,8 +33,6 @@ var (
 	interfaceSymbol = regexp.MustCompile(`^(adios2_|_ZNK?6adios2)`)
 	// Stock's libraries also export what they instantiate of its internal templates.
 	internalSymbol = regexp.MustCompile(`^_ZNK?6adios2(4core|6helper)`)
-	// No program imports these: Variable's private methods that no inline code calls, and Span's inline iterator.
-	unreachableSymbol = regexp.MustCompile(`^_ZNK?6adios2(8Variable.*(DoAllStepsBlocksInfo|ToBlocksInfoMin)|6detail4Span.*8iterator)`)
 )
 
 func TestEverySymbolOfTheInterfacesIsDefined(t *testing.T) {
@@ -44,7 +42,7 @@ func TestEverySymbolOfTheInterfacesIsDefined(t *testing.T) {
 		wanted := 0
 		var missing []string
 		for _, name := range exported(t, Stock(t).Root, "lib", library) {
-			if !interfaceSymbol.MatchString(name) || internalSymbol.MatchString(name) || unreachableSymbol.MatchString(name) {
+			if !interfaceSymbol.MatchString(name) || internalSymbol.MatchString(name) {
 				continue
 			}
 			wanted++

@@ -19,6 +19,7 @@ class Group;
 class IO;
 class Selection;
 class VariableNT;
+struct MinVarInfo;
 
 template <class T>
 class Variable;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <iterator>
+
 #include "Forward.h"
 
 namespace adios2 {
@@ -10,7 +12,27 @@ namespace detail {
 template <class T>
 class Span {
 public:
-    using iterator = T *;
+    // The signatures are those that ADIOS2's library exports, which is why none is const.
+    class iterator {
+    public:
+        using iterator_category = std::forward_iterator_tag;
+        using difference_type = std::ptrdiff_t;
+        using value_type = T;
+        using pointer = T *;
+        using reference = T &;
+
+        iterator(T *cell) : m_Cell(cell) {}
+
+        T &operator*() { return *m_Cell; }
+        T *operator->() { return m_Cell; }
+        iterator operator++() { return ++m_Cell; }
+        iterator operator++(int) { return m_Cell++; }
+        bool operator==(const iterator &other) { return m_Cell == other.m_Cell; }
+        bool operator!=(const iterator &other) { return m_Cell != other.m_Cell; }
+
+    private:
+        T *m_Cell;
+    };
 
     Span(Span &&) = default;
     Span &operator=(Span &&) = default;

@@ -105,6 +105,12 @@ public:
 private:
     friend struct detail::Handles;
 
+    // ADIOS2's library exports these names, so this one does too.
+    friend class Engine;
+    std::vector<Info> ToBlocksInfoMin(const MinVarInfo *step) const;
+    std::vector<std::vector<Info>> DoAllStepsBlocksInfo();
+    std::map<size_t, std::vector<Info>> DoAllStepsBlocksInfoMap() const;
+
     core::VariableBase *m_Variable = nullptr;
 };
 
