@@ -8,7 +8,7 @@ import "strings"
 const ioName = "paso.h"
 
 // inTermsOfC rewords the parts of the engine's messages that name things of the Go API. Each is
-// long enough not to occur in a path or a name. The tests in testdata/misuse.c provoke them all.
+// long enough not to occur in a path or a name. The programs in tests/testdata provoke them all.
 var inTermsOfC = strings.NewReplacer(
 	`: IO "`+ioName+`": `, ": ",
 	"pass engine.Fill to read around them", "set skip_unwritten to read around them",
