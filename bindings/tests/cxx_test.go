@@ -39,6 +39,7 @@ var cxxScenarios = []struct {
 	{name: "mistakes", datasets: everyDataset},
 	{name: "habits", datasets: []string{"loose.bp", "removed.bp", "copy.bp", "unclosed.bp"}},
 	{name: "subsets", datasets: everyDataset, needsMPI: true},
+	{name: "file-stream", datasets: everyDataset},
 	{name: "inline"},
 	{name: "null"},
 	{name: "printing"},

@@ -55,6 +55,7 @@ public:
     bool showsOneStep() const noexcept { return epoch_ > 0; }
     // Tells whether the program expects what ADIOS2 does for BP4 and BP3.
     bool hasOldRules() const noexcept { return hasOldRules_; }
+    bool isFileStream() const { return settings_.isEngine("filestream"); }
     bool reversesAxes() const noexcept { return reversesAxes_; }
     // Selects the step that is shown or, if all are, some of those that have a variable.
     paso_selection selectSteps(size_t first, size_t count) const;

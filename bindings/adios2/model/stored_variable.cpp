@@ -153,6 +153,18 @@ const paso_block &StoredVariable::block(size_t step, size_t number) {
     return blocks_.items[number];
 }
 
+// ADIOS2's BP4 gives the start of a selected block, and its FileStream is BP4. Its BP5 keeps the last box's start.
+Dims StoredVariable::start() {
+    refresh();
+    const bool followsBlock = reader_.hasOldRules() || reader_.isFileStream();
+    if (!followsBlock || shapeID_ != ShapeID::GlobalArray || !selectsBlock(selection_)) {
+        return selection_.start;
+    }
+    const std::lock_guard lock(reader_.mutex());
+    const paso_block &selected = block(selection_.firstStep, selection_.block);
+    return Dims(selected.start, selected.start + selected.axes);
+}
+
 Dims StoredVariable::count() {
     refresh();
     if (selection_.hasBox || isValue() || !selectsBlock(selection_)) {

@@ -16,6 +16,7 @@ public:
     StoredVariable(Reader &reader, const paso_variable_info &info);
 
     Dims shape(size_t step = noStep) override;
+    Dims start() override;
     Dims count() override;
     using Variable::selectionSize;
     size_t selectionSize(const Selection &selection) override;

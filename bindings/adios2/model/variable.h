@@ -53,7 +53,7 @@ public:
     // These give the shape in the order of the axes of such an array.
     Dims shapeFor(ArrayOrdering layout, size_t step);
     Dims shapeFor(MemorySpace space, size_t step);
-    const Dims &start() { return selection().start; }
+    virtual Dims start() { return selection().start; }
     // Of a reader's variable with a block selection, these are the extents of that block.
     virtual Dims count();
     size_t blockID() { return selection().block; }

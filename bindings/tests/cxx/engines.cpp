@@ -181,6 +181,30 @@ void readFstream(const World &world) {
     archive.close();
 }
 
+void sayBlockStarts(const World &world) {
+    auto adios = world.adios();
+    auto out = adios.DeclareIO("out");
+    out.SetEngine("FileStream");
+    auto row = out.DefineVariable<double>("row", {3 * world.size + 2}, {3 * world.rank + 2}, {3});
+    auto writer = out.Open("starts.bp", Mode::Write);
+    writer.BeginStep();
+    writer.Put(row, ramp(3).data(), Mode::Sync);
+    writer.EndStep();
+    writer.Close();
+
+    auto in = adios.DeclareIO("in");
+    in.SetEngine("FileStream");
+    auto reader = in.Open("starts.bp", Mode::Read);
+    reader.BeginStep();
+    row = in.InquireVariable<double>("row");
+    row.SetBlockSelection(world.rank);
+    const auto cells = fetch(reader, row);
+    say(cells, row.Start(), row.Count());
+    reader.EndStep();
+    reader.Close();
+}
+
+Scenario fileStream("file-stream", sayBlockStarts, nothing);
 Scenario inlined("inline", useInline, nothing);
 Scenario null("null", useNull, nothing);
 Scenario stream("stream", writeStream, readStream);
