@@ -29,6 +29,7 @@ const apiHeader = `# The public API of paso. Later releases keep every line, and
 
 func TestAPI(t *testing.T) {
 	now := append(packageLines(t), commandLines(t)...)
+	now = append(now, headerLines(t, readText(t, "bindings", "libpaso", "paso.h"))...)
 	slices.Sort(now)
 	if *update {
 		writeText(t, testenv.Root("docs", "api.txt"), apiHeader+strings.Join(now, "\n")+"\n")
