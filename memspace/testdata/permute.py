@@ -45,4 +45,5 @@ for (dtype, name), rates in go_rates().items():
     for order in itertools.permutations(range(3)):
         case = "".join(map(str, order))
         ours, theirs = rates[case], numpy_rate(a, order)
-        print(f"| {dtype} {name} | {case} | {ours:.1f} | {copy:.1f} | {theirs:.1f} | {ours / copy:.0%} | {ours / theirs:.1f} |")
+        ratios = f"{ours / copy:.0%} | {ours / theirs:.1f}"
+        print(f"| {dtype} {name} | {case} | {ours:.1f} | {copy:.1f} | {theirs:.1f} | {ratios} |")

@@ -2,11 +2,31 @@
 
 Arguments come in fours: stock's .json, a variable, a layout, and the exported file.
 """
-import csv, json, sys
-import numpy as np, pyarrow as pa
 
-TYPES = dict(i8="i1", i16="i2", i32="i4", i64="i8", u8="u1", u16="u2", u32="u4", u64="u8",
-             f32="f4", f64="f8", f80="g", c64="c8", c128="c16", char="i1", string="O")
+import csv
+import json
+import sys
+
+import numpy as np
+import pyarrow as pa
+
+TYPES = {
+    "i8": "i1",
+    "i16": "i2",
+    "i32": "i4",
+    "i64": "i8",
+    "u8": "u1",
+    "u16": "u2",
+    "u32": "u4",
+    "u64": "u8",
+    "f32": "f4",
+    "f64": "f8",
+    "f80": "g",
+    "c64": "c8",
+    "c128": "c16",
+    "char": "i1",
+    "string": "O",
+}
 FILL = 7
 
 
@@ -78,18 +98,22 @@ def check(steps, name, layout, path):
         assert layout != "table" or got[step].tolist() == numbers
         same(got[name] if layout == "table" else got, want)
     else:
-        header, *rows = csv.reader(open(path, newline=""))
+        with open(path, newline="") as file:
+            header, *rows = csv.reader(file)
         dtype = as_reals(pieces[0][1]).dtype
         first = next(i for i, h in enumerate(header) if h.startswith(name) and h not in ("block", step))
         got = np.array([[dtype.type(x) for x in row[first:]] for row in rows], dtype)
         same(got.ravel(), np.concatenate([as_reals(a).ravel() for _, a in pieces]))
-        lead = [[n] for n in numbers] if layout == "table" else [[n, *i] for n, a in pieces for i in np.ndindex(a.shape)]
+        lead = (
+            [[n] for n in numbers] if layout == "table" else [[n, *i] for n, a in pieces for i in np.ndindex(a.shape)]
+        )
         assert [[int(x) for h, x in zip(header, row[:first]) if h != "block"] for row in rows] == lead
 
 
 for at in range(1, len(sys.argv), 4):
     try:
-        check(json.load(open(sys.argv[at])), *sys.argv[at + 1:at + 4])
+        with open(sys.argv[at]) as described:
+            check(json.load(described), *sys.argv[at + 1 : at + 4])
     except Exception as e:
-        raise AssertionError(sys.argv[at:at + 4]) from e
+        raise AssertionError(sys.argv[at : at + 4]) from e
 print(len(sys.argv) // 4)

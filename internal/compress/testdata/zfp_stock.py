@@ -3,6 +3,7 @@
 Each case is a dataset of one block, whose data.0 is therefore one frame. "write" makes
 it of the file PATH.in, and both that and "read" leave what it reads as in PATH.out.
 """
+
 import json
 import sys
 
