@@ -93,14 +93,14 @@ var sourceDigest = sync.OnceValues(func() ([]byte, error) {
 		}
 		name := entry.Name()
 		if entry.IsDir() {
-			unused := []string{"docs", "examples", "testdata", "testing", "tests"}
+			unused := []string{"__pycache__", "dist", "docs", "examples", "testdata", "testing", "tests"}
 			if strings.HasPrefix(name, ".") || slices.Contains(unused, name) {
 				return fs.SkipDir
 			}
 			return nil
 		}
 		isGo := slices.Contains([]string{".go", ".s", ".mod"}, filepath.Ext(name))
-		if strings.HasSuffix(name, "_test.go") || !isGo && !strings.HasPrefix(path, "bindings/") {
+		if strings.HasSuffix(name, "_test.go") || strings.HasSuffix(name, ".so") || !isGo && !strings.HasPrefix(path, "bindings/") {
 			return nil
 		}
 		text, err := fs.ReadFile(tree, path)

@@ -27,6 +27,14 @@ func OnLoopback(t *testing.T, test func(t *testing.T)) {
 		test(t)
 		return
 	}
+	runAgain(t, confinedVariable, "in its network namespace", func(words ...string) *exec.Cmd {
+		return LoopbackCommand(t, words...)
+	})
+}
+
+// LoopbackCommand returns a command that runs in a network namespace that has only loopback.
+func LoopbackCommand(t *testing.T, words ...string) *exec.Cmd {
+	t.Helper()
 	unshare := "-n"
 	if os.Getuid() != 0 {
 		unshare = "-rn"
@@ -37,5 +45,7 @@ func OnLoopback(t *testing.T, test func(t *testing.T)) {
 	if output, err := confine("true").CombinedOutput(); err != nil {
 		Missing(t, fmt.Sprintf("a network namespace (%v: %s)", err, output))
 	}
-	runAgain(t, confinedVariable, "in its network namespace", confine)
+	command := confine(words...)
+	command.Env = append(os.Environ(), confinedVariable+"=1")
+	return command
 }

@@ -88,6 +88,12 @@ func OpenPMD(t testing.TB) string {
 	return Prefix(t, "PASO_OPENPMD", "openPMD-api 0.17 with Python")
 }
 
+// Python returns the prefix of a Python with all that the Python package is built, tested and timed with.
+func Python(t testing.TB) string {
+	t.Helper()
+	return Prefix(t, "PASO_PYTHON", "the Python that .ci/run installs, with pytest, xarray and ADIOS2")
+}
+
 // Fixture returns the path of a file or dataset that stock ADIOS2 wrote and
 // that the repository keeps, such as "2.12.1/bp5_basic.bp".
 func Fixture(name string) string { return Root("internal", "testing", "testenv", "testdata", name) }
