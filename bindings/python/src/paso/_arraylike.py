@@ -13,6 +13,7 @@ from paso._indexing import Shape, box_of
 from paso._names import quoted
 from paso._native.types import Array, DType
 from paso._scope import Scope
+from paso._small import read_small
 
 
 def _narrowed(cells: Cells, key: object) -> tuple[Cells, object]:
@@ -141,6 +142,9 @@ class ArrayLike:
 
     def __getitem__(self, key: object) -> Any:
         """Reads what NumPy would select, and nothing else. The names of a struct's fields select those."""
+        found = read_small(self._cells, key)
+        if found is not None:
+            return found
         if isinstance(key, str):
             return self._read_field(key)
         return self.read(key)

@@ -11,13 +11,13 @@ from paso._history import Form, History, common_form
 from paso._indexing import Positions, Shape
 from paso._native.header import Kind
 from paso._native.interrupt import interruptible
-from paso._native.selection import Selection, select, select_box
+from paso._native.selection import Selection, select, select_box, select_step
 from paso._native.types import Array, DType
 from paso._native.variable import BlockInfo, VariableHandle
 from paso._reader import Reader
 
 # A read past either limit may take long enough for a user to press Ctrl-C.
-_QUICK_BYTES = 4 << 20
+QUICK_BYTES = 4 << 20
 QUICK_STEPS = 32
 
 
@@ -74,7 +74,7 @@ class StepCells:
         return int(self.form.kind == Kind.LOCAL_ARRAY and self.block is None)
 
     def blocks(self) -> list[BlockInfo]:
-        selection = select(first_step=self.step, step_count=1)
+        selection = select_step(self.step)
         return self.reader.call(self.reader.variable(self.name).blocks, selection, self.form.dtype)
 
     def shapes_in(self, chosen: Sequence[Positions]) -> list[Shape]:
@@ -95,7 +95,7 @@ class StepCells:
 
     def fill(self, out: Array, start: list[int], count: list[int], stride: list[int], fill_value: Any) -> None:
         """Reads a box that is not empty into a C-contiguous array of its size."""
-        if self.reader.may_wait or out.nbytes * math.prod(stride) > _QUICK_BYTES:
+        if self.reader.may_wait or out.nbytes * math.prod(stride) > QUICK_BYTES:
             interruptible(self.fill_steps, 1, out, start, count, stride, fill_value)
         else:
             self.fill_steps(1, out, start, count, stride, fill_value)
@@ -170,7 +170,7 @@ class SeriesCells:
 
     def fill(self, out: Array, start: list[int], count: list[int], stride: list[int], fill_value: Any) -> None:
         """Reads a box that is not empty into a C-contiguous array of its size."""
-        if self.reader.may_wait or count[0] > QUICK_STEPS or out.nbytes * math.prod(stride[1:]) > _QUICK_BYTES:
+        if self.reader.may_wait or count[0] > QUICK_STEPS or out.nbytes * math.prod(stride[1:]) > QUICK_BYTES:
             interruptible(self._fill, out, start, count, stride, fill_value)
         else:
             self._fill(out, start, count, stride, fill_value)

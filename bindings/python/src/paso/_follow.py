@@ -74,6 +74,12 @@ class Follower(Iterator[Step]):
 
     def __next__(self) -> Step:
         self._end_step()
+        # A file's step is mostly there already, and then no clock is needed.
+        reader = self._reader
+        if reader and not (reader.is_stream or self._is_closed):
+            step = self._begin_step(reader, 0.0)
+            if step is not None:
+                return step
         deadline = time.monotonic() + self._timeout
         while not self._is_closed:
             self._reader = reader = self._reader or self._connect()

@@ -8,7 +8,7 @@ from paso._history import Form, History, common_shape, stretches_of
 from paso._names import AttributeIndex, Tree, quoted
 from paso._native.header import Kind
 from paso._native.interrupt import interruptible
-from paso._native.selection import select
+from paso._native.selection import select_step
 from paso._native.variable import VariableHandle
 from paso._reader import FileReader, Reader
 
@@ -65,7 +65,7 @@ class StepScope:
         self.step = step
         # paso.follow has gone on to the next step.
         self.has_ended = False
-        self.selection = select(first_step=step, step_count=1)
+        self.selection = select_step(step)
         self._found: dict[str, StepCells] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -74,7 +74,8 @@ class StepScope:
     def check_open(self) -> None:
         if self.has_ended:
             raise InvalidError(f"{self.reader.path}: step {self.step} has ended; read what you need inside the loop")
-        self.reader.check_open()
+        if self.reader.is_closed:
+            self.reader.check_open()
 
     def attributes(self) -> AttributeIndex:
         self.check_open()

@@ -76,6 +76,13 @@ def select(
     return selection
 
 
+def select_step(step: int) -> Selection:
+    """Is select for all of one step, in a third of the time."""
+    return _WITHOUT_LISTS.pack(
+        0, 0, 0, 0, 0, 0, False, 0, step, 1, Numbering.DATASET_STEPS, Memory.HOST, False, False, False
+    )
+
+
 def select_box(start: Sequence[int], count: Sequence[int], first_step: int, step_count: int) -> Selection:
     """Is select for the commonest read, in half the time. It takes numbers that have been checked."""
     axes = len(count)
