@@ -23,7 +23,7 @@ func runIn(t *testing.T, folder, program string, args ...string) string {
 }
 
 func runCases(t *testing.T, paso bindingtest.Install) {
-	for _, name := range []string{"variables", "steps", "misuse", "threads", "config"} {
+	for _, name := range []string{"variables", "steps", "periods", "misuse", "threads", "config"} {
 		program := paso.CompileLibpaso(t, filepath.Join("testdata", name+".c"))
 		cases := strings.Fields(runIn(t, t.TempDir(), program))
 		require.NotEmpty(t, cases)

@@ -158,7 +158,8 @@ def test_cells_that_no_block_covers(tmp_path, adios2):
 
 def test_damaged_data(path):
     os.truncate(path / "data.0", 100)
-    field = paso.open(path)["T"]
+    with pytest.warns(RuntimeWarning, match="data.0"):
+        field = paso.open(path)["T"]
     assert field[0, 0, 1] == 1
     with pytest.raises(paso.DamagedError, match='step 2, variable "T"'):
         field[2]
@@ -179,6 +180,9 @@ def test_damaged_step(tmp_path, write_with_adios2):
     assert run.steps[4]["rare"][()] == 1
     with pytest.warns(RuntimeWarning, match="step 2"):
         assert list(run) == ["T", "rare"]
+    assert run["/T"][0, 0, 1] == 1
+    with pytest.raises(paso.DamagedError, match="in no intact step"):
+        run["lost"]
 
 
 def test_dataset_that_was_cut_short(path):
@@ -225,18 +229,20 @@ def cells_of(values, dtype):
     return np.array(values, dtype).reshape(-1)
 
 
-@pytest.mark.parametrize("version", ["bp3", "bp4", "bp5"])
-@pytest.mark.parametrize("case", ["basic", "types", "local", "shapes"])
-def test_samples_read_as_in_adios2(shared_data, sample, version, case):
-    run = sample(f"{version}_{case}")
-    recorded = json.loads((shared_data / "bp" / "2.12.1" / f"{version}_{case}.json").read_text())
-    for step, expected in zip(run.steps, recorded["steps"], strict=True):
-        for name, wanted in expected["vars"].items():
-            variable = step[name]
+# In the older "shapes", ADIOS2 reads a block with the cells of another that overlaps it.
+@pytest.mark.parametrize(
+    "name", ["bp5_shapes", *(f"bp{n}_{case}" for n in "345" for case in ("basic", "types", "local"))]
+)
+def test_samples_read_as_in_adios2(shared_data, sample, name):
+    run = sample(name)
+    recorded = json.loads((shared_data / "bp" / "2.12.1" / f"{name}.json").read_text())
+    for step, expected in zip(run.steps, recorded, strict=True):
+        for key, wanted in expected["vars"].items():
+            variable = step[key]
             if "value" in wanted:
-                assert variable[()] == cells_of(wanted["value"], variable.dtype)[0], name
+                assert variable[()] == cells_of(wanted["value"], variable.dtype)[0], key
             for block, wanted_block in zip(variable.blocks(), wanted.get("blocks", []), strict=False):
-                assert np.array_equal(block[...].ravel(), cells_of(wanted_block.get("values", []), block.dtype)), name
+                assert np.array_equal(block[...].ravel(), cells_of(wanted_block.get("values", []), block.dtype)), key
 
 
 def test_fortran(sample):

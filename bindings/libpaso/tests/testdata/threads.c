@@ -102,11 +102,37 @@ static void close_under_waiter(void) {
     OK(paso_close(writer));
 }
 
+static paso_interrupter interrupter;
+
+static void *wait_until_interrupted(void *unused) {
+    OK(paso_begin_interruptible(&interrupter));
+    REFUSED(paso_begin_interruptible(&(paso_interrupter){0}), "has an interrupter already");
+    sem_post(&at_work);
+    FAILS(paso_begin_step(dataset, PASO_NO_TIMEOUT, NULL), PASO_INTERRUPTED, "a.bp");
+    OK(paso_end_interruptible(interrupter));
+    CHECK(paso_begin_step(dataset, 0, NULL) == PASO_NOT_READY);
+    return unused;
+}
+
+static void interrupt_waiter(void) {
+    paso_dataset writer = open_dataset("a.bp", PASO_WRITE);
+    dataset = open_dataset("a.bp", PASO_READ);
+    start(wait_until_interrupted, 1);
+    sem_wait(&at_work);
+    OK(paso_interrupt(interrupter));
+    write_ramps("b.bp", PASO_WRITE, 1); /* Other threads' calls go on. */
+    join(1);
+    REFUSED(paso_interrupt(interrupter), "not that of an interrupter");
+    OK(paso_close(dataset));
+    OK(paso_close(writer));
+}
+
 int main(int argc, char **argv) {
     static const struct test_case cases[] = {
         {"writers", writers},
         {"close_under_readers", close_under_readers},
         {"close_under_waiter", close_under_waiter},
+        {"interrupt_waiter", interrupt_waiter},
     };
     return run_case(argc, argv, cases, LENGTH(cases));
 }

@@ -1,10 +1,10 @@
 """Read and write ADIOS2's datasets and streams, with NumPy's indexing.
 
-    with paso.open("run.bp") as run:
-        run["T"][-1, 100:200, ::2]  # steps first, then the array's axes
+with paso.open("run.bp") as run:
+    run["T"][-1, 100:200, ::2]  # steps first, then the array's axes
 
-    for step in paso.follow("run.bp"):
-        step["T"][...]
+for step in paso.follow("run.bp"):
+    step["T"][...]
 """
 
 from importlib import import_module as _import_module

@@ -26,7 +26,12 @@ def _narrowed(cells: Cells, key: object) -> tuple[Cells, object]:
         return cells, key
     for item in items:
         # Beside an index array, an integer has a say in the order of the result's axes.
-        if type(item) is not int and type(item) is not slice and item is not Ellipsis and not isinstance(item, np.integer):
+        if (
+            type(item) is not int
+            and type(item) is not slice
+            and item is not Ellipsis
+            and not isinstance(item, np.integer)
+        ):
             return cells, key
     return cells.at(int(items[0]) % length), items[1:]
 
@@ -104,7 +109,7 @@ class ArrayLike:
     def read(self, key: object = (), *, out: Any = None, fill_value: Any = None) -> Any:
         """Returns `self[key]`, or fills out with it and returns that.
 
-        An out that is C-contiguous and has the same dtype is filled with no copy. After an error it holds nothing of use.
+        An out that is C-contiguous and has the same dtype is filled with no copy. An error leaves it undefined.
         The fill_value stands for cells that no block covers, and takes the place of the dataset's.
         """
         if fill_value is None:
@@ -116,7 +121,7 @@ class ArrayLike:
             shape = cells.shape
             box = None if None in shape else box_of(rest, cast(tuple[int, ...], shape))
             if box is None or 0 in box[1] or (type(cells) is SeriesCells and len(cells.history.stretches) > 1):
-                found = self._gather(cells, key, rest, fill_value)
+                found = gather(cells, rest, fill_value, first_axis=int(cells is not self._cells))
                 return found if out is None else _copy_into(out, found)
             start, count, stride, result_shape = box
             dtype = cells.dtype_in(())
@@ -130,15 +135,6 @@ class ArrayLike:
         except Error as error:
             raise self._named(error) from None
         return found if result_shape else found[()]
-
-    def _gather(self, cells: Cells, key: object, rest: object, fill_value: Any) -> Any:
-        """Reads the rest of a key from the cells that its step has narrowed to."""
-        try:
-            return gather(cells, rest, fill_value)
-        except IndexError:
-            if cells is self._cells:
-                raise
-        return gather(self._cells, key, fill_value)  # whose message counts the axes as the caller does
 
     def __getitem__(self, key: object) -> Any:
         """Reads what NumPy would select, and nothing else. The names of a struct's fields select those."""

@@ -25,6 +25,17 @@ from paso._scope import StepScope
 
 _CONTACT_SUFFIX = ".sst"
 
+# How long a stream's writer has to answer, before its contact file is taken for that of a dead one.
+_LEAST_ANSWER_SECONDS = 0.5
+_MOST_ANSWER_SECONDS = 5.0
+
+
+def _changed_at(path: str) -> int:
+    try:
+        return os.stat(path).st_mtime_ns
+    except OSError:
+        return 0
+
 
 class _LiveReader(Reader):
     """A file or a stream that is read step by step."""
@@ -82,7 +93,7 @@ class Follower(Iterator[Step]):
                 return step
         deadline = time.monotonic() + self._timeout
         while not self._is_closed:
-            self._reader = reader = self._reader or self._connect()
+            self._reader = reader = self._reader or self._connect(deadline)
             patience = max(min(deadline - time.monotonic(), POLL_SECONDS), 0.0)
             if reader is None:
                 time.sleep(patience)
@@ -93,14 +104,16 @@ class Follower(Iterator[Step]):
                 raise NotReadyError(f"{self._path}: no {missing} came within {self._timeout:g} seconds")
         raise StopIteration
 
-    def _connect(self) -> _LiveReader | None:
-        """Returns None if neither a stream nor a file is there yet. A stream that runs wins over a file."""
+    def _connect(self, deadline: float) -> _LiveReader | None:
+        """Returns None if neither a stream nor a file is there yet. If both are, the newer wins."""
         name = self._path.removesuffix(_CONTACT_SUFFIX)
-        if os.path.isfile(name + _CONTACT_SUFFIX):
-            with suppress(DatasetNotFoundError):  # The contact file may be that of a dead writer.
-                return self._open(name, "SST", {**self._parameters, "OpenTimeoutSecs": 0})
-        with suppress(DatasetNotFoundError):
-            return self._open(self._path, None, self._parameters) if os.path.exists(self._path) else None
+        if os.path.isfile(name + _CONTACT_SUFFIX) and _changed_at(name + _CONTACT_SUFFIX) >= _changed_at(self._path):
+            patience = min(max(deadline - time.monotonic(), _LEAST_ANSWER_SECONDS), _MOST_ANSWER_SECONDS)
+            with suppress(DatasetNotFoundError):
+                return self._open(name, "SST", {"OpenTimeoutSecs": f"{patience:.3f}", **self._parameters})
+        if name == self._path or os.path.isdir(self._path):
+            with suppress(DatasetNotFoundError):
+                return self._open(self._path, None, self._parameters)
         return None
 
     def _open(self, path: str, engine: str | None, parameters: dict[str, object]) -> _LiveReader:

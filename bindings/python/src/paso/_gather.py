@@ -17,10 +17,14 @@ _WASTE_PER_POINT = 16 << 10
 _LARGEST_DETOUR = 32 << 20
 
 
-def gather(cells: Cells, key: object, fill_value: Any, is_outer: bool = False) -> Any:
-    """Returns what NumPy would for the key. If is_outer, each index array selects along its own axis, as a slice does."""
-    items = list(_without_masks(cells, items_of(key, len(cells.shape))))
-    positions = _positions(cells, [item for item in items if axes_of(item)])
+def gather(cells: Cells, key: object, fill_value: Any, is_outer: bool = False, first_axis: int = 0) -> Any:
+    """Returns what NumPy would for the key.
+
+    If is_outer, each index array selects along its own axis, as a slice does.
+    Messages count axes from first_axis, which is 1 if the step has been taken out of the caller's key.
+    """
+    items = list(_without_masks(cells, items_of(key, len(cells.shape), first_axis)))
+    positions = _positions(cells, [item for item in items if axes_of(item)], first_axis)
     dtype = cells.dtype_in(positions)
     if is_outer:
         return _gather_outer(cells, items, positions, dtype, fill_value)
@@ -44,22 +48,24 @@ def _without_masks(cells: Cells, items: list[Item]) -> Iterator[Item]:
         if isinstance(item, np.ndarray) and item.dtype == bool and item.ndim > 0:
             extents = cells.shape[axis : axis + item.ndim]
             if item.shape != extents:
-                raise OutOfRangeError(f"a mask of shape {item.shape} does not fit the extents {extents} from axis {axis} on")
+                raise OutOfRangeError(
+                    f"a mask of shape {item.shape} does not fit the extents {extents} from axis {axis} on"
+                )
             yield from item.nonzero()
         else:
             yield item
         axis += axes_of(item)
 
 
-def _positions(cells: Cells, items: list[Any]) -> list[Positions]:
+def _positions(cells: Cells, items: list[Any], first_axis: int) -> list[Positions]:
     """Takes an item for each axis. The steps and blocks that the first select decide the extents of the others."""
     positions: list[Positions] = []
     for axis, item in enumerate(items):
         if axis <= cells.step_axes:
             shapes = cells.shapes_in(positions) or [cells.shape[axis:]]
-            first_axis = axis
-        extents = [shape[axis - first_axis] or 0 for shape in shapes]
-        positions.append(positions_of(item, axis, min(extents), max(extents)))
+            shapes_from = axis
+        extents = [shape[axis - shapes_from] or 0 for shape in shapes]
+        positions.append(positions_of(item, first_axis + axis, min(extents), max(extents)))
     return positions
 
 
@@ -87,8 +93,9 @@ def _read_box(cells: Cells, box: list[range], dtype: DType, fill_value: Any) -> 
 
 
 def _read_points(cells: Cells, positions: list[Positions], dtype: DType, fill_value: Any) -> tuple[Array, list[Any]]:
-    """Reads the points that the index arrays name together. It returns them, and an item for each axis that selects them.
+    """Reads the points that the index arrays name together.
 
+    It returns them, and an item for each axis that selects them.
     The points lie along the first axis that has an array, and the other such axes have one cell.
     """
     axes = [axis for axis, along in enumerate(positions) if isinstance(along, np.ndarray)]
@@ -152,7 +159,9 @@ class _PointReader:
         if points == 1:
             return True
         # Steps and blocks between the selected ones may have other shapes.
-        spans_steps = any(extent > 1 and axis < self.cells.step_axes for axis, extent in zip(self.axes, extents, strict=True))
+        spans_steps = any(
+            extent > 1 and axis < self.cells.step_axes for axis, extent in zip(self.axes, extents, strict=True)
+        )
         if spans_steps and slabs > points:
             return False
         waste = (slabs - points) * self.slab_bytes

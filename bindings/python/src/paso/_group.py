@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from paso._attributes import Attributes
-from paso._errors import Error, NotFoundError
+from paso._errors import DamagedError, Error, NotFoundError
 from paso._names import Folder, path_of, printable, quoted
 from paso._scope import Scope, StepScope
 from paso._variable import Variable
@@ -85,16 +85,27 @@ class Group(Mapping[str, Any]):
     def _look_up(self, key: str) -> "Variable | Group | None":
         scope = self._scope
         name = f"{self._path}/{key}" if self._path and not key.startswith("/") else key
-        # The two usual spellings are tried first, since that needs no list of all names.
-        if scope.find(name):
-            return Variable(scope, name)
-        path = path_of(name)
-        if not key.endswith("/"):
-            other = path if name.startswith("/") else "/" + path
-            stored = other if scope.find(other) else scope.tree.variable_at(path)
-            if stored is not None:
-                return Variable(scope, stored)
-        return Group(scope, path) if key and path in scope.tree.folders else None
+        try:
+            # The two usual spellings are tried first, since that needs no list of all names.
+            if scope.find(name):
+                return Variable(scope, name)
+            other = name[1:] if name.startswith("/") else "/" + name
+            if not key.endswith("/") and scope.find(other):
+                return Variable(scope, other)
+        except DamagedError:
+            # A damaged step may have had the name, but the others may know it in another way.
+            found = self._look_in_tree(key, path_of(name))
+            if found is None:
+                raise
+            return found
+        return self._look_in_tree(key, path_of(name))
+
+    def _look_in_tree(self, key: str, path: str) -> "Variable | Group | None":
+        tree = self._scope.tree
+        stored = None if key.endswith("/") else tree.variable_at(path)
+        if stored is not None:
+            return Variable(self._scope, stored)
+        return Group(self._scope, path) if key and path in tree.folders else None
 
     def __getitem__(self, key: str) -> Any:
         """Returns a Variable or a Group."""

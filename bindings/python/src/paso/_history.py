@@ -97,7 +97,9 @@ class History:
 
     @cached_property
     def steps(self) -> Array:
-        offsets = [stretch.first_step - index for stretch, index in zip(self.stretches, self._first_indices, strict=False)]
+        offsets = [
+            stretch.first_step - index for stretch, index in zip(self.stretches, self._first_indices, strict=False)
+        ]
         steps = np.arange(self.length) + np.repeat(offsets, np.diff(self._first_indices))
         steps.flags.writeable = False
         return steps

@@ -72,7 +72,7 @@ def box_of(key: object, shape: Sequence[int]) -> Box | None:
     return start, count, stride, result
 
 
-def items_of(key: object, axes: int) -> list[Item]:
+def items_of(key: object, axes: int, first_axis: int) -> list[Item]:
     """Returns a key's items, with a full slice for each axis that it passes over.
 
     An Ellipsis stays, but stands for no axis. It still decides where NumPy puts the axes of index arrays.
@@ -80,7 +80,9 @@ def items_of(key: object, axes: int) -> list[Item]:
     items = [_item_of(part) for part in (key if isinstance(key, tuple) else (key,))]
     used = sum(axes_of(item) for item in items)
     if used > axes:
-        raise OutOfRangeError(f"too many indices: it has {axes} axes, but {used} were indexed")
+        raise OutOfRangeError(
+            f"too many indices: it has {first_axis + axes} axes, but {first_axis + used} were indexed"
+        )
     ellipses = [place for place, item in enumerate(items) if item is Ellipsis]
     if len(ellipses) > 1:
         raise OutOfRangeError("an index can have only one ellipsis")

@@ -168,7 +168,9 @@ class FileReader(Reader):
             if step >= 0:
                 index.update(interruptible(self.list_intact, self.handle.attributes, step, 1))
             # Those of every step could take the square of the file's memory.
-            self._attributes = {step: index, last: self._attributes[last]} if last in self._attributes else {step: index}
+            self._attributes = (
+                {step: index, last: self._attributes[last]} if last in self._attributes else {step: index}
+            )
         return index
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -182,8 +184,8 @@ def absolute_path(path: "str | bytes | os.PathLike[str] | os.PathLike[bytes]") -
         text = os.fsdecode(path)
     except TypeError:
         raise WrongTypeError(f"a path is a str, bytes or os.PathLike, not {type(path).__name__}") from None
-    if not text:
-        raise InvalidError("the path is empty")
+    if not text or "\0" in text:
+        raise InvalidError(f"the path {text!r} is empty or has a NUL character")
     return text if os.path.isabs(text) else os.path.join(os.getcwd(), text)
 
 

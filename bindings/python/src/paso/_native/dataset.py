@@ -135,10 +135,12 @@ class DatasetHandle:
 
     def inquire(self, name: str) -> VariableHandle | None:
         """Returns None if there is no such variable."""
-        if "\0" in name:
+        try:
+            encoded = encode(name)
+        except InvalidError:
             return None
         variable = c_uint64()
-        status = lib.paso_inquire(self._handle, encode(name), byref(variable))
+        status = lib.paso_inquire(self._handle, encoded, byref(variable))
         if status == Status.NOT_FOUND:
             return None
         check(status, self.path)

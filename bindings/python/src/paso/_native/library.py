@@ -66,7 +66,10 @@ def encode(text: str) -> bytes:
     """Is the reverse of decode, for text that C takes with a NUL at its end."""
     if "\0" in text:
         raise _errors.InvalidError(f"{text!r} has a NUL character")
-    return text.encode("utf-8", "surrogateescape")
+    try:
+        return text.encode("utf-8", "surrogateescape")
+    except UnicodeEncodeError:
+        raise _errors.InvalidError(f"{text!r} has half of a surrogate pair") from None
 
 
 def parameter_list(parameters: Mapping[str, object]) -> "ctypes.Array[Parameter]":

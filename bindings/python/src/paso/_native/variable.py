@@ -157,7 +157,9 @@ class VariableHandle:
         try:
             check(lib.paso_periods(self._handle, byref(periods), byref(count)), self.path)
             return [
-                Period(each.first_step, each.step_count, each.blocks, None if each.damaged else description_of(each.info))
+                Period(
+                    each.first_step, each.step_count, each.blocks, None if each.damaged else description_of(each.info)
+                )
                 for each in periods[: count.value]
             ]
         finally:

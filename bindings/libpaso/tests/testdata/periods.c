@@ -1,0 +1,74 @@
+/* How a variable changes over the steps, and what a damaged dataset still tells. */
+#include "check.h"
+
+static void put_cells(paso_variable variable, size_t count) {
+    static const double cells[4];
+    OK(paso_put(variable, SELECT(.axes = 1, .count = &count), cells, count * sizeof *cells));
+}
+
+static void changes(void) {
+    static const size_t lengths[] = {2, 2, 0, 2, 3};
+    paso_dataset writer = open_dataset("a.bp", PASO_WRITE);
+    paso_variable line = define_line(writer, "line", 2);
+    paso_variable local =
+        DEFINE(writer, .name = "local", .type = PASO_DOUBLE, .kind = PASO_LOCAL_ARRAY, .axes = 1, .shape = {2});
+    for (size_t step = 0; step < LENGTH(lengths); step++) {
+        begin_step(writer);
+        put_cells(local, 2);
+        if (lengths[step] > 0) {
+            OK(paso_set_shape(line, 1, &lengths[step]));
+            put_cells(line, lengths[step]);
+            put_cells(local, lengths[step]);
+        }
+        OK(paso_end_step(writer));
+    }
+    OK(paso_close(writer));
+
+    paso_dataset reader = open_dataset("a.bp", PASO_READ_RANDOM_ACCESS);
+    OK(paso_check(reader));
+    paso_period *periods;
+    size_t count;
+    OK(paso_periods(inquire(reader, "line"), &periods, &count));
+    CHECK(count == 3 && periods[0].step_count == 2 && periods[1].first_step == 3 && periods[2].info.shape[0] == 3);
+    paso_free(periods);
+    OK(paso_periods(inquire(reader, "local"), &periods, &count));
+    CHECK(count == 4 && periods[0].blocks == 2 && periods[1].blocks == 1);
+    CHECK(periods[2].info.shape[0] == 2 && periods[3].info.shape[0] == PASO_VARIES);
+    paso_free(periods);
+    OK(paso_close(reader));
+}
+
+static void damage(void) {
+    write_ramps("a.bp", PASO_WRITE, 5);
+    FILE *metadata = fopen("a.bp/md.0", "r+");
+    fseek(metadata, 0, SEEK_END);
+    fseek(metadata, ftell(metadata) / 2, SEEK_SET);
+    fputs("damage", metadata);
+    fclose(metadata);
+
+    paso_dataset reader = open_dataset("a.bp", PASO_READ_RANDOM_ACCESS);
+    paso_period *periods;
+    size_t count;
+    OK(paso_periods(inquire(reader, "u"), &periods, &count));
+    CHECK(count == 3 && !periods[0].damaged && periods[1].damaged && periods[1].first_step == 2);
+    paso_free(periods);
+    paso_variable_info *variables;
+    FAILS(paso_variables(reader, NULL, &variables, &count), PASO_DAMAGED, "step 2");
+    OK(paso_variables(reader, SELECT(.skip_damaged = 1), &variables, &count));
+    CHECK(count == 1);
+    paso_free(variables);
+    OK(paso_close(reader));
+
+    CHECK(remove("a.bp/data.0") == 0);
+    reader = open_dataset("a.bp", PASO_READ_RANDOM_ACCESS);
+    FAILS(paso_check(reader), PASO_DAMAGED, "data.0");
+    OK(paso_close(reader));
+}
+
+int main(int argc, char **argv) {
+    static const struct test_case cases[] = {
+        {"changes", changes},
+        {"damage", damage},
+    };
+    return run_case(argc, argv, cases, LENGTH(cases));
+}
