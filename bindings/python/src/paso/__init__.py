@@ -5,6 +5,10 @@ with paso.open("run.bp") as run:
 
 for step in paso.follow("run.bp"):
     step["T"][...]
+
+with paso.open("out.bp", "w") as run:
+    with run.step() as step:
+        step["T"] = array
 """
 
 from importlib import import_module as _import_module
@@ -51,7 +55,10 @@ __all__ = [
     "UnsupportedError",
     "UnwrittenError",
     "Variable",
+    "Writer",
+    "WriterAttributes",
     "WriterDiedError",
+    "WriterStep",
     "WrongTypeError",
     "follow",
     "open",
@@ -66,6 +73,9 @@ _MODULE_OF = {
     "Group": "_group",
     "Step": "_group",
     "Variable": "_variable",
+    "Writer": "_writer",
+    "WriterAttributes": "_writer_attributes",
+    "WriterStep": "_writer_step",
     "follow": "_follow",
     "open": "_open",
 }
@@ -77,6 +87,9 @@ if TYPE_CHECKING:
     from paso._group import Group, Step
     from paso._open import open
     from paso._variable import Block, Variable
+    from paso._writer import Writer
+    from paso._writer_attributes import WriterAttributes
+    from paso._writer_step import WriterStep
 else:
 
     def __getattr__(name: str) -> object:

@@ -110,13 +110,17 @@ class ArrayLike:
         """Returns `self[key]`, or fills out with it and returns that.
 
         An out that is C-contiguous and has the same dtype is filled with no copy. An error leaves it undefined.
+        It can be any array with __cuda_array_interface__ or DLPack, on a GPU too.
         The fill_value stands for cells that no block covers, and takes the place of the dataset's.
         """
         if fill_value is None:
             fill_value = self._scope.reader.fill_value
         try:
-            if out is not None and not (isinstance(out, np.ndarray) and out.flags.writeable):
-                raise WrongTypeError(f"out must be a writable array, and this {type(out).__name__} is none")
+            if out is not None and not isinstance(out, np.ndarray):
+                self._read_into_foreign(key, out, fill_value)
+                return out
+            if out is not None and not out.flags.writeable:
+                raise WrongTypeError("out must be a writable array, and this one is read-only")
             cells, rest = _narrowed(self._cells, key)
             shape = cells.shape
             box = None if None in shape else box_of(rest, cast(tuple[int, ...], shape))
@@ -135,6 +139,15 @@ class ArrayLike:
         except Error as error:
             raise self._named(error) from None
         return found if result_shape else found[()]
+
+    def _read_into_foreign(self, key: object, out: object, fill_value: Any) -> None:
+        from paso._foreign_out import borrow_out, fill_directly  # Most readers are spared the time.
+
+        view = borrow_out(out)
+        if isinstance(view, np.ndarray):
+            self.read(key, out=view, fill_value=fill_value)
+        elif fill_value is not None or not fill_directly(view, *_narrowed(self._cells, key)):
+            view.fill_from(self.read(key, out=np.empty(view.shape, view.dtype), fill_value=fill_value))
 
     def __getitem__(self, key: object) -> Any:
         """Reads what NumPy would select, and nothing else. The names of a struct's fields select those."""

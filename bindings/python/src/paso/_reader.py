@@ -5,7 +5,7 @@ import threading
 import warnings
 import weakref
 from collections.abc import Callable
-from typing import Any, NamedTuple, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -15,9 +15,13 @@ from paso._names import AttributeIndex, quoted
 from paso._native.dataset import DatasetHandle
 from paso._native.header import Mode
 from paso._native.interrupt import interruptible
+from paso._native.ranks import Team
 from paso._native.selection import Selection, select
 from paso._native.types import TYPE_ATTRIBUTE, DType
 from paso._native.variable import VariableHandle
+
+if TYPE_CHECKING:
+    from mpi4py.MPI import Intracomm
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -126,21 +130,30 @@ class FileReader(Reader):
     """The steps that a file had when it was first opened. After fork or pickling, it opens the file again."""
 
     def __init__(
-        self, path: str, parameters: dict[str, object], fill_value: Any, snapshot: Snapshot | None = None
+        self,
+        path: str,
+        parameters: dict[str, object],
+        fill_value: Any,
+        snapshot: Snapshot | None = None,
+        comm: "Intracomm | None" = None,
     ) -> None:
         super().__init__(path, fill_value, may_wait=False)
         self.parameters = parameters
-        self.snapshot = snapshot or interruptible(self._open_first)
+        self.snapshot = snapshot or self._open_first(Team.of(comm))
         self.may_wait = not self.snapshot.format.startswith("BP")
         self._attributes: dict[int, AttributeIndex] = {}
 
     def _open(self) -> DatasetHandle:
         return DatasetHandle(self.path, Mode.READ_RANDOM_ACCESS, parameters=self.parameters)
 
-    def _open_first(self) -> Snapshot:
+    def _open_first(self, team: Team | None) -> Snapshot:
         # If the dataset is replaced in between, this order makes other processes refuse it.
-        identity = identity_of(self.path)
-        self._handle = self._open()
+        if team:
+            identity = team.decide(identity_of, self.path)
+            self._handle = team.open(self.path, Mode.READ_RANDOM_ACCESS, None, self.parameters)
+        else:
+            identity = identity_of(self.path)
+            self._handle = interruptible(self._open)
         info = self._handle.describe()
         return Snapshot(identity, info.format, info.steps, info.unfinished, info.column_major)
 
