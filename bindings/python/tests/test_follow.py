@@ -1,4 +1,5 @@
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -159,6 +160,24 @@ def test_signals_reach_a_reader_that_waits(tmp_path, alarms):
         next(steps)
     source.write(10)
     assert take(steps) == (0, 10)
+
+
+def test_another_thread_ends_the_wait(tmp_path):
+    source = Source(tmp_path / "a.bp").write(10)
+    steps = paso.follow(tmp_path / "a.bp")
+    next(steps)
+    threading.Timer(0.02, steps.close).start()
+    assert list(steps) == []
+    source.handle.close()
+
+
+def test_a_copy_of_a_file_whose_writer_goes_on(tmp_path):
+    source = Source(tmp_path / "a.bp").write(10, 11)
+    pickled = pickle.dumps(paso.open(tmp_path / "a.bp")["u"])
+    source.write(12)
+    assert pickle.loads(pickled)[-1, 0] == 11
+    source.handle.close()
+    assert pickle.loads(pickled)[:, 0].tolist() == [10, 11]
 
 
 def test_signals_reach_a_writer_that_waits(tmp_path, alarms):

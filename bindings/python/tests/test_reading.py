@@ -112,6 +112,15 @@ def test_text_stays_text(tmp_path, write_with_adios2):
         assert "\x1b" not in repr(shown)
 
 
+def test_ends_of_a_long_file(tmp_path, write_with_adios2):
+    steps = [{"all": RAMP + step} | ({"inner": RAMP + step} if 0 < step < 49 else {}) for step in range(50)]
+    path = write_with_adios2(tmp_path / "a.bp", steps)
+    found = [paso.open(path)[name][index, 0, 0] for name in ("all", "inner") for index in (0, -1)]
+    assert found == [0, 49, 1, 48]
+    with pytest.raises(IndexError, match="axis 1 with size 4"):
+        paso.open(path)["all"][-1, 4]
+
+
 def test_shape_that_changes(tmp_path, write_with_adios2):
     lines = [np.arange(length) + 10 * step for step, length in enumerate((2, 4, 4, 3))]
     line = paso.open(write_with_adios2(tmp_path / "a.bp", [{"line": cells} for cells in lines]))["line"]

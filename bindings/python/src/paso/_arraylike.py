@@ -6,34 +6,27 @@ from typing import Any, cast
 
 import numpy as np
 
-from paso._cells import Cells, SeriesCells
+from paso._cells import QUICK_STEPS, Cells, SeriesCells
 from paso._errors import Error, InvalidError, WrongTypeError
 from paso._gather import gather
-from paso._indexing import Shape, box_of
+from paso._indexing import Shape, box_of, split_step
 from paso._names import quoted
 from paso._native.types import Array, DType
-from paso._scope import Scope
+from paso._scope import FileScope, Scope, StepScope
 from paso._small import read_small
+
+# After so many, the steps are counted after all, since that makes each further read quicker.
+_MOST_READS_AT_ENDS = 16
 
 
 def _narrowed(cells: Cells, key: object) -> tuple[Cells, object]:
-    """Takes the step out of a key that selects one, if the rest then means the same."""
-    if type(cells) is not SeriesCells:
-        return cells, key
-    items = key if type(key) is tuple else (key,)
-    length = cells.history.length
-    if not items or not (type(items[0]) is int or isinstance(items[0], np.integer)) or not -length <= items[0] < length:
-        return cells, key
-    for item in items:
-        # Beside an index array, an integer has a say in the order of the result's axes.
-        if (
-            type(item) is not int
-            and type(item) is not slice
-            and item is not Ellipsis
-            and not isinstance(item, np.integer)
-        ):
-            return cells, key
-    return cells.at(int(items[0]) % length), items[1:]
+    """Returns the cells of the one step that a key selects, and the rest of the key. Other keys stay as they are."""
+    if isinstance(cells, SeriesCells):
+        index, rest = split_step(key)
+        length = cells.history.length
+        if index is not None and -length <= index < length:
+            return cells.at(index % length), rest
+    return cells, key
 
 
 def _fits(out: Array, shape: list[int], dtype: DType) -> bool:
@@ -53,12 +46,13 @@ def _copy_into(out: Array, found: Any) -> Array:
 class ArrayLike:
     """Stored cells that are read when they are indexed."""
 
-    __slots__ = ("_known_cells", "_name", "_scope")
+    __slots__ = ("_known_cells", "_name", "_reads_at_ends", "_scope")
 
     def __init__(self, scope: Scope, name: str, cells: Cells | None = None) -> None:
         self._scope = scope
         self._name = name
         self._known_cells = cells
+        self._reads_at_ends = 0
 
     @property
     def _cells(self) -> Cells:
@@ -124,7 +118,7 @@ class ArrayLike:
             cells, rest = _narrowed(self._cells, key)
             shape = cells.shape
             box = None if None in shape else box_of(rest, cast(tuple[int, ...], shape))
-            if box is None or 0 in box[1] or (type(cells) is SeriesCells and len(cells.history.stretches) > 1):
+            if box is None or 0 in box[1] or (type(cells) is SeriesCells and not cells.history.is_uniform):
                 found = gather(cells, rest, fill_value, first_axis=int(cells is not self._cells))
                 return found if out is None else _copy_into(out, found)
             start, count, stride, result_shape = box
@@ -151,12 +145,32 @@ class ArrayLike:
 
     def __getitem__(self, key: object) -> Any:
         """Reads what NumPy would select, and nothing else. The names of a struct's fields select those."""
-        found = read_small(self._cells, key)
+        found = self._read_at_an_end(key) if self._known_cells is None else None
+        if found is None:
+            found = read_small(self._cells, key)
         if found is not None:
             return found
         if isinstance(key, str):
             return self._read_field(key)
         return self.read(key)
+
+    def _read_at_an_end(self, key: object) -> Any:
+        """Reads from the first or last step of a long file, without the pass over all steps that counts them.
+
+        It returns None for any other key, and leaves it to the general way to word an error.
+        """
+        scope = self._scope
+        if not isinstance(scope, FileScope) or self._reads_at_ends >= _MOST_READS_AT_ENDS:
+            return None
+        index, rest = split_step(key)
+        step_count = scope.reader.snapshot.step_count
+        if step_count <= QUICK_STEPS or index not in (0, -1):
+            return None
+        self._reads_at_ends += 1
+        try:
+            return ArrayLike(StepScope(scope.reader, index % step_count), self._name).read(rest)
+        except Error:
+            return None
 
     def _read_field(self, name: str) -> Any:
         if name not in (self.dtype.names or ()):

@@ -124,6 +124,9 @@ class Follower(Iterator[Step]):
             number = reader.handle.begin_step(patience)
         except NotReadyError:
             return None
+        except InvalidError:
+            # Either another thread has closed it, or a signal handler raised just as the last call opened a step.
+            number = None if self._is_closed else reader.handle.describe().current_step
         except RewoundError:
             reader.forget_attributes()
             if not self._restarts:

@@ -90,6 +90,7 @@ class History:
         self.stretches = stretches
         self._first_indices = [0, *itertools.accumulate(stretch.step_count for stretch in stretches)]
         self.length = self._first_indices[-1]
+        self.is_uniform = all(stretch.form == stretches[0].form for stretch in stretches)
 
     @cached_property
     def form(self) -> Form:
@@ -100,7 +101,7 @@ class History:
         offsets = [
             stretch.first_step - index for stretch, index in zip(self.stretches, self._first_indices, strict=False)
         ]
-        steps = np.arange(self.length) + np.repeat(offsets, np.diff(self._first_indices))
+        steps: Array = np.arange(self.length) + np.repeat(offsets, np.diff(self._first_indices))
         steps.flags.writeable = False
         return steps
 
@@ -112,7 +113,7 @@ class History:
 
     def forms(self, positions: Positions) -> list[Form]:
         """Returns the different forms in some steps."""
-        if len(self.stretches) == 1:
+        if self.is_uniform:
             return [self.stretches[0].form]
         places = np.searchsorted(self._first_indices, np.ravel(positions), side="right") - 1
         return list({self.stretches[place].form: None for place in np.unique(places)})

@@ -72,6 +72,18 @@ def box_of(key: object, shape: Sequence[int]) -> Box | None:
     return start, count, stride, result
 
 
+def split_step(key: object) -> tuple[int | None, object]:
+    """Returns a key's first item if that is an integer, and the rest if that means the same without it."""
+    items = key if type(key) is tuple else (key,)
+    if not items or not (type(items[0]) is int or isinstance(items[0], np.integer)):
+        return None, key
+    for item in items:
+        # Beside an index array, an integer has a say in the order of the result's axes.
+        if not (type(item) is int or type(item) is slice or item is Ellipsis or isinstance(item, np.integer)):
+            return None, key
+    return int(items[0]), items[1:]
+
+
 def items_of(key: object, axes: int, first_axis: int) -> list[Item]:
     """Returns a key's items, with a full slice for each axis that it passes over.
 

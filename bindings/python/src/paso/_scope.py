@@ -89,7 +89,7 @@ class StepScope:
     def find(self, name: str) -> bool:
         """Reports whether a variable is stored under exactly that name."""
         handle = self.reader.find(name)
-        described = handle and handle.find(self.selection)
+        described = handle.find(self.selection) if handle else None
         if handle is None or described is None:
             return False
         form = Form(described.kind, described.dtype, described.shape)

@@ -74,5 +74,5 @@ def encode(text: str) -> bytes:
 
 def parameter_list(parameters: Mapping[str, object]) -> "ctypes.Array[Parameter]":
     """Returns the parameters of an engine or an operator, with each value as text."""
-    pairs = [(encode(name), encode(str(value))) for name, value in parameters.items()]
+    pairs = [Parameter(encode(name), encode(str(value))) for name, value in parameters.items()]
     return (Parameter * len(pairs))(*pairs)

@@ -76,11 +76,11 @@ def layout_of(dtype: DType, name: str) -> Layout:
     return Layout(encode(name), dtype.itemsize, first, len(fields))
 
 
-def _field_of(struct: DType, name: str) -> tuple[bytes, int, int, int]:
+def _field_of(struct: DType, name: str) -> Field:
     assert struct.fields is not None
     dtype, offset = struct.fields[name][:2]
     if dtype.base.names:
         raise WrongTypeError(f"field {name!r} is a struct, and ADIOS2's structs do not nest")
     if dtype.base.kind == "S":
-        return encode(name), Type.CHAR, offset, dtype.itemsize
-    return encode(name), type_of(dtype.base), offset, math.prod(dtype.shape)
+        return Field(encode(name), Type.CHAR, offset, dtype.itemsize)
+    return Field(encode(name), type_of(dtype.base), offset, math.prod(dtype.shape))

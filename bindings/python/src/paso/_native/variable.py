@@ -42,7 +42,7 @@ class BlockInfo(NamedTuple):
     """paso_block. The bounds are None if they are not known."""
 
     start: tuple[int, ...]
-    count: tuple[int, ...]
+    count: tuple[int, ...]  # type: ignore[assignment]  # It hides the method of tuple.
     writer: int
     stored_size: int
     compressed: bool
