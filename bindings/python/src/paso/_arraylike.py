@@ -210,8 +210,14 @@ class OuterIndexer:
         self._array = array
 
     def __getitem__(self, key: object) -> Any:
+        return self.read(key)
+
+    def read(self, key: object, *, fill_value: Any = None) -> Any:
+        """Returns `self[key]`. The fill_value takes the place of the dataset's."""
         array = self._array
+        if fill_value is None:
+            fill_value = array._scope.reader.fill_value
         try:
-            return gather(array._cells, key, array._scope.reader.fill_value, is_outer=True)
+            return gather(array._cells, key, fill_value, is_outer=True)
         except Error as error:
             raise array._named(error) from None
