@@ -244,13 +244,11 @@ func evict(dataset string) error {
 	})
 }
 
-// measure checks a workload, and then lets the sides take turns, so that a
-// drift in the machine's speed touches all alike. All runs read the same input.
+// measure checks a workload, and then times it.
 func (c *comparison) measure(ctx context.Context, w workload, runs int) (row, error) {
-	r := row{workload: w}
 	partner, err := findWorkload(w.partner)
 	if err != nil {
-		return r, err
+		return row{}, err
 	}
 	writer, reader := partner, w
 	if w.writes() {
@@ -258,8 +256,15 @@ func (c *comparison) measure(ctx context.Context, w workload, runs int) (row, er
 	}
 	want, err := c.crossCheck(ctx, writer, reader)
 	if err != nil {
-		return r, err
+		return row{}, err
 	}
+	return c.takeTurns(ctx, w, writer, want, runs)
+}
+
+// takeTurns times the sides in turn, so that a drift in the machine's speed touches all alike.
+// All runs of a workload that reads get the writer's output, and must print the wanted CHECK.
+func (c *comparison) takeTurns(ctx context.Context, w, writer workload, want float64, runs int) (row, error) {
+	r := row{workload: w}
 	for range runs {
 		for _, side := range c.sidesOf(w) {
 			path := c.output(side, writer)

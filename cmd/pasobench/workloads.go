@@ -53,6 +53,8 @@ type workload struct {
 	bare func(*meter) error
 	// pasoOnly says that the peer has no such workload.
 	pasoOnly bool
+	// inPython says that the three sides are Python modules.
+	inPython bool
 }
 
 // Those with one input stand together, so that a comparison makes it once.
@@ -94,7 +96,7 @@ func (w workload) sides() []int {
 	switch {
 	case w.pasoOnly:
 		return []int{pasoSide}
-	case w.bare == nil:
+	case w.bare == nil && !w.inPython:
 		return []int{adios2Side, pasoSide}
 	}
 	return []int{adios2Side, pasoSide, bareSide}
