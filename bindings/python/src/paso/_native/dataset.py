@@ -122,10 +122,16 @@ class DatasetHandle:
         check(lib.paso_sync(self._handle), self.path)
 
     def define(
-        self, name: str, dtype: "DType | None", kind: int, shape: Sequence[int] = (), joined_axis: int = 0
+        self,
+        name: str,
+        dtype: "DType | None",
+        kind: int,
+        shape: Sequence[int] = (),
+        joined_axis: int = 0,
+        code: int = 0,
     ) -> VariableHandle:
-        """Declares a writer's variable. A dtype of None stands for a string."""
-        code = header.Type.STRING if dtype is None else type_of(dtype)
+        """Declares a writer's variable. A dtype of None stands for a string. A code chooses among a dtype's types."""
+        code = code or (header.Type.STRING if dtype is None else type_of(dtype))
         info = header.VariableInfo(encode(name), code, kind, None, joined_axis, len(shape), shape_list(shape))
         if dtype is not None and code == header.Type.STRUCT:
             info.layout = ctypes.pointer(layout_of(dtype, name))
@@ -166,14 +172,21 @@ class DatasetHandle:
 
     def attributes(self, selection: Selection = EVERYTHING, since: int = 0) -> dict[str, AttributeValue]:
         """Returns attributes by their full names. Arrays among the values are read-only."""
+        return {name: value for name, (_, value) in self.typed_attributes(selection, since).items()}
+
+    def typed_attributes(self, selection: Selection, since: int) -> dict[str, tuple[int, AttributeValue]]:
+        """Is attributes with the type of each, which tells a char from an int8."""
         attributes = POINTER(header.Attribute)()
         count = c_size_t()
         try:
             status = lib.paso_attributes(self._handle, selection, c_size_t(since), byref(attributes), byref(count))
             check(status, self.path)
-            return {decode(attribute.name): value_of(attribute) for attribute in attributes[: count.value]}
+            return {decode(each.name): (each.type, value_of(each)) for each in attributes[: count.value]}
         finally:
             lib.paso_free(attributes)
 
-    def set_attribute(self, name: str, value: AttributeValue) -> None:
-        check(lib.paso_set_attributes(self._handle, byref(attribute_of(name, value)), c_size_t(1)), self.path)
+    def set_attribute(self, name: str, value: AttributeValue, code: int = 0) -> None:
+        """A code chooses among the types of the value's dtype."""
+        attribute = attribute_of(name, value)
+        attribute.type = code or attribute.type
+        check(lib.paso_set_attributes(self._handle, byref(attribute), c_size_t(1)), self.path)

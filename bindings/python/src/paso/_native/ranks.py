@@ -164,10 +164,12 @@ class Team:
             raise shared
         return shared
 
-    def open(self, path: str, mode: int, engine: str | None, parameters: Mapping[str, object]) -> DatasetHandle:
+    def open(
+        self, path: str, mode: int, engine: str | None, parameters: Mapping[str, object], lenient: bool = False
+    ) -> DatasetHandle:
         messenger = _messenger()
         ranks = messenger.adopt(self._comm.Dup())
-        handle = self.call(DatasetHandle, path, mode, engine, parameters, ranks)
+        handle = self.call(lambda: DatasetHandle(path, mode, engine, parameters, ranks, lenient=lenient))
         # After a failure, the group may have stray messages, which MPI would pass on to a later one.
         messenger.release(ranks.group)
         return handle
