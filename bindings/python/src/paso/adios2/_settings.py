@@ -1,0 +1,91 @@
+"""An IO's engine, parameters and transports, and opening a dataset by them."""
+
+from collections.abc import Callable
+from typing import Any
+
+from paso._native.dataset import DatasetHandle
+from paso._native.header import Mode
+from paso._native.interrupt import interruptible
+from paso._native.ranks import Team
+from paso.adios2._failures import lacking
+
+_FOR_COUPLING = {
+    "AlwaysProvideLatestTimestep": "false",
+    "FirstTimestepPrecious": "false",
+    "QueueFullPolicy": "Block",
+    "QueueLimit": "1",
+    "RendezvousReaderCount": "1",
+}
+_FOR_VIEWING = {
+    "AlwaysProvideLatestTimestep": "false",
+    "FirstTimestepPrecious": "true",
+    "QueueFullPolicy": "Discard",
+    "QueueLimit": "3",
+    "RendezvousReaderCount": "0",
+}
+_AN_HOUR = "3600"
+
+# Names that stand for an engine with some parameters.
+_ALIASES = {
+    "codecoupling": ("SST", _FOR_COUPLING),
+    "filestream": ("filestream", {"OpenTimeoutSecs": _AN_HOUR, "StreamReader": "true"}),
+    "insituanalysis": ("SST", _FOR_COUPLING),
+    "insituvisualization": ("SST", _FOR_VIEWING),
+    "insituviz": ("SST", _FOR_VIEWING),
+}
+
+
+def _in_any_case(parameters: dict[str, str], key: str) -> str | None:
+    return next((str(value).lower() for name, value in parameters.items() if name.lower() == key), None)
+
+
+class Settings:
+    def __init__(self) -> None:
+        self.engine = "File"
+        self.parameters: dict[str, str] = {}
+        self.transports: list[tuple[str, dict[str, str]]] = []
+
+    def set_engine(self, name: str) -> None:
+        self.engine, defaults = _ALIASES.get(name.lower(), (name, {}))
+        self.parameters = {**defaults, **self.parameters}
+
+    def is_engine(self, *names: str) -> bool:
+        return self.engine.lower() in names
+
+    def is_on(self, key: str) -> bool:
+        return _in_any_case(self.parameters, key) in ("true", "on", "yes")
+
+    def discards_data(self) -> bool:
+        """Refuses a transport that paso lacks."""
+        if self.is_engine("null", "nullcore"):
+            return True
+        if self.is_engine("sst") or not self.transports:
+            return False
+        return not [kind for kind, parameters in self.transports if _reaches_files(kind, parameters)]
+
+    def open(self, path: str, mode: int, team: Team | None) -> DatasetHandle:
+        parameters = dict(self.parameters)
+        # A script that names BP5 may be started before its writer, because ADIOS2 then waits for the file.
+        if mode == Mode.READ and self.is_engine("bp5") and _in_any_case(parameters, "opentimeoutsecs") is None:
+            parameters["OpenTimeoutSecs"] = _AN_HOUR
+        if team:
+            return team.open(path, mode, self.engine, parameters, lenient=True)
+        return interruptible(DatasetHandle, path, mode, self.engine, parameters, lenient=True)
+
+
+def _reaches_files(kind: str, parameters: dict[str, str]) -> bool:
+    library = _in_any_case(parameters, "library") or "posix"
+    if "null" in (kind.lower(), library):
+        return False
+    if kind.lower() != "file":
+        raise lacking(f"the transport {kind!r}")
+    if library not in ("posix", "stdio", "fstream"):
+        raise lacking(f"the transport library {library!r}")
+    if _in_any_case(parameters, "name") is not None:
+        raise lacking("a transport with a Name of its own")
+    return True
+
+
+def slow_caller(team: Team | None) -> Callable[..., Any]:
+    """Returns the function through which to make a call that waits or takes long, so that Ctrl-C ends it."""
+    return team.call if team else interruptible

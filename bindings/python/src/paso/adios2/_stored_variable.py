@@ -1,0 +1,182 @@
+"""A reader's variable."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from paso._errors import Error, NotFoundError, OutOfRangeError
+from paso._native.header import Kind, Memory, Numbering
+from paso._native.selection import Selection, select
+from paso._native.types import Array
+from paso._native.variable import BlockInfo, Description, VariableHandle
+from paso.adios2._constants import Accuracy, L2_norm
+from paso.adios2._failures import refusal, translated, translating, warn
+from paso.adios2._geometry import clipped, dims_of
+from paso.adios2._text import UNORDERED_TYPES, brief_text
+from paso.adios2.variable import Variable
+
+if TYPE_CHECKING:
+    from paso.adios2._reader import Reader
+
+_ALL_OF_OPEN_STEP = select(skip_unwritten=True)
+
+
+class StoredVariable(Variable):
+    """It lasts from step to step. Its selection starts anew in each step in which a script inquires it."""
+
+    def __init__(self, reader: "Reader", handle: VariableHandle, description: Description) -> None:
+        # A reader sees local values and joined arrays as global arrays.
+        is_gathered = description.kind in (Kind.LOCAL_VALUE, Kind.JOINED_ARRAY)
+        kind = Kind.GLOBAL_ARRAY if is_gathered else description.kind
+        super().__init__(handle.name, description.type, kind, [], [], [], False)
+        self._reader = reader
+        self._handle = handle
+        self._description = description
+        self._epoch = -1
+        self._steps = 0
+        self._whole_start = [0] * len(description.shape)
+
+    def _can_show(self, description: Description) -> bool:
+        old = self._description
+        return description[:2] == old[:2] and len(description.shape) == len(old.shape)
+
+    def _start_step(self, description: Description) -> None:
+        """Selects all of the variable in the reader's present step."""
+        self._description = description
+        self._shape = list(description.shape)
+        self._start = self._whole_start
+        self._count = self._shape
+        self._block_id = 0
+        self._is_by_block = False
+        self._first_step = 0
+        self._step_count = 1
+        self._epoch = self._reader.epoch
+
+    def _refresh(self) -> None:
+        """Serves a script that has kept the variable from an earlier step, and so keeps its selection too."""
+        if self._epoch == self._reader.epoch:
+            return
+        description = self._reader.describe(self._handle)
+        if description is None:
+            raise refusal(self._name, f"it is not in step {self._reader.current_step()}")
+        if not self._can_show(description):
+            raise refusal(self._name, f"it has another type or kind in step {self._reader.current_step()}")
+        is_whole = self._count is self._shape
+        self._description = description
+        self._shape = list(description.shape)
+        if is_whole:
+            self._count = self._shape
+        self._epoch = self._reader.epoch
+
+    def single_value(self) -> bool:
+        return self._description.kind in (Kind.GLOBAL_VALUE, Kind.LOCAL_VALUE)
+
+    def get_accuracy(self) -> Accuracy:
+        return Accuracy(0.0, L2_norm, False)
+
+    @translating
+    def shape(self, step: int | None = None) -> list[int]:
+        self._refresh()
+        if step is not None and not self._reader.shows_all_steps:
+            raise refusal(self._name, "shape takes a step only in random-access mode")
+        own_step = self._first_step if step is None else dims_of([step])[0]
+        if self._kind != Kind.GLOBAL_ARRAY or own_step == 0 or (step is None and own_step >= self.steps()):
+            return list(self._shape)
+        return list(self._handle.describe(self._reader.select_steps(own_step)).shape)
+
+    def _reads_block(self) -> bool:
+        return self._kind == Kind.LOCAL_ARRAY or (self._is_by_block and not self._is_value)
+
+    def count(self) -> list[int]:
+        self._refresh()
+        if not self._is_by_block and (self._count or self._is_value):
+            return list(self._count)
+        try:
+            blocks = self._handle.blocks(self._reader.select_steps(self._first_step, self._block_id), self._dtype)
+        except Error as error:
+            raise translated(error) from error
+        return list(blocks[0].count)
+
+    def steps(self) -> int:
+        if not self._reader.shows_all_steps:
+            return 1
+        if not self._steps:
+            self._steps = len(translating(self._handle.steps)())
+        return self._steps
+
+    def _result_shape(self) -> list[int]:
+        """Returns the shape that Stream.read gives, in which steps lie end to end along the first axis."""
+        if self._is_value:
+            if self._block_id:
+                raise refusal(self._name, f"it is a single value, so it has no block {self._block_id}")
+            return [self._step_count] if self._reader.is_random_access and self.steps() > 1 else []
+        shape = self.count()
+        shape[0] *= self._step_count
+        return shape
+
+    def _selection(self, deferred: bool = False, memory: int = Memory.HOST) -> Selection:
+        """Returns what is selected, for a get that leaves alone the cells which nobody wrote."""
+        first_step, step_count, numbering = self._reader.steps_of(self._first_step, self._step_count)
+        has_box = self._count is not self._shape or step_count > 1 or first_step > 0
+        block = self._block_id if self._reads_block() else None
+        if has_box and not self._is_by_block:
+            return select(
+                self._start, self._count, (), first_step, step_count, numbering, block, memory, True, deferred
+            )
+        if step_count or deferred or block is not None or memory != Memory.HOST:
+            return select((), (), (), first_step, step_count, numbering, block, memory, True, deferred)
+        return _ALL_OF_OPEN_STEP
+
+    def _get_within_shape(self, out: Array, why: OutOfRangeError) -> None:
+        """Reads what the box has in common with each step's shape, as ADIOS2 does when an array has shrunk."""
+        if self._is_value or self._reads_block() or self._first_step + self._step_count > self.steps():
+            raise why
+        by_step = out.reshape(-1)[: self.selection_size()].reshape(self._step_count, *self._count)
+        for step, cells in enumerate(by_step, self._first_step):
+            shape = self._handle.describe(self._reader.select_steps(step)).shape
+            start, count = clipped(self._start, self._count, shape)
+            if count != self._count:
+                warn(f"variable {self._name!r}: the selection reaches past the shape, and nothing is read there")
+            if math.prod(count):
+                steps = self._reader.steps_of(step, 1)
+                origin = [0] * len(count)
+                part = select(
+                    start, count, (), *steps, skip_unwritten=True, memory_shape=self._count, memory_start=origin
+                )
+                self._handle.get(part, cells)
+
+    def _bounds(self) -> tuple[Any, Any] | None:
+        if self._reader.shows_all_steps:
+            return self._handle.min_max(
+                select(step_count=self.steps(), numbering=Numbering.VARIABLE_STEPS), self._dtype
+            )
+        return self._handle.min_max(self._reader.select_steps(0), self._dtype)
+
+    def _blocks_info(self, step: int) -> list[dict[str, str]]:
+        try:
+            blocks = self._handle.blocks(self._reader.select_steps(step), self._dtype)
+        except (NotFoundError, OutOfRangeError):
+            return []
+        is_reversed = self._reader.has_reversed_axes()
+        return [self._block_info(number, block, is_reversed) for number, block in enumerate(blocks)]
+
+    def _block_info(self, number: int, block: BlockInfo, is_reversed: bool) -> dict[str, str]:
+        least = greatest = ""
+        if self._type not in UNORDERED_TYPES:
+            least, greatest = map(brief_text, block.bounds or self._bounds_of_nothing())
+        return {
+            "BlockID": str(number),
+            "Count": ",".join(map(str, block.count)) or "0",
+            "IsReverseDims": str(is_reversed and len(block.count) > 1),
+            "IsValue": str(self._is_value),
+            "Max": greatest,
+            "Min": least,
+            "Start": ",".join(map(str, block.start)) if self._kind == Kind.GLOBAL_ARRAY else "0",
+            "WriterID": str(block.writer),
+        }
+
+    def _bounds_of_nothing(self) -> tuple[Any, Any]:
+        """Returns bounds that any cell would narrow."""
+        limits = np.finfo(self._dtype) if self._dtype.kind == "f" else np.iinfo(self._dtype)
+        return limits.max, limits.min

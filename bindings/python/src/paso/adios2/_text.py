@@ -1,0 +1,66 @@
+"""Types and values as ADIOS2 spells them in its dictionaries."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from paso._errors import InvalidError
+from paso._native.header import Type
+from paso._native.types import DTYPE_OF_TYPE, DType, type_of
+
+NAME_OF_TYPE: dict[int, str] = {
+    Type.CHAR: "char",
+    Type.INT8: "int8_t",
+    Type.INT16: "int16_t",
+    Type.INT32: "int32_t",
+    Type.INT64: "int64_t",
+    Type.UINT8: "uint8_t",
+    Type.UINT16: "uint16_t",
+    Type.UINT32: "uint32_t",
+    Type.UINT64: "uint64_t",
+    Type.FLOAT: "float",
+    Type.DOUBLE: "double",
+    Type.LONG_DOUBLE: "long double",
+    Type.FLOAT_COMPLEX: "float complex",
+    Type.DOUBLE_COMPLEX: "double complex",
+    Type.STRING: "string",
+}
+
+# The types for which ADIOS2 gives no least and greatest value.
+UNORDERED_TYPES = frozenset({Type.CHAR, Type.FLOAT_COMPLEX, Type.DOUBLE_COMPLEX, Type.STRING})
+
+_NUMBER_OF_NAME = {name: DTYPE_OF_TYPE[code].type for code, name in NAME_OF_TYPE.items() if code != Type.STRING}
+_NUMBER_OF_NAME["complex"] = np.complex64
+
+
+def type_adios_to_numpy(name: str) -> Any:
+    """Returns NumPy's scalar type for the name of a type of numbers."""
+    return _NUMBER_OF_NAME[name]
+
+
+def type_for(name: str, dtype: DType) -> int:
+    """Returns the type that ADIOS2 gives a variable or an attribute of a dtype."""
+    if dtype.kind not in "iufc" or dtype.char in "eG":
+        raise InvalidError(f"{name!r}: ADIOS2's formats have no type for dtype {dtype}; convert it with astype")
+    return Type.CHAR if dtype == np.int8 else type_of(dtype.newbyteorder("="))
+
+
+def brief_text(value: Any) -> str:
+    """Spells an element of a list, or a block's bound."""
+    if isinstance(value, str):
+        return f'"{value}"'
+    if isinstance(value, (int, np.integer)):
+        return str(value)
+    if isinstance(value, (complex, np.complexfloating)):
+        return f"({value.real:g},{value.imag:g})"
+    return f"{value:g}"
+
+
+def single_text(value: Any) -> str:
+    """Spells a value that stands alone."""
+    return f"{value:e}" if isinstance(value, (float, np.floating)) else brief_text(value)
+
+
+def list_text(values: Iterable[Any]) -> str:
+    return ", ".join(map(brief_text, values))
