@@ -1,0 +1,1 @@
+"""The backend for xarray. Only xarray imports it, through the entry point."""
