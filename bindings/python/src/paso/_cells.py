@@ -25,7 +25,7 @@ def _get(handle: VariableHandle, selection: Selection, out: Array, stored: DType
     """Is the handle's get into an array of any dtype."""
     if stored.hasobject:
         out.reshape(-1)[:] = handle.get_strings(selection)
-    elif out.dtype == stored:
+    elif out.dtype == stored or stored.names:  # A struct's mark only gives the same bytes other names.
         handle.get(selection, out)
     elif stored == np.uint8 and out.dtype == bool:
         handle.get(selection, out)
@@ -41,7 +41,7 @@ def _get_around_holes(handle: VariableHandle, selection: Selection, out: Array, 
         out[...] = fill_value
     except (TypeError, ValueError, OverflowError):
         raise InvalidError(f"{fill_value!r} is no fill_value for dtype {out.dtype}") from None
-    if out.dtype == stored or out.dtype == bool:
+    if out.dtype == stored or out.dtype == bool or stored.names:
         _get(handle, selection, out, stored)
         return
     # The stored type may have no room for the fill value. Only a written cell is the same on two backgrounds.

@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from paso._errors import (
     DatasetNotFoundError,
@@ -19,9 +19,13 @@ from paso._group import Step
 from paso._names import AttributeIndex, quoted
 from paso._native.dataset import DatasetHandle
 from paso._native.header import Mode
-from paso._native.interrupt import POLL_SECONDS, interruptible
+from paso._native.interrupt import POLL_SECONDS
+from paso._native.ranks import Team, open_dataset
 from paso._reader import Reader, absolute_path
 from paso._scope import StepScope
+
+if TYPE_CHECKING:
+    from mpi4py.MPI import Intracomm
 
 _CONTACT_SUFFIX = ".sst"
 
@@ -40,10 +44,11 @@ def _changed_at(path: str) -> int:
 class _LiveReader(Reader):
     """A file or a stream that is read step by step."""
 
-    def __init__(self, handle: DatasetHandle, fill_value: Any) -> None:
+    def __init__(self, handle: DatasetHandle, fill_value: Any, team: Team | None) -> None:
         found_format = handle.describe().format
         super().__init__(handle.path, fill_value, may_wait=not found_format.startswith("BP"))
         self._handle = handle
+        self.team = team
         self.is_stream = found_format == "SST"
         self.step = -1
         self.forget_attributes()
@@ -72,13 +77,14 @@ class Follower(Iterator[Step]):
     __module__ = "paso"
 
     def __init__(
-        self, path: str, timeout: float, restarts: bool, parameters: dict[str, object], fill_value: Any
+        self, path: str, timeout: float, restarts: bool, parameters: dict[str, object], fill_value: Any, team: Team | None
     ) -> None:
         self._path = path
         self._timeout = timeout
         self._restarts = restarts
         self._parameters = parameters
         self._fill_value = fill_value
+        self._team = team
         self._reader: _LiveReader | None = None
         self._scope: StepScope | None = None
         self._is_closed = False
@@ -99,29 +105,35 @@ class Follower(Iterator[Step]):
                 time.sleep(patience)
             elif (step := self._begin_step(reader, patience)) is not None:
                 return step
-            if patience == 0 and not self._is_closed:
+            if not self._is_closed and self._agreed(patience == 0):
                 missing = "step" if reader else "dataset or stream"
                 raise NotReadyError(f"{self._path}: no {missing} came within {self._timeout:g} seconds")
         raise StopIteration
 
+    def _agreed(self, finding: bool) -> bool:
+        """Returns what rank 0 has found, since the clocks and caches of ranks differ."""
+        return self._team.decide(bool, finding) if self._team else finding
+
     def _connect(self, deadline: float) -> _LiveReader | None:
         """Returns None if neither a stream nor a file is there yet. If both are, the newer wins."""
         name = self._path.removesuffix(_CONTACT_SUFFIX)
-        if os.path.isfile(name + _CONTACT_SUFFIX) and _changed_at(name + _CONTACT_SUFFIX) >= _changed_at(self._path):
+        contact = name + _CONTACT_SUFFIX
+        if self._agreed(os.path.isfile(contact) and _changed_at(contact) >= _changed_at(self._path)):
             patience = min(max(deadline - time.monotonic(), _LEAST_ANSWER_SECONDS), _MOST_ANSWER_SECONDS)
             with suppress(DatasetNotFoundError):
                 return self._open(name, "SST", {"OpenTimeoutSecs": f"{patience:.3f}", **self._parameters})
-        if name == self._path or os.path.isdir(self._path):
+        if name == self._path or self._agreed(os.path.isdir(self._path)):
             with suppress(DatasetNotFoundError):
                 return self._open(self._path, None, self._parameters)
         return None
 
     def _open(self, path: str, engine: str | None, parameters: dict[str, object]) -> _LiveReader:
-        return _LiveReader(interruptible(DatasetHandle, path, Mode.READ, engine, parameters), self._fill_value)
+        return _LiveReader(open_dataset(path, Mode.READ, engine, parameters, self._team), self._fill_value, self._team)
 
     def _begin_step(self, reader: _LiveReader, patience: float) -> Step | None:
         try:
-            number = reader.handle.begin_step(patience)
+            team = self._team
+            number = team.call(reader.handle.begin_step, patience) if team else reader.handle.begin_step(patience)
         except NotReadyError:
             return None
         except InvalidError:
@@ -188,6 +200,7 @@ def follow(
     restarts: bool = False,
     fill_value: Any = None,
     parameters: Mapping[str, object] | None = None,
+    comm: "Intracomm | None" = None,
 ) -> Follower:
     """Yields each step of a file or an SST stream, and waits for more until the writer closes it.
 
@@ -198,8 +211,9 @@ def follow(
         numbers repeat. Otherwise these are WriterDiedError and RewoundError.
     fill_value: what cells that no block covers read as. Without it, they are an UnwrittenError.
     parameters: ADIOS2's, such as {"AlwaysProvideLatestTimestep": True}.
+    comm: an mpi4py communicator, whose ranks all run the loop, and get the same steps.
     """
     if timeout is not None and not timeout >= 0:
         raise InvalidError(f"the timeout is {timeout}, but must be None or at least 0")
     seconds = math.inf if timeout is None else timeout
-    return Follower(absolute_path(path), seconds, restarts, dict(parameters or {}), fill_value)
+    return Follower(absolute_path(path), seconds, restarts, dict(parameters or {}), fill_value, Team.of(comm))

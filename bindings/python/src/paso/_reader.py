@@ -15,10 +15,11 @@ from paso._names import AttributeIndex, quoted
 from paso._native.dataset import DatasetHandle
 from paso._native.header import Mode
 from paso._native.interrupt import interruptible
-from paso._native.ranks import Team
+from paso._native.ranks import Team, open_dataset
 from paso._native.selection import Selection, select
 from paso._native.types import TYPE_ATTRIBUTE, DType
 from paso._native.variable import VariableHandle
+from paso._struct_mark import marked_dtype
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
@@ -39,6 +40,7 @@ class Reader:
         # A small read can take long: a stream's writer may not answer, and a lattice file is checked as a whole.
         self.may_wait = may_wait
         self.is_closed = False
+        self.team: Team | None = None
         self._handle: DatasetHandle | None = None
         self._variables: dict[str, VariableHandle] = {}
         self._lock = threading.RLock()
@@ -66,11 +68,12 @@ class Reader:
         self._variables = {}
         if handle is not None:
             # paso_close would go on to check the fields of a lattice file that nobody has read.
-            self.call(handle.abandon)
+            (self.team or self).call(handle.abandon)
 
     def leave_to_parent(self) -> None:
         """Forgets, in a forked child, what only the parent can use."""
         self._handle = None
+        self.team = None
         self._variables = {}
         self._lock = threading.RLock()
 
@@ -102,9 +105,11 @@ class Reader:
         raise NotImplementedError
 
     def shown_dtype(self, name: str, stored: DType) -> DType:
-        if stored != _UINT8:
+        if stored != _UINT8 and not stored.names:
             return stored
         mark = self.attributes(None).of(name).get(TYPE_ATTRIBUTE)
+        if stored.names:
+            return marked_dtype(mark, stored) if isinstance(mark, str) else stored
         return _BOOL if isinstance(mark, str) and mark == "bool" else stored
 
     def list_intact(self, listing: Callable[[Selection], _Result], first_step: int, step_count: int) -> _Result:
@@ -139,26 +144,23 @@ class FileReader(Reader):
     ) -> None:
         super().__init__(path, fill_value, may_wait=False)
         self.parameters = parameters
-        self.snapshot = snapshot or self._open_first(Team.of(comm))
+        self.team = Team.of(comm)
+        self.snapshot = snapshot or self._open_first()
         self.may_wait = not self.snapshot.format.startswith("BP")
         self._attributes: dict[int, AttributeIndex] = {}
 
     def _open(self) -> DatasetHandle:
-        return DatasetHandle(self.path, Mode.READ_RANDOM_ACCESS, parameters=self.parameters)
+        return open_dataset(self.path, Mode.READ_RANDOM_ACCESS, None, self.parameters, self.team)
 
-    def _open_first(self, team: Team | None) -> Snapshot:
+    def _open_first(self) -> Snapshot:
         # If the dataset is replaced in between, this order makes other processes refuse it.
-        if team:
-            identity = team.decide(identity_of, self.path)
-            self._handle = team.open(self.path, Mode.READ_RANDOM_ACCESS, None, self.parameters)
-        else:
-            identity = identity_of(self.path)
-            self._handle = interruptible(self._open)
+        identity = self.team.decide(identity_of, self.path) if self.team else identity_of(self.path)
+        self._handle = self._open()
         info = self._handle.describe()
         return Snapshot(identity, info.format, info.steps, info.unfinished, info.column_major)
 
     def _reopen(self) -> DatasetHandle:
-        handle = interruptible(self._open)
+        handle = self._open()
         identity, _, step_count, unfinished, _ = self.snapshot
         if handle.describe().steps < step_count or not is_still_at(self.path, identity, unfinished):
             raise RewoundError(f"{self.path}: it has been rewritten since another process opened it; open it again")

@@ -12,7 +12,6 @@ from paso._native.types import DTYPE_OF_TYPE, Array, DType, type_of
 # Every integer up to here is a float64 too.
 _EXACT_IN_FLOAT = 2**53
 _PLAIN_NUMBERS = frozenset({bool, int, float, complex})
-_MASKED = "it has masked cells, and a dataset has no masks: give them a value with filled()"
 
 
 def cells_of(data: object) -> "Array | DeviceArray":
@@ -42,10 +41,13 @@ def _refuse_masked(data: Any) -> None:
         if not _PLAIN_NUMBERS.issuperset(map(type, data)):
             for item in data:
                 _refuse_masked(item)
-    elif isinstance(data, np.ndarray) and hasattr(data, "mask"):
-        # The mask of a structured array is structured, and has one byte for each number.
-        if np.ascontiguousarray(data.mask).view(np.uint8).any():
-            raise WrongTypeError(_MASKED)
+    elif isinstance(data, np.ndarray) and type(data) is not np.ndarray and _has_masked_cells(data):
+        raise WrongTypeError("it has masked cells, and a dataset has no masks: give them a value with filled()")
+
+
+def _has_masked_cells(cells: Array) -> bool:
+    # The mask of a structured array is structured, with one byte for each number.
+    return isinstance(cells, np.ma.MaskedArray) and bool(np.ascontiguousarray(cells.mask).view(np.uint8).any())
 
 
 def _array_of_list(items: "list[Any] | tuple[Any, ...]") -> Array:
@@ -78,7 +80,7 @@ def exactly_as(cells: Array, dtype: DType) -> "Array | None":
 
 
 def stored_dtype(dtype: DType) -> DType:
-    """Returns the dtype that a variable has for cells of this one. The fields of a nested struct become "outer.inner"."""
+    """Returns the dtype that stores cells of this one. The fields of a nested struct become "outer.inner"."""
     if dtype.names:
         names, formats, offsets = zip(*_flat_fields(dtype.newbyteorder("="), "", 0), strict=True)
         if len(set(names)) < len(names):

@@ -9,8 +9,8 @@ from paso._errors import DatasetExistsError
 from paso._native.header import Mode
 from paso._native.ranks import Team
 
-# An md.idx has this header before its first step.
-_INDEX_HEADER_BYTES = 64
+# The files of a BP5 dataset that have bytes only once there is a step.
+_FILES_OF_STEPS = ("md.0", "data.0")
 
 
 def is_stream(engine: str | None) -> bool:
@@ -21,10 +21,9 @@ def _may_hold_steps(path: str) -> bool:
     if not os.path.isdir(path):
         return os.path.exists(path)
     try:
-        sizes = {name: os.path.getsize(os.path.join(path, name)) for name in os.listdir(path)}
+        return any(os.path.getsize(os.path.join(path, name)) for name in os.listdir(path) if name in _FILES_OF_STEPS)
     except OSError:
         return True
-    return sizes.pop("md.idx", 0) > _INDEX_HEADER_BYTES or any(sizes.get(name) for name in ("md.0", "data.0"))
 
 
 def _create(path: str, engine: str | None) -> bool:

@@ -1,9 +1,10 @@
 """A dataset or a stream that is open for writing."""
 
 import os
+import threading
 import warnings
 import weakref
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, NoReturn
 
@@ -15,7 +16,7 @@ from paso._native.dataset import DatasetHandle
 from paso._native.header import Mode
 from paso._native.interrupt import POLL_SECONDS, interruptible
 from paso._native.patience import call_within
-from paso._native.ranks import Team
+from paso._native.ranks import Team, open_dataset
 from paso._native.types import DType
 from paso._reader import FileReader
 from paso._write_mode import claimed, is_stream
@@ -67,18 +68,16 @@ class Writer:
         if compression is not None:
             parse_compression(compression)
         team = Team.of(comm)
-        self._call_slow = team.call if team else interruptible
+        self._call_slow: Callable[..., object] = team.call if team else interruptible
         self._has_ranks = team is not None
         self._is_stream = is_stream(engine)
         with claimed(path, mode, in_place, engine, team) as self._mode:
-            if team:
-                self._handle = team.open(path, self._mode, engine, parameters)
-            else:
-                self._handle = interruptible(DatasetHandle, path, self._mode, engine, parameters)
+            self._handle = open_dataset(path, self._mode, engine, parameters, team)
         self._process = os.getpid()
         self._finalizer = weakref.finalize(self, _drop, self._handle, self._process, self._mode == Mode.REPLACE)
         self._compression = compression
         self._variables: dict[str, WrittenVariable] = {}
+        self._defining = threading.Lock()
         self._attributes = WriterAttributes(self._handle)
         self._step: WriterStep | None = None
         self._is_last_step_lost = False
@@ -131,14 +130,18 @@ class Writer:
             self._discard_step(new_names)
             raise
         self._step = None
-        if self._has_ranks:
-            self._call_slow(self._handle.end_step)
-        else:
-            self._handle.end_step()
+        try:
+            if self._has_ranks:
+                self._call_slow(self._handle.end_step)
+            else:
+                self._handle.end_step()
+        except Error:
+            self._forget(new_names)
+            raise
         self._is_last_step_lost = False
 
     def _discard_step(self, new_names: list[str]) -> None:
-        """Raises nothing that would hide the exception at hand. A writer that it leaves broken says so when next used."""
+        """Raises nothing that would hide the exception at hand. If the writer is broken, its next call says so."""
         self._step = None
         self._attributes._leave_step(keep=False)
         with suppress(Error):
@@ -146,8 +149,12 @@ class Writer:
                 call_within(_DISCARD_SECONDS, self._handle.abort_step)
             else:
                 self._handle.abort_step()
+        self._forget(new_names)
+
+    def _forget(self, names: list[str]) -> None:
+        """Lets the variables of a discarded step be defined anew."""
         with suppress(Error):
-            for name in new_names:
+            for name in names:
                 self._variables.pop(name).handle.undefine()
 
     def _check_bool_mark(self, name: str, dtype: DType) -> None:

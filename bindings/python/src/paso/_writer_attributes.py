@@ -111,6 +111,9 @@ class WriterAttributes(Mapping[str, Any]):
             raise NotFoundError(f"{self._handle.path}: this writer has set no attribute {quoted(key)}")
         return value.copy() if isinstance(value, list) else value
 
+    def __contains__(self, key: object) -> bool:
+        return key in self._values or key in self._of_step
+
     def __iter__(self) -> Iterator[str]:
         return iter({**self._values, **self._of_step})
 

@@ -14,6 +14,7 @@ from paso._native.library import encode
 from paso._native.selection import EVERYTHING, select_box
 from paso._native.types import TYPE_ATTRIBUTE, Array, DType
 from paso._storable import cells_of, exactly_as, stored_dtype
+from paso._struct_mark import mark_of
 from paso._writer_attributes import AXES_ATTRIBUTE, WriterAttributes
 from paso._written import PLAIN_FLAGS, Place, WrittenVariable, lies_within, place_of
 
@@ -134,32 +135,49 @@ class WriterStep:
         try:
             if not isinstance(name, str) or not encode(name):
                 raise InvalidError("its name must be a str that is not empty")
-            cells, dtype = _typed(data, variable)
-            count = () if isinstance(cells, bytes) else cells.shape
-            place = place_of(count, shape, start, local, joined_axis)
-            attributes = {f"{name}/{key}": value for key, value in (attrs or {}).items()}
-            if axes is not None and (names := _axis_names(axes, len(count))):
-                attributes[f"{name}/{AXES_ATTRIBUTE}"] = names
-            if variable is None and dtype is not None and dtype.kind == "b":
-                attributes[f"{name}/{TYPE_ATTRIBUTE}"] = "bool"
-            checked = writer.attrs._checked(attributes) if attributes else None
-            if compression is not None and not count:
-                raise InvalidError("a single value cannot be compressed")
-            if variable is None:
-                variable = self._define(name, dtype, place, compression)
-            variable.check_place(place)
-            if compression is not None:
-                variable.compress(compression)
-            if checked:
-                writer.attrs._set(checked)
+            # Threads may write the blocks of one variable.
+            with writer._defining:
+                variable = self._variables.get(name)
+                cells, dtype = _typed(data, variable)
+                count = () if isinstance(cells, bytes) else cells.shape
+                place = place_of(count, shape, start, local, joined_axis)
+                attributes = dict(attrs or {})
+                if axes is not None and (names := _axis_names(axes, len(count))):
+                    attributes[AXES_ATTRIBUTE] = names
+                if variable is None and not isinstance(cells, bytes):
+                    attributes.update(self._type_mark(name, cells.dtype))
+                variable = self._prepare(name, dtype, place, compression, attributes)
             if isinstance(cells, bytes):
                 variable.handle.put_bytes(EVERYTHING, cells)
             else:
-                variable.put(cells, place, writer._call_slow)
+                variable.put(cells, place.start, writer._call_slow)
         except Error as error:
             if writer.path in str(error) or isinstance(error, OSError):
                 raise
             raise type(error)(f"{writer.path}: variable {name!r}: {error}") from None
+
+    def _type_mark(self, name: str, dtype: DType) -> dict[str, str]:
+        """Returns the attribute that a new variable needs in order to read back with its dtype, if any."""
+        mark = "bool" if dtype.kind == "b" else mark_of(dtype)
+        if mark is None and f"{name}/{TYPE_ATTRIBUTE}" in self._writer.attrs:
+            mark = dtype.name  # A step that was discarded on another rank has left its mark behind.
+        return {} if mark is None else {TYPE_ATTRIBUTE: mark}
+
+    def _prepare(
+        self, name: str, dtype: "DType | None", place: Place, compression: str | None, attributes: dict[str, object]
+    ) -> WrittenVariable:
+        """Makes a variable ready for a block. If it refuses, nothing has changed."""
+        all_attributes = self._writer.attrs
+        variable = self._variables.get(name)
+        checked = all_attributes._checked({f"{name}/{key}": value for key, value in attributes.items()})
+        if compression is not None and not place.shape:
+            raise InvalidError("a single value cannot be compressed")
+        if variable is None:
+            variable = self._define(name, dtype, place, compression)
+        else:
+            variable.adapt(place, compression)
+        all_attributes._set(checked)
+        return variable
 
     def _define(self, name: str, dtype: "DType | None", place: Place, compression: str | None) -> WrittenVariable:
         writer = self._writer

@@ -77,10 +77,7 @@ def place_of(
 
 
 def lies_within(start: Sequence[int], count: Extents, shape: Extents) -> bool:
-    for first, cells, extent in zip(start, count, shape, strict=True):
-        if not 0 <= first <= extent - cells:
-            return False
-    return True
+    return all(0 <= first <= extent - cells for first, cells, extent in zip(start, count, shape, strict=True))
 
 
 def parse_compression(text: str) -> tuple[str, dict[str, str]]:
@@ -129,13 +126,22 @@ class WrittenVariable:
         self.quick_bytes = _QUICK_COMPRESSED_BYTES if self.compression else _QUICK_BYTES
         self.is_quick = dtype is not None and math.prod(self.shape) * dtype.itemsize <= self.quick_bytes
 
-    def check_place(self, place: Place) -> None:
+    def adapt(self, place: Place, compression: str | None) -> None:
+        """Takes on the shape and the compression of the next block, or refuses it."""
         if place.kind != self.kind:
             raise InvalidError(f"it is a {NAME_OF_KIND[self.kind]}, and cannot become a {NAME_OF_KIND[place.kind]}")
         if len(place.shape) != len(self.shape):
             raise InvalidError(f"it has {len(self.shape)} axes, but the data has {len(place.shape)}")
         if place.joined_axis != self.joined_axis:
             raise InvalidError(f"it is joined along axis {self.joined_axis}, not {place.joined_axis}")
+        if compression is not None:
+            if self.compression is None:
+                raise InvalidError('it began without compression, so it cannot have any; begin with "none" to switch later')
+            self.compress(compression)
+        if self.kind == Kind.GLOBAL_ARRAY and place.shape != self.shape:
+            self.handle.set_shape(place.shape)
+            self.shape = place.shape
+            self._plan_short_ways()
 
     def compress(self, compression: str) -> None:
         if compression != self.compression:
@@ -143,25 +149,21 @@ class WrittenVariable:
             self.compression = compression
             self._plan_short_ways()
 
-    def put(self, cells: "Array | DeviceArray", place: Place, call_slow: Callable[..., Any]) -> None:
+    def put(self, cells: "Array | DeviceArray", start: Extents, call_slow: Callable[..., Any]) -> None:
         """Writes numbers or structs. call_slow makes the calls that take long."""
         assert self.dtype is not None
-        if self.kind == Kind.GLOBAL_ARRAY and place.shape != self.shape:
-            self.handle.set_shape(place.shape)
-            self.shape = place.shape
-            self._plan_short_ways()
         if isinstance(cells, DeviceArray):
             if cells.shape and cells.is_plain(self.dtype):
-                selection = select(place.start, cells.shape, memory=Memory.DEVICE)
+                selection = select(start, cells.shape, memory=Memory.DEVICE)
                 cells.synchronize()
                 call_slow(self._put_from_device, selection, cells)
                 return
             cells = cells.to_host()
         cells = as_stored(cells, self.dtype)
         if cells.nbytes <= self.quick_bytes:
-            self._put_from_host(cells, place.start)
+            self._put_from_host(cells, start)
         else:
-            call_slow(self._put_from_host, cells, place.start)
+            call_slow(self._put_from_host, cells, start)
 
     def _put_from_device(self, selection: Selection, cells: DeviceArray) -> None:
         self.handle.put_address(selection, cells.address, cells.nbytes)

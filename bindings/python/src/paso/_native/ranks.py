@@ -1,12 +1,15 @@
 """paso_ranks over an mpi4py communicator. Every call to MPI goes through mpi4py, so any MPI library serves."""
 
+import atexit
 import ctypes
 import itertools
+import weakref
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from paso._errors import InvalidError, WrongTypeError
+from paso._errors import Error, InvalidError, WrongTypeError
 from paso._native import header
 from paso._native.dataset import DatasetHandle
 from paso._native.interrupt import interruptible
@@ -36,6 +39,14 @@ class _Messenger:
         self._problems: dict[int, str] = {}
         prototypes: dict[str, Any] = dict(header.Ranks._fields_)
         self._callbacks = {name: prototypes[name](self._reporting(getattr(self, name))) for name in _CALLBACKS}
+        self.readers: weakref.WeakSet[DatasetHandle] = weakref.WeakSet()
+        atexit.register(self._abandon_readers)
+
+    def _abandon_readers(self) -> None:
+        """Releases them while Python can still run the callbacks. Writers see to themselves."""
+        for reader in list(self.readers):
+            with suppress(Error):
+                call_within(0, reader.abandon)
 
     def _reporting(self, function: Callable[..., None]) -> Callable[..., int]:
         def callback(*arguments: object) -> int:
@@ -172,4 +183,13 @@ class Team:
         handle = self.call(lambda: DatasetHandle(path, mode, engine, parameters, ranks, lenient=lenient))
         # After a failure, the group may have stray messages, which MPI would pass on to a later one.
         messenger.release(ranks.group)
+        if mode >= header.Mode.READ:
+            messenger.readers.add(handle)
         return handle
+
+
+def open_dataset(path: str, mode: int, engine: str | None, parameters: Mapping[str, object], team: Team | None) -> DatasetHandle:
+    """Opens a dataset alone or together, so that Ctrl-C ends the wait."""
+    if team:
+        return team.open(path, mode, engine, parameters)
+    return interruptible(DatasetHandle, path, mode, engine, parameters)
