@@ -46,6 +46,7 @@ def read(path: str, cells: np.ndarray) -> float:
 
 def main(encoding: str, steps: str, workload: str, folder: str) -> None:
     path = folder + ("/series_%T.bp" if encoding == "file" else "/series.bp")
+    cells: np.ndarray
     if workload.endswith("-bulk"):
         cells = np.sin(1e-4 * np.arange(256**3)).reshape(256, 256, 256)
     else:

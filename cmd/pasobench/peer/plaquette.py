@@ -33,5 +33,5 @@ for t in range(nt):
         for nu in range(mu):
             one_way = u[..., nu, :, :] @ ahead(u, later, mu, nu)
             other_way = u[..., mu, :, :] @ ahead(u, later, nu, mu)
-            plaquettes += np.vdot(one_way, other_way).real
+            plaquettes += float(np.vdot(one_way, other_way).real)
 print(time.perf_counter() - began, plaquettes / (18 * n**3 * nt), links / (12 * n**3 * nt), checksum % 2**32)
