@@ -83,7 +83,14 @@ def select_step(step: int) -> Selection:
     )
 
 
-def select_box(start: Sequence[int], count: Sequence[int], first_step: int, step_count: int) -> Selection:
+def select_box(
+    start: Sequence[int],
+    count: Sequence[int],
+    first_step: int,
+    step_count: int,
+    numbering: int = Numbering.DATASET_STEPS,
+    skip_unwritten: bool = False,
+) -> Selection:
     """Is select for the commonest read, in half the time. It takes numbers that have been checked."""
     axes = len(count)
     packer, array_type = _form_with(2 * axes)
@@ -91,7 +98,7 @@ def select_box(start: Sequence[int], count: Sequence[int], first_step: int, step
     address = ctypes.addressof(selection) + _SIZE
     packer.pack_into(
         selection, 0, axes, address, address + _WORD * axes, 0, 0, 0, False, 0,
-        first_step, step_count, Numbering.DATASET_STEPS, Memory.HOST, False, False, False, *start, *count,
+        first_step, step_count, numbering, Memory.HOST, skip_unwritten, False, False, *start, *count,
     )  # fmt: skip
     return selection
 

@@ -13,7 +13,7 @@ from paso.adios2._failures import refusal
 Dims: TypeAlias = Sequence[int]
 
 _LIMIT = 2**64
-_LARGEST_EXTENT = 2**63 - 1
+LARGEST_EXTENT = 2**63 - 1
 
 
 def dims_of(numbers: Dims) -> list[int]:
@@ -78,7 +78,7 @@ def check_block(name: str, kind: int, shape: list[int], start: list[int], count:
     if not count or (kind != Kind.LOCAL_ARRAY and len(count) != len(shape)):
         raise refusal(name, f"count {count} does not fit the shape {shape}: set a selection first")
     if kind == Kind.GLOBAL_ARRAY:
-        if max(shape) > _LARGEST_EXTENT:
+        if max(shape) > LARGEST_EXTENT:
             raise refusal(name, f"the shape {shape} is too large")
         if not lies_within(start, count, shape) and 0 not in count:
             raise refusal(name, f"the block of start {start} and count {count} lies outside the shape {shape}")

@@ -39,6 +39,9 @@ class Block:
         self.number_type, self.pack = _NO_PACKER if count else _PACKERS.get(output.type, _NO_PACKER)
         self.selection: Selection = select_box(start, count, 0, 0) if start else select((), count)
 
+    def moved_to(self, start: list[int]) -> "Block":
+        return Block(self.output, self.shape, start, self.count)
+
     def put(self, cells: "Array | DeviceArray", borrow: bool = False) -> None:
         """With borrow, libpaso uses an array until the step ends."""
         handle = self.output.handle

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from paso._device import DeviceArray, borrow
-from paso._errors import Error, InvalidError, NotReadyError, OutOfRangeError, WriterDiedError
+from paso._errors import Error, InvalidError, NotReadyError, OutOfRangeError, UnwrittenError, WriterDiedError
 from paso._native import header
 from paso._native.header import Memory, Numbering, Type
 from paso._native.ranks import Team
 from paso._native.selection import EVERYTHING, Selection, select
 from paso._native.types import Array
 from paso._native.variable import Description, VariableHandle
+from paso._recycle import LEAST_RECYCLED_BYTES, Recycler
 from paso.adios2._attribute_store import AttributeStore
 from paso.adios2._constants import DEFERRED, OK, SYNC, Mode, StepMode, StepStatus
 from paso.adios2._content import PLAIN
@@ -54,6 +55,7 @@ class Reader(Engine):
         self._variables: dict[str, StoredVariable] = {}
         self._removed: set[str] = set()
         self._lent: list[Array] = []
+        self._recycler = Recycler()
         self._has_reported_death = False
         self._store = store
         self._attributes_epoch = -1
@@ -144,6 +146,7 @@ class Reader(Engine):
         super().close()
         self._store.fetchers.remove(self._fetch_attributes)
         self._variables.clear()
+        self._recycler.close()
         self._call_slow(self._dataset.close)
         self._lent.clear()
 
@@ -163,6 +166,8 @@ class Reader(Engine):
 
     def select_steps(self, step: int, block: int | None = None) -> Selection:
         """Selects one of a variable's steps or, in a reader that shows only one, that."""
+        if self._in_step and block is None:
+            return EVERYTHING
         first, count, numbering = self.steps_of(step if self.shows_all_steps else 0, 1)
         return select(first_step=first, step_count=count, numbering=numbering, block=block)
 
@@ -175,13 +180,17 @@ class Reader(Engine):
         except Error as error:
             raise translated(error) from error
 
+    @translating
+    def _inquire(self, name: str) -> VariableHandle | None:
+        return self._dataset.inquire(name)
+
     def find(self, name: str) -> StoredVariable | None:
         variable = self._variables.get(name)
         if variable is not None and variable._epoch == self.epoch:
             return variable
         if (not self._in_step and self._shows_nothing()) or name in self._removed:
             return None
-        handle = translating(self._dataset.inquire)(name) if variable is None else variable._handle
+        handle = self._inquire(name) if variable is None else variable._handle
         description = None if handle is None else self.describe(handle)
         # ADIOS2's Python package does not see structs.
         if handle is None or description is None or description.type == Type.STRUCT:
@@ -245,8 +254,21 @@ class Reader(Engine):
         own = self._own(variable)
         if own._type == Type.STRING:
             return self._get_text(own)
-        out = np.zeros(own._result_shape(), own._dtype)
+        shape = own._result_shape()
+        if math.prod(shape) * own._dtype.itemsize >= LEAST_RECYCLED_BYTES and not deferred and not self._lent:
+            return self._read_large(own, shape)
+        out = np.zeros(shape, own._dtype)
         self._fill(own, out, deferred)
+        return out
+
+    @translating
+    def _read_large(self, variable: StoredVariable, shape: list[int]) -> Array:
+        out = self._recycler.empty(shape, variable._dtype)
+        try:
+            self._call_slow(variable._handle.get, variable._selection(skip_unwritten=False), out)
+        except (UnwrittenError, OutOfRangeError):
+            out.fill(0)
+            self._fill(variable, out, False)
         return out
 
     @translating
@@ -259,7 +281,7 @@ class Reader(Engine):
         """Takes a plain array. As in ADIOS2, values are read at once, and so is all that waits for an array that is."""
         if not out.size:
             return
-        if deferred and variable.single_value():
+        if deferred and variable._holds_values():
             deferred = False
         elif self._lent and not deferred:
             self.perform_gets()
@@ -303,7 +325,7 @@ class Reader(Engine):
         return None
 
     def _fill_device(self, variable: StoredVariable, out: DeviceArray) -> None:
-        if out.is_plain(variable._dtype) and not variable.single_value():
+        if out.is_plain(variable._dtype) and not variable._holds_values():
             out.synchronize()
             with suppress(OutOfRangeError):  # The way through the host deals with that.
                 variable._handle.get_address(variable._selection(memory=Memory.DEVICE), out.address, out.nbytes)

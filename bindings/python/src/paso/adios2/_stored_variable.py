@@ -7,7 +7,7 @@ import numpy as np
 
 from paso._errors import Error, NotFoundError, OutOfRangeError
 from paso._native.header import Kind, Memory, Numbering
-from paso._native.selection import Selection, select
+from paso._native.selection import Selection, select, select_box
 from paso._native.types import Array
 from paso._native.variable import BlockInfo, Description, VariableHandle
 from paso.adios2._constants import Accuracy, L2_norm
@@ -69,13 +69,12 @@ class StoredVariable(Variable):
             self._count = self._shape
         self._epoch = self._reader.epoch
 
-    def single_value(self) -> bool:
+    def _holds_values(self) -> bool:
         return self._description.kind in (Kind.GLOBAL_VALUE, Kind.LOCAL_VALUE)
 
     def get_accuracy(self) -> Accuracy:
         return Accuracy(0.0, L2_norm, False)
 
-    @translating
     def shape(self, step: int | None = None) -> list[int]:
         self._refresh()
         if step is not None and not self._reader.shows_all_steps:
@@ -83,7 +82,11 @@ class StoredVariable(Variable):
         own_step = self._first_step if step is None else dims_of([step])[0]
         if self._kind != Kind.GLOBAL_ARRAY or own_step == 0 or (step is None and own_step >= self.steps()):
             return list(self._shape)
-        return list(self._handle.describe(self._reader.select_steps(own_step)).shape)
+        return self._shape_in(own_step)
+
+    @translating
+    def _shape_in(self, step: int) -> list[int]:
+        return list(self._handle.describe(self._reader.select_steps(step)).shape)
 
     def _reads_block(self) -> bool:
         return self._kind == Kind.LOCAL_ARRAY or (self._is_by_block and not self._is_value)
@@ -102,8 +105,12 @@ class StoredVariable(Variable):
         if not self._reader.shows_all_steps:
             return 1
         if not self._steps:
-            self._steps = len(translating(self._handle.steps)())
+            self._steps = self._count_steps()
         return self._steps
+
+    @translating
+    def _count_steps(self) -> int:
+        return len(self._handle.steps())
 
     def _result_shape(self) -> list[int]:
         """Returns the shape that Stream.read gives, in which steps lie end to end along the first axis."""
@@ -111,22 +118,21 @@ class StoredVariable(Variable):
             if self._block_id:
                 raise refusal(self._name, f"it is a single value, so it has no block {self._block_id}")
             return [self._step_count] if self._reader.is_random_access and self.steps() > 1 else []
-        shape = self.count()
+        shape = list(self._count) if self._count and not self._is_by_block else self.count()
         shape[0] *= self._step_count
         return shape
 
-    def _selection(self, deferred: bool = False, memory: int = Memory.HOST) -> Selection:
-        """Returns what is selected, for a get that leaves alone the cells which nobody wrote."""
-        first_step, step_count, numbering = self._reader.steps_of(self._first_step, self._step_count)
-        has_box = self._count is not self._shape or step_count > 1 or first_step > 0
+    def _selection(self, deferred: bool = False, memory: int = Memory.HOST, skip_unwritten: bool = True) -> Selection:
+        first_step, steps, numbering = self._reader.steps_of(self._first_step, self._step_count)
         block = self._block_id if self._reads_block() else None
-        if has_box and not self._is_by_block:
-            return select(
-                self._start, self._count, (), first_step, step_count, numbering, block, memory, True, deferred
-            )
-        if step_count or deferred or block is not None or memory != Memory.HOST:
-            return select((), (), (), first_step, step_count, numbering, block, memory, True, deferred)
-        return _ALL_OF_OPEN_STEP
+        is_whole = self._is_by_block or (self._count is self._shape and steps <= 1 and first_step == 0)
+        is_usual = block is None and not deferred and memory == Memory.HOST and skip_unwritten
+        if is_whole and is_usual and not steps:
+            return _ALL_OF_OPEN_STEP
+        if not is_whole and is_usual and self._start:
+            return select_box(self._start, self._count, first_step, steps, numbering, True)
+        start, count = ((), ()) if is_whole else (self._start, self._count)
+        return select(start, count, (), first_step, steps, numbering, block, memory, skip_unwritten, deferred)
 
     def _get_within_shape(self, out: Array, why: OutOfRangeError) -> None:
         """Reads what the box has in common with each step's shape, as ADIOS2 does when an array has shrunk."""
@@ -134,8 +140,7 @@ class StoredVariable(Variable):
             raise why
         by_step = out.reshape(-1)[: self.selection_size()].reshape(self._step_count, *self._count)
         for step, cells in enumerate(by_step, self._first_step):
-            shape = self._handle.describe(self._reader.select_steps(step)).shape
-            start, count = clipped(self._start, self._count, shape)
+            start, count = clipped(self._start, self._count, self._shape_in(step))
             if count != self._count:
                 warn(f"variable {self._name!r}: the selection reaches past the shape, and nothing is read there")
             if math.prod(count):

@@ -48,10 +48,10 @@ def type_for(name: str, dtype: DType) -> int:
 
 def brief_text(value: Any) -> str:
     """Spells an element of a list, or a block's bound."""
-    if isinstance(value, str):
-        return f'"{value}"'
     if isinstance(value, (int, np.integer)):
         return str(value)
+    if isinstance(value, str):
+        return f'"{value}"'
     if isinstance(value, (complex, np.complexfloating)):
         return f"({value.real:g},{value.imag:g})"
     return f"{value:g}"

@@ -344,8 +344,12 @@ def _place(variable: Variable, shape: Dims, start: Dims, count: Dims) -> None:
     variable._content_shape = None
     if len(shape) and not variable._is_value and list(shape) != variable._shape:
         variable.set_shape(shape)
-    if (len(count) or len(start)) and (list(start) != variable._start or list(count) != variable._count):
+    if not len(count) and not len(start):
+        return
+    if list(count) != variable._count:
         variable.set_selection((start, count))
+    elif list(start) != variable._start:
+        variable._move_box(start)
 
 
 def _place_whole(variable: Variable, content: Any) -> None:

@@ -8,7 +8,7 @@ from paso._native.header import Kind, Type
 from paso._native.types import DTYPE_OF_TYPE
 from paso.adios2._constants import Accuracy, L2_norm, ShapeID
 from paso.adios2._failures import lacking, refusal
-from paso.adios2._geometry import Dims, dims_of
+from paso.adios2._geometry import LARGEST_EXTENT, Dims, dims_of, lies_within
 from paso.adios2._text import NAME_OF_TYPE, UNORDERED_TYPES, list_text, single_text
 from paso.adios2.operator import Operator
 
@@ -141,6 +141,17 @@ class Variable:
         self._prepared = None
         self._content_shape = None
 
+    def _move_box(self, start: Dims) -> None:
+        """Is set_selection with the same count, for a loop over blocks. The next put has nothing to work out."""
+        block = self._prepared
+        first = dims_of(start)
+        can_move = self._kind == Kind.GLOBAL_ARRAY and not self._is_constant and len(first) == len(self._shape)
+        if block is not None and block.size and can_move and lies_within(first, self._count, self._shape):
+            self._start = first
+            self._prepared = block.moved_to(first)
+        else:
+            self.set_selection((first, self._count))
+
     def set_block_selection(self, block_id: int) -> None:
         """Selects all that one put wrote."""
         self._refresh()
@@ -151,8 +162,8 @@ class Variable:
         """Selects [first, count] among the steps that have the variable."""
         self._refresh()
         first, count = dims_of(step_selection)
-        if count == 0:
-            raise refusal(self._name, "a step selection must have at least one step")
+        if count == 0 or first + count > LARGEST_EXTENT:
+            raise refusal(self._name, f"{count} steps from step {first} cannot be selected")
         self._first_step = first
         self._step_count = count
 
