@@ -28,14 +28,14 @@ func (c *conversion) addFlags(cmd *cobra.Command) {
 }
 
 func (c *conversion) options(r *engine.Engine) ([]engine.TaskOption, error) {
-	options := []engine.TaskOption{engine.OnlyVariables(c.hasVariable)}
+	options := []engine.TaskOption{engine.OnlyVariables(c.variablesOf(r))}
 	if c.compress != nil {
 		options = append(options, engine.CompressWith(*c.compress))
 	}
 	if len(c.box) > 0 {
 		options = append(options, engine.OnlyCells(c.cellsOf))
 	}
-	if len(c.variables) > 0 && r.Mode() == engine.ReadRandomAccess {
+	if !c.variables.isEmpty() && r.Mode() == engine.ReadRandomAccess {
 		all, err := r.Variables()
 		if err != nil {
 			return nil, err

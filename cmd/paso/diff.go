@@ -35,7 +35,7 @@ func newDiff() *cobra.Command {
 	var d differ
 	var both endpoint
 	cmd := &cobra.Command{
-		Use:   "diff A B",
+		Use:   "diff A B [VAR...]",
 		Short: "Compare the values of two datasets",
 		Long: `Diff compares two datasets step by step. For each variable it gives how many cells
 differ, and the first and the largest difference. It lists the steps, variables,
@@ -47,17 +47,18 @@ compression. Local arrays are compared block by block.
 
 Exit status: 0 same, 1 different, 2 damage or any other failure.`,
 		Example: `  paso diff serial.bp parallel.bp
-  paso diff --rtol 1e-12 --var T --var 'fields/*' old.bp new.bp
+  paso diff --rtol 1e-12 old.bp new.bp T 'fields/*'
   paso diff --steps -1 whole.bp restarted.bp
   paso diff --ignore-attributes --quiet cfg.ildg cfg.nersc && echo same
   paso diff --json old.bp new.bp | jq '.differences[].largest'`,
-		Args: operands(2),
+		Args: operandsThenVariables(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if !isTolerance(d.tolerance.absolute) || !isTolerance(d.tolerance.relative) {
 				return usageError(cmd, errors.New("--atol and --rtol must be finite, and 0 or more"))
 			}
 			d.a.endpoint, d.b.endpoint = both, both
 			d.a.path, d.b.path = args[0], args[1]
+			d.choice.addOperands(args[2:])
 			return d.run(cmd)
 		},
 	}
@@ -106,6 +107,7 @@ func (d *differ) compare(cmd *cobra.Command) (err error) {
 		if s.r, err = s.openReader(ctx); err != nil {
 			return err
 		}
+		d.choice.learnNames(s.r, &d.choice.variables)
 		s.arrays = map[string]*engine.Array{}
 		s.attributes = map[string]*variable.Attribute{}
 		var stop func()
@@ -156,6 +158,7 @@ func (d *differ) compareStep(ctx context.Context) error {
 	if err := cmp.Or(errA, errB); err != nil {
 		return err
 	}
+	d.choice.variables.learnVariables(slices.Concat(inA, inB))
 	for name, p := range pairs(inA, inB, func(info *variable.Info) string { return info.Name }) {
 		d.names[name] = true
 		if !d.choice.hasVariable(name) || d.settled() {

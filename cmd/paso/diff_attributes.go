@@ -55,6 +55,7 @@ func (d *differ) compareAttributes() error {
 	for name := range pairs(inA, inB, func(a *variable.Attribute) string { return a.Name }) {
 		owner := name[:max(strings.LastIndexByte(name, '/'), 0)]
 		d.names[name] = true
+		d.choice.variables.learn(name)
 		if !d.choice.hasVariable(name) && !d.choice.hasVariable(owner) {
 			continue
 		}

@@ -26,7 +26,7 @@ var exportFormats = map[string]export.Format{
 type exportFlags struct {
 	from        endpoint
 	chosen      choice
-	table, omit []string
+	table, omit naming
 	out, fill   string
 	block       int
 }
@@ -34,7 +34,7 @@ type exportFlags struct {
 func newExport() *cobra.Command {
 	var f exportFlags
 	cmd := &cobra.Command{
-		Use:   "export PATH -o OUT",
+		Use:   "export PATH [VAR...] -o OUT",
 		Short: "Write variables as Arrow, NumPy or CSV",
 		Long: `Export writes variables of a dataset, a lattice file or a live stream for other
 programs to read. OUT's extension chooses the format:
@@ -50,13 +50,14 @@ With --table, each has a row per particle instead, however many a step has.
 What a format cannot hold is refused by name. OUT appears only when it is whole,
 and a stream that fails ends so that its reader fails too.`,
 		Example: `  paso export run.bp -o run.arrow
-  paso export run.bp --var T --steps -1 --box :,:,64 -o slice.npy
-  paso export run.bp --var time --var energy -o energy.csv
+  paso export run.bp T --steps -1 --box :,:,64 -o slice.npy
+  paso export run.bp time,energy -o energy.csv
   paso export run.bp --table id,position,mass -o particles.feather
   paso export --engine SST live --var T -o - | python watch.py`,
-		Args: operands(1),
+		Args: operandsThenVariables(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			f.from.path = args[0]
+			f.chosen.addOperands(args[1:])
 			if err := f.check(cmd); err != nil {
 				return usageError(cmd, err)
 			}
@@ -69,8 +70,8 @@ and a stream that fails ends so that its reader fails too.`,
 		},
 	}
 	cmd.Flags().StringVarP(&f.out, "output", "o", "", "the `file` to write, or - for standard output")
-	cmd.Flags().StringSliceVar(&f.table, "table", nil, "a row per particle, with these `variables` as columns: x,y,id")
-	cmd.Flags().StringArrayVar(&f.omit, "omit", nil, "not this variable, nor those that match a `name` with * and ?; may be repeated")
+	cmd.Flags().Var(listFlag{&f.table.typed}, "table", "a row per particle, with these `variables` as columns: x,y,id")
+	cmd.Flags().StringArrayVar(&f.omit.typed, "omit", nil, "not these `variables`, named as for --var")
 	cmd.Flags().StringVar(&f.fill, "fill", "", "the `number` for cells that were never written, such as nan or 0")
 	cmd.Flags().IntVar(&f.block, "block", 0, "only the block with this `number` of each local array")
 	f.chosen.addVariableFlag(cmd)
@@ -89,8 +90,8 @@ func (f *exportFlags) check(cmd *cobra.Command) error {
 	switch {
 	case f.out != "-" && f.format() == 0:
 		return errors.New("-o needs a name that ends in .arrow, .feather, .ipc, .npy or .csv, or - for an Arrow stream")
-	case given("table") && (len(f.table) == 0 || given("var") || given("omit")):
-		return errors.New("--table names the variables itself, without --var and --omit")
+	case given("table") && (slices.Contains(f.table.typed, "") || !f.chosen.variables.isEmpty() || given("omit")):
+		return errors.New("--table names the variables itself, without VAR, --var and --omit")
 	case given("fill") && notNumber != nil:
 		return fmt.Errorf("--fill: %q is not a number", f.fill)
 	case f.block < 0:
@@ -135,8 +136,14 @@ func (f *exportFlags) run(cmd *cobra.Command, job export.Job) (err error) {
 	job.Reader = r
 	job.Steps = f.chosen.eachStep(ctx, r)
 	job.OneStep = f.chosen.steps.single
-	job.Table = f.table
-	job.Chosen = f.takes
+	f.chosen.learnNames(r, &f.chosen.variables, &f.table, &f.omit)
+	if !f.table.isEmpty() {
+		job.Table = func(names []string) []string {
+			columns, _ := f.table.pick(f.from.path, names) // checkNames reports a miss
+			return columns
+		}
+	}
+	job.Chosen = func(name string) bool { return f.takes(r, name) }
 	job.CheckNames = func(names []string) error { return f.checkNames(r, names) }
 	job.Region = f.chosen.regionOf
 	job.DropsAxis = f.chosen.box.drops
@@ -153,23 +160,21 @@ func (f *exportFlags) run(cmd *cobra.Command, job export.Job) (err error) {
 	return err
 }
 
-func (f *exportFlags) takes(name string) bool {
-	if len(f.table) > 0 {
-		return slices.Contains(f.table, name)
+func (f *exportFlags) takes(r *engine.Engine, name string) bool {
+	if !f.table.isEmpty() {
+		return f.table.hasIn(r, name)
 	}
-	return f.chosen.hasVariable(name) && !matchesAny(f.omit, name)
+	return f.chosen.variablesOf(r)(name) && !f.omit.hasIn(r, name)
 }
 
 func (f *exportFlags) checkNames(r *engine.Engine, names []string) error {
-	for _, name := range f.table {
-		if !slices.Contains(names, name) {
-			return fmt.Errorf("--table: %s has no variable %q; bpls lists those it has", f.from.path, name)
-		}
+	if _, err := f.table.pick(f.from.path, names); err != nil {
+		return fmt.Errorf("--table: %w", err)
 	}
 	if err := f.chosen.checkVariables(f.from.path, names); err != nil || f.from.isLive() {
 		return err // a stream may yet bring what is to be omitted
 	}
-	if checkPatterns("omit", f.omit, f.from.path, names) == nil {
+	if _, err := f.omit.pick(f.from.path, names); err == nil {
 		return nil
 	}
 	// A step that is not chosen may have it. Damage there is no obstacle to this export.
@@ -177,5 +182,19 @@ func (f *exportFlags) checkNames(r *engine.Engine, names []string) error {
 	for _, info := range all {
 		names = append(names, info.Name)
 	}
-	return checkPatterns("omit", f.omit, f.from.path, names)
+	if _, err := f.omit.pick(f.from.path, names); err != nil {
+		return fmt.Errorf("--omit: %w", err)
+	}
+	return nil
+}
+
+// A listFlag is a flag of lists with commas. Unlike pflag's, it leaves the cutting to a naming.
+type listFlag struct{ texts *[]string }
+
+func (l listFlag) Type() string   { return "stringSlice" }
+func (l listFlag) String() string { return "[" + strings.Join(*l.texts, ",") + "]" }
+
+func (l listFlag) Set(text string) error {
+	*l.texts = append(*l.texts, text)
+	return nil
 }

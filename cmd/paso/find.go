@@ -7,10 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/paso/paso/cmd/paso/internal/table"
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/variable"
 )
@@ -18,27 +20,41 @@ import (
 // A finder is one run of find.
 type finder struct {
 	from                       endpoint
-	name                       string
 	choice                     choice
 	least, greatest            bound
 	limit                      int
 	blocks, count, json, trust bool
 
-	r     *engine.Engine
-	array *engine.Array // nil until a step has the variable
-	// low and high are the bounds, in the array's type.
-	low, high variable.Value
+	r *engine.Engine
+	// targets has the chosen variables that a step has had so far, and target is the one being searched.
+	targets []*findTarget
+	target  *findTarget
+	seen    map[string]bool // the names of all variables
+	// several is set if more than one variable can be chosen. Each line then says which it is of.
+	several bool
+	// axes is how many the header has columns for, once hasHeader is set.
+	axes      int
+	hasHeader bool
 	out       *bufio.Writer
 	found     int
+}
+
+// A findTarget is a variable that is searched.
+type findTarget struct {
+	*engine.Array
+	csvName []byte
+	// low and high are the bounds, in the array's type.
+	low, high variable.Value
 }
 
 func newFind() *cobra.Command {
 	var f finder
 	cmd := &cobra.Command{
-		Use:   "find PATH VAR",
+		Use:   "find PATH VAR...",
 		Short: "List the cells or blocks where a variable lies in a range",
 		Long: `Find prints the cells of VAR whose values lie from --min to --max, both included,
 as CSV: step, block, position and value. They come by step, and then by block.
+With several variables, or a wildcard, a first column has the variable's name.
 NaN is in no range, and neither is a cell that was not written.
 
 A block whose min and max rule it out is not read. But ADIOS2's can be wrong around
@@ -51,10 +67,13 @@ Exit status, as grep's: 0 found, 1 none found, 2 damage or any other failure.`,
   paso find run.bp T --min 300 --max 310 --steps -1 --box 0:64,5 --count
   paso find run.bp T --min 1e4 --blocks --json | jq .writer
   paso find --engine SST live T --min 1e4`,
-		Args: operands(2),
+		Args: operandsThenVariables(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			f.from.path, f.name = args[0], args[1]
+			f.from.path = args[0]
+			f.choice.addOperands(args[1:])
 			switch {
+			case f.choice.variables.isEmpty():
+				return usageError(cmd, fmt.Errorf("usage: %s", cmd.UseLine()))
 			case cmd.Flags().Changed("limit") && f.limit < 1:
 				return usageError(cmd, errors.New("--limit must be 1 or more"))
 			case f.least.or(-1).Cmp(f.greatest.or(+1)) > 0:
@@ -72,6 +91,7 @@ Exit status, as grep's: 0 found, 1 none found, 2 damage or any other failure.`,
 	flags.IntVar(&f.limit, "limit", 0, "stop when `n` have been found")
 	flags.BoolVar(&f.json, "json", false, "print a JSON object on each line")
 	flags.BoolVar(&f.trust, "trust-statistics", false, "skip blocks by any writer's min and max")
+	f.choice.addVariableFlag(cmd)
 	f.choice.addPartFlags(cmd)
 	f.from.addFlags(cmd, "PATH")
 	return cmd
@@ -111,12 +131,24 @@ func (w wipingWriter) Write(p []byte) (int, error) {
 var errLimit = errors.New("the limit is reached")
 
 func (f *finder) searchSteps(ctx context.Context, progress func(engine.Progress)) error {
-	for n, err := range f.choice.eachStep(ctx, f.r) {
-		if err == nil && f.array == nil {
-			err = f.begin(ctx, n)
+	f.seen = map[string]bool{}
+	names := &f.choice.variables
+	f.choice.learnNames(f.r, names)
+	// A slip in a list of names should not cost a search of the others.
+	if known := slices.Collect(maps.Keys(names.known)); len(known) > 0 && !names.isOneName() {
+		if err := f.choice.checkVariables(f.from.path, known); err != nil && f.r.Damage() == nil {
+			return err
 		}
-		if err == nil && f.array != nil {
-			err = f.searchStep(ctx, n)
+	}
+	for n, err := range f.choice.eachStep(ctx, f.r) {
+		if err == nil && (len(f.targets) == 0 || f.several) {
+			err = f.addTargets(ctx, n)
+		}
+		for _, target := range f.targets {
+			if err == nil {
+				f.target = target
+				err = f.searchStep(ctx, n)
+			}
 		}
 		if err == nil && f.from.isLive() {
 			err = f.out.Flush()
@@ -126,32 +158,55 @@ func (f *finder) searchSteps(ctx context.Context, progress func(engine.Progress)
 		}
 		progress(engine.Progress{Steps: n + 1, TotalSteps: f.r.NumSteps()})
 	}
-	if f.array == nil {
-		return fmt.Errorf("%s has no variable %q in the steps searched; bpls lists those it has", f.from.path, f.name)
+	if err := f.choice.checkVariables(f.from.path, slices.Collect(maps.Keys(f.seen))); err != nil {
+		return fmt.Errorf("%w (only the steps searched count)", err)
+	}
+	if len(f.targets) == 0 {
+		return errors.New("find needs integers or real numbers, and no chosen variable has them")
 	}
 	return nil
 }
 
-// begin inquires the variable and prints the header, unless step n lacks the variable.
-func (f *finder) begin(ctx context.Context, n int) error {
-	infos, err := f.r.Variables(engine.AtStep(n))
-	i := slices.IndexFunc(infos, func(info variable.Info) bool { return info.Name == f.name })
-	if i < 0 {
+// addTargets takes up the chosen variables that step n is the first to have.
+func (f *finder) addTargets(ctx context.Context, n int) error {
+	infos, damage := f.r.Variables(engine.AtStep(n))
+	names := &f.choice.variables
+	names.learnVariables(infos)
+	if len(f.targets) == 0 {
+		f.several = !names.isOneName()
+	}
+	for _, info := range infos {
+		isNew := !f.seen[info.Name]
+		f.seen[info.Name] = true
+		switch {
+		case !isNew || !names.has(info.Name):
+		case info.Type.IsOrdered():
+			if err := f.addTarget(ctx, info, n); err != nil {
+				return err
+			}
+		case names.namesPlainly(info.Name):
+			return fmt.Errorf("variable %q has type %v; find needs integers or real numbers", info.Name, info.Type)
+		}
+	}
+	if !f.several && len(f.targets) > 0 {
+		return nil // the damage is another variable's
+	}
+	return damage
+}
+
+func (f *finder) addTarget(ctx context.Context, info variable.Info, n int) error {
+	array, err := engine.InquireArray(ctx, f.r, info.Name)
+	if err != nil {
 		return err
 	}
-	t := infos[i].Type
-	if !t.IsOrdered() {
-		return fmt.Errorf("variable %q has type %v; find needs integers or real numbers", f.name, t)
-	}
-	f.low, f.high = boundsAs(t, f.least, f.greatest)
-	if f.array, err = engine.InquireArray(ctx, f.r, f.name); err != nil {
-		return err
-	}
-	blocks, err := f.array.Blocks(ctx, engine.AtStep(n))
+	target := &findTarget{Array: array, csvName: table.AppendText(nil, info.Name)}
+	target.low, target.high = boundsAs(info.Type, f.least, f.greatest)
+	f.targets = append(f.targets, target)
+	blocks, err := array.Blocks(ctx, engine.AtStep(n))
 	if len(blocks) == 0 {
 		return err
 	}
-	return f.printHeader(len(blocks[0].Box.Count))
+	return f.printHeader(info.Name, len(blocks[0].Box.Count))
 }
 
 func (f *finder) searchStep(ctx context.Context, n int) error {
@@ -159,7 +214,7 @@ func (f *finder) searchStep(ctx context.Context, n int) error {
 	if len(f.choice.box) == 0 {
 		return f.search(ctx, step)
 	}
-	info, err := f.array.Info(ctx, step)
+	info, err := f.target.Info(ctx, step)
 	switch {
 	case errors.Is(err, engine.ErrNotFound):
 		return nil
@@ -168,7 +223,7 @@ func (f *finder) searchStep(ctx context.Context, n int) error {
 	case info.Kind != variable.LocalArray:
 		return f.searchBox(ctx, info.Shape, step)
 	}
-	blocks, err := f.array.Blocks(ctx, step)
+	blocks, err := f.target.Blocks(ctx, step)
 	for id, block := range blocks {
 		if err == nil && block.Box.Size() > 0 {
 			err = f.searchBox(ctx, block.Box.Count, step, engine.BlockID(id))
@@ -178,7 +233,7 @@ func (f *finder) searchStep(ctx context.Context, n int) error {
 }
 
 func (f *finder) searchBox(ctx context.Context, shape []int, selectors ...engine.Selector) error {
-	cells, err := f.choice.regionOf(f.name, shape)
+	cells, err := f.choice.regionOf(f.target.Name(), shape)
 	if err != nil {
 		return err
 	}
@@ -190,7 +245,7 @@ func (f *finder) search(ctx context.Context, selectors ...engine.Selector) error
 		selectors = append(selectors, engine.TrustStatistics())
 	}
 	if f.blocks {
-		return printEach(f, f.array.FindBlocks(ctx, f.r, f.low, f.high, selectors...), f.printBlock)
+		return printEach(f, f.target.FindBlocks(ctx, f.r, f.target.low, f.target.high, selectors...), f.printBlock)
 	}
-	return printEach(f, f.array.Find(ctx, f.r, f.low, f.high, selectors...), f.printCell)
+	return printEach(f, f.target.Find(ctx, f.r, f.target.low, f.target.high, selectors...), f.printCell)
 }

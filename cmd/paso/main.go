@@ -138,6 +138,13 @@ func operands(counts ...int) cobra.PositionalArgs {
 	}
 }
 
+// operandsThenVariables accepts so many paths, and any number of variables after them.
+func operandsThenVariables(paths int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		return operands(paths)(cmd, args[:min(len(args), paths)])
+	}
+}
+
 // say writes one line to standard error. It may hold text from a dataset.
 func say(cmd *cobra.Command, format string, args ...any) {
 	cmd.PrintErrln("paso:", text.Safe(fmt.Sprintf(format, args...)))

@@ -23,8 +23,6 @@ type subject struct {
 	series bool
 }
 
-type noSuchVariable struct{ error }
-
 // findSubject looks in the chosen steps of a dataset, or in the open step of a stream.
 func (j *plotJob) findSubject(r *engine.Engine) (*subject, error) {
 	chosen, err := j.stepsOf(r)

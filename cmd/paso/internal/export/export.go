@@ -12,6 +12,7 @@ import (
 	"io"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/paso/paso/cmd/paso/internal/table"
 	"github.com/paso/paso/engine"
@@ -40,8 +41,8 @@ type Job struct {
 	Steps iter.Seq2[int, error]
 	// OneStep leaves the axis of steps out of a NumPy array.
 	OneStep bool
-	// Table asks for a row per particle, and has the order of the variables.
-	Table []string
+	// Table, unless it is nil, asks for a row per particle. It puts the chosen variables in their order.
+	Table func(names []string) []string
 	// Chosen picks the variables, and CheckNames is told of all that there are.
 	Chosen     func(name string) bool
 	CheckNames func(names []string) error
@@ -96,7 +97,7 @@ type exporter struct {
 func Run(ctx context.Context, job Job) error {
 	e := &exporter{Job: job, named: map[string]*source{}, seen: map[string]bool{}, changed: map[string]bool{}}
 	switch {
-	case len(job.Table) > 0:
+	case job.Table != nil:
 		e.layout = perParticle
 	case job.Format != Arrow:
 		e.layout = perCell
@@ -164,10 +165,18 @@ func (e *exporter) noteChanges(n int) error {
 	for _, a := range now {
 		i, same := slices.BinarySearchFunc(e.attributes, a.Name, func(k variable.Attribute, name string) int { return cmp.Compare(k.Name, name) })
 		same = same && slices.Equal(e.attributes[i].Data, a.Data) && slices.Equal(e.attributes[i].Strings, a.Strings)
-		if !same && !e.changed[a.Name] {
+		if !same && !e.changed[a.Name] && e.concernsChosen(a.Name) {
 			e.changed[a.Name] = true
 			e.Note("attribute %q is different in step %d; the metadata is that of step %d", a.Name, n, e.lastStep)
 		}
 	}
 	return err
+}
+
+// concernsChosen reports whether an attribute is of a chosen variable, of a group that holds one, or of the whole dataset.
+func (e *exporter) concernsChosen(attribute string) bool {
+	owner := attribute[:max(strings.LastIndexByte(attribute, '/'), 0)]
+	isWithin := func(name string) bool { return name == owner || strings.HasPrefix(name, owner+"/") }
+	allAreChosen := len(e.sources) == len(e.seen)
+	return owner == "" || allAreChosen || slices.ContainsFunc(e.sources, func(s *source) bool { return isWithin(s.Name) })
 }

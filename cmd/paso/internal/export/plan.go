@@ -31,8 +31,12 @@ func (e *exporter) plan(ctx context.Context, steps iter.Seq2[int, error]) error 
 		e.lastStep = n
 	}
 	e.planned = true
+	var order []string
+	if e.Table != nil {
+		order = e.Table(slices.Collect(maps.Keys(e.named)))
+	}
 	slices.SortFunc(e.sources, func(a, b *source) int {
-		return cmp.Or(cmp.Compare(slices.Index(e.Table, a.Name), slices.Index(e.Table, b.Name)), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(slices.Index(order, a.Name), slices.Index(order, b.Name)), cmp.Compare(a.Name, b.Name))
 	})
 	err := e.checkSources()
 	if err == nil {

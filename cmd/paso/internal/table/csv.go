@@ -38,7 +38,7 @@ func NewCSV(out io.Writer, columns []Column) (Writer, error) {
 				return nil, fmt.Errorf("two columns would be named %q: export them apart", name)
 			}
 			seen[name] = true
-			w.line = append(appendText(w.line, name), ',')
+			w.line = append(AppendText(w.line, name), ',')
 		}
 		if half, ok := realPart[t]; ok {
 			t = half
@@ -79,7 +79,7 @@ func (w *csvWriter) Write(rows int, chunks []Chunk) error {
 				switch {
 				case chunk.Absent:
 				case c.typ == variable.String:
-					w.line = appendText(w.line, chunk.Strings[at])
+					w.line = AppendText(w.line, chunk.Strings[at])
 				default:
 					w.line = appendNumber(w.line, c.typ, chunk.Data[at*c.size:][:c.size])
 				}
@@ -103,9 +103,9 @@ func (w *csvWriter) endLine() error {
 func (w *csvWriter) EndStep() error { return nil }
 func (w *csvWriter) Close() error   { return nil }
 
-// appendText always quotes, which tells an empty string from none. Quotes do not
+// AppendText always quotes, which tells an empty string from none. Quotes do not
 // stop a spreadsheet from running a formula, but an apostrophe does.
-func appendText(line []byte, s string) []byte {
+func AppendText(line []byte, s string) []byte {
 	s = text.Safe(s)
 	if strings.IndexAny(strings.TrimSpace(s), "=+-@") == 0 {
 		s = "'" + s
