@@ -13,6 +13,7 @@ import (
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/backend/file"
+	"github.com/paso/paso/engine/internal/backend/series"
 	"github.com/paso/paso/engine/internal/collective"
 	"github.com/paso/paso/engine/internal/config"
 	"github.com/paso/paso/engine/internal/core"
@@ -120,16 +121,25 @@ func (m Mode) String() string {
 
 // Open opens a dataset. The options apply to it alone, on top of the IO's.
 // The caller must Close the result. With [Ranks], it is collective.
+//
+// For a reader of files, a path such as "out_*.bp" is a pattern, unless something has that very name.
+// The datasets that it matches, with their numbers in natural order, are opened as by [IO.OpenAll].
 func (io *IO) Open(ctx context.Context, path string, mode Mode, options ...Option) (*Engine, error) {
 	e := &Engine{io: io, path: path, mode: mode}
-	if err := io.open(ctx, e, options); err != nil {
+	if err := io.open(ctx, e, []string{path}, options); err != nil {
 		return nil, e.named(tools.AdviseRepair(io.setup.Settings().FS, path, err))
 	}
 	return e, nil
 }
 
-func (io *IO) open(ctx context.Context, e *Engine, options []Option) error {
+func (io *IO) open(ctx context.Context, e *Engine, paths []string, options []Option) error {
 	request, engine, mistake := io.request(ctx, e.path, e.mode, options)
+	switch {
+	case e.mode >= Read && engine.HasDatasets():
+		engine.Open = series.Opener(paths, engine.Open)
+	case len(paths) > 1:
+		mistake = cmp.Or(mistake, errs.Invalid("only a reader of files can open several as one"))
+	}
 	ranks, err := collective.Join(ctx, request.Comm)
 	if err != nil {
 		return err

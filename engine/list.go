@@ -8,7 +8,8 @@ import (
 	"github.com/paso/paso/variable"
 )
 
-// Dataset describes what a reader has open.
+// Dataset describes what a reader has open. Of several [Member]s, it has the format,
+// release and order of the first, and the other flags if any has them.
 type Dataset struct {
 	// Format is the name of the engine that wrote it, such as "BP5".
 	Format string

@@ -13,9 +13,15 @@ import (
 
 // CheckOutput returns an error if writing a dataset or file at out would change the one at in:
 // if out is in, lies inside it, holds one of its files, or has it as a draft. It sees through links.
+// If in is a pattern, that goes for all that it matches, and it must not match out.
 //
 // It is for paso's own commands, and may change.
-func CheckOutput(in, out string) error { return store.CheckApart(in, out) }
+func CheckOutput(in, out string) error { return store.CheckApart(out, in) }
+
+// CheckOutputOfAll is [CheckOutput] for the inputs of [IO.OpenAll].
+//
+// It is for paso's own commands, and may change.
+func CheckOutputOfAll(inputs []string, out string) error { return store.CheckApart(out, inputs...) }
 
 // ReplaceFile has write fill a draft, which then takes the place and the permissions of
 // the file at path, if there is one. After a failure, whatever was at path is as it was.

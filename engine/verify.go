@@ -11,6 +11,8 @@ import (
 // Report is what [IO.Verify] found.
 type Report struct {
 	Dataset Dataset
+	// Members is as [Engine.Members].
+	Members []Member
 	// Steps and Bytes are how much was looked at.
 	Steps int
 	Bytes int64
@@ -63,6 +65,7 @@ func (io *IO) Verify(ctx context.Context, path string, options ...TaskOption) (R
 	found, err := tools.Verify(ctx, r.reader, chosen)
 	report := Report{
 		Dataset:   r.Dataset(),
+		Members:   r.Members(),
 		Steps:     r.NumSteps(),
 		Bytes:     found.Bytes,
 		Damage:    publicDamage(found.Damage),

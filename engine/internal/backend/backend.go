@@ -32,6 +32,9 @@ type Request struct {
 	Inherit func(*model.Schema) error
 	// Random says that a source is not going to be asked for Next.
 	Random bool
+	// Peek says that it is not going to be asked for any step, so that it need read little more than an index
+	// or a header. Its Damage then tells only of steps that are missing.
+	Peek bool
 	// Team is the ranks that open the dataset together. It stays the engine's to close.
 	Team *collective.Team
 	Settings

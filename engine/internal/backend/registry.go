@@ -32,9 +32,14 @@ type Engine struct {
 	Extensions []string
 	// MakesNoFile is set if a dataset's name is no path.
 	MakesNoFile bool
+	// IsStream is set if the files that it makes only lead a reader to a writer.
+	IsStream bool
 	// CheckOutputName, if not nil, refuses a name before any rank calls Create.
 	CheckOutputName func(*Request) error
 }
+
+// HasDatasets reports whether the engine keeps datasets at paths, so that many can be opened as one.
+func (e Engine) HasDatasets() bool { return !e.MakesNoFile && !e.IsStream }
 
 // Preset is one of ADIOS2's virtual engines: an engine, with other defaults.
 type Preset struct {

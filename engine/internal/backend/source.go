@@ -43,6 +43,10 @@ type SourceTraits struct {
 	Counters func() Counters
 	// LateChecks is nil unless Open has left checks to the first call that needs them. Changes and Damage are such calls.
 	LateChecks LateChecks
+	// Series is nil unless the source is made of other datasets.
+	Series Series
+	// Marker is nil but for a BP dataset.
+	Marker Marker
 }
 
 // LateChecks is a Source of one step, which it has yet to check. Many goroutines may call it at once.

@@ -24,6 +24,8 @@ type attributeLog struct {
 type attributeState struct {
 	values map[string][]datedAttribute // the oldest first
 	steps  int                         // the changes of the steps below this number are in
+	// start is the first step of the member of a series that the log is about, and otherwise 0.
+	start int
 	// hasHistory is set if values has every change, and not just the latest.
 	hasHistory bool
 	// changes is in the order of steps. Without history it loses those that were overwritten.
@@ -101,9 +103,12 @@ func (l *attributeLog) lostBetween(after, last int) error {
 
 // readUpTo makes the log answer for step n. A reader that only moves forward keeps
 // only the latest values, so its memory does not grow with the steps.
-func (l *attributeLog) readUpTo(ctx context.Context, source backend.Source, n int) error {
-	if n+1 < l.steps && !l.hasHistory {
-		l.attributeState = attributeState{hasHistory: true}
+func (l *attributeLog) readUpTo(ctx context.Context, source backend.Source, start, n int) error {
+	switch {
+	case start != l.start:
+		l.attributeState = attributeState{start: start, steps: start}
+	case n+1 < l.steps && !l.hasHistory:
+		l.attributeState = attributeState{start: start, steps: start, hasHistory: true}
 	}
 	for l.steps <= n {
 		if err := l.add(ctx, source, l.steps); err != nil {
@@ -152,7 +157,7 @@ func (c *Catalog) Attribute(ctx context.Context, name string, n int) (variable.A
 	l := &c.memory.attributes
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if err := l.readUpTo(ctx, c.source, n); err != nil {
+	if err := l.readUpTo(ctx, c.source, c.MemberStart(n), n); err != nil {
 		return variable.Attribute{}, err
 	}
 	a := l.at(name, n)
@@ -173,7 +178,7 @@ func (c *Catalog) Attributes(ctx context.Context, first, n int) ([]variable.Attr
 	l := &c.memory.attributes
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	err := l.readUpTo(ctx, c.source, n)
+	err := l.readUpTo(ctx, c.source, c.MemberStart(n), n)
 	var attributes []variable.Attribute
 	for _, name := range l.changedIn(first, n) {
 		a := l.at(name, n).Attribute

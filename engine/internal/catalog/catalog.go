@@ -20,6 +20,7 @@ type Catalog struct {
 	source  backend.Source
 	archive backend.Archive // nil for a stream
 	late    backend.LateChecks
+	series  backend.Series
 	open    atomic.Pointer[Step]
 	number  int // of the step that was opened last
 
@@ -36,7 +37,7 @@ type memory struct {
 // New returns the catalog of a source, which it takes over.
 func New(source backend.Source) *Catalog {
 	traits := source.Traits()
-	c := &Catalog{source: source, archive: traits.Archive, late: traits.LateChecks, number: -1}
+	c := &Catalog{source: source, archive: traits.Archive, late: traits.LateChecks, series: traits.Series, number: -1}
 	c.reset()
 	return c
 }
@@ -53,6 +54,17 @@ func (c *Catalog) Len() int {
 	}
 	return c.archive.Len()
 }
+
+// Members returns those of a series, and otherwise nil. They must not be changed.
+func (c *Catalog) Members() backend.Members {
+	if c.series == nil {
+		return nil
+	}
+	return c.series.Members()
+}
+
+// MemberStart returns the first step of the member of a series that has step n, and otherwise 0.
+func (c *Catalog) MemberStart(n int) int { return backend.MemberStart(c.series, n) }
 
 // Open returns the step that Next has opened, or nil after Release.
 func (c *Catalog) Open() *Step { return c.open.Load() }

@@ -39,8 +39,20 @@ func checkOutput(engine backend.Engine, request *backend.Request) error {
 	switch {
 	case !engine.MakesNoFile && store.Scheme(request.Path) != "":
 		return errs.Unsupported("paso does not write to a URL; write to a path on a file system, and upload the result")
+	case engine.HasDatasets() && hidesDatasets(request.Path):
+		return errs.Invalid("the name is a pattern that matches other datasets, and only a reader takes one; name a single dataset")
 	case engine.CheckOutputName != nil:
 		return engine.CheckOutputName(request)
 	}
 	return nil
+}
+
+// hidesDatasets reports whether a dataset at path would take the place of those that readers now get by it.
+// Brackets alone do not count: run[1].bp is a fair name, also beside run1.bp.
+func hidesDatasets(path string) bool {
+	if !strings.ContainsAny(path, "*?") || !store.IsPattern(path) {
+		return false
+	}
+	matches, _ := store.Expand(path) // the writer says what is wrong with the folder
+	return len(matches) > 0
 }

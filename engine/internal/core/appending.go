@@ -79,3 +79,6 @@ func (w *Writer) takesFrame(name string, statistics bool) bool {
 	kept, ok := w.schema.KeptForm(name)
 	return !ok || kept == model.Form{Operator: true, Statistics: statistics}
 }
+
+// KeepForms has each array keep the form of its first block, as after an append. It is for joining runs whose settings differ.
+func (w *Writer) KeepForms() { w.schema.KeepAllForms() }

@@ -49,7 +49,7 @@ func (r *Reader) siblingsOf(v *catalog.Variable) *Siblings {
 		Len:         v.Len(),
 		reader:      r,
 		stored:      v.Step,
-		areFromDisk: strings.HasPrefix(r.Dataset().Format, "BP"),
+		areFromDisk: strings.HasPrefix(r.DatasetOf(v.Step.Number).Format, "BP"),
 	}
 	s.Info.Shape = slices.Clone(v.Shape)
 	for i := range v.Len() {

@@ -62,7 +62,7 @@ func NewReader(ctx context.Context, source backend.Source, request *backend.Requ
 	}
 	wantsFlat := source.Dataset().Flatten || request.Flatten && traits.NoFlattenMark
 	r.isFlattened = wantsFlat && traits.Archive != nil && !request.IgnoreFlatten
-	if r.isFlattened {
+	if r.isFlattened && traits.Series == nil { // which flattens each member by itself
 		source = flatten.New(source.Traits().Archive)
 	}
 	r.deferred.mayStart = traits.Archive != nil && !traits.Remote && request.Threads > 1
@@ -93,6 +93,21 @@ func (r *Reader) IsFlattened() bool { return r.isFlattened }
 
 // Dataset describes what is open.
 func (r *Reader) Dataset() backend.Dataset { return r.catalog.Source().Dataset() }
+
+// Members returns the datasets that are shown as one, or nil if there is just the one. They must not be changed.
+func (r *Reader) Members() backend.Members { return r.catalog.Members() }
+
+// MemberStart returns the first step of the member that has step n, or 0 if there are no members.
+func (r *Reader) MemberStart(n int) int { return r.catalog.MemberStart(n) }
+
+// DatasetOf is Dataset for the member that has step n, if there are members.
+func (r *Reader) DatasetOf(n int) backend.Dataset {
+	members := r.Members()
+	if i := members.IndexOf(n); i < len(members) {
+		return members[i].Dataset
+	}
+	return r.Dataset()
+}
 
 // Counters returns a stream's counters, and otherwise zeros.
 func (r *Reader) Counters() backend.Counters { return countersOf(r.catalog.Source().Traits().Counters) }

@@ -25,6 +25,8 @@ type Schema struct {
 	latestAttribute *attributeEntry
 	// hasKept is set if any variable comes from before an append.
 	hasKept bool
+	// keepsAllForms is set if every array counts as from before an append, once it has a block.
+	keepsAllForms bool
 
 	// The names that the open step is the first to have:
 	newVariables  []*entry
@@ -113,15 +115,18 @@ func refusal[T Definition | variable.Type](was T, firstRank int, now T, rank int
 // KeptForm returns the form of an array from before an append. A restart with other
 // settings is no mistake, so a writer stores its blocks in that form instead of having them refused.
 func (s *Schema) KeptForm(name string) (form Form, ok bool) {
-	if !s.hasKept {
+	if !s.hasKept && !s.keepsAllForms {
 		return Form{}, false
 	}
 	e := s.find(name)
-	if e == nil || e.rank != earlierRun || e.Kind.IsValue() {
+	if e == nil || e.Definition == (Definition{}) || e.Kind.IsValue() {
 		return Form{}, false
 	}
-	return e.Form, true
+	return e.Form, e.rank == earlierRun || s.keepsAllForms
 }
+
+// KeepAllForms makes KeptForm answer for every array that has a block.
+func (s *Schema) KeepAllForms() { s.keepsAllForms = true }
 
 // CheckAttribute returns nil if a rank may store an attribute of this type.
 func (s *Schema) CheckAttribute(name string, t variable.Type, rank int) error {

@@ -10,19 +10,41 @@ import (
 	"github.com/paso/paso/internal/system/vfs"
 )
 
-// CheckApart refuses an out whose writing would change in. Both are paths of the operating system.
-func CheckApart(in, out string) error {
+// CheckApart refuses an out whose writing would change an input, which may be a pattern. All are paths of the operating system.
+func CheckApart(out string, inputs ...string) error {
 	if out == "" {
 		return nil // Open says what is wrong with that
 	}
-	target, err := Absolute(out)
+	typed, err := Absolute(out)
 	if err != nil {
 		return err
 	}
-	target = followLinks(target)
+	target := followLinks(typed)
 	// A killed run leaves its steps in a draft, which the next writer clears away.
 	drafts, _ := draftsOf(vfs.OS, target) // Open says what is wrong with the folder
 	drafts = append(drafts, target+DraftSuffix)
+	for _, input := range inputs {
+		members, _ := Expand(input) // whoever opens it says what is wrong
+		for _, in := range members {
+			if err := checkOneApart(in, out, target, drafts); err != nil {
+				return err
+			}
+		}
+		if IsPattern(input) && (wouldJoin(input, typed) || wouldJoin(input, target)) {
+			return errs.Invalid("%s would become part of the input, since %s matches it: choose another name", out, input)
+		}
+	}
+	return nil
+}
+
+// wouldJoin reports whether a pattern would match a path, or a folder above it.
+func wouldJoin(pattern, path string) bool {
+	folder := filepath.Dir(path)
+	return folder != path && (wouldMatch(pattern, path) || wouldJoin(pattern, folder))
+}
+
+// checkOneApart is given where out leads, and its drafts.
+func checkOneApart(in, out, target string, drafts []string) error {
 	for _, place := range placesOf(filepath.Clean(in)) {
 		source, err := os.Stat(place)
 		overlaps := func(draft string) bool { return within(source, draft) || !source.IsDir() && holds(draft, place) }

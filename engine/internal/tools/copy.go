@@ -8,11 +8,15 @@ import (
 	"github.com/paso/paso/engine/internal/core"
 	"github.com/paso/paso/engine/internal/tools/schema"
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/variable"
 )
 
 // Copy writes the steps of r to w. It is documented in package engine.
 func Copy(ctx context.Context, w *core.Writer, r *core.Reader, options Options) error {
 	c := newCopier(w, r, options)
+	if r.Members() != nil {
+		w.KeepForms()
+	}
 	err := c.checkEnds()
 	switch {
 	case err != nil:
@@ -33,6 +37,8 @@ type copier struct {
 	skipBoundsCheck bool
 
 	original schema.Attributes
+	// memberStart is the first step of the member that original is about, and unnoted the first step whose changes it lacks.
+	memberStart, unnoted int
 	// cuts has what the open step takes of each array. It is nil unless cells are chosen.
 	cuts map[string]schema.Cut
 }
@@ -124,9 +130,18 @@ func (c *copier) copyStep(ctx context.Context, n int) error {
 		if c.w.Failure() == nil {
 			err = errors.Join(err, c.inOutput(c.w.AbortStep(ctx)))
 		}
-		return c.inInput(err)
+		return c.inInput(c.withMember(n, err))
 	}
-	return c.inOutput(c.w.EndStep(ctx))
+	return c.inOutput(c.withMember(n, c.w.EndStep(ctx)))
+}
+
+// withMember says which member step n is from, if the writer refuses it for differing from the earlier ones.
+func (c *copier) withMember(n int, err error) error {
+	members := c.r.Members()
+	if members == nil || !errors.Is(err, errs.ErrInvalid) {
+		return err
+	}
+	return errs.In(members[members.IndexOf(n)].Path, err)
 }
 
 // fillStep copies step n into the writer's open step.
@@ -144,10 +159,7 @@ func (c *copier) fillStep(ctx context.Context, n int, names []string) error {
 
 // noteAttributes takes note of what step n changes. That reaches the writer with the next step that is copied.
 func (c *copier) noteAttributes(ctx context.Context, n int) error {
-	changes, err := c.r.Changes(ctx, n)
-	if err == nil && c.progress.Steps == 0 { // the reader may have begun earlier
-		changes, err = c.r.Attributes(ctx, 0, atStep(n))
-	}
+	changes, err := c.changesToNote(ctx, n)
 	for _, a := range changes {
 		if c.HasAttribute == nil || c.HasAttribute(a.Name) {
 			c.original.Set(a)
@@ -156,9 +168,34 @@ func (c *copier) noteAttributes(ctx context.Context, n int) error {
 	return err
 }
 
+func (c *copier) changesToNote(ctx context.Context, n int) ([]variable.Attribute, error) {
+	if c.r.Members() != nil {
+		return c.changesInMember(ctx, n)
+	}
+	changes, err := c.r.Changes(ctx, n)
+	if err == nil && c.progress.Steps == 0 { // the reader may have begun earlier
+		return c.r.Attributes(ctx, 0, atStep(n))
+	}
+	return changes, err
+}
+
+// changesInMember waits for a chosen step, so that a member which has none is not opened.
+func (c *copier) changesInMember(ctx context.Context, n int) ([]variable.Attribute, error) {
+	if !c.Steps.has(n) {
+		return nil, nil
+	}
+	if start := c.r.MemberStart(n); start != c.memberStart {
+		c.memberStart = start
+		c.original = schema.Attributes{}
+	}
+	first := c.unnoted
+	c.unnoted = n + 1
+	return c.r.Attributes(ctx, first, atStep(n))
+}
+
 // giveAttributes gives the writer's open step the attributes of step n, as they fit what was copied of that.
 func (c *copier) giveAttributes(n int) error {
-	changes, err := c.original.Take(schema.Step{Old: n, New: c.w.CurrentStep(), Cuts: c.cuts, HasVariable: c.HasVariable})
+	changes, err := c.original.Take(schema.Step{Old: n - c.memberStart, New: c.w.CurrentStep(), Cuts: c.cuts, HasVariable: c.HasVariable})
 	for _, a := range changes {
 		c.w.Definitions().Attributes.Set(a)
 	}

@@ -2,7 +2,9 @@ package tools
 
 import (
 	"context"
+	"slices"
 
+	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/core"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/variable"
@@ -22,11 +24,14 @@ type sparseValues struct {
 
 func sparseValuesOf(r *core.Reader) sparseValues {
 	dataset := r.Dataset()
-	if dataset.Format != "BP4" && dataset.Format != "BP3" {
+	members := r.Members()
+	if !isOlderFormat(dataset) && !slices.ContainsFunc(members, func(m backend.Member) bool { return isOlderFormat(m.Dataset) }) {
 		return sparseValues{}
 	}
-	return sparseValues{r: r, isGrowing: dataset.Unfinished && !r.IsRandom()}
+	return sparseValues{r: r, isGrowing: (dataset.Unfinished || members != nil) && !r.IsRandom()}
 }
+
+func isOlderFormat(d backend.Dataset) bool { return d.Format == "BP4" || d.Format == "BP3" }
 
 // adjust makes a variable a global array if it is one of them.
 func (s *sparseValues) adjust(ctx context.Context, info *variable.Info) error {

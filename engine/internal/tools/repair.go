@@ -71,6 +71,9 @@ func openRemains(ctx context.Context, request backend.Request, out string) (_ *s
 	if request.Comm != nil {
 		return nil, nil, errs.Invalid("Repair is for one rank")
 	}
+	if store.IsPattern(request.Path) {
+		return nil, nil, errs.Invalid("a repair takes one dataset, and no dataset has this name; `paso verify` names the damaged ones that a pattern matches")
+	}
 	if err := checkApart(request.Path, out); err != nil {
 		return nil, nil, err
 	}
@@ -91,7 +94,7 @@ func openRemains(ctx context.Context, request backend.Request, out string) (_ *s
 func checkApart(in, out string) error {
 	source, err := store.Absolute(in)
 	target, _ := store.Absolute(out) // Open says what is wrong with it
-	if err == nil && (source == target || store.CheckApart(in, out) != nil) {
+	if err == nil && (source == target || store.CheckApart(out, in) != nil) {
 		return errs.Invalid("writing %s would change it: choose another name", out)
 	}
 	return err

@@ -3,7 +3,6 @@ package tools
 import (
 	"context"
 	"errors"
-	"slices"
 	"syscall"
 
 	"github.com/paso/paso/engine/internal/backend"
@@ -78,13 +77,25 @@ func (v *verifier) note(step int, name string, err error) error {
 
 // checkDataset notes damage to the whole, unless it is that of a step which is in the report.
 func (v *verifier) checkDataset(ctx context.Context) error {
-	err := v.r.Damage(ctx)
-	var ofStep *backend.StepError
-	isNoted := func(d Damage) bool { return d.Step == ofStep.Step }
-	if errors.Is(err, errs.ErrDamaged) && errors.As(err, &ofStep) && slices.ContainsFunc(v.report.Damage, isNoted) {
-		return nil
+	isNoted := map[int]bool{}
+	for _, d := range v.report.Damage {
+		isNoted[d.Step] = true
 	}
-	return v.note(noStep, "", err)
+	err := v.r.Damage(ctx)
+	failures, isOfMembers := errors.AsType[backend.MemberErrors](err)
+	if !isOfMembers {
+		failures = []error{err}
+	}
+	for _, failure := range failures {
+		ofStep, isOfStep := errors.AsType[*backend.StepError](failure)
+		if errors.Is(failure, errs.ErrDamaged) && isOfStep && isNoted[ofStep.Step] {
+			continue
+		}
+		if err := v.note(noStep, "", failure); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (v *verifier) checkStep(ctx context.Context, n int) error {

@@ -23,6 +23,8 @@ type dataset struct {
 	// format is the number of the Reader's among formats.
 	formats []Format
 	format  int
+	// isPeek is set if no step is to be loaded.
+	isPeek bool
 }
 
 func newDataset(files *Files, formats []Format, format int) *dataset {
@@ -33,8 +35,8 @@ func newDataset(files *Files, formats []Format, format int) *dataset {
 
 var errPlainFile = errs.Unsupported("it is a plain file, but not of format BP3, and a BP4 or BP5 dataset is a directory")
 
-// openDataset reads the index, by the first of the formats that recognizes it.
-func openDataset(ctx context.Context, place Place, formats []Format) (_ *dataset, err error) {
+// openIndex reads the index, by the first of the formats that recognizes it.
+func openIndex(ctx context.Context, place Place, formats []Format) (_ *dataset, err error) {
 	files, err := OpenFiles(ctx, place)
 	if err != nil {
 		return nil, err
@@ -58,8 +60,17 @@ func openDataset(ctx context.Context, place Place, formats []Format) (_ *dataset
 	if err := d.Refresh(ctx); err != nil {
 		return nil, err
 	}
-	if err := d.guard.noteRefresh(ctx); err != nil {
+	return d, nil
+}
+
+// openDataset is openIndex for a reader that goes on to the steps.
+func openDataset(ctx context.Context, place Place, formats []Format) (*dataset, error) {
+	d, err := openIndex(ctx, place, formats)
+	if err != nil {
 		return nil, err
+	}
+	if err := d.guard.noteRefresh(ctx); err != nil {
+		return nil, errors.Join(err, d.files.Close())
 	}
 	return d, nil
 }
@@ -100,6 +111,7 @@ func (d *dataset) traits(archive backend.Archive) backend.SourceTraits {
 		Archive:       archive,
 		Remote:        d.files.Store.Traits().Remote,
 		NoFlattenMark: d.formats[d.format].NoFlattenMark,
+		Marker:        d,
 	}
 }
 
@@ -129,7 +141,7 @@ func (d *dataset) Changes(ctx context.Context, n int) (changes []variable.Attrib
 
 func (d *dataset) Damage(ctx context.Context) error {
 	return d.files.Try(ctx, d.Len(), func() error {
-		if err := d.LostSteps(ctx); err != nil || d.Len() == 0 {
+		if err := d.LostSteps(ctx); err != nil || d.Len() == 0 || d.isPeek {
 			return err
 		}
 		last := d.Len() - 1

@@ -55,8 +55,8 @@ func IsDataFile(name string) bool {
 	return isData
 }
 
-// defaultOpenFiles is half of a limit of 64, and otherwise an eighth of what the process may have open.
-var defaultOpenFiles = sync.OnceValue(func() int { return min(max(vfs.OpenFileLimit()/8, 32), 512) })
+// DefaultOpenFiles is half of a limit of 64, and otherwise an eighth of what the process may have open.
+var DefaultOpenFiles = sync.OnceValue(func() int { return min(max(vfs.OpenFileLimit()/8, 32), 512) })
 
 // Place is where a dataset is.
 type Place struct {
@@ -117,7 +117,7 @@ func (f *Files) prepare() {
 	f.guard = guard{files: f, live: f.Index.Live(), version: f.Index.Version(), passed: -1}
 	f.ahead = ahead{files: f}
 	f.Meta = store.NewPool(f.openMeta, 2)
-	f.Data = store.NewPool(f.openData, cmp.Or(f.MaxOpenFiles, defaultOpenFiles()))
+	f.Data = store.NewPool(f.openData, cmp.Or(f.MaxOpenFiles, DefaultOpenFiles()))
 }
 
 func (p Place) explainNoIndex(err, plainErr error) error {

@@ -27,11 +27,17 @@ func follow(ctx context.Context, request backend.Request, formats []Format) (*fo
 	if err != nil {
 		return nil, err
 	}
-	d, err := awaitDataset(ctx, place, formats, request.OpenTimeout)
+	var d *dataset
+	if request.Peek {
+		d, err = openIndex(ctx, place, formats)
+	} else {
+		d, err = awaitDataset(ctx, place, formats, request.OpenTimeout)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if request.Random {
+	d.isPeek = request.Peek
+	if request.Random && !request.Peek {
 		if err := d.awaitLastStep(ctx); err != nil {
 			return nil, errors.Join(err, d.files.Close())
 		}

@@ -102,7 +102,7 @@ func (m *mirror) update(ctx context.Context, w *wire.Writer, windows []window) {
 		w.Bool(!d.files.Plain && !d.guard.isSnapshot())
 	}
 	m.about = d.Dataset()
-	encodeAbout(w, m.about)
+	EncodeAbout(w, m.about)
 	d.Share(ctx, w)
 	d.guard.share(w)
 	for _, window := range windows {
@@ -121,7 +121,7 @@ func (m *mirror) apply(ctx context.Context, r *wire.Reader) error {
 			return err
 		}
 	}
-	m.about = decodeAbout(r)
+	m.about = DecodeAbout(r)
 	err := m.Take(ctx, r)
 	m.guard.take(r)
 	m.files.given = nil
@@ -131,7 +131,8 @@ func (m *mirror) apply(ctx context.Context, r *wire.Reader) error {
 	return err
 }
 
-func encodeAbout(w *wire.Writer, about backend.Dataset) {
+// EncodeAbout appends a dataset's description for another rank.
+func EncodeAbout(w *wire.Writer, about backend.Dataset) {
 	w.String(about.Format)
 	w.String(about.Release)
 	w.Bool(about.ColumnMajor)
@@ -140,7 +141,8 @@ func encodeAbout(w *wire.Writer, about backend.Dataset) {
 	w.Bool(about.WriterDied)
 }
 
-func decodeAbout(r *wire.Reader) backend.Dataset {
+// DecodeAbout undoes EncodeAbout.
+func DecodeAbout(r *wire.Reader) backend.Dataset {
 	return backend.Dataset{
 		Format:      r.Text(),
 		Release:     r.Text(),

@@ -56,6 +56,9 @@ func open(ctx context.Context, request *request, next backend.Opener) (backend.S
 		return next(ctx, request.Request)
 	}
 	s := &source{request: request, file: found.File, isRemote: found.IsRemote, byName: map[string]int{}}
+	if request.Peek {
+		return s, nil
+	}
 	s.access, err = openAccess(ctx, request, found.Path, (*access).openInput)
 	if err != nil {
 		return nil, err
@@ -209,7 +212,12 @@ func (s *source) Next(context.Context) (int, backend.Step, error) {
 func (*source) Len() int                      { return 1 }
 func (*source) Release(context.Context) error { return nil }
 
-func (s *source) Damage(ctx context.Context) error { return s.checkAll(ctx) }
+func (s *source) Damage(ctx context.Context) error {
+	if s.request.Peek {
+		return nil
+	}
+	return s.checkAll(ctx)
+}
 
 func (s *source) Traits() backend.SourceTraits {
 	traits := backend.SourceTraits{Archive: s, Remote: s.isRemote}
@@ -244,7 +252,12 @@ func (s *source) Attribute(name string) (a variable.Attribute, needsCheck bool) 
 	return a, isMean && !isInHeader
 }
 
-func (s *source) Close(ctx context.Context) error { return s.access.close(ctx) }
+func (s *source) Close(ctx context.Context) error {
+	if s.request.Peek {
+		return nil
+	}
+	return s.access.close(ctx)
+}
 
 // step is a source's one backend.Step, and its backend.Data. A block's Location is the number of its field.
 type step struct{ *source }

@@ -15,7 +15,7 @@ func init() {
 		RendezvousReaders(0), backend.QueueLimit(3), DiscardWhenFull(true), FirstStepPrecious(true), LatestStepOnly(false),
 	}}
 	backend.Register(backend.Backend{
-		Engines: []backend.Engine{{Name: "SST", Create: create, Open: open}},
+		Engines: []backend.Engine{{Name: "SST", Create: create, Open: open, IsStream: true}},
 		Presets: map[string]backend.Preset{
 			"CodeCoupling":        inSituAnalysis,
 			"InSituAnalysis":      inSituAnalysis,

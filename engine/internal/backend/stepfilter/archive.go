@@ -18,11 +18,14 @@ type archive struct {
 	stored []int
 	known  int
 	due    int // the stored step that Next comes to next
+	// series is the inner archive's, or nil, and members has its members with only their selected steps.
+	series  backend.Series
+	members backend.Members
 }
 
 // New returns the view of inner.
 func New(inner backend.Archive, selection Selection) backend.Archive {
-	a := &archive{Archive: inner, selection: selection}
+	a := &archive{Archive: inner, selection: selection, series: inner.Traits().Series}
 	a.catchUp()
 	return a
 }
@@ -36,7 +39,23 @@ func (a *archive) catchUp() {
 			a.stored = append(a.stored, a.known)
 		}
 	}
+	if a.series != nil {
+		a.catchUpWithMembers()
+	}
 }
+
+// catchUpWithMembers relies on this: only the last member that is known can grow.
+func (a *archive) catchUpWithMembers() {
+	a.members = a.members[:max(len(a.members)-1, 0)]
+	for _, m := range a.series.Members()[len(a.members):] {
+		end := a.countBefore(m.FirstStep + m.Steps)
+		m.FirstStep = a.countBefore(m.FirstStep)
+		m.Steps = end - m.FirstStep
+		a.members = append(a.members, m)
+	}
+}
+
+func (a *archive) Members() backend.Members { return a.members }
 
 // countBefore returns how many selected steps come before a stored one.
 func (a *archive) countBefore(stored int) int {
@@ -66,6 +85,9 @@ func (a *archive) Names(ctx context.Context, n int) ([]string, error) {
 func (a *archive) Traits() backend.SourceTraits {
 	traits := a.Archive.Traits()
 	traits.Archive = a
+	if a.series != nil {
+		traits.Series = a
+	}
 	return traits
 }
 
@@ -95,9 +117,9 @@ func (a *archive) Next(ctx context.Context) (int, backend.Step, error) {
 // Changes includes those of the steps left out before n.
 func (a *archive) Changes(ctx context.Context, n int) ([]variable.Attribute, error) {
 	var all []variable.Attribute
-	from := 0
+	from := backend.MemberStart(a.series, a.stored[n])
 	if n > 0 {
-		from = a.stored[n-1] + 1
+		from = max(from, a.stored[n-1]+1)
 	}
 	for stored := from; stored <= a.stored[n]; stored++ {
 		changes, err := a.Archive.Changes(ctx, stored)
