@@ -34,6 +34,10 @@ type ranks struct {
 	// pending counts the messages under way, and those that were given up. With any, the
 	// group is never released: MPI would pass the stray messages on to a later one.
 	pending int
+	// peerHasLeft has the ranks that messages went to or came from.
+	peerHasLeft map[int]bool
+	// isCutShort says that this rank has left a collective call, and owes its peers a farewell.
+	isCutShort bool
 }
 
 var errRanksClosed = invalid("the communicator is closed")
@@ -113,6 +117,7 @@ func (r *ranks) Split(ctx context.Context, colour, key int) (transport.Comm, err
 }
 
 func (r *ranks) Close() error {
+	r.sayFarewell()
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	mayCall := !r.CallerOnly() || C.paso_is_callers_thread() != 0

@@ -25,7 +25,7 @@ type verdict struct {
 // A round is never cut short: messages pass through other ranks, and MPI would
 // not tell those that wait that one has left. So when ctx has ended and the others
 // do not come, a goroutine stays behind to finish the round, and to fail the next.
-// A C program's ranks do without that, unless ctx has ended already and they are not CallerOnly.
+// A C program's ranks do without that, since it may end MPI at any time: they tell each other who has left.
 func (t *Team) roundOfMany(ctx context.Context, report Report, decide DecideWithCommon, scattered *[][]byte) ([]byte, error) {
 	if t.broken != nil {
 		return nil, t.broken
@@ -35,7 +35,7 @@ func (t *Team) roundOfMany(ctx context.Context, report Report, decide DecideWith
 		report.Fatal = true
 	}
 	message := report.encode()
-	if ctx.Done() == nil || t.callerOnly || t.isForeign && ctx.Err() == nil {
+	if ctx.Done() == nil || t.isForeign {
 		extended, stop := withGrace(ctx)
 		defer stop()
 		return t.accept(t.exchange(extended, report.Call, message, decide, scattered))
