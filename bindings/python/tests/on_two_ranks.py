@@ -66,14 +66,18 @@ def one_rank_fails(comm, path):
 
 def a_rank_leaves_while_the_other_is_busy(comm, path):
     write_and_read(comm, path)
-    with pytest.raises(RuntimeError if comm.rank == 1 else paso.Error), paso.open(path, "a", comm=comm) as run:
-        with run.step() as step:
-            step["half"] = 1
-            if comm.rank == 1:
+    for leaver in (0, 1):
+        with pytest.raises(RuntimeError if comm.rank == leaver else paso.Error), paso.open(path, "a", comm=comm) as run:
+            if comm.rank == leaver == 0:
                 raise RuntimeError
+            with run.step() as step:
+                step["half"] = 1
+                step.attrs["too long to be sent without a receiver"] = np.zeros(1 << 17)
+                if comm.rank == leaver:
+                    raise RuntimeError
+                comm.barrier()
+        if comm.rank == leaver:
             comm.barrier()
-    if comm.rank == 1:
-        comm.barrier()
 
 
 def ctrl_c_while_waiting(comm, path):

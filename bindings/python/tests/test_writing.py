@@ -151,7 +151,11 @@ def test_structs_with_padding_nesting_and_subarrays(path, align, order):
     write(path, {"p": cells[::2]}, {"p": cells[3:]})
     with paso.open(path) as run:
         assert run["p"].dtype == cells.dtype.newbyteorder("=")
-        assert_array_equal(run["p"][:], np.stack([cells[::2], cells[3:]]))
+        for found, wanted in zip(run["p"][:], (cells[::2], cells[3:]), strict=True):
+            assert found.dtype == run["p"].dtype
+            for name in ("id", "grid", "at", "name", "ok"):
+                assert_array_equal(found[name], wanted[name])
+            assert_array_equal(found["pair"]["tag"], wanted["pair"]["tag"])
 
 
 def test_fields_that_a_view_leaves_out_are_not_stored(path):

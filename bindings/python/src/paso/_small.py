@@ -28,7 +28,7 @@ def read_small(cells: Cells, key: object) -> Any:
         first_step, step_count, (kind, dtype, shape) = cells.history.stretches[0]
     else:
         return None
-    if reader.may_wait or kind == Kind.LOCAL_ARRAY or dtype is _STRING or dtype is _MAYBE_BOOL:
+    if reader.may_wait or kind == Kind.LOCAL_ARRAY or dtype is _STRING or dtype is _MAYBE_BOOL or dtype.names:
         return None
 
     if not isinstance(cells, StepCells):

@@ -21,6 +21,7 @@ static char *device_addresses;
 static char device_bytes[DEVICE_SIZE];
 static _Thread_local uintptr_t current;
 static _Thread_local int last_error;
+static _Thread_local uintptr_t awaited_stream;
 
 /* What the test asks. */
 
@@ -39,6 +40,10 @@ int standin_is_started(void) {
 
 int standin_thread_is_untouched(void) {
     return current == 0 && last_error == SUCCESS;
+}
+
+uintptr_t standin_awaited_stream(void) {
+    return awaited_stream;
 }
 
 static int is_on_device(const char *address) {
@@ -106,6 +111,47 @@ int NAME(cuMemcpyAsync, hipMemcpyAsync)(char *to, char *from, size_t size) {
     return current == OWNER ? SUCCESS : INVALID_VALUE;
 }
 
+int NAME(cuStreamSynchronize, hipStreamSynchronize)(uintptr_t stream) {
+    awaited_stream = stream != 0 ? stream : awaited_stream;
+    return SUCCESS;
+}
+
+static int copy_rows(char *to, size_t to_pitch, char *from, size_t from_pitch, size_t width, size_t height) {
+    if (current != OWNER || to_pitch < width || from_pitch < width) {
+        return INVALID_VALUE;
+    }
+    for (size_t row = 0; row < height; row++) {
+        memcpy(bytes_of(to + row * to_pitch), bytes_of(from + row * from_pitch), width);
+    }
+    return SUCCESS;
+}
+
+#ifdef HIP
+int hipMemcpy2D(char *to, size_t to_pitch, char *from, size_t from_pitch, size_t width, size_t height) {
+    return copy_rows(to, to_pitch, from, from_pitch, width, height);
+}
+#else
+struct side {
+    size_t x, y;
+    unsigned memory_type;
+    char *host, *device, *array;
+    size_t pitch;
+};
+
+struct rows {
+    struct side from, to;
+    size_t width, height;
+};
+
+static char *start_of(struct side side) {
+    return side.host != NULL ? side.host : side.device;
+}
+
+int cuMemcpy2DUnaligned_v2(const struct rows *r) {
+    return copy_rows(start_of(r->to), r->to.pitch, start_of(r->from), r->from.pitch, r->width, r->height);
+}
+#endif
+
 #define RETURNS(status, cuda, hip)                                                                                     \
     int NAME(cuda, hip)(void) {                                                                                        \
         return status;                                                                                                 \
@@ -153,7 +199,6 @@ RETURNS(SUCCESS, cuGetErrorString, hipGetErrorString)
 RETURNS(SUCCESS, cuMemFreeHost, hipHostFree)
 RETURNS(SUCCESS, cuStreamCreate, hipStreamCreateWithFlags)
 RETURNS(SUCCESS, cuStreamDestroy_v2, hipStreamDestroy)
-RETURNS(SUCCESS, cuStreamSynchronize, hipStreamSynchronize)
 RETURNS(SUCCESS, cuStreamQuery, hipStreamQuery)
 RETURNS(NOT_SUPPORTED, cuMemAlloc_v2, hipMalloc)
 RETURNS(NOT_SUPPORTED, cuMemFree_v2, hipFree)

@@ -20,6 +20,8 @@ _CUDA_HOST_MEMORY = 1
 _CUDA_UNIFIED_MEMORY = 4
 _HIP_INFER_DIRECTION = 4
 
+_primary_contexts: dict[int, c_void_p] = {}
+
 
 class Rows(NamedTuple):
     """Rows in memory, each so many bytes after the last."""
@@ -64,23 +66,25 @@ class Cuda:
     @contextmanager
     def current(self) -> Iterator[None]:
         """Lets this thread make the calls below."""
-        device = c_int()
-        primary = c_void_p()
-        own = c_void_p()
-        # Memory from a pool belongs to no context.
-        self._library.cuPointerGetAttribute(byref(own), _CONTEXT, c_void_p(self._address))
-        if not own:
-            self._call("cuDeviceGet", byref(device), self._ordinal)
-            self._call("cuDevicePrimaryCtxRetain", byref(primary), device)
+        context = c_void_p()
+        self._library.cuPointerGetAttribute(byref(context), _CONTEXT, c_void_p(self._address))
+        before = c_void_p()
+        self._call("cuCtxGetCurrent", byref(before))
+        self._call("cuCtxSetCurrent", context or self._primary_context())  # Memory from a pool has no context.
         try:
-            self._call("cuCtxPushCurrent_v2", own or primary)
-            try:
-                yield
-            finally:
-                self._library.cuCtxPopCurrent_v2(byref(c_void_p()))
+            yield
         finally:
-            if primary:
-                self._library.cuDevicePrimaryCtxRelease_v2(device)
+            self._library.cuCtxSetCurrent(before)
+
+    def _primary_context(self) -> c_void_p:
+        """It is kept for as long as the process lives, as libpaso keeps it."""
+        if self._ordinal not in _primary_contexts:
+            device = c_int()
+            context = c_void_p()
+            self._call("cuDeviceGet", byref(device), self._ordinal)
+            self._call("cuDevicePrimaryCtxRetain", byref(context), device)
+            _primary_contexts[self._ordinal] = context
+        return _primary_contexts[self._ordinal]
 
     def synchronize(self, stream: int | None) -> None:
         """Waits for all work on the card, and for a stream, which may be another card's."""

@@ -37,7 +37,8 @@ def call_within(seconds: float | None, function: Callable[..., _Result], *argume
             handlers[number](number, frame)
         except BaseException as error:
             raised.append(error)
-            lib.paso_interrupt(interrupter)
+            # libpaso takes no call from a thread that is inside it.
+            threading.Thread(target=lib.paso_interrupt, args=(interrupter,), daemon=True).start()
 
     def restore_handler(number: int) -> None:
         if signal.getsignal(number) is run_handler:
