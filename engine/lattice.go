@@ -33,15 +33,42 @@ func LatticeCheck(c Check) Option { return Option{apply: lattice.Checking(lattic
 // MILC, which has only 32 bits, then refuses numbers of 64.
 func LatticePrecision(bits int) Option { return Option{apply: lattice.Precision(bits)} }
 
-// LatticeRows is [LatticePrecision] for links of 2 or 3 rows. By default, two rows from a NERSC file
-// become three in an ILDG file, since few codes read two there.
+// LatticeRows is [LatticePrecision] for the rows of a link: 2 or 3 in SU(3), and N-1 or N in SU(N).
+// By default, links from a NERSC file get all their rows in an ILDG file, since few codes read fewer there.
 func LatticeRows(rows int) Option { return Option{apply: lattice.Rows(rows)} }
 
 // LatticeByteOrder sets the byte order in which a NERSC or MILC file is written,
 // and that of raw binary. For Grid's generators, little-endian is its old layout.
 // The default is that of the file that the field came from, or else big-endian.
-// A reader also takes it for a NERSC file whose order neither header nor checksum shows.
+// A reader also takes it for a NERSC file whose order neither header, links nor checksum show.
 func LatticeByteOrder(order binary.ByteOrder) Option { return Option{apply: lattice.ByteOrder(order)} }
+
+// LatticeLayout tells a reader what a file does not say of itself: raw binary, or LIME that has only a payload.
+// The text is the extents, x first, as in "16x16x16x32". For whole links that is enough, since the size and the
+// links show the rest. Words may follow, each after a colon:
+//
+//   - gauge, which is the default, link, real, complex, vector, spinor or propagator;
+//   - su2, su3 and so on, and reduced for links without their last row;
+//   - float32 or float64, without which links must be unitary;
+//   - for raw binary, big or little, and the bytes before the payload, as in offset512.
+//
+// A file that describes itself is read as it says, and must have the same extents. An empty text gives no layout.
+func LatticeLayout(text string) Option { return Option{apply: lattice.Layout(text)} }
+
+// RecordOrder is that of a field's records in a SciDAC file. QIO and Grid each read only their own; paso reads both.
+type RecordOrder uint8
+
+const (
+	// QIOOrder is that of QIO, and so of Chroma, MILC and QUDA. It is the default.
+	QIOOrder = RecordOrder(lattice.QIOOrder)
+	// GridOrder is that of Grid's ScidacReader.
+	GridOrder = RecordOrder(lattice.GridOrder)
+)
+
+// LatticeRecordOrder sets the order in which a SciDAC file is written.
+func LatticeRecordOrder(order RecordOrder) Option {
+	return Option{apply: lattice.Records(lattice.RecordOrder(order))}
+}
 
 // LatticeReadBack makes a writer read its file again, and compare the checksums, before it takes the old one's place.
 func LatticeReadBack(on bool) Option { return Option{apply: lattice.ReadBack(on)} }

@@ -202,8 +202,9 @@ func TestLatticeNERSCVariants(t *testing.T) {
 				want, sum := latNERSCPayload(t, numbers, bits, rows, order)
 				header, payload, _ := bytes.Cut(latBytes(t, path), []byte("END_HEADER\n"))
 				assert.True(t, bytes.Equal(want, payload), "the payload differs")
+				point := strings.Replace(fmt.Sprint("IEEE", bits, suffix), "32LITTLE", "32", 1) // as Grid knows it
 				assert.Subset(t, strings.Split(string(header), "\n"), []string{
-					fmt.Sprint("FLOATING_POINT = IEEE", bits, suffix), fmt.Sprintf("CHECKSUM = %08x", sum),
+					"FLOATING_POINT = " + point, fmt.Sprintf("CHECKSUM = %08x", sum),
 					"DATATYPE = 4D_SU3_GAUGE" + map[int]string{3: "_3x3"}[rows],
 				})
 				sites, _, err := engine.Load[lattice.Gauge](t.Context(), path, "gauge")

@@ -48,6 +48,8 @@ type GaugeField struct {
 	// Dims has the extents along x, y, z and t: the variable's shape, backwards.
 	Dims                 [4]int
 	Plaquette, LinkTrace float64
+	// Colours is the N of SU(N).
+	Colours int
 }
 
 // Verify reads every byte of a dataset's metadata and data, and checks it. The

@@ -63,7 +63,7 @@ interrupted.`,
 		},
 	}
 	cmd.Flags().IntVar(&precision, "precision", 0, "store a lattice field's numbers in 32 or 64 `bits`")
-	cmd.Flags().IntVar(&rows, "rows", 0, "store 2 or 3 rows of each link")
+	cmd.Flags().IntVar(&rows, "rows", 0, "store 2 or 3 rows of each link; in SU(N), N-1 or N")
 	cmd.Flags().BoolVar(&dropAttributes, "drop-attributes", false, "leave out the attributes that a lattice file has no place for")
 	cmd.Flags().StringArrayVar(&omitted, "omit-attribute", nil, "not this attribute, nor those that match a `name` with * and ?; may be repeated")
 	part.addFlags(cmd)

@@ -18,11 +18,15 @@ type endpoint struct {
 	path, engine string
 	parameters   []string
 	options      []engine.Option
+	layout       string // of a lattice file that does not describe itself
 }
 
 func (e *endpoint) addFlags(cmd *cobra.Command, operand string) {
 	cmd.Flags().StringVar(&e.engine, e.side+"engine", "File", "the `engine` of "+operand+": File is BP5 or a lattice file, and SST a live stream")
 	cmd.Flags().StringArrayVar(&e.parameters, e.side+"param", nil, "a parameter of that engine, as `KEY=VALUE`; may be repeated")
+	if e.side != "to-" {
+		e.addLayoutFlag(cmd)
+	}
 }
 
 func (e endpoint) is(name string) bool { return engines.Resolve(e.engine) == name }
@@ -34,12 +38,7 @@ func (e endpoint) writesLattice() bool {
 	if e.is("File") {
 		return engine.LatticeFormatOf(e.path) != ""
 	}
-	return isLattice(engines.Resolve(e.engine)) || e.is("Raw")
-}
-
-// isLattice relies on each format that paso writes having its name for an extension.
-func isLattice(format string) bool {
-	return engine.LatticeFormatOf("."+format) != "" || format == "DDalphaAMG"
+	return isLattice(engines.Resolve(e.engine))
 }
 
 // declare returns an IO with the defaults, and the flags on top of them.
@@ -50,6 +49,11 @@ func (e endpoint) declare(defaults ...engine.Option) (*engine.IO, error) {
 	io := engine.DeclareIO(e.side+"paso", slices.Concat(defaults, e.options)...)
 	if err := io.SetEngine(e.engine); err != nil {
 		return nil, fmt.Errorf("--%sengine: %w", e.side, err)
+	}
+	if e.layout != "" {
+		if err := io.SetParameter("LatticeLayout", e.layout); err != nil {
+			return nil, fmt.Errorf("--layout: %w", err)
+		}
 	}
 	for _, parameter := range e.parameters {
 		key, value, ok := strings.Cut(parameter, "=")

@@ -38,7 +38,7 @@ type known struct {
 	LinkTrace *struct{ Recomputed float64 } `json:"link_trace"`
 }
 
-// eachSample leaves out raw binary, whose layout the commands cannot be told.
+// eachSample leaves out raw binary, whose layout the commands must be told.
 func eachSample(t *testing.T, test func(t *testing.T, path string, want known)) {
 	var expected struct{ Files map[string]known }
 	require.NoError(t, json.Unmarshal(contentOf(t, sample(t, "expected.json")), &expected))

@@ -14,6 +14,7 @@ import (
 
 func newVerify() *cobra.Command {
 	var asJSON bool
+	from := endpoint{engine: "File"}
 	cmd := &cobra.Command{
 		Use:   "verify PATH",
 		Short: "Check a dataset for damage",
@@ -33,8 +34,12 @@ but its writer died or gave up. A writer that is still at work gives 0.`,
   paso verify --json run.bp | jq '.damage[].step'`,
 		Args: operands(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			input, err := from.declare()
+			if err != nil {
+				return err
+			}
 			progress, wipe := showProgress(cmd)
-			report, err := engine.DeclareIO("verify").Verify(cmd.Context(), args[0], engine.OnProgress(progress))
+			report, err := input.Verify(cmd.Context(), args[0], engine.OnProgress(progress))
 			wipe()
 			v := newVerdict(args[0], report, err)
 			if asJSON {
@@ -44,6 +49,7 @@ but its writer died or gave up. A writer that is still at work gives 0.`,
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as one JSON object")
+	from.addLayoutFlag(cmd)
 	return cmd
 }
 
@@ -64,7 +70,8 @@ type verdict struct {
 }
 
 type gauge struct {
-	Dims [4]int `json:"dims"`
+	Dims    [4]int `json:"dims"`
+	Colours int    `json:"colours"`
 	// These are nil if they are not finite, which JSON cannot say.
 	Plaquette *float64 `json:"plaquette"`
 	LinkTrace *float64 `json:"link_trace"`
@@ -79,8 +86,11 @@ func newGauge(f engine.GaugeField) *gauge {
 		}
 		return &x
 	}
-	return &gauge{f.Dims, finite(f.Plaquette), finite(f.LinkTrace),
-		fmt.Sprintf("%s: dims %v, plaquette %.12g, link trace %.12g", f.Variable, f.Dims, f.Plaquette, f.LinkTrace)}
+	line := fmt.Sprintf("%s: dims %v, plaquette %.12g, link trace %.12g", f.Variable, f.Dims, f.Plaquette, f.LinkTrace)
+	if f.Colours != 3 {
+		line += fmt.Sprintf(", SU(%d)", f.Colours)
+	}
+	return &gauge{Dims: f.Dims, Colours: f.Colours, Plaquette: finite(f.Plaquette), LinkTrace: finite(f.LinkTrace), line: line}
 }
 
 type damage struct {

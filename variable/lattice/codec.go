@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/paso/paso/internal/lattice/qcdfile"
-	"github.com/paso/paso/internal/lattice/su3"
+	"github.com/paso/paso/internal/lattice/sun"
 	"github.com/paso/paso/internal/machine/raw"
 	"github.com/paso/paso/variable"
 )
@@ -17,7 +17,7 @@ type Links interface {
 	Link | [1]Link | [2]Link | [3]Link | [4]Link | [5]Link
 }
 
-// Site is the site types that are made of real numbers.
+// Site is the site types of SU(3) that are made of real numbers.
 type Site interface {
 	Links | Real | Complex | ColourVector | Spinor | Propagator
 }
@@ -32,42 +32,46 @@ const (
 )
 
 // Codec returns the codec that stores all of a site's numbers, for engine.StoredAs. The default is IEEE64.
-func Codec[T Site](p Precision) variable.Codec[T] { return newCodec[T](p, 3) }
+// T is a [Site], or has other colours, as [RegisterColours] describes. DefineVariable refuses any other.
+func Codec[T any](p Precision) variable.Codec[T] { return newCodec[T](p, false) }
 
-// TwoRows returns the codec that stores two rows of each link. A reader rebuilds the third.
-func TwoRows[T Links](p Precision) variable.Codec[T] { return newCodec[T](p, 2) }
+// ReducedRows returns the codec that stores all but the last row of each link, for any number of colours.
+// A reader rebuilds that row.
+func ReducedRows[T any](p Precision) variable.Codec[T] { return newCodec[T](p, true) }
 
-func registerReals[T Site]() { variable.RegisterCodecs(Codec[T](IEEE64), Codec[T](IEEE32)) }
+// TwoRows is [ReducedRows] for SU(3).
+func TwoRows[T Links](p Precision) variable.Codec[T] { return ReducedRows[T](p) }
 
-func registerLinks[T Links]() {
+func registerReals[T any]() { variable.RegisterCodecs(Codec[T](IEEE64), Codec[T](IEEE32)) }
+
+func registerLinks[T any]() {
 	registerReals[T]()
-	variable.RegisterCodecs(TwoRows[T](IEEE64), TwoRows[T](IEEE32))
+	variable.RegisterCodecs(ReducedRows[T](IEEE64), ReducedRows[T](IEEE32))
 }
 
 // codec is for a type that is nothing but numbers.
 type codec[T any] struct {
 	encoding       variable.Encoding
-	memory, stored su3.Form
+	memory, stored sun.Form
 }
 
-func newCodec[T Site](p Precision, rows int) codec[T] {
-	t := reflect.TypeFor[T]()
-	name := t.String()
-	if t.Name() == "" {
-		name = qcdfile.Gauge
+// newCodec gives an encoding of no type, which DefineVariable refuses, for what is not a site type or a precision.
+func newCodec[T any](p Precision, reduced bool) codec[T] {
+	field := fieldOf(reflect.TypeFor[T]())
+	if field.Kind == "" || reduced && !field.HasLinks() {
+		return codec[T]{encoding: variable.Encoding{Name: reflect.TypeFor[T]().String()}}
 	}
-	field := qcdfile.Field{Kind: name, Site: slices.Clone(qcdfile.SiteShapes[name]), Bits: 64}
-	if name == qcdfile.Gauge {
-		field.Site[0] = t.Len()
+	form := sun.Form{Bits: int(p)}
+	if reduced {
+		form.Rows = field.Colours() - 1
 	}
-	stored := field.In(su3.Form{Bits: int(p), Rows: rows})
-	// Any other precision gives no type, which DefineVariable refuses.
+	stored := field.In(form)
 	number := map[Precision]variable.Type{IEEE32: variable.Float32, IEEE64: variable.Float64}[p]
-	return codec[T]{variable.Encoding{Name: name, Type: number, Shape: stored.Site}, field.Form(), stored.Form()}
+	return codec[T]{variable.Encoding{Name: field.Kind, Type: number, Shape: stored.Site}, field.Form(), stored.Form()}
 }
 
 func registerWords[T any](name string, word variable.Type) {
-	variable.RegisterCodecs(codec[T]{encoding: variable.Encoding{Name: name, Type: word, Shape: qcdfile.SiteShapes[name]}})
+	variable.RegisterCodecs(codec[T]{encoding: variable.Encoding{Name: name, Type: word, Shape: qcdfile.SiteShapes(0)[name]}})
 }
 
 func (c codec[T]) Encoding() variable.Encoding {
@@ -75,8 +79,8 @@ func (c codec[T]) Encoding() variable.Encoding {
 	return c.encoding
 }
 
-func (c codec[T]) Encode(dst []byte, src []T) { su3.Convert(dst, c.stored, raw.Bytes(src), c.memory) }
-func (c codec[T]) Decode(dst []T, src []byte) { su3.Convert(raw.Bytes(dst), c.memory, src, c.stored) }
+func (c codec[T]) Encode(dst []byte, src []T) { sun.Convert(dst, c.stored, raw.Bytes(src), c.memory) }
+func (c codec[T]) Decode(dst []T, src []byte) { sun.Convert(raw.Bytes(dst), c.memory, src, c.stored) }
 
 // pcgCodec stores a rand.PCG as the high and the low word of its state, so that
 // a program with a generator for each site draws the same numbers after any restart.

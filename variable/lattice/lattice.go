@@ -6,6 +6,8 @@
 // A shape has its slowest axis first, as everywhere in paso, so sites are in
 // lexicographic order with x fastest. It may have any number of axes. The same
 // Put and Get serve BP5, streams and the community's own file formats.
+//
+// The plain names are of SU(3). SU(2) and SU(4) have their own, and [RegisterColours] adds any other SU(N).
 package lattice
 
 import (
@@ -42,12 +44,9 @@ type (
 )
 
 func init() {
-	registerLinks[Link]()
-	registerLinks[[1]Link]()
-	registerLinks[[2]Link]()
-	registerLinks[[3]Link]()
-	registerLinks[Gauge]()
-	registerLinks[[5]Link]()
+	registerColours[ColourVectorSU2, LinkSU2]()
+	registerColours[ColourVectorSU4, LinkSU4]()
+	registerGauge[Link]()
 	registerReals[Real]()
 	registerReals[Complex]()
 	registerReals[ColourVector]()

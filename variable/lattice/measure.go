@@ -2,11 +2,12 @@ package lattice
 
 import (
 	"encoding/binary"
+	"reflect"
 	"runtime"
 
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/lattice/qcdfile"
-	"github.com/paso/paso/internal/lattice/su3"
+	"github.com/paso/paso/internal/lattice/sun"
 	"github.com/paso/paso/internal/machine/raw"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
@@ -57,18 +58,23 @@ func Checksums[T any](codec variable.Codec[T], order binary.ByteOrder, shape []i
 }
 
 // Plaquette returns the mean plaquette and link trace of a whole periodic field
-// of shape t, z, y, x. Both are 1 for unit links.
-func Plaquette(shape []int, sites []Gauge) (plaquette, linkTrace float64, err error) {
+// of shape t, z, y, x. Both are 1 for unit links. L is a link of any number of colours.
+func Plaquette[L any](shape []int, sites [][4]L) (plaquette, linkTrace float64, err error) {
+	link := fieldOf(reflect.TypeFor[L]())
+	if link.Kind != qcdfile.Link {
+		return 0, 0, errs.Invalid("%v is not a link, which is declared as [N][N]complex128", reflect.TypeFor[L]())
+	}
 	if volume, ok := selection.Size(shape...); !ok || len(shape) != 4 || volume != len(sites) || volume == 0 {
 		return 0, 0, errs.Invalid("%d sites are not a lattice of four dimensions and shape %v", len(sites), shape)
 	}
-	var sum su3.Traces
-	all := raw.Slice[su3.Site](raw.Bytes(sites))
-	size := len(sites) / shape[0]
+	var sum sun.Traces
+	field := sun.Field{Dims: [4]int{shape[3], shape[2], shape[1], shape[0]}, Colours: link.Colours()}
+	all := raw.Slice[complex128](raw.Bytes(sites))
+	size := len(all) / shape[0]
 	for t := range shape[0] {
-		sum.Add(su3.MeasureSlice(shape[3], shape[2], shape[1], all[t*size:], all[(t+1)%shape[0]*size:], runtime.GOMAXPROCS(0)))
+		sum.Add(field.MeasureSlice(all[t*size:], all[(t+1)%shape[0]*size:], runtime.GOMAXPROCS(0)))
 	}
-	plaquette, linkTrace = sum.Means(len(sites))
+	plaquette, linkTrace = sum.Means(len(sites), field.Colours)
 	return plaquette, linkTrace, nil
 }
 

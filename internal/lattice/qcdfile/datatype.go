@@ -2,53 +2,94 @@ package qcdfile
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/paso/paso/internal/lattice/su3"
 )
 
-type datatype struct{ suffix, kind string }
+type datatype struct {
+	name *regexp.Regexp
+	kind string
+}
 
-// datatypes has how the names of types end, in the order to try them.
+// datatypes matches the names of types in lower case, in the order to try them.
 var datatypes = []datatype{
-	{"spinmatrix4_colourmatrix3", Propagator}, {"diracpropagator", Propagator}, {"spinvector4_colourvector3", Spinor}, {"diracfermion", Spinor},
-	{"colourmatrix3", Link}, {"colormatrix", Link}, {"colourvector3", ColourVector}, {"colorvector", ColourVector}, {"complex", Complex}, {"real", Real},
-	{"_sitmo", Sitmo}, {"_ranlux48", Ranlux48}, {"_mt19937", MT19937},
+	{regexp.MustCompile(`(spinmatrix4_colourmatrix\d+|diracpropagator)$`), Propagator},
+	{regexp.MustCompile(`(spinvector4_colourvector\d+|diracfermion)$`), Spinor},
+	{regexp.MustCompile(`(colourmatrix\d+|colormatrix)$`), Link},
+	{regexp.MustCompile(`(colourvector\d+|colorvector)$`), ColourVector},
+	{regexp.MustCompile(`gaugefield$`), Gauge},
+	{regexp.MustCompile(`complex$`), Complex},
+	{regexp.MustCompile(`real$`), Real},
+	{regexp.MustCompile(`_sitmo$`), Sitmo},
+	{regexp.MustCompile(`_ranlux48$`), Ranlux48},
+	{regexp.MustCompile(`_mt19937$`), MT19937},
 }
 
-// kindOf returns what a site of so many numbers is, and its shape, given the name of its type.
-func kindOf(f *Field, typeName string, numbers int) (kind string, site []int) {
-	typeName = strings.ToLower(typeName)
-	i := slices.IndexFunc(datatypes, func(known datatype) bool { return strings.HasSuffix(typeName, known.suffix) })
-	if i < 0 {
-		return "", []int{numbers}
-	}
-	kind = datatypes[i].kind
-	site = SiteShapes[kind]
-	if kind == Link && numbers > 18 && (numbers == 18*len(f.Dims) || numbers == 18*4) {
-		kind = Gauge
-		site = slices.Concat([]int{numbers / 18}, site)
-	}
-	if product(site) != numbers || f.Integer != (kind == Sitmo || kind == Ranlux48 || kind == MT19937) {
-		return "", []int{numbers}
-	}
-	return kind, site
-}
+// coloursInName finds the number in GRID_D_ColourMatrix2, QDP_D2_ColorMatrix and QUDA_DNc2_GaugeField.
+var coloursInName = regexp.MustCompile(`(?:colourmatrix|colourvector|_[fd]|nc)(\d+)(?:_|$)`)
 
 // siteType is what a private record says of a site. QIO leaves out colours and spins where there are none.
 type siteType struct{ name, count, colors, spins string }
 
+// kindOf returns what a site of so many numbers is, and its shape, as far as its type tells.
+func kindOf(f *Field, t siteType, numbers int) (kind string, site []int) {
+	name := strings.ToLower(t.name)
+	i := slices.IndexFunc(datatypes, func(known datatype) bool { return known.name.MatchString(name) })
+	if i < 0 {
+		return "", []int{numbers}
+	}
+	named := datatypes[i].kind
+	if f.Integer != (named == Sitmo || named == Ranlux48 || named == MT19937) {
+		return "", []int{numbers}
+	}
+	for _, colours := range t.likelyColours(numbers) {
+		shapes := SiteShapes(colours)
+		link := product(shapes[Link])
+		switch {
+		case named != Gauge && product(shapes[named]) == numbers:
+			return named, shapes[named]
+		case (named == Gauge || named == Link) && (numbers == link*len(f.Dims) || numbers == link*4):
+			return Gauge, slices.Concat([]int{numbers / link}, shapes[Link])
+		}
+	}
+	return "", []int{numbers}
+}
+
+// likelyColours returns what the name, the element colors and the size of a matrix suggest, and then 3.
+// None can be relied on: a code may leave any out, or give the element another meaning.
+func (t siteType) likelyColours(numbers int) (colours []int) {
+	texts := []string{t.colors}
+	if match := coloursInName.FindStringSubmatch(strings.ToLower(t.name)); match != nil {
+		texts = []string{match[1], t.colors}
+	}
+	for _, text := range texts {
+		if n, err := strconv.Atoi(text); err == nil && 2 <= n && n <= MaxSiteSize {
+			colours = append(colours, n)
+		}
+	}
+	count, _ := strconv.Atoi(t.count) // or 0, for one
+	if n, isMatrix := coloursOfMatrix(numbers / max(count, 1)); isMatrix && count > 1 {
+		colours = append(colours, n)
+	}
+	return append(colours, 3)
+}
+
 // usualTypes has QIO's names, and Grid's where its order of the numbers is the one that is known.
+// A ? stands for the precision, and a # for the number of colours.
 var usualTypes = map[string]siteType{
-	Gauge: {"QDP_%s3_ColorMatrix", "", "3", ""}, Link: {"QDP_%s3_ColorMatrix", "1", "3", ""}, ColourVector: {"QDP_%s3_ColorVector", "1", "3", ""},
-	Real: {"QDP_%s_Real", "1", "", ""}, Complex: {"QDP_%s_Complex", "1", "", ""},
-	Spinor: {"GRID_%s_SpinVector4_ColourVector3", "1", "3", "4"}, Propagator: {"GRID_%s_SpinMatrix4_ColourMatrix3", "1", "3", "4"},
-	Sitmo: {"paso_%s_Sitmo", "1", "", ""}, Ranlux48: {"paso_%s_Ranlux48", "1", "", ""}, MT19937: {"paso_%s_MT19937", "1", "", ""},
-	"": {"paso_%s_Numbers", "1", "", ""},
+	Gauge:        {"QDP_?#_ColorMatrix", "", "#", ""},
+	Link:         {"QDP_?#_ColorMatrix", "1", "#", ""},
+	ColourVector: {"QDP_?#_ColorVector", "1", "#", ""},
+	Real:         {"QDP_?_Real", "1", "", ""},
+	Complex:      {"QDP_?_Complex", "1", "", ""},
+	Spinor:       {"GRID_?_SpinVector4_ColourVector#", "1", "#", "4"},
+	Propagator:   {"GRID_?_SpinMatrix4_ColourMatrix#", "1", "#", "4"},
+	Sitmo:        {"paso_?_Sitmo", "1", "", ""},
+	Ranlux48:     {"paso_?_Ranlux48", "1", "", ""},
+	MT19937:      {"paso_?_MT19937", "1", "", ""},
+	"":           {"paso_?_Numbers", "1", "", ""},
 }
 
 func precisionOf(f *Field) string {
@@ -59,22 +100,25 @@ func precisionOf(f *Field) string {
 	return string(letters[f.Bits/64])
 }
 
-var precisionInName = regexp.MustCompile(`^([A-Za-z]+_)[FD](\d*_)`)
+var precisionInName = regexp.MustCompile(`^([A-Za-z]+_)[FD]((?:N|Nc)?\d*_)`)
 
 // typeOf returns the type that a note has kept if it still describes the field, and else the usual one.
 func typeOf(f *Field, kept []string) siteType {
 	usual := usualTypes[f.Kind]
-	usual.name = fmt.Sprintf(usual.name, precisionOf(f))
+	filled := strings.NewReplacer("?", precisionOf(f), "#", strconv.Itoa(f.Colours()))
+	usual.name = filled.Replace(usual.name)
+	usual.colors = filled.Replace(usual.colors)
 	if f.Kind == Gauge {
 		usual.count = strconv.Itoa(f.Site[0])
 	}
 	if len(kept) != 4 || kept[0] == "" {
 		return usual
 	}
-	whole := f.In(su3.Whole)
-	kind, _ := kindOf(f, kept[0], product(whole.Site))
+	whole := f.Whole()
+	kind, site := kindOf(f, siteType{kept[0], kept[1], kept[2], kept[3]}, product(whole.Site))
 	count, _ := strconv.Atoi(cmp.Or(kept[1], "1"))
-	if count < 1 || product(f.Site)%count != 0 || kind != f.Kind && f.Dims != nil {
+	stillDescribes := f.Dims == nil || kind == f.Kind && slices.Equal(site, whole.Site)
+	if count < 1 || product(f.Site)%count != 0 || !stillDescribes {
 		return usual
 	}
 	return siteType{precisionInName.ReplaceAllString(kept[0], "${1}"+precisionOf(f)+"${2}"), strconv.Itoa(count), kept[2], kept[3]}

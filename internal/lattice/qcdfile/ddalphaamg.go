@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/paso/paso/internal/lattice/su3"
+	"github.com/paso/paso/internal/lattice/sun"
 	"github.com/paso/paso/internal/machine/kernel"
 	"github.com/paso/paso/internal/machine/raw"
 )
@@ -42,9 +42,9 @@ func (f *File) SamplePlaquette(readAt func(b []byte, offset int) error) (float64
 			f.linkNumber(at, mu), f.linkNumber(ahead(field.Dims, at, mu), nu),
 			f.linkNumber(at, nu), f.linkNumber(ahead(field.Dims, at, nu), mu),
 		}
-		var links [4]su3.Matrix
+		var links [4]sun.Matrix
 		for i, number := range numbers {
-			if err := readAt(raw.Bytes(links[i:i+1]), field.Offset+number*su3.Whole.Unit()); err != nil {
+			if err := readAt(raw.Bytes(links[i:i+1]), field.Offset+number*sun.WholeSU3.Unit()); err != nil {
 				return 0, err
 			}
 		}

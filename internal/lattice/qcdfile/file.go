@@ -4,6 +4,7 @@ package qcdfile
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -12,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/paso/paso/internal/base/errs"
-	"github.com/paso/paso/internal/lattice/su3"
 )
 
 // Format is a kind of file. Its text is the name of its engine.
@@ -29,27 +29,6 @@ const (
 	DDalphaAMG Format = "DDalphaAMG"
 )
 
-// The names of what a site can hold.
-const (
-	Gauge        = "lattice.Gauge"
-	Link         = "lattice.Link"
-	Real         = "lattice.Real"
-	Complex      = "lattice.Complex"
-	ColourVector = "lattice.ColourVector"
-	Spinor       = "lattice.Spinor"
-	Propagator   = "lattice.Propagator"
-	Sitmo        = "lattice.Sitmo"
-	Ranlux48     = "lattice.Ranlux48"
-	MT19937      = "lattice.MT19937"
-)
-
-// SiteShapes has the axes of each of those. A gauge site's first is the number
-// of directions, and the rows of links may also be 2.
-var SiteShapes = map[string][]int{
-	Gauge: {4, 3, 3, 2}, Link: {3, 3, 2}, Real: {}, Complex: {2}, ColourVector: {3, 2}, Spinor: {4, 3, 2},
-	Propagator: {4, 4, 3, 3, 2}, Sitmo: {13}, Ranlux48: {15}, MT19937: {624},
-}
-
 // File is all of a file but its payloads.
 type File struct {
 	Format Format
@@ -58,6 +37,8 @@ type File struct {
 	Notes Notes
 	// Attributes has the text of each attribute that no note has. None has a semicolon or a blank.
 	Attributes []string
+	// GridOrder has a SciDAC file written with Grid's order of records, and not QIO's.
+	GridOrder bool
 	// Length is that of a file that has been laid out.
 	Length int
 }
@@ -115,41 +96,12 @@ func (f *Field) SiteSize() int { return product(f.Site) * f.Bits / 8 }
 // Size returns the bytes of the payload.
 func (f *Field) Size() int { return f.Sites() * f.SiteSize() }
 
-// HasLinks reports whether the numbers are SU(3) links, of which two rows are enough.
-func (f *Field) HasLinks() bool { return f.Kind == Gauge || f.Kind == Link }
-
-// IsGauge reports whether this is a gauge field in four dimensions.
-func (f *Field) IsGauge() bool { return f.Kind == Gauge && len(f.Dims) == 4 && f.Site[0] == 4 }
-
-// Form returns how the numbers are stored.
-func (f *Field) Form() su3.Form {
-	if f.HasLinks() {
-		return su3.Form{Bits: f.Bits, Rows: f.Site[len(f.Site)-3]}
-	}
-	return su3.Form{Bits: f.Bits}
-}
-
 // ByteOrderName returns "big" or "little".
 func (f *Field) ByteOrderName() string {
 	if f.Swap == 0 {
 		return "little"
 	}
 	return "big"
-}
-
-// In returns the field with another precision and number of rows, where it has them and they are not 0.
-func (f Field) In(form su3.Form) Field {
-	if form.Bits != 0 && !f.Integer {
-		f.Bits = form.Bits
-		if f.Swap != 0 {
-			f.Swap = form.Bits / 8
-		}
-	}
-	if form.Rows != 0 && f.HasLinks() {
-		f.Site = slices.Clone(f.Site)
-		f.Site[len(f.Site)-3] = form.Rows
-	}
-	return f
 }
 
 // Limits on what a header may claim.
@@ -171,7 +123,7 @@ func (f *Field) CheckExtents() error {
 	if len(f.Dims) > maxDims || len(f.Dims) > 0 && f.SiteSize() > MaxSiteSize || f.SiteSize() > maxText {
 		return errs.Unsupported("a lattice has up to %d dimensions and sites of %d bytes, not %d and %d", maxDims, MaxSiteSize, len(f.Dims), f.SiteSize())
 	}
-	return nil
+	return f.checkColours()
 }
 
 // checkSize is CheckExtents for a payload of the given size.
@@ -183,25 +135,38 @@ func (f *Field) checkSize(size int) error {
 	return err
 }
 
-func gaugeField(dims []int, bits, rows int) Field {
-	return Field{Name: "gauge", Kind: Gauge, Dims: dims, Site: []int{4, rows, 3, 2}, Bits: bits}
-}
-
 // ErrUnknownFormat is Parse's error for a file that is of no lattice format.
-var ErrUnknownFormat = errs.Unsupported("it is neither a BP5 dataset nor a NERSC, LIME, MILC, DDalphaAMG or openQCD file; raw binary needs its layout given")
+var ErrUnknownFormat = errs.Unsupported("it is neither a BP5 dataset nor a NERSC, LIME, MILC, DDalphaAMG or openQCD file; if it is raw binary, " + giveLayout)
 
 // Parse recognises a file's format by its content, and reads all but its payloads.
-// It takes a DDalphaAMG file for an openQCD file.
-func Parse(r io.ReaderAt, size int) (*File, error) {
+// It takes a DDalphaAMG file for an openQCD file. layout, if not nil, is for payloads that the file does not describe.
+func Parse(r io.ReaderAt, size int, layout *Layout) (*File, error) {
+	if layout == nil {
+		return parseHeaders(r, size, nil)
+	}
+	if layout.Offset > 0 {
+		return ParseRaw(r, size, layout)
+	}
+	f, err := parseHeaders(r, size, layout)
+	switch {
+	case errors.Is(err, ErrUnknownFormat):
+		return ParseRaw(r, size, layout)
+	case err != nil:
+		return nil, err
+	}
+	return f, layout.checkAgainst(f)
+}
+
+func parseHeaders(r io.ReaderAt, size int, layout *Layout) (*File, error) {
 	start, err := readAt(r, 0, min(size, maxNERSCHeader))
 	if err != nil {
 		return nil, err
 	}
 	switch {
 	case isNERSC(start):
-		return parseNERSC(start, size)
+		return parseNERSC(r, start, size)
 	case size >= 4 && binary.BigEndian.Uint32(start) == limeMagic:
-		return parseLIME(r, size)
+		return parseLIME(r, size, layout)
 	case milcOrder(start) != nil:
 		return parseMILC(start, size)
 	}

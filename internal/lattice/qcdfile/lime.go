@@ -66,12 +66,15 @@ func (r *record) isPayload() bool { return r.kind == ildgData || r.kind == scida
 func readRecords(r io.ReaderAt, size int) (records []record, err error) {
 	textSize := 0
 	for at := 0; at < size; {
-		if size-at < limeHeader {
-			return nil, errs.Damaged("the LIME record at byte %d needs %d bytes, and the file has %d left", at, limeHeader, size-at)
-		}
-		head, err := readAt(r, at, limeHeader)
+		head, err := readAt(r, at, min(limeHeader, size-at))
 		if err != nil {
 			return nil, err
+		}
+		if len(head) < limeHeader {
+			if strings.Trim(string(head), "\r\n") == "" { // an editor has ended the last line
+				break
+			}
+			return nil, errs.Damaged("the LIME record at byte %d needs %d bytes, and the file has %d left", at, limeHeader, size-at)
 		}
 		kind, _, _ := strings.Cut(string(head[16:]), "\x00")
 		length := binary.BigEndian.Uint64(head[8:])

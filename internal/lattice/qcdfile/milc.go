@@ -7,19 +7,29 @@ import (
 	"strings"
 
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/lattice/sun"
 )
 
 // A MILC file is in its writer's byte order, and has float32 links of three rows:
 //
 //	0 magic u32 | 4 x, y, z, t i32 | 20 time stamp, 64 bytes | 84 order u32, 0 | 88 sum29, sum31 u32 | 96 payload
+//
+// MILC's versions 1 to 4 wrote no checksum. That layout is only read:
+//
+//	0 magic u32 | 4 x, y, z, t i32 | 20 two couplings, float32 | 28 payload
 const (
 	milcMagic  = 20103
 	milcHeader = 96
 	milcNote   = "milc/time_stamp"
+
+	oldMILCMagic  = 59354
+	oldMILCHeader = 28
 )
 
+var milcForm = sun.Form{Bits: 32, Rows: 3, Colours: 3}
+
 // milcMagics are the magic of this layout, and those of older ones.
-var milcMagics = []uint32{milcMagic, 59354, 53546}
+var milcMagics = []uint32{milcMagic, oldMILCMagic, 53546}
 
 func milcOrder(start []byte) binary.ByteOrder {
 	for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
@@ -39,8 +49,11 @@ func extentsAt(b []byte, order binary.ByteOrder) (dims []int) {
 
 func parseMILC(b []byte, size int) (*File, error) {
 	order := milcOrder(b)
+	if old, ok := parseOldMILC(b, size, order); ok {
+		return old, nil
+	}
 	if magic := order.Uint32(b); magic != milcMagic {
-		return nil, errs.Unsupported("the MILC file has an older layout, with the magic number %d and not %d", magic, milcMagic)
+		return nil, errs.Unsupported("the MILC file has an older layout that paso does not read, or is no gauge field: its magic number is %d and not %d", magic, milcMagic)
 	}
 	if size < milcHeader {
 		return nil, errs.Damaged("a MILC header has %d bytes, and the file has %d", milcHeader, size)
@@ -48,7 +61,7 @@ func parseMILC(b []byte, size int) (*File, error) {
 	if order.Uint32(b[84:]) != 0 {
 		return nil, errs.Unsupported("the MILC file lists its sites in an order of its own")
 	}
-	field := gaugeField(extentsAt(b[4:], order), 32, 3)
+	field := gaugeField(extentsAt(b[4:], order), milcForm)
 	field.Offset = milcHeader
 	field.Has = MILCSum
 	field.Sums.MILC = [2]uint32{order.Uint32(b[88:]), order.Uint32(b[92:])}
@@ -57,6 +70,19 @@ func parseMILC(b []byte, size int) (*File, error) {
 	}
 	stamp, _, _ := strings.Cut(string(b[20:84]), "\x00")
 	return &File{Format: MILC, Fields: []Field{field}, Notes: Notes{milcNote: {stamp}}}, field.checkSize(size - milcHeader)
+}
+
+// parseOldMILC goes by the size too, since propagators had the same magic number.
+func parseOldMILC(b []byte, size int, order binary.ByteOrder) (_ *File, ok bool) {
+	if size < oldMILCHeader || order.Uint32(b) != oldMILCMagic {
+		return nil, false
+	}
+	field := gaugeField(extentsAt(b[4:], order), milcForm)
+	field.Offset = oldMILCHeader
+	if order == binary.BigEndian {
+		field.Swap = 4
+	}
+	return &File{Format: MILC, Fields: []Field{field}}, field.checkSize(size-oldMILCHeader) == nil
 }
 
 func (f *File) renderMILC() ([]byte, error) {

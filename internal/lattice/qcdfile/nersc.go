@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/lattice/sun"
 )
 
 // A NERSC file is lines of KEY = value from BEGIN_HEADER to END_HEADER, and the
@@ -25,7 +27,7 @@ var generators = map[string]Field{
 
 // generatorField is ambiguous, since Grid's new layout swaps each 32-bit half, and its old one nothing.
 func generatorField(kind string, bits int) Field {
-	return Field{Name: "rng", Kind: kind, Site: SiteShapes[kind], Bits: bits, Integer: true, Swap: 4, Ambiguous: true, SumsWithNext: true}
+	return Field{Name: "rng", Kind: kind, Site: SiteShapes(0)[kind], Bits: bits, Integer: true, Swap: 4, Ambiguous: true, SumsWithNext: true}
 }
 
 var derivedKeys = []string{
@@ -62,7 +64,7 @@ func (r *keyReader) split(line string) (key, value string) {
 	return upper, value
 }
 
-func parseNERSC(start []byte, size int) (*File, error) {
+func parseNERSC(r io.ReaderAt, start []byte, size int) (*File, error) {
 	f := &File{Format: NERSC, Notes: Notes{}}
 	keys := Notes{}
 	offset := 0
@@ -73,7 +75,11 @@ func parseNERSC(start []byte, size int) (*File, error) {
 		switch {
 		case key == "END_HEADER":
 			f.takeAttributes()
-			return f, cmp.Or(keys.unambiguous("the header", derivedKeys...), f.takeNERSC(keys, offset, size-offset))
+			err := cmp.Or(keys.unambiguous("the header", derivedKeys...), f.takeNERSC(keys, offset, size-offset))
+			if err == nil && f.Fields[0].HasLinks() && f.Fields[0].Ambiguous {
+				err = f.Fields[0].settleByteOrder(r)
+			}
+			return f, err
 		case slices.Contains(derivedKeys, key):
 			keys[key] = append(keys[key], value)
 		case key+value != "" && key != "BEGIN_HEADER":
@@ -90,12 +96,13 @@ func (f *File) takeNERSC(keys Notes, offset, size int) error {
 	}
 	datatype := strings.ToUpper(keys.First("DATATYPE"))
 	field, isGenerator := generators[datatype]
+	form, isGauge := nerscForm(datatype)
 	switch {
 	case isGenerator:
 		field.Dims = dims
 		size -= field.SiteSize()
-	case datatype == "4D_SU3_GAUGE" || datatype == "4D_SU3_GAUGE_3X3":
-		if field, err = nerscGauge(dims, datatype, keys); err != nil {
+	case isGauge:
+		if field, err = nerscGauge(dims, form, keys); err != nil {
 			return err
 		}
 	case datatype == "":
@@ -124,18 +131,44 @@ func (f *File) takeNERSC(keys Notes, offset, size int) error {
 	return nil
 }
 
-func nerscGauge(dims []int, datatype string, keys Notes) (Field, error) {
-	rows := 3
-	if datatype == "4D_SU3_GAUGE" {
-		rows = 2
+// nerscDatatype returns the DATATYPE of a gauge field.
+func nerscDatatype(form sun.Form) string {
+	if form.Rows < form.Colours {
+		return fmt.Sprintf("4D_SU%d_GAUGE", form.Colours)
 	}
+	return fmt.Sprintf("4D_SU%d_GAUGE_%[1]dx%[1]d", form.Colours)
+}
+
+// nerscForm undoes that, for a DATATYPE in upper case. The form has no precision yet.
+func nerscForm(datatype string) (form sun.Form, isGauge bool) {
+	if _, err := fmt.Sscanf(datatype, "4D_SU%d", &form.Colours); err != nil {
+		return form, false
+	}
+	for _, form.Rows = range []int{form.Colours, form.Colours - 1} {
+		if strings.EqualFold(datatype, nerscDatatype(form)) {
+			return form, true
+		}
+	}
+	return form, false
+}
+
+// nerscPrecision returns the FLOATING_POINT of a gauge field. Grid knows little-endian float32 only by the bare name.
+func nerscPrecision(f *Field) string {
+	if f.Bits == 32 && f.Swap == 0 {
+		return "IEEE32"
+	}
+	return fmt.Sprint("IEEE", f.Bits, strings.ToUpper(f.ByteOrderName()))
+}
+
+func nerscGauge(dims []int, form sun.Form, keys Notes) (Field, error) {
 	point := cmp.Or(strings.ToUpper(keys.First("FLOATING_POINT")), "IEEE32BIG")
 	for _, bits := range []int{32, 64} {
 		order, ok := strings.CutPrefix(point, fmt.Sprint("IEEE", bits))
 		if !ok || order != "" && order != "BIG" && order != "LITTLE" {
 			continue
 		}
-		field := gaugeField(dims, bits, rows)
+		form.Bits = bits
+		field := gaugeField(dims, form)
 		if order != "LITTLE" {
 			field.Swap = bits / 8
 		}
@@ -158,8 +191,8 @@ func (f *File) renderNERSC() ([]byte, error) {
 		}
 	}
 	if len(f.Fields) == 1 && field.IsGauge() {
-		datatype = map[int]string{2: "4D_SU3_GAUGE", 3: "4D_SU3_GAUGE_3x3"}[field.Form().Rows]
-		point = fmt.Sprint("IEEE", field.Bits, strings.ToUpper(field.ByteOrderName()))
+		datatype = nerscDatatype(field.Form())
+		point = nerscPrecision(field)
 	}
 	if datatype == "" {
 		return nil, errs.Invalid("a NERSC file holds one gauge field, or one of Grid's generators and its serial state, in four dimensions")

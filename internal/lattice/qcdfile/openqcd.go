@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/lattice/sun"
 )
 
 // An openQCD file is little-endian, and has float64 links of three rows:
@@ -32,7 +33,7 @@ func parseOpenQCD(b []byte, size int) (*File, error) {
 		return nil, ErrUnknownFormat
 	}
 	dims := extentsAt(b, binary.LittleEndian)
-	field := gaugeField(append(dims[1:], dims[0]), 64, 3)
+	field := gaugeField(append(dims[1:], dims[0]), sun.WholeSU3)
 	field.Offset = openQCDHeader
 	field.Plaquette = strconv.FormatFloat(math.Float64frombits(binary.LittleEndian.Uint64(b[16:]))/3, 'e', 16, 64)
 	if err := field.checkSize(size - openQCDHeader); err != nil {

@@ -3,6 +3,8 @@ package qcdfile
 import (
 	"encoding/xml"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/internal/base/errs"
-	"github.com/paso/paso/internal/lattice/su3"
+	"github.com/paso/paso/internal/lattice/sun"
 )
 
 func TestRewriteKeepsFieldsAndNotes(t *testing.T) {
@@ -65,7 +67,9 @@ func outline(t *testing.T, b []byte) (lines []string) {
 func TestRecordsAreGrids(t *testing.T) {
 	for _, name := range []string{"fermions_2x4x2x6", "propagator_2x4x2x6", "complex5d_2x2x4x2x6"} {
 		b := sample(t, "grid-written/"+name+".scidac")
-		copied := render(t, mustParse(t, b))
+		f := mustParse(t, b)
+		f.GridOrder = true
+		copied := render(t, f)
 		want, got := outline(t, b), outline(t, copied)
 		assert.Equal(t, want, got[len(got)-len(want):], name)
 		assert.Equal(t, dataOf(t, b, gridFormat), dataOf(t, copied, gridFormat), name)
@@ -76,6 +80,20 @@ func TestRecordsAreGrids(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestSciDACHasGridsOrderOnlyOnRequest(t *testing.T) {
+	fromGrid := small(SciDAC, Notes{"gauge/" + gridNote: {staleGrid}, otherNote: {"xlf-info", "beta = 6"}})
+	assert.Equal(t, []string{
+		privateRecord + " 8000", userRecord + " 0000", gridFormat + " 0000", "xlf-info 0000", scidacData + " 0000", checksum + " 4000",
+	}, outline(t, render(t, fromGrid))[2:])
+
+	forGrid := small(SciDAC, nil)
+	forGrid.GridOrder = true
+	b, theirs := render(t, forGrid), sample(t, "grid-written/propagator_2x4x2x6.scidac")
+	assert.Equal(t, outline(t, theirs), outline(t, b)[2:])
+	assert.ElementsMatch(t, slices.Collect(maps.Keys(elements(dataOf(t, theirs, gridFormat)))), slices.Collect(maps.Keys(elements(dataOf(t, b, gridFormat)))))
+	assert.Equal(t, forGrid.Fields[0].Dims, mustParse(t, b).Fields[0].Dims)
 }
 
 func TestFieldWithoutNotes(t *testing.T) {
@@ -135,16 +153,16 @@ func TestLIMEKeepsWhatItIsGiven(t *testing.T) {
 		"gauge/" + dateNote: {"</date><typesize>8</typesize>"},
 	}
 	f := small(ILDG, notes)
-	f.Fields = append(f.Fields, f.Fields[0].In(su3.Form{Bits: 64, Rows: 2}))
+	f.Fields = append(f.Fields, f.Fields[0].In(sun.Form{Bits: 64, Rows: 2}))
 	f.Fields[1].Name = "</variable><precision>&"
 	got := mustParse(t, render(t, f))
 	assert.Subset(t, got.Notes, notes)
 	assert.Equal(t, f.Fields[1].Name, got.Fields[1].Name)
-	assert.Equal(t, su3.Form{Bits: 64, Rows: 2}, got.Fields[1].Form())
+	assert.Equal(t, sun.Form{Bits: 64, Rows: 2, Colours: 3}, got.Fields[1].Form())
 }
 
 func TestSciDACKeepsEveryKind(t *testing.T) {
-	for kind, site := range SiteShapes {
+	for kind, site := range SiteShapes(3) {
 		for _, dims := range [][]int{{3}, {1, 2, 1, 2}, {2, 1, 1, 1, 3}} {
 			field := Field{Name: "f", Kind: kind, Dims: dims, Site: site, Bits: 64, Integer: len(site) == 1 && kind != Complex}
 			// A note from a field of another kind does not stay.
@@ -171,7 +189,7 @@ func TestNotesCannotInject(t *testing.T) {
 }
 
 func TestGeneratorsGoThroughSciDAC(t *testing.T) {
-	state := Field{Name: "rng", Kind: Sitmo, Dims: []int{2, 2, 2, 4}, Site: SiteShapes[Sitmo], Bits: 64, Integer: true}
+	state := Field{Name: "rng", Kind: Sitmo, Dims: []int{2, 2, 2, 4}, Site: SiteShapes(0)[Sitmo], Bits: 64, Integer: true}
 	serial := state
 	serial.Name, serial.Dims = "rng.serial", []int{1}
 	f := mustParse(t, render(t, &File{Format: SciDAC, Fields: []Field{state, serial}}))

@@ -14,7 +14,7 @@ import (
 	"github.com/paso/paso/internal/testing/testenv"
 )
 
-func parse(b []byte) (*File, error) { return Parse(bytes.NewReader(b), len(b)) }
+func parse(b []byte) (*File, error) { return Parse(bytes.NewReader(b), len(b), nil) }
 
 func mustParse(t testing.TB, b []byte) *File {
 	t.Helper()
@@ -37,7 +37,7 @@ func render(t testing.TB, f *File) []byte {
 
 // small returns a file of a 2x2x2x4 gauge field.
 func small(format Format, notes Notes) *File {
-	field := gaugeField([]int{2, 2, 2, 4}, 32, 3)
+	field := gaugeField([]int{2, 2, 2, 4}, milcForm)
 	if field.Swap = 4; format == OpenQCD {
 		field.Bits, field.Swap = 64, 0
 	}

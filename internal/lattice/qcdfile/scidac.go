@@ -2,6 +2,7 @@ package qcdfile
 
 import (
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"io"
 	"slices"
@@ -25,15 +26,17 @@ const (
 // limeReader takes in records. What describes a field comes before it, and its checksum after.
 type limeReader struct {
 	File
+	file            io.ReaderAt
+	layout          *Layout // nil if the user gave none
 	dims            []int
 	described       map[string]string // by type, since the last payload
 	expectsChecksum bool              // whether the last field has a private record, which a checksum goes with
 	notes           []Notes           // of each field
 }
 
-func parseLIME(r io.ReaderAt, size int) (*File, error) {
+func parseLIME(r io.ReaderAt, size int, layout *Layout) (*File, error) {
 	records, err := readRecords(r, size)
-	l := &limeReader{File: File{Format: SciDAC, Notes: Notes{}}, described: map[string]string{}}
+	l := &limeReader{File: File{Format: SciDAC, Notes: Notes{}}, file: r, layout: layout, described: map[string]string{}}
 	for i := 0; err == nil && i < len(records); i++ {
 		err = l.take(&records[i])
 	}
@@ -50,10 +53,8 @@ func parseLIME(r io.ReaderAt, size int) (*File, error) {
 		case f.Name != "" && !names[f.Name]:
 		case len(l.Fields) > 1:
 			f.Name = fmt.Sprintf("field%0*d", len(strconv.Itoa(len(l.Fields)-1)), i)
-		case f.Kind == Gauge:
-			f.Name = "gauge"
 		default:
-			f.Name = "field"
+			f.Name = f.usualName()
 		}
 		if names[f.Name] {
 			return nil, errs.Damaged("two fields have the name %.40q", f.Name)
@@ -135,11 +136,11 @@ func (l *limeReader) takeField(r *record) (err error) {
 	switch {
 	case len(ildg) > 0: // it is right where the private record is not
 		l.Format = ILDG
-		f, err = ildgField(ildg)
+		f, err = ildgField(ildg, private, r.size)
 	case len(private) > 0:
 		f, err = l.scidacField(private, gridExtents(l.described[gridFormat]))
 	default:
-		err = errs.Damaged("no %s or %s record describes the payload at byte %d", ildgFormat, privateRecord, r.offset)
+		f, err = l.undescribedField(r)
 	}
 	if err = cmp.Or(err, f.checkSize(r.size)); err != nil {
 		return err
@@ -151,6 +152,11 @@ func (l *limeReader) takeField(r *record) (err error) {
 	f.Name = private.First("variable")
 	f.Offset = r.offset
 	f.Swap = f.Bits / 8
+	if f.Kind == "" && private.First("datatype") != typeOf(&f, nil).name { // which says that they are plain numbers
+		if err := f.recogniseGauge(l.file); err != nil {
+			return err
+		}
+	}
 	if f.IsGauge() {
 		l.takeMeans(&f)
 	}
@@ -159,6 +165,23 @@ func (l *limeReader) takeField(r *record) (err error) {
 	l.expectsChecksum = len(private) > 0
 	clear(l.described)
 	return nil
+}
+
+// undescribedField returns what the user says of a payload that has no record to describe it.
+func (l *limeReader) undescribedField(r *record) (Field, error) {
+	switch {
+	case l.layout == nil && l.dims != nil: // a file that starts as SciDAC's describes all its fields
+		return Field{}, errs.Damaged("no %s or %s record describes the payload at byte %d", ildgFormat, privateRecord, r.offset)
+	case l.layout == nil:
+		return Field{}, errs.Unsupported("no record describes the payload of %d bytes in this LIME file; %s", r.size, giveLayout)
+	}
+	layout := *l.layout
+	layout.Order = binary.BigEndian
+	f, err := layout.describe(l.file, r.offset, r.size)
+	if f.IsGauge() && r.kind == ildgData {
+		l.Format = ILDG
+	}
+	return f, err
 }
 
 func (l *limeReader) takeMeans(f *Field) {
@@ -185,23 +208,6 @@ func (l *limeReader) notesOf(f *Field, private Notes) Notes {
 	return notes
 }
 
-func ildgField(e Notes) (Field, error) {
-	if e.First("rows") == "" {
-		e["rows"] = []string{"3"}
-	}
-	names := []string{"lx", "ly", "lz", "lt", "precision", "rows"}
-	n, err := e.numbers(ildgFormat, names...)
-	if err = cmp.Or(err, e.unambiguous(ildgFormat, append(names, "field")...)); err != nil {
-		return Field{}, err
-	}
-	bits, rows := n[4], n[5]
-	what := cmp.Or(e.First("field"), "su3gauge")
-	if !strings.EqualFold(what, "su3gauge") || bits != 32 && bits != 64 || rows != 2 && rows != 3 {
-		return Field{}, errs.Unsupported("the ILDG field is %.40q of %d bits and %d rows, and paso reads su3gauge", what, bits, rows)
-	}
-	return gaugeField(n[:4], bits, rows), nil
-}
-
 func (l *limeReader) scidacField(e Notes, gridDims []string) (f Field, err error) {
 	if e.First("datacount") == "" {
 		e["datacount"] = []string{"1"}
@@ -224,18 +230,19 @@ func (l *limeReader) scidacField(e Notes, gridDims []string) (f Field, err error
 	if f.Bits == 0 || size[0]%(f.Bits/8) != 0 || slices.Max(size) > maxText || place != "0" && place != "1" {
 		return f, errs.Unsupported("a field has precision %.40q, typesize %d, datacount %d and record type %.40q", precision, size[0], size[1], place)
 	}
+	stated := siteType{name: e.First("datatype"), count: e.First("datacount"), colors: e.First("colors")}
 	numbers := size[0] * size[1] * 8 / f.Bits
 	switch {
 	case place == "1":
 		f.Dims = []int{1}
-		f.Kind, f.Site = kindOf(&f, e.First("datatype"), numbers)
+		f.Kind, f.Site = kindOf(&f, stated, numbers)
 		if !f.isSerialState() {
 			f = Field{Site: []int{numbers}, Bits: f.Bits, Integer: f.Integer}
 		}
 	case len(f.Dims) == 0:
 		return f, errs.Damaged("no record has the lattice's extents")
 	default:
-		f.Kind, f.Site = kindOf(&f, e.First("datatype"), numbers)
+		f.Kind, f.Site = kindOf(&f, stated, numbers)
 	}
 	return f, nil
 }

@@ -90,7 +90,7 @@ func (f *File) StatesPlaquette(field *Field) bool {
 	if f.Format != ILDG && f.Format != SciDAC {
 		return field.IsGauge() && (f.Format == NERSC || f.Format == OpenQCD)
 	}
-	return field.IsGauge() && (f.note(field, gridNote) != "" || isUSQCDInfo(f.note(field, recordNote)+f.Notes.First(fileNote)))
+	return field.IsGauge() && (f.hasGridOrder() || f.note(field, gridNote) != "" || isUSQCDInfo(f.note(field, recordNote)+f.Notes.First(fileNote)))
 }
 
 func (f *File) note(field *Field, name string) string { return f.Notes.First(field.Name + "/" + name) }
@@ -130,19 +130,38 @@ func gridText(text string, field *Field) string {
 	return withElements(dimensions.ReplaceAllLiteralString(text, extents+"  </dimension>"), values)
 }
 
+// blankGridText returns a grid-format record that has all of Grid's elements, for gridText to fill in.
+func blankGridText(dimensions int) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "<?xml version=\"1.0\"?>\n<FieldMetaData>\n  <nd>%d</nd>\n", dimensions)
+	fmt.Fprintf(&b, "  <dimension>%s</dimension>\n", strings.Repeat("<elem>0</elem>", dimensions))
+	fmt.Fprintf(&b, "  <boundary>%s</boundary>\n", strings.Repeat("<elem>PERIODIC</elem>", dimensions))
+	for _, number := range []string{"data_start", "link_trace", "plaquette", "checksum", "scidac_checksuma", "scidac_checksumb", "sequence_number"} {
+		fmt.Fprintf(&b, "  <%s>0</%[1]s>\n", number)
+	}
+	for _, text := range []string{
+		"hdr_version", "storage_format", "data_type", "ensemble_id", "ensemble_label", "ildg_lfn",
+		"creator", "creator_hardware", "creation_date", "archive_date", "floating_point",
+	} {
+		fmt.Fprintf(&b, "  <%s></%[1]s>\n", text)
+	}
+	return b.String() + "</FieldMetaData>\n"
+}
+
 // describeField adds the records that come before a payload, and returns the type of the payload's own.
 func (f *File) describeField(w *limeWriter, i int) (payload string) {
 	field := &f.Fields[i]
 	user := userText(f.note(field, recordNote), field)
 	grid := gridText(f.note(field, gridNote), field)
-	if grid != "" && f.Format == SciDAC { // the order that Grid's SciDAC reader needs; its ILDG reader takes any
-		w.add(gridFormat, beginsMessage, grid)
+	if f.hasGridOrder() && field.Dims != nil { // Grid's ILDG reader takes any order
+		w.add(gridFormat, beginsMessage, cmp.Or(grid, gridText(blankGridText(len(field.Dims)), field)))
 		w.add(userRecord, 0, user)
 		w.add(privateRecord, 0, f.privateRecord(field, "1"))
-	} else {
-		w.add(privateRecord, beginsMessage, f.privateRecord(field, ""))
-		w.add(userRecord, 0, user)
+		return ildgData
 	}
+	w.add(privateRecord, beginsMessage, f.privateRecord(field, ""))
+	w.add(userRecord, 0, user)
+	payload = scidacData
 	if f.Format == ILDG {
 		lfn := ""
 		if names := f.Notes[lfnNote]; i < len(names) {
@@ -150,32 +169,20 @@ func (f *File) describeField(w *limeWriter, i int) (payload string) {
 		}
 		w.add(ildgFormat, 0, ildgText(field))
 		w.add(ildgName, 0, lfn+"\x00")
-		if grid != "" {
-			w.add(gridFormat, 0, grid)
-		}
-	} else if grid == "" {
-		return scidacData
+		payload = ildgData
 	}
-	return ildgData
+	if grid != "" {
+		w.add(gridFormat, 0, grid)
+	}
+	return payload
 }
+
+func (f *File) hasGridOrder() bool { return f.GridOrder && f.Format == SciDAC }
 
 func renderPayload(w *limeWriter, kind string, field *Field) {
 	field.Offset = w.reserve(kind, 0, field.Size())
 	w.add(checksum, endsMessage, document("scidacChecksum",
 		"version", "1.0", "suma", fmt.Sprintf("%08x", field.Sums.SciDAC[0]), "sumb", fmt.Sprintf("%08x", field.Sums.SciDAC[1])))
-}
-
-func ildgText(field *Field) string {
-	pairs := []string{"version", "1.0", "field", "su3gauge", "precision", strconv.Itoa(field.Bits)}
-	if field.Form().Rows == 2 {
-		pairs = append(pairs, "rows", "2")
-		pairs[1] = "1.2"
-	}
-	for i, n := range field.Dims {
-		pairs = append(pairs, "l"+"xyzt"[i:i+1], strconv.Itoa(n))
-	}
-	return document(`ildgFormat xmlns="http://www.lqcd.org/ildg" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"`+
-		` xsi:schemaLocation="http://www.lqcd.org/ildg/filefmt.xsd"`, pairs...)
 }
 
 // privateRecord gives a site without colours or spins the number none of them: Grid writes 1, and QIO no element.

@@ -31,8 +31,9 @@ type sample struct {
 }
 
 var (
-	field = array("u", []int{6, 100}, ramp) // more than one chunk of checksums
-	gauge = array("gauge", latticeShape, links)
+	field    = array("u", []int{6, 100}, ramp) // more than one chunk of checksums
+	gauge    = array("gauge", latticeShape, links)
+	gaugeSU2 = array("gauge", latticeShape, linksSU2)
 
 	latticeShape = []int{4, 2, 2, 2}
 )
@@ -72,6 +73,14 @@ var samples = []sample{
 	{path: "v1/gauge.milc", ranks: []int{1}, content: gauge, writing: options(engine.LatticePrecision(32))},
 	{path: "v2/attributes.nersc", ranks: []int{1}, content: all(gauge, attributes("beta", ramp), attributes("phase", twisted))},
 	{path: "v2/attributes.ildg", ranks: []int{2}, content: all(gauge, attributes("beta", ramp), attributes("seed", integer[uint64]))},
+	{
+		path: "v2/little.nersc", ranks: []int{1}, content: gauge,
+		writing: options(engine.LatticePrecision(32), engine.LatticeByteOrder(binary.LittleEndian)),
+	},
+	{path: "v2/grid-order.scidac", ranks: []int{1}, content: gauge, writing: options(engine.LatticeRecordOrder(engine.GridOrder))},
+	{path: "v2/su2.nersc", ranks: []int{1}, content: gaugeSU2, writing: options(engine.LatticeRows(1))},
+	{path: "v2/su2.ildg", ranks: []int{1}, content: gaugeSU2},
+	{path: "v2/su2.scidac", ranks: []int{1}, content: gaugeSU2},
 	{path: "v1/gauge.openqcd", ranks: []int{1}, content: gauge, unchecked: true},
 	{path: "v1/fields.scidac", ranks: []int{1}, writing: options(engine.LatticePrecision(32)), content: all(gauge, array("psi", latticeShape, spinor))},
 	{
@@ -125,6 +134,14 @@ func links(step, site int) (g lattice.Gauge) {
 		for row, power := range [3]uint64{a, b, (8 - a - b) % 4} {
 			g[mu][row][(uint64(row)+shift)%3] = powers[power]
 		}
+	}
+	return g
+}
+
+func linksSU2(step, site int) (g lattice.GaugeSU2) {
+	units := [4]lattice.LinkSU2{{{1, 0}, {0, 1}}, {{0, 1i}, {1i, 0}}, {{0, 1}, {-1, 0}}, {{1i, 0}, {0, -1i}}}
+	for mu := range g {
+		g[mu] = units[integer[uint64](step, 4*site+mu)>>62]
 	}
 	return g
 }

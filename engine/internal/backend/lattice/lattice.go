@@ -16,7 +16,6 @@ import (
 	"github.com/paso/paso/engine/internal/collective"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/lattice/qcdfile"
-	"github.com/paso/paso/internal/lattice/su3"
 	"github.com/paso/paso/variable"
 )
 
@@ -53,7 +52,7 @@ func fieldOf(info *variable.Info, kind string) (f qcdfile.Field, err error) {
 		kind = qcdfile.Gauge
 	}
 	axes := len(info.Shape) - 1
-	site, known := qcdfile.SiteShapes[kind]
+	site, known := qcdfile.SiteShapes(0)[kind]
 	if known {
 		f.Kind = kind
 		axes = len(info.Shape) - len(site)
@@ -65,17 +64,25 @@ func fieldOf(info *variable.Info, kind string) (f qcdfile.Field, err error) {
 	if axes > 0 {
 		f.Dims = reversed(info.Shape[:axes])
 	}
-	whole := f.In(su3.Whole).Site
-	if kind == qcdfile.Gauge {
-		site, whole = site[1:], whole[1:]
-	}
-	if known && (!slices.Equal(whole, site) || f.HasLinks() && (f.Integer || f.Form().Rows < 2 || f.Form().Rows > 3)) {
+	if known && !hasShapeOfKind(&f) {
 		return f, errs.Invalid("shape %v of %v does not end in the numbers of a %s", info.Shape, info.Type, kind)
 	}
 	if err := f.CheckExtents(); err != nil {
 		return f, errs.Invalid("%v", err)
 	}
 	return f, nil
+}
+
+// hasShapeOfKind reports whether a site's numbers are those of the field's kind, for some number of colours.
+func hasShapeOfKind(f *qcdfile.Field) bool {
+	want := qcdfile.SiteShapes(f.Colours())[f.Kind]
+	if f.Kind == qcdfile.Gauge {
+		want[0] = f.Site[0]
+	}
+	if f.HasLinks() && (f.Integer || f.CheckRows(f.Form().Rows) != nil) {
+		return false
+	}
+	return slices.Equal(f.Whole().Site, want)
 }
 
 // swapFor returns a field's Swap in a byte order. Grid turns round each half of a generator's 64-bit words.

@@ -9,7 +9,7 @@ import (
 	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/lattice/qcdfile"
-	"github.com/paso/paso/internal/lattice/su3"
+	"github.com/paso/paso/internal/lattice/sun"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
@@ -28,7 +28,7 @@ type layout struct {
 }
 
 func layOut(format qcdfile.Format, settings *settings, offers []offer) (l layout, err error) {
-	l.File = qcdfile.File{Format: format, Notes: qcdfile.Notes{}}
+	l.File = qcdfile.File{Format: format, Notes: qcdfile.Notes{}, GridOrder: settings.recordOrder == GridOrder}
 	infos := map[string]*variable.Info{}
 	boxes := map[string][]selection.Box{}
 	attributes := map[string]variable.Attribute{}
@@ -107,7 +107,7 @@ func checkCover(f *qcdfile.Field, shape []int, boxes []selection.Box) error {
 
 // What some formats prescribe. A zero in a form leaves the choice.
 var (
-	fixedForms  = map[qcdfile.Format]su3.Form{qcdfile.MILC: {Bits: 32, Rows: 3}, qcdfile.OpenQCD: su3.Whole, qcdfile.SciDAC: {Rows: 3}}
+	fixedForms  = map[qcdfile.Format]sun.Form{qcdfile.MILC: {Bits: 32, Rows: 3, Colours: 3}, qcdfile.OpenQCD: sun.WholeSU3}
 	fixedOrders = map[qcdfile.Format]binary.ByteOrder{qcdfile.ILDG: binary.BigEndian, qcdfile.SciDAC: binary.BigEndian, qcdfile.OpenQCD: binary.LittleEndian}
 )
 
@@ -122,6 +122,15 @@ func (l *layout) storedField(f qcdfile.Field, settings *settings) (qcdfile.Field
 		order = binary.LittleEndian
 	}
 	fixed, fixedOrder := fixedForms[format], fixedOrders[format]
+	if format == qcdfile.SciDAC { // which cannot say that a row is left out
+		fixed.Rows = f.Form().Colours
+	}
+	if conflict(f.Form().Colours, fixed.Colours) {
+		return f, errs.Invalid("format %s holds only SU(3), not SU(%d); write NERSC, ILDG, SciDAC or BP5", format, f.Colours())
+	}
+	if err := f.CheckRows(form.Rows); err != nil {
+		return f, err
+	}
 	ordersConflict := fixedOrder != nil && order != nil && swapFor(&f, order) != swapFor(&f, fixedOrder)
 	if ordersConflict || conflict(form.Bits, fixed.Bits) || conflict(form.Rows, fixed.Rows) {
 		return f, errs.Invalid("format %s has no choice of that precision, number of rows or byte order", format)
@@ -131,7 +140,7 @@ func (l *layout) storedField(f qcdfile.Field, settings *settings) (qcdfile.Field
 			"or choose another format", format, f.Bits, fixed.Bits)
 	}
 	if fromNERSC := l.File.Notes[orderNote(qcdfile.NERSC)] != nil; fromNERSC && format == qcdfile.ILDG {
-		form.Rows = cmp.Or(form.Rows, 3) // two rows are usual in NERSC files, but few codes read them in ILDG's
+		form.Rows = cmp.Or(form.Rows, f.Colours()) // two rows are usual in NERSC files, but few codes read them in ILDG's
 	}
 	if f.Dims != nil {
 		f = f.In(form).In(fixed)

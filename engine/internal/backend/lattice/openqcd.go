@@ -10,7 +10,7 @@ import (
 
 // An openQCD file has a time slice's links in that slice and the next, so its order is changed a slice at a time.
 
-// The bytes of a link and of a site, in the form su3.Whole.
+// The bytes of a link and of a site, in the form sun.WholeSU3.
 const (
 	linkSize = 18 * 8
 	siteSize = 4 * linkSize

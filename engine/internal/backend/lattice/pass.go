@@ -5,8 +5,7 @@ import (
 	"slices"
 
 	"github.com/paso/paso/internal/lattice/qcdfile"
-	"github.com/paso/paso/internal/lattice/su3"
-	"github.com/paso/paso/internal/machine/raw"
+	"github.com/paso/paso/internal/lattice/sun"
 )
 
 // visitFunc is shown whole sites from number first on, in the file's form and the machine's byte order.
@@ -56,7 +55,7 @@ type pass struct {
 type passShare struct {
 	Sums qcdfile.Sums
 	// Traces has those of each time slice. They are added in order, so the result does not depend on the ranks.
-	Traces []su3.Traces
+	Traces []sun.Traces
 }
 
 // passOver is collective.
@@ -77,7 +76,7 @@ func (p *payload) passOver(ctx context.Context, wanted purposes) (found findings
 		return found, err
 	}
 	found.sums = total.Sums
-	found.plaquette, found.linkTrace = su3.Total(total.Traces).Means(p.field.Sites())
+	found.plaquette, found.linkTrace = sun.Total(total.Traces).Means(p.field.Sites(), p.field.Colours())
 	if !wanted.snapshots {
 		return found, nil
 	}
@@ -86,12 +85,12 @@ func (p *payload) passOver(ctx context.Context, wanted purposes) (found findings
 }
 
 func joinShares(shares []passShare) (total passShare, _ error) {
-	var traces []su3.Traces
+	var traces []sun.Traces
 	for _, part := range shares {
 		total.Sums.Merge(part.Sums)
 		traces = append(traces, part.Traces...)
 	}
-	total.Traces = []su3.Traces{su3.Total(traces)}
+	total.Traces = []sun.Traces{sun.Total(traces)}
 	return total, nil
 }
 
@@ -153,11 +152,11 @@ func (p *pass) scan(ctx context.Context, start, count int, dst []byte, visit vis
 }
 
 // readSlices goes through the lexicographic time slices from first up to end, and returns the traces of each if it measures.
-func (p *pass) readSlices(ctx context.Context, first, end int) (traces []su3.Traces, err error) {
+func (p *pass) readSlices(ctx context.Context, first, end int) (traces []sun.Traces, err error) {
 	load := p.sliceLoader(ctx)
 	if p.measures {
-		load = p.keepingFirst(load)
-		return su3.MeasureSlices([4]int(p.field.Dims), first, end, p.threads, func(dst []su3.Site, t int) error { return load(raw.Bytes(dst), t) })
+		field := sun.Field{Dims: [4]int(p.field.Dims), Colours: p.field.Colours()}
+		return field.MeasureSlices(first, end, p.threads, p.keepingFirst(load))
 	}
 	slice := make([]byte, sliceSize(p.field))
 	for t := first; err == nil && t < end; t++ {
@@ -166,7 +165,7 @@ func (p *pass) readSlices(ctx context.Context, first, end int) (traces []su3.Tra
 	return nil, err
 }
 
-// sliceLoader returns what loads a lexicographic slice in the form su3.Whole, and delivers it on the way.
+// sliceLoader returns what loads a lexicographic slice of whole links in float64, and delivers it on the way.
 func (p *pass) sliceLoader(ctx context.Context) loadFunc {
 	sites, form := sliceSites(p.field), p.field.Form()
 	switch {
@@ -179,13 +178,14 @@ func (p *pass) sliceLoader(ctx context.Context) loadFunc {
 			}
 			return p.window.gatherSlice(dst, t, p.threads, p.deliver)
 		}
-	case form == su3.Whole:
+	case form == form.Whole():
 		return func(dst []byte, t int) error { return p.scan(ctx, t*sites, sites, dst, p.deliver) }
 	}
+	wholeSize := 4 * form.Whole().Unit()
 	return func(dst []byte, t int) error {
 		return p.scan(ctx, t*sites, sites, nil, func(first int, stored []byte) error {
 			n := len(stored) / p.field.SiteSize()
-			su3.Convert(dst[(first-t*sites)*siteSize:][:n*siteSize], su3.Whole, stored, form)
+			sun.Convert(dst[(first-t*sites)*wholeSize:][:n*wholeSize], form.Whole(), stored, form)
 			return p.deliver.call(first, stored)
 		})
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/internal/lattice/qcdfile"
-	"github.com/paso/paso/internal/lattice/su3"
+	"github.com/paso/paso/internal/lattice/sun"
 	"github.com/paso/paso/internal/machine/kernel"
 )
 
@@ -84,7 +84,7 @@ func (p *payload) readAs(ctx context.Context, shown *qcdfile.Field, dst []byte, 
 		if err := p.readOrdered(ctx, before, first*from.Unit()); err != nil {
 			return err
 		}
-		su3.Convert(after, to, before, from)
+		sun.Convert(after, to, before, from)
 		n := copy(dst, after[within:])
 		dst = dst[n:]
 		offset += n
@@ -105,7 +105,7 @@ func (p *payload) showing(shown *qcdfile.Field, deliver func(offset int, bytes [
 		for before := range slices.Chunk(sites, backend.PieceSize/toSize*fromSize) {
 			n := len(before) / fromSize
 			after := scratch[:n*toSize]
-			su3.Convert(after, to, before, from)
+			sun.Convert(after, to, before, from)
 			if err := deliver(first*toSize, after); err != nil {
 				return err
 			}

@@ -49,9 +49,11 @@ var parameters = map[string]backend.Parameter{
 	"LatticeByteOrder":      backend.OneOf(map[string]backend.Option{"Big": ByteOrder(binary.BigEndian), "Little": ByteOrder(binary.LittleEndian)}),
 	"LatticeCheck":          backend.OneOf(map[string]backend.Option{"All": Checking(CheckAll), "Sums": Checking(CheckSums), "Nothing": Checking(CheckNothing)}),
 	"LatticeDropAttributes": backend.OnOff(DropAttributes),
+	"LatticeLayout":         backend.Text(Layout),
 	"LatticePrecision":      backend.Integer(Precision),
 	"LatticeRanks":          backend.Integer(Ranks),
 	"LatticeReadBack":       backend.OnOff(ReadBack),
+	"LatticeRecordOrder":    backend.OneOf(map[string]backend.Option{"QIO": Records(QIOOrder), "Grid": Records(GridOrder)}),
 	"LatticeRows":           backend.Integer(Rows),
 	"RawOffset":             backend.Integer(RawOffset),
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/internal/lattice/qcdfile"
-	"github.com/paso/paso/internal/lattice/su3"
+	"github.com/paso/paso/internal/lattice/sun"
 	"github.com/paso/paso/variable"
 )
 
@@ -26,12 +26,14 @@ func newRequest(r backend.Request, format qcdfile.Format) *request {
 // settings are documented with their options, in package engine.
 type settings struct {
 	check          Check
-	form           su3.Form
+	form           sun.Form
 	order          binary.ByteOrder
 	readBack       bool
 	openingRanks   int
 	logger         *slog.Logger
 	dropAttributes bool
+	recordOrder    RecordOrder
+	layout         *qcdfile.Layout
 
 	rawOffset int
 	rawFields []rawField
@@ -49,6 +51,15 @@ const (
 	CheckAll Check = iota
 	CheckSums
 	CheckNothing
+)
+
+// RecordOrder is that of a field's records in a SciDAC file.
+type RecordOrder uint8
+
+// The orders.
+const (
+	QIOOrder RecordOrder = iota
+	GridOrder
 )
 
 // rawField is what a file of raw binary cannot say about itself.
@@ -76,10 +87,30 @@ func Precision(bits int) backend.Option {
 
 // Rows is engine.LatticeRows.
 func Rows(rows int) backend.Option {
-	if rows != 0 && rows != 2 && rows != 3 {
-		return backend.Refuse("LatticeRows is %d, but must be 2 or 3", rows)
+	if rows < 0 || rows > sun.MaxColours {
+		return backend.Refuse("LatticeRows is %d, but must be 2 or 3 for SU(3), and N-1 or N for SU(N)", rows)
 	}
 	return own.Set(func(s *settings) { s.form.Rows = rows })
+}
+
+// Records is engine.LatticeRecordOrder.
+func Records(order RecordOrder) backend.Option {
+	if order > GridOrder {
+		return backend.Refuse("%d is not a RecordOrder", order)
+	}
+	return own.Set(func(s *settings) { s.recordOrder = order })
+}
+
+// Layout is engine.LatticeLayout.
+func Layout(text string) backend.Option {
+	if text == "" {
+		return own.Set(func(s *settings) { s.layout = nil })
+	}
+	layout, err := qcdfile.ParseLayout(text)
+	if err != nil {
+		return backend.Refuse("%v", err)
+	}
+	return own.Set(func(s *settings) { s.layout = layout })
 }
 
 // These make options, which package engine documents.

@@ -3,9 +3,7 @@ package lattice
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
-	"io/fs"
 	"maps"
 	"slices"
 	"strings"
@@ -13,7 +11,6 @@ import (
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/model"
-	"github.com/paso/paso/engine/internal/store"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/lattice/qcdfile"
 	"github.com/paso/paso/selection"
@@ -79,6 +76,9 @@ func (s *source) load(ctx context.Context) error {
 		}
 	}
 	for i := range s.file.Fields {
+		if err := s.file.Fields[i].CheckRows(s.request.form.Rows); err != nil {
+			return errs.OfVariable(s.file.Fields[i].Name, err)
+		}
 		s.payloads = append(s.payloads, newPayload(s.access, s.file.Format, &s.file.Fields[i]))
 	}
 	s.verdicts = make([]verdict, len(s.payloads))
@@ -93,72 +93,6 @@ func (s *source) load(ctx context.Context) error {
 	}
 	s.describe(kept)
 	return nil
-}
-
-// header is what rank 0 finds, for all ranks.
-type header struct {
-	File      qcdfile.File
-	Path      string
-	IsRemote  bool
-	IsForeign bool
-}
-
-func readHeader(ctx context.Context, request *request) (found header, err error) {
-	location, err := store.Locate(ctx, request.FS, request.Path)
-	if err != nil {
-		return found, err
-	}
-	f, err := location.Open(ctx)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = errs.New(errs.ErrNotFound, "no such file: %w", fs.ErrNotExist)
-	}
-	if err != nil {
-		return found, err
-	}
-	defer func() { err = errors.Join(err, f.Close()) }()
-	found = header{Path: request.Path, IsRemote: location.Store.Traits().Remote}
-	if store.Scheme(request.Path) == "" {
-		found.Path = location.Name // whatever another rank's working directory is
-	}
-	size, err := f.Size(ctx)
-	if err != nil {
-		return found, err
-	}
-	if request.format == qcdfile.Raw {
-		found.File, err = rawFile(&request.settings, size)
-		return found, err
-	}
-	file, err := qcdfile.Parse(readerAt{ctx, f}, size)
-	if err == nil {
-		found.File = *file
-	}
-	return found, err
-}
-
-func rawFile(settings *settings, size int) (qcdfile.File, error) {
-	file := qcdfile.File{Format: qcdfile.Raw}
-	end := settings.rawOffset
-	for _, given := range settings.rawFields {
-		info := variable.Info{Name: given.name, Type: given.encoding.Type, Shape: slices.Concat(given.shape, given.encoding.Shape)}
-		f, err := fieldOf(&info, given.encoding.Name)
-		if err != nil {
-			return file, err
-		}
-		if slices.ContainsFunc(file.Fields, func(other qcdfile.Field) bool { return other.Name == f.Name }) {
-			return file, errs.Invalid("RawField gives %q twice", f.Name)
-		}
-		if f.Size() > size-end {
-			return file, errs.Damaged("field %q needs %d bytes from byte %d on, and the file has %d in all", f.Name, f.Size(), end, size)
-		}
-		f.Offset = end
-		f.Swap = swapFor(&f, cmp.Or[binary.ByteOrder](settings.order, binary.BigEndian))
-		file.Fields = append(file.Fields, f)
-		end += f.Size()
-	}
-	if len(file.Fields) == 0 {
-		return file, errs.Invalid("raw binary does not say what it holds; open it with engine.RawField")
-	}
-	return file, nil
 }
 
 // keptAttributes returns those that paso has put into the header.

@@ -8,7 +8,7 @@ import (
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/lattice/qcdfile"
-	"github.com/paso/paso/internal/lattice/su3"
+	"github.com/paso/paso/internal/lattice/sun"
 	"github.com/paso/paso/selection"
 )
 
@@ -148,7 +148,7 @@ func (s *sink) writeBatch(ctx context.Context, to, from *qcdfile.Field, part bat
 			return err
 		}
 		b := buffer[:n*size]
-		su3.Convert(b, to.Form(), given, from.Form())
+		sun.Convert(b, to.Form(), given, from.Form())
 		for err == nil && len(b) > 0 {
 			count := min(run-first%run, len(b)/size)
 			site := qcdfile.SiteNumber(shape, box.Start, box.Count, first)

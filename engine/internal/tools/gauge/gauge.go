@@ -10,9 +10,8 @@ import (
 	"github.com/paso/paso/engine/internal/core"
 	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/internal/lattice/qcdfile"
-	"github.com/paso/paso/internal/lattice/su3"
+	"github.com/paso/paso/internal/lattice/sun"
 	"github.com/paso/paso/internal/machine/device"
-	"github.com/paso/paso/internal/machine/raw"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
@@ -22,10 +21,11 @@ type Field struct {
 	Variable             string
 	Dims                 [4]int
 	Plaquette, LinkTrace float64
+	Colours              int
 }
 
-// maxSliceSites is the most sites of a time slice that are taken into memory: 256^3.
-const maxSliceSites = 1 << 24
+// maxSliceSize is the most bytes of a time slice that are taken into memory: 256^3 sites of SU(3).
+const maxSliceSize = 576 << 24
 
 // step is the one that is measured.
 type step struct {
@@ -53,7 +53,7 @@ func Measure(ctx context.Context, r *core.Reader, n int) (fields []Field, err er
 		if !ok || !slices.Equal(s.attribute(ctx, info.Name+model.TypeAttribute).Strings, []string{qcdfile.Gauge}) {
 			continue
 		}
-		field := Field{Variable: info.Name, Dims: [4]int(info.Shape)}
+		field := Field{Variable: info.Name, Dims: [4]int(info.Shape), Colours: form.Colours}
 		slices.Reverse(field.Dims[:])
 		if !s.takeFromCheck(ctx, &field) {
 			if err := s.compute(ctx, &field, info.Shape, form); err != nil {
@@ -65,16 +65,17 @@ func Measure(ctx context.Context, r *core.Reader, n int) (fields []Field, err er
 	return fields, err
 }
 
-// formOf reports whether a variable has the shape [t, z, y, x, 4, 2 or 3, 3, 2] of real numbers.
-func formOf(info variable.Info) (su3.Form, bool) {
+// formOf reports whether a variable has the shape [t, z, y, x, 4, N-1 or N, N, 2] of real numbers.
+func formOf(info variable.Info) (sun.Form, bool) {
 	shape := info.Shape
 	if len(shape) != 8 || slices.Min(shape) < 1 || info.Type != variable.Float32 && info.Type != variable.Float64 {
-		return su3.Form{}, false
+		return sun.Form{}, false
 	}
-	form := su3.Form{Bits: 8 * info.Type.Size(), Rows: shape[5]}
-	hasLinks := (form.Rows == 2 || form.Rows == 3) && slices.Equal(shape[4:], []int{4, form.Rows, 3, 2})
+	form := sun.Form{Bits: 8 * info.Type.Size(), Rows: shape[5], Colours: shape[6]}
+	hasRows := form.Rows == form.Colours || form.Rows == form.Colours-1
+	hasLinks := hasRows && form.Colours <= sun.MaxColours && shape[4] == 4 && shape[7] == 2
 	sites, ok := selection.Size(shape[1:4]...)
-	return form, hasLinks && ok && sites <= maxSliceSites
+	return form, hasLinks && ok && sites <= maxSliceSize/(4*form.Whole().Unit())
 }
 
 // takeFromCheck saves a second pass over a lattice file, whose check has computed both means.
@@ -93,7 +94,7 @@ func (s step) takeFromCheck(ctx context.Context, field *Field) bool {
 	return true
 }
 
-func (s step) compute(ctx context.Context, field *Field, shape []int, form su3.Form) error {
+func (s step) compute(ctx context.Context, field *Field, shape []int, form sun.Form) error {
 	var links core.Array
 	if err := links.InquireIn(ctx, s.r, s.number, field.Variable, core.Untyped); err != nil {
 		return err
@@ -103,12 +104,13 @@ func (s step) compute(ctx context.Context, field *Field, shape []int, form su3.F
 	slice := selection.All(shape...)
 	slice.Count[0] = 1
 	stored := make([]byte, sliceSites*4*form.Unit())
-	traces, err := su3.MeasureSlices(field.Dims, 0, times, s.r.Threads(), func(sites []su3.Site, t int) error {
+	whole := sun.Field{Dims: field.Dims, Colours: form.Colours}
+	traces, err := whole.MeasureSlices(0, times, s.r.Threads(), func(sites []byte, t int) error {
 		slice.Start[0] = t
 		_, err := links.Get(ctx, s.r, core.Buffer{Memory: device.Wrap(stored)}, []core.Selector{core.In(slice), s.selector()})
-		su3.Convert(raw.Bytes(sites), su3.Whole, stored, form)
+		sun.Convert(sites, form.Whole(), stored, form)
 		return err
 	})
-	field.Plaquette, field.LinkTrace = su3.Total(traces).Means(sliceSites * times)
+	field.Plaquette, field.LinkTrace = sun.Total(traces).Means(sliceSites*times, form.Colours)
 	return err
 }
