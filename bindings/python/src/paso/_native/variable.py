@@ -61,6 +61,15 @@ def _bounds_of(bounds: header.Bounds, dtype: DType) -> tuple[Any, Any] | None:
     return np.frombuffer(bounds.min, dtype, 1)[0], np.frombuffer(bounds.max, dtype, 1)[0]
 
 
+def _lists_at(addresses: Array, length: int) -> Array:
+    """Copies lists of size_t, which must all lie in one allocated result, into the rows of an array."""
+    word = ctypes.sizeof(c_size_t)
+    first = int(addresses.min())
+    words = np.frombuffer(ctypes.string_at(first, int(addresses.max()) - first + length * word), np.int64)
+    rows: Array = words[(addresses[:, None] - first) // word + np.arange(length)]
+    return rows
+
+
 def shape_list(shape: Sequence[int]) -> "ctypes.Array[c_size_t]":
     """Returns extents as C takes them. ctypes itself would let them wrap around."""
     if len(shape) > header.MAX_AXES or not all(0 <= extent < 2**63 for extent in shape):
@@ -186,6 +195,22 @@ class VariableHandle:
                 )
                 for block in blocks[: count.value]
             ]
+        finally:
+            lib.paso_free(blocks)
+
+    def boxes(self, selection: Selection) -> tuple[Array, Array]:
+        """Returns the starts and the counts of a global array's blocks, a row for each. It is far quicker than blocks."""
+        blocks = POINTER(header.Block)()
+        count = c_size_t()
+        try:
+            check(lib.paso_blocks(self._handle, selection, byref(blocks), byref(count)), self.path)
+            if not count.value:
+                return np.empty((0, 0), np.int64), np.empty((0, 0), np.int64)
+            words = np.frombuffer(ctypes.string_at(blocks, count.value * ctypes.sizeof(header.Block)), np.int64)
+            by_block = words.reshape(count.value, -1)
+            starts = by_block[:, header.Block.start.offset // words.itemsize]
+            counts = by_block[:, header.Block.count.offset // words.itemsize]
+            return _lists_at(starts, blocks[0].axes), _lists_at(counts, blocks[0].axes)
         finally:
             lib.paso_free(blocks)
 

@@ -1,10 +1,13 @@
 """dask's chunks, from the stored blocks. An axis is given as the extents of its chunks."""
 
-import itertools
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from paso._errors import DamagedError
+from paso._native.selection import select_step
+from paso._native.types import Array
 from paso._variable import Variable
 
 Extents = tuple[int, ...]
@@ -30,20 +33,24 @@ def _equal(extent: int, each: int) -> Extents:
     return (each,) * whole + ((rest,) if rest else ())
 
 
+def boxes_of(variable: Variable, index: int) -> tuple[Array, Array] | None:
+    """Returns the starts and counts of the blocks in one of its steps, a row for each, or None if that is damaged."""
+    cells = variable._in_step(index)
+    try:
+        return cells.reader.call(cells.reader.variable(cells.name).boxes, select_step(cells.step))
+    except DamagedError:
+        return None
+
+
 def _cut_at_blocks(variable: Variable, shape: Extents) -> list[Extents]:
     """Cuts each axis wherever a block of the last step begins or ends."""
-    try:
-        boxes = [(block.start, block.shape) for block in variable.blocks()]
-    except DamagedError:
-        boxes = []
-    cut = []
-    for axis, extent in enumerate(shape):
-        edges = {0, extent}
-        for start, count in boxes:
-            if all(count):
-                edges.update((min(start[axis], extent), min(start[axis] + (count[axis] or 0), extent)))
-        cut.append(tuple(end - begin for begin, end in itertools.pairwise(sorted(edges))))
-    return cut
+    boxes = boxes_of(variable, -1)
+    if boxes is None or len(boxes[0]) < 2:
+        return [(extent,) for extent in shape]
+    starts, counts = boxes
+    has_cells = counts.all(axis=1)
+    edges = np.vstack([np.zeros_like(shape), starts[has_cells], (starts + counts)[has_cells], shape])
+    return [tuple(np.diff(np.unique(along)).tolist()) for along in np.minimum(edges, shape).T]
 
 
 def _merged(chunks: list[Extents], cell_bytes: int) -> list[Extents]:

@@ -16,7 +16,7 @@ from paso._variable import Variable
 from paso._writer_attributes import AXES_ATTRIBUTE
 from paso._xarray import axes
 from paso._xarray.axes import STEP, Axis
-from paso._xarray.chunks import Extents, chunks_of
+from paso._xarray.chunks import Extents, boxes_of, chunks_of
 from paso._xarray.lazy import LazyArray, Selected
 from paso._xarray.openpmd import Meshes, iteration_of_file
 from paso._xarray.portable import portable_attributes
@@ -173,11 +173,8 @@ class Describer:
 def _check_covered(variable: Variable, cells: int) -> None:
     """Refuses an array whose first or last step has too few cells in its blocks. Other holes fail when read."""
     for index in (0, -1):
-        try:
-            blocks = variable.blocks(index)
-        except DamagedError:
-            continue
-        if sum(block.size or 0 for block in blocks) < cells:
+        boxes = boxes_of(variable, index)
+        if boxes is not None and boxes[1].prod(axis=1, dtype=object).sum() < cells:
             raise InvalidError("some cells were not written and its type has no NaN, so open it with a fill_value")
 
 
