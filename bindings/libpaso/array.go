@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/variable"
@@ -19,6 +20,8 @@ type array struct {
 	dataset *dataset
 	lent    lentDescription
 	isStale bool
+	// surveyed has the periods that paso_survey found.
+	surveyed atomic.Pointer[[]period]
 
 	// A writer's variable has these, as they were last given.
 	extents     []int

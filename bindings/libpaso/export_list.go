@@ -60,6 +60,11 @@ func paso_go_steps(h C.paso_variable, steps **C.size_t, count *C.size_t) *C.paso
 	})
 }
 
+//export paso_go_survey
+func paso_go_survey(reader C.paso_dataset) *C.paso_failure {
+	return withDataset(reader, func(d *dataset) error { return d.survey(callContext()) })
+}
+
 //export paso_go_periods
 func paso_go_periods(h C.paso_variable, periods **C.paso_period, count *C.size_t) *C.paso_failure {
 	out, mistake := newOutput(periods, count)

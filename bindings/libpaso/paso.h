@@ -347,6 +347,9 @@ typedef struct paso_period {
 /* Lists in order the periods of a file's variable. It is allocated. */
 paso_status paso_periods(paso_variable variable, paso_period **periods, size_t *count);
 
+/* Makes paso_periods quick for the variables that were inquired, with one pass over the steps in place of one for each. */
+paso_status paso_survey(paso_dataset reader);
+
 /* The least and greatest cell. Each starts with the bytes of one element of the variable's type. */
 typedef struct paso_bounds {
     int known; /* The writer kept statistics, the type has an order, and there are cells. */

@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/paso/paso/engine"
@@ -24,6 +25,9 @@ type period struct {
 }
 
 func (a *array) periods(ctx context.Context) ([]period, error) {
+	if surveyed := a.surveyed.Load(); surveyed != nil {
+		return *surveyed, nil
+	}
 	var periods []period
 	var room [maxAxes]int
 	steps, err := a.possibleSteps(ctx)
@@ -31,23 +35,78 @@ func (a *array) periods(ctx context.Context) ([]period, error) {
 		return nil, err
 	}
 	for _, step := range steps {
-		next, err := a.periodOfStep(ctx, step, room[:])
-		switch {
-		case errors.Is(err, engine.ErrDamaged):
-			next = period{firstStep: step, stepCount: 1, isDamaged: true}
-		case errors.Is(err, engine.ErrNotFound):
-			continue
-		case err != nil:
+		periods, err = a.addStep(ctx, periods, step, room[:])
+		if err != nil {
 			return nil, err
 		}
-		if last := len(periods) - 1; last >= 0 && periods[last].isContinuedBy(&next) {
-			periods[last].stepCount++
-			continue
-		}
-		next.info.Shape = slices.Clone(next.info.Shape)
-		periods = append(periods, next)
 	}
 	return periods, nil
+}
+
+// addStep lengthens the last of the periods by a step, or starts one.
+func (a *array) addStep(ctx context.Context, periods []period, step int, room []int) ([]period, error) {
+	next, err := a.periodOfStep(ctx, step, room)
+	switch {
+	case errors.Is(err, engine.ErrDamaged):
+		next = period{firstStep: step, stepCount: 1, isDamaged: true}
+	case errors.Is(err, engine.ErrNotFound):
+		return periods, nil
+	case err != nil:
+		return nil, err
+	}
+	if last := len(periods) - 1; last >= 0 && periods[last].isContinuedBy(&next) {
+		periods[last].stepCount++
+		return periods, nil
+	}
+	next.info.Shape = slices.Clone(next.info.Shape)
+	return append(periods, next), nil
+}
+
+// survey finds the periods of the inquired variables that are in every step. Most of what a
+// period costs is to fetch the metadata of its steps, which happens here once for them all.
+func (d *dataset) survey(ctx context.Context) error {
+	if d.engine.Mode() != engine.ReadRandomAccess {
+		return d.named(invalid("paso_survey needs the mode PASO_READ_RANDOM_ACCESS"))
+	}
+	arrays, err := d.unsurveyedInEveryStep(ctx)
+	if err != nil {
+		return err
+	}
+	var room [maxAxes]int
+	periods := make([][]period, len(arrays))
+	for step := range d.engine.NumSteps() {
+		for i, a := range arrays {
+			periods[i], err = a.addStep(ctx, periods[i], step, room[:])
+			if err != nil {
+				return err
+			}
+		}
+	}
+	for i, a := range arrays {
+		a.surveyed.Store(&periods[i])
+	}
+	return nil
+}
+
+func (d *dataset) unsurveyedInEveryStep(ctx context.Context) ([]*array, error) {
+	d.naming.RLock()
+	inquired := slices.Collect(maps.Values(d.arrays))
+	d.naming.RUnlock()
+
+	var arrays []*array
+	for _, a := range inquired {
+		if a.surveyed.Load() != nil {
+			continue
+		}
+		steps, err := a.possibleSteps(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if len(steps) == d.engine.NumSteps() {
+			arrays = append(arrays, a)
+		}
+	}
+	return arrays, nil
 }
 
 // possibleSteps returns the steps that have the variable. The engine cannot tell past a damaged one, so all those count.

@@ -28,7 +28,9 @@ static void changes(void) {
     OK(paso_check(reader));
     paso_period *periods;
     size_t count;
-    OK(paso_periods(inquire(reader, "line"), &periods, &count));
+    paso_variable surveyed = inquire(reader, "line");
+    OK(paso_survey(reader));
+    OK(paso_periods(surveyed, &periods, &count));
     CHECK(count == 3 && periods[0].step_count == 2 && periods[1].first_step == 3 && periods[2].info.shape[0] == 3);
     paso_free(periods);
     OK(paso_periods(inquire(reader, "local"), &periods, &count));
@@ -49,9 +51,13 @@ static void damage(void) {
     paso_dataset reader = open_dataset("a.bp", PASO_READ_RANDOM_ACCESS);
     paso_period *periods;
     size_t count;
-    OK(paso_periods(inquire(reader, "u"), &periods, &count));
-    CHECK(count == 3 && !periods[0].damaged && periods[1].damaged && periods[1].first_step == 2);
-    paso_free(periods);
+    /* The second time, they are those of the survey. */
+    for (int time = 0; time < 2; time++) {
+        OK(paso_periods(inquire(reader, "u"), &periods, &count));
+        CHECK(count == 3 && !periods[0].damaged && periods[1].damaged && periods[1].first_step == 2);
+        paso_free(periods);
+        OK(paso_survey(reader));
+    }
     paso_variable_info *variables;
     FAILS(paso_variables(reader, NULL, &variables, &count), PASO_DAMAGED, "step 2");
     OK(paso_variables(reader, SELECT(.skip_damaged = 1), &variables, &count));

@@ -94,6 +94,10 @@ class DatasetHandle:
         """Raises if a reader's dataset is damaged as a whole."""
         check(lib.paso_check(self._handle), self.path)
 
+    def survey(self) -> None:
+        """Finds in one pass the periods of the variables that were inquired."""
+        check(lib.paso_survey(self._handle), self.path)
+
     def begin_step(self, timeout: float = NO_TIMEOUT) -> int | None:
         """Returns the step's number, or None at the end of the stream."""
         step = c_size_t()

@@ -199,7 +199,7 @@ class VariableHandle:
             lib.paso_free(blocks)
 
     def boxes(self, selection: Selection) -> tuple[Array, Array]:
-        """Returns the starts and the counts of a global array's blocks, a row for each. It is far quicker than blocks."""
+        """Returns the starts and the counts of a global array's blocks, a row for each. It is quicker than blocks."""
         blocks = POINTER(header.Block)()
         count = c_size_t()
         try:
