@@ -183,6 +183,16 @@ def test_a_shape_that_changes_needs_one_step(tmp_path):
     assert (last.a.values.tolist(), last.n.values.tolist(), last.step.item()) == ([0, 1, 2, 3], 4, 2)
 
 
+def test_a_long_run(tmp_path):
+    steps = [{"n": n, "line": np.full(2, n), "late": np.zeros(1 + (n == 98))} for n in range(100)]
+    for n in range(0, 100, 10):
+        steps[n]["rare"] = n
+    with pytest.warns(UserWarning, match="'late': its shape changes"):
+        run = xarray.open_dataset(write(tmp_path / "run.bp", steps))
+    assert (run.line == run.n).all()
+    assert run.rare.values.tolist() == run.step_rare.values.tolist() == list(range(0, 100, 10))
+
+
 def test_local_arrays(tmp_path):
     with paso.open(tmp_path / "run.bp", "w") as run:
         for cells in CELLS:

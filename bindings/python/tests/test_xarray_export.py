@@ -24,7 +24,8 @@ def tree(tmp_path, request):
         run.attrs["T/impedance"] = 1 + 2j
         run.attrs["T/precise"] = np.longdouble(0.5)
         run.attrs["T/tags"] = ["a", "b"]
-        run.attrs["T/coordinates"] = 3
+        for name in ("bounds", "coordinates", "dtype", "grid_mapping", "units", "calendar"):
+            run.attrs[f"T/{name}"] = [0.0, 1.0]
         for cells in CELLS:
             with run.step() as step:
                 for first, end in ((0, 3), (3, 6), (6, 10)):

@@ -74,7 +74,8 @@ def zarr_chunks(chunks: Sequence[Extents]) -> Extents | None:
     return tuple(extents[0] if _is_regular(extents) else math.gcd(*extents[:-1]) for extents in chunks)
 
 
-def _suits_zarr(chunks: list[Extents], cell_bytes: int) -> bool:
+def suits_zarr(chunks: Sequence[Extents], cell_bytes: int) -> bool:
+    """Reports whether zarr_chunks are few or large enough."""
     equal = zarr_chunks(chunks)
     if equal is None:
         return True
@@ -93,7 +94,7 @@ def chunks_of(variable: Variable, outer: Extents, shape: Extents, most_tasks: in
         chunks += [(extent,) for extent in shape]
     if math.prod(map(len, chunks)) > most_tasks:
         chunks = _merged(chunks, cell_bytes)
-    if not _suits_zarr(chunks, cell_bytes):
+    if not suits_zarr(chunks, cell_bytes):
         # to_zarr would refuse these, or write a file for every few cells.
         chunks = [_equal(sum(extents), max(extents)) for extents in chunks]
     return chunks

@@ -1,16 +1,18 @@
 """The form that each stored variable takes in xarray, before its axes have their final names."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, cast
 
 import numpy as np
 
+from paso._cells import QUICK_STEPS
 from paso._dataset import Dataset
 from paso._errors import DamagedError, InvalidError
 from paso._group import Group, Step
 from paso._names import quoted
+from paso._native.interrupt import interruptible
 from paso._native.types import TYPE_ATTRIBUTE, DType
 from paso._variable import Variable
 from paso._writer_attributes import AXES_ATTRIBUTE
@@ -79,6 +81,7 @@ class Describer:
 
     def entries(self, group: Group, stored_names: Mapping[str, str], most_tasks: int) -> list[Entry]:
         """Takes the keys and stored names of some of a group's variables."""
+        self._survey(stored_names.values())
         group_attributes = dict(group.attrs)
         some_steps: dict[bytes, Axis] = {}
         entries = []
@@ -89,6 +92,14 @@ class Describer:
                 reason = str(error).rpartition(f"{quoted(stored_name)}: ")[2]
                 self.complaints.append(f"left out {quoted(stored_name)}: {reason}")
         return entries
+
+    def _survey(self, stored_names: Collection[str]) -> None:
+        """Saves each variable its own pass over the steps."""
+        if self.root_step is None and self.steps.extent > QUICK_STEPS and len(stored_names) > 1:
+            reader = self._run._scope.reader
+            for name in stored_names:
+                reader.find(name)
+            interruptible(reader.handle.survey)
 
     def _describe(
         self,

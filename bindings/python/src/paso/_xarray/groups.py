@@ -14,7 +14,7 @@ from paso._group import Group
 from paso._names import path_of, quoted
 from paso._native.types import Array
 from paso._xarray.axes import STEP, Axis, axis_along, claim_name, default_axis
-from paso._xarray.chunks import task_share, zarr_chunks
+from paso._xarray.chunks import task_share
 from paso._xarray.entries import Describer, Entry
 from paso._xarray.lazy import TOKEN, LazyVariable
 from paso._xarray.portable import portable_attributes, portable_name, portable_names, portable_text
@@ -163,8 +163,6 @@ def _variable(entry: Entry, names: list[str]) -> xarray.Variable:
             name: extents[0] if len(set(extents)) == 1 else extents
             for name, extents in zip(names, entry.chunks, strict=True)
         }
-        if equal := zarr_chunks(entry.chunks):
-            encoding["chunks"] = equal
     else:
         encoding["chunks"] = tuple(max(extent, 1) for extent in array.shape)  # Zarr refuses dask's empty chunk.
     return xarray.Variable(names, indexing.LazilyIndexedArray(array), entry.attributes, encoding)

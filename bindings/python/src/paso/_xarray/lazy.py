@@ -10,6 +10,7 @@ from xarray.core import indexing
 
 from paso._errors import UnwrittenError
 from paso._native.types import Array, DType
+from paso._xarray.chunks import suits_zarr, zarr_chunks
 from paso._xarray.source import Source
 
 # The key in a variable's encoding whose value tells its cells from all others.
@@ -65,7 +66,7 @@ class LazyArray(BackendArray):
 
 
 class LazyVariable(xarray.Variable):
-    """Gives dask a name that stands for its cells.
+    """Gives dask a name that stands for its cells, and tells to_zarr how to store uneven chunks.
 
     xarray makes that name from the path and its time of modification. A BP dataset is a folder, whose time stays
     when a run is appended to or written anew. dask would then take the chunks of one run for those of the other.
@@ -79,4 +80,8 @@ class LazyVariable(xarray.Variable):
         naming = options.get("from_array_kwargs") or {}
         if naming.get("name"):
             options["from_array_kwargs"] = {**naming, "name": f"{naming['name']}-{tokenize(self.encoding.get(TOKEN))}"}
-        return self.to_base_variable().chunk(*arguments, **options)
+        chunked = self.to_base_variable().chunk(*arguments, **options)
+        chunks = chunked.chunks or ()
+        if self.size and suits_zarr(chunks, self.dtype.itemsize) and (equal := zarr_chunks(chunks)):
+            chunked.encoding = {**chunked.encoding, "chunks": equal}
+        return chunked

@@ -29,6 +29,8 @@ _RESERVED = frozenset(
         "zarr.json",
     }
 )
+# xarray fails on these unless they are strings.
+_TEXT_ATTRIBUTES = ("bounds", "coordinates", "dtype", "grid_mapping")
 
 
 def portable_name(name: str) -> str:
@@ -72,6 +74,5 @@ def _portable_value(value: Any) -> Any:
 
 def portable_attributes(attributes: Mapping[str, Any]) -> dict[str, Any]:
     """A complex number becomes its two parts, and a long double a double."""
-    # xarray takes an attribute of this name for the names of variables.
-    taken = () if isinstance(attributes.get("coordinates", ""), str) else ("coordinates",)
+    taken = [name for name in _TEXT_ATTRIBUTES if not isinstance(attributes.get(name, ""), str)]
     return dict(zip(portable_names(attributes, taken), map(_portable_value, attributes.values()), strict=True))
