@@ -4,6 +4,9 @@ import numpy as np
 import pytest
 
 import paso
+from paso._native.dataset import DatasetHandle
+from paso._native.header import Kind, Mode
+from paso._native.selection import EVERYTHING
 
 xarray = pytest.importorskip("xarray")
 
@@ -219,6 +222,25 @@ def test_types(tmp_path, chunks):
     assert run.note.values.tolist() == ["grün"] * 2
     assert run.z[1, 0] == 1 + 2j
     assert run.mask.dtype == bool
+
+
+def test_nested_structs(tmp_path):
+    cells = np.zeros(2, [("spin", [("matrix", "f4", (2, 3))], 2)])
+    matrices = cells["spin"]["matrix"]
+    matrices[...] = np.arange(24).reshape(2, 2, 2, 3)
+    field = xarray.open_dataset(write(tmp_path / "run.bp", [{"p": cells}]))["p.spin.matrix"]
+    assert np.array_equal(field[0, 1, [1, 0], 1, [0, 2]], matrices[1, ::-1, 1, ::2])
+    assert field.attrs == {}
+
+
+def test_fortran_lists_its_axes_in_its_own_order(tmp_path):
+    writer = DatasetHandle(str(tmp_path / "run.bp"), Mode.WRITE, column_major=True)
+    writer.set_attribute("T/paso.axes", ["x", "y"])
+    writer.begin_step()
+    writer.define("T", np.dtype(float), Kind.GLOBAL_ARRAY, (3, 2)).put(EVERYTHING, np.arange(6.0))
+    writer.end_step()
+    writer.close()
+    assert xarray.open_dataset(tmp_path / "run.bp").T.sizes == {"step": 1, "y": 2, "x": 3}
 
 
 def test_unwritten_cells(tmp_path):

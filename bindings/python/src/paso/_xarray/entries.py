@@ -1,7 +1,7 @@
 """The form that each stored variable takes in xarray, before its axes have their final names."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -123,7 +123,7 @@ class Describer:
             outer_axes.insert(0, self._steps_of(key, variable, some_steps))
         if hides_step:
             attributes[_ONLY_STEP_ATTRIBUTE] = cast(Any, self.steps.coordinate)[variable.steps[0]]
-        if variable.dtype == bool:
+        if variable.dtype == bool or variable.dtype.names:
             attributes.pop(TYPE_ATTRIBUTE, None)
 
         outer = tuple(axis.extent for axis in outer_axes)
@@ -132,17 +132,16 @@ class Describer:
         if fill_value is None and variable.kind == "array":
             _check_covered(variable, math.prod(own_shape))
         entries = []
-        for field in variable.dtype.names or (None,):
-            dtype = variable.dtype if field is None else variable.dtype[field]
-            field_axes = [axes.default_axis(len(own_shape), extent) for extent in dtype.shape]
+        for field, dtype, field_shape in _fields_of(variable.dtype):
+            field_axes = [axes.default_axis(*axis) for axis in enumerate(field_shape, len(own_shape))]
             selected = Selected(variable.name, hides_step, field, fill_value)
             entry = Entry(
-                name=key if field is None else f"{key}.{field}",
-                array=LazyArray(self.source, selected, outer + own_shape + dtype.shape, dtype.base),
+                name=".".join((key, *field)),
+                array=LazyArray(self.source, selected, outer + own_shape + field_shape, dtype),
                 axes=outer_axes + own_axes + field_axes,
                 has_steps=has_steps,
                 attributes=portable_attributes(attributes),
-                chunks=chunks and chunks + [(extent,) for extent in dtype.shape],
+                chunks=chunks and chunks + [(extent,) for extent in field_shape],
             )
             entries.append(entry)
         return entries
@@ -179,6 +178,15 @@ class Describer:
             return complex(math.nan, math.nan)
         stated = attributes.get("_FillValue")
         return stated if isinstance(stated, np.generic) and stated.dtype == dtype else None
+
+
+def _fields_of(dtype: DType) -> Iterator[tuple[tuple[str, ...], DType, Extents]]:
+    """Yields the path, type and shape of each innermost field. What is no struct has one, with an empty path."""
+    if not dtype.base.names:
+        yield (), dtype.base, dtype.shape
+    for name in dtype.base.names or ():
+        for path, inner, shape in _fields_of(dtype.base[name]):
+            yield (name, *path), inner, dtype.shape + shape
 
 
 def _check_covered(variable: Variable, cells: int) -> None:

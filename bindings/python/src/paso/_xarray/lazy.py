@@ -24,8 +24,8 @@ class Selected:
     name: str
     # The variable is in one step only, and shows no axis for steps.
     hides_step: bool
-    # Of a struct.
-    field: str | None
+    # The names that lead to a field of a struct, or none.
+    field: tuple[str, ...]
     fill_value: Any
 
 
@@ -50,11 +50,17 @@ class LazyArray(BackendArray):
         """Takes an integer, a slice or an index array for each axis. Each selects along its own."""
         selected = self.selected
         stored_key = (0, *key) if selected.hides_step else key
-        if selected.field is None:
+        if not selected.field:
             return np.asarray(self._read_stored(stored_key), self.dtype)
         axes = self.source.root[selected.name].ndim
-        cells = np.asarray(self._read_stored(stored_key[:axes]))[selected.field]
-        return np.array(cells[(..., *stored_key[axes:])], self.dtype)
+        cells = np.asarray(self._read_stored(stored_key[:axes]))
+        for name in selected.field:
+            cells = cells[name]
+        field_key = stored_key[axes:]
+        for place, item in enumerate(field_key, 1):
+            later_axes = [slice(None)] * (len(field_key) - place)
+            cells = cells[(..., item, *later_axes)]
+        return np.array(cells, self.dtype)
 
     def _read_stored(self, key: tuple[Any, ...]) -> Any:
         variable = self.source.root[self.selected.name]
