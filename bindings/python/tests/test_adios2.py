@@ -252,3 +252,24 @@ def test_config_file_sets_engine_parameters_and_operator(adios2, tmp_path):
     assert (tmp_path / "ours.bp" / "data.0").stat().st_size < 10_000
     with adios2.FileReader(str(tmp_path / "ours.bp")) as reader:
         assert reader.read("x").sum() == 100_000
+
+
+def read_before_first_step(adios2, path):
+    with adios2.Stream(path, "r") as stream:
+        yield stream.available_variables(), stream.available_attributes()
+        for name in stream.available_variables():
+            yield stream.read(name)
+        for _ in stream.steps():
+            yield [stream.read(name) for name in stream.available_variables()], stream.available_variables()
+
+
+def test_a_bp4_file_shows_all_steps_until_one_is_begun(adios2, tmp_path):
+    path = str(tmp_path / "run.bp")
+    io = adios2.Adios().declare_io("out")
+    io.set_engine("BP4")
+    with adios2.Stream(io, path, "w") as stream:
+        stream.write_attribute("unit", "K")
+        for _ in stream.steps(3):
+            stream.write("step", stream.current_step())
+            stream.write("x", np.arange(4.0) + stream.current_step())
+    assert record(read_before_first_step, paso.adios2, path) == record(read_before_first_step, adios2, path)

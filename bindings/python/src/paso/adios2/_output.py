@@ -18,11 +18,11 @@ from paso.adios2.variable import Variable
 _UNCOMPRESSED: tuple[str, dict[str, str]] = ("none", {})
 
 # Python's numbers that go into a value with no array between.
-_PACKERS: dict[int, tuple[type | None, Any]] = {
+_PACKERS: dict[int, tuple[Any, Any]] = {
     Type.DOUBLE: (float, struct.Struct("d").pack),
     Type.INT64: (int, struct.Struct("q").pack),
 }
-_NO_PACKER: tuple[type | None, Any] = (None, None)
+_NO_PACKER: tuple[Any, Any] = (None, None)
 
 
 class Block:

@@ -1,33 +1,23 @@
 """An engine that reads, step by step or at random."""
 
-import math
 import time
-from contextlib import suppress
 from typing import Any
 
-import numpy as np
-
-from paso._device import DeviceArray, borrow
-from paso._errors import Error, InvalidError, NotReadyError, OutOfRangeError, UnwrittenError, WriterDiedError
+from paso._errors import Error, InvalidError, NotReadyError, WriterDiedError
 from paso._native import header
-from paso._native.header import Memory, Numbering, Type
+from paso._native.header import Numbering, Type
 from paso._native.ranks import Team
 from paso._native.selection import EVERYTHING, Selection, select
-from paso._native.types import Array
 from paso._native.variable import Description, VariableHandle
-from paso._recycle import LEAST_RECYCLED_BYTES, Recycler
 from paso.adios2._attribute_store import AttributeStore
 from paso.adios2._constants import DEFERRED, OK, SYNC, Mode, StepMode, StepStatus
-from paso.adios2._content import PLAIN
 from paso.adios2._failures import EngineError, refusal, translated, translating, warn
+from paso.adios2._getter import Getter
 from paso.adios2._settings import Settings, slow_caller
 from paso.adios2._stored_variable import StoredVariable
 from paso.adios2.attribute import Attribute
 from paso.adios2.engine import Engine
 from paso.adios2.variable import Variable
-
-# A larger read may take long enough for a user to press Ctrl-C.
-_QUICK_BYTES = 64 << 20
 
 # paso opens a file without decoding its steps, so a rank that is handed this reads the file's own metadata.
 _METADATA = b"paso.adios2: the metadata is in the file"
@@ -44,8 +34,9 @@ class Reader(Engine):
         )
         found = self._dataset.describe().format
         super().__init__(name, "SstReader" if self._is_stream else f"{found}Reader")
+        self.is_old_format = found in ("BP3", "BP4")
         # Until its first step, a reader of the older formats shows all steps, and any other shows nothing.
-        is_old = found in ("BP3", "BP4") or settings.is_engine("bp3", "bp4")
+        is_old = self.is_old_format or settings.is_engine("bp3", "bp4")
         self.shows_all_steps = self.is_random_access or (is_old and not settings.is_on("streamreader"))
         # It counts the steps that were begun, and so tells a variable that it is out of date.
         self.epoch = 0
@@ -54,8 +45,7 @@ class Reader(Engine):
         self._call_slow = slow_caller(team)
         self._variables: dict[str, StoredVariable] = {}
         self._removed: set[str] = set()
-        self._lent: list[Array] = []
-        self._recycler = Recycler()
+        self._getter = Getter(self._dataset, self._call_slow)
         self._has_reported_death = False
         self._store = store
         self._attributes_epoch = -1
@@ -67,7 +57,7 @@ class Reader(Engine):
             raise EngineError(f"{self._name} is open for random access, which has no begin_step")
         if self._in_step:
             raise EngineError(f"{self._name}: begin_step was called in a step; call end_step first")
-        if self._lent:
+        if self._getter.lent:
             self.perform_gets()
         try:
             step = self._await_step(timeoutSeconds)
@@ -119,7 +109,7 @@ class Reader(Engine):
         except Error as error:
             raise translated(error) from error
         finally:
-            self._lent.clear()
+            self._getter.lent.clear()
 
     def current_step(self) -> int:
         return self._step
@@ -146,15 +136,16 @@ class Reader(Engine):
         super().close()
         self._store.fetchers.remove(self._fetch_attributes)
         self._variables.clear()
-        self._recycler.close()
+        self._getter.recycler.close()
         self._call_slow(self._dataset.close)
-        self._lent.clear()
+        self._getter.lent.clear()
 
     # What the reader shows
 
     def _shows_nothing(self) -> bool:
-        is_between_steps_of_stream = self._is_stream and not self._in_step
-        return is_between_steps_of_stream or (self.epoch == 0 and not self.shows_all_steps)
+        if self.epoch > 0:
+            return self._is_stream and not self._in_step
+        return not self.is_random_access and (not self.shows_all_steps or self.steps() == 0)
 
     def steps_of(self, first: int, count: int) -> tuple[int, int, int]:
         """Returns a selection's first step, step count and numbering, for some of a variable's steps."""
@@ -172,7 +163,9 @@ class Reader(Engine):
         return select(first_step=first, step_count=count, numbering=numbering, block=block)
 
     def _select_shown(self) -> Selection:
-        return EVERYTHING if self.shows_all_steps else self.select_steps(0)
+        if self.is_random_access:
+            return EVERYTHING
+        return select(step_count=self.steps()) if self.shows_all_steps else self.select_steps(0)
 
     def describe(self, handle: VariableHandle) -> Description | None:
         try:
@@ -251,93 +244,11 @@ class Reader(Engine):
         return own
 
     def _read(self, variable: Variable, deferred: bool) -> Any:
-        own = self._own(variable)
-        if own._type == Type.STRING:
-            return self._get_text(own)
-        shape = own._result_shape()
-        if math.prod(shape) * own._dtype.itemsize >= LEAST_RECYCLED_BYTES and not deferred and not self._lent:
-            return self._read_large(own, shape)
-        out = np.zeros(shape, own._dtype)
-        self._fill(own, out, deferred)
-        return out
-
-    @translating
-    def _read_large(self, variable: StoredVariable, shape: list[int]) -> Array:
-        out = self._recycler.empty(shape, variable._dtype)
-        try:
-            self._call_slow(variable._handle.get, variable._selection(skip_unwritten=False), out)
-        except (UnwrittenError, OutOfRangeError):
-            out.fill(0)
-            self._fill(variable, out, False)
-        return out
-
-    @translating
-    def _get_text(self, variable: StoredVariable) -> Any:
-        """Returns a list if several strings are selected."""
-        texts = variable._handle.get_strings(variable._selection())
-        return texts[0] if len(texts) == 1 else texts
-
-    def _fill(self, variable: StoredVariable, out: Array, deferred: bool) -> None:
-        """Takes a plain array. As in ADIOS2, values are read at once, and so is all that waits for an array that is."""
-        if not out.size:
-            return
-        if deferred and variable._holds_values():
-            deferred = False
-        elif self._lent and not deferred:
-            self.perform_gets()
-        try:
-            try:
-                if deferred:
-                    self._lent.append(out)
-                    variable._handle.get(variable._selection(deferred=True), out)
-                elif out.nbytes > _QUICK_BYTES:
-                    self._call_slow(variable._handle.get, variable._selection(), out)
-                else:
-                    variable._handle.get(variable._selection(), out)
-            except OutOfRangeError as why:
-                variable._get_within_shape(out, why)
-        except Error as error:
-            raise translated(error) from error
+        return self._getter.read(self._own(variable), deferred)
 
     @translating
     def get(self, variable: Variable, content: Any = None, mode: Mode = SYNC) -> Any:
-        own = self._own(variable)
-        if own._type == Type.STRING:
-            return self._get_text(own)
-        out = content if isinstance(content, np.ndarray) else borrow(content, to_fill=True)
-        if out is None or out.dtype != own._dtype:
-            raise refusal(own._name, f"get needs an array of dtype {own._dtype} to fill")
-        if math.prod(out.shape) < own.selection_size():
-            raise refusal(own._name, f"an array of shape {out.shape} cannot hold {own.selection_size()} cells")
-        if isinstance(out, DeviceArray):
-            self._fill_device(own, out)
-        elif not out.flags.writeable:
-            raise refusal(own._name, "the array to fill is read-only")
-        elif out.flags.num & PLAIN == PLAIN:
-            self._fill(own, out, mode is DEFERRED)
-        else:
-            # A script passes an array in Fortran's order with the axes reversed.
-            if out.flags.f_contiguous and list(out.shape) != own.count() == list(reversed(out.shape)):
-                out = out.T
-            cells = np.array(out, order="C")
-            self._fill(own, cells, False)
-            out[...] = cells
-        return None
+        return self._getter.get(self._own(variable), content, mode is DEFERRED)
 
-    def _fill_device(self, variable: StoredVariable, out: DeviceArray) -> None:
-        if out.is_plain(variable._dtype) and not variable._holds_values():
-            out.synchronize()
-            with suppress(OutOfRangeError):  # The way through the host deals with that.
-                variable._handle.get_address(variable._selection(memory=Memory.DEVICE), out.address, out.nbytes)
-                return
-        cells = np.array(out.to_host(), order="C")
-        self._fill(variable, cells, False)
-        out.fill_from(cells)
-
-    @translating
     def perform_gets(self) -> None:
-        if sum(out.nbytes for out in self._lent) > _QUICK_BYTES:
-            self._call_slow(self._dataset.perform)
-        else:
-            self._dataset.perform()
-        self._lent.clear()
+        self._getter.perform()

@@ -7,7 +7,7 @@ import numpy as np
 
 from paso._errors import Error, NotFoundError, OutOfRangeError
 from paso._native.header import Kind, Memory, Numbering
-from paso._native.selection import Selection, select, select_box
+from paso._native.selection import Selection, select, select_box, select_step
 from paso._native.types import Array
 from paso._native.variable import BlockInfo, Description, VariableHandle
 from paso.adios2._constants import Accuracy, L2_norm
@@ -72,6 +72,9 @@ class StoredVariable(Variable):
     def _holds_values(self) -> bool:
         return self._description.kind in (Kind.GLOBAL_VALUE, Kind.LOCAL_VALUE)
 
+    def single_value(self) -> bool:
+        return self._holds_values() if self._reader.is_old_format else self._is_value
+
     def get_accuracy(self) -> Accuracy:
         return Accuracy(0.0, L2_norm, False)
 
@@ -102,7 +105,7 @@ class StoredVariable(Variable):
         return list(blocks[0].count)
 
     def steps(self) -> int:
-        if not self._reader.shows_all_steps:
+        if not self._reader.shows_all_steps and not self._reader.is_old_format:
             return 1
         if not self._steps:
             self._steps = self._count_steps()
@@ -159,8 +162,12 @@ class StoredVariable(Variable):
         return self._handle.min_max(self._reader.select_steps(0), self._dtype)
 
     def _blocks_info(self, step: int) -> list[dict[str, str]]:
+        # ADIOS2 counts the steps of the dataset in its older formats, and those of the variable in BP5.
+        by_dataset = self._reader.is_old_format and self._reader.shows_all_steps
         try:
-            blocks = self._handle.blocks(self._reader.select_steps(step), self._dtype)
+            blocks = self._handle.blocks(
+                select_step(step) if by_dataset else self._reader.select_steps(step), self._dtype
+            )
         except (NotFoundError, OutOfRangeError):
             return []
         is_reversed = self._reader.has_reversed_axes()
@@ -170,14 +177,15 @@ class StoredVariable(Variable):
         least = greatest = ""
         if self._type not in UNORDERED_TYPES:
             least, greatest = map(brief_text, block.bounds or self._bounds_of_nothing())
+        nothing = "" if self._reader.is_old_format else "0"
         return {
             "BlockID": str(number),
-            "Count": ",".join(map(str, block.count)) or "0",
+            "Count": ",".join(map(str, block.count)) or nothing,
             "IsReverseDims": str(is_reversed and len(block.count) > 1),
             "IsValue": str(self._is_value),
             "Max": greatest,
             "Min": least,
-            "Start": ",".join(map(str, block.start)) if self._kind == Kind.GLOBAL_ARRAY else "0",
+            "Start": ",".join(map(str, block.start)) if self._kind == Kind.GLOBAL_ARRAY else nothing,
             "WriterID": str(block.writer),
         }
 

@@ -14,6 +14,7 @@ from paso.adios2._constants import DEFERRED, OK, SYNC, Mode, StepStatus
 from paso.adios2._content import array_of
 from paso.adios2._failures import EngineError, refusal
 from paso.adios2._geometry import Dims
+from paso.adios2._placement import define_for, place, place_whole
 from paso.adios2._reader import Reader
 from paso.adios2.adios import Adios
 from paso.adios2.attribute import Attribute
@@ -190,34 +191,16 @@ class Stream:
         if isinstance(name, Variable):
             variable = name
         else:
-            variable = self._io._variables.get(name) or self._define(name, content, shape, start, count)
+            variable = self._io._variables.get(name) or define_for(self._io, name, content, shape, start, count)
         if len(shape) or len(count) or len(start):
-            _place(variable, shape, start, count)
+            place(variable, shape, start, count)
         elif variable._content_shape is not None and getattr(content, "shape", None) != variable._content_shape:
-            _place_whole(variable, content)
+            place_whole(variable, content)
         if operations:
             variable.remove_operations()
             for kind, parameters in operations:
                 variable.add_operation_string(kind, parameters)
         self._engine.put(variable, content, SYNC)
-
-    def _define(self, name: str, content: Any, shape: Dims, start: Dims, count: Dims) -> Variable:
-        self._engine._check_open()
-        stored = self._io.inquire_variable(name)
-        if stored is not None:
-            return stored
-        if content is None:
-            raise refusal(name, "None cannot be written")
-        # ADIOS2 makes a global value of a plain number, whatever the shape.
-        if isinstance(content, (str, int, float, complex, np.generic)):
-            return self._io.define_variable(name, content)
-        cells = array_of(content)
-        example = np.empty(0, cells.dtype)
-        if len(shape) or len(start) or len(count) or not cells.shape:
-            return self._io.define_variable(name, example, shape, start, count)
-        variable = self._io.define_variable(name, example, cells.shape, [0] * len(cells.shape), cells.shape)
-        variable._content_shape = cells.shape
-        return variable
 
     def _select(
         self, name: str | Variable, start: Dims, count: Dims, block_id: int | None, step_selection: Dims | None
@@ -337,23 +320,3 @@ class Stream:
 
     def read_attribute_string(self, name: str, variable_name: str = "", separator: str = "/") -> Any:
         return self._attribute(name, variable_name, separator).data_string()
-
-
-def _place(variable: Variable, shape: Dims, start: Dims, count: Dims) -> None:
-    """Sets only what has changed, so that the variable's prepared block serves again."""
-    variable._content_shape = None
-    if len(shape) and not variable._is_value and list(shape) != variable._shape:
-        variable.set_shape(shape)
-    if not len(count) and not len(start):
-        return
-    if list(count) != variable._count:
-        variable.set_selection((start, count))
-    elif list(start) != variable._start:
-        variable._move_box(start)
-
-
-def _place_whole(variable: Variable, content: Any) -> None:
-    """Follows an array whose shape has changed. ADIOS2 would cut it short, or read past its end."""
-    shape = array_of(content).shape
-    _place(variable, shape, [0] * len(shape), shape)
-    variable._content_shape = shape
