@@ -1,7 +1,10 @@
 #include "attribute_handle.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
-#include <list>
+#include <array>
+#include <memory>
 #include <mutex>
 #include <unordered_map>
 
@@ -20,13 +23,14 @@ struct StandIn {
 
 static_assert(offsetof(StandIn, strings) == stringsOffset);
 
-// A stand-in is never freed, so that a stale handle stays safe. Once a name has this many, the oldest
-// stale one is used again, or a program that opens file after file would grow without end.
-constexpr size_t standInsPerName = 16;
+// No address is used twice, so a stale handle stays stale. Once all stand-ins of a group are
+// stale, its memory goes back to the system, and reads as zeros from then on.
+using StandInGroup = std::array<StandIn, 128>;
 
 struct StandIns {
     std::mutex mutex;
-    std::unordered_map<std::string, std::list<StandIn>> byName; // The oldest comes first.
+    std::vector<StandInGroup *> groups;
+    size_t unusedInLastGroup = 0;
     std::unordered_map<model::Handle, StandIn *> byAttribute;
     std::unordered_map<const void *, StandIn *> byAddress;
 };
@@ -41,17 +45,33 @@ bool isStale(const StandIn &standIn) {
     return model::find<model::Attribute>(standIn.attribute) == nullptr;
 }
 
-StandIn &takeStandIn(StandIns &all, const std::string &name) {
-    std::list<StandIn> &named = all.byName[name];
-    const auto stale = named.size() < standInsPerName ? named.end() : std::find_if(named.begin(), named.end(), isStale);
-    if (stale == named.end()) {
-        StandIn &added = named.emplace_back();
-        all.byAddress[&added] = &added;
-        return added;
+void releaseStaleGroups(StandIns &all) {
+    const auto isInUse = [](const StandInGroup *group) { return !std::all_of(group->begin(), group->end(), isStale); };
+    const auto firstStale = std::partition(all.groups.begin(), all.groups.end(), isInUse);
+    for (auto group = firstStale; group != all.groups.end(); ++group) {
+        for (const StandIn &standIn : **group) {
+            all.byAttribute.erase(standIn.attribute);
+            all.byAddress.erase(&standIn);
+        }
+        std::destroy_at(*group);
+        madvise(*group, sizeof(StandInGroup), MADV_DONTNEED);
     }
-    all.byAttribute.erase(stale->attribute);
-    named.splice(named.end(), named, stale);
-    return *stale;
+    all.groups.erase(firstStale, all.groups.end());
+}
+
+StandIn &newStandIn(StandIns &all) {
+    if (all.unusedInLastGroup == 0) {
+        releaseStaleGroups(all);
+        void *memory = mmap(nullptr, sizeof(StandInGroup), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (memory == MAP_FAILED) {
+            throw std::bad_alloc();
+        }
+        all.groups.push_back(new (memory) StandInGroup);
+        all.unusedInLastGroup = all.groups.back()->size();
+    }
+    StandIn &standIn = (*all.groups.back())[--all.unusedInLastGroup];
+    all.byAddress[&standIn] = &standIn;
+    return standIn;
 }
 
 } // namespace
@@ -64,7 +84,7 @@ adios2_attribute *attributeHandle(const model::Attribute *attribute) {
     const std::lock_guard lock(all.mutex);
     StandIn *&standIn = all.byAttribute[attribute->handle()];
     if (standIn == nullptr) {
-        standIn = &takeStandIn(all, attribute->name());
+        standIn = &newStandIn(all);
         standIn->attribute = attribute->handle();
     }
     return reinterpret_cast<adios2_attribute *>(standIn);

@@ -222,6 +222,11 @@ static void try_handles(void) {
 
     MUST(adios2_remove_attribute(&flag, o.io, "labels"));
     refuse_attribute(o.labels);
+    for (int i = 0; i < 300; i++) { /* None of its successors revives it. */
+        EXPECT(adios2_define_attribute(o.io, "labels", adios2_type_string, "z") != NULL);
+        REFUSED(adios2_attribute_size(&size, o.labels));
+        MUST(adios2_remove_attribute(&flag, o.io, "labels"));
+    }
     MUST(adios2_close(o.reader));
     refuse_engine(o.reader);
     refuse_variable(o.field);
