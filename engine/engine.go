@@ -220,3 +220,13 @@ func (e *Engine) Abandon(ctx context.Context) error {
 	}
 	return e.withUnreported(e.end().Abandon(ctx))
 }
+
+// CloseAlone is Abandon for a writer's rank that is done, but cannot count on the others to call Close.
+// If rank 0 calls it between steps, readers of a BP5 file get [ErrEndOfStream], as after Close.
+// That does not hold in mode Replace, nor with [AsyncWrite].
+func (e *Engine) CloseAlone(ctx context.Context) error {
+	if e == nil || e.writer == nil {
+		return e.Abandon(ctx)
+	}
+	return e.withUnreported(e.writer.CloseAlone(ctx))
+}

@@ -30,6 +30,12 @@ func ColumnMajor() Option {
 // is read as far as it goes, so that "4.0" is 4. [Array.AddOperation] leaves a variable as it is
 // if the operator cannot take its type. Each of these draws one warning from slog's default
 // logger. A value that ADIOS2's engine refuses too fails Open. It is for DeclareIO only.
+//
+// Such a program also gets ADIOS2's rules for these:
+//
+//   - A block may reach past its shape, and ranks may disagree on a shape, of which the first counts. That draws a warning.
+//   - A reader's rank takes the steps that a file had at Open, and closes it, without waiting for the others.
+//   - A name's extension chooses no format, and only ".h5" is refused.
 func Lenient() Option {
 	return set(func(s *backend.Settings) { s.Lenient = true })
 }

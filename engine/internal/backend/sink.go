@@ -87,6 +87,8 @@ type SinkTraits struct {
 	Screen func(put *Put) error
 	// ResetScreen, if not nil, has Screen forget the blocks of the step before.
 	ResetScreen func()
+	// MarkFinished, if not nil, has a Close that is not complete tell readers all the same that the run is.
+	MarkFinished func()
 	// These are nil but for a stream. Any goroutine may call them.
 	Counters func() Counters
 	// LiftQueueLimit ends the wait for room in the queue that readers empty, now and for all later steps.

@@ -3,6 +3,7 @@ package core
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -117,9 +118,14 @@ func (w *Writer) addToStep(step manifest, name string, d declaration) error {
 		step[name] = d
 		return nil
 	}
-	if !slices.Equal(d.shape, first.shape) {
-		order := axisOrderOf(w.request.ColumnMajor)
-		return errs.Invalid("rank %d gives it shape %v, but rank %d %v", d.rank, order.Dims(d.shape), first.rank, order.Dims(first.shape))
+	if slices.Equal(d.shape, first.shape) {
+		return nil
 	}
+	order := axisOrderOf(w.request.ColumnMajor)
+	conflict := errs.Invalid("rank %d gives it shape %v, but rank %d %v", d.rank, order.Dims(d.shape), first.rank, order.Dims(first.shape))
+	if !w.request.Lenient || d.Kind != variable.GlobalArray {
+		return conflict
+	}
+	w.warnOfShape(name, fmt.Sprintf("%v; readers take that of rank %d", conflict, first.rank))
 	return nil
 }

@@ -28,6 +28,15 @@ func (w *Writer) Abandon(ctx context.Context) error {
 	return w.release(ctx, "Abandon", errAbandoned)
 }
 
+// CloseAlone is Abandon, except that a file with no step open or on its way counts as finished.
+func (w *Writer) CloseAlone(ctx context.Context) error {
+	markFinished := w.sink.Traits().MarkFinished
+	if markFinished != nil && !w.isOpen && w.async == nil && w.Failure() == nil {
+		markFinished()
+	}
+	return w.Abandon(ctx)
+}
+
 // Close finishes the dataset, and releases it whatever it returns. A second Close does nothing.
 func (w *Writer) Close(ctx context.Context) error {
 	switch {

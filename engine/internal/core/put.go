@@ -272,6 +272,9 @@ func (w *Writer) admit(ctx context.Context, a *Array, c *choice) (selection.Box,
 		return selection.Box{}, errs.Invalid("it was removed from its IO")
 	}
 	box, err := a.boxToPut(c)
+	if err != nil && w.admitsPastShape(a, c) {
+		err = nil
+	}
 	if err != nil || a.info.Kind != variable.GlobalArray {
 		return box, err
 	}
@@ -288,13 +291,18 @@ func (w *Writer) admit(ctx context.Context, a *Array, c *choice) (selection.Box,
 	return box, nil
 }
 
+// isForGet reports whether it has something that no Put takes.
+func (c *choice) isForGet() bool {
+	return len(c.stride) > 0 || c.is(byBlock|bySteps|withFill|skippingUnwritten|withAxisOrder)
+}
+
 // boxToPut returns the checked box of a Put.
 func (a *Array) boxToPut(c *choice) (selection.Box, error) {
 	box := c.box
 	whole := a.defined.whole
 	kind := a.info.Kind
 	switch {
-	case len(c.stride) > 0 || c.is(byBlock|bySteps|withFill|skippingUnwritten|withAxisOrder):
+	case c.isForGet():
 		return box, errs.Invalid("strides, axis orders, fill values, and block and step selections are for Get")
 	case !c.is(byBox):
 		return whole, nil

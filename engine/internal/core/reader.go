@@ -29,6 +29,7 @@ type Reader struct {
 
 	isRandom    bool // the mode is ReadRandomAccess
 	isFlattened bool // the stored steps are shown as one
+	closesAlone bool // Close waits for no other rank
 	isAbandoned atomic.Bool
 	closed      atomic.Bool
 	due         int // the step that BeginStep last tried
@@ -65,6 +66,7 @@ func NewReader(ctx context.Context, source backend.Source, request *backend.Requ
 	if r.isFlattened && traits.Series == nil { // which flattens each member by itself
 		source = flatten.New(source.Traits().Archive)
 	}
+	r.closesAlone = r.isRandom || request.Lenient && traits.Archive != nil
 	r.deferred.mayStart = traits.Archive != nil && !traits.Remote && request.Threads > 1
 	r.catalog = catalog.New(source)
 	return r, nil
@@ -241,7 +243,7 @@ func (r *Reader) Close(ctx context.Context) error {
 	if !r.isAbandoned.Load() {
 		err = errors.Join(err, r.FinishChecks(ctx))
 	}
-	if !r.isRandom && r.team.Broken() == nil {
+	if !r.closesAlone && r.team.Broken() == nil {
 		// So that ranks which want another step are not left waiting for this one.
 		err = errors.Join(err, r.team.Agree(ctx, "Close", nil))
 	}

@@ -1,6 +1,12 @@
 package core
 
-import "github.com/paso/paso/variable"
+import (
+	"fmt"
+	"log/slog"
+
+	"github.com/paso/paso/selection"
+	"github.com/paso/paso/variable"
+)
 
 // shapeLog has the shapes that global arrays were put with in the open step.
 // Nearly always none changes within a step, and then nothing is looked up.
@@ -52,4 +58,33 @@ func (l *shapeLog) reset() {
 	clear(l.byName)
 	l.puts = l.puts[:0]
 	l.started = false
+}
+
+// admitsPastShape reports whether a lenient writer stores a box that is sound but reaches past the shape, as ADIOS2 does.
+func (w *Writer) admitsPastShape(a *Array, c *choice) bool {
+	box := c.box
+	if !w.request.Lenient || a.info.Kind != variable.GlobalArray || !c.is(byBox) || c.isForGet() {
+		return false
+	}
+	if len(box.Start) != len(a.info.Shape) || len(box.Count) != len(a.info.Shape) {
+		return false
+	}
+	ends := make([]int, len(box.Count))
+	for axis := range ends {
+		ends[axis] = box.Start[axis] + box.Count[axis]
+	}
+	if _, ok := selection.Size(ends...); !ok || a.order.Check(box, ends) != nil {
+		return false
+	}
+	w.warnOfShape(a.info.Name, fmt.Sprintf("a block (%v) reaches past the shape %v; "+
+		"unless SetShape follows, the cells out there are read only by block", a.order.Box(box), a.order.Dims(a.info.Shape)))
+	return true
+}
+
+// warnOfShape logs the first problem with a shape that a lenient writer lets pass.
+func (w *Writer) warnOfShape(name, problem string) {
+	if !w.warnedOfShape {
+		w.warnedOfShape = true
+		slog.Warn(fmt.Sprintf("paso: %s: step %d, variable %q: %s", w.request.Path, w.sink.Step(), name, problem))
+	}
 }

@@ -44,8 +44,9 @@ type Writer struct {
 	// schema has the names that this rank has inherited or stored, and on rank 0 those of all ranks.
 	schema *model.Schema
 	// formNotice tells of the first block that an append stored in another form than was asked for.
-	formNotice   string
-	warnedOfForm bool
+	formNotice    string
+	warnedOfForm  bool
+	warnedOfShape bool
 
 	// Of the open step:
 	manifest manifest

@@ -29,6 +29,8 @@ type sink struct {
 	owner   *owner // on rank 0
 	terms
 	step int
+	// leaving is the outcome of a Close without the other ranks.
+	leaving outcome
 
 	// The first lane is the only one if ranks share files.
 	*lane
@@ -111,11 +113,21 @@ func (s *sink) BeginStep(context.Context) error {
 }
 
 func (s *sink) Traits() backend.SinkTraits {
-	if s.spread == 1 {
-		return backend.SinkTraits{}
+	traits := backend.SinkTraits{MarkFinished: s.markFinished}
+	if s.spread > 1 {
+		screened := cutBlocks{} // apart from those of the lanes, which are a step behind
+		traits.Screen = screened.admit
+		traits.ResetScreen = screened.reset
 	}
-	screened := cutBlocks{} // apart from those of the lanes, which are a step behind
-	return backend.SinkTraits{Screen: screened.admit, ResetScreen: screened.reset}
+	return traits
+}
+
+// markFinished needs no other rank, since rank 0 has published only steps that all had written.
+// A draft is published only after all have synced.
+func (s *sink) markFinished() {
+	if !s.replacing {
+		s.leaving = completed
+	}
 }
 
 func (s *sink) Put(put *backend.Put) error {
@@ -255,5 +267,5 @@ func (s *sink) Close(ctx context.Context, complete bool) error {
 		})
 		err = cmp.Or(together, err)
 	}
-	return errors.Join(err, s.owner.close(abandoned))
+	return errors.Join(err, s.owner.close(s.leaving))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/collective"
+	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/base/wire"
 )
 
@@ -28,6 +29,8 @@ type mirror struct {
 	about backend.Dataset
 	// astray is why this rank could not take in an update. Later ones would not fit.
 	astray error
+	// A rank takes the first ownSteps by itself, and has taken ownStepsTaken of them.
+	ownSteps, ownStepsTaken int
 
 	leader *follower // on rank 0
 }
@@ -46,6 +49,7 @@ func Open(other backend.Opener, formats ...Format) backend.Opener {
 				return nil, err
 			}
 			var w wire.Writer
+			w.Int(m.stepsForEachRank())
 			m.update(ctx, &w, m.firstWindows(ctx))
 			return w, nil
 		})
@@ -56,7 +60,9 @@ func Open(other backend.Opener, formats ...Format) backend.Opener {
 			return other(ctx, request)
 		}
 		if err == nil {
-			err = m.team.Agree(ctx, "Open", m.apply(ctx, wire.NewReader(update)))
+			r := wire.NewReader(update)
+			m.ownSteps = r.Int()
+			err = m.team.Agree(ctx, "Open", m.apply(ctx, r))
 		}
 		if err != nil {
 			return nil, errors.Join(err, m.Close(ctx))
@@ -65,10 +71,20 @@ func Open(other backend.Opener, formats ...Format) backend.Opener {
 	}
 }
 
+// stepsForEachRank returns how many steps need no collective call. ADIOS2 has none for those that
+// are there at Open, so its programs may take them on some ranks only, or at different times.
+func (m *mirror) stepsForEachRank() int {
+	if !m.request.Lenient || m.request.Random {
+		return 0
+	}
+	return m.leader.Len()
+}
+
 // firstWindows returns the metadata that rank 0 reads for all at Open.
 func (m *mirror) firstWindows(ctx context.Context) []window {
 	d := m.leader.dataset
-	if !m.request.Random || d.files.Plain { // whose index has it all
+	ranksChooseSteps := m.request.Random || m.stepsForEachRank() > 0
+	if !ranksChooseSteps || d.files.Plain { // whose index has it all
 		return nil
 	}
 	var windows []window
@@ -185,6 +201,9 @@ func (m *mirror) Next(ctx context.Context) (int, backend.Step, error) {
 	if m.astray != nil {
 		return m.Len(), nil, m.astray
 	}
+	if m.ownStepsTaken < m.ownSteps {
+		return m.takeOwnStep(ctx)
+	}
 	var next backend.Step
 	reply, err := m.team.Follow(ctx, "BeginStep", func([][]byte) (reply []byte, _ error) {
 		next, reply = m.lead(ctx)
@@ -215,9 +234,33 @@ func (m *mirror) Next(ctx context.Context) (int, backend.Step, error) {
 	return n, next, err
 }
 
+// takeOwnStep passes a damaged step, as a follower does.
+func (m *mirror) takeOwnStep(ctx context.Context) (int, backend.Step, error) {
+	n := m.ownStepsTaken
+	step, err := m.At(ctx, n)
+	if err == nil || errors.Is(err, errs.ErrDamaged) {
+		m.ownStepsTaken++
+	}
+	return n, step, err
+}
+
+// nextSharedStep has the leader pass the steps that the ranks took by themselves, and load the one after.
+func (m *mirror) nextSharedStep(ctx context.Context) (int, backend.Step, []byte, error) {
+	for {
+		n, step, extent, err := m.leader.next(ctx)
+		isPassed := len(m.leader.fingerprints) > n && (err == nil || errors.Is(err, errs.ErrDamaged))
+		if n >= m.ownSteps || !isPassed {
+			return n, step, extent, err
+		}
+	}
+}
+
 // lead takes rank 0 to the next step, and returns what takes the others there.
 func (m *mirror) lead(ctx context.Context) (backend.Step, []byte) {
-	n, next, extent, err := m.leader.next(ctx)
+	n, next, extent, err := m.nextSharedStep(ctx)
+	if errors.Is(err, errs.ErrRewound) {
+		m.ownSteps = min(m.ownSteps, n) // from there on, the steps are new
+	}
 	var windows []window
 	var outline []byte
 	switch {

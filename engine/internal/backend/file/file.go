@@ -19,7 +19,7 @@ func init() {
 }
 
 func create(ctx context.Context, request backend.Request) (backend.Sink, error) {
-	if engine, found := backend.EngineForPath(request.Path); found {
+	if engine, found := backend.EngineForPath(request.Path); found && !request.Lenient {
 		return engine.Create(ctx, request)
 	}
 	return bp.Create(ctx, request)

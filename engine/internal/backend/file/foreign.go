@@ -38,6 +38,9 @@ var foreignFormats = []foreignFormat{
 // checkExtension refuses a name that promises something other than what would be written.
 func checkExtension(request *backend.Request) error {
 	extension := strings.ToLower(filepath.Ext(filepath.Clean(request.Path)))
+	if request.Lenient && extension != ".h5" { // ADIOS2 writes BP5 under every other name
+		return nil
+	}
 	for _, format := range foreignFormats {
 		if slices.Contains(format.extensions, extension) && !appendsToDataset(request) {
 			return errs.Unsupported("the name asks for %s, which Open does not write; write BP5 under a name that ends in .bp, and %s",
