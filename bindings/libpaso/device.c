@@ -148,7 +148,8 @@ static paso_place locate_in_cuda(uintptr_t address) {
     if (!is_pinned) {
         await_context(context);
     }
-    return (paso_place){.vendor = PASO_CUDA, .device = device < 0 ? 0 : device, .is_pinned = is_pinned};
+    return (paso_place){
+        .vendor = PASO_CUDA, .device = device < 0 ? 0 : device, .is_pinned = is_pinned, .is_managed = is_managed != 0};
 }
 
 static paso_place locate_in_hip(uintptr_t address) {
@@ -162,7 +163,7 @@ static paso_place locate_in_hip(uintptr_t address) {
     int device = 0;
     if (hip.attribute(&is_managed, ATTRIBUTE_IS_MANAGED, address) == 0 &&
         hip.attribute(&device, ATTRIBUTE_DEVICE, address) == 0) {
-        return (paso_place){.vendor = PASO_HIP, .device = device < 0 ? 0 : device};
+        return (paso_place){.vendor = PASO_HIP, .device = device < 0 ? 0 : device, .is_managed = is_managed != 0};
     }
     if (!had_error) {
         hip.clear_error(); /* The program would take it for that of its next kernel. */

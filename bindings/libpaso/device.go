@@ -69,3 +69,18 @@ func paso_go_memory_of(pointer unsafe.Pointer, memory *C.paso_memory) *C.paso_fa
 	}
 	return nil
 }
+
+//export paso_go_is_only_on_device
+func paso_go_is_only_on_device(pointer unsafe.Pointer, answer *C.int) (failure *C.paso_failure) {
+	defer catch(&failure)
+	if answer == nil {
+		return failureOf(isNull("the place for the answer"))
+	}
+	*answer = 0
+	if pointer == nil || isOnHeap(pointer) || locate(pointer).is_managed != 0 {
+		return nil
+	}
+	_, onDevice, err := deviceBuffer(pointer, 1, C.PASO_DETECT_MEMORY)
+	*answer = flag(onDevice && err == nil)
+	return failureOf(err)
+}

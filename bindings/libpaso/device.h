@@ -13,6 +13,7 @@ typedef struct paso_place {
     paso_vendor vendor;
     int device;
     int is_pinned; /* It is known to be on the host, where the device can reach it. */
+    int is_managed;
 } paso_place;
 
 /* Asks the GPU libraries that the program has loaded and started. It neither loads nor starts one. */

@@ -82,6 +82,12 @@ func paso_go_abandon(h C.paso_dataset) (failure *C.paso_failure) {
 	return failureOf(closeDataset(handle(h), (*engine.Engine).Abandon))
 }
 
+//export paso_go_close_alone
+func paso_go_close_alone(h C.paso_dataset) (failure *C.paso_failure) {
+	defer catch(&failure)
+	return failureOf(closeDataset(handle(h), (*engine.Engine).CloseAlone))
+}
+
 //export paso_go_describe_dataset
 func paso_go_describe_dataset(h C.paso_dataset, info *C.paso_dataset_info) (failure *C.paso_failure) {
 	defer catch(&failure)

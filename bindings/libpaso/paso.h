@@ -118,7 +118,7 @@ typedef struct paso_options {
     size_t parameter_count;
     const paso_ranks *ranks; /* NULL is this process alone. */
     int column_major;        /* The first axis varies fastest, in every shape and box of the dataset. */
-    int lenient;             /* An unknown parameter draws one warning, instead of an error. */
+    int lenient;             /* ADIOS2's rules, as in Go's engine.Lenient: an unknown parameter only warns. */
 } paso_options;
 
 /* Opens a dataset. options may be NULL. With ranks, it and paso_close are collective. */
@@ -134,6 +134,12 @@ paso_status paso_close(paso_dataset dataset);
 
 /* Releases the dataset of a program that gives up. Its ended steps stay, but replace nothing. */
 paso_status paso_abandon(paso_dataset dataset);
+
+/*
+ * Is paso_abandon for a writer's rank that is done, but cannot count on the others or on MPI. If rank 0 calls it
+ * between steps, a BP5 file is finished as by paso_close. That does not hold in mode PASO_REPLACE, nor with AsyncWrite.
+ */
+paso_status paso_close_alone(paso_dataset dataset);
 
 typedef struct paso_dataset_info {
     char format[16];      /* What a reader found, such as "BP5", "BP4", "SST" or "NERSC". */
@@ -301,6 +307,9 @@ typedef struct paso_selection {
 
 /* Tells what PASO_DETECT_MEMORY takes a pointer for: PASO_HOST_MEMORY or PASO_DEVICE_MEMORY. */
 paso_status paso_memory_of(const void *pointer, paso_memory *memory);
+
+/* Tells whether memory is a GPU's that the host cannot touch, unlike managed or pinned memory. */
+paso_status paso_is_only_on_device(const void *pointer, int *answer);
 
 /*
  * Writes one block in the open step. size is the bytes of exactly its cells, or of the array of

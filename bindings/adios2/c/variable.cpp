@@ -118,7 +118,8 @@ adios2_error adios2_set_memory_space(adios2_variable *variable, adios2_memory_sp
 }
 
 adios2_error adios2_get_memory_space(adios2_memory_space *mem, adios2_variable *variable) {
-    return codeOf(__func__, [&] { *required(mem, "mem") = adios2_FromMemorySpace(objectOf(variable).memorySpace()); });
+    return codeOf(__func__,
+                  [&] { *required(mem, "mem") = adios2_FromMemorySpace(objectOf(variable).reportedMemorySpace()); });
 }
 
 adios2_error adios2_add_operation(size_t *operation_index, adios2_variable *variable, adios2_operator *op,

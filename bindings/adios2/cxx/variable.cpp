@@ -111,7 +111,7 @@ void Variable<T>::SetMemorySpace(MemorySpace space) {
 
 template <class T>
 MemorySpace Variable<T>::GetMemorySpace() {
-    return Handles::object(*this, "Variable::GetMemorySpace").memorySpace();
+    return Handles::object(*this, "Variable::GetMemorySpace").reportedMemorySpace();
 }
 
 template <class T>

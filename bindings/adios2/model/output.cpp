@@ -41,6 +41,18 @@ bool liesWithin(const Dims &start, const Dims &count, const Dims &extents) {
     return true;
 }
 
+// Tells whether a shape that holds a box with cells could be stored.
+bool endsWithinLimit(const Dims &start, const Dims &count) {
+    std::int64_t cells = 1;
+    for (size_t axis = 0; axis < count.size(); axis++) {
+        std::int64_t end = 0;
+        if (__builtin_add_overflow(start[axis], count[axis], &end) || __builtin_mul_overflow(cells, end, &cells)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool shrinks(const Dims &from, const Dims &to) {
     return !std::equal(from.begin(), from.end(), to.begin(), std::less_equal<>());
 }
@@ -137,9 +149,10 @@ void Output::checkBox(const Dims &shape, const Selection &selection) const {
                           " or the shape " + ToString(shape));
     }
     const bool isEmpty = cellCount(count, elementSize_) == 0;
-    if (kind_ == ShapeID::GlobalArray && !isEmpty && !liesWithin(selection.start, count, shape)) {
+    // A block may reach past the shape, as in ADIOS2, and libpaso warns of it.
+    if (kind_ == ShapeID::GlobalArray && !isEmpty && !endsWithinLimit(selection.start, count)) {
         refuse(name_, "the block of start " + ToString(selection.start) + " and count " + ToString(count) +
-                          " lies outside the shape " + ToString(shape));
+                          " lies outside any possible shape");
     }
     if (kind_ == ShapeID::JoinedArray) {
         const auto fits = [](size_t extent, size_t cells) { return extent == JoinedDim || extent == cells; };
@@ -198,8 +211,8 @@ paso_status Output::describeBlock(const Selection &selection, paso_selection &bl
     }
     const Dims &shape = stepShape_;
     block.start = selection.start.data();
-    if (!liesWithin(selection.start, selection.count, shape)) {
-        // It has no cells. A rank with nothing to write often has a start past the end.
+    if (!liesWithin(selection.start, selection.count, shape) && cellCount(selection.count) == 0) {
+        // A rank with nothing to write often has a start past the end.
         emptyStart_.resize(axes_);
         emptyCount_.resize(axes_);
         for (size_t axis = 0; axis < axes_; axis++) {

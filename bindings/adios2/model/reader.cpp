@@ -97,6 +97,7 @@ StepStatus Reader::beginStep(StepMode mode, float timeoutSeconds) {
     epoch_++;
     hidesAll_ = false;
     hidden_.clear();
+    absent_.clear();
     if (isStream_ && epoch_ == 1) {
         paso_dataset_info info = {};
         check(paso_describe_dataset(dataset_, &info));
@@ -186,6 +187,8 @@ void Reader::read(Variable &variable, const Selection &selection, void *data, bo
         performDeferred();
     }
     getCells(stored, variable, selection, data, deferred);
+    // ADIOS2 has taken the selection by the time that it looks at the memory, so the layout counts only for later ones.
+    variable.noteMemory(data);
     if (deferred) {
         hasDeferredGets_.store(true, std::memory_order_relaxed);
     }

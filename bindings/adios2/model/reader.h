@@ -100,6 +100,8 @@ private:
     std::unordered_map<std::string_view, std::unique_ptr<StoredVariable>> variables_;
     std::set<std::string, std::less<>> hidden_;
     bool hidesAll_ = false;
+    // Names that are not in what is shown. Programs try each with type after type, and a failure in libpaso is slow.
+    std::set<std::string, std::less<>> absent_;
 
     bool followsAttributes_;
     size_t attributesEpoch_ = noStep;

@@ -5,6 +5,12 @@
 #include "reader.h"
 
 namespace paso::model {
+namespace {
+
+// It bounds the memory of a program that tries ever new names.
+constexpr size_t rememberedAbsences = 4096;
+
+} // namespace
 
 bool Reader::showsNothing() const noexcept {
     return !showsOneStep() && !showsAllAtFirst_;
@@ -37,7 +43,7 @@ StoredVariable *Reader::findVariable(std::string_view name) {
     if (known != nullptr && known->isCurrent()) {
         return known->isPresent() ? known : nullptr;
     }
-    if (isStream_ && !inStep_) {
+    if ((isStream_ && !inStep_) || (!absent_.empty() && absent_.count(name) > 0)) {
         return nullptr;
     }
 
@@ -52,6 +58,9 @@ StoredVariable *Reader::findVariable(std::string_view name) {
         status = paso_describe(id, &first, &info);
     }
     if (status == PASO_NOT_FOUND) {
+        if (absent_.size() < rememberedAbsences) {
+            absent_.emplace(name);
+        }
         return nullptr;
     }
     check(status);

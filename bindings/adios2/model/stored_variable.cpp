@@ -63,6 +63,7 @@ void StoredVariable::update(const paso_variable_info &info, paso_variable id, bo
         selection_.hasBox = shapeID_ == ShapeID::GlobalArray;
         selection_.start.assign(shape_.size(), 0);
         selection_.count = shape_;
+        forgetMemory();
     }
     epoch_.store(reader_.epoch(), std::memory_order_release);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <vector>
 
 #include "handle.h"
@@ -41,7 +42,14 @@ public:
     // Two empty lists clear it.
     void setMemorySelection(const Dims &start, const Dims &count);
     void setMemorySelection(size_t axes, const size_t *start, const size_t *count);
+    // Also fixes the layout, if nothing has: column-major for a GPU, and else the IO's order.
     void setMemorySpace(MemorySpace space);
+    // Takes the memory of a Put or a Get. The first fixes the layout as setMemorySpace does.
+    void noteMemory(const void *data) {
+        if (!hasNotedMemory_.load(std::memory_order_relaxed)) {
+            noteFirstMemory(data);
+        }
+    }
     // If layout is not the IO's order, the axes that the program gives, earlier or later, are reversed.
     void setArrayLayout(ArrayOrdering layout);
     void setAccuracy(const Accuracy &accuracy) noexcept { selection_.accuracy = accuracy; }
@@ -65,7 +73,9 @@ public:
     // Steps are counted from the first that has the variable.
     size_t stepsStart() const noexcept { return 0; }
     MemorySpace memorySpace() const noexcept { return memorySpace_; }
-    ArrayOrdering arrayLayout() const noexcept { return layout_; }
+    // Is GetMemorySpace: what was set, or else where the first Put or Get had its memory.
+    MemorySpace reportedMemorySpace() const;
+    ArrayOrdering arrayLayout();
     // Returns the accuracy of what a Get gives.
     Accuracy accuracy() const noexcept;
 
@@ -93,6 +103,8 @@ protected:
 
     // Brings a reader's variable up to the open step.
     virtual void refresh() {}
+    // Makes its memory space and layout those of a new variable.
+    void forgetMemory() noexcept;
 
     ShapeID shapeID_ = ShapeID::Unknown;
     Dims shape_;
@@ -103,6 +115,8 @@ private:
     friend class Writer;
 
     void checkResizable(const char *call) const;
+    void noteFirstMemory(const void *data);
+    void takeLayoutOf(MemorySpace space);
     bool reverses(ArrayOrdering layout) const noexcept;
     // Turns a list from the program's order of axes into the IO's.
     void toIOOrder(Dims &axes) const noexcept;
@@ -114,6 +128,9 @@ private:
     MemorySpace memorySpace_ = MemorySpace::Detect;
     ArrayOrdering layout_ = ArrayOrdering::Auto;
     bool ioIsColumnMajor_ = false;
+    // Threads may get a reader's variable side by side.
+    std::atomic<bool> hasNotedMemory_{false};
+    const void *firstMemory_ = nullptr;
     std::vector<std::unique_ptr<Operator>> operations_;
     std::shared_ptr<StructDefinition> writeLayout_;
     std::shared_ptr<StructDefinition> readLayout_;

@@ -1,7 +1,6 @@
 // Arrays whose order of axes is not their IO's. A Variable keeps its lists in the IO's order.
 
 #include <algorithm>
-#include <atomic>
 
 #include "errors.h"
 #include "variable.h"
@@ -19,14 +18,17 @@ void Variable::toIOOrder(Dims &axes) const noexcept {
 }
 
 void Variable::setArrayLayout(ArrayOrdering layout) {
+    refresh();
     if (layout == layout_) {
         return;
     }
     if (layout_ != ArrayOrdering::Auto) {
         refuse(name_, "its array layout has been set, and cannot change");
     }
-    refresh();
     layout_ = layout;
+    if (!reverses(layout)) {
+        return;
+    }
 
     // A reader's shape, and its first selection of all of that, came from the dataset and not from the program.
     const bool isStored = origin_ != nullptr;
@@ -41,17 +43,54 @@ void Variable::setArrayLayout(ArrayOrdering layout) {
     toIOOrder(selection_.memoryCount);
 }
 
-// ADIOS2 takes every array on a GPU to be column-major, which scrambles a C array that is written in several blocks.
-// Here the memory space leaves the order alone. A program that counts on ADIOS2's rule is told, once.
-void Variable::setMemorySpace(MemorySpace space) {
-    static std::atomic<bool> hasWarned{false};
-    const bool hasSeveralAxes = shape_.size() > 1 || selection_.count.size() > 1;
-    const bool orderIsInDoubt = hasSeveralAxes && layout_ == ArrayOrdering::Auto && !ioIsColumnMajor_;
-    if (space == MemorySpace::GPU && orderIsInDoubt && !hasWarned.exchange(true)) {
-        warn("variable \"" + name_ + "\": an array on a GPU is taken to be row-major, where ADIOS2 takes it to be " +
-             "column-major; SetArrayLayout says which it is");
+// As in ADIOS2, an array on a GPU is column-major, and whatever comes first fixes the layout.
+void Variable::takeLayoutOf(MemorySpace space) {
+    if (layout_ == ArrayOrdering::Auto) {
+        const bool isColumnMajor = space == MemorySpace::GPU || ioIsColumnMajor_;
+        setArrayLayout(isColumnMajor ? ArrayOrdering::ColumnMajor : ArrayOrdering::RowMajor);
     }
+}
+
+void Variable::setMemorySpace(MemorySpace space) {
+    refresh();
+    takeLayoutOf(space);
     memorySpace_ = space;
+}
+
+void Variable::noteFirstMemory(const void *data) {
+    if (hasNotedMemory_.exchange(true)) {
+        return;
+    }
+    firstMemory_ = data;
+    // Asking is a call into libpaso, which a reader would pay for each variable in each step.
+    const bool hasSeveralAxes = shape_.size() > 1 || selection_.count.size() > 1 || shapeID_ == ShapeID::LocalArray;
+    if (layout_ == ArrayOrdering::Auto && hasSeveralAxes && !ioIsColumnMajor_) {
+        takeLayoutOf(reportedMemorySpace());
+    }
+}
+
+// ADIOS2 takes managed memory for the host's.
+MemorySpace Variable::reportedMemorySpace() const {
+    if (memorySpace_ != MemorySpace::Detect || !hasNotedMemory_) {
+        return memorySpace_;
+    }
+    int isOnDevice = 0;
+    check(paso_is_only_on_device(firstMemory_, &isOnDevice));
+    return isOnDevice ? MemorySpace::GPU : MemorySpace::Host;
+}
+
+ArrayOrdering Variable::arrayLayout() {
+    refresh();
+    if (hasNotedMemory_) {
+        takeLayoutOf(reportedMemorySpace());
+    }
+    return layout_;
+}
+
+void Variable::forgetMemory() noexcept {
+    memorySpace_ = MemorySpace::Detect;
+    layout_ = ArrayOrdering::Auto;
+    hasNotedMemory_ = false;
 }
 
 Dims Variable::shapeFor(ArrayOrdering layout, size_t step) {

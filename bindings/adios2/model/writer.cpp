@@ -40,6 +40,14 @@ size_t minDeferredSize(const Settings &settings) {
     }
 }
 
+bool isPlain(Variable &variable) {
+    return variable.selection().memoryCount.empty() && variable.operations().empty();
+}
+
+size_t blockSize(Variable &variable) {
+    return cellCount(variable.selection().count, variable.elementSize());
+}
+
 bool isOnHost(const Variable &variable, const void *data) {
     paso_memory memory = toPaso(variable.memorySpace());
     if (memory == PASO_DETECT_MEMORY && data != nullptr) {
@@ -58,20 +66,23 @@ Writer::Writer(IO &io, const std::string &name, Mode mode, const Settings &setti
 }
 
 // A program that only forgets Close has a whole dataset, as with ADIOS2. In every other case its readers
-// learn that the writer gave up. Ranks cannot close here: they may not all come, or MPI may be finalized.
+// learn that the writer gave up. Ranks cannot close together here: they may not all come, or MPI may be finalized.
 Writer::~Writer() {
     if (dataset_ == 0) {
         return;
     }
-    const bool isWhole = !inStep_ && !hasOtherRanks_ && std::uncaught_exceptions() == 0;
-    const paso_status status = isWhole ? paso_close(dataset_) : paso_abandon(dataset_);
+    const bool isWhole = !inStep_ && std::uncaught_exceptions() == 0;
+    const auto closeWhole = hasOtherRanks_ ? paso_close_alone : paso_close;
+    const paso_status status = isWhole ? closeWhole(dataset_) : paso_abandon(dataset_);
     if (status == PASO_INVALID) {
         return; // This is a forked child, and the dataset is its parent's.
     }
     if (status != PASO_OK && isWhole) {
         warn(paso_error());
+    } else if (inStep_) {
+        warn(name() + " was never closed, and its unfinished step is lost");
     } else if (isFirstRank_) {
-        warn(name() + " was never closed" + (inStep_ ? ", and its unfinished step is lost" : ""));
+        warn(name() + " was never closed");
     }
 }
 
@@ -104,7 +115,7 @@ void Writer::endStep() {
         static_cast<void>(output->storeFinalShape());
     }
     reshaped_.clear();
-    putWaiting(true);
+    static_cast<void>(waiting_.perform(true));
     spans_.clear();
     inStep_ = false;
     check(paso_end_step(dataset_));
@@ -157,33 +168,32 @@ bool Writer::waitsUntilPerformed(Variable &variable, const void *data) const {
     if (isStream_ || variable.isValue()) {
         return false;
     }
-    if (!hasOldRules_) {
-        const Selection &selection = variable.selection();
-        const bool isPlain = selection.memoryCount.empty() && variable.operations().empty();
-        if (!isPlain || cellCount(selection.count, variable.elementSize()) < minDeferredSize_) {
-            return false;
-        }
+    if (!hasOldRules_ && (!isPlain(variable) || blockSize(variable) < minDeferredSize_)) {
+        return false;
     }
     return isOnHost(variable, data);
 }
 
+// BP5 numbers blocks in the order of their Puts, so none may pass those that wait. BP4 numbers them as it reads them.
+bool Writer::mustFollowWaiting(const Output &output) const {
+    return output.waitingPuts > 0 && !hasOldRules_;
+}
+
 void Writer::write(Variable &variable, const void *data, bool deferred) {
+    variable.noteMemory(data);
     Output &output = admit(variable);
-    if (!deferred || !waitsUntilPerformed(variable, data)) {
-        keepBlockOrder(output);
-        check(output.put(variable.selection(), variable.memorySpace(), data, false));
+    if (deferred && waitsUntilPerformed(variable, data)) {
+        waiting_.add(output, variable, data);
         return;
     }
-    if (waitingCount_ == waiting_.size()) {
-        waiting_.emplace_back();
+    if (mustFollowWaiting(output)) {
+        if (isPlain(variable) && isOnHost(variable, data)) {
+            waiting_.addCopy(output, variable, data);
+            return;
+        }
+        waiting_.reservePlaces(output);
     }
-    WaitingPut &put = waiting_[waitingCount_];
-    put.output = &output;
-    put.selection = variable.selection();
-    put.memorySpace = variable.memorySpace();
-    put.data = data;
-    output.waitingPuts++;
-    waitingCount_++;
+    check(output.put(variable.selection(), variable.memorySpace(), data, false));
 }
 
 Span &Writer::reserve(Variable &variable) {
@@ -194,37 +204,11 @@ Span &Writer::reserve(Variable &variable) {
     if (output.isCompressed()) {
         refuse(variable.name(), "it was compressed before, so it has no span");
     }
-    keepBlockOrder(output);
+    if (mustFollowWaiting(output)) {
+        waiting_.reservePlaces(output);
+    }
     const Selection &selection = variable.selection();
     return spans_.emplace_back(output.span(selection), cellCount(selection.count));
-}
-
-// BP5 numbers blocks in the order of their Puts, so those that wait go before one that cannot.
-// BP4 numbers them as it reads them.
-void Writer::keepBlockOrder(Output &output) {
-    if (output.waitingPuts > 0 && !hasOldRules_) {
-        check(putWaiting(false, &output));
-    }
-}
-
-// Passes libpaso the Puts that wait, or only those of one name. It returns the first failure.
-paso_status Writer::putWaiting(bool borrow, const Output *only) {
-    paso_status status = PASO_OK;
-    for (size_t i = 0; i < waitingCount_; i++) {
-        WaitingPut &put = waiting_[i];
-        if (put.output == nullptr || (only != nullptr && put.output != only)) {
-            continue;
-        }
-        Output &output = *std::exchange(put.output, nullptr);
-        output.waitingPuts--;
-        if (status == PASO_OK) {
-            status = output.put(put.selection, put.memorySpace, put.data, borrow);
-        }
-    }
-    if (only == nullptr) {
-        waitingCount_ = 0;
-    }
-    return status;
 }
 
 void Writer::noteShape(Output &output, const Dims &shape) {
@@ -234,7 +218,7 @@ void Writer::noteShape(Output &output, const Dims &shape) {
 }
 
 void Writer::performPuts() {
-    check(putWaiting(false));
+    check(waiting_.perform(false));
 }
 
 void Writer::performDataWrite() {
@@ -243,7 +227,7 @@ void Writer::performDataWrite() {
     }
     // It is collective, and so it starts the step on the ranks that have put nothing.
     needStep();
-    const paso_status status = putWaiting(true);
+    const paso_status status = waiting_.perform(true);
     check(paso_flush(dataset_));
     check(status);
 }

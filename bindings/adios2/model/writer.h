@@ -7,6 +7,7 @@
 #include "engine.h"
 #include "output.h"
 #include "settings.h"
+#include "waiting_puts.h"
 
 namespace paso::model {
 
@@ -39,13 +40,6 @@ public:
     AttributeSender &attributeSender() noexcept { return attributeSender_; }
 
 private:
-    struct WaitingPut {
-        Output *output = nullptr;
-        Selection selection;
-        MemorySpace memorySpace = MemorySpace::Detect;
-        const void *data = nullptr;
-    };
-
     void write(Variable &variable, const void *data, bool deferred) override;
     Span &reserve(Variable &variable) override;
     void finish() override;
@@ -54,8 +48,7 @@ private:
     Output &outputOf(Variable &variable);
     Output &admit(Variable &variable);
     bool waitsUntilPerformed(Variable &variable, const void *data) const;
-    void keepBlockOrder(Output &output);
-    paso_status putWaiting(bool borrow, const Output *only = nullptr);
+    bool mustFollowWaiting(const Output &output) const;
     size_t nextStepOfDataset() const;
 
     paso_dataset dataset_ = 0;
@@ -69,9 +62,7 @@ private:
 
     std::unordered_map<std::string_view, std::unique_ptr<Output>> outputs_;
     std::vector<Output *> reshaped_;
-    // Only the first waitingCount_ are in use. The others keep their memory for later steps.
-    std::vector<WaitingPut> waiting_;
-    size_t waitingCount_ = 0;
+    WaitingPuts waiting_;
     std::deque<Span> spans_;
     AttributeSender attributeSender_;
 };

@@ -11,6 +11,7 @@ FUNCTION(open, NEEDS_NOTHING, (const char *path, paso_mode mode, const paso_opti
          (path, mode, options, dataset))
 FUNCTION(close, NEEDS_HANDLE, (paso_dataset dataset), (dataset))
 FUNCTION(abandon, NEEDS_HANDLE, (paso_dataset dataset), (dataset))
+FUNCTION(close_alone, NEEDS_HANDLE, (paso_dataset dataset), (dataset))
 FUNCTION(describe_dataset, NEEDS_HANDLE, (paso_dataset dataset, paso_dataset_info *info), (dataset, info))
 FUNCTION(check, NEEDS_HANDLE, (paso_dataset reader), (reader))
 FUNCTION(begin_step, NEEDS_HANDLE, (paso_dataset dataset, double timeout_seconds, size_t *step),
@@ -30,6 +31,7 @@ FUNCTION(compress, NEEDS_HANDLE,
 FUNCTION(inquire, NEEDS_HANDLE, (paso_dataset reader, const char *name, paso_variable *variable),
          (reader, name, variable))
 FUNCTION(memory_of, NEEDS_NOTHING, (const void *pointer, paso_memory *memory), (pointer, memory))
+FUNCTION(is_only_on_device, NEEDS_NOTHING, (const void *pointer, int *answer), (pointer, answer))
 FUNCTION(put, NEEDS_HANDLE, (paso_variable variable, const paso_selection *selection, const void *data, size_t size),
          (variable, selection, data, size))
 FUNCTION(span, NEEDS_HANDLE, (paso_variable variable, const paso_selection *selection, void **data, size_t *size),

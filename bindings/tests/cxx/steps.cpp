@@ -70,6 +70,50 @@ void readDeferred(const World &world) {
     reader.Close();
 }
 
+// The program fills large blocks only after it has put other blocks of their variables.
+void writeFollowers(const World &world) {
+    auto adios = world.adios();
+    auto io = adios.DeclareIO("out");
+    auto writer = io.Open("followers.bp", Mode::Write);
+    auto large = ramp(largeCount);
+    auto small = ramp(4, 10);
+    const auto putLarge = [&](const char *name) {
+        auto variable = io.DefineVariable<double>(name, {}, {}, {largeCount});
+        writer.Put(variable, large.data());
+        variable.SetSelection({{}, {2}});
+        return variable;
+    };
+    writer.BeginStep();
+    writer.Put(putLarge("small"), small.data());
+    writer.Put(putLarge("span"), true, 7.5);
+
+    auto ghosts = putLarge("ghosts");
+    writer.Put(ghosts, small.data(), Mode::Sync);
+    ghosts.SetSelection({{0}, {2}});
+    ghosts.SetMemorySelection({{1}, {4}});
+    writer.Put(ghosts, small.data());
+
+    large[1] = -5;
+    small[1] = -6;
+    writer.EndStep();
+    writer.Close();
+}
+
+void readFollowers(const World &world) {
+    auto adios = world.adios();
+    auto io = adios.DeclareIO("in");
+    auto reader = io.Open("followers.bp", Mode::ReadRandomAccess);
+    for (const char *name : {"small", "span", "ghosts"}) {
+        auto variable = io.InquireVariable<double>(name);
+        for (const auto &block : reader.BlocksInfo(variable, 0)) {
+            variable.SetBlockSelection(block.BlockID);
+            const auto cells = fetch(reader, variable);
+            say(name, cells.size(), cells[0], cells[1], cells.back());
+        }
+    }
+    reader.Close();
+}
+
 void writeSpans(const World &world) {
     auto adios = world.adios();
     auto io = adios.DeclareIO("out");
@@ -214,6 +258,7 @@ void follow(const World &world) {
 }
 
 Scenario deferred("deferred", writeDeferred, readDeferred);
+Scenario followers("followers", writeFollowers, readFollowers);
 Scenario spans("spans", writeSpans, readSpans);
 Scenario appended("appended", writeAppended, readAppended);
 Scenario oldStyle("old-style", writeOldStyle, readOldStyle);

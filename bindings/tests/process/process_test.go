@@ -76,16 +76,32 @@ func TestRanks(t *testing.T) {
 	})
 }
 
+// standInDrivers builds those of CUDA and HIP, and returns their paths.
+func standInDrivers(t *testing.T) (paths []string) {
+	for name, vendor := range map[string]string{"libcuda.so.1": "-DCUDA", "libamdhip64.so.6": "-DHIP"} {
+		driver := filepath.Join(t.TempDir(), name)
+		flags := []string{"testdata/driver.c", vendor, "-shared", "-fPIC", "-Wl,-soname," + name, "-o", driver}
+		bindingtest.Output(t, exec.Command("gcc", flags...))
+		paths = append(paths, driver)
+	}
+	return paths
+}
+
 func TestDevicePointersWithStandInDriver(t *testing.T) {
 	plainAndSanitized(t, func(t *testing.T, paso bindingtest.Install) {
 		program := paso.CompileLibpaso(t, "testdata/devices.c", "-ldl")
-		for name, vendor := range map[string]string{"libcuda.so.1": "-DCUDA", "libamdhip64.so.6": "-DHIP"} {
-			driver := filepath.Join(t.TempDir(), name)
-			flags := []string{"testdata/driver.c", vendor, "-shared", "-fPIC", "-Wl,-soname," + name, "-o", driver}
-			bindingtest.Output(t, exec.Command("gcc", flags...))
+		for _, driver := range standInDrivers(t) {
 			inNewFolder(t, bindingtest.Command(t, program, driver))
 		}
 	})
+}
+
+func TestDeviceArraysAreColumnMajor(t *testing.T) {
+	dropIn := bindingtest.Sanitized(t).ADIOS2().WithoutMPI()
+	for _, driver := range standInDrivers(t) {
+		program := dropIn.Compile(t, "testdata/layouts.cpp", driver, "-Wl,-rpath,"+filepath.Dir(driver))
+		inNewFolder(t, bindingtest.Command(t, program))
+	}
 }
 
 func TestGPUFromCUDAPrograms(t *testing.T) {

@@ -15,6 +15,7 @@ static void refuses_dataset(paso_dataset d) {
     paso_attribute *attributes;
     REFUSED(paso_close(d), stale);
     REFUSED(paso_abandon(d), stale);
+    REFUSED(paso_close_alone(d), stale);
     REFUSED(paso_describe_dataset(d, &(paso_dataset_info){0}), stale);
     REFUSED(paso_begin_step(d, 0, NULL), stale);
     REFUSED(paso_end_step(d), stale);

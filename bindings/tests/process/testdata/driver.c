@@ -18,7 +18,8 @@ enum { CONTEXT = 1, MEMORY_TYPE = 2, IS_MANAGED = 8, DEVICE_ORDINAL = 9 };
 enum { DEVICE_TYPE = 2, DEVICE_SIZE = 1 << 20, OWNER = 1 };
 
 static char *device_addresses;
-static char device_bytes[DEVICE_SIZE];
+static _Alignas(16) char device_bytes[DEVICE_SIZE];
+static _Alignas(16) char managed_bytes[DEVICE_SIZE];
 static _Thread_local uintptr_t current;
 static _Thread_local int last_error;
 static _Thread_local uintptr_t awaited_stream;
@@ -32,6 +33,10 @@ void *standin_allocate(void) {
 
 void *standin_bytes(void) {
     return device_bytes;
+}
+
+void *standin_managed(void) {
+    return managed_bytes;
 }
 
 int standin_is_started(void) {
@@ -48,6 +53,10 @@ uintptr_t standin_awaited_stream(void) {
 
 static int is_on_device(const char *address) {
     return standin_is_started() && address >= device_addresses && address < device_addresses + DEVICE_SIZE;
+}
+
+static int is_managed(const char *address) {
+    return address >= managed_bytes && address < managed_bytes + DEVICE_SIZE;
 }
 
 static char *bytes_of(char *address) {
@@ -67,11 +76,14 @@ int NAME(cuPointerGetAttribute, hipPointerGetAttribute)(unsigned *value, int whi
 #ifdef HIP
     hipInit();
 #endif
-    if (!is_on_device(address)) {
+    if (!is_on_device(address) && !is_managed(address)) {
         last_error = NAME(SUCCESS, INVALID_VALUE);
         return INVALID_VALUE;
     }
     *value = which == MEMORY_TYPE ? DEVICE_TYPE : which == DEVICE_ORDINAL ? OWNER : 0;
+    if (which == IS_MANAGED) {
+        *value = is_managed(address);
+    }
     return SUCCESS;
 }
 
@@ -96,9 +108,9 @@ int NAME(cuCtxGetCurrent, hipGetDevice)(NAME(uintptr_t, unsigned) * result) {
 }
 
 int NAME(cuMemGetAddressRange_v2, hipMemGetAddressRange)(char **start, size_t *size, char *address) {
-    *start = device_addresses;
+    *start = is_managed(address) ? managed_bytes : device_addresses;
     *size = DEVICE_SIZE;
-    return is_on_device(address) ? SUCCESS : INVALID_VALUE;
+    return is_on_device(address) || is_managed(address) ? SUCCESS : INVALID_VALUE;
 }
 
 int NAME(cuMemHostAlloc, hipHostMalloc)(void **memory, size_t size) {

@@ -44,6 +44,12 @@ CUcontext currentContext() {
     return context;
 }
 
+// The array is row-major, and one on a GPU would be taken for column-major.
+void describeMemory(adios2::Variable<double> variable, adios2::MemorySpace space) {
+    variable.SetArrayLayout(adios2::ArrayOrdering::RowMajor);
+    variable.SetMemorySpace(space);
+}
+
 void write(adios2::IO io, double *array, adios2::MemorySpace space) {
     adios2::Engine writer = io.Open("memories.bp", adios2::Mode::Write);
     auto whole = io.DefineVariable<double>("whole", {rows, columns}, {0, 0}, {rows, columns});
@@ -51,7 +57,7 @@ void write(adios2::IO io, double *array, adios2::MemorySpace space) {
     auto value = io.DefineVariable<double>("value");
     inner.SetMemorySelection({{1, 1}, {rows, columns}});
     for (auto variable : {whole, inner, value}) {
-        variable.SetMemorySpace(space);
+        describeMemory(variable, space);
     }
     for (adios2::Mode mode : {adios2::Mode::Sync, adios2::Mode::Deferred}) {
         writer.BeginStep();
@@ -79,7 +85,7 @@ void read(adios2::IO io, double *array, adios2::MemorySpace space) {
         CHECK(inner.Min() == first + columns + 1);
         auto get = [&](adios2::Variable<double> variable) {
             CHECK(cudaMemset(array, 0, bytes) == cudaSuccess && cudaDeviceSynchronize() == cudaSuccess);
-            variable.SetMemorySpace(space);
+            describeMemory(variable, space);
             reader.Get(variable, array, mode);
             reader.PerformGets();
             return download(array);

@@ -50,7 +50,7 @@ public:
     template <class T, class Array, class = IfViewable<Array>>
     void Put(Variable<T> variable, const Array &array, Mode launch = Mode::Deferred) {
         AdiosView<Array> view = array;
-        SetViewSpace(variable, view.memory_space());
+        variable.SetMemorySpace(view.memory_space());
         Put(variable, view.data(), launch);
     }
 
@@ -87,7 +87,7 @@ public:
     template <class T, class Array, class = IfViewable<Array>>
     void Get(Variable<T> variable, const Array &array, Mode launch = Mode::Deferred) {
         AdiosView<Array> view = array;
-        SetViewSpace(variable, view.memory_space());
+        variable.SetMemorySpace(view.memory_space());
         Get(variable, view.data(), launch);
     }
 
@@ -141,15 +141,6 @@ public:
 private:
     friend struct detail::Handles;
     Engine(core::Engine *engine);
-
-    // A view on a GPU is column-major, as Kokkos makes them, unless SetArrayLayout has said otherwise.
-    template <class T>
-    static void SetViewSpace(Variable<T> variable, MemorySpace space) {
-        if (space == MemorySpace::GPU && variable.GetArrayLayout() == ArrayOrdering::Auto) {
-            variable.SetArrayLayout(ArrayOrdering::ColumnMajor);
-        }
-        variable.SetMemorySpace(space);
-    }
 
     core::Engine *m_Engine = nullptr;
 };
