@@ -23,7 +23,7 @@ func TestBareLIMEIsReadWithALayout(t *testing.T) {
 	}
 	for _, args := range [][]string{
 		{"diff", layout, in, convertedTo(t, in, ".bp", layout)},
-		{"export", layout, in, "-o", filepath.Join(t.TempDir(), "links.npz")},
+		{"export", layout, in, "-o", filepath.Join(t.TempDir(), "links.npy")},
 	} {
 		got := paso(t.Context(), args...)
 		assert.Equal(t, exitGood, got.status, got)

@@ -47,12 +47,9 @@ func ildgField(e, private Notes, size int) (Field, error) {
 
 func ildgText(field *Field) string {
 	form := field.Form()
-	version := "1.2"
-	if form.Rows == 3 && form.Colours == 3 { // which is all that the first version has
-		version = "1.0"
-	}
-	pairs := []string{"version", version, "field", fmt.Sprintf(ildgGroup, form.Colours), "precision", strconv.Itoa(form.Bits)}
-	if form.Rows < form.Colours {
+	pairs := []string{"version", "1.0", "field", fmt.Sprintf(ildgGroup, form.Colours), "precision", strconv.Itoa(form.Bits)}
+	if form.Rows != 3 || form.Colours != 3 { // which is all that version 1.0 has
+		pairs[1] = "1.2"
 		pairs = append(pairs, "rows", strconv.Itoa(form.Rows))
 	}
 	for i, n := range field.Dims {
