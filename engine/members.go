@@ -11,7 +11,8 @@ import (
 // Each path may be a pattern. One path is the same as in [IO.Open].
 //
 // The datasets, its members, may differ in all else. A step has the attributes of its own member
-// only. A member that is too damaged to open stands for one step, which is [ErrDamaged].
+// only. Where no step is selected or open, an attribute is that of the last member which has it.
+// A member that is too damaged to open stands for one step, which is [ErrDamaged].
 // One that is replaced or removed meanwhile gives [ErrRewound]. Errors name the member.
 //
 // Mode ReadRandomAccess reads each member's index at once, and mode Read when it gets there. That follows

@@ -148,6 +148,13 @@ func TestAStepHasTheAttributesOfItsMemberOnly(t *testing.T) {
 	assert.Equal(t, []string{"first"}, names(r, 4))
 	assert.Equal(t, []string{"note", "u/paso.type"}, names(r, 3))
 	assert.Equal(t, []string{"first"}, names(r, 1))
+	all, err := r.Attributes()
+	require.NoError(t, err)
+	require.Len(t, all, 3)
+	assert.EqualValues(t, 4, all[0].At(0).Int64())
+	note, err := engine.InquireAttribute[string](r, "note")
+	require.NoError(t, err)
+	assert.Equal(t, "flags", note)
 	assert.Error(t, apiSecond(readStep(t.Context(), r, engine.AtStep(2))), "bools are not float64")
 
 	r = openRun(t, engine.ReadRandomAccess, engine.SelectSteps("0 3:4"))
@@ -201,7 +208,7 @@ func TestOnlyTheMembersThatAreNeededAreOpened(t *testing.T) {
 	}
 	r := openRun(t, engine.ReadRandomAccess)
 	assert.Equal(t, apiRamp(20, 4), apiRead[float64](t, r, "u", engine.AtStep(-1)))
-	assert.NoError(t, errors.Join(apiSecond(r.Attributes()), r.Damage()))
+	assert.NoError(t, errors.Join(apiSecond(r.Attributes(engine.AtStep(-1))), r.Damage()))
 	w := apiOpen(t, engine.DeclareIO("copy"), "last.bp", engine.Write)
 	assert.NoError(t, engine.Copy(t.Context(), w, r, engine.OnlySteps(0, 3, 2)))
 	assert.ErrorContains(t, apiSecond(readStep(t.Context(), r, engine.AtStep(1))), "out_1.bp")

@@ -81,6 +81,10 @@ func (r *Reader) Attribute(ctx context.Context, name string, selectors []Selecto
 	if err != nil {
 		return variable.Attribute{}, err
 	}
+	if r.asksOfAllMembers(selectors) {
+		a, err := r.catalog.LatestAttribute(ctx, name)
+		return a, errs.OfAttribute(name, err)
+	}
 	a, err := r.catalog.Attribute(ctx, name, n)
 	return a, errs.OfAttribute(name, err)
 }
@@ -91,7 +95,20 @@ func (r *Reader) Attributes(ctx context.Context, first int, selectors []Selector
 	if err != nil {
 		return nil, err
 	}
+	if r.asksOfAllMembers(selectors) {
+		return r.catalog.LatestAttributes(ctx, first)
+	}
 	return r.catalog.Attributes(ctx, first, n)
+}
+
+// asksOfAllMembers reports whether a look at attributes is at a series as a whole, and not at one of its steps.
+func (r *Reader) asksOfAllMembers(selectors []Selector) bool {
+	if !r.isRandom || r.Members() == nil {
+		return false
+	}
+	var c choice
+	_ = c.pass("A look at attributes", selectors, byDatasetSteps, r.order) // attributeStep has reported a mistake
+	return !c.is(byDatasetSteps)
 }
 
 // Changes returns the attributes that step n itself has stored, and remembers none of them.
