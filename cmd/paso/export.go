@@ -27,8 +27,10 @@ type exportFlags struct {
 	from        endpoint
 	chosen      choice
 	table, omit naming
-	out, fill   string
-	block       int
+	// attributes are to be columns, and omittedAttributes are not.
+	attributes, omittedAttributes naming
+	out, fill                     string
+	block                         int
 }
 
 func newExport() *cobra.Command {
@@ -46,6 +48,9 @@ programs to read. OUT's extension chooses the format:
   -                     an Arrow stream on standard output
 
 With --table, each has a row per particle instead, however many a step has.
+
+In Arrow and CSV, an attribute that changes by step, such as openPMD's time, is a
+column too. --attribute adds others, and --omit-attribute leaves some out.
 
 What a format cannot hold is refused by name. OUT appears only when it is whole,
 and a stream that fails ends so that its reader fails too.`,
@@ -72,6 +77,8 @@ and a stream that fails ends so that its reader fails too.`,
 	cmd.Flags().StringVarP(&f.out, "output", "o", "", "the `file` to write, or - for standard output")
 	cmd.Flags().Var(listFlag{&f.table.typed}, "table", "a row per particle, with these `variables` as columns: x,y,id")
 	cmd.Flags().StringArrayVar(&f.omit.typed, "omit", nil, "not these `variables`, named as for --var")
+	cmd.Flags().StringArrayVar(&f.attributes.typed, "attribute", nil, "a column for these `attributes`, also if they do not change; named as for --var")
+	cmd.Flags().StringArrayVar(&f.omittedAttributes.typed, "omit-attribute", nil, "no column for these `attributes`; named as for --var")
 	cmd.Flags().StringVar(&f.fill, "fill", "", "the `number` for cells that were never written, such as nan or 0")
 	cmd.Flags().IntVar(&f.block, "block", 0, "only the block with this `number` of each local array")
 	f.chosen.addVariableFlag(cmd)
@@ -92,6 +99,8 @@ func (f *exportFlags) check(cmd *cobra.Command) error {
 		return errors.New("-o needs a name that ends in .arrow, .feather, .ipc, .npy or .csv, or - for an Arrow stream")
 	case given("table") && (slices.Contains(f.table.typed, "") || !f.chosen.variables.isEmpty() || given("omit")):
 		return errors.New("--table names the variables itself, without VAR, --var and --omit")
+	case given("attribute") && f.format() == export.NPY:
+		return errors.New("--attribute needs Arrow or CSV; a .npy file has no attributes")
 	case given("fill") && notNumber != nil:
 		return fmt.Errorf("--fill: %q is not a number", f.fill)
 	case f.block < 0:
@@ -145,6 +154,8 @@ func (f *exportFlags) run(cmd *cobra.Command, job export.Job) (err error) {
 	}
 	job.Chosen = func(name string) bool { return f.takes(r, name) }
 	job.CheckNames = func(names []string) error { return f.checkNames(r, names) }
+	job.PickAttributes = f.pickAttributes
+	job.OmitsAttribute = f.omittedAttributes.has
 	job.Region = f.chosen.regionOf
 	job.DropsAxis = f.chosen.box.drops
 	job.Block = f.block
@@ -165,6 +176,15 @@ func (f *exportFlags) takes(r *engine.Engine, name string) bool {
 		return f.table.hasIn(r, name)
 	}
 	return f.chosen.variablesOf(r)(name) && !f.omit.hasIn(r, name)
+}
+
+func (f *exportFlags) pickAttributes(names []string) ([]string, error) {
+	f.omittedAttributes.learn(names...)
+	picked, err := f.attributes.pick(f.from.path, names)
+	if err != nil {
+		return nil, fmt.Errorf("--attribute: the chosen steps of %s lack one of %q; bpls -a lists those it has", f.from.path, f.attributes.typed)
+	}
+	return picked, nil
 }
 
 func (f *exportFlags) checkNames(r *engine.Engine, names []string) error {

@@ -92,7 +92,7 @@ func TestExportOfEachVariableAgreesWithStock(t *testing.T) {
 			for _, kind := range []string{"var.arrow", "var.npy", "var.csv", "table.arrow", "table.npy", "table.csv"} {
 				layout, _, _ := strings.Cut(kind, ".")
 				out := filepath.Join(dir, fmt.Sprint(len(args), kind))
-				if got := paso(t.Context(), "export", stem+".bp", "--"+layout, v.Name, "--fill=7", "-o", out); got.status == exitGood {
+				if got := paso(t.Context(), "export", stem+".bp", "--"+layout, v.Name, "--fill=7", "--omit-attribute=*", "-o", out); got.status == exitGood {
 					args = append(args, stem+".json", v.Name, layout, out)
 				} else {
 					assert.Contains(t, got.stderr, fmt.Sprintf("variable %q", v.Name))

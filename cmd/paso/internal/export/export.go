@@ -49,6 +49,9 @@ type Job struct {
 	Region     func(name string, shape []int) (selection.Region, error)
 	// DropsAxis reports whether the output lacks an axis, along which Region takes one cell.
 	DropsAxis func(axis int) bool
+	// PickAttributes returns those of some attributes that are to be columns whether or not they change. OmitsAttribute overrules it.
+	PickAttributes func(names []string) ([]string, error)
+	OmitsAttribute func(name string) bool
 	// Block is the one block to take of local arrays, or -1.
 	Block int
 	// Fill is the number for unwritten cells, or empty.
@@ -82,6 +85,8 @@ type exporter struct {
 	noted      int             // the changes of the steps before this one have been looked at
 	changed    map[string]bool // the attributes that were reported to change
 
+	attributeColumns attributeColumns // which has no cursor for a NumPy file
+
 	columns  []table.Column
 	hasBlock bool  // there is a column of block numbers
 	indexed  []int // the axes that have a column of indexes
@@ -101,6 +106,9 @@ func Run(ctx context.Context, job Job) error {
 		e.layout = perParticle
 	case job.Format != Arrow:
 		e.layout = perCell
+	}
+	if job.Format != NPY {
+		e.attributeColumns = attributeColumns{cursor: newAttributeCursor(job.Reader), surveys: map[string]*attributeSurvey{}}
 	}
 	if !e.live() {
 		if err := e.plan(ctx, job.Steps); err != nil {
@@ -158,14 +166,14 @@ func (e *exporter) open() (err error) {
 	return err
 }
 
-// noteChanges reports the attributes of step n that the metadata does not have.
+// noteChanges reports the attributes of step n that neither the metadata nor a column has.
 func (e *exporter) noteChanges(n int) error {
 	now, err := e.Reader.AttributesSince(e.noted, engine.AtStep(n))
 	e.noted = n + 1
 	for _, a := range now {
 		i, same := slices.BinarySearchFunc(e.attributes, a.Name, func(k variable.Attribute, name string) int { return cmp.Compare(k.Name, name) })
-		same = same && slices.Equal(e.attributes[i].Data, a.Data) && slices.Equal(e.attributes[i].Strings, a.Strings)
-		if !same && !e.changed[a.Name] && e.concernsChosen(a.Name) {
+		same = same && hasSameValue(e.attributes[i], a)
+		if !same && !e.changed[a.Name] && e.attributeColumns.lacks(a.Name) && e.concernsChosen(a.Name) {
 			e.changed[a.Name] = true
 			e.Note("attribute %q is different in step %d; the metadata is that of step %d", a.Name, n, e.lastStep)
 		}

@@ -24,6 +24,9 @@ func (e *exporter) plan(ctx context.Context, steps iter.Seq2[int, error]) error 
 		if err == nil {
 			err = e.walk(ctx, n, func(piece) error { return nil })
 		}
+		if err == nil && e.Format != NPY {
+			err = e.attributeColumns.survey(n)
+		}
 		if err != nil {
 			return err
 		}
@@ -102,6 +105,7 @@ func (e *exporter) makeColumns() error {
 		for taken[name] { // many simulations have a variable "step"
 			name = "_" + name
 		}
+		taken[name] = true
 		e.columns = append(e.columns, table.Column{Name: name, Type: variable.Int64})
 		e.numbers = append(e.numbers, nil)
 	}
@@ -118,7 +122,10 @@ func (e *exporter) makeColumns() error {
 	if len(e.columns) == 0 {
 		return fmt.Errorf("variable %q is a struct without fields", e.sources[0].Name)
 	}
-	return nil
+	if e.Format == NPY {
+		return nil
+	}
+	return e.addAttributeColumns(taken)
 }
 
 // rowShape returns the shape of what one row has of a variable.

@@ -3,6 +3,7 @@ package export
 import (
 	"context"
 	"encoding/binary"
+	"fmt"
 	"slices"
 
 	"github.com/paso/paso/cmd/paso/internal/table"
@@ -14,6 +15,11 @@ import (
 const slabSize = 8 << 20
 
 func (e *exporter) writeStep(ctx context.Context, n int) error {
+	if e.Format == Arrow || len(e.attributeColumns.columns) > 0 {
+		if err := e.attributeColumns.moveTo(n); err != nil {
+			return err
+		}
+	}
 	err := e.walk(ctx, n, func(p piece) error { return e.writePiece(ctx, p) })
 	if err == nil && e.Format == Arrow {
 		err = e.noteChanges(n)
@@ -60,7 +66,8 @@ func (e *exporter) hasLoneRow() bool {
 	if e.layout == perParticle && slices.ContainsFunc(e.sources, array) {
 		return false // no particles, no rows
 	}
-	return e.layout == perStep || slices.ContainsFunc(e.sources, value)
+	hasOnlyAttributes := len(e.sources) == 0 && len(e.attributeColumns.columns) > 0
+	return e.layout == perStep || hasOnlyAttributes || slices.ContainsFunc(e.sources, value)
 }
 
 // rowSize returns about how much memory a row takes.
@@ -73,6 +80,12 @@ func (e *exporter) rowSize() int {
 			element = stringSize
 		}
 		size += element * selection.Box{Count: e.rowShape(s)}.Size()
+	}
+	for _, column := range e.attributeColumns.columns {
+		size += column.mostBytes
+		if column.Type == variable.String {
+			size += stringSize
+		}
 	}
 	return size
 }
@@ -109,7 +122,12 @@ func (e *exporter) writeSlab(ctx context.Context, p piece, slab selection.Box) e
 		}
 		e.chunks = s.split(e.chunks, whole)
 	}
-	return e.out.Write(rows, e.chunks)
+	chunks, err := e.attributeColumns.appendChunks(e.chunks, rows)
+	if err != nil {
+		return fmt.Errorf("%s: step %d: %w", e.Reader.Name(), p.step, err)
+	}
+	e.chunks = chunks
+	return e.out.Write(rows, chunks)
 }
 
 // addNumbers adds a column's chunk. It has count numbers from first on, each for run rows, and then starts over.

@@ -30,13 +30,13 @@ func withAttributes(metadata arrow.Metadata, attributes []variable.Attribute) ar
 		if key == "pandas" || key == "r" || strings.HasPrefix(key, "ARROW:") || strings.HasPrefix(key, "attribute:") {
 			key = "attribute:" + key
 		}
-		keys, values = append(keys, key), append(values, attributeText(a))
+		keys, values = append(keys, key), append(values, AttributeText(a))
 	}
 	return arrow.NewMetadata(keys, values)
 }
 
-// attributeText returns a single string as it is, and all else as Python's json module writes it.
-func attributeText(a variable.Attribute) string {
+// AttributeText returns a single string as it is, and all else as Python's json module writes it.
+func AttributeText(a variable.Attribute) string {
 	if a.Type == variable.String && !a.IsArray && a.Len() == 1 {
 		return asUTF8(a.Strings[0])
 	}
