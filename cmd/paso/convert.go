@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,15 +15,20 @@ import (
 func newConvert() *cobra.Command {
 	from, to := endpoint{side: "from-"}, endpoint{side: "to-"}
 	var precision, rows int
-	var dropAttributes bool
+	var dropAttributes, overwrite bool
 	var part conversion
 	var omitted []string
 	cmd := &cobra.Command{
-		Use:   "convert IN OUT",
-		Short: "Copy a dataset or a lattice file; record, replay or relay a stream",
+		Use:   "convert IN... OUT",
+		Short: "Copy or join datasets or lattice files; record, replay or relay a stream",
 		Long: `Convert copies every step, variable, block and attribute of IN to a BP5 dataset
 with checksums. IN may also be BP4 or BP3. Memory does not grow with the arrays,
 except that --compress holds one compressed block.
+
+Several INs are joined in the order given, and a quoted pattern such as 'out_*.bp'
+in that of its numbers. Every step is kept: one that two pieces of a restarted run
+both have is in OUT twice. The other flags apply to the whole. An OUT that exists
+and looks like one more input is replaced only with --overwrite.
 
 --var, --steps and --box copy only a part. --box cuts global and joined arrays.
 ParaView's vtk.xml and openPMD's attributes are adjusted to the part.
@@ -41,14 +47,17 @@ from its first step on, and keeps its steps if the writer dies or convert is
 interrupted.`,
 		Example: `  paso convert run.bp archive/run.bp
   paso convert run.bp checked.bp && paso verify checked.bp
+  paso convert 'out_*.bp' run.bp
   paso convert --compress zstd run.bp small.bp
   paso convert --var T --steps ::10 --box ::4,::4 --compress zfp:accuracy=1e-3 run.bp preview.bp
   paso convert --precision 32 --rows 2 cfg.ildg cfg.nersc
   paso convert --from-engine SST live run.bp
   paso convert --to-engine SST --to-param QueueLimit=2 run.bp live`,
-		Args: operands(2),
+		Args: operandsFrom(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			from.path, to.path = args[0], args[1]
+			from.path = args[0]
+			from.later = args[1 : len(args)-1]
+			to.path = args[len(args)-1]
 			if precision != 0 || rows != 0 { // whichever end is a lattice file does it
 				from.options = []engine.Option{engine.LatticePrecision(precision), engine.LatticeRows(rows)}
 				to.options = from.options
@@ -59,9 +68,15 @@ interrupted.`,
 				}
 				to.options = append(slices.Clip(to.options), engine.LatticeDropAttributes(true))
 			}
+			if !overwrite && from.isStored() && to.isStored() {
+				if err := checkNotAnInput(from.paths(), to.path); err != nil {
+					return cmp.Or(checkApart(from, to), err) // which --overwrite would not help with
+				}
+			}
 			return convert(cmd, from, to, &part, omitted)
 		},
 	}
+	cmd.Flags().BoolVar(&overwrite, "overwrite", false, "replace an OUT that looks like one more input")
 	cmd.Flags().IntVar(&precision, "precision", 0, "store a lattice field's numbers in 32 or 64 `bits`")
 	cmd.Flags().IntVar(&rows, "rows", 0, "store 2 or 3 rows of each link; in SU(N), N-1 or N")
 	cmd.Flags().BoolVar(&dropAttributes, "drop-attributes", false, "leave out the attributes that a lattice file has no place for")
@@ -106,6 +121,11 @@ func convert(cmd *cobra.Command, from, to endpoint, part *conversion, omittedAtt
 	switch {
 	case err != nil && from.isLive() && to.isStored() && steps > 0:
 		say(cmd, "the recording is cut short: %s keeps the %s that arrived", to.path, counted(steps, "step"))
+	case err == nil && r.Members() != nil:
+		noteUnfinishedMembers(cmd, r)
+		if r.Dataset().Flatten && !staysFlattened(r) {
+			say(cmd, "some of %s show their stored steps as one, which a joined dataset cannot; %s shows each", r.Name(), to.path)
+		}
 	case err == nil && !from.isLive() && r.Dataset().Unfinished:
 		say(cmd, "%s is unfinished: %s; copied %s", from.path, writerFate(r.Dataset()), counted(steps, "step"))
 	}
@@ -143,7 +163,7 @@ func rehearseRecording(ctx context.Context, r *engine.Engine, part *conversion, 
 // copyTo copies r, and returns how many steps it wrote. A dataset's copy is whole or
 // not at all. A stream cannot be read again, so each of its steps is kept as it comes.
 func copyTo(ctx context.Context, to endpoint, r *engine.Engine, task ...engine.TaskOption) (steps int, err error) {
-	options := []engine.Option{engine.FlattenSteps(r.Dataset().Flatten)}
+	options := []engine.Option{engine.FlattenSteps(staysFlattened(r))}
 	if r.Dataset().ColumnMajor {
 		options = append(options, engine.ColumnMajor())
 	}
@@ -165,3 +185,6 @@ func copyTo(ctx context.Context, to endpoint, r *engine.Engine, task ...engine.T
 	err = errors.Join(err, w.Abandon(ctx))
 	return w.NumSteps(), err
 }
+
+// staysFlattened reports whether a copy is to show its steps as one. Those of different inputs must stay apart.
+func staysFlattened(r *engine.Engine) bool { return r.Dataset().Flatten && len(r.Members()) < 2 }

@@ -130,7 +130,7 @@ func TestFailedConvertLeavesOutAsItWas(t *testing.T) {
 	before := snapshot(t, dir)
 	flip(t, in, "u", 2)
 	for _, out := range []string{old, filepath.Join(dir, "new.bp")} {
-		got := paso(t.Context(), "convert", in, out)
+		got := paso(t.Context(), "convert", "--overwrite", in, out)
 		assert.Equal(t, exitDamaged, got.status)
 		assert.Contains(t, got.stderr, `step 2, variable "u"`)
 		assert.Equal(t, exitUnusable, paso(t.Context(), "convert", in+".absent", out).status)

@@ -16,6 +16,7 @@ import (
 type endpoint struct {
 	side         string // "from-" or "to-" as in the flags, or empty in a command that has one endpoint
 	path, engine string
+	later        []string // the paths of further inputs, whose steps follow
 	parameters   []string
 	options      []engine.Option
 	layout       string // of a lattice file that does not describe itself
@@ -32,6 +33,8 @@ func (e *endpoint) addFlags(cmd *cobra.Command, operand string) {
 func (e endpoint) is(name string) bool { return engines.Resolve(e.engine) == name }
 func (e endpoint) isLive() bool        { return e.is("SST") }
 func (e endpoint) isStored() bool      { return !e.isLive() && !e.is("Null") }
+
+func (e endpoint) paths() []string { return append([]string{e.path}, e.later...) }
 
 // writesLattice reports whether an output is a lattice file.
 func (e endpoint) writesLattice() bool {
@@ -74,16 +77,16 @@ func (e endpoint) openReader(ctx context.Context, defaults ...engine.Option) (*e
 		return nil, err
 	}
 	if e.isLive() {
-		return io.Open(ctx, e.path, engine.Read)
+		return io.OpenAll(ctx, e.paths(), engine.Read)
 	}
-	return io.Open(ctx, e.path, engine.ReadRandomAccess)
+	return io.OpenAll(ctx, e.paths(), engine.ReadRandomAccess)
 }
 
 // checkApart refuses an output that would disturb the input.
 func checkApart(from, to endpoint) error {
 	switch {
 	case from.isStored() && to.isStored():
-		return engine.CheckOutput(from.path, to.path)
+		return engine.CheckOutputOfAll(from.paths(), to.path)
 	case from.isLive() && to.isLive():
 		return engine.CheckOutput(from.path+".sst", to.path+".sst") // their contact files
 	}
@@ -92,11 +95,20 @@ func checkApart(from, to endpoint) error {
 
 // noteGaps says if r had fewer steps than its writer made, or may yet make, since the result does not show that.
 func (e endpoint) noteGaps(cmd *cobra.Command, r *engine.Engine) {
-	if !e.isLive() && r.Dataset().Unfinished {
+	if r.Members() == nil && !e.isLive() && r.Dataset().Unfinished {
 		say(cmd, "%s is unfinished: %s, after %s", e.path, writerFate(r.Dataset()), counted(r.NumSteps(), "step"))
 	}
+	noteUnfinishedMembers(cmd, r)
 	if missed := r.Counters().Dropped; missed > 0 {
 		say(cmd, "%s of %s did not reach this reader", counted(missed, "step"), e.path)
+	}
+}
+
+func noteUnfinishedMembers(cmd *cobra.Command, r *engine.Engine) {
+	for _, m := range r.Members() {
+		if m.Dataset.Unfinished {
+			say(cmd, "%s is unfinished: %s, after %s", m.Path, writerFate(m.Dataset), counted(m.Steps, "step"))
+		}
 	}
 }
 

@@ -138,12 +138,15 @@ func operands(counts ...int) cobra.PositionalArgs {
 	}
 }
 
-// operandsThenVariables accepts so many paths, and any number of variables after them.
-func operandsThenVariables(paths int) cobra.PositionalArgs {
+// operandsFrom accepts so many arguments, or more.
+func operandsFrom(least int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		return operands(paths)(cmd, args[:min(len(args), paths)])
+		return operands(least)(cmd, args[:min(len(args), least)])
 	}
 }
+
+// operandsThenVariables accepts so many paths, and any number of variables after them.
+func operandsThenVariables(paths int) cobra.PositionalArgs { return operandsFrom(paths) }
 
 // say writes one line to standard error. It may hold text from a dataset.
 func say(cmd *cobra.Command, format string, args ...any) {

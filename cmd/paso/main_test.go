@@ -86,7 +86,7 @@ func overwrite(t *testing.T, path string, find []byte, offset int, value byte) {
 
 func TestBadUsage(t *testing.T) {
 	for _, args := range [][]string{
-		{}, {"verfy", "x"}, {"--nope"}, {"verify"}, {"verify", "a", "b"}, {"verify", "--nope", "a"}, {"convert", "a"},
+		{}, {"verfy", "x"}, {"--nope"}, {"verify"}, {"verify", "--nope", "a"}, {"convert", "a"},
 	} {
 		got := paso(t.Context(), args...)
 		assert.Equal(t, exitUnusable, got.status, args)

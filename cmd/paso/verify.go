@@ -16,8 +16,8 @@ func newVerify() *cobra.Command {
 	var asJSON bool
 	from := endpoint{engine: "File"}
 	cmd := &cobra.Command{
-		Use:   "verify PATH",
-		Short: "Check a dataset for damage",
+		Use:   "verify PATH...",
+		Short: "Check datasets for damage",
 		Long: `Verify reads all of a dataset's metadata and data, and checks them against their
 checksums. It names each damaged step and variable, and changes nothing.
 
@@ -29,28 +29,39 @@ Of a lattice file it checks the sums, the plaquette and the link trace that the
 file states. It prints the last two of any gauge field, computed afresh.
 
 Exit status: 0 good, 1 damaged, 2 the dataset could not be checked, 3 no damage,
-but its writer died or gave up. A writer that is still at work gives 0.`,
+but its writer died or gave up. A writer that is still at work gives 0.
+
+Of several paths, each gets one line, and a bad one does not stop the rest. The
+status is the first of 1, 2 and 3 that any has. A quoted pattern is one dataset.`,
 		Example: `  paso verify run.bp
+  paso verify out_*.bp
   paso verify --json run.bp | jq '.damage[].step'`,
-		Args: operands(1),
+		Args: operandsFrom(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			input, err := from.declare()
 			if err != nil {
 				return err
 			}
-			progress, wipe := showProgress(cmd)
-			report, err := input.Verify(cmd.Context(), args[0], engine.OnProgress(progress))
-			wipe()
-			v := newVerdict(args[0], report, err)
+			if len(args) > 1 {
+				return verifyMany(cmd, input, args, asJSON)
+			}
+			v := verify(cmd, input, args[0])
 			if asJSON {
 				return errors.Join(v.err, printJSON(cmd.OutOrStdout(), v))
 			}
 			return errors.Join(v.err, v.printText(cmd.OutOrStdout()))
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as one JSON object")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print a line with one JSON object for each path")
 	from.addLayoutFlag(cmd)
 	return cmd
+}
+
+func verify(cmd *cobra.Command, input *engine.IO, path string) verdict {
+	progress, wipe := showProgress(cmd)
+	defer wipe()
+	report, err := input.Verify(cmd.Context(), path, engine.OnProgress(progress))
+	return newVerdict(path, report, err)
 }
 
 // verdict is what verify prints, and the form of its JSON.
@@ -66,7 +77,8 @@ type verdict struct {
 	Error      string      `json:"error,omitempty"` // why the check did not reach the end
 	*gauge                 // the first gauge field, if there is one
 
-	err error // decides the exit status
+	members []engine.Member
+	err     error // decides the exit status
 }
 
 type gauge struct {
@@ -119,7 +131,7 @@ func newVerdict(path string, report engine.Report, err error) verdict {
 	}
 	v := verdict{
 		Path: path, Steps: report.Steps, Bytes: report.Bytes, Unfinished: report.Dataset.Unfinished, WriterDied: report.Dataset.WriterDied,
-		Unchecked: ranges(report.Unchecked), Damage: []damage{}, err: err,
+		Unchecked: ranges(report.Unchecked), Damage: []damage{}, members: report.Members, err: err,
 	}
 	if err != nil {
 		v.Error = err.Error()
@@ -155,20 +167,39 @@ func (v verdict) printText(out io.Writer) error {
 	for _, d := range v.Damage {
 		lines.add("damaged: " + d.Message)
 	}
-	if len(v.Unchecked) > 0 && v.Error == "" {
-		lines.add("steps with no checksum: " + joinRanges(v.Unchecked))
-	}
-	switch {
-	case v.WriterDied:
-		lines.add("unfinished: the writer died or gave up after " + counted(v.Steps, "step"))
-	case v.Unfinished:
-		lines.add("unfinished: the writer is still at work, or died")
-	}
-	if v.gauge != nil {
-		lines.add(v.line)
+	for _, remark := range v.remarks() {
+		lines.add(remark)
 	}
 	if len(v.Damage) == 0 && v.Error == "" {
-		lines.add(fmt.Sprintf("%s: no damage found in %s, %s of arrays", v.Path, counted(v.Steps, "step"), counted(v.Bytes, "byte")))
+		lines.add(v.Path + ": " + v.extent())
 	}
 	return lines.print(out)
+}
+
+// extent says how much was found to be good.
+func (v verdict) extent() string {
+	return fmt.Sprintf("no damage found in %s, %s of arrays", counted(v.Steps, "step"), counted(v.Bytes, "byte"))
+}
+
+// remarks returns what is worth knowing besides damage.
+func (v verdict) remarks() (remarks []string) {
+	if len(v.Unchecked) > 0 && v.Error == "" {
+		remarks = append(remarks, "steps with no checksum: "+joinRanges(v.Unchecked))
+	}
+	switch {
+	case v.members != nil:
+		for _, m := range v.members {
+			if m.Dataset.Unfinished {
+				remarks = append(remarks, fmt.Sprintf("unfinished: %s: %s, after %s", m.Path, writerFate(m.Dataset), counted(m.Steps, "step")))
+			}
+		}
+	case v.WriterDied:
+		remarks = append(remarks, "unfinished: the writer died or gave up after "+counted(v.Steps, "step"))
+	case v.Unfinished:
+		remarks = append(remarks, "unfinished: the writer is still at work, or died")
+	}
+	if v.gauge != nil {
+		remarks = append(remarks, v.line)
+	}
+	return remarks
 }

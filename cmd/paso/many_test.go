@@ -1,0 +1,152 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/paso/paso/engine"
+	"github.com/paso/paso/internal/testing/testenv"
+)
+
+// pieces writes a dataset for each number into a new working folder. Its steps have that number and the next as "n".
+func pieces(t *testing.T, numbers ...int) {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	for _, number := range numbers {
+		path := writtenSteps(t, 2, func(s stepWriter, step int) {
+			putCells(s, "n", []int32{int32(number + step)})
+			require.NoError(t, engine.DefineAttribute(s.io, "piece", int32(number)))
+		})
+		require.NoError(t, os.Rename(path, fmt.Sprintf("out_%d.bp", number)))
+	}
+}
+
+func csvOf(t *testing.T, in string, flags ...string) string {
+	t.Helper()
+	text, err := os.ReadFile(exported(t, in, ".csv", flags...))
+	require.NoError(t, err)
+	return strings.ReplaceAll(string(text), `"`, "")
+}
+
+func TestConvertJoinsInTheOrderGiven(t *testing.T) {
+	pieces(t, 9, 10, 1)
+	require.Equal(t, result{}, paso(t.Context(), "convert", "out_*.bp", "all.bp"))
+	const all = "step,n,piece\n0,1,1\n1,2,1\n2,9,9\n3,10,9\n4,10,10\n5,11,10\n"
+	assert.Equal(t, all, csvOf(t, "all.bp"))
+	assert.Equal(t, all, csvOf(t, "out_*.bp"))
+	assert.Equal(t, exitGood, paso(t.Context(), "diff", "out_*.bp", "all.bp").status)
+
+	require.Equal(t, result{}, paso(t.Context(), "convert", "--steps", "1::2", "out_10.bp", "out_?.bp", "part.bp"))
+	assert.Equal(t, "step,n,piece\n0,11,10\n1,2,1\n2,10,9\n", csvOf(t, "part.bp"))
+}
+
+func TestConvertLosesNoInput(t *testing.T) {
+	pieces(t, 1, 2, 3)
+	before := csvOf(t, "out_*.bp")
+	for args, words := range map[string]string{
+		"out_1.bp out_2.bp out_3.bp":             "--overwrite",
+		"out_1.bp out_2.bp":                      "--overwrite",
+		"--overwrite out_1.bp out_2.bp out_2.bp": "is the input",
+		"--overwrite out_*.bp out_3.bp":          "is the input",
+		"out_*.bp out_all.bp":                    "would become part of the input",
+		"out_1.bp out_[23].b*":                   "pattern",
+		"out_1.bp none.bp all.bp":                "none.bp: no such dataset",
+	} {
+		got := paso(t.Context(), append([]string{"convert"}, strings.Fields(args)...)...)
+		assert.Equal(t, exitUnusable, got.status, args)
+		assert.Contains(t, got.stderr, words, args)
+	}
+	assert.Equal(t, before, csvOf(t, "out_*.bp"))
+	require.Equal(t, result{}, paso(t.Context(), "convert", "--overwrite", "out_1.bp", "out_2.bp", "out_3.bp"))
+	assert.Equal(t, csvOf(t, "out_[12].bp"), csvOf(t, "out_3.bp"))
+}
+
+func TestConvertNamesTheInputThatDoesNotFit(t *testing.T) {
+	pieces(t, 1)
+	other := writtenSteps(t, 1, func(s stepWriter, _ int) { putCells(s, "n", []float64{1}) })
+	got := paso(t.Context(), "convert", "out_1.bp", other, "out_1.bp", "all.bp")
+	assert.Equal(t, exitUnusable, got.status)
+	assert.Contains(t, got.stderr, other+`: step 2, variable "n"`)
+	assert.NoDirExists(t, "all.bp")
+}
+
+func TestVerifyGivesEachPathALine(t *testing.T) {
+	good := dataset(t, "u")
+	damaged := dataset(t, "u")
+	flip(t, damaged, "u", 0)
+	flip(t, damaged, "u", 1)
+	abandoned := filepath.Join(t.TempDir(), "run.bp")
+	require.NoError(t, begin(t, abandoned, engine.Write, "u").Abandon(t.Context()))
+	missing := good + "2"
+
+	got := paso(t.Context(), "verify", missing, damaged, abandoned, good)
+	assert.Equal(t, exitDamaged, got.status)
+	lines := strings.Split(strings.TrimSpace(got.stdout), "\n")
+	require.Len(t, lines, 4)
+	assert.Contains(t, lines[0], missing+": not checked: no such dataset")
+	assert.Contains(t, lines[1], damaged+`: damaged in 2 places, first: step 0, variable "u"`)
+	assert.Contains(t, lines[2], "; unfinished: the writer died")
+	assert.Equal(t, good+": no damage found in 3 steps, 192 bytes of arrays", lines[3])
+
+	assert.Equal(t, exitUnusable, paso(t.Context(), "verify", abandoned, missing).status)
+	assert.Equal(t, exitWriterDied, paso(t.Context(), "verify", abandoned, good).status)
+	assert.Equal(t, exitGood, paso(t.Context(), "verify", good, good).status)
+
+	var oks []bool
+	for line := range strings.Lines(paso(t.Context(), "verify", "--json", damaged, good).stdout) {
+		var v struct{ OK bool }
+		require.NoError(t, json.Unmarshal([]byte(line), &v))
+		oks = append(oks, v.OK)
+	}
+	assert.Equal(t, []bool{false, true}, oks)
+}
+
+func TestAttributesThatChangeAreColumns(t *testing.T) {
+	in := writtenSteps(t, 3, func(s stepWriter, step int) {
+		putCells(s, "a", []int32{7})
+		putCells(s, "b", []int32{8})
+		require.NoError(t, engine.DefineAttribute(s.io, "unit", "K"))
+		require.NoError(t, engine.DefineAttribute(s.io, "a", "=named as a variable "+fmt.Sprint(step/2)))
+		require.NoError(t, engine.DefineAttributeArray(s.io, "b/grows", counting(0, step+1)))
+		if step > 0 {
+			require.NoError(t, engine.DefineAttributeArray(s.io, "late", counting(step, 2)))
+		}
+	})
+	assert.Equal(t, "step,a,late[0],late[1],unit\n0,7,,,K\n1,7,1.0,2.0,K\n2,7,2.0,3.0,K\n",
+		csvOf(t, in, "a", "--attribute", "unit", "--omit-attribute", "a"))
+	assert.Equal(t, "step,a,b,_a,b/grows\n0,7,8,'=named as a variable 0,[0.0]\n2,7,8,'=named as a variable 1,[0.0,1.0,2.0]\n",
+		csvOf(t, in, "--steps", "::2"))
+	assert.Contains(t, paso(t.Context(), "export", in, "--attribute", "nope", "-o", in+".csv").stderr, "nope")
+	withPyArrow(t, `
+import pyarrow.feather, sys
+table = pyarrow.feather.read_table(sys.argv[1])
+assert table["late"].to_pylist() == [None, [1, 2], [2, 3]], table
+assert table["b/grows"].to_pylist()[1] == "[0.0,1.0]", table
+`, exported(t, in, ".arrow"))
+}
+
+func TestOpenPMDsTimeIsAColumn(t *testing.T) {
+	for encoding, in := range map[string]string{"file": "series_*.bp", "group": "series.bp", "variable": "series.bp"} {
+		t.Chdir(t.TempDir())
+		script := testenv.Root("bindings", "tests", "openpmd", "series.py")
+		output, err := exec.CommandContext(t.Context(), filepath.Join(testenv.OpenPMD(t), "bin", "python"), script, encoding, "write").CombinedOutput()
+		require.NoError(t, err, "%s", output)
+
+		const header = "step,/data/note,/data/snapshot,/data/time\n"
+		assert.Equal(t, header+"0,iteration 0,0,0.0\n1,iteration 10,10,5.0\n2,iteration 20,20,10.0\n", csvOf(t, in, "--omit", "*"), encoding)
+		assert.Equal(t, "step,/data/snapshot,/data/time\n1,10,5.0\n", csvOf(t, in, "--omit", "*", "--steps", "1"), encoding)
+		withPyArrow(t, `
+import pyarrow.feather, sys
+table = pyarrow.feather.read_table(sys.argv[1])
+assert table["/data/time"].to_pylist() == [0, 5, 10], table
+`, exported(t, in, ".arrow", "--var", "*/E/x"))
+	}
+}
