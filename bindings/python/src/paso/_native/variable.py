@@ -72,7 +72,7 @@ def _lists_at(addresses: Array, length: int) -> Array:
 
 def shape_list(shape: Sequence[int]) -> "ctypes.Array[c_size_t]":
     """Returns extents as C takes them. ctypes itself would let them wrap around."""
-    if len(shape) > header.MAX_AXES or not all(0 <= extent < 2**63 for extent in shape):
+    if len(shape) > header.MAX_AXES or (len(shape) > 0 and (min(shape) < 0 or max(shape) >= 2**63)):
         raise InvalidError(f"{tuple(shape)} is no shape: it needs at most {header.MAX_AXES} extents, none negative")
     return (c_size_t * header.MAX_AXES)(*shape)
 

@@ -26,6 +26,8 @@ def array_of(content: object) -> "Array | DeviceArray":
 
 def type_like(name: str, content: object) -> int:
     """Returns the type of a variable that is defined with an example of its content."""
+    if isinstance(content, np.ndarray):
+        return type_for(name, content.dtype)
     if isinstance(content, list) and content:
         content = content[0]
     if content is None or isinstance(content, str):

@@ -47,6 +47,9 @@ def shrinks(old: list[int], new: list[int]) -> bool:
 
 def kind_of(name: str, shape: list[int], start: list[int], count: list[int]) -> int:
     """Returns the kind of variable that define_variable's arguments describe."""
+    is_box = 0 < len(shape) == len(start) == len(count) <= MAX_AXES
+    if is_box and max(shape) <= LARGEST_EXTENT and lies_within(start, count, shape):
+        return Kind.GLOBAL_ARRAY
     if not start and not count:
         if not shape:
             return Kind.GLOBAL_VALUE

@@ -67,12 +67,13 @@ class Output:
         self.shape = variable.shape()
         # The step of the last put, by the writer's count of those that it has begun.
         self.step = -1
-        self._axes = 0 if variable._is_value else len(variable.count())
+        count = variable.count()
+        self._axes = 0 if variable._is_value else len(count)
         self._compression = _UNCOMPRESSED
         self._final_shapes = final_shapes
         if not variable._is_value:
-            check_block(self.name, self.kind, self.shape, variable.start(), variable.count())
-        self.handle = self._define(variable.count())
+            check_block(self.name, self.kind, self.shape, variable._start, count)
+        self.handle = self._define(count)
 
     def _define(self, count: list[int]) -> VariableHandle:
         extents = self.shape if self.kind == Kind.GLOBAL_ARRAY else count[: self._axes]

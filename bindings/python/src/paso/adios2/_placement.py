@@ -22,8 +22,8 @@ def define_for(io: IO, name: str, content: Any, shape: Dims, start: Dims, count:
     # ADIOS2 makes a global value of a plain number, whatever the shape.
     if isinstance(content, (str, int, float, complex, np.generic)):
         return io.define_variable(name, content)
-    cells = array_of(content)
-    example = np.empty(0, cells.dtype)
+    cells = content if type(content) is np.ndarray else array_of(content)
+    example = cells if type(cells) is np.ndarray else np.empty(0, cells.dtype)
     if len(shape) or len(start) or len(count) or not cells.shape:
         return io.define_variable(name, example, shape, start, count)
     variable = io.define_variable(name, example, cells.shape, [0] * len(cells.shape), cells.shape)
@@ -33,7 +33,6 @@ def define_for(io: IO, name: str, content: Any, shape: Dims, start: Dims, count:
 
 def place(variable: Variable, shape: Dims, start: Dims, count: Dims) -> None:
     """Sets only what has changed, so that the variable's prepared block serves again."""
-    variable._content_shape = None
     if len(shape) and not variable._is_value and list(shape) != variable._shape:
         variable.set_shape(shape)
     if not len(count) and not len(start):

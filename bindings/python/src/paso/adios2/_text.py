@@ -7,7 +7,7 @@ import numpy as np
 
 from paso._errors import InvalidError
 from paso._native.header import Type
-from paso._native.types import DTYPE_OF_TYPE, DType, type_of
+from paso._native.types import DTYPE_OF_TYPE, DType
 
 NAME_OF_TYPE: dict[int, str] = {
     Type.CHAR: "char",
@@ -30,6 +30,9 @@ NAME_OF_TYPE: dict[int, str] = {
 # The types for which ADIOS2 gives no least and greatest value.
 UNORDERED_TYPES = frozenset({Type.CHAR, Type.FLOAT_COMPLEX, Type.DOUBLE_COMPLEX, Type.STRING})
 
+# ADIOS2's Python package stores an int8 as a char.
+_TYPE_OF_DTYPE = {dtype: code for code, dtype in DTYPE_OF_TYPE.items() if code not in (Type.INT8, Type.STRING)}
+
 _NUMBER_OF_NAME = {name: DTYPE_OF_TYPE[code].type for code, name in NAME_OF_TYPE.items() if code != Type.STRING}
 _NUMBER_OF_NAME["complex"] = np.complex64
 
@@ -41,9 +44,11 @@ def type_adios_to_numpy(name: str) -> Any:
 
 def type_for(name: str, dtype: DType) -> int:
     """Returns the type that ADIOS2 gives a variable or an attribute of a dtype."""
-    if dtype.kind not in "iufc" or dtype.char in "eG":
+    if dtype in _TYPE_OF_DTYPE:
+        return _TYPE_OF_DTYPE[dtype]
+    if dtype.kind not in "iufc" or dtype.newbyteorder("=") not in _TYPE_OF_DTYPE:
         raise InvalidError(f"{name!r}: ADIOS2's formats have no type for dtype {dtype}; convert it with astype")
-    return Type.CHAR if dtype == np.int8 else type_of(dtype.newbyteorder("="))
+    return _TYPE_OF_DTYPE[dtype.newbyteorder("=")]
 
 
 def brief_text(value: Any) -> str:

@@ -192,8 +192,10 @@ class Stream:
             variable = name
         else:
             variable = self._io._variables.get(name) or define_for(self._io, name, content, shape, start, count)
-        if len(shape) or len(count) or len(start):
-            place(variable, shape, start, count)
+        if len(count) or len(shape) or len(start):
+            if [*start] != variable._start or [*count] != variable._count or [*shape] != variable._shape:
+                place(variable, shape, start, count)
+            variable._content_shape = None
         elif variable._content_shape is not None and getattr(content, "shape", None) != variable._content_shape:
             place_whole(variable, content)
         if operations:

@@ -47,7 +47,7 @@ class Variable:
         self._first_step = 0
         self._step_count = 1
         self._operations: list[Operator] = []
-        self._accuracy = Accuracy(0.0, L2_norm, False)
+        self._accuracy = (0.0, L2_norm, False)
         # The shape of the last array, while Stream.write has been given nothing but whole arrays.
         self._content_shape: tuple[int, ...] | None = None
         # What the last put worked out, which serves until something is set.
@@ -168,11 +168,12 @@ class Variable:
         self._step_count = count
 
     def set_accuracy(self, error: float, norm: float, relative: bool) -> None:
-        self._accuracy = Accuracy(error, norm, relative)
+        self._accuracy = (error, norm, relative)
 
     def get_accuracy(self) -> Accuracy:
         """Returns the accuracy of what is read, whose error is always 0."""
-        return Accuracy(0.0, self._accuracy.norm, self._accuracy.relative)
+        _, norm, relative = self._accuracy
+        return Accuracy(0.0, norm, relative)
 
     def add_operation_string(self, name: str, params: Mapping[str, str] | None = None) -> int:
         """Has puts compress with an operator of a kind, such as "zfp". Returns its place in operations()."""

@@ -93,7 +93,7 @@ class Variable(Cover[variable.Variable]):
         return self._inner.get_accuracy()
 
     def GetAccuracyRequested(self) -> Accuracy:
-        return self._inner._accuracy
+        return Accuracy(*self._inner._accuracy)
 
     def SetAccuracy(self, accuracy: Accuracy) -> None:
         self._inner.set_accuracy(accuracy.error, accuracy.norm, accuracy.relative)
