@@ -35,7 +35,9 @@ class Producer:
         shape = self.axes.ctypes.data
         offset = 16
         data = array.ctypes.data + shift - offset
-        tensor = struct.pack("PiiiBBHPPQ", data, device, 0, array.ndim, code, 64, 1, shape, shape + 8 * array.ndim, offset)
+        tensor = struct.pack(
+            "PiiiBBHPPQ", data, device, 0, array.ndim, code, 64, 1, shape, shape + 8 * array.ndim, offset
+        )
         owner = struct.pack("PP", 0, ctypes.cast(self.deleter, ctypes.c_void_p).value)
         managed = struct.pack("II", major, 0) + owner + struct.pack("Q", flags) + tensor if major else tensor + owner
         self.managed = ctypes.create_string_buffer(managed)

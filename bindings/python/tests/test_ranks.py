@@ -57,7 +57,9 @@ def test_adios2_reads_what_two_ranks_wrote(adios2, mpiexec, tmp_path):
     path = os.fspath(tmp_path / "run.bp")
     mpiexec("write_and_read", path, "multiple")
     with adios2.Stream(path, "r") as stream:
-        steps = [[stream.read(name).tolist() for name in ("T", "joined", "rank")] for _ in stream.steps()]
+        # Without a box, ADIOS2 reads only the first rank's part of a joined array, also of its own.
+        boxes = {"T": (), "joined": ([0], [3]), "rank": ()}
+        steps = [[stream.read(name, *box).tolist() for name, box in boxes.items()] for _ in stream.steps()]
     assert steps == [[(ROWS + number).tolist(), [0, 1, 1], [0, 1]] for number in range(3)]
 
 

@@ -1,9 +1,8 @@
 """Other libraries' arrays, by __cuda_array_interface__ or DLPack."""
 
 import math
-from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,8 +29,7 @@ def _c_strides(shape: tuple[int, ...], itemsize: int) -> tuple[int, ...]:
     return tuple(itemsize * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
-@dataclass(frozen=True)
-class DeviceArray:
+class DeviceArray(NamedTuple):
     """Cells in a GPU's memory, of which there is at least one. Each method returns with its work finished."""
 
     address: int
@@ -76,7 +74,7 @@ class DeviceArray:
         """Returns room for the cells in the order of their addresses, and a view of that with this array's axes."""
         order = self._axes_in_memory()
         packed = np.zeros([self.shape[axis] if self.strides[axis] else 1 for axis in order], self.dtype)
-        directions = [slice(None, None, -1 if stride < 0 else 1) for stride in self.strides]
+        directions: list[Any] = [slice(None, None, -1 if stride < 0 else 1) for stride in self.strides]
         return packed, packed.transpose([order.index(axis) for axis in range(len(order))])[(*directions, ...)]
 
     def _copy(self, packed: Array, to_device: bool) -> None:

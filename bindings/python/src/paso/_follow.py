@@ -77,7 +77,13 @@ class Follower(Iterator[Step]):
     __module__ = "paso"
 
     def __init__(
-        self, path: str, timeout: float, restarts: bool, parameters: dict[str, object], fill_value: Any, team: Team | None
+        self,
+        path: str,
+        timeout: float,
+        restarts: bool,
+        parameters: dict[str, object],
+        fill_value: Any,
+        team: Team | None,
     ) -> None:
         self._path = path
         self._timeout = timeout

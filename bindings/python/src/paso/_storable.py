@@ -91,7 +91,7 @@ def stored_dtype(dtype: DType) -> DType:
             f"ADIOS2's formats have no type for dtype {dtype}: write one str, or a list as an attribute"
         )
     # NumPy's own instance of a dtype is the one that later arrays have, which makes it quick to recognise.
-    return dtype if dtype.kind == "b" else DTYPE_OF_TYPE[type_of(dtype.newbyteorder("="))]
+    return dtype if dtype.kind == "b" else DTYPE_OF_TYPE[type_of(dtype if dtype.isnative else dtype.newbyteorder("="))]
 
 
 def _flat_fields(dtype: DType, name: str, offset: int) -> Iterator[tuple[str, DType, int]]:

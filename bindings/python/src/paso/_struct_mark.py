@@ -26,25 +26,28 @@ def _describe(dtype: DType) -> object:
 
 def mark_of(dtype: DType) -> str | None:
     """Returns None if the stored struct says it all."""
-    fields = [dtype[name] for name in dtype.names or ()]
+    if not dtype.names:
+        return None
+    fields = [dtype[name] for name in dtype.names]
     if all(field.base.kind in "iufc" and field.ndim <= 1 and field.shape != (1,) for field in fields):
         return None
     return json.dumps(_describe(dtype.newbyteorder("=")))
 
 
-def _parse(described: Any) -> DType:
+def _parse(described: Any) -> Any:
+    """Returns what np.dtype takes."""
     if isinstance(described, dict):
-        return np.dtype({**described, "formats": [_parse(field) for field in described["formats"]]})  # type: ignore[arg-type]
+        return {**described, "formats": [_parse(field) for field in described["formats"]]}
     if isinstance(described, list):
-        return np.dtype((_parse(described[0]), tuple(described[1])))
-    return np.dtype(str(described))
+        return _parse(described[0]), tuple(described[1])
+    return str(described)
 
 
 @lru_cache(maxsize=64)
 def marked_dtype(mark: str, stored: DType) -> DType:
     """Returns the dtype of a mark, or the stored one if the mark is not of the same bytes."""
     try:
-        dtype = _parse(json.loads(mark))
+        dtype: DType = np.dtype(_parse(json.loads(mark)))
     except (ValueError, TypeError, LookupError, OverflowError, RecursionError):
         return stored
     return dtype if dtype.names and dtype.itemsize == stored.itemsize and not dtype.hasobject else stored

@@ -169,7 +169,8 @@ class WriterStep:
         """Makes a variable ready for a block. If it refuses, nothing has changed."""
         all_attributes = self._writer.attrs
         variable = self._variables.get(name)
-        checked = all_attributes._checked({f"{name}/{key}": value for key, value in attributes.items()})
+        named = {f"{name}/{key}": value for key, value in attributes.items()}
+        checked = all_attributes._checked(named) if named else {}
         if compression is not None and not place.shape:
             raise InvalidError("a single value cannot be compressed")
         if variable is None:

@@ -136,7 +136,9 @@ class WrittenVariable:
             raise InvalidError(f"it is joined along axis {self.joined_axis}, not {place.joined_axis}")
         if compression is not None:
             if self.compression is None:
-                raise InvalidError('it began without compression, so it cannot have any; begin with "none" to switch later')
+                raise InvalidError(
+                    'it began without compression, so it cannot have any; begin with "none" to switch later'
+                )
             self.compress(compression)
         if self.kind == Kind.GLOBAL_ARRAY and place.shape != self.shape:
             self.handle.set_shape(place.shape)

@@ -188,7 +188,9 @@ class Team:
         return handle
 
 
-def open_dataset(path: str, mode: int, engine: str | None, parameters: Mapping[str, object], team: Team | None) -> DatasetHandle:
+def open_dataset(
+    path: str, mode: int, engine: str | None, parameters: Mapping[str, object], team: Team | None
+) -> DatasetHandle:
     """Opens a dataset alone or together, so that Ctrl-C ends the wait."""
     if team:
         return team.open(path, mode, engine, parameters)

@@ -13,7 +13,8 @@ from paso._native.library import decode, encode
 Array: TypeAlias = "np.ndarray[Any, np.dtype[Any]]"
 DType: TypeAlias = "np.dtype[Any]"
 
-# A bool is stored as a uint8, and its variable has this attribute with the value "bool". For a struct's, see _struct_mark.
+# A bool is stored as a uint8, and its variable has this attribute with the value "bool".
+# For a struct's, see _struct_mark.
 TYPE_ATTRIBUTE = "paso.type"
 
 DTYPE_OF_TYPE: dict[int, DType] = {
