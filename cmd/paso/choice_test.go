@@ -71,6 +71,7 @@ func TestEveryCommandNamesVariablesAlike(t *testing.T) {
 		assert.Equal(t, `"step","i0","/u","w,x"`, header(append([]string{in}, named...)...))
 		found := paso(t.Context(), append([]string{"find", in, "--steps=0", "--box=0"}, named...)...)
 		assert.Equal(t, result{stdout: "variable,step,block,i0,value\n\"/u\",0,0,0,60\n\"w,x\",0,0,0,60\n"}, found)
+		assert.Regexp(t, `\n\* (/u  o w,x|w,x  o /u)\n`, plotText(t, append([]string{in}, named...)...))
 		assert.Equal(t, result{}, paso(t.Context(), append([]string{"diff", in, dataset(t, "/u", "w,x")}, named...)...))
 	}
 	assert.Equal(t, `"step","w,x","/u"`, header(in, "--table", "w,x,u"))

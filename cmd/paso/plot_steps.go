@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -23,11 +22,13 @@ const (
 type reel struct {
 	*subject
 	frames []picture.Frame
+	points series
 	// Of the steps that were offered, an animation keeps the first and every stride-th after it.
 	offered, stride int
-	bytesRead       int64
-	// outside says why a series lacks its cell in some step.
-	outside error
+	// last is the last chosen step of a stored dataset that has something to draw.
+	last int
+	// overall is the survey of all frames of a stored dataset's animation, which then share their bins.
+	overall *survey
 }
 
 // read returns the frames to draw.
@@ -55,16 +56,16 @@ func (j *plotJob) gather(ctx context.Context, r *engine.Engine, progress func(en
 	reel := &reel{stride: 1}
 	missing := fmt.Errorf("%s has no step to draw", r.Name())
 	for step, err := range j.eachStep(ctx, r) {
-		if err == nil && (reel.subject == nil || j.from.isLive()) {
-			var found *subject
-			found, err = j.findSubject(r)
+		switch {
+		case err != nil:
+		case reel.subject == nil:
+			err = reel.begin(ctx, j, r, step)
 			if errors.As(err, new(noSuchVariable)) && j.from.isLive() {
 				missing = err // a later step may have it
 				continue
 			}
-			if err == nil {
-				reel.follow(found)
-			}
+		case j.from.isLive():
+			_, err = reel.lookAround()
 		}
 		if err == nil && reel.has(step) {
 			err = reel.add(ctx, step)
@@ -74,41 +75,56 @@ func (j *plotJob) gather(ctx context.Context, r *engine.Engine, progress func(en
 		}
 		progress(engine.Progress{Steps: step + 1, TotalSteps: max(r.NumSteps(), step+1), Bytes: reel.bytesRead})
 	}
-	switch {
-	case reel.subject == nil:
+	if reel.subject == nil {
 		return nil, missing
-	case len(reel.frames) == 0 && reel.outside != nil:
-		return nil, reel.outside
-	case !slices.ContainsFunc(reel.frames, func(f picture.Frame) bool { return len(f.Values) > 0 }):
-		return nil, fmt.Errorf("%s: variable %q has no cells to draw in the chosen steps", r.Name(), reel.name)
 	}
-	return reel, nil
+	return reel, reel.finish()
 }
 
-// follow takes up a dataset's variable or, at each step again, a stream's. The first settles what is drawn.
-func (r *reel) follow(s *subject) {
-	if r.subject != nil {
-		s.series = r.series
-	} else if s.animated() {
-		r.stride = max((len(s.steps)+maxFrames-1)/maxFrames, 1)
+// begin settles what is drawn.
+func (r *reel) begin(ctx context.Context, j *plotJob, reader *engine.Engine, first int) (err error) {
+	if r.subject, err = j.findSubject(reader, first); err != nil || r.series || j.from.isLive() {
+		return err
 	}
-	r.subject = s
-	s.job.name = s.name
+	chosen, err := j.stepsOf(reader)
+	var steps []int
+	for step := chosen.start; step < chosen.end; step += min(chosen.stride, chosen.end) {
+		if r.has(step) {
+			steps = append(steps, step)
+			r.last = step
+		}
+	}
+	if err != nil || !r.animated() {
+		return err
+	}
+	r.stride = max((len(steps)+maxFrames-1)/maxFrames, 1)
+	if !r.isSurveyed() {
+		return nil
+	}
+	r.overall = &survey{}
+	for group := range slices.Chunk(steps, r.stride) {
+		found, err := r.surveyOf(ctx, group[0])
+		if err != nil {
+			return err
+		}
+		r.overall.join(found)
+	}
+	return nil
 }
 
 func (r *reel) add(ctx context.Context, step int) error {
 	r.offered++
 	switch {
 	case r.series:
-		return r.addPoint(ctx, step)
+		return r.points.add(ctx, r.subject, step)
 	case r.animated():
 		return r.addFrame(ctx, step)
 	case r.job.steps.text != "" && r.offered > 1:
 		return fmt.Errorf("--steps: a %s file shows one step of an array; choose one, or write a .gif", r.job.format)
-	case step != r.steps[len(r.steps)-1]:
+	case step != r.last && !r.job.from.isLive():
 		return nil
 	}
-	f, err := r.frame(ctx, step)
+	f, err := r.frame(ctx, step, nil)
 	r.frames = []picture.Frame{f}
 	return err
 }
@@ -117,15 +133,17 @@ func (r *reel) addFrame(ctx context.Context, step int) error {
 	if (r.offered-1)%r.stride != 0 {
 		return nil
 	}
-	f, err := r.frame(ctx, step)
+	f, err := r.frame(ctx, step, r.overall)
 	if err != nil {
 		return err
 	}
+	if first := slices.IndexFunc(r.frames, hasNumbers); r.isSurveyed() && first >= 0 && hasNumbers(f) && f.Kind != r.frames[first].Kind {
+		return fmt.Errorf("step %d: %q is in order in some steps and not in others; give --scatter", step, r.against.name)
+	}
 	r.frames = append(r.frames, f)
-	r.bytesRead += 8 * int64(len(f.Values))
 	held := 0
 	for _, f := range r.frames {
-		held += 8*(len(f.Values)+len(f.At)) + r.job.page.X*r.job.page.Y
+		held += 8*f.Numbers() + r.job.page.X*r.job.page.Y
 	}
 	if len(r.frames) > maxFrames || held > maxFrameBytes {
 		var kept []picture.Frame
@@ -138,33 +156,22 @@ func (r *reel) addFrame(ctx context.Context, step int) error {
 	return nil
 }
 
-// addPoint lengthens a series. Where a shape that changes lacks the cell, the line has a gap.
-func (r *reel) addPoint(ctx context.Context, step int) error {
-	c, err := r.cut(ctx, step)
-	value := math.NaN()
-	switch {
-	case errors.As(err, new(outsideShape)):
-		r.outside = err
-		if len(r.frames) == 0 {
-			return nil
-		}
-	case err != nil:
-		return err
-	case len(c.free) > 0:
-		return fmt.Errorf("step %d: variable %q has grown beyond one cell; choose cells with --box", step, r.name)
-	default:
-		values, err := r.values(ctx, c)
+func hasNumbers(f picture.Frame) bool { return f.Numbers() > 0 }
+
+func (r *reel) finish() error {
+	if r.series {
+		f, err := r.points.frame(r.subject)
 		if err != nil {
 			return err
 		}
-		value = values[0]
+		r.frames = []picture.Frame{f}
 	}
-	if len(r.frames) == 0 {
-		r.frames = []picture.Frame{{Title: c.title, Quantity: r.quantity(c), X: picture.Axis{Label: "step", Start: step, Stride: 1}}}
+	name := r.drawn[0].name
+	switch {
+	case slices.ContainsFunc(r.frames, hasNumbers):
+		return nil
+	case r.isAgainstSomething() || len(r.drawn) > 1:
+		return fmt.Errorf("%s: no chosen step has cells of both %q and the others that can be drawn", r.r.Name(), name)
 	}
-	f := &r.frames[0]
-	f.At = append(f.At, step)
-	f.Values = append(f.Values, value)
-	f.X.End = step + 1
-	return nil
+	return fmt.Errorf("%s: variable %q has no cells to draw in the chosen steps", r.r.Name(), name)
 }

@@ -1,95 +1,153 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/paso/paso/cmd/paso/internal/physical"
+	"github.com/paso/paso/cmd/paso/internal/picture"
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/variable"
 )
 
-// A subject is the variable that a plot shows.
+// A subject is what a plot shows.
 type subject struct {
-	job        *plotJob
-	r          *engine.Engine
-	name, unit string
-	// forms has one summary, unless the type or the number of axes changes.
-	forms []engine.Summary
-	// steps are the chosen ones that have it.
-	steps []int
-	// series is set if one cell is chosen, which is then drawn over the steps.
+	job *plotJob
+	r   *engine.Engine
+	// all has what the chosen steps of a dataset have, or the open step of a stream.
+	all map[string]*quantity
+	// drawn has a quantity for each curve, or the one of a map.
+	drawn []*quantity
+	// They are drawn against a quantity, an attribute, or neither.
+	against          *quantity
+	againstAttribute string
+	// series is set if one cell of each is chosen, which is then drawn over the steps.
 	series bool
+
+	// attributes has the changes of the steps before attributesFrom.
+	attributes     physical.Attributes
+	attributesFrom int
+	// Inquiring anew in each step would search the dataset each time.
+	arrays map[string]*engine.Array
+	// units has those of the grid's axes, which must not change within an animation.
+	units     map[string]axisUnit
+	bytesRead int64
 }
 
 // findSubject looks in the chosen steps of a dataset, or in the open step of a stream.
-func (j *plotJob) findSubject(r *engine.Engine) (*subject, error) {
-	chosen, err := j.stepsOf(r)
+func (j *plotJob) findSubject(r *engine.Engine, step int) (*subject, error) {
+	s := &subject{job: j, r: r, attributes: physical.Attributes{}, units: map[string]axisUnit{}}
+	summaries, err := s.lookAround()
 	if err != nil {
 		return nil, err
 	}
-	var steps engine.Selector
-	if !j.from.isLive() {
-		steps = engine.StepRange(chosen.start, chosen.len())
-	}
-	all, err := r.Summaries(steps)
-	if err != nil {
+	if err := s.chooseDrawn(summaries); err != nil {
 		return nil, err
 	}
-	s := &subject{job: j, r: r, series: true}
-	if s.name, err = j.chooseVariable(r.Name(), all); err != nil {
+	s.series = !slices.ContainsFunc(s.drawn, func(q *quantity) bool { return !q.isOneCell(j.box) })
+	if err := s.chooseAgainst(step); err != nil {
 		return nil, err
 	}
-	for _, form := range all {
-		if form.Name != s.name || !drawable(form) {
-			continue
-		}
-		s.forms = append(s.forms, form)
-		s.series = s.series && j.isOneCell(form.Extents)
-		s.steps = append(s.steps, form.Steps...)
+	if len(s.drawn) > picture.MaxCurves {
+		return nil, fmt.Errorf("%d variables are chosen, and a picture can tell %d apart", len(s.drawn), picture.MaxCurves)
 	}
-	s.steps = slices.DeleteFunc(s.steps, func(n int) bool { return (n-chosen.start)%chosen.stride != 0 })
-	slices.Sort(s.steps)
-	if len(s.steps) > 0 {
-		s.unit, err = unitOf(r, s.name, s.steps[len(s.steps)-1])
-	}
-	return s, err
+	return s, nil
 }
 
-func drawable(s engine.Summary) bool { return s.Type != variable.String && s.Type != variable.Struct }
+// lookAround sees what there is. In a stream that is done at each step, and the names stay those of the first.
+func (s *subject) lookAround() ([]engine.Summary, error) {
+	var steps engine.Selector
+	if !s.job.from.isLive() {
+		chosen, err := s.job.stepsOf(s.r)
+		if err != nil {
+			return nil, err
+		}
+		steps = engine.StepRange(chosen.start, chosen.len())
+	}
+	summaries, err := s.r.Summaries(steps)
+	s.all = quantitiesOf(summaries, s.job.namesColumns())
+	s.arrays = map[string]*engine.Array{}
+	for i, q := range s.drawn {
+		s.drawn[i] = s.quantityNamed(q.name)
+	}
+	if s.against != nil {
+		s.against = s.quantityNamed(s.against.name)
+	}
+	return summaries, err
+}
 
-// chooseVariable returns the one that was named, or else the only array, or else the only number.
-func (j *plotJob) chooseVariable(dataset string, all []engine.Summary) (string, error) {
-	var numbers, arrays []string
-	for _, s := range all {
-		if drawable(s) {
-			numbers = append(numbers, s.Name)
-		}
-		if drawable(s) && !s.Kind.IsValue() {
-			arrays = append(arrays, s.Name)
+// quantityNamed returns one that is in no step, if there is none.
+func (s *subject) quantityNamed(name string) *quantity {
+	return cmp.Or(s.all[name], &quantity{name: name})
+}
+
+// namesColumns reports whether a name has a bracket. Otherwise "v*" would match both v and v[0].
+func (j *plotJob) namesColumns() bool {
+	return strings.Contains(strings.Join(slices.Concat(j.variables.typed, j.against.typed), ""), "[")
+}
+
+func (s *subject) datasetName() string {
+	if text := s.job.steps.text; text != "" {
+		return s.r.Name() + " (--steps " + text + ")"
+	}
+	return s.r.Name()
+}
+
+func (s *subject) chooseDrawn(summaries []engine.Summary) error {
+	names := slices.Sorted(maps.Keys(s.all))
+	chosen := &s.job.variables
+	if chosen.isEmpty() {
+		return s.chooseTheOnlyOne(names)
+	}
+	for _, form := range summaries {
+		if s.all[form.Name] == nil {
+			chosen.learn(form.Name)
 		}
 	}
-	numbers, arrays = slices.Compact(numbers), slices.Compact(arrays)
-	if j.steps.text != "" {
-		dataset += " (--steps " + j.steps.text + ")"
+	chosen.learn(names...)
+	for _, form := range summaries {
+		if s.all[form.Name] == nil && chosen.namesPlainly(form.Name) {
+			return s.notDrawable(form)
+		}
 	}
-	named := slices.IndexFunc(all, func(s engine.Summary) bool { return s.Name == j.name })
+	picked, err := chosen.pick(s.datasetName(), names)
+	for _, name := range picked {
+		s.drawn = append(s.drawn, s.all[name])
+	}
+	return err
+}
+
+func (s *subject) notDrawable(form engine.Summary) error {
+	if form.Type != variable.Struct {
+		return fmt.Errorf("%s: variable %q is a %v, and only numbers can be drawn", s.datasetName(), form.Name, form.Type)
+	}
+	var members []string
+	for _, q := range membersOf(form) {
+		members = append(members, q.name)
+	}
+	return fmt.Errorf("%s: variable %q is a struct, and only numbers can be drawn; name one of %s", s.datasetName(), form.Name, someNames(members))
+}
+
+// chooseTheOnlyOne takes the only array, or else the only number.
+func (s *subject) chooseTheOnlyOne(names []string) error {
+	s.job.against.learn(names...)
+	names = slices.DeleteFunc(names, func(name string) bool { return s.all[name].hasColumn || s.job.against.has(name) })
+	arrays := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return s.all[name].forms[0].Kind.IsValue() })
 	switch {
-	case slices.Contains(numbers, j.name):
-		return j.name, nil
-	case named >= 0:
-		return "", fmt.Errorf("%s: variable %q is a %v, and only numbers can be drawn", dataset, j.name, all[named].Type)
-	case len(numbers) == 0:
-		return "", noSuchVariable{fmt.Errorf("%s has no variable of numbers", dataset)}
-	case j.name != "":
-		return "", noSuchVariable{fmt.Errorf("%s has no variable %q; it has %s", dataset, j.name, someNames(numbers))}
+	case len(names) == 0:
+		return noSuchVariable{fmt.Errorf("%s has no variable of numbers", s.datasetName())}
 	case len(arrays) == 1:
-		return arrays[0], nil
-	case len(numbers) == 1:
-		return numbers[0], nil
+		s.drawn = []*quantity{s.all[arrays[0]]}
+	case len(names) == 1:
+		s.drawn = []*quantity{s.all[names[0]]}
+	default:
+		return fmt.Errorf("%s has several variables; name one of %s", s.datasetName(), someNames(names))
 	}
-	return "", fmt.Errorf("%s has several variables; name one of %s", dataset, someNames(numbers))
+	return nil
 }
 
 func someNames(names []string) string {
@@ -104,50 +162,32 @@ func someNames(names []string) string {
 	return strings.Join(quoted, ", ")
 }
 
-// isOneCell reports whether --box leaves one cell, whatever the extents that vary are.
-func (j *plotJob) isOneCell(extents []int) bool {
-	for axis, n := range extents {
-		cells, err := j.box.along(axis).in(n)
-		takesOne := n != engine.Varies && err == nil && cells.len() > 0 && cells.len() <= cells.stride
-		if !takesOne && !j.box.drops(axis) {
-			return false
-		}
-	}
-	return true
-}
-
-func unitOf(r *engine.Engine, name string, step int) (string, error) {
-	attributes, err := r.Attributes(engine.AtStep(step))
-	for _, a := range attributes {
-		if (a.Name == name+"/unit" || a.Name == name+"/units") && len(a.Strings) == 1 {
-			return a.Strings[0], err
-		}
-	}
-	return "", err
-}
-
+// has reports whether a step has something to draw. A series can do without some of its curves.
 func (s *subject) has(step int) bool {
-	_, found := slices.BinarySearch(s.steps, step)
-	return found
+	if s.series {
+		return slices.ContainsFunc(s.drawn, func(q *quantity) bool { return q.isIn(step) })
+	}
+	lacksOne := slices.ContainsFunc(s.drawn, func(q *quantity) bool { return !q.isIn(step) })
+	return !lacksOne && (s.against == nil || s.against.isIn(s.stepOfAgainst(step)))
 }
 
 func (s *subject) animated() bool {
 	return !s.series && (s.job.format == ".gif" || s.job.format == "" && s.job.steps.text != "")
 }
 
-// varies reports whether an axis of an array with so many has different lengths in the chosen steps.
-func (s *subject) varies(axis, axes int) bool {
-	return slices.ContainsFunc(s.forms, func(f engine.Summary) bool { return len(f.Extents) == axes && f.Extents[axis] == engine.Varies })
-}
-
-// quantity labels the scale.
-func (s *subject) quantity(c cut) string {
-	label := s.name
-	if c.isComplex() {
-		label = "|" + label + "|"
+// readAttributes brings s.attributes to a step.
+func (s *subject) readAttributes(step int) error {
+	if step+1 == s.attributesFrom {
+		return nil
 	}
-	if s.unit != "" {
-		label += " (" + s.unit + ")"
+	if step < s.attributesFrom {
+		clear(s.attributes)
+		s.attributesFrom = 0
 	}
-	return label
+	changed, err := s.r.AttributesSince(s.attributesFrom, engine.AtStep(step))
+	s.attributesFrom = step + 1
+	for _, a := range changed {
+		s.attributes[a.Name] = a
+	}
+	return err
 }

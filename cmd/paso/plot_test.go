@@ -250,7 +250,7 @@ func TestPlotRefusals(t *testing.T) {
 	out := filepath.Join(t.TempDir(), "u.png")
 	for args, want := range map[string]string{
 		"":                  `name one of "none", "u"`,
-		"v":                 `no variable "v"; it has "none", "u"`,
+		"v":                 `no variable "v"; the nearest is "u"`,
 		"note":              "only numbers",
 		"none":              "no cells",
 		"u --steps :":       "write a .gif",

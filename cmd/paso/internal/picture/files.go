@@ -22,6 +22,8 @@ const frameTime = 100 * time.Millisecond
 // A raster takes images pixel for pixel, where vgimg would interpolate them.
 type raster struct{ *vgimg.Canvas }
 
+func (r raster) pixels() *image.RGBA { return r.Image().(*image.RGBA) }
+
 func (r raster) DrawImage(box vg.Rectangle, img image.Image) {
 	corner := image.Pt(int(box.Min.X), r.Image().Bounds().Dy()-int(box.Max.Y))
 	draw.Draw(r.Image(), img.Bounds().Add(corner), img, image.Point{}, draw.Src)
@@ -30,15 +32,17 @@ func (r raster) DrawImage(box vg.Rectangle, img image.Image) {
 func (p *Plot) render(g Page, f Frame) *image.RGBA {
 	canvas := vgimg.NewWith(vgimg.UseWH(vg.Length(g.X), vg.Length(g.Y)), vgimg.UseDPI(int(vg.Inch)))
 	p.draw(raster{canvas}, g, f)
-	return canvas.Image().(*image.RGBA)
+	return raster{canvas}.pixels()
 }
 
 // PNG writes the first frame.
 func (p *Plot) PNG(w io.Writer, g Page) error { return png.Encode(w, p.render(g, p.frames[0])) }
 
-// mendSVG corrects the type that vgsvg gives its PNGs, and names fonts of the same widths for
-// machines that lack ours. No label can match, since quotes in them are escaped.
+// mendSVG corrects the type that vgsvg gives its PNGs, names fonts of the same widths for machines
+// that lack ours, and keeps sharp corners from overshooting their values.
+// No label can match, since quotes and < in them are escaped.
 var mendSVG = strings.NewReplacer(
+	`<svg `, `<svg stroke-linejoin="round" `,
 	`"data:image/jpg;`, `"data:image/png;`,
 	`"font-family:Liberation Sans;`, `"font-family:Liberation Sans,Arial,Helvetica,sans-serif;`,
 )
@@ -57,13 +61,13 @@ func (p *Plot) SVG(w io.Writer, g Page) error {
 
 // GIF writes all frames as a loop, and reports how many it has drawn. It holds a byte for each pixel of each.
 func (p *Plot) GIF(ctx context.Context, w io.Writer, g Page, report func(frames int)) error {
-	loop := gif.GIF{Config: image.Config{ColorModel: colours(), Width: g.X, Height: g.Y}}
+	loop := gif.GIF{Config: image.Config{ColorModel: p.palette, Width: g.X, Height: g.Y}}
 	nearest := map[color.RGBA]uint8{}
 	for i, f := range p.frames {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		loop.Image = append(loop.Image, paletted(p.render(g, f), nearest))
+		loop.Image = append(loop.Image, paletted(p.render(g, f), p.palette, nearest))
 		loop.Delay = append(loop.Delay, int(frameTime/(10*time.Millisecond)))
 		report(i + 1)
 	}
@@ -71,8 +75,8 @@ func (p *Plot) GIF(ctx context.Context, w io.Writer, g Page, report func(frames 
 }
 
 // paletted remembers each colour's index, for which draw.Draw would search at every pixel.
-func paletted(img *image.RGBA, nearest map[color.RGBA]uint8) *image.Paletted {
-	out := image.NewPaletted(img.Rect, colours())
+func paletted(img *image.RGBA, palette color.Palette, nearest map[color.RGBA]uint8) *image.Paletted {
+	out := image.NewPaletted(img.Rect, palette)
 	var last color.RGBA
 	var index uint8
 	for i := range out.Pix {

@@ -4,7 +4,6 @@ import (
 	"image"
 	"image/color"
 	"math"
-	"strconv"
 	"sync"
 
 	"codeberg.org/go-fonts/liberation/liberationsansregular"
@@ -43,16 +42,17 @@ const (
 	tickLength   = 0.3
 )
 
-// Cells returns how many of nx by ny cells a map has pixels for.
-func (g Page) Cells(nx, ny int) image.Point {
+// Cells returns how many cells a map has pixels for, given its width over its height.
+func (g Page) Cells(ratio float64) image.Point {
 	em := float64(g.em())
-	return fit(image.Pt(g.X-int(16*em), g.Y-int((above+below)*em)-1), nx, ny)
+	return fit(image.Pt(g.X-int(16*em), g.Y-int((above+below)*em)-1), ratio)
 }
 
 // A sheet is a canvas with a unit of one pixel.
 type sheet struct {
 	draw.Canvas
-	em vg.Length
+	brush brush
+	em    vg.Length
 }
 
 func (s sheet) style(x text.XAlignment, y text.YAlignment) text.Style {
@@ -78,7 +78,11 @@ func (s sheet) caption(t string, x, y, size, room vg.Length, turn float64) {
 
 // draw lays out a frame. The box depends on the plot alone, so that it stands still in an animation.
 func (p *Plot) draw(canvas vg.Canvas, g Page, f Frame) {
-	s := sheet{draw.NewCanvas(canvas, vg.Length(g.X), vg.Length(g.Y)), g.em()}
+	s := sheet{Canvas: draw.NewCanvas(canvas, vg.Length(g.X), vg.Length(g.Y)), em: g.em()}
+	s.brush = vectorBrush{s.Canvas}
+	if r, ok := canvas.(raster); ok {
+		s.brush = pixelBrush{r.pixels()}
+	}
 	s.SetColor(color.White)
 	s.Fill(s.Path())
 	room := image.Pt(g.X, g.Y-int((above+below)*s.em))
@@ -86,10 +90,13 @@ func (p *Plot) draw(canvas vg.Canvas, g Page, f Frame) {
 	if f.isMap() {
 		box = p.drawMap(s, f, room)
 	} else {
-		box = p.drawLine(s, f, room)
+		box = p.drawCurves(s, f, room)
 	}
-	for _, t := range p.x.ticksAlong(float64(box.Size().X), s.width) {
+	for _, t := range p.ticksAcross(f, float64(box.Size().X), s.width) {
 		x := box.Min.X + vg.Length(t.at)*box.Size().X
+		if vg.Length(s.width(t.label))/2 > min(x, s.Max.X-x) {
+			continue
+		}
 		s.StrokeLine2(s.pen(), x, box.Min.Y, x, box.Min.Y-tickLength*s.em)
 		s.FillText(s.style(text.XCenter, text.YCenter), vg.Point{X: x, Y: box.Min.Y - s.em}, t.label)
 	}
@@ -106,16 +113,18 @@ func (p *Plot) draw(canvas vg.Canvas, g Page, f Frame) {
 }
 
 func (p *Plot) drawMap(s sheet, f Frame, room image.Point) vg.Rectangle {
-	margin := func(ticks []tick) vg.Length { return vg.Length(widest(ticks, s.width)) + besideTicks*s.em }
 	// How many ticks there is room for depends on the height, which depends a little on their labels.
-	rows, values := p.y.ticks(8), p.scale.ticks(8)
-	beside := func() vg.Length { return margin(rows) + margin(values) + (barGap+barWidth)*s.em }
-	size := fit(room.Sub(image.Pt(int(beside()), 0)), p.x.len(), p.y.len())
-	if n := int(vg.Length(size.Y) / (1.4 * s.em)); n < 8 {
-		rows, values = p.y.ticks(n), p.scale.ticks(n)
-		size = fit(room.Sub(image.Pt(int(beside()), 0)), p.x.len(), p.y.len())
+	n := 8
+	margin := func(labels float64) vg.Length { return vg.Length(labels) + besideTicks*s.em }
+	left := func() vg.Length { return margin(p.widestRowLabel(n, s.width)) }
+	beside := func() vg.Length { return left() + margin(widest(p.valueTicks(n), s.width)) + (barGap+barWidth)*s.em }
+	size := fit(room.Sub(image.Pt(int(beside()), 0)), p.ratio())
+	if fewer := int(vg.Length(size.Y) / (1.4 * s.em)); fewer < n {
+		n = fewer
+		size = fit(room.Sub(image.Pt(int(beside()), 0)), p.ratio())
 	}
-	box := rectangle(margin(rows)+(vg.Length(room.X-size.X)-beside())/2, below*s.em+vg.Length(room.Y-size.Y)/2, size)
+	rows, values := p.y.ticksOf(f.Y, n), p.valueTicks(n)
+	box := rectangle(left()+(vg.Length(room.X-size.X)-beside())/2, below*s.em+vg.Length(room.Y-size.Y)/2, size)
 	s.DrawImage(box, p.heat(f, size))
 	s.outline(box)
 	s.upright(box, box.Min.X, -1, rows, f.Y.Label)
@@ -125,33 +134,6 @@ func (p *Plot) drawMap(s sheet, f Frame, room image.Point) vg.Rectangle {
 	s.DrawImage(bar, p.bar(size))
 	s.outline(bar)
 	s.upright(bar, bar.Max.X, 1, values, f.Quantity)
-	return box
-}
-
-func (p *Plot) drawLine(s sheet, f Frame, room image.Point) vg.Rectangle {
-	values := p.scale.ticks(8)
-	for i := range values {
-		values[i].at = inset(values[i].at)
-	}
-	left := vg.Length(widest(values, s.width)) + besideTicks*s.em
-	room.X -= int(left + s.em + vg.Length(s.width(strconv.Itoa(p.x.end))/2))
-	box := rectangle(left, below*s.em, room)
-	inside := draw.Canvas{Canvas: s.Canvas.Canvas, Rectangle: box}
-	for _, t := range values {
-		s.StrokeLine2(draw.LineStyle{Color: color.Gray{Y: 0xdb}, Width: 1}, box.Min.X, inside.Y(t.at), box.Max.X, inside.Y(t.at))
-	}
-	for _, run := range p.runs(f, room.X) {
-		points := make([]vg.Point, len(run))
-		for i, at := range run {
-			points[i] = vg.Point{X: inside.X(at.x), Y: inside.Y(at.y)}
-			if len(run) == 1 || len(f.Values) <= 50 {
-				inside.DrawGlyph(draw.GlyphStyle{Color: lineColour, Radius: s.em / 5, Shape: draw.CircleGlyph{}}, points[i])
-			}
-		}
-		s.StrokeLines(draw.LineStyle{Color: lineColour, Width: s.em / 9}, inside.ClipLinesY(points)...)
-	}
-	s.outline(box)
-	s.upright(box, box.Min.X, -1, values, f.Quantity)
 	return box
 }
 

@@ -1,8 +1,10 @@
-// Package picture draws heat maps and lines: as PNG, SVG or GIF, or as text for a terminal.
+// Package picture draws heat maps, lines, dots and histograms: as PNG, SVG or GIF, or as text for a terminal.
 package picture
 
 import (
+	"cmp"
 	"image"
+	"image/color"
 	"math"
 	"slices"
 	"strings"
@@ -11,42 +13,118 @@ import (
 )
 
 // An Axis has a sample at every Stride-th index from Start up to, but not including, End.
+// Under curves whose X are no indices, it has only a Label.
 type Axis struct {
 	Label              string
 	Start, End, Stride int
+	// Ruler, unless it is zero, labels a map's axis instead of the indices.
+	Ruler Ruler
+	// Whole says that what lies along the axis are integers.
+	Whole bool
+}
+
+// A Ruler has the coordinates of the outer edges of an axis's first and last cell.
+type Ruler struct {
+	First, Last float64
+	Log         bool
 }
 
 // Len returns the number of samples.
 func (a Axis) Len() int { return (a.End - a.Start + a.Stride - 1) / a.Stride }
 
-// A Frame is one heat map, or one line. Its texts may come straight from a dataset.
+// A Kind is a kind of picture.
+type Kind int
+
+const (
+	Lines Kind = iota
+	Dots
+	// Bars are a histogram. A curve's X has the edges of the bins, and so one more than its Y.
+	Bars
+	Map
+	// Density is a map of counts, with NaN for none.
+	Density
+)
+
+// A Frame is one picture. Its texts may come straight from a dataset.
 type Frame struct {
+	Kind     Kind
 	Title    string
 	Notes    []string
 	Quantity string
-	// A line has the zero Y, and the ascending place of each value in At.
-	X, Y Axis
-	At   []int
+	X, Y     Axis
 	// Values has a map's rows one after the other, from the bottom. NaN stands for no value.
 	Values []float64
+	// CellAspect is the width of a map's cell over its height. Zero stands for 1.
+	CellAspect float64
+	Curves     []Curve
 }
 
-func (f Frame) isMap() bool { return f.Y.Stride > 0 }
+func (f Frame) isMap() bool    { return f.Kind == Map || f.Kind == Density }
+func (f Frame) isCounts() bool { return f.Kind == Bars || f.Kind == Density }
 
-// A Plot is one frame, or several that share their scale and their axes.
+// Numbers returns how many a frame holds.
+func (f Frame) Numbers() int {
+	n := len(f.Values)
+	for _, c := range f.Curves {
+		n += len(c.X) + len(c.Y)
+	}
+	return n
+}
+
+// hasValue reports whether a test holds for any value that the scale is for.
+func (f Frame) hasValue(test func(float64) bool) bool {
+	inCurve := func(c Curve) bool { return slices.ContainsFunc(c.Y, test) }
+	return slices.ContainsFunc(f.Values, test) || slices.ContainsFunc(f.Curves, inCurve)
+}
+
+// Scales says how numbers become places and colours.
+type Scales struct {
+	// Values is for a map's colours, or the height of curves. Across is for the X of curves.
+	Values, Across Limits
+	Colours        Colours
+}
+
+// A Plot is one frame, or several of one kind that share their scale and their axes.
 type Plot struct {
 	frames []Frame
+	// sample is the first frame that is not empty.
+	sample Frame
 	scale  scale
-	x, y   span
+	// diverging is set if the colours are centred on zero.
+	diverging bool
+	palette   color.Palette
+	x, y      span
+	// across is the horizontal scale of curves, if x is empty.
+	across scale
 }
 
 // New returns the plot of one or more frames.
-func New(frames []Frame, limits Limits) *Plot {
-	p := &Plot{frames: frames, scale: scaleOf(frames, limits)}
+func New(frames []Frame, scales Scales) *Plot {
+	p := &Plot{frames: frames}
+	p.sample = frames[max(slices.IndexFunc(frames, func(f Frame) bool { return f.Numbers() > 0 }), 0)]
+	values := Extent{Log: scales.Values.Log}
+	across := Extent{Log: scales.Across.Log}
 	for _, f := range frames {
-		p.x, p.y = p.x.with(f.X), p.y.with(f.Y)
+		p.x = p.x.with(f.X)
+		p.y = p.y.with(f.Y)
+		values.Add(f.Values...)
+		for _, c := range f.Curves {
+			values.Add(c.Y...)
+			across.Add(c.X...)
+		}
 	}
-	p.x.end, p.y.end = max(p.x.end, p.x.start+1), max(p.y.end, p.y.start+1)
+	if p.sample.isCounts() {
+		values.Add(0, 1)
+	}
+	if p.sample.Kind == Bars && values.Log {
+		values.Add(0.5) // or a count of 1 would have no height
+	}
+	p.scale = values.within(scales.Values)
+	p.across = across.within(scales.Across)
+	if !p.sample.isMap() && !scales.Across.IsAutomatic() {
+		p.x = span{}
+	}
+	p.chooseColours(scales)
 	return p
 }
 
@@ -80,18 +158,23 @@ func (s span) samples(a Axis, n int) []int {
 	return samples
 }
 
-// fit returns how much of a room a map of nx by ny cells takes. Cells are square, unless that would leave a thin strip.
-func fit(room image.Point, nx, ny int) image.Point {
-	if ratio := float64(nx) / float64(ny); ratio >= 1.0/3 && ratio <= 4 {
+// fit returns how much of a room a map takes. It keeps its ratio of width to height, unless that would leave a thin strip.
+func fit(room image.Point, ratio float64) image.Point {
+	if ratio >= 1.0/3 && ratio <= 4 {
 		room.X = min(room.X, int(math.Round(float64(room.Y)*ratio)))
 		room.Y = min(room.Y, int(math.Round(float64(room.X)/ratio)))
 	}
 	return image.Pt(max(room.X, 1), max(room.Y, 1))
 }
 
+// ratio returns a map's width over its height.
+func (p *Plot) ratio() float64 {
+	return cmp.Or(p.sample.CellAspect, 1) * float64(p.x.len()) / float64(p.y.len())
+}
+
 // heat paints a map's cells.
 func (p *Plot) heat(f Frame, size image.Point) *image.Paletted {
-	img := image.NewPaletted(image.Rectangle{Max: size}, colours())
+	img := image.NewPaletted(image.Rectangle{Max: size}, p.palette)
 	columns := p.x.samples(f.X, size.X)
 	width := f.X.Len()
 	for y, row := range p.y.samples(f.Y, size.Y) {
@@ -99,7 +182,7 @@ func (p *Plot) heat(f Frame, size image.Point) *image.Paletted {
 		for x, column := range columns {
 			pixels[x] = noValue
 			if row >= 0 && column >= 0 {
-				pixels[x] = p.scale.level(f.Values[row*width+column])
+				pixels[x] = p.level(f.Values[row*width+column])
 			}
 		}
 	}
@@ -108,68 +191,37 @@ func (p *Plot) heat(f Frame, size image.Point) *image.Paletted {
 
 // bar paints the colour bar.
 func (p *Plot) bar(size image.Point) *image.Paletted {
-	img := image.NewPaletted(image.Rectangle{Max: size}, colours())
+	img := image.NewPaletted(image.Rectangle{Max: size}, p.palette)
 	for i := range img.Pix {
-		if p.scale.min < p.scale.max {
-			img.Pix[i] = uint8((size.Y - 1 - i/size.X) * (levels - 1) / max(size.Y-1, 1))
-		} else {
-			img.Pix[i] = p.scale.level(p.scale.min)
+		height := float64(size.Y-1-i/size.X) / float64(max(size.Y-1, 1))
+		switch {
+		case p.diverging:
+			img.Pix[i] = p.level(p.scale.at(height))
+		case p.scale.min < p.scale.max:
+			img.Pix[i] = uint8(height * (levels - 1))
+		default:
+			img.Pix[i] = p.level(p.scale.min)
 		}
 	}
 	return img
 }
 
-// A point is a place in a plot's box, from 0 to 1 inside it.
-type point struct{ x, y float64 }
-
-// inset keeps a line's extremes clear of its box.
-func inset(fraction float64) float64 { return 0.03 + 0.94*fraction }
-
-// runs returns the stretches of a line between its gaps. Of the points in one of
-// n columns it keeps the first, the last and the extremes, so that no spike is lost.
-func (p *Plot) runs(f Frame, n int) (runs [][]point) {
-	var run []point
-	column, from := -1, 0
-	for i, v := range f.Values {
-		if !p.scale.counts(v) {
-			if len(run) > 0 {
-				runs = append(runs, run)
-				run = nil
-				column = -1
-			}
-			continue
-		}
-		const far = 1e6
-		next := point{p.x.fraction(f.At[i]), inset(min(max(p.scale.fraction(v), -far), far))}
-		if c := int(next.x * float64(n)); c != column {
-			column, from = c, len(run)
-		}
-		run = append(run, next)
-		if len(run)-from > 4 {
-			a, b, c := run[from+1].y, run[from+2].y, run[from+3].y
-			run[from+1].y, run[from+2].y = min(a, b, c), max(a, b, c)
-			run = append(run[:from+3], next)
-		}
-	}
-	if len(run) > 0 {
-		runs = append(runs, run)
-	}
-	return runs
-}
-
 // notes returns the line under the title, which also explains the cells that the scale does not.
 func (p *Plot) notes(f Frame, neutral string) string {
 	notes := slices.Clone(f.Notes)
+	if f.isCounts() {
+		return strings.Join(notes, "; ")
+	}
 	if !f.isMap() {
 		neutral = "gaps"
 	}
-	if slices.ContainsFunc(f.Values, math.IsNaN) {
+	if f.hasValue(math.IsNaN) {
 		notes = append(notes, neutral+": NaN or unwritten")
 	}
-	if p.scale.log && slices.ContainsFunc(f.Values, func(v float64) bool { return v <= 0 }) {
+	if p.scale.log && f.hasValue(func(v float64) bool { return v <= 0 }) {
 		notes = append(notes, neutral+": 0 or less")
 	}
-	if slices.ContainsFunc(f.Values, func(v float64) bool { return math.IsInf(v, 0) }) {
+	if f.hasValue(func(v float64) bool { return math.IsInf(v, 0) }) {
 		if f.isMap() {
 			neutral = "ends of the scale"
 		}

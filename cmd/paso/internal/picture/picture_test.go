@@ -23,17 +23,23 @@ func init() { _ = flag.Set("rapid.seed", "1") } // the command line can still ch
 
 var (
 	nan, inf  = math.NaN(), math.Inf(1)
-	automatic = Limits{Min: nan, Max: nan}
+	automatic = Automatic(false)
 )
 
+func plotOf(limits Limits, frames ...Frame) *Plot {
+	return New(frames, Scales{Values: limits, Across: automatic})
+}
+
+func indices(n int) Axis { return Axis{Label: "i", End: n, Stride: 1} }
+
 func heatMap(nx int, values ...float64) Frame {
-	return Frame{Title: "u", Quantity: "u", X: Axis{"x", 0, nx, 1}, Y: Axis{"y", 0, len(values) / nx, 1}, Values: values}
+	return Frame{Kind: Map, Title: "u", Quantity: "u", X: indices(nx), Y: indices(len(values) / nx), Values: values}
 }
 
 func line(values ...float64) Frame {
-	f := Frame{Title: "u", Quantity: "u", X: Axis{"x", 0, len(values), 1}, Values: values}
-	for i := range values {
-		f.At = append(f.At, i)
+	f := Frame{Title: "u", Quantity: "u", X: indices(len(values)), Curves: make([]Curve, 1)}
+	for i, v := range values {
+		f.Curves[0].Add(float64(i), v)
 	}
 	return f
 }
@@ -55,20 +61,21 @@ func TestLevels(t *testing.T) {
 		"log":        {Limits{nan, nan, true}, []float64{-1, 0, 1, 4, 16}, []uint8{noValue, noValue, 0, middle, top}},
 	} {
 		f := heatMap(len(c.values), c.values...)
-		assert.Equal(t, c.want, New([]Frame{f}, c.limits).heat(f, image.Pt(len(c.values), 1)).Pix, name)
+		assert.Equal(t, c.want, plotOf(c.limits, f).heat(f, image.Pt(len(c.values), 1)).Pix, name)
 	}
 }
 
 func TestColoursDifferAndGetLighter(t *testing.T) {
 	seen := map[color.Color]bool{}
-	for i, c := range colours()[:noValue+1] {
+	palette := plotOf(automatic, heatMap(2, 0, 1)).palette
+	for i, c := range palette[:noValue+1] {
 		seen[c] = true
 		if i >= 8 && i < levels {
-			assert.Greater(t, color.GrayModel.Convert(c).(color.Gray).Y, color.GrayModel.Convert(colours()[i-8]).(color.Gray).Y)
+			assert.Greater(t, color.GrayModel.Convert(c).(color.Gray).Y, color.GrayModel.Convert(palette[i-8]).(color.Gray).Y)
 		}
 	}
 	assert.Len(t, seen, levels+1)
-	assert.LessOrEqual(t, len(colours()), 256)
+	assert.LessOrEqual(t, len(palette), 256)
 }
 
 func TestTickLabels(t *testing.T) {
@@ -76,6 +83,7 @@ func TestTickLabels(t *testing.T) {
 		"0.0 0.1 0.2 0.3 0.4":  {0, 0.45, false},
 		"-1e308 0 1e308":       {-1.7e308, 1.7e308, false},
 		"1e-5 1e-4 1e-3 1e-2":  {1e-5, 0.05, true},
+		"0.01 0.1 1 10 100":    {0.01, 100, true},
 		"1 2 5 10 20":          {1, 20, true},
 		"300.01 300.02 300.03": {300.001, 300.039, false},
 		"20 40 60 80":          {1e-24, 99.74, false},
@@ -103,9 +111,19 @@ func anyPlot(t *rapid.T) *Plot {
 			axis.End = axis.Start + 2*axis.Stride
 		}
 	}
+	if rapid.Bool().Draw(t, "coordinates") {
+		from, to := rapid.Float64Range(-1e9, 1e9).Draw(t, "from"), rapid.Float64Range(1e-3, 1e9).Draw(t, "length")
+		to += from
+		f.X.Ruler = Ruler{First: from, Last: to}
+		f.Y.Ruler = Ruler{First: to, Last: from}
+		if !f.isMap() {
+			f.X = Axis{Label: "t"}
+			f.Curves = []Curve{{"one", []float64{from, to}, []float64{a, b}}, {strings.Repeat("two", 30), []float64{from}, []float64{a}}}
+		}
+	}
 	f.Title = strings.Repeat("Wide/", rapid.IntRange(1, 25).Draw(t, "name"))
 	f.Quantity, f.Notes = f.Title, []string{f.Title}
-	return New([]Frame{f}, Limits{nan, nan, rapid.Bool().Draw(t, "log")})
+	return plotOf(Automatic(rapid.Bool().Draw(t, "log")), f)
 }
 
 func TestTicksStandAtTheirValues(t *testing.T) {
@@ -173,7 +191,7 @@ func TestALongLineKeepsItsSpikesAndGaps(t *testing.T) {
 	values := make([]float64, 50_000)
 	values[12_345], values[12_346], values[40_000] = 1, -1, nan
 	f := line(values...)
-	runs := New([]Frame{f}, automatic).runs(f, 100)
+	runs := plotOf(automatic, f).runs(f.Curves[0], 100)
 	require.Len(t, runs, 2)
 	assert.LessOrEqual(t, len(runs[0]), 4*81)
 	for _, spike := range []float64{0, 1} {
@@ -183,13 +201,13 @@ func TestALongLineKeepsItsSpikesAndGaps(t *testing.T) {
 				at = append(at, p.x)
 			}
 		}
-		assert.InDeltaSlice(t, []float64{0.247}, at, 0.01)
+		assert.InDeltaSlice(t, []float64{0.02 + 0.96*0.247}, at, 0.001)
 		assert.Len(t, at, 1)
 	}
 }
 
 func TestColourAnimationRedrawsInPlace(t *testing.T) {
-	p := New([]Frame{heatMap(2, 0, 0, 0, 0), heatMap(2, 0, 0, 0, 1)}, automatic)
+	p := plotOf(automatic, heatMap(2, 0, 0, 0, 0), heatMap(2, 0, 0, 0, 1))
 	terminal := Terminal{Columns: 60, Rows: 11, Colour: true}
 	var out bytes.Buffer
 	require.NoError(t, p.Show(t.Context(), &out, terminal))

@@ -1,12 +1,6 @@
 package picture
 
-import (
-	"image/color"
-	"math"
-	"sync"
-
-	"gonum.org/v1/plot/palette/moreland"
-)
+import "math"
 
 // Limits has the ends of a scale. One that is NaN follows the values.
 type Limits struct {
@@ -14,20 +8,55 @@ type Limits struct {
 	Log      bool
 }
 
-// A scale places values between its ends, which are equal for a constant, and NaN if there is no value.
-type scale struct {
-	min, max float64
-	log      bool
+// Automatic returns limits that follow the values at both ends.
+func Automatic(log bool) Limits { return Limits{math.NaN(), math.NaN(), log} }
+
+// IsAutomatic reports whether the limits ask for nothing.
+func (l Limits) IsAutomatic() bool { return math.IsNaN(l.Min) && math.IsNaN(l.Max) && !l.Log }
+
+// Admit reports whether v lies within the limits, and a scale of theirs can hold it.
+func (l Limits) Admit(v float64) bool {
+	beyond := v < l.Min || v > l.Max
+	return !beyond && scale{log: l.Log}.counts(v)
 }
 
-func scaleOf(frames []Frame, limits Limits) scale {
-	s := scale{math.Inf(1), math.Inf(-1), limits.Log}
-	for _, f := range frames {
-		for _, v := range f.Values {
-			if s.counts(v) {
-				s.min, s.max = min(s.min, v), max(s.max, v)
-			}
+// An Extent is the least and the greatest of the values that a scale can hold, and how many those are.
+type Extent struct {
+	Log      bool
+	Min, Max float64
+	Count    int
+}
+
+// Add widens the extent to those of the values that it can hold.
+func (e *Extent) Add(values ...float64) {
+	for _, v := range values {
+		if !(scale{log: e.Log}).counts(v) {
+			continue
 		}
+		if v < e.Min || e.Count == 0 {
+			e.Min = v
+		}
+		if v > e.Max || e.Count == 0 {
+			e.Max = v
+		}
+		e.Count++
+	}
+}
+
+// Join makes the extent serve another frame too. The count becomes the greater one.
+func (e *Extent) Join(other Extent) {
+	count := max(e.Count, other.Count)
+	if other.Count > 0 {
+		e.Add(other.Min, other.Max)
+	}
+	e.Count = count
+}
+
+// within returns the scale of the extent, with the ends that limits give.
+func (e *Extent) within(limits Limits) scale {
+	s := scale{e.Min, e.Max, limits.Log}
+	if e.Count == 0 {
+		s = scale{math.Inf(1), math.Inf(-1), limits.Log}
 	}
 	if !math.IsNaN(limits.Min) {
 		s.min, s.max = limits.Min, max(s.max, limits.Min)
@@ -41,9 +70,15 @@ func scaleOf(frames []Frame, limits Limits) scale {
 	return s
 }
 
+// A scale places values between its ends, which are equal for a constant, and NaN if there is no value.
+type scale struct {
+	min, max float64
+	log      bool
+}
+
 // counts reports whether the scale can be stretched to hold v.
 func (s scale) counts(v float64) bool {
-	return !math.IsNaN(v) && !math.IsInf(v, 0) && (v > 0 || !s.log)
+	return math.Abs(v) <= math.MaxFloat64 && (v > 0 || !s.log)
 }
 
 // fraction is 0 at the lower end of the scale and 1 at the upper.
@@ -62,47 +97,11 @@ func (s scale) fraction(v float64) float64 {
 	return (v - low) / (high - low)
 }
 
-// level returns the index of a value's colour.
-func (s scale) level(v float64) uint8 {
-	if math.IsNaN(v) || s.log && v <= 0 {
-		return noValue
+// at is the inverse of fraction, from 0 to 1.
+func (s scale) at(fraction float64) float64 {
+	v := (1-fraction)*s.min + fraction*s.max
+	if s.log {
+		v = math.Pow(s.min, 1-fraction) * math.Pow(s.max, fraction)
 	}
-	return uint8(min(max(s.fraction(v)*levels, 0), levels-1))
+	return min(max(v, s.min), s.max)
 }
-
-// The palette has the levels of the scale, then the neutral colour, then what a GIF needs for the edges of text and lines.
-const (
-	levels  = 224
-	noValue = levels
-)
-
-var lineColour = rgb(0x2c5f9e)
-
-func rgb(hex uint32) color.RGBA {
-	return color.RGBA{uint8(hex >> 16), uint8(hex >> 8), uint8(hex), 0xff}
-}
-
-var colours = sync.OnceValue(func() color.Palette {
-	// The hues of viridis, spaced so that lightness grows evenly with the value.
-	var hues []color.Color
-	for _, hex := range []uint32{0x440154, 0x472d7b, 0x3b528b, 0x2c728e, 0x21918c, 0x28ae80, 0x5ec962, 0xaddc30, 0xfde725} {
-		hues = append(hues, rgb(hex))
-	}
-	ramp, err := moreland.NewLuminance(hues)
-	if err != nil {
-		panic(err) // only if the hues above do not get lighter
-	}
-	var palette color.Palette
-	for _, c := range ramp.Palette(levels).Colors() {
-		palette = append(palette, color.RGBAModel.Convert(c))
-	}
-	palette = append(palette, rgb(0xc8c8c8))
-	const shades = 14
-	for _, ink := range []color.RGBA{rgb(0), lineColour} {
-		for i := range shades + 1 {
-			thin := func(c uint8) uint8 { return c + uint8(int(0xff-c)*i/shades) }
-			palette = append(palette, color.RGBA{thin(ink.R), thin(ink.G), thin(ink.B), 0xff})
-		}
-	}
-	return palette
-})

@@ -6,7 +6,6 @@ import (
 	"image"
 	"image/color"
 	"io"
-	"math"
 	"strings"
 	"time"
 
@@ -29,9 +28,9 @@ func (t Terminal) room(beside int) image.Point {
 	return image.Pt(max(t.Columns-beside, 1), 2*max(t.Rows-otherRows, 1))
 }
 
-// Cells returns how many of nx by ny cells a map has room for.
-func (t Terminal) Cells(nx, ny int) image.Point {
-	size := fit(t.room(20), nx, ny)
+// Cells returns how many cells a map has room for, given its width over its height.
+func (t Terminal) Cells(ratio float64) image.Point {
+	size := fit(t.room(20), ratio)
 	if !t.Colour {
 		size.Y = (size.Y + 1) / 2
 	}
@@ -85,15 +84,15 @@ func (p *Plot) text(t Terminal, f Frame) []string {
 	if f.isMap() {
 		return append(lines, p.mapText(t, f)...)
 	}
-	return append(lines, p.lineText(t, f)...)
+	return append(lines, p.curvesText(t, f)...)
 }
 
 func (p *Plot) mapText(t Terminal, f Frame) []string {
 	const barColumns = 6 // with its gaps and ticks
-	n := min(fit(t.room(20), p.x.len(), p.y.len()).Y/4, 8)
-	indices, values := p.y.ticks(n), p.scale.ticks(n)
-	left := int(widest(indices, characters))
-	size := fit(t.room(left+2+barColumns+int(widest(values, characters))+1), p.x.len(), p.y.len())
+	n := min(fit(t.room(20), p.ratio()).Y/4, 8)
+	indices, values := p.y.ticksOf(f.Y, n), p.valueTicks(n)
+	left := int(p.widestRowLabel(n, characters))
+	size := fit(t.room(left+2+barColumns+int(widest(values, characters))+1), p.ratio())
 	rows := (size.Y + 1) / 2
 	size.Y = rows
 	if t.Colour {
@@ -136,49 +135,11 @@ func (t Terminal) paint(img *image.Paletted, row int) string {
 	return line.String() + "\x1b[0m"
 }
 
-func (p *Plot) lineText(t Terminal, f Frame) []string {
-	rows := t.room(0).Y / 2
-	values := p.scale.ticks(min(rows/2, 8))
-	for i := range values {
-		values[i].at = inset(values[i].at)
-	}
-	left := int(widest(values, characters))
-	size := t.room(left + 3)
-	dots := p.dots(f, size)
-	valueAt := byRow(values, rows)
-	lines := []string{within(f.Quantity, t.Columns-1)}
-	for row := range rows {
-		line := make([]rune, size.X)
-		for x := range line {
-			line[x] = []rune(" ▀▄█")[dots.GrayAt(x, 2*row).Y+2*dots.GrayAt(x, 2*row+1).Y]
-		}
-		lines = append(lines, strings.TrimRight(leftAxis(valueAt[row], left)+string(line), " "))
-	}
-	return append(lines, p.lowerAxis(t, f, left, size.X)...)
-}
-
-// dots returns an image that is 1 along a line.
-func (p *Plot) dots(f Frame, size image.Point) *image.Gray {
-	img := image.NewGray(image.Rectangle{Max: size})
-	for _, run := range p.runs(f, size.X) {
-		for i, to := range run {
-			from := run[max(i-1, 0)]
-			n := 1 + 2*int(max((to.x-from.x)*float64(size.X), min(math.Abs(to.y-from.y), 8)*float64(size.Y)))
-			for j := range n + 1 {
-				part := float64(j) / float64(n)
-				x, y := from.x+part*(to.x-from.x), from.y+part*(to.y-from.y)
-				img.SetGray(int(x*float64(size.X)), int(math.Floor((1-y)*float64(size.Y))), color.Gray{Y: 1})
-			}
-		}
-	}
-	return img
-}
-
 // byRow returns the label of each row, from the top.
 func byRow(ticks []tick, rows int) []string {
 	labels := make([]string, rows)
 	for _, t := range ticks {
-		labels[min(int((1-t.at)*float64(rows)), rows-1)] = t.label
+		labels[min(max(int((1-t.at)*float64(rows)), 0), rows-1)] = t.label
 	}
 	return labels
 }
@@ -193,7 +154,7 @@ func leftAxis(label string, width int) string {
 func (p *Plot) lowerAxis(t Terminal, f Frame, left, width int) []string {
 	rule := []rune(strings.Repeat("─", width))
 	labels := ""
-	for _, tick := range p.x.ticksAlong(float64(width), characters) {
+	for _, tick := range p.ticksAcross(f, float64(width), characters) {
 		x := min(int(tick.at*float64(width)), width-1)
 		rule[x] = '┬'
 		if at := min(left+2+x-len(tick.label)/2, t.Columns-1-len(tick.label)); at > len(labels) {

@@ -26,11 +26,6 @@ func (s span) ticks(n int) (ticks []tick) {
 	return ticks
 }
 
-// ticksAlong returns the ticks whose labels have room side by side in a length.
-func (s span) ticksAlong(length float64, width func(string) float64) []tick {
-	return s.ticks(min(int(length/width(strconv.Itoa(s.end)+"00")), 8))
-}
-
 // ticks is that of a span, for values.
 func (s scale) ticks(n int) (ticks []tick) {
 	if math.IsNaN(s.min) {
@@ -52,6 +47,9 @@ func (s scale) ticks(n int) (ticks []tick) {
 		}
 	}
 	for i, label := range numbers(values) {
+		if s.log && s.max/s.min >= 10 && strings.Contains(label, ".") && !strings.Contains(label, "e") {
+			label = strconv.FormatFloat(values[i], 'f', -1, 64) // 100 needs none of the decimals of 0.01
+		}
 		ticks = append(ticks, tick{s.fraction(values[i]), label})
 	}
 	return ticks
