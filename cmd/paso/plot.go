@@ -14,7 +14,9 @@ import (
 // A plotJob is what paso plot was asked for.
 type plotJob struct {
 	choice
-	from         endpoint
+	from endpoint
+	// live is from.isLive, which is too slow to ask at each of a million steps.
+	live         bool
 	against      naming
 	output, size string
 	block        int
@@ -98,6 +100,7 @@ A heat map with more cells than the picture has pixels is read with a stride.`,
 
 func (j *plotJob) takeArguments(cmd *cobra.Command, args []string) error {
 	j.from.path = args[0]
+	j.live = j.from.isLive()
 	j.addOperands(args[1:])
 	j.oneBlock = cmd.Flags().Changed("block")
 	if j.diverging {

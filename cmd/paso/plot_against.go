@@ -47,7 +47,7 @@ func (s *subject) findAgainst(step int) error {
 		return strings.Join(picked, ""), err
 	}
 	name, err := pick(slices.Collect(maps.Keys(among)))
-	if errors.As(err, new(noSuchVariable)) && !s.job.from.isLive() && s.job.steps.text != "" {
+	if errors.As(err, new(noSuchVariable)) && !s.job.live && s.job.steps.text != "" {
 		summaries, _ := s.r.Summaries() // damage in the steps that are not chosen is no obstacle
 		among = quantitiesOf(summaries, s.job.namesColumns())
 		name, err = pick(slices.Collect(maps.Keys(among)))
@@ -57,7 +57,7 @@ func (s *subject) findAgainst(step int) error {
 		return err
 	}
 
-	if !s.job.from.isLive() {
+	if !s.job.live {
 		chosen, _ := s.job.stepsOf(s.r) // lookAround has checked them
 		step = chosen.end - 1
 	}

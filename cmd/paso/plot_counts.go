@@ -13,11 +13,11 @@ import (
 
 const maxBins = 1000
 
-// A tally counts the values that a picture cannot show, so that its notes can.
-type tally struct{ shown, infinite, notPositive, beyond int }
+// A pointCount counts the values that a picture cannot show, so that its notes can.
+type pointCount struct{ shown, infinite, notPositive, beyond int }
 
 // admits counts a point, and reports whether it is shown. A histogram's has no x.
-func (t *tally) admits(j *plotJob, x, y float64) bool {
+func (t *pointCount) admits(j *plotJob, x, y float64) bool {
 	switch {
 	case j.limits.Admit(y) && j.acrossLimits.Admit(x):
 		t.shown++
@@ -33,7 +33,7 @@ func (t *tally) admits(j *plotJob, x, y float64) bool {
 	return false
 }
 
-func (t *tally) notes(noun string, curves []samples) []string {
+func (t *pointCount) notes(noun string, curves []samples) []string {
 	missing := -t.shown - t.infinite - t.notPositive - t.beyond
 	for _, curve := range curves {
 		missing += curve.cells
@@ -59,7 +59,7 @@ func (t *tally) notes(noun string, curves []samples) []string {
 func (j *plotJob) addHistograms(f *picture.Frame, names []string, curves []samples, found survey) error {
 	whole := !slices.ContainsFunc(curves, func(c samples) bool { return !c.wholeY })
 	bins := picture.NewBins(found.y, j.limits, j.histogramBins(found.y, whole, len(curves)), whole)
-	var t tally
+	var t pointCount
 	for i, curve := range curves {
 		counts := make([]float64, bins.Len())
 		err := curve.each(func(b batch) {
@@ -108,7 +108,7 @@ func (j *plotJob) addPoints(f *picture.Frame, names []string, curves []samples, 
 	case !several && (j.density || isCrowd):
 		return j.addDensity(f, curves[0], found)
 	}
-	var t tally
+	var t pointCount
 	for i, curve := range curves {
 		dots := picture.Curve{Name: names[i]}
 		err := curve.each(func(b batch) {
@@ -136,7 +136,7 @@ func (j *plotJob) addDensity(f *picture.Frame, points samples, found survey) err
 	columns := picture.NewBins(found.x, j.acrossLimits, min(cmp.Or(j.bins, int(float64(wanted)*ratio)), room.X), points.wholeX)
 	rows := picture.NewBins(found.y, j.limits, min(cmp.Or(j.bins, wanted), room.Y), points.wholeY)
 	counts := make([]float64, rows.Len()*columns.Len())
-	var t tally
+	var t pointCount
 	err := points.each(func(b batch) {
 		for i, y := range b.y {
 			if t.admits(j, b.x[i], y) {

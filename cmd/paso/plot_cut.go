@@ -76,6 +76,10 @@ func (s *subject) inquire(ctx context.Context, q *quantity, step int) (c cut, er
 		}
 		s.arrays[q.variable] = c.array
 	}
+	if len(q.forms) == 1 && q.forms[0].Kind == variable.GlobalValue { // which is the same in each of many steps
+		c.info = q.forms[0].Info
+		return c, nil
+	}
 	c.info, err = c.array.Info(ctx, c.where...)
 	c.shape = ownAxes(q, c.info.Shape)
 	return c, err

@@ -67,7 +67,7 @@ func (l *series) add(ctx context.Context, s *subject, step int) error {
 		case isFirst:
 			l.examples[i] = c
 		}
-		if isFirst || s.job.from.isLive() { // for the labels, while the step is open
+		if isFirst || s.job.live { // for the labels, while the step is open
 			if err := s.readAttributes(step); err != nil {
 				return err
 			}
@@ -106,7 +106,7 @@ func (l *series) frame(s *subject) (f picture.Frame, err error) {
 		return f, l.outside
 	}
 	j := s.job
-	if !j.from.isLive() { // a unit may be defined late
+	if !j.live { // a unit may be defined late
 		if err := s.readAttributes(l.steps.End - 1); err != nil {
 			return f, err
 		}

@@ -60,11 +60,11 @@ func (j *plotJob) gather(ctx context.Context, r *engine.Engine, progress func(en
 		case err != nil:
 		case reel.subject == nil:
 			err = reel.begin(ctx, j, r, step)
-			if errors.As(err, new(noSuchVariable)) && j.from.isLive() {
+			if errors.As(err, new(noSuchVariable)) && j.live {
 				missing = err // a later step may have it
 				continue
 			}
-		case j.from.isLive():
+		case j.live:
 			_, err = reel.lookAround()
 		}
 		if err == nil && reel.has(step) {
@@ -83,7 +83,7 @@ func (j *plotJob) gather(ctx context.Context, r *engine.Engine, progress func(en
 
 // begin settles what is drawn.
 func (r *reel) begin(ctx context.Context, j *plotJob, reader *engine.Engine, first int) (err error) {
-	if r.subject, err = j.findSubject(reader, first); err != nil || r.series || j.from.isLive() {
+	if r.subject, err = j.findSubject(reader, first); err != nil || r.series || j.live {
 		return err
 	}
 	chosen, err := j.stepsOf(reader)
@@ -121,7 +121,7 @@ func (r *reel) add(ctx context.Context, step int) error {
 		return r.addFrame(ctx, step)
 	case r.job.steps.text != "" && r.offered > 1:
 		return fmt.Errorf("--steps: a %s file shows one step of an array; choose one, or write a .gif", r.job.format)
-	case step != r.last && !r.job.from.isLive():
+	case step != r.last && !r.job.live:
 		return nil
 	}
 	f, err := r.frame(ctx, step, nil)

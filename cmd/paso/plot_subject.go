@@ -61,7 +61,7 @@ func (j *plotJob) findSubject(r *engine.Engine, step int) (*subject, error) {
 // lookAround sees what there is. In a stream that is done at each step, and the names stay those of the first.
 func (s *subject) lookAround() ([]engine.Summary, error) {
 	var steps engine.Selector
-	if !s.job.from.isLive() {
+	if !s.job.live {
 		chosen, err := s.job.stepsOf(s.r)
 		if err != nil {
 			return nil, err

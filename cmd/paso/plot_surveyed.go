@@ -112,7 +112,7 @@ func (s *subject) surveyedFrame(ctx context.Context, step int, found *survey) (f
 		err = j.addHistograms(&f, text.curves, g.curves, *found)
 	case isFunction && !j.wantsPoints():
 		err = j.addFunctions(&f, text.curves, g.curves, *found)
-	case s.animated() && j.from.isLive() && len(g.curves) == 1: // no frame can know how many points the next will have
+	case s.animated() && j.live && len(g.curves) == 1: // no frame can know how many points the next will have
 		err = j.addDensity(&f, g.curves[0], *found)
 	default:
 		err = j.addPoints(&f, text.curves, g.curves, *found)
