@@ -39,6 +39,36 @@ func paso_go_variables(reader C.paso_dataset, c *C.paso_selection, variables **C
 	})
 }
 
+//export paso_go_members
+func paso_go_members(reader C.paso_dataset, members **C.paso_member, count *C.size_t) *C.paso_failure {
+	out, mistake := newOutput(members, count)
+	return withDataset(reader, func(d *dataset) error {
+		if mistake != nil {
+			return d.named(mistake)
+		}
+		found := d.engine.Members()
+		size := listSize[C.paso_member](len(found))
+		for _, m := range found {
+			size += textSize(m.Path)
+		}
+		r, err := newResult(size)
+		if err != nil {
+			return d.named(err)
+		}
+		list := newList[C.paso_member](r, len(found))
+		for i, m := range found {
+			list[i] = C.paso_member{
+				path:       r.text(m.Path),
+				first_step: C.size_t(m.FirstStep),
+				step_count: C.size_t(m.Steps),
+				unfinished: flag(m.Dataset.Unfinished),
+			}
+		}
+		out.deliver(r, len(list))
+		return nil
+	})
+}
+
 //export paso_go_steps
 func paso_go_steps(h C.paso_variable, steps **C.size_t, count *C.size_t) *C.paso_failure {
 	out, mistake := newOutput(steps, count)

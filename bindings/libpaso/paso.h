@@ -157,6 +157,17 @@ paso_status paso_describe_dataset(paso_dataset dataset, paso_dataset_info *info)
  */
 paso_status paso_check(paso_dataset reader);
 
+/* A reader's path may be a pattern such as "out_*.bp". Each dataset that it matches gives some of the steps. */
+typedef struct paso_member {
+    const char *path;
+    size_t first_step;
+    size_t step_count;
+    int unfinished;
+} paso_member;
+
+/* Lists those datasets in order, or none. In mode PASO_READ it goes as far as the reader has come. It is allocated. */
+paso_status paso_members(paso_dataset reader, paso_member **members, size_t *count);
+
 /* Steps */
 
 #define PASO_NO_TIMEOUT (-1.0)

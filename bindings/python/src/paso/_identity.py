@@ -1,8 +1,12 @@
 """Telling whether the dataset at a path is still the one that was opened there."""
 
+import hashlib
 import os
 import zlib
+from collections.abc import Sequence
 from typing import NamedTuple
+
+from paso._native.dataset import Member
 
 # A BP file's header changes when its writer closes it or appends.
 _HEADER_BYTES = 64
@@ -54,3 +58,38 @@ def is_still_at(path: str, identity: Identity, was_unfinished: bool) -> bool:
         has_grown |= now.size > before.size and bool(before.name)
         is_touched |= now.modified != before.modified
     return has_grown or was_unfinished or not is_touched
+
+
+class PatternIdentity(NamedTuple):
+    """Of a pattern's datasets. They may be many, and only the last can grow without moving others' steps."""
+
+    earlier_count: int
+    earlier_digest: str
+    last: Member
+    last_identity: Identity
+
+
+def _digest(members: Sequence[Member]) -> str:
+    digest = hashlib.sha256()
+    for member in members:
+        index = os.path.join(member.path, "md.idx") if os.path.isdir(member.path) else member.path
+        try:
+            status = os.stat(index)
+            state = (status.st_size, status.st_mtime_ns)
+        except OSError:
+            state = None
+        digest.update(repr((member, state)).encode())
+    return digest.hexdigest()
+
+
+def identity_of_members(members: Sequence[Member]) -> PatternIdentity:
+    *earlier, last = members
+    return PatternIdentity(len(earlier), _digest(earlier), last, identity_of(last.path))
+
+
+def are_still_first(members: Sequence[Member], identity: PatternIdentity) -> bool:
+    """Reports whether the datasets that were matched are unchanged, but for more steps behind them."""
+    count, digest, last, last_identity = identity
+    if len(members) <= count or members[count].path != last.path or members[count].step_count < last.step_count:
+        return False
+    return _digest(members[:count]) == digest and is_still_at(last.path, last_identity, last.unfinished)

@@ -5,12 +5,13 @@ import threading
 import warnings
 import weakref
 from collections.abc import Callable
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 
 from paso._errors import DamagedError, InvalidError, NotFoundError, RewoundError, WrongTypeError
-from paso._identity import Identity, identity_of, is_still_at
+from paso._identity import Identity, PatternIdentity, are_still_first, identity_of, identity_of_members, is_still_at
 from paso._names import AttributeIndex, quoted
 from paso._native.dataset import DatasetHandle
 from paso._native.header import Mode
@@ -124,7 +125,7 @@ class Reader:
 class Snapshot(NamedTuple):
     """What another process needs to open the same steps of the same run."""
 
-    identity: Identity
+    identity: Identity | PatternIdentity
     format: str
     step_count: int
     unfinished: bool
@@ -154,15 +155,22 @@ class FileReader(Reader):
 
     def _open_first(self) -> Snapshot:
         # If the dataset is replaced in between, this order makes other processes refuse it.
+        identity: Identity | PatternIdentity
         identity = self.team.decide(identity_of, self.path) if self.team else identity_of(self.path)
         self._handle = self._open()
+        if members := self._handle.members():
+            identity = self.team.decide(identity_of_members, members) if self.team else identity_of_members(members)
         info = self._handle.describe()
         return Snapshot(identity, info.format, info.steps, info.unfinished, info.column_major)
 
     def _reopen(self) -> DatasetHandle:
         handle = self._open()
         identity, _, step_count, unfinished, _ = self.snapshot
-        if handle.describe().steps < step_count or not is_still_at(self.path, identity, unfinished):
+        if isinstance(identity, PatternIdentity):
+            is_same = are_still_first(handle.members(), identity)
+        else:
+            is_same = is_still_at(self.path, identity, unfinished)
+        if handle.describe().steps < step_count or not is_same:
             raise RewoundError(f"{self.path}: it has been rewritten since another process opened it; open it again")
         return handle
 
@@ -175,6 +183,8 @@ class FileReader(Reader):
 
     def attributes(self, step: int | None) -> AttributeIndex:
         self.check_open()
+        if step is None and isinstance(self.snapshot.identity, PatternIdentity):
+            return self._attributes_of_members
         last = self.snapshot.step_count - 1
         step = last if step is None else step
         index = self._attributes.get(step)
@@ -186,6 +196,16 @@ class FileReader(Reader):
             self._attributes = (
                 {step: index, last: self._attributes[last]} if last in self._attributes else {step: index}
             )
+        return index
+
+    @cached_property
+    def _attributes_of_members(self) -> AttributeIndex:
+        """A step has only those of its own dataset. The whole has each from the last that has it."""
+        index = AttributeIndex()
+        for member in self.handle.members():
+            last = min(member.first_step + member.step_count, self.snapshot.step_count) - 1
+            if last >= member.first_step:
+                index.update(self.call(self.list_intact, self.handle.attributes, last, 1))
         return index
 
     def __reduce__(self) -> tuple[object, ...]:

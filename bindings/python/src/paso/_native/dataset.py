@@ -27,6 +27,15 @@ class DatasetInfo(NamedTuple):
     unfinished: bool
 
 
+class Member(NamedTuple):
+    """paso_member."""
+
+    path: str
+    first_step: int
+    step_count: int
+    unfinished: bool
+
+
 class DatasetHandle:
     """An open dataset. One that is dropped without close is abandoned."""
 
@@ -97,6 +106,19 @@ class DatasetHandle:
     def survey(self) -> None:
         """Finds in one pass the periods of the variables that were inquired."""
         check(lib.paso_survey(self._handle), self.path)
+
+    def members(self) -> list[Member]:
+        """Returns the datasets that a pattern has matched, or none if the path is not one."""
+        members = POINTER(header.Member)()
+        count = c_size_t()
+        try:
+            check(lib.paso_members(self._handle, byref(members), byref(count)), self.path)
+            return [
+                Member(os.fsdecode(member.path), member.first_step, member.step_count, bool(member.unfinished))
+                for member in members[: count.value]
+            ]
+        finally:
+            lib.paso_free(members)
 
     def begin_step(self, timeout: float = NO_TIMEOUT) -> int | None:
         """Returns the step's number, or None at the end of the stream."""

@@ -133,6 +133,15 @@ class VariableInfo(Structure):
     )
 
 
+class Member(Structure):
+    _fields_ = (
+        ("path", c_char_p),
+        ("first_step", c_size_t),
+        ("step_count", c_size_t),
+        ("unfinished", c_int),
+    )
+
+
 class Period(Structure):
     _fields_ = (
         ("first_step", c_size_t),
