@@ -96,6 +96,12 @@ func TestSciDACHasGridsOrderOnlyOnRequest(t *testing.T) {
 	assert.Equal(t, forGrid.Fields[0].Dims, mustParse(t, b).Fields[0].Dims)
 }
 
+func TestGlobalArraysAloneGetALatticeOfOneSite(t *testing.T) {
+	b := render(t, &File{Format: SciDAC, Fields: []Field{{Name: "masses", Site: []int{3}, Bits: 64}}})
+	assert.Equal(t, "1", elements(dataOf(t, b, privateFile)).First("dims"))
+	assert.Empty(t, mustParse(t, b).Fields[0].Dims)
+}
+
 func TestFieldWithoutNotes(t *testing.T) {
 	b := render(t, small(ILDG, nil))
 	for _, e := range split(t, b) {

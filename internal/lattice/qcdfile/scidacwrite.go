@@ -54,6 +54,9 @@ func (f *File) limeLattice() (dims []int, _ error) {
 			return nil, errs.Invalid("the name, datatype or date of %q has a control character, which XML cannot hold", field.Name)
 		}
 	}
+	if dims == nil { // QIO wants a lattice even for global arrays alone
+		return []int{1}, nil
+	}
 	return dims, nil
 }
 

@@ -55,7 +55,7 @@ func TestLatticeHeadersJustInside(t *testing.T) {
 		"text":    append(limeRecord("note", strings.Repeat("x", 16*mib-len(format))), ildg...),
 		"nesting": append(limeRecord("scidac-file-xml", strings.Repeat("<a>", 10_000)), ildg...),
 	} {
-		file, err := qcdfile.Parse(&sparse{head: head}, len(head)+siteSize)
+		file, err := qcdfile.Parse(&sparse{head: head}, len(head)+siteSize, nil)
 		require.NoError(t, err, name)
 		require.Equal(t, []int{1, 1, 1, 1}, file.Fields[0].Dims, name)
 	}
@@ -72,7 +72,7 @@ func TestLatticeHeadersFarPast(t *testing.T) {
 		{"65537 records", sparse{head: limeHead("note", 0), repeats: true}, 10 * mib, 64 * mib},
 	} {
 		refused(t, c.message, c.allocated, func() error {
-			_, err := qcdfile.Parse(&c.file, 1<<40)
+			_, err := qcdfile.Parse(&c.file, 1<<40, nil)
 			return err
 		})
 		require.Less(t, c.file.read, c.read, c.message)
