@@ -261,7 +261,11 @@ def test_the_later_of_two_writes_wins(adios2, path):
     with paso.open(path) as run:
         assert_array_equal(run["T"][0], CUBE * 2)
         assert run["t"][0] == 2
-    assert_array_equal(read_with_adios2(adios2, path, "T"), [CUBE * 2])
+    # With more threads, ADIOS2 copies overlapping blocks in no fixed order.
+    io = adios2.Adios().declare_io("one thread")
+    io.set_parameter("Threads", "1")
+    with adios2.Stream(io, path, "r") as stream:
+        assert_array_equal([stream.read("T") for _ in stream.steps()], [CUBE * 2])
 
 
 def test_threads_write_the_blocks_of_one_step(path):
