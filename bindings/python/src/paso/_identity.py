@@ -1,6 +1,5 @@
 """Telling whether the dataset at a path is still the one that was opened there."""
 
-import hashlib
 import os
 import zlib
 from collections.abc import Sequence
@@ -70,6 +69,8 @@ class PatternIdentity(NamedTuple):
 
 
 def _digest(members: Sequence[Member]) -> str:
+    import hashlib  # It takes milliseconds to import.
+
     digest = hashlib.sha256()
     for member in members:
         index = os.path.join(member.path, "md.idx") if os.path.isdir(member.path) else member.path
