@@ -132,8 +132,8 @@ func (e *exporter) columnOf(name string, s *attributeSurvey) attributeColumn {
 // lacks reports whether an attribute of the present step has no column. It is false
 // for what the cursor leaves out or renames, since openPMD has new ones of those in every step.
 func (c *attributeColumns) lacks(name string) bool {
-	_, isCurrent := c.cursor.current[name]
-	return isCurrent && !slices.ContainsFunc(c.columns, func(column attributeColumn) bool { return column.attribute == name })
+	a, isCurrent := c.cursor.current[name]
+	return isCurrent && a.Name == name && !slices.ContainsFunc(c.columns, func(column attributeColumn) bool { return column.attribute == name })
 }
 
 // moveTo makes step n the present one.

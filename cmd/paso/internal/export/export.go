@@ -75,8 +75,10 @@ type exporter struct {
 	Job
 	layout  layout
 	sources []*source
-	named   map[string]*source
-	seen    map[string]bool // the names of all variables
+	// named has the sources by the variables' names, and byColumn by their own.
+	named, byColumn     map[string]*source
+	hasFilePerIteration bool
+	seen                map[string]bool // the names of all variables
 
 	planned    bool
 	planSteps  int
@@ -100,7 +102,7 @@ type exporter struct {
 // Run does the job. A stored dataset's metadata is gone through first, so that
 // what cannot be exported is refused before any is. A stream has the columns of its first step.
 func Run(ctx context.Context, job Job) error {
-	e := &exporter{Job: job, named: map[string]*source{}, seen: map[string]bool{}, changed: map[string]bool{}}
+	e := &exporter{Job: job, named: map[string]*source{}, byColumn: map[string]*source{}, seen: map[string]bool{}, changed: map[string]bool{}}
 	switch {
 	case job.Table != nil:
 		e.layout = perParticle
@@ -183,8 +185,9 @@ func (e *exporter) noteChanges(n int) error {
 
 // concernsChosen reports whether an attribute is of a chosen variable, of a group that holds one, or of the whole dataset.
 func (e *exporter) concernsChosen(attribute string) bool {
+	attribute = e.columnName(attribute)
 	owner := attribute[:max(strings.LastIndexByte(attribute, '/'), 0)]
 	isWithin := func(name string) bool { return name == owner || strings.HasPrefix(name, owner+"/") }
-	allAreChosen := len(e.sources) == len(e.seen)
+	allAreChosen := len(e.named) == len(e.seen)
 	return owner == "" || allAreChosen || slices.ContainsFunc(e.sources, func(s *source) bool { return isWithin(s.Name) })
 }

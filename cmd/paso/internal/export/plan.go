@@ -38,15 +38,19 @@ func (e *exporter) plan(ctx context.Context, steps iter.Seq2[int, error]) error 
 	if e.Table != nil {
 		order = e.Table(slices.Collect(maps.Keys(e.named)))
 	}
+	for i, name := range order {
+		order[i] = e.columnName(name)
+	}
 	slices.SortFunc(e.sources, func(a, b *source) int {
 		return cmp.Or(cmp.Compare(slices.Index(order, a.Name), slices.Index(order, b.Name)), cmp.Compare(a.Name, b.Name))
 	})
 	err := e.checkSources()
-	if err == nil {
-		err = e.makeColumns()
-	}
 	if err == nil && e.Format == Arrow && e.planSteps > 0 {
 		e.attributes, err = e.Reader.Attributes(engine.AtStep(e.lastStep))
+		e.attributes = e.withColumnNames(e.attributes)
+	}
+	if err == nil {
+		err = e.makeColumns()
 	}
 	if err != nil {
 		return err

@@ -14,7 +14,7 @@ import (
 
 // A source is a variable that is exported.
 type source struct {
-	variable.Info // in the first step that has it
+	variable.Info // in the first step that has it, with its column's name
 	first         int
 	r             *engine.Engine
 	array         *engine.Array
@@ -42,13 +42,25 @@ type placement struct {
 	extents []int // of those axes
 }
 
-func newSource(ctx context.Context, r *engine.Engine, info variable.Info, step int) (*source, error) {
-	array, err := engine.InquireArray(ctx, r, info.Name)
-	s := &source{Info: info, first: step, r: r, array: array}
+func newSource(r *engine.Engine, info variable.Info, step int) *source {
+	s := &source{Info: info, first: step, r: r}
 	if info.Layout != nil {
 		s.fields = make([][]byte, len(info.Layout.Fields))
 	}
-	return s, err
+	return s
+}
+
+// enterStep makes s the given variable of the present step.
+func (s *source) enterStep(ctx context.Context, info variable.Info) (err error) {
+	if s.present {
+		return fmt.Errorf("%s: one step has both %q and %q, which would share a column: export them apart", s.r.Name(), s.now.Name, info.Name)
+	}
+	if s.array == nil || info.Name != s.now.Name {
+		s.array, err = engine.InquireArray(ctx, s.r, info.Name)
+	}
+	s.present = true
+	s.now = info
+	return err
 }
 
 func (s *source) refuse(format string, args ...any) error {

@@ -73,18 +73,13 @@ func (e *exporter) find(ctx context.Context, n int) error {
 				return fmt.Errorf("%s: variable %q first appears in step %d, when the columns are settled: "+
 					"leave it out with --omit, or record the stream with paso convert and export that", e.Reader.Name(), info.Name, n)
 			}
-			s, err := newSource(ctx, e.Reader, info, n)
-			if err != nil {
-				return err
-			}
-			s.refusal = e.checkType(s)
-			e.sources = append(e.sources, s)
-			e.named[info.Name] = s
+			e.addSource(info, n)
 		}
 		e.seen[info.Name] = true
 		if s := e.named[info.Name]; s != nil {
-			s.present = true
-			s.now = info
+			if err := s.enterStep(ctx, info); err != nil {
+				return err
+			}
 		}
 	}
 	return e.eachPresent(func(s *source) (err error) {
@@ -93,6 +88,23 @@ func (e *exporter) find(ctx context.Context, n int) error {
 		}
 		return nil
 	})
+}
+
+// addSource gives a variable that first appears in step n its source, which those of other iterations may share.
+func (e *exporter) addSource(info variable.Info, n int) {
+	stored := info.Name
+	if len(e.named) == 0 {
+		e.hasFilePerIteration = hasFilePerIteration(e.Reader, n)
+	}
+	info.Name = e.columnName(stored)
+	s := e.byColumn[info.Name]
+	if s == nil {
+		s = newSource(e.Reader, info, n)
+		s.refusal = e.checkType(s)
+		e.sources = append(e.sources, s)
+		e.byColumn[info.Name] = s
+	}
+	e.named[stored] = s
 }
 
 func (e *exporter) checkType(s *source) error {
