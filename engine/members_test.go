@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 
@@ -371,4 +372,40 @@ func TestAnOutputMustNotJoinAPattern(t *testing.T) {
 	}
 	assert.ErrorIs(t, engine.CheckOutput("run*/x.bp", "run2/x.bp"), engine.ErrInvalid)
 	assert.NoError(t, errors.Join(engine.CheckOutput("out_*.bp", "all.bp"), engine.CheckOutput("out_*.bp", "run1/out_1.bp")))
+}
+
+func TestFewMembersStayOpen(t *testing.T) {
+	const members = 100
+	descriptors := func() int {
+		open, err := os.ReadDir("/proc/self/fd")
+		if err != nil {
+			testenv.Missing(t, "/proc")
+		}
+		return len(open)
+	}
+	writeRun(t, slices.Repeat([]int{1}, members)...)
+	before := descriptors()
+	r := openRun(t, engine.ReadRandomAccess, engine.MaxOpenFiles(32))
+	assert.LessOrEqual(t, descriptors(), before)
+	assert.Len(t, apiRead[float64](t, r, "u", engine.StepRange(0, members)), 4*members)
+	assert.LessOrEqual(t, descriptors(), before+32)
+	require.NoError(t, r.Close(t.Context()))
+	assert.LessOrEqual(t, descriptors(), before)
+}
+
+func TestLoadTakesAPattern(t *testing.T) {
+	writeRun(t, 1, 2)
+	cells, _, err := engine.Load[float64](t.Context(), "out_*.bp", "u", engine.AtStep(-1))
+	require.NoError(t, err)
+	assert.Equal(t, apiRamp(20, 4), cells)
+}
+
+func TestAMemberThatIsAppendedToKeepsItsCountedSteps(t *testing.T) {
+	writeRun(t, 1, 1)
+	r := openRun(t, engine.ReadRandomAccess)
+	io := engine.DeclareIO("restart")
+	u := apiDefine[float64](t, io, "u", engine.Shape(4))
+	put := func(w *engine.Engine, _ int) error { return u.Put(w, apiRamp(70, 4)) }
+	require.NoError(t, apiSteps(t.Context(), apiOpen(t, io, "out_0.bp", engine.Append), 1, put))
+	assert.Equal(t, append(apiRamp(0, 4), apiRamp(10, 4)...), apiRead[float64](t, r, "u", engine.StepRange(0, 2)))
 }

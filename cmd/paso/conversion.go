@@ -35,7 +35,10 @@ func (c *conversion) options(r *engine.Engine) ([]engine.TaskOption, error) {
 	if len(c.box) > 0 {
 		options = append(options, engine.OnlyCells(c.cellsOf))
 	}
-	if !c.variables.isEmpty() && r.Mode() == engine.ReadRandomAccess {
+	if r.Members() != nil { // which are not all opened for names that the chosen steps have
+		c.learnNames(r, &c.variables)
+	}
+	if c.variables.mayChange() && r.Mode() == engine.ReadRandomAccess {
 		all, err := r.Variables()
 		if err != nil {
 			return nil, err

@@ -73,6 +73,7 @@ interrupted.`,
 					return cmp.Or(checkApart(from, to), err) // which --overwrite would not help with
 				}
 			}
+			noteShellOrder(cmd, from.paths())
 			return convert(cmd, from, to, &part, omitted)
 		},
 	}

@@ -46,6 +46,10 @@ func TestConvertJoinsInTheOrderGiven(t *testing.T) {
 
 	require.Equal(t, result{}, paso(t.Context(), "convert", "--steps", "1::2", "out_10.bp", "out_?.bp", "part.bp"))
 	assert.Equal(t, "step,n,piece\n0,11,10\n1,2,1\n2,10,9\n", csvOf(t, "part.bp"))
+
+	got := paso(t.Context(), "convert", "--var", "n", "out_1.bp", "out_10.bp", "out_9.bp", "shell.bp")
+	assert.Equal(t, exitGood, got.status)
+	assert.Contains(t, got.stderr, "out_10.bp is joined before out_9.bp")
 }
 
 func TestConvertLosesNoInput(t *testing.T) {
@@ -133,13 +137,52 @@ assert table["b/grows"].to_pylist()[1] == "[0.0,1.0]", table
 `, exported(t, in, ".arrow"))
 }
 
+// openPMDRun has openPMD-api write the iterations 0, 10 and 20 into a new working folder.
+func openPMDRun(t *testing.T, encoding string) {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	withOpenPMD(t, testenv.Root("bindings", "tests", "openpmd", "series.py"), encoding, "write")
+}
+
+func withOpenPMD(t *testing.T, args ...string) {
+	t.Helper()
+	output, err := exec.CommandContext(t.Context(), filepath.Join(testenv.OpenPMD(t), "bin", "python"), args...).CombinedOutput()
+	require.NoError(t, err, "%s", output)
+}
+
+func TestOpenPMDsEncodingsExportAlike(t *testing.T) {
+	exports := func(in string) []string {
+		return []string{csvOf(t, in, "*/E/x"), csvOf(t, in, "--table", "*/positionOffset/x,*/position/x")}
+	}
+	openPMDRun(t, "variable")
+	want := exports("series.bp")
+	openPMDRun(t, "file")
+	assert.Equal(t, want, exports("series_*.bp"))
+	require.Equal(t, result{}, paso(t.Context(), "convert", "series_*.bp", "all.bp"))
+	assert.Equal(t, want, exports("all.bp"))
+	withPyArrow(t, `
+import pyarrow.feather, sys
+field = pyarrow.feather.read_table(sys.argv[1]).field("/data/meshes/E/x")
+assert field.metadata[b"unitSI"] == b"1.0", field.metadata
+`, exported(t, "series_*.bp", ".arrow", "*/E/x"))
+}
+
+func TestOpenPMDReadsJoinedPieces(t *testing.T) {
+	openPMDRun(t, "variable")
+	require.Equal(t, result{}, paso(t.Context(), "convert", "--steps", ":1", "series.bp", "piece_1.bp"))
+	require.Equal(t, result{}, paso(t.Context(), "convert", "--steps", "1:", "series.bp", "piece_2.bp"))
+	require.Equal(t, result{}, paso(t.Context(), "convert", "piece_*.bp", "all.bp"))
+	withOpenPMD(t, "-c", `
+import openpmd_api as pmd
+series = pmd.Series("all.bp", pmd.Access.read_linear)
+found = [(i.iteration_index, i.time, sorted(i.meshes["E"])) for i in series.read_iterations()]
+assert found == [(n, n / 2, ["x", "y", "z"]) for n in (0, 10, 20)], found
+`)
+}
+
 func TestOpenPMDsTimeIsAColumn(t *testing.T) {
 	for encoding, in := range map[string]string{"file": "series_*.bp", "group": "series.bp", "variable": "series.bp"} {
-		t.Chdir(t.TempDir())
-		script := testenv.Root("bindings", "tests", "openpmd", "series.py")
-		output, err := exec.CommandContext(t.Context(), filepath.Join(testenv.OpenPMD(t), "bin", "python"), script, encoding, "write").CombinedOutput()
-		require.NoError(t, err, "%s", output)
-
+		openPMDRun(t, encoding)
 		const header = "step,/data/note,/data/snapshot,/data/time\n"
 		assert.Equal(t, header+"0,iteration 0,0,0.0\n1,iteration 10,10,5.0\n2,iteration 20,20,10.0\n", csvOf(t, in, "--omit", "*"), encoding)
 		assert.Equal(t, "step,/data/snapshot,/data/time\n1,10,5.0\n", csvOf(t, in, "--omit", "*", "--steps", "1"), encoding)
