@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -408,4 +409,15 @@ func TestAMemberThatIsAppendedToKeepsItsCountedSteps(t *testing.T) {
 	put := func(w *engine.Engine, _ int) error { return u.Put(w, apiRamp(70, 4)) }
 	require.NoError(t, apiSteps(t.Context(), apiOpen(t, io, "out_0.bp", engine.Append), 1, put))
 	assert.Equal(t, append(apiRamp(0, 4), apiRamp(10, 4)...), apiRead[float64](t, r, "u", engine.StepRange(0, 2)))
+}
+
+// Two runs of ADIOS2 can differ in nothing but their data.
+func TestAMemberThatADIOS2HasWrittenAgainIsRefused(t *testing.T) {
+	original := os.DirFS(testenv.Fixture("2.12.1/bp5_nostats.bp"))
+	t.Chdir(t.TempDir())
+	require.NoError(t, errors.Join(os.CopyFS("out_0.bp", original), os.CopyFS("out_1.bp", original)))
+	r := openRun(t, engine.ReadRandomAccess)
+	require.NoError(t, os.Chtimes("out_1.bp/md.idx", time.Time{}, time.Unix(1e9, 0)))
+	assert.NoError(t, apiSecond(r.Variables(engine.AtStep(0))))
+	apiRefused(t, apiSecond(r.Variables(engine.AtStep(-1))), engine.ErrRewound, "out_1.bp")
 }

@@ -148,7 +148,11 @@ func newVerdict(path string, report engine.Report, err error) verdict {
 	}
 	if len(v.Damage) > 0 {
 		v.err = damagedError(path)
-		if strings.HasPrefix(report.Dataset.Format, "BP") {
+		switch {
+		case !strings.HasPrefix(report.Dataset.Format, "BP"):
+		case report.Members != nil:
+			v.err = fmt.Errorf("%w; `paso repair` takes the damaged datasets one at a time", v.err)
+		default:
 			v.err = fmt.Errorf("%w; `paso repair` copies the intact steps to a new dataset", v.err)
 		}
 		if err != nil {
