@@ -43,8 +43,8 @@ func (p *Plot) height(fraction float64) float64 {
 
 // breadth is height for the horizontal axis. A short span has half a cell at each end already.
 func (p *Plot) breadth(fraction float64) float64 {
-	if n := p.x.len(); n > 0 && n <= 25 {
-		return fraction
+	if n := p.x.len(); p.isCropped || n > 0 && n <= 25 {
+		return near(fraction)
 	}
 	return 0.02 + 0.96*near(fraction)
 }
@@ -84,6 +84,16 @@ func (p *Plot) runs(c Curve, columns int) (runs [][]point) {
 		runs = append(runs, run)
 	}
 	return runs
+}
+
+// travel returns how many heights of the box a line goes up and down.
+func travel(runs [][]point) (heights float64) {
+	for _, run := range runs {
+		for i := 1; i < len(run); i++ {
+			heights += min(math.Abs(run[i].y-run[i-1].y), 1)
+		}
+	}
+	return heights
 }
 
 // scattered returns those of a curve's points that lie in the box.

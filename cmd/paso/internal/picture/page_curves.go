@@ -79,15 +79,18 @@ func allInBox(box vg.Rectangle, points []point) []vg.Point {
 }
 
 func (p *Plot) drawLine(s sheet, box vg.Rectangle, c Curve, ink color.RGBA) {
-	const fewPoints = 50
+	const fewPoints, noisy = 50, 40
 	columns := int(box.Size().X)
 	width, radius := s.em/9, s.em/5
-	if len(c.Y) > columns { // a broad pen would blot out the detail
+	runs := p.runs(c, columns)
+	if travel(runs) > noisy { // a broad pen would blot out the detail
 		width = max(s.em/18, 1)
+	}
+	if len(c.Y) > columns {
 		radius = max(s.em/12, 1)
 	}
 	var lines [][]vg.Point
-	for _, run := range p.runs(c, columns) {
+	for _, run := range runs {
 		// A run within one column may be too short for a line to show.
 		isSpeck := math.Abs(run[len(run)-1].x-run[0].x)*float64(columns) < 1 && len(run) < roles
 		for _, at := range run {

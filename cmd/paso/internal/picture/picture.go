@@ -96,6 +96,8 @@ type Plot struct {
 	x, y      span
 	// across is the horizontal scale of curves, if x is empty.
 	across scale
+	// isCropped is set if a limit is an end of that. A margin would then show what lies beyond it.
+	isCropped bool
 }
 
 // New returns the plot of one or more frames.
@@ -109,7 +111,11 @@ func New(frames []Frame, scales Scales) *Plot {
 		p.y = p.y.with(f.Y)
 		values.Add(f.Values...)
 		for _, c := range f.Curves {
-			values.Add(c.Y...)
+			for i, y := range c.Y {
+				if scales.Across.Admit(c.X[i]) {
+					values.Add(y)
+				}
+			}
 			across.Add(c.X...)
 		}
 	}
@@ -124,6 +130,7 @@ func New(frames []Frame, scales Scales) *Plot {
 	if !p.sample.isMap() && !scales.Across.IsAutomatic() {
 		p.x = span{}
 	}
+	p.isCropped = !math.IsNaN(scales.Across.Min) || !math.IsNaN(scales.Across.Max)
 	p.chooseColours(scales)
 	return p
 }

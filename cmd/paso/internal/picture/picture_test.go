@@ -206,6 +206,13 @@ func TestALongLineKeepsItsSpikesAndGaps(t *testing.T) {
 	}
 }
 
+func TestTheScaleFollowsWhatTheWindowShows(t *testing.T) {
+	f := line(1, 2, 3, 100)
+	p := New([]Frame{f}, Scales{Values: automatic, Across: Limits{Min: nan, Max: 2}})
+	assert.Equal(t, scale{min: 1, max: 3}, p.scale)
+	assert.Equal(t, 1.0, p.placeX(2))
+}
+
 func TestColourAnimationRedrawsInPlace(t *testing.T) {
 	p := plotOf(automatic, heatMap(2, 0, 0, 0, 0), heatMap(2, 0, 0, 0, 1))
 	terminal := Terminal{Columns: 60, Rows: 11, Colour: true}
