@@ -19,6 +19,8 @@ type dataset struct {
 	steps, next int
 }
 
+func (d *dataset) Traits() backend.SourceTraits { return backend.SourceTraits{Archive: d} }
+
 func (d *dataset) Len() int                    { return d.steps }
 func (*dataset) Release(context.Context) error { return nil }
 
