@@ -14,10 +14,10 @@ func copyAccessList(from, to string) bool {
 	size, err := unix.Getxattr(from, accessListAttribute, nil)
 	if errors.Is(err, unix.ENODATA) {
 		err = unix.Removexattr(to, accessListAttribute) // it may have got one from its directory
-		return err == nil || errors.Is(err, unix.ENODATA) || errors.Is(err, errors.ErrUnsupported)
+		return err == nil || errors.Is(err, unix.ENODATA) || isUnsupported(err)
 	}
 	if err != nil {
-		return errors.Is(err, errors.ErrUnsupported)
+		return isUnsupported(err)
 	}
 	list := make([]byte, size)
 	size, err = unix.Getxattr(from, accessListAttribute, list)

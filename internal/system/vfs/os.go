@@ -86,9 +86,22 @@ func (osFS) ReadDir(name string) ([]string, error) {
 	return names, nil
 }
 
+// errKernelUnsupported is Linux's ENOTSUPP. It is meant to stay in the kernel, but Cray's DVS and NFS let it out.
+const errKernelUnsupported = syscall.Errno(524)
+
+func isUnsupported(err error) bool {
+	return errors.Is(err, errors.ErrUnsupported) || errors.Is(err, errKernelUnsupported)
+}
+
+// lacksOperation reports whether an error says that the file system has no such operation. Lustre mounted
+// noflock says that with ENOSYS, and a kernel that is older than a flag or a kind of lock with EINVAL.
+func lacksOperation(err error) bool {
+	return isUnsupported(err) || errors.Is(err, syscall.EINVAL)
+}
+
 func (osFS) Exchange(a, b string) error {
 	err := exchange(a, b)
-	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EINVAL) {
+	if lacksOperation(err) {
 		return exchangeByRenames(rename, a, b)
 	}
 	if err != nil {

@@ -61,7 +61,7 @@ func locksAreGlobal(fd uintptr) bool {
 		return true
 	}
 	var file unix.Stat_t
-	mounts, err := os.ReadFile("/proc/self/mountinfo")
+	mounts, err := os.ReadFile(mountTable)
 	if err != nil || unix.Fstat(int(fd), &file) != nil {
 		return false
 	}
@@ -69,21 +69,14 @@ func locksAreGlobal(fd uintptr) bool {
 	return mountSharesLocks(string(mounts), device)
 }
 
-// mountSharesLocks looks device up in the text of /proc/self/mountinfo, whose
-// lines are
-//
-//	id parent major:minor root point options [tags] - type source options
-func mountSharesLocks(mounts, device string) bool {
-	for line := range strings.Lines(mounts) {
-		before, after, _ := strings.Cut(line, " - ")
-		mount := strings.Fields(before)
-		system := strings.Fields(after)
-		if len(mount) < 3 || mount[2] != device || len(system) < 2 {
+// mountSharesLocks looks device up in the text of mountTable.
+func mountSharesLocks(table, device string) bool {
+	for m := range parseMounts(table) {
+		if m.device != device {
 			continue
 		}
-		kind, _, _ := strings.Cut(system[0], ".")
-		options := strings.Split(system[len(system)-1], ",")
-		return !slices.Contains(localLockSystems, kind) && !slices.ContainsFunc(options, func(option string) bool {
+		kind, _, _ := strings.Cut(m.kind, ".")
+		return !slices.Contains(localLockSystems, kind) && !slices.ContainsFunc(m.options, func(option string) bool {
 			return slices.Contains(localLockOptions, option)
 		})
 	}

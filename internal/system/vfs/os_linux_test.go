@@ -38,6 +38,24 @@ func TestOnlyRegularFilesOpen(t *testing.T) {
 	require.Error(t, OS.SyncDir(fifo))
 }
 
+func TestReadsAndWritesMayWait(t *testing.T) {
+	f := create(t, filepath.Join(t.TempDir(), "f")).(*osFile)
+	require.NoError(t, f.control(func(fd uintptr) error {
+		flags, err := unix.FcntlInt(fd, unix.F_GETFL, 0)
+		require.Zero(t, flags&unix.O_NONBLOCK)
+		return err
+	}))
+}
+
+func TestTheWaysToSayThatThereAreNoLocks(t *testing.T) {
+	for errno, want := range map[unix.Errno]bool{
+		524: true, unix.ENOSYS: true, unix.EOPNOTSUPP: true, unix.ENOLCK: true, unix.EINVAL: true,
+		unix.EAGAIN: false, unix.EACCES: false, unix.EIO: false, unix.ESTALE: false,
+	} {
+		require.Equal(t, want, lacksLocks(errno), "%d", errno)
+	}
+}
+
 func TestUnlinkedIgnoresAChangeOfDirectory(t *testing.T) {
 	t.Chdir(t.TempDir())
 	f := create(t, "f")
@@ -92,6 +110,17 @@ func TestMountSharesLocks(t *testing.T) {
 		"0:40": true, "0:41": false, "0:42": true, "0:43": true, "0:44": false, "0:45": false, "0:4": false,
 	} {
 		require.Equal(t, want, mountSharesLocks(mounts, device), device)
+	}
+}
+
+func TestKindIsThatOfTheDeepestMount(t *testing.T) {
+	const table = `1 0 8:1 / / rw - ext4 /dev/sda rw
+2 1 0:1 / /home rw - autofs auto rw
+3 2 0:2 / /home rw - nfs4 server:/home rw
+4 1 0:3 / /my\040scratch rw - lustre mgs@tcp:/scratch rw,flock
+`
+	for path, want := range map[string]string{"/": "ext4", "/homes": "ext4", "/home": "nfs4", "/my scratch/run": "lustre", "": ""} {
+		require.Equal(t, want, kindAt(table, path), path)
 	}
 }
 

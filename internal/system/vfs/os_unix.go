@@ -12,8 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// open does not wait for the other end of a FIFO. O_NONBLOCK has no effect on
-// the reads and writes of a regular file.
+// open does not wait for the other end of a FIFO.
 func open(name string, flag int, mode fs.FileMode) (*os.File, error) {
 	file, err := os.OpenFile(name, flag|unix.O_NONBLOCK|unix.O_NOCTTY, mode)
 	if errors.Is(err, unix.EWOULDBLOCK) {
@@ -22,7 +21,14 @@ func open(name string, flag int, mode fs.FileMode) (*os.File, error) {
 			return os.OpenFile(name, flag, mode)
 		}
 	}
-	return file, err
+	if err != nil {
+		return nil, err
+	}
+	// With O_NONBLOCK, Lustre fails a read or write that would wait for another's group lock.
+	if err := unix.SetNonblock(int(file.Fd()), false); err != nil {
+		return nil, errors.Join(&fs.PathError{Op: "open", Path: name, Err: err}, file.Close())
+	}
+	return file, nil
 }
 
 const movesOpenFiles = true
@@ -53,8 +59,8 @@ func syncDir(name string) error {
 		return err
 	}
 	err = dir.Sync()
-	if errors.Is(err, unix.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
-		err = nil // this file system has no such operation
+	if lacksOperation(err) {
+		err = nil
 	}
 	return errors.Join(err, dir.Close())
 }
@@ -63,11 +69,8 @@ func lockIsTaken(err error) bool {
 	return errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EACCES)
 }
 
-// lacksLocks knows Lustre mounted noflock (ENOSYS), NFS without its lock daemon
-// (ENOLCK) and kernels older than the kind of lock (EINVAL).
-func lacksLocks(err error) bool {
-	return errors.Is(err, errors.ErrUnsupported) || errors.Is(err, unix.ENOLCK) || errors.Is(err, unix.EINVAL)
-}
+// lacksLocks also knows NFS without its lock daemon.
+func lacksLocks(err error) bool { return lacksOperation(err) || errors.Is(err, unix.ENOLCK) }
 
 // OpenFileLimit returns how many files the process may have open, or 0 if that is not known.
 func OpenFileLimit() int {

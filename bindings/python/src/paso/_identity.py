@@ -30,6 +30,7 @@ def _mark(path: str, name: str, size: int | None = None) -> _FileMark | None:
     except OSError:
         return None
     try:
+        os.set_blocking(descriptor, True)  # or Lustre may refuse the read
         status = os.fstat(descriptor)
         end = status.st_size if size is None else size
         start = min(max(end - _SAMPLE_BYTES, _HEADER_BYTES), end)
