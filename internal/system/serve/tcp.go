@@ -4,14 +4,15 @@ import (
 	"context"
 	"net"
 	"net/netip"
+	"os"
 	"time"
 
 	"github.com/paso/paso/internal/system/forks"
 )
 
-// Listen opens a TCP port of the system's choice, at one IPv4 address.
+// Listen opens a TCP port at one IPv4 address: one of $ADIOS2_PORT_RANGE, or else of the system's choice.
 func Listen(ip netip.Addr) (net.Listener, netip.AddrPort, error) {
-	listener, err := net.ListenTCP("tcp4", net.TCPAddrFromAddrPort(netip.AddrPortFrom(ip, 0)))
+	listener, err := listenInRange(ip, os.Getenv(portRangeVariable))
 	if err != nil {
 		return nil, netip.AddrPort{}, err
 	}
