@@ -45,7 +45,7 @@ func TestHaloOnAGPU(t *testing.T) {
 
 // gatePTX has a kernel that runs until the host sets a flag.
 const gatePTX = `.version 7.0
-.target sm_75
+.target sm_60
 .address_size 64
 .visible .entry gate(.param .u64 flag) {
 	.reg .pred closed;

@@ -16,7 +16,8 @@ import (
 	"github.com/paso/paso/selection"
 )
 
-//go:generate nvcc -ptx -arch=compute_75 -o peer/read.ptx peer/read.cu
+//go:generate nvcc -ptx -arch=compute_60 -o peer/read.ptx peer/read.cu
+//go:generate sed -i "s/^.version .*/.version 6.0/" peer/read.ptx
 
 var (
 	//go:embed peer/gpu_peer.py

@@ -9,7 +9,8 @@ import (
 	"github.com/paso/paso/selection"
 )
 
-//go:generate nvcc -ptx -arch=compute_75 -o fill.ptx fill.cu
+//go:generate nvcc -ptx -arch=compute_60 -o fill.ptx fill.cu
+//go:generate sed -i "s/^.version .*/.version 6.0/" fill.ptx
 var (
 	//go:embed fill.ptx
 	ptx string

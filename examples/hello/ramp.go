@@ -7,7 +7,8 @@ import (
 	"github.com/paso/paso/memspace/gpu"
 )
 
-//go:generate nvcc -ptx -arch=compute_75 -o ramp.ptx ramp.cu
+//go:generate nvcc -ptx -arch=compute_60 -o ramp.ptx ramp.cu
+//go:generate sed -i "s/^.version .*/.version 6.0/" ramp.ptx
 var (
 	//go:embed ramp.ptx
 	ptx string

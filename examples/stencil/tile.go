@@ -62,7 +62,8 @@ func (t *tile) sweep(next, u []float64, box selection.Box) {
 	}
 }
 
-//go:generate nvcc -ptx -arch=compute_75 -fmad=false -o sweep.ptx sweep.cu
+//go:generate nvcc -ptx -arch=compute_60 -fmad=false -o sweep.ptx sweep.cu
+//go:generate sed -i "s/^.version .*/.version 6.0/" sweep.ptx
 var (
 	//go:embed sweep.ptx
 	ptx string

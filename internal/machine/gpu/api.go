@@ -13,9 +13,12 @@ import (
 	"unsafe"
 
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/machine/device"
 )
 
-//go:generate nvcc -ptx -arch=compute_75 -o kernels.ptx kernels.cu
+// nvcc marks PTX with its own version, which older drivers refuse though the instructions are theirs too.
+//go:generate nvcc -ptx -arch=compute_60 -o kernels.ptx kernels.cu
+//go:generate sed -i "s/^.version .*/.version 6.0/" kernels.ptx
 
 // KernelSource is paso's kernels, and kernelPTX is what nvcc makes of them.
 var (
@@ -158,8 +161,8 @@ type Vendor struct {
 }
 
 var (
-	CUDA = &Vendor{name: "cuda", column: 0, libraries: []string{"libcuda.so.1"}}
-	HIP  = &Vendor{name: "hip", column: 1, libraries: []string{"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so"}}
+	CUDA = &Vendor{name: "cuda", column: 0, libraries: device.CUDALibraries}
+	HIP  = &Vendor{name: "hip", column: 1, libraries: device.HIPLibraries}
 )
 
 // Count returns the number of devices, which is at least 1 if there is no error.
