@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"strings"
 	"sync/atomic"
 
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/system/launcher"
 )
 
 // library is a loaded MPI.
@@ -42,7 +42,7 @@ func load(absent whenAbsent) (*library, error) {
 		return nil, errPlatform
 	}
 	lib := &library{path: "the application's MPI library"}
-	for _, name := range allNames {
+	for _, name := range launcher.Names() {
 		expose(name)
 	}
 	if symbol("MPI_Initialized") == 0 {
@@ -50,7 +50,7 @@ func load(absent whenAbsent) (*library, error) {
 			return nil, errNotStarted
 		}
 		var err error
-		keepSignals(func() { lib.path, err = openFirst() })
+		keepSignals(func() { lib.path, err = openLibrary() })
 		if err != nil {
 			return nil, err
 		}
@@ -60,24 +60,6 @@ func load(absent whenAbsent) (*library, error) {
 }
 
 var errNotStarted = errs.Invalid("there is no communicator to adopt: the application has not started MPI")
-
-func openFirst() (string, error) {
-	launcher, _ := findLauncher()
-	var first error
-	for _, path := range launcher.candidates() {
-		err := open(path)
-		if err == nil {
-			return path, nil
-		}
-		// A library that is there and does not load says more than one that is not there.
-		if _, statErr := os.Stat(path); statErr == nil {
-			return "", fmt.Errorf("loading the MPI library %s: %w", path, err)
-		}
-		first = cmp.Or(first, err)
-	}
-	wanted := cmp.Or(os.Getenv(libraryVariable), strings.Join(launcher.libraries, " or "))
-	return "", errs.New(errs.ErrNotFound, "cannot load %s; set %s to the path of the MPI library: %w", wanted, libraryVariable, first)
-}
 
 func (l *library) bind() error {
 	type binding struct {
@@ -130,9 +112,9 @@ func (l *library) prepare(absent whenAbsent) error {
 	if err := l.start(); err != nil {
 		return err
 	}
-	launcher, _ := findLauncher()
+	started, _ := launcher.Find()
 	rank, size := callForInt(l.commRank, in(l.world)), callForInt(l.commSize, in(l.world))
-	if err := cmp.Or(launcher.check(l.path, int(rank), int(size)), l.checkThreads()); err != nil {
+	if err := cmp.Or(started.Check(l.path, int(rank), int(size)), l.checkThreads()); err != nil {
 		return errors.Join(err, l.stop())
 	}
 	// Errors that belong to no communicator go to one of these, by MPI's version.

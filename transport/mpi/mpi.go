@@ -1,7 +1,7 @@
 // Package mpi makes the ranks of an MPI job a [transport.Comm].
 //
-// It needs no cgo: it loads MPICH, Open MPI or a library with the standard ABI
-// when the program runs, on Linux, so one binary serves every site. It chooses
+// It needs no cgo: it loads MPICH, Open MPI, one of their kin or a library with the
+// standard ABI when the program runs, on Linux, so one binary serves every site. It chooses
 // the library that suits the launcher, unless the environment variable
 // PASO_MPI_LIBRARY names one. A program that imports it is linked to the C
 // library at run time.
@@ -28,6 +28,7 @@ import (
 	"time"
 
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/system/launcher"
 	"github.com/paso/paso/transport"
 )
 
@@ -59,10 +60,10 @@ func connect(absent whenAbsent) (*library, error) {
 	return process.lib, process.lib.prepare(absent)
 }
 
-// Launched reports whether mpirun, mpiexec or srun started this process as a
+// Launched reports whether mpirun, mpiexec, srun or jsrun started this process as a
 // rank. It loads nothing.
 func Launched() bool {
-	_, found := findLauncher()
+	_, found := launcher.Find()
 	return found
 }
 

@@ -44,6 +44,8 @@ type Launcher struct {
 	Prefix string
 	// Env has settings to add to the environment of a job.
 	Env []string
+	// Flags has more options for mpirun.
+	Flags []string
 	// wrapper is a command to run mpirun under.
 	wrapper []string
 }
@@ -60,20 +62,42 @@ func MPICH(t testing.TB) Launcher {
 func OpenMPI(t testing.TB) Launcher {
 	t.Helper()
 	prefix := testenv.Prefix(t, "PASO_OPENMPI", "Open MPI 5")
+	return Launcher{Prefix: prefix, wrapper: ownNetwork(t), Env: []string{
+		"OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,sm",
+		"PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe",
+		"PRTE_MCA_hwloc_default_binding_policy=none", // or jobs side by side would all take the first cores
+		"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
+	}}
+}
+
+// MVAPICH returns the launcher of MVAPICH, with a network namespace as for Open MPI.
+func MVAPICH(t testing.TB) Launcher {
+	t.Helper()
+	prefix := testenv.Prefix(t, "PASO_MVAPICH", "MVAPICH 4.1")
+	return Launcher{Prefix: prefix, wrapper: ownNetwork(t)}
+}
+
+// IntelMPI returns the launcher of Intel MPI, with a network namespace as for Open MPI.
+func IntelMPI(t testing.TB) Launcher {
+	t.Helper()
+	prefix := testenv.Prefix(t, "PASO_INTEL_MPI", "Intel MPI")
+	return Launcher{Prefix: prefix, wrapper: ownNetwork(t), Env: []string{
+		"I_MPI_FABRICS=shm", "I_MPI_HYDRA_BOOTSTRAP=fork", "PATH=" + filepath.Join(prefix, "bin") + ":" + os.Getenv("PATH"),
+	}}
+}
+
+// ownNetwork returns a command that runs another where there is only loopback.
+func ownNetwork(t testing.TB) []string {
+	t.Helper()
 	unshare := "-n"
 	if os.Getuid() != 0 {
 		unshare = "-rn"
 	}
 	wrapper := []string{"unshare", unshare, "sh", "-c", `ip link set lo up && exec "$@"`, "sh"}
 	if output, err := exec.Command(wrapper[0], append(wrapper[1:], "true")...).CombinedOutput(); err != nil {
-		testenv.Missing(t, fmt.Sprintf("a network namespace for Open MPI (%v: %s)", err, output))
+		testenv.Missing(t, fmt.Sprintf("a network namespace for MPI (%v: %s)", err, output))
 	}
-	return Launcher{Prefix: prefix, wrapper: wrapper, Env: []string{
-		"OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,sm",
-		"PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe",
-		"PRTE_MCA_hwloc_default_binding_policy=none", // or jobs side by side would all take the first cores
-		"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
-	}}
+	return wrapper
 }
 
 // Each runs a subtest for MPICH and one for Open MPI.
@@ -93,7 +117,7 @@ func (l Launcher) With(env ...string) Launcher {
 func (l Launcher) Command(t testing.TB, n int, program string, args ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(t.Context(), Patience)
 	t.Cleanup(cancel)
-	words := slices.Concat(l.wrapper, []string{filepath.Join(l.Prefix, "bin", "mpirun"), "-n", strconv.Itoa(n), program}, args)
+	words := slices.Concat(l.wrapper, []string{filepath.Join(l.Prefix, "bin", "mpirun")}, l.Flags, []string{"-n", strconv.Itoa(n), program}, args)
 	command := exec.CommandContext(ctx, words[0], words[1:]...)
 	command.Env = append(cxx.Loopback(), l.Env...)
 	// An interrupted mpirun ends its ranks, which a killed one cannot.
