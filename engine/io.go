@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"maps"
 	"path/filepath"
-	"runtime"
 	"slices"
 
 	"github.com/paso/paso/engine/internal/backend"
@@ -156,8 +155,9 @@ func (io *IO) open(ctx context.Context, e *Engine, paths []string, options []Opt
 	// The call's name has what the ranks must have in common.
 	call := fmt.Sprintf("Open of %q in mode %v (engine %s, AsyncWrite %v, Statistics %v, IgnoreFlattenSteps %v, SelectSteps %q)",
 		filepath.Clean(e.path), e.mode, io.EngineType(), request.Async, !request.NoStatistics, request.IgnoreFlatten, request.SelectSteps)
-	err = ranks.Agree(ctx, call, mistake)
+	ownCores, err := ranks.AgreeOnCores(ctx, call, mistake)
 	if err == nil {
+		request.Threads = cmp.Or(request.Threads, ownCores)
 		err = e.start(ctx, engine, request)
 	}
 	if err != nil {
@@ -193,9 +193,6 @@ func (io *IO) request(ctx context.Context, path string, mode Mode, options []Opt
 		if option.file != nil && option.file != io.setup.File() {
 			mistake = cmp.Or(mistake, errs.Invalid("UseConfig is an option of DeclareIO, not of Open"))
 		}
-	}
-	if request.Threads == 0 {
-		request.Threads = runtime.GOMAXPROCS(0)
 	}
 	direction := config.Reading
 	switch mode {

@@ -85,7 +85,8 @@ func Statistics(keep bool) Option { return Option{apply: config.Statistics(keep)
 // does. Metadata always has them, and a reader always checks those that are there.
 func Checksums(keep bool) Option { return Option{apply: bp5.Checksums(keep)} }
 
-// Threads limits the cores that one Put or Get uses. The default, 0, is GOMAXPROCS.
+// Threads limits the cores that one Put or Get uses. The default, 0, is the rank's share
+// of the cores that it may run on, and at most GOMAXPROCS.
 func Threads(n int) Option { return Option{apply: config.Threads(n)} }
 
 // OpenTimeout lets a reader wait for a dataset that does not exist yet. By default

@@ -8,6 +8,7 @@ import (
 	"github.com/paso/paso/engine/internal/core"
 	"github.com/paso/paso/engine/internal/tools"
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/system/cores"
 )
 
 // RepairReport is what [IO.Repair] kept and dropped.
@@ -55,6 +56,7 @@ func (io *IO) Repair(ctx context.Context, in, out string, options ...TaskOption)
 	if err := cmp.Or(err, mistake); err != nil {
 		return RepairReport{}, errs.In(in, err)
 	}
+	request.Threads = cmp.Or(request.Threads, cores.Own())
 	create := func(about backend.Dataset) (*core.Writer, error) { return createRepaired(ctx, &request, out, about) }
 	done, err := tools.Repair(ctx, request, out, create, chosen)
 	report := RepairReport{Dataset: Dataset(done.Dataset), Notes: done.Notes}

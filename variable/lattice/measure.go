@@ -3,12 +3,12 @@ package lattice
 import (
 	"encoding/binary"
 	"reflect"
-	"runtime"
 
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/lattice/qcdfile"
 	"github.com/paso/paso/internal/lattice/sun"
 	"github.com/paso/paso/internal/machine/raw"
+	"github.com/paso/paso/internal/system/cores"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
@@ -72,7 +72,7 @@ func Plaquette[L any](shape []int, sites [][4]L) (plaquette, linkTrace float64, 
 	all := raw.Slice[complex128](raw.Bytes(sites))
 	size := len(all) / shape[0]
 	for t := range shape[0] {
-		sum.Add(field.MeasureSlice(all[t*size:], all[(t+1)%shape[0]*size:], runtime.GOMAXPROCS(0)))
+		sum.Add(field.MeasureSlice(all[t*size:], all[(t+1)%shape[0]*size:], cores.Own()))
 	}
 	plaquette, linkTrace = sum.Means(len(sites), field.Colours)
 	return plaquette, linkTrace, nil

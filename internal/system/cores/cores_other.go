@@ -2,4 +2,8 @@
 
 package cores
 
-func allowed() string { return "" }
+import "runtime"
+
+func allowed() []byte { return firstCores(runtime.NumCPU()) }
+func online() int     { return runtime.NumCPU() }
+func quotas() []pool  { return nil }

@@ -7,12 +7,12 @@ import (
 	"io"
 	"net"
 	"os"
-	"runtime"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/paso/paso/internal/base/parallel"
+	"github.com/paso/paso/internal/system/cores"
 )
 
 // Available reports whether this system has what the package needs.
@@ -73,7 +73,7 @@ func (s *Segment) mapBytes(size int) error {
 func (s *Segment) Populate(offset, size int) error {
 	first := offset / hugePage
 	end := offset + size
-	return parallel.Do((end+hugePage-1)/hugePage-first, runtime.GOMAXPROCS(0), func(tasks *parallel.Tasks) error {
+	return parallel.Do((end+hugePage-1)/hugePage-first, cores.Own(), func(tasks *parallel.Tasks) error {
 		for i, ok := tasks.Next(); ok; i, ok = tasks.Next() {
 			from := max((first+i)*hugePage, offset&^(os.Getpagesize()-1))
 			pages := s.Bytes[from:min((first+i+1)*hugePage, end)]

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
-	"runtime"
 
 	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/engine/internal/backend"
@@ -14,7 +13,6 @@ import (
 	"github.com/paso/paso/engine/internal/collective"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/base/wire"
-	"github.com/paso/paso/internal/system/cores"
 	"github.com/paso/paso/variable"
 )
 
@@ -45,9 +43,8 @@ type sink struct {
 // Create opens a dataset for writing.
 func Create(ctx context.Context, request backend.Request) (backend.Sink, error) {
 	s := &sink{team: request.Team, threads: request.Threads}
-	reply, err := s.round(ctx, "Open", []byte(cores.Name()), nil, func(coreNames [][]byte) (_ []byte, err error) {
+	reply, err := s.round(ctx, "Open", nil, nil, func([][]byte) (_ []byte, err error) {
 		if s.owner, err = openOwner(ctx, request); err == nil {
-			s.owner.terms.rivals = mostAlike(coreNames)
 			s.owner.terms.encode(&s.message)
 		}
 		return s.message, err
@@ -71,9 +68,6 @@ func Create(ctx context.Context, request backend.Request) (backend.Sink, error) 
 func (s *sink) openLanes(request backend.Request) (err error) {
 	// An appending writer stores dimensions in the dataset's order, whatever its own.
 	request.ColumnMajor = s.columnMajor
-	if s.rivals > 1 { // two ranks on two cores wrote 1 GiB in 0.19 s with a thread each, and in 0.26 s with two
-		request.Threads = min(request.Threads, max(runtime.NumCPU()/s.rivals, 1))
-	}
 	dir := directory{request.FS, s.path}
 	if s.owner == nil {
 		dir.revalidate()

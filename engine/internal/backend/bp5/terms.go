@@ -11,7 +11,6 @@ type terms struct {
 	dataSuffix             string      // follows the names of the data files until Open ends
 	dataCuts               map[int]int // the lengths to which Open is about to cut data files
 	ranks, files, spread   int
-	rivals                 int // the most ranks that run on the same cores
 	firstStep              int
 	columnMajor, replacing bool
 	seal                   bpformat.Seal
@@ -39,16 +38,6 @@ func dataFiles(ranks int, s settings) int {
 	return min(files, ranks)
 }
 
-// mostAlike returns how often the commonest name occurs.
-func mostAlike(names [][]byte) (most int) {
-	counts := map[string]int{}
-	for _, name := range names {
-		counts[string(name)]++
-		most = max(most, counts[string(name)])
-	}
-	return most
-}
-
 // fileOf puts neighbours, who are likely to be on one node, in one file.
 func (t *terms) fileOf(writer int) int { return writer * t.files / t.ranks }
 
@@ -68,7 +57,6 @@ func (t *terms) encode(w *wire.Writer) {
 	w.Int(t.ranks)
 	w.Int(t.files)
 	w.Int(t.spread)
-	w.Int(t.rivals)
 	w.Int(t.firstStep)
 	w.Bool(t.columnMajor)
 	w.Bool(t.replacing)
@@ -87,7 +75,6 @@ func decodeTerms(r *wire.Reader) terms {
 	t.ranks = r.Int()
 	t.files = r.Int()
 	t.spread = r.Int()
-	t.rivals = r.Int()
 	t.firstStep = r.Int()
 	t.columnMajor = r.Bool()
 	t.replacing = r.Bool()
