@@ -51,7 +51,7 @@ static const void *dynamic_table(object o, ElfW(Sxword) tag) {
     return (const void *)(address < o->l_addr ? o->l_addr + address : address);
 }
 
-const char *object_soname(object o) {
+static const char *object_soname(object o) {
     const ElfW(Dyn) *entry = dynamic_entry(o, DT_SONAME);
     if (!entry) {
         return file_name(o->l_name);
@@ -59,14 +59,26 @@ const char *object_soname(object o) {
     return (const char *)dynamic_table(o, DT_STRTAB) + entry->d_un.d_val;
 }
 
-bool object_needs(object o, const char *start) {
+static bool is_same(const char *a, const char *b) {
+    return strcmp(a, b) == 0;
+}
+
+static bool needs_match(object o, bool (*matches)(const char *needed, const char *name), const char *name) {
     const char *names = dynamic_table(o, DT_STRTAB);
     for (const ElfW(Dyn) *entry = o->l_ld; names && entry->d_tag != DT_NULL; entry++) {
-        if (entry->d_tag == DT_NEEDED && starts_with(file_name(names + entry->d_un.d_val), start)) {
+        if (entry->d_tag == DT_NEEDED && matches(file_name(names + entry->d_un.d_val), name)) {
             return true;
         }
     }
     return false;
+}
+
+bool object_needs(object o, const char *start) {
+    return needs_match(o, starts_with, start);
+}
+
+bool object_links(object o, object library) {
+    return needs_match(o, is_same, object_soname(library)) || needs_match(o, is_same, file_name(library->l_name));
 }
 
 /* The start of DT_GNU_HASH. The filter is followed by the buckets, and those by a hash for each symbol. */

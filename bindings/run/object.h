@@ -18,11 +18,11 @@ bool is_program(object o);
 
 const char *object_path(object o);
 
-/* Returns the name by which others link o. */
-const char *object_soname(object o);
-
 /* Reports whether o links a library whose name starts so. */
 bool object_needs(object o, const char *start);
+
+/* Reports whether o links that very library, by its soname or by the name that it was found under. */
+bool object_links(object o, object library);
 
 bool object_exports(object o, const char *symbol);
 

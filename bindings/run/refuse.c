@@ -67,12 +67,22 @@ void check_single_mpi(object o) {
             interface = loaded;
         }
     }
+    /* One MPI alone is right under any name, as where Cray links MPICH's name to its own library.
+     * If it is not paso's, that one is yet to be loaded, and this check comes again. */
+    int count = 0;
+    object stranger = NULL;
     for (object loaded = program; interface && loaded; loaded = loaded->l_next) {
-        if (is_mpi(loaded) && !object_needs(interface, object_soname(loaded))) {
-            refuse(program,
-                   "uses the MPI %s, and this paso was built for another, %s. "
-                   "Build paso's bindings with -DMPI_HOME set to the program's MPI.",
-                   loaded->l_name, PASO_MPI);
+        if (is_mpi(loaded)) {
+            count++;
+            if (!stranger && !object_links(interface, loaded)) {
+                stranger = loaded;
+            }
         }
+    }
+    if (stranger && count > 1) {
+        refuse(program,
+               "uses the MPI %s, and this paso was built for another, %s. "
+               "Build paso's bindings with -DMPI_HOME set to the program's MPI.",
+               stranger->l_name, PASO_MPI);
     }
 }
