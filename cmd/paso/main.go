@@ -120,7 +120,7 @@ In repair, 1 is "written, with loss". In verify, 3 is "its writer died or gave u
 	}
 	root.Flags().Bool("version", false, "print the version") // without the -v that cobra would add, which is --var
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(newConvert(), newDiff(), newExport(), newFind(), newPlot(), newRepair(), newRun(), newVerify())
+	root.AddCommand(newConvert(), newDiff(), newDoctor(), newExport(), newFind(), newPlot(), newRepair(), newRun(), newVerify())
 	return root
 }
 

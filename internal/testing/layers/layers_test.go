@@ -67,6 +67,9 @@ var strangers = map[string][]string{
 // benchmark is no ordinary program: it compiles its peer, and makes bare system calls.
 const benchmark = "cmd/pasobench"
 
+// doctor reports on the machine by the rules that the leaves have.
+const doctor = "cmd/paso/internal/doctor"
+
 // pacing is how a rank waits for a message, which libpaso's ranks share with transport/mpi.
 const pacing = "internal/system/pace"
 
@@ -99,7 +102,7 @@ func mayImport(from, to string) bool {
 		return false
 	}
 	isStranger := slices.ContainsFunc(strangers[layers[fromLayer]], func(folder string) bool { return isIn(to, folder) })
-	return !isStranger || from == benchmark || to == pacing && isIn(from, "bindings")
+	return !isStranger || from == benchmark || from == doctor || to == pacing && isIn(from, "bindings")
 }
 
 func list(t *testing.T, args ...string) []string {

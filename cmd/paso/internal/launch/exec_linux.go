@@ -63,6 +63,12 @@ func isText(path string) bool {
 	return !bytes.Contains(start[:n], []byte{0})
 }
 
+// DropIn returns the folder of the libraries that replace ADIOS2's, if they were installed with this command.
+func DropIn() (string, error) {
+	library, err := auditLibrary()
+	return filepath.Dir(library), err
+}
+
 // auditLibrary returns the path of the library that was installed with this command.
 func auditLibrary() (string, error) {
 	self, err := os.Executable()
