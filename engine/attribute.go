@@ -47,13 +47,30 @@ func defineAttribute[T any](io *IO, a variable.Attribute, values []T) (err error
 // SetAttribute is [DefineAttribute] for a type that is known only at run time. It copies the contents.
 // As in ADIOS2, a list may be empty.
 func (io *IO) SetAttribute(a variable.Attribute) error {
-	return io.definitions.Attributes.Define(variable.Attribute{
+	return io.definitions.Attributes.Define(cloneAttribute(a))
+}
+
+// EndStepWith is a writer's [Engine.EndStep] with attributes that belong to the step. If that is discarded,
+// also by another rank, they are not set. One that [IO.SetAttribute] would refuse discards the step.
+func (e *Engine) EndStepWith(ctx context.Context, attributes ...variable.Attribute) error {
+	if err := e.checkWriter("EndStepWith"); err != nil {
+		return err
+	}
+	own := make([]variable.Attribute, len(attributes))
+	for i, a := range attributes {
+		own[i] = cloneAttribute(a)
+	}
+	return e.named(e.writer.EndStepWith(ctx, own))
+}
+
+func cloneAttribute(a variable.Attribute) variable.Attribute {
+	return variable.Attribute{
 		Name:    a.Name,
 		Type:    a.Type,
 		IsArray: a.IsArray,
 		Data:    slices.Clone(a.Data),
 		Strings: slices.Clone(a.Strings),
-	})
+	}
 }
 
 func attributeType[T any](name string) (variable.Type, error) {

@@ -17,6 +17,7 @@ import (
 	"github.com/paso/paso/internal/machine/raw"
 	"github.com/paso/paso/internal/testing/history"
 	"github.com/paso/paso/internal/testing/stock"
+	"github.com/paso/paso/variable"
 	"github.com/paso/paso/variable/operator"
 )
 
@@ -66,6 +67,30 @@ func TestChangedDefinitionLosesOnlyItsStep(t *testing.T) {
 			return nil
 		}, func(r *engine.Engine, _ int) { assert.Len(t, apiRead[float64](t, r, "u"), 4) })
 	})
+}
+
+func TestAttributesOfADiscardedStepAreNotSet(t *testing.T) {
+	text := func(name, value string) variable.Attribute {
+		return variable.Attribute{Name: name, Type: variable.String, Strings: []string{value}}
+	}
+	path := apiPath(t)
+	ranksSucceed(t, 2, func(ctx context.Context, rank int, ranks engine.Option) error {
+		w, err := engine.DeclareIO("sim", ranks).Open(ctx, path, engine.Write)
+		if err != nil {
+			return err
+		}
+		assert.NoError(t, errors.Join(w.BeginStep(ctx), w.EndStepWith(ctx, text("phase", "whole")), w.BeginStep(ctx)))
+		if rank == 0 {
+			assert.ErrorContains(t, w.EndStepWith(ctx, text("phase", "half"), text("more", "half")), "discarded")
+		} else {
+			assert.NoError(t, w.AbortStep(ctx))
+		}
+		return errors.Join(w.BeginStep(ctx), w.EndStep(ctx), w.Close(ctx))
+	})
+	stored, err := apiOpen(t, engine.DeclareIO("analysis"), path, engine.ReadRandomAccess).Attributes()
+	require.NoError(t, err)
+	require.Len(t, stored, 1)
+	assert.Equal(t, []string{"whole"}, stored[0].Strings)
 }
 
 func TestDefinitionHoldsForEveryRankAndEveryKeptStep(t *testing.T) {

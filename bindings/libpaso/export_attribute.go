@@ -36,6 +36,28 @@ func paso_go_set_attributes(writer C.paso_dataset, first *C.paso_attribute, coun
 	})
 }
 
+//export paso_go_end_step_with
+func paso_go_end_step_with(writer C.paso_dataset, first *C.paso_attribute, count C.size_t) *C.paso_failure {
+	return callAlone(writer, func(d *dataset) error {
+		if err := d.needWriter("paso_end_step_with"); err != nil {
+			return err
+		}
+		list, err := listAt("attributes", first, count)
+		if err != nil {
+			return d.named(err)
+		}
+		attributes := make([]variable.Attribute, len(list))
+		for i := range list {
+			attributes[i], err = attributeAt(&list[i])
+			if err != nil {
+				return d.named(fmt.Errorf("attribute %q: %w", attributes[i].Name, err))
+			}
+		}
+		defer d.spans.Unpin()
+		return d.engine.EndStepWith(callContext(), attributes...)
+	})
+}
+
 // attributeAt refers to the caller's numbers, and copies its strings. It has the name also with an error.
 func attributeAt(c *C.paso_attribute) (a variable.Attribute, err error) {
 	a.Name = C.GoString(c.name)

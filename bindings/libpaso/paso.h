@@ -411,6 +411,9 @@ typedef struct paso_attribute {
  */
 paso_status paso_set_attributes(paso_dataset writer, const paso_attribute *attributes, size_t count);
 
+/* Is paso_end_step with attributes that belong to the step. If that is discarded, also by another rank, they are not set. */
+paso_status paso_end_step_with(paso_dataset writer, const paso_attribute *attributes, size_t count);
+
 /*
  * Lists by name the attributes that were set in step `since` or later, with their values in the
  * selected step. Without one, that is the open step, or else the last. It is allocated.

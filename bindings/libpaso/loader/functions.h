@@ -57,6 +57,8 @@ FUNCTION(blocks, NEEDS_HANDLE,
          (variable, selection, blocks, count))
 FUNCTION(set_attributes, NEEDS_HANDLE, (paso_dataset writer, const paso_attribute *attributes, size_t count),
          (writer, attributes, count))
+FUNCTION(end_step_with, NEEDS_HANDLE, (paso_dataset writer, const paso_attribute *attributes, size_t count),
+         (writer, attributes, count))
 FUNCTION(attributes, NEEDS_HANDLE,
          (paso_dataset reader, const paso_selection *selection, size_t since, paso_attribute **attributes, size_t *count),
          (reader, selection, since, attributes, count))

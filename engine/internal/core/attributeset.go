@@ -97,6 +97,25 @@ func (s *AttributeSet) change(entry *list.Element, a *variable.Attribute, byProg
 	s.changes.MoveToBack(entry)
 }
 
+// saved returns what restore needs to take back a coming change. Its version is 0 if there is no such attribute yet.
+func (s *AttributeSet) saved(name string) versioned {
+	if entry := s.byName[name]; entry != nil {
+		return *entry.Value.(*versioned)
+	}
+	return versioned{Attribute: variable.Attribute{Name: name}}
+}
+
+func (s *AttributeSet) restore(old *versioned) {
+	entry := s.entryOf(old.Name)
+	if old.version > 0 {
+		s.change(entry, &old.Attribute, old.byProgram)
+		return
+	}
+	s.changes.Remove(entry)
+	delete(s.byName, old.Name)
+	s.expected = nil
+}
+
 // Get returns an attribute, which must not be changed.
 func (s *AttributeSet) Get(name string) (a variable.Attribute, found bool) {
 	if entry := s.byName[name]; entry != nil {

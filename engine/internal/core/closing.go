@@ -121,7 +121,7 @@ func (w *Writer) finish(ctx context.Context) (lateAttribute string, err error) {
 		return left.attribute, nil
 	}
 	_ = w.needStep(ctx) // endStep tells all ranks if there is none
-	return "", w.endStep(ctx)
+	return "", w.endStep(ctx, nil)
 }
 
 // leftovers is what has not been stored when Close is called.

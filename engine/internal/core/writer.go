@@ -256,10 +256,35 @@ func (w *Writer) EndStep(ctx context.Context) error {
 	if err := w.checkOpen("EndStep"); err != nil {
 		return err
 	}
-	return w.endStep(ctx)
+	return w.endStep(ctx, nil)
 }
 
-func (w *Writer) endStep(ctx context.Context) error {
+// EndStepWith is EndStep with attributes that are set only if the step is published. It takes over their memory.
+func (w *Writer) EndStepWith(ctx context.Context, own []variable.Attribute) error {
+	if w.closed || !w.isOpen {
+		return cmp.Or(w.checkOpen("EndStepWith"), errs.Invalid("EndStepWith with no step open; call BeginStep first"))
+	}
+	attributes := &w.definitions.Attributes
+	before := make([]versioned, len(own))
+	for i := range own {
+		before[i] = attributes.saved(own[i].Name)
+	}
+	var refusal error
+	for _, a := range own {
+		refusal = cmp.Or(refusal, attributes.Define(a))
+	}
+	err := w.endStep(ctx, refusal)
+	if err != nil {
+		for i := range before {
+			attributes.restore(&before[i])
+		}
+		w.attributesOffered = attributes.version
+	}
+	return err
+}
+
+// endStep discards the step if there is a refusal, once the other ranks know of it.
+func (w *Writer) endStep(ctx context.Context, refusal error) error {
 	attributes := &w.definitions.Attributes
 	mistake := w.joinStep(ctx, "EndStep")
 	changes := attributes.since(w.attributesSent)
@@ -268,7 +293,7 @@ func (w *Writer) endStep(ctx context.Context) error {
 		w.attributesOffered = attributes.version
 		w.putSpans()
 		changes = w.losses.addTo(changes, attributes)
-		mistake = w.checkStep(changes)
+		mistake = cmp.Or(refusal, w.checkStep(changes))
 	}
 	if err := w.agreeToEnd(ctx, mistake, changes); err != nil {
 		if w.err != nil {

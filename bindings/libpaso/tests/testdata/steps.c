@@ -58,8 +58,11 @@ static void following(void) {
     OK(paso_put(u, NULL, &(double){1}, sizeof(double)));
     OK(paso_abort_step(w));
     begin_step(w);
+    paso_attribute twice[] = {{"a", PASO_DOUBLE, 0, 1, &(double){1}}, {"a", PASO_FLOAT, 0, 1, &(float){1}}};
+    FAILS(paso_end_step_with(w, twice, 2), PASO_INVALID, "discarded");
+    begin_step(w);
     OK(paso_put(u, NULL, &(double){2}, sizeof(double)));
-    OK(paso_end_step(w));
+    OK(paso_end_step_with(w, &twice[1], 1)); /* The discarded step has not fixed its type. */
     CHECK(describe_dataset(w).current_step == 1 && describe_dataset(w).steps == 1);
 
     size_t step = 9;
