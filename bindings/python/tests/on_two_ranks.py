@@ -46,12 +46,17 @@ def one_rank_fails(comm, path):
             raise RuntimeError
 
     with paso.open(path, "w", comm=comm) as run:
+        run.attrs["phase"] = "whole"
         add_step(run, comm, 0)
         with expected(), run.step() as step:
-            step["half"] = 1
+            step["half"] = True
+            step.attrs.update(phase="half", more=1)
             fail()
+        assert dict(run.attrs) == {"phase": "whole"}
         add_step(run, comm, 1)
         add_step(run, comm, 2)
+    with paso.open(path, comm=comm) as run:
+        assert dict(run.attrs) == {"phase": "whole"}
     with expected(), paso.open(path, "w", comm=comm) as run:
         add_step(run, comm, 9)
         fail()
@@ -92,6 +97,14 @@ def ctrl_c_while_waiting(comm, path):
                 comm.barrier()
     if comm.rank == 0:
         comm.barrier()
+
+
+def one_string_is_missing(comm, path):
+    with paso.open(path, "w", comm=comm) as run:
+        for text in ("", "late"):
+            with run.step() as step:
+                if comm.rank == 1:
+                    step.write("note", text, local=True)
 
 
 def stream(comm, path):

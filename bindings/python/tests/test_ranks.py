@@ -63,6 +63,14 @@ def test_adios2_reads_what_two_ranks_wrote(adios2, mpiexec, tmp_path):
     assert steps == [[(ROWS + number).tolist(), [0, 1, 1], [0, 1]] for number in range(3)]
 
 
+def test_the_string_of_a_silent_rank_reads_as_the_fill_value(mpiexec, tmp_path):
+    mpiexec("one_string_is_missing", tmp_path / "run.bp", "multiple")
+    with paso.open(tmp_path / "run.bp") as run:
+        with pytest.raises(paso.UnwrittenError):
+            run["note"][:]
+        assert run["note"].read(fill_value="?").tolist() == [["?", ""], ["?", "late"]]
+
+
 def test_comm_must_be_a_communicator(tmp_path):
     with pytest.raises(paso.WrongTypeError, match="communicator of mpi4py, not int"):
         paso.open(tmp_path / "run.bp", "w", comm=0)

@@ -241,3 +241,38 @@ except KeyboardInterrupt:
 """
     done = run_script(path, body)
     assert done.returncode == 3, done.stderr
+
+
+def test_the_attributes_of_a_step_that_the_engine_discards_go_with_it(path):
+    with paso.open(path, "w") as run:
+        run.attrs["phase"] = "whole"
+        with pytest.raises(paso.InvalidError, match="discarded"), run.step() as step:
+            step.attrs.update(phase="half", more=1)
+            step["T"] = np.zeros(6, bool)
+            with pytest.raises(paso.InvalidError, match="shrink"):
+                step["T"] = np.zeros(3, bool)
+        with run.step() as step:
+            step["T"] = np.full(2, 7, np.uint8)
+    with paso.open(path) as run:
+        assert dict(run.attrs) == {"phase": "whole"}
+        assert run["T"][0].tolist() == [7, 7]
+
+
+def test_an_append_keeps_the_types_of_earlier_steps(path):
+    with paso.open(path, "w") as run, run.step() as step:
+        step.attrs.update(dt=0.5, title="a run")
+        step["time"] = np.float32(0.5)
+        step["pairs"] = np.zeros(1, "?,u1")
+    with paso.open(path, "a") as run:
+        run.attrs["dt"] = 1
+        with pytest.raises(paso.WrongTypeError, match="has type str"):
+            run.attrs["title"] = 2
+        with run.step() as step:
+            step["time"] = 1
+            with pytest.raises(paso.WrongTypeError, match="another type"):
+                step["pairs"] = np.full(1, 7, "u1,u1")
+            step["pairs"] = np.ones(1, "?,u1")
+    with paso.open(path) as run:
+        assert run.attrs["dt"] == 1
+        assert run["time"][:].tolist() == [0.5, 1]
+        assert run["pairs"][:, 0].tolist() == [(False, 0), (True, 1)]

@@ -7,7 +7,7 @@ from typing import Any, cast
 import numpy as np
 
 from paso._cells import QUICK_STEPS, Cells, SeriesCells
-from paso._errors import Error, InvalidError, WrongTypeError
+from paso._errors import Error, InvalidError, WrongTypeError, of_variable
 from paso._gather import gather
 from paso._indexing import Shape, box_of, split_step
 from paso._names import quoted
@@ -17,6 +17,8 @@ from paso._small import read_small
 
 # After so many, the steps are counted after all, since that makes each further read quicker.
 _MOST_READS_AT_ENDS = 16
+
+_COMPARABLE = (int, float, complex, str, list, np.generic, np.ndarray)
 
 
 def _narrowed(cells: Cells, key: object) -> tuple[Cells, object]:
@@ -40,6 +42,8 @@ def _copy_into(out: Array, found: Any) -> Array:
     if not np.can_cast(found.dtype, out.dtype, "same_kind"):
         raise WrongTypeError(f"out has dtype {out.dtype}, which cannot take {found.dtype}")
     out[...] = found
+    if out.dtype.kind in "iu" and not np.can_cast(found.dtype, out.dtype) and (out != found).any():
+        raise WrongTypeError(f"out has dtype {out.dtype}, which is too narrow for these values of {found.dtype}")
     return out
 
 
@@ -62,11 +66,7 @@ class ArrayLike:
         return self._known_cells
 
     def _named(self, error: Error) -> Error:
-        """Returns an error that says which dataset and variable it is of."""
-        path = self._scope.reader.path
-        if path in str(error) or isinstance(error, OSError):
-            return error
-        return type(error)(f"{path}: variable {quoted(self._name)}: {error}")
+        return of_variable(error, self._scope.reader.path, self._name)
 
     @property
     def shape(self) -> Shape:
@@ -126,7 +126,7 @@ class ArrayLike:
             if out is not None and _fits(out, result_shape, dtype):
                 cells.fill(np.asarray(out), start, count, stride, fill_value)
                 return out
-            found = np.empty(result_shape, dtype)
+            found = cells.reader.recycler.empty(result_shape, dtype)
             cells.fill(found, start, count, stride, fill_value)
             if out is not None:
                 return _copy_into(out, found)
@@ -145,9 +145,15 @@ class ArrayLike:
 
     def __getitem__(self, key: object) -> Any:
         """Reads what NumPy would select, and nothing else. The names of a struct's fields select those."""
-        found = self._read_at_an_end(key) if self._known_cells is None else None
-        if found is None:
-            found = read_small(self._cells, key)
+        cells = self._known_cells
+        if cells is None:
+            found = self._read_at_an_end(key)
+            if found is not None:
+                return found
+            cells = self._cells
+        elif self._scope.step is not None:  # In a file that is closed, the read itself says so.
+            self._scope.check_open()
+        found = read_small(cells, key)
         if found is not None:
             return found
         if isinstance(key, str):
@@ -182,6 +188,25 @@ class ArrayLike:
         """Indexing in which each list selects along its own axis: `v.oindex[0, [1, 5], [2, 3]]` has shape (2, 2)."""
         return OuterIndexer(self)
 
+    def min(self, *arguments: Any, **options: Any) -> Any:
+        """Returns the least cell, passing over NaN. It reads no data if the writer kept statistics.
+
+        With an axis or any other argument, and so in np.min, it is NumPy's min of all the data, which shows a NaN.
+        """
+        if not arguments and not options:
+            return self._bound(0)
+        return np.min(np.asarray(self), *arguments, **options)
+
+    def max(self, *arguments: Any, **options: Any) -> Any:
+        """Is min for the greatest cell."""
+        if not arguments and not options:
+            return self._bound(1)
+        return np.max(np.asarray(self), *arguments, **options)
+
+    def _bound(self, end: int) -> Any:
+        """Returns the least cell for 0, and the greatest for 1."""
+        raise NotImplementedError
+
     def __len__(self) -> int:
         cells = self._cells
         if isinstance(cells, SeriesCells):
@@ -196,6 +221,15 @@ class ArrayLike:
     def __bool__(self) -> bool:
         """A single value is as true as it reads. Anything else is true, as in h5py."""
         return bool(self.read()) if not isinstance(self._cells, SeriesCells) and not self.shape else True
+
+    def __eq__(self, other: object) -> Any:
+        """Compares the cells with a value or an array, so that `step["n"] == 3` is not false for every step."""
+        return self.read() == other if isinstance(other, _COMPARABLE) else NotImplemented
+
+    def __ne__(self, other: object) -> Any:
+        return self.read() != other if isinstance(other, _COMPARABLE) else NotImplemented
+
+    __hash__ = object.__hash__
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         if copy is False:

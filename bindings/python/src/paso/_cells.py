@@ -36,11 +36,20 @@ def _get(handle: VariableHandle, selection: Selection, out: Array, stored: DType
         out[...] = cells
 
 
-def _get_around_holes(handle: VariableHandle, selection: Selection, out: Array, stored: DType, fill_value: Any) -> None:
+def _prefill(out: Array, fill_value: Any) -> None:
+    """Refuses a value that would be cut to another, such as NaN to True."""
     try:
-        out[...] = fill_value
+        with np.errstate(invalid="ignore"):
+            out[...] = fill_value
+        fits = out.dtype.kind not in "biu" or np.all(out.flat[0] == fill_value)
     except (TypeError, ValueError, OverflowError):
-        raise InvalidError(f"{fill_value!r} is no fill_value for dtype {out.dtype}") from None
+        fits = False
+    if not fits:
+        raise InvalidError(f"{fill_value!r} is no fill_value for dtype {out.dtype}")
+
+
+def _get_around_holes(handle: VariableHandle, selection: Selection, out: Array, stored: DType, fill_value: Any) -> None:
+    _prefill(out, fill_value)
     if out.dtype == stored or out.dtype == bool or stored.names:
         _get(handle, selection, out, stored)
         return
@@ -120,8 +129,21 @@ class StepCells:
         except UnwrittenError:
             if fill_value is None:
                 raise
+            if self.form.dtype.hasobject:
+                self._fill_strings(out.reshape(steps, -1), start[0], stride[0], fill_value)
+                return
             selection = select(start, count, stride, self.step, steps, block=self.block, skip_unwritten=True)
             _get_around_holes(handle, selection, out, self.form.dtype, fill_value)
+
+    def _fill_strings(self, out: Array, first_rank: int, stride: int, fill_value: Any) -> None:
+        """Reads the strings of ranks one by one, since a list shows a missing one as empty."""
+        handle = self.reader.variable(self.name)
+        for step, place in np.ndindex(out.shape):
+            selection = select_box([first_rank + place * stride], [1], self.step + step, 1)
+            try:
+                (out[step, place],) = handle.get_strings(selection)
+            except UnwrittenError:
+                out[step, place] = fill_value
 
     def _fill_blocks(self, out: Array, start: list[int], count: list[int], stride: list[int], fill_value: Any) -> None:
         for step, of_step in enumerate(out, self.step):

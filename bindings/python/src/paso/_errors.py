@@ -99,3 +99,10 @@ class NotReadyError(Error, TimeoutError):
     """The time to wait ran out. Nothing was lost."""
 
     __module__ = "paso"
+
+
+def of_variable(error: Error, path: str, name: object) -> Error:
+    """Returns an error that says which dataset and variable it is of."""
+    if path in str(error) or isinstance(error, OSError):
+        return error
+    return type(error)(f"{path}: variable {name!r}: {error}")

@@ -85,7 +85,7 @@ def _rest_of(along: Positions) -> int | slice:
 
 def _read_box(cells: Cells, box: list[range], dtype: DType, fill_value: Any) -> Array:
     count = [len(along) for along in box]
-    out = np.empty(count, dtype)
+    out = cells.reader.recycler.empty(count, dtype)
     if out.size:
         stride = [along.step if len(along) > 1 else 1 for along in box]
         cells.fill(out, [along.start for along in box], count, stride, fill_value)

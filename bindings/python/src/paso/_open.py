@@ -58,7 +58,7 @@ def open(
         "x" is "w" that refuses a path where something is.
     fill_value: what cells that no block covers read as. Without it, they are an UnwrittenError.
     in_place: "w" empties an old dataset at once, and goes on as with a new one. It suits the rerun of a long job.
-    compression: for every array that is written without its own, such as "zstd".
+    compression: for every array that is written without its own, such as "zstd". ZFP is only for those of floats.
     engine: "SST" writes a stream.
     parameters: ADIOS2's, such as {"Threads": 4}.
     comm: an mpi4py communicator, whose ranks all make this call. Those of a writer also take each step, and close.

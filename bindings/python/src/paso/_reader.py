@@ -20,6 +20,7 @@ from paso._native.ranks import Team, open_dataset
 from paso._native.selection import Selection, select
 from paso._native.types import TYPE_ATTRIBUTE, DType
 from paso._native.variable import VariableHandle
+from paso._recycle import Recycler
 from paso._struct_mark import marked_dtype
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ class Reader:
         self.may_wait = may_wait
         self.is_closed = False
         self.team: Team | None = None
+        self.recycler = Recycler()
         self._handle: DatasetHandle | None = None
         self._variables: dict[str, VariableHandle] = {}
         self._lock = threading.RLock()
@@ -67,6 +69,7 @@ class Reader:
         self.is_closed = True
         self._handle = None
         self._variables = {}
+        self.recycler.close()
         if handle is not None:
             # paso_close would go on to check the fields of a lattice file that nobody has read.
             (self.team or self).call(handle.abandon)

@@ -4,6 +4,7 @@ The system hands out new memory page by page, zeroed, which takes as long as rea
 """
 
 import math
+import weakref
 from collections import deque
 from collections.abc import Sequence
 
@@ -13,9 +14,21 @@ from paso._native.types import Array, DType
 
 # The C library recycles smaller pieces by itself.
 LEAST_RECYCLED_BYTES = 16 << 20
+# A program that drops a larger result needs the memory for something else.
+_MOST_RECYCLED_BYTES = 512 << 20
 
-# A loop such as `x = read()` holds its last result while it reads the next.
-_MOST_SPARES = 2
+# A loop such as `x = read()` holds its last result while it reads the next. All readers share these two.
+_spares: deque[Array] = deque(maxlen=2)
+
+
+def _take(size: int) -> Array:
+    """Frees the spares that it passes over, so that they do not add to the peak."""
+    try:
+        while (memory := _spares.pop()).size != size:
+            pass
+    except IndexError:
+        return np.empty(size, np.uint8)
+    return memory
 
 
 class _Lease:
@@ -23,32 +36,34 @@ class _Lease:
 
     def __init__(self, memory: Array, shape: Sequence[int], dtype: DType, recycler: "Recycler") -> None:
         self._memory = memory
-        self._recycler = recycler
+        self._recycler = weakref.ref(recycler)
         self.__array_interface__ = memory.view(dtype).reshape(shape).__array_interface__
 
     def __del__(self) -> None:
-        self._recycler.spares.append(self._memory)
+        recycler = self._recycler()
+        if recycler is not None and recycler.spares is not None:
+            recycler.spares.append(self._memory)
 
 
 class Recycler:
-    """It belongs to a reader, and keeps nothing once that is closed."""
+    """It belongs to a reader, and leaves no spare behind once that is closed or dropped."""
 
     def __init__(self) -> None:
-        self.spares: deque[Array] = deque(maxlen=_MOST_SPARES)
+        # It is None until the first large result, and after close.
+        self.spares: deque[Array] | None = None
 
     def empty(self, shape: Sequence[int], dtype: DType) -> Array:
-        """Is np.empty for numbers."""
+        """Is np.empty."""
         size = math.prod(shape) * dtype.itemsize
-        return np.asarray(_Lease(self._take(size), shape, dtype, self))
-
-    def _take(self, size: int) -> Array:
-        """Frees the spares that it passes over, so that they do not add to the peak."""
-        try:
-            while (memory := self.spares.pop()).size != size:
-                pass
-        except IndexError:
-            return np.empty(size, np.uint8)
-        return memory
+        if not LEAST_RECYCLED_BYTES <= size <= _MOST_RECYCLED_BYTES or dtype.kind in "OV":
+            return np.empty(shape, dtype)
+        self.spares = _spares
+        return np.asarray(_Lease(_take(size), shape, dtype, self))
 
     def close(self) -> None:
-        self.spares = deque(maxlen=0)
+        spares = self.spares
+        self.spares = None
+        if spares is not None:
+            spares.clear()
+
+    __del__ = close

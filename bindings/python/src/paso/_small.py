@@ -1,5 +1,6 @@
 """A short way for small reads of plain numbers, in which Python's own work would take most of the time."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -50,9 +51,9 @@ def read_small(cells: Cells, key: object) -> Any:
             return None
         selection = select_box(start, count, cells.step, 1)
 
-    out = np.empty(shape, dtype)
-    if not 0 < out.nbytes <= QUICK_BYTES:
+    if not 0 < math.prod(shape) * dtype.itemsize <= QUICK_BYTES:
         return None
+    out = np.empty(shape, dtype)
     try:
         reader.variable(cells.name).get(selection, out)
     except UnwrittenError:

@@ -65,14 +65,6 @@ class Block(ArrayLike):
     def compressed(self) -> bool:
         return self._info.compressed
 
-    def min(self) -> Any:
-        """Returns the least cell, as Variable.min does."""
-        return self._bound(0)
-
-    def max(self) -> Any:
-        """Returns the greatest cell, as Variable.max does."""
-        return self._bound(1)
-
     def _bound(self, end: int) -> Any:
         _check_ordered(self)
         return _extreme(self, [self._info.bounds[end]] if self._info.bounds else _extremes(self.read(...), end), end)
@@ -144,21 +136,6 @@ class Variable(ArrayLike):
         """Lists the blocks of one step, which is counted as in `self[index]`. The default is the last."""
         cells = self._in_step(index)
         return [Block(self._scope, cells, place, info) for place, info in enumerate(cells.blocks())]
-
-    def min(self, axis: Any = None, out: None = None, **options: Any) -> Any:
-        """Returns the least cell, passing over NaN. It reads no data if the writer kept statistics.
-
-        With an axis or other options it is NumPy's min, of all the data.
-        """
-        if axis is None and out is None and not options:
-            return self._bound(0)
-        return np.min(np.asarray(self), axis, out, **options)
-
-    def max(self, axis: Any = None, out: None = None, **options: Any) -> Any:
-        """Is min for the greatest cell."""
-        if axis is None and out is None and not options:
-            return self._bound(1)
-        return np.max(np.asarray(self), axis, out, **options)
 
     def _bound(self, end: int) -> Any:
         _check_ordered(self)

@@ -4,21 +4,18 @@ import os
 import threading
 import warnings
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, NoReturn
 
-import numpy as np
-
-from paso._errors import Error, InvalidError, NotReadyError, WrongTypeError
+from paso._earlier import EarlierSteps
+from paso._errors import Error, InvalidError, WrongTypeError
 from paso._names import quoted
+from paso._native.attributes import AttributeValue
 from paso._native.dataset import DatasetHandle
 from paso._native.header import Mode
-from paso._native.interrupt import POLL_SECONDS, interruptible
 from paso._native.patience import call_within
-from paso._native.ranks import Team, open_dataset
-from paso._native.types import DType
-from paso._reader import FileReader
+from paso._native.ranks import Team, open_dataset, slow_caller
 from paso._write_mode import claimed, is_stream
 from paso._writer_attributes import WriterAttributes
 from paso._writer_step import WriterStep
@@ -68,7 +65,7 @@ class Writer:
         if compression is not None:
             parse_compression(compression)
         team = Team.of(comm)
-        self._call_slow: Callable[..., object] = team.call if team else interruptible
+        self._call_slow = slow_caller(team)
         self._has_ranks = team is not None
         self._is_stream = is_stream(engine)
         with claimed(path, mode, in_place, engine, team) as self._mode:
@@ -78,11 +75,10 @@ class Writer:
         self._compression = compression
         self._variables: dict[str, WrittenVariable] = {}
         self._defining = threading.Lock()
-        self._attributes = WriterAttributes(self._handle)
+        self._earlier = EarlierSteps(path, exist=self._mode == Mode.APPEND and self.next_step > 0)
+        self._attributes = WriterAttributes(self._handle, self._earlier)
         self._step: WriterStep | None = None
         self._is_last_step_lost = False
-        self._has_earlier_steps = self._mode == Mode.APPEND and self.next_step > 0
-        self._earlier: FileReader | None = None
 
     @property
     def path(self) -> str:
@@ -110,28 +106,20 @@ class Writer:
     def _begin_step(self, step: WriterStep) -> int:
         if self._step is not None:
             raise InvalidError(f"{self.path}: step {self._step.number} is still open, and steps do not nest")
-        number = self._begin_when_ready() if self._is_stream else self._handle.begin_step()
+        number = self._handle.begin_step_when_ready() if self._is_stream else self._handle.begin_step()
         assert number is not None
         self._step = step
         self._is_last_step_lost = True
         self._attributes._is_in_step = True
         return number
 
-    def _begin_when_ready(self) -> int | None:
-        """Waits for room in a stream's queue, and lets signal handlers run meanwhile."""
-        while True:
-            with suppress(NotReadyError):
-                return self._handle.begin_step(POLL_SECONDS)
-
     def _end_step(self, new_names: list[str]) -> None:
-        try:
-            self._attributes._leave_step(keep=True)
-        except BaseException:
-            self._discard_step(new_names)
-            raise
         self._step = None
+        attributes = self._attributes._leave_step()
         try:
-            if self._has_ranks:
+            if attributes:
+                self._end_step_with(attributes)
+            elif self._has_ranks:
                 self._call_slow(self._handle.end_step)
             else:
                 self._handle.end_step()
@@ -140,10 +128,17 @@ class Writer:
             raise
         self._is_last_step_lost = False
 
+    def _end_step_with(self, attributes: Mapping[str, AttributeValue]) -> None:
+        if self._has_ranks:
+            self._call_slow(self._handle.end_step_with, attributes)
+        else:
+            self._handle.end_step_with(attributes)
+        self._attributes._values.update(attributes)
+
     def _discard_step(self, new_names: list[str]) -> None:
         """Raises nothing that would hide the exception at hand. If the writer is broken, its next call says so."""
         self._step = None
-        self._attributes._leave_step(keep=False)
+        self._attributes._leave_step()
         with suppress(Error):
             if self._has_ranks:
                 call_within(_DISCARD_SECONDS, self._handle.abort_step)
@@ -156,16 +151,6 @@ class Writer:
         with suppress(Error):
             for name in names:
                 self._variables.pop(name).handle.undefine()
-
-    def _check_bool_mark(self, name: str, dtype: DType) -> None:
-        """Refuses to append bools to uint8 or the reverse, which the engine cannot tell apart."""
-        if not self._has_earlier_steps:
-            return
-        self._earlier = self._earlier or FileReader(self.path, {}, None)
-        if self._earlier.find(name) is not None:
-            was = self._earlier.shown_dtype(name, np.dtype(np.uint8))
-            if was != dtype:
-                raise WrongTypeError(f"the dataset has it with another type, which cannot change to {dtype}")
 
     def sync(self) -> None:
         """Makes the ended steps survive a power cut. Without it, they survive the death of the process."""
@@ -192,7 +177,7 @@ class Writer:
             self._release()
 
     def _release(self) -> None:
-        self._earlier = None
+        self._earlier.close()
         if self.closed:
             self._finalizer.detach()
 

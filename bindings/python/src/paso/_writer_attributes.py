@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from paso._earlier import EarlierSteps
 from paso._errors import Error, InvalidError, NotFoundError, WrongTypeError
 from paso._names import quoted
 from paso._native.attributes import AttributeValue
@@ -62,10 +63,11 @@ class WriterAttributes(Mapping[str, Any]):
 
     __module__ = "paso"
 
-    def __init__(self, handle: DatasetHandle) -> None:
+    def __init__(self, handle: DatasetHandle, earlier: EarlierSteps) -> None:
         self._handle = handle
+        self._earlier = earlier
         self._values: dict[str, AttributeValue] = {}
-        # The engine cannot take an attribute back, so those of the open step wait here.
+        # Those of the open step wait here for its end.
         self._of_step: dict[str, AttributeValue] = {}
         self._is_in_step = False
 
@@ -84,7 +86,7 @@ class WriterAttributes(Mapping[str, Any]):
             try:
                 if not isinstance(key, str) or not encode(key):
                     raise InvalidError("its name must be a str that is not empty")
-                checked[key] = _value_of(value, self._of_step.get(key, self._values.get(key)))
+                checked[key] = _value_of(value, self[key] if key in self else self._earlier.attribute(key))
             except Error as error:
                 raise type(error)(f"{self._handle.path}: attribute {key!r}: {error}") from None
         return checked
@@ -97,13 +99,12 @@ class WriterAttributes(Mapping[str, Any]):
             self._handle.set_attribute(key, value)
             self._values[key] = value
 
-    def _leave_step(self, keep: bool) -> None:
+    def _leave_step(self) -> dict[str, AttributeValue]:
+        """Returns those that were set in the step, and forgets them."""
+        values = self._of_step
+        self._of_step = {}
         self._is_in_step = False
-        if self._of_step:
-            values = self._of_step
-            self._of_step = {}
-            if keep:
-                self._set(values)
+        return values
 
     def __getitem__(self, key: str) -> Any:
         value = self._of_step.get(key, self._values.get(key))

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from paso._device import DeviceArray
-from paso._errors import Error, InvalidError, WrongTypeError
+from paso._errors import Error, InvalidError, WrongTypeError, of_variable
 from paso._names import quoted
 from paso._native.header import Kind
 from paso._native.library import encode
 from paso._native.selection import EVERYTHING, select_box
-from paso._native.types import TYPE_ATTRIBUTE, Array, DType
-from paso._storable import cells_of, exactly_as, stored_dtype
+from paso._native.types import DTYPE_OF_TYPE, PLAIN_FLAGS, TYPE_ATTRIBUTE, Array, DType
+from paso._storable import cells_of, exactly_as, host_cells_of, stored_dtype
 from paso._struct_mark import mark_of
 from paso._writer_attributes import AXES_ATTRIBUTE, WriterAttributes
-from paso._written import PLAIN_FLAGS, Place, WrittenVariable, lies_within, place_of
+from paso._written import Place, WrittenVariable, default_compression, lies_within, place_of
 
 if TYPE_CHECKING:
     from paso._writer import Writer
@@ -26,8 +26,15 @@ _INT64 = np.dtype(np.int64)
 _pack_float64 = struct.Struct("d").pack
 _pack_int64 = struct.Struct("q").pack
 
+# Those that need no look at the attribute TYPE_ATTRIBUTE, each as NumPy's own instance.
+_UNMARKED_DTYPES = {dtype: dtype for dtype in DTYPE_OF_TYPE.values() if dtype.char not in "BO"}
+
 # These have no dtype of their own, so they take that of their variable.
 _PYTHON_DATA = (int, float, complex, list, tuple, range)
+
+
+def _mark_of(dtype: DType) -> str | None:
+    return "bool" if dtype.kind == "b" else mark_of(dtype)
 
 
 def _axis_names(axes: Sequence[str], count: int) -> list[str]:
@@ -94,7 +101,22 @@ class WriterStep:
                     return variable.handle.put_bytes(EVERYTHING, _pack_float64(data))
                 if variable.dtype is _INT64 and data_type is int and -(2**63) <= data < 2**63:
                     return variable.handle.put_bytes(EVERYTHING, _pack_int64(data))
+        elif type(data) is np.ndarray and data.dtype in _UNMARKED_DTYPES and self._define_whole(name, data):
+            return self.__setitem__(name, data)
         return self.write(name, data)
+
+    def _define_whole(self, name: str, cells: Array) -> bool:
+        """Is the short way to a new variable of plain numbers. It reports whether it applied."""
+        writer = self._writer
+        if writer._step is not self or type(name) is not str or not name or not cells.shape:
+            return False
+        try:
+            with writer._defining:
+                if name not in self._variables:
+                    self._define(name, _UNMARKED_DTYPES[cells.dtype], Place(Kind.GLOBAL_ARRAY, cells.shape), None)
+        except Error as error:
+            raise of_variable(error, writer.path, name) from None
+        return True
 
     def write(
         self,
@@ -138,7 +160,7 @@ class WriterStep:
             # Threads may write the blocks of one variable.
             with writer._defining:
                 variable = self._variables.get(name)
-                cells, dtype = _typed(data, variable)
+                cells, dtype = _typed(data if variable else self._like_earlier(name, data), variable)
                 count = () if isinstance(cells, bytes) else cells.shape
                 place = place_of(count, shape, start, local, joined_axis)
                 attributes = dict(attrs or {})
@@ -152,15 +174,21 @@ class WriterStep:
             else:
                 variable.put(cells, place.start, writer._call_slow)
         except Error as error:
-            if writer.path in str(error) or isinstance(error, OSError):
-                raise
-            raise type(error)(f"{writer.path}: variable {name!r}: {error}") from None
+            raise of_variable(error, writer.path, name) from None
+
+    def _like_earlier(self, name: str, data: Any) -> Any:
+        """Gives Python's numbers the dtype that their variable had before an append, if that holds them."""
+        earlier = self._writer._earlier.dtype_of(name) if type(data) in _PYTHON_DATA else None
+        converted = None if earlier is None else exactly_as(host_cells_of(data), earlier)
+        return data if converted is None else converted
 
     def _type_mark(self, name: str, dtype: DType) -> dict[str, str]:
         """Returns the attribute that a new variable needs in order to read back with its dtype, if any."""
-        mark = "bool" if dtype.kind == "b" else mark_of(dtype)
-        if mark is None and f"{name}/{TYPE_ATTRIBUTE}" in self._writer.attrs:
-            mark = dtype.name  # A step that was discarded on another rank has left its mark behind.
+        mark = _mark_of(dtype)
+        # The engine cannot tell bools from uint8, nor the structs that differ only in their marks.
+        earlier = self._writer._earlier.dtype_of(name) if dtype.char in "?BV" else None
+        if earlier is not None and _mark_of(earlier) != mark:
+            raise WrongTypeError(f"the dataset has it with another type, {earlier}, which cannot change to {dtype}")
         return {} if mark is None else {TYPE_ATTRIBUTE: mark}
 
     def _prepare(
@@ -182,12 +210,10 @@ class WriterStep:
 
     def _define(self, name: str, dtype: "DType | None", place: Place, compression: str | None) -> WrittenVariable:
         writer = self._writer
-        if dtype is not None and dtype.char in "?B":
-            writer._check_bool_mark(name, dtype)
         handle = writer._handle.define(name, dtype, place.kind, place.shape, place.joined_axis)
         variable = WrittenVariable(handle, dtype, place)
-        if compression is None and place.shape:
-            compression = writer._compression
+        if compression is None and place.shape and writer._compression is not None:
+            compression = default_compression(writer._compression, dtype)
         try:
             if compression is not None:
                 variable.compress(compression)

@@ -11,7 +11,7 @@ from paso._device import DeviceArray
 from paso._errors import InvalidError, OutOfRangeError
 from paso._native.header import Kind, Memory
 from paso._native.selection import EVERYTHING, Selection, select, select_box
-from paso._native.types import Array, DType
+from paso._native.types import PLAIN_FLAGS, Array, DType
 from paso._native.variable import VariableHandle
 from paso._storable import as_stored, enclosing_shape
 
@@ -24,9 +24,6 @@ NAME_OF_KIND = {
     Kind.LOCAL_ARRAY: "local array",
     Kind.JOINED_ARRAY: "joined array",
 }
-
-# NPY_ARRAY_C_CONTIGUOUS and NPY_ARRAY_ALIGNED.
-PLAIN_FLAGS = 0x101
 
 # A put of more may take long enough for a user to press Ctrl-C.
 _QUICK_BYTES = 64 << 20
@@ -92,6 +89,12 @@ def parse_compression(text: str) -> tuple[str, dict[str, str]]:
             raise InvalidError(f"compression {text!r}: give each parameter once, as NAME=VALUE")
         parameters[key] = value
     return name.strip(), parameters
+
+
+def default_compression(text: str, dtype: "DType | None") -> str | None:
+    """Returns what a writer's compression means for an array. ZFP would change counts and particle numbers."""
+    is_lossy = parse_compression(text)[0].lower() == "zfp"
+    return None if is_lossy and (dtype is None or dtype.kind not in "fc") else text
 
 
 class WrittenVariable:

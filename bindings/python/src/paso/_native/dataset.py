@@ -4,13 +4,15 @@ import ctypes
 import errno
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from ctypes import POINTER, byref, c_double, c_size_t, c_uint64
 from typing import NamedTuple
 
-from paso._errors import DatasetNotFoundError, InvalidError
+from paso._errors import DatasetNotFoundError, InvalidError, NotReadyError
 from paso._native import header
 from paso._native.attributes import AttributeValue, attribute_of, value_of
 from paso._native.header import NO_TIMEOUT, Status
+from paso._native.interrupt import POLL_SECONDS
 from paso._native.library import check, decode, encode, failure, lib, parameter_list
 from paso._native.selection import EVERYTHING, Selection
 from paso._native.types import DType, layout_of, type_of
@@ -130,10 +132,22 @@ class DatasetHandle:
             return None
         raise failure(status, self.path)
 
+    def begin_step_when_ready(self) -> int | None:
+        """Waits for room in the queue of a stream's writer, and lets signal handlers run meanwhile."""
+        while True:
+            with suppress(NotReadyError):
+                return self.begin_step(POLL_SECONDS)
+
     def end_step(self) -> None:
         status = lib.paso_end_step(self._handle)
         if status:
             raise failure(status, self.path)
+
+    def end_step_with(self, attributes: Mapping[str, AttributeValue]) -> None:
+        """Is end_step for a writer, with attributes that are set only if the step is published."""
+        listed = [attribute_of(name, value) for name, value in attributes.items()]
+        array = (header.Attribute * len(listed))(*listed)
+        check(lib.paso_end_step_with(self._handle, array, c_size_t(len(listed))), self.path)
 
     def abort_step(self) -> None:
         check(lib.paso_abort_step(self._handle), self.path)
@@ -162,7 +176,9 @@ class DatasetHandle:
         if dtype is not None and code == header.Type.STRUCT:
             info.layout = ctypes.pointer(layout_of(dtype, name))
         variable = c_uint64()
-        check(lib.paso_define(self._handle, byref(info), byref(variable)), self.path)
+        status = lib.paso_define(self._handle, byref(info), byref(variable))
+        if status:
+            raise failure(status, self.path)
         return VariableHandle(variable, name, self.path)
 
     def inquire(self, name: str) -> VariableHandle | None:

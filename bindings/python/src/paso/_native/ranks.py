@@ -189,9 +189,14 @@ class Team:
 
 
 def open_dataset(
-    path: str, mode: int, engine: str | None, parameters: Mapping[str, object], team: Team | None
+    path: str, mode: int, engine: str | None, parameters: Mapping[str, object], team: Team | None, lenient: bool = False
 ) -> DatasetHandle:
     """Opens a dataset alone or together, so that Ctrl-C ends the wait."""
     if team:
-        return team.open(path, mode, engine, parameters)
-    return interruptible(DatasetHandle, path, mode, engine, parameters)
+        return team.open(path, mode, engine, parameters, lenient)
+    return interruptible(DatasetHandle, path, mode, engine, parameters, lenient=lenient)
+
+
+def slow_caller(team: Team | None) -> Callable[..., Any]:
+    """Returns the function through which to make a call that waits or takes long, so that Ctrl-C ends it."""
+    return team.call if team else interruptible

@@ -17,6 +17,9 @@ DType: TypeAlias = "np.dtype[Any]"
 # For a struct's, see _struct_mark.
 TYPE_ATTRIBUTE = "paso.type"
 
+# The flags of an array whose memory libpaso can take as it is: NPY_ARRAY_C_CONTIGUOUS and NPY_ARRAY_ALIGNED.
+PLAIN_FLAGS = 0x101
+
 DTYPE_OF_TYPE: dict[int, DType] = {
     Type.CHAR: np.dtype(np.int8),
     Type.INT8: np.dtype(np.int8),

@@ -15,9 +15,6 @@ from paso._storable import cells_of, exactly_as
 from paso.adios2._failures import refusal, translating
 from paso.adios2._text import type_for
 
-# The flags of an array whose memory libpaso can take as it is: C-contiguous and aligned.
-PLAIN = 0x101
-
 
 @translating
 def array_of(content: object) -> "Array | DeviceArray":

@@ -11,9 +11,8 @@ from paso._device import DeviceArray, borrow
 from paso._errors import Error, OutOfRangeError, UnwrittenError
 from paso._native.dataset import DatasetHandle
 from paso._native.header import Memory, Type
-from paso._native.types import Array
+from paso._native.types import PLAIN_FLAGS, Array
 from paso._recycle import LEAST_RECYCLED_BYTES, Recycler
-from paso.adios2._content import PLAIN
 from paso.adios2._failures import refusal, translated, translating
 from paso.adios2._stored_variable import StoredVariable
 
@@ -95,7 +94,7 @@ class Getter:
             self._fill_device(variable, out)
         elif not out.flags.writeable:
             raise refusal(variable._name, "the array to fill is read-only")
-        elif out.flags.num & PLAIN == PLAIN:
+        elif out.flags.num & PLAIN_FLAGS == PLAIN_FLAGS:
             self._fill(variable, out, deferred)
         else:
             # A script passes an array in Fortran's order with the axes reversed.

@@ -7,7 +7,7 @@ from typing import Any
 from paso._device import DeviceArray
 from paso._native.dataset import DatasetHandle
 from paso._native.header import Kind, Memory, Type
-from paso._native.selection import Selection, select, select_box
+from paso._native.selection import EVERYTHING, Selection, select, select_box
 from paso._native.types import Array
 from paso._native.variable import VariableHandle
 from paso.adios2._constants import JoinedDim
@@ -37,7 +37,9 @@ class Block:
         self.count = count
         self.size = math.prod(count)
         self.number_type, self.pack = _NO_PACKER if count else _PACKERS.get(output.type, _NO_PACKER)
-        self.selection: Selection = select_box(start, count, 0, 0) if start else select((), count)
+        self.selection: Selection = EVERYTHING
+        if count != shape:
+            self.selection = select_box(start, count, 0, 0) if start else select((), count)
 
     def moved_to(self, start: list[int]) -> "Block":
         return Block(self.output, self.shape, start, self.count)
@@ -58,6 +60,20 @@ class Block:
 class Output:
     """It outlasts the variable that defined it, since a script may remove that and define it again."""
 
+    __slots__ = (
+        "_axes",
+        "_compression",
+        "_final_shapes",
+        "dataset",
+        "dtype",
+        "handle",
+        "kind",
+        "name",
+        "shape",
+        "step",
+        "type",
+    )
+
     def __init__(self, dataset: DatasetHandle, variable: Variable, final_shapes: "dict[Output, list[int]]") -> None:
         self.dataset = dataset
         self.name = variable._name
@@ -74,6 +90,13 @@ class Output:
         if not variable._is_value:
             check_block(self.name, self.kind, self.shape, variable._start, count)
         self.handle = self._define(count)
+
+    def first_block(self, variable: Variable, step: int) -> Block:
+        """Is prepare for the variable that this was just made from, which has passed the checks."""
+        count = variable.count()
+        if self.kind == Kind.GLOBAL_ARRAY and not variable._operations and 0 not in count:
+            return Block(self, self.shape, variable._start, count)
+        return self.prepare(variable, step)
 
     def _define(self, count: list[int]) -> VariableHandle:
         extents = self.shape if self.kind == Kind.GLOBAL_ARRAY else count[: self._axes]

@@ -8,6 +8,7 @@ import numpy as np
 from paso.adios2._content import array_of
 from paso.adios2._failures import refusal
 from paso.adios2._geometry import Dims
+from paso.adios2._text import type_for
 from paso.adios2.io import IO
 from paso.adios2.variable import Variable
 
@@ -23,10 +24,10 @@ def define_for(io: IO, name: str, content: Any, shape: Dims, start: Dims, count:
     if isinstance(content, (str, int, float, complex, np.generic)):
         return io.define_variable(name, content)
     cells = content if type(content) is np.ndarray else array_of(content)
-    example = cells if type(cells) is np.ndarray else np.empty(0, cells.dtype)
+    code = type_for(name, cells.dtype)
     if len(shape) or len(start) or len(count) or not cells.shape:
-        return io.define_variable(name, example, shape, start, count)
-    variable = io.define_variable(name, example, cells.shape, [0] * len(cells.shape), cells.shape)
+        return io._define(name, code, shape, start, count)
+    variable = io._define(name, code, cells.shape, [0] * len(cells.shape), cells.shape)
     variable._content_shape = cells.shape
     return variable
 

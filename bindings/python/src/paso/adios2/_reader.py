@@ -6,14 +6,14 @@ from typing import Any
 from paso._errors import Error, InvalidError, NotReadyError, WriterDiedError
 from paso._native import header
 from paso._native.header import Numbering, Type
-from paso._native.ranks import Team
+from paso._native.ranks import Team, slow_caller
 from paso._native.selection import EVERYTHING, Selection, select
 from paso._native.variable import Description, VariableHandle
 from paso.adios2._attribute_store import AttributeStore
 from paso.adios2._constants import DEFERRED, OK, SYNC, Mode, StepMode, StepStatus
 from paso.adios2._failures import EngineError, refusal, translated, translating, warn
 from paso.adios2._getter import Getter
-from paso.adios2._settings import Settings, slow_caller
+from paso.adios2._settings import Settings
 from paso.adios2._stored_variable import StoredVariable
 from paso.adios2.attribute import Attribute
 from paso.adios2.engine import Engine
@@ -169,7 +169,7 @@ class Reader(Engine):
 
     def describe(self, handle: VariableHandle) -> Description | None:
         try:
-            return handle.find(EVERYTHING if self._in_step else self.select_steps(0))
+            return handle.find(EVERYTHING if self._in_step or self.is_random_access else self.select_steps(0))
         except Error as error:
             raise translated(error) from error
 

@@ -1,12 +1,8 @@
 """An IO's engine, parameters and transports, and opening a dataset by them."""
 
-from collections.abc import Callable
-from typing import Any
-
 from paso._native.dataset import DatasetHandle
 from paso._native.header import Mode
-from paso._native.interrupt import interruptible
-from paso._native.ranks import Team
+from paso._native.ranks import Team, open_dataset
 from paso.adios2._failures import lacking
 
 _FOR_COUPLING = {
@@ -68,9 +64,7 @@ class Settings:
         # A script that names BP5 may be started before its writer, because ADIOS2 then waits for the file.
         if mode == Mode.READ and self.is_engine("bp5") and _in_any_case(parameters, "opentimeoutsecs") is None:
             parameters["OpenTimeoutSecs"] = _AN_HOUR
-        if team:
-            return team.open(path, mode, self.engine, parameters, lenient=True)
-        return interruptible(DatasetHandle, path, mode, self.engine, parameters, lenient=True)
+        return open_dataset(path, mode, self.engine, parameters, team, lenient=True)
 
 
 def _reaches_files(kind: str, parameters: dict[str, str]) -> bool:
@@ -84,8 +78,3 @@ def _reaches_files(kind: str, parameters: dict[str, str]) -> bool:
     if _in_any_case(parameters, "name") is not None:
         raise lacking("a transport with a Name of its own")
     return True
-
-
-def slow_caller(team: Team | None) -> Callable[..., Any]:
-    """Returns the function through which to make a call that waits or takes long, so that Ctrl-C ends it."""
-    return team.call if team else interruptible

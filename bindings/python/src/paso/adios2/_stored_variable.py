@@ -7,7 +7,7 @@ import numpy as np
 
 from paso._errors import Error, NotFoundError, OutOfRangeError
 from paso._native.header import Kind, Memory, Numbering
-from paso._native.selection import Selection, select, select_box, select_step
+from paso._native.selection import EVERYTHING, Selection, select, select_box, select_step
 from paso._native.types import Array
 from paso._native.variable import BlockInfo, Description, VariableHandle
 from paso.adios2._constants import Accuracy, L2_norm
@@ -155,6 +155,8 @@ class StoredVariable(Variable):
                 self._handle.get(part, cells)
 
     def _bounds(self) -> tuple[Any, Any] | None:
+        if self._reader.is_random_access:
+            return self._handle.min_max(EVERYTHING, self._dtype)
         if self._reader.shows_all_steps:
             return self._handle.min_max(
                 select(step_count=self.steps(), numbering=Numbering.VARIABLE_STEPS), self._dtype

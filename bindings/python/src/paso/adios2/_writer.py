@@ -9,20 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from paso._errors import Error, NotReadyError
+from paso._errors import Error
 from paso._native import header
 from paso._native.header import Type
-from paso._native.interrupt import POLL_SECONDS
 from paso._native.library import encode
 from paso._native.patience import call_within
-from paso._native.ranks import Team
-from paso._native.types import Array
+from paso._native.ranks import Team, slow_caller
+from paso._native.types import PLAIN_FLAGS, Array
 from paso.adios2._attribute_store import AttributeStore
 from paso.adios2._constants import DEFERRED, OK, Mode, StepMode, StepStatus
-from paso.adios2._content import PLAIN, block_cells
+from paso.adios2._content import block_cells
 from paso.adios2._failures import EngineError, refusal, translated, translating, warn
 from paso.adios2._output import Block, Output
-from paso.adios2._settings import Settings, slow_caller
+from paso.adios2._settings import Settings
 from paso.adios2.engine import Engine
 from paso.adios2.variable import Variable
 
@@ -73,18 +72,12 @@ class Writer(Engine):
                 return OK
             raise EngineError(f"{self._name}: begin_step was called in a step; call end_step first")
         try:
-            number = self._begin_when_ready() if self._is_stream else self._dataset.begin_step()
+            number = self._dataset.begin_step_when_ready() if self._is_stream else self._dataset.begin_step()
         except Error as error:
             raise translated(error) from error
         self._step_number = number or 0
         self._in_step = True
         return OK
-
-    def _begin_when_ready(self) -> int | None:
-        """Waits for room in a stream's queue, and lets signal handlers run meanwhile."""
-        while True:
-            with suppress(NotReadyError):
-                return self._dataset.begin_step(POLL_SECONDS)
 
     def current_step(self) -> int:
         if self._in_step:
@@ -138,7 +131,7 @@ class Writer(Engine):
                 block = self._prepare(variable)
             output = block.output
             is_plain = type(content) is np.ndarray and content.dtype is output.dtype and content.size == block.size
-            if is_plain and content.flags.num & PLAIN == PLAIN:
+            if is_plain and content.flags.num & PLAIN_FLAGS == PLAIN_FLAGS:
                 cells = content
             elif type(content) is block.number_type and -_INT64_LIMIT <= content < _INT64_LIMIT:
                 cells = block.pack(content)
@@ -167,9 +160,11 @@ class Writer(Engine):
         output = self._outputs.get(variable._name)
         if output is None:
             output = self._outputs[variable._name] = Output(self._dataset, variable, self._final_shapes)
-        elif self._waiting and (variable._shape != output.shape or variable._operations):
-            self._keep_block_order(output)
-        block = output.prepare(variable, self._steps_ended)
+            block = output.first_block(variable, self._steps_ended)
+        else:
+            if self._waiting and (variable._shape != output.shape or variable._operations):
+                self._keep_block_order(output)
+            block = output.prepare(variable, self._steps_ended)
         # A reader's variable changes by itself from step to step.
         if type(variable) is Variable:
             variable._prepared = block

@@ -133,14 +133,18 @@ class IO:
         """Defines a variable with the type of content. Without content, it is a string."""
         if self.inquire_variable(name) is not None:
             raise refusal(name, f"it is defined already in IO {self._name!r}")
-        code = type_like(name, content)
+        return self._define(name, type_like(name, content), shape, start, count, is_constant_dims)
+
+    def _define(
+        self, name: str, code: int, shape: Dims, start: Dims, count: Dims, is_constant: bool = False
+    ) -> Variable:
         extents, first, cells = dims_of(shape), dims_of(start), dims_of(count)
         if code == Type.STRING:
             extents, first, cells = [], [], []  # ADIOS2's Python package makes every string a global value.
         kind = kind_of(name, extents, first, cells)
         if kind == Kind.LOCAL_VALUE:
             first, cells = [0], [1]
-        variable = Variable(name, code, kind, extents, first, cells, is_constant_dims)
+        variable = Variable(name, code, kind, extents, first, cells, is_constant)
         for operation in self._operations:
             if operation.name == name:
                 variable.add_operation_string(operation.operator, operation.parameters)
