@@ -197,9 +197,7 @@ func TestOlderFilesThatAreRefusedByName(t *testing.T) {
 	}{
 		{"bp4_basic", "md.idx", 36, 1, "big-endian"},
 		{"bp3_basic", "", -4, 1, "big-endian"},
-		{"bp3_basic", "", -32, 1, "ADIOS 1"},
-		{"bp3_basic", "", -1, 2, "ADIOS 1"},
-		{"bp3_basic", "", -2, 0, "one of the data files"},
+		{"bp3_basic", "", -1, 2, "BP2 of an early ADIOS 1"},
 	} {
 		path := olderCopy(t, c.fixture)
 		bytes, err := os.ReadFile(filepath.Join(path, c.file))

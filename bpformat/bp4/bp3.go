@@ -13,9 +13,10 @@ import (
 // Footer ends a BP3 file, behind its three indexes:
 //
 //	 0 free text | 24 release | 27 zero | 28 u64 positions of the groups, variables and attributes
-//	52 byte order, 0 for little | 53 zero | 54 3 if the data are in other files | 55 format, 3
+//	52 byte order, 0 for little | 53 zero | 54 odd if the data are in other files | 55 format, 3
 //
-// ADIOS 1 wrote formats 1 to 3, at first without the text and the release.
+// ADIOS 1 wrote formats 1 to 3, at first without the text and the release. Each data file
+// has a footer too, with the indexes of its own blocks.
 type Footer [56]byte
 
 func (f *Footer) indexes(order binary.ByteOrder, fileSize int) indexes {
@@ -34,25 +35,30 @@ func (f *Footer) Check(fileSize int) error {
 	switch {
 	case !f.Ends(fileSize):
 		return errs.Damaged("it does not end in a BP3 footer: it was cut short, or its writer has not closed it")
-	case f[55] < 3 || readRelease(f[24:27])[0] != 2:
-		return errs.Unsupported("it was written by ADIOS 1, and paso reads the files of ADIOS2; ADIOS2's adios2_reorganize may convert it")
+	case f[55] < 3:
+		return errs.Unsupported("it has the format BP%d of an early ADIOS 1, and paso, like ADIOS2, reads BP3 and later", f[55])
 	case f[52] != 0:
 		return errBigEndian
-	case f[54] != 3:
-		return errs.Unsupported("it is one of the data files of a BP3 dataset; open the file whose name is that of their directory without .dir")
 	case !f.indexes(binary.LittleEndian, fileSize).inOrder():
 		return errs.Damaged("its footer is malformed")
 	}
 	return nil
 }
 
+// IndexStart returns where the indexes begin, in a file that has passed Check.
+func (f *Footer) IndexStart() int { return word(f[28:], 0) }
+
 // File is the decoded indexes of BP3. It is safe for many goroutines.
 type File struct {
 	Release     Release
 	ColumnMajor bool
+	// DataInside is set if the blocks lie before the indexes, and not in other files.
+	DataInside bool
 	// Len is the number of steps. One in which nothing was written leaves only a gap in the numbers.
 	Len   int
 	steps map[int]*fileStep
+	// namesTime is set if a writer of ADIOS 1 had a name for the step, with which to declare it as an axis.
+	namesTime bool
 }
 
 type fileStep struct {
@@ -64,20 +70,23 @@ type fileStep struct {
 // maxEmptySteps bounds the steps that a file can claim without spending a byte on them.
 const maxEmptySteps = 1 << 20
 
-// DecodeFile sorts the blocks and attributes of a whole BP3 file by step. The result refers to the bytes.
+// DecodeFile sorts the blocks and attributes of a BP3 file by step. It takes the
+// bytes from the footer's IndexStart to the end, and the result refers to them.
 func DecodeFile(bytes []byte) (*File, error) {
 	var footer Footer
 	copy(footer[:], bytes[max(len(bytes)-len(footer), 0):])
-	if err := footer.Check(len(bytes)); err != nil {
+	start := footer.IndexStart()
+	if err := footer.Check(start + len(bytes)); err != nil {
 		return nil, err
 	}
-	f := &File{Release: readRelease(footer[24:27]), steps: map[int]*fileStep{}}
-	at := footer.indexes(binary.LittleEndian, len(bytes))
-	if err := f.readGroups(cursor{bytes: bytes[:at.variables], at: at.groups + groupsHead}); err != nil {
+	inFile := footer.indexes(binary.LittleEndian, start+len(bytes))
+	at := indexes{0, inFile.variables - start, inFile.attributes - start, inFile.end - start}
+	f := &File{Release: readRelease(footer[24:27]), DataInside: footer[54]&1 == 0, steps: map[int]*fileStep{}}
+	if err := f.readGroups(cursor{bytes: bytes[:at.variables], at: groupsHead}); err != nil {
 		return nil, err
 	}
 	for c := (cursor{bytes: bytes[:at.attributes], at: at.variables + entriesHead}); c.more(); {
-		name, e, err := readEntry(&c)
+		name, e, err := readEntry(&c, withPath)
 		if err != nil {
 			return nil, err
 		}
@@ -85,25 +94,38 @@ func DecodeFile(bytes []byte) (*File, error) {
 			return nil, fmt.Errorf("variable %q: %w", name, err)
 		}
 	}
-	err := readAttributes(bytes, at, func(step int, a variable.Attribute) {
-		// One that came after the last blocks goes with them.
+	if f.Release.isADIOS1() {
+		f.closeGaps()
+	}
+	err := readAttributes(bytes, at, withPath, func(step int, a variable.Attribute) {
+		// One that came after the last blocks goes with them. ADIOS 1 gives all the step 0.
 		s := f.step(min(max(step, 1), max(f.Len, 1)) - 1)
 		s.attributes = append(s.attributes, a)
 	})
+	f.completeSteps(bytes, start)
+	return f, err
+}
+
+// completeSteps tells each step what holds for the whole file.
+func (f *File) completeSteps(metadata []byte, indexStart int) {
 	known := noNames
 	for n := range f.Len {
-		if s := f.steps[n]; s != nil {
-			if !slices.Equal(s.ofEntries, known.ofEntries) {
-				known = newNames(s.ofEntries)
-			}
-			s.metadata = bytes
-			s.names = known
-			s.ofEntries = nil
-			s.columnMajor = f.ColumnMajor
-			s.oldFrames = f.Release.oldFrames()
+		s := f.steps[n]
+		if s == nil {
+			continue
 		}
+		if !slices.Equal(s.ofEntries, known.ofEntries) {
+			known = newNames(s.ofEntries)
+		}
+		s.metadata = metadata
+		s.names = known
+		s.ofEntries = nil
+		s.columnMajor = f.ColumnMajor
+		s.release = f.Release
+		s.namesTime = f.namesTime
+		s.dataInside = f.DataInside
+		s.dataEnd = indexStart
 	}
-	return f, err
 }
 
 func (f *File) step(n int) *fileStep {
@@ -122,13 +144,15 @@ func (f *File) readGroups(c cursor) error {
 		if err != nil {
 			return err
 		}
-		if g.step < 1 || string(g.stepName) != strconv.Itoa(g.step) {
+		if f.Release.isADIOS1() {
+			f.namesTime = f.namesTime || len(g.stepName) > 0
+		} else if g.step < 1 || string(g.stepName) != strconv.Itoa(g.step) {
 			return errs.Damaged("the list of writers gives the step %q the number %d", g.stepName, g.step)
 		}
 		f.ColumnMajor = f.ColumnMajor || g.columnMajor
 		f.step(g.step-1).writers++
 	}
-	if f.Len-len(f.steps) > maxEmptySteps {
+	if f.Len-len(f.steps) > maxEmptySteps && !f.Release.isADIOS1() {
 		return errs.Unsupported("%d of its %d steps are empty, and the limit is %d", f.Len-len(f.steps), f.Len, maxEmptySteps)
 	}
 	return nil
@@ -145,13 +169,17 @@ func (f *File) splitByStep(bytes []byte, name string, e entry) error {
 	for sets, step := e.sets(bytes), 0; sets.more(); step = block.step {
 		from := sets.at
 		if err := block.read(&sets, typ, oneElement); err != nil {
-			return fmt.Errorf("byte %d, behind step %d: %w", from, step-1, err)
+			return fmt.Errorf("byte %d of the indexes, behind step %d: %w", from, step-1, err)
 		}
 		if into == nil || block.step != step {
 			if into = f.steps[block.step-1]; into == nil {
-				return errs.Damaged("the block at byte %d is of step %d, which no rank wrote", from, block.step-1)
+				return errs.Damaged("the block at byte %d of the indexes is of step %d, which no rank wrote", from, block.step-1)
 			}
-			into.entries = append(into.entries, entry{from: from, code: e.code})
+			code := e.code
+			if f.Release.isADIOS1() && block.has(tagOperator) {
+				code = block.operatorType
+			}
+			into.entries = append(into.entries, entry{from: from, code: code})
 			into.ofEntries = append(into.ofEntries, name)
 		}
 		into.entries[len(into.entries)-1].to = sets.at

@@ -21,6 +21,9 @@ func readRelease(stored []byte) Release {
 
 func (r Release) String() string { return fmt.Sprintf("%d.%d.%d", r[0], r[1], r[2]) }
 
+func (r Release) isADIOS1() bool { return r[0] == 1 }
+
+// oldFrames reports whether the writer is an ADIOS2 from before 2.8, whose operators framed blocks otherwise.
 func (r Release) oldFrames() bool { return r[0] == 2 && r[1] < 8 }
 
 // Header is the start of BP4's md.idx, and of its md.0:
@@ -191,14 +194,14 @@ func (x *Index) DecodeStep(n int, metadata []byte) (*Step, error) {
 		x.names = noNames
 	}
 	known := x.names.ofEntries
-	s := &Step{metadata: metadata, entries: make([]entry, 0, len(known)), oldFrames: x.Header.Release().oldFrames()}
+	s := &Step{metadata: metadata, entries: make([]entry, 0, len(known)), release: x.Header.Release()}
 	var fresh []string // once the names differ from the known ones
 	err := x.eachPart(n, metadata, func(at indexes) error {
 		if err := x.readGroups(n, s, cursor{bytes: metadata[:at.variables], at: at.groups + groupsHead}); err != nil {
 			return err
 		}
 		for c := (cursor{bytes: metadata[:at.attributes], at: at.variables + entriesHead}); c.more(); {
-			name, e, err := readEntry(&c)
+			name, e, err := readEntry(&c, withoutPath)
 			i := len(s.entries)
 			switch {
 			case err != nil:
@@ -242,7 +245,7 @@ func (x *Index) readGroups(n int, s *Step, c cursor) error {
 // Attributes decodes those that step n brought, from its extent.
 func (x *Index) Attributes(n int, metadata []byte) (all []variable.Attribute, err error) {
 	err = x.eachPart(n, metadata, func(at indexes) error {
-		return readAttributes(metadata, at, func(_ int, a variable.Attribute) { all = append(all, a) })
+		return readAttributes(metadata, at, withoutPath, func(_ int, a variable.Attribute) { all = append(all, a) })
 	})
 	return all, err
 }

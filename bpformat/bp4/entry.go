@@ -56,12 +56,20 @@ type entry struct {
 
 func (e entry) sets(metadata []byte) cursor { return cursor{bytes: metadata[:e.to], at: e.from} }
 
-func readEntry(entries *cursor) (name []byte, e entry, err error) {
+// entryForm tells BP3's entries from those of BP4, which have two other bytes in the place of the path.
+type entryForm int
+
+const (
+	withPath entryForm = iota
+	withoutPath
+)
+
+func readEntry(entries *cursor, form entryForm) (name []byte, e entry, err error) {
 	c := entries.part(entries.u32())
 	c.u32()
 	c.text()
 	name = c.text()
-	if size := c.u16(); size != 0 && size != 'K' { // ADIOS2 has never given a path
+	if size := c.u16(); size != 0 && form == withPath { // as in ADIOS2, the path "/" makes two slashes
 		name = slices.Concat(c.take(size), []byte("/"), name)
 	}
 	e.code = c.u8()
@@ -82,11 +90,14 @@ func (e entry) elementType() (variable.Type, error) {
 }
 
 // readAttributes calls found with each attribute of an index, and the step that brought it.
-func readAttributes(metadata []byte, x indexes, found func(step int, a variable.Attribute)) error {
+func readAttributes(metadata []byte, x indexes, form entryForm, found func(step int, a variable.Attribute)) error {
 	for c := (cursor{bytes: metadata[:x.end], at: x.attributes + entriesHead}); c.more(); {
-		name, e, err := readEntry(&c)
+		name, e, err := readEntry(&c, form)
 		if err != nil {
 			return err
+		}
+		if e.code == typeReference { // ADIOS2 leaves it out too, and the variable has the value
+			continue
 		}
 		// Each rank may repeat the set. The first counts.
 		step, a, err := readAttribute(metadata, e)

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/testing/adios1"
 	"github.com/paso/paso/internal/testing/bpblocks"
 	"github.com/paso/paso/internal/testing/testenv"
 	"github.com/paso/paso/selection"
@@ -73,7 +74,12 @@ func checkBP4(t *testing.T, index, metadata []byte) {
 }
 
 func checkBP3(t *testing.T, data []byte) {
-	if f, err := DecodeFile(data); sound(t, err) {
+	var footer Footer
+	copy(footer[:], data[max(len(data)-len(footer), 0):])
+	if !sound(t, footer.Check(len(data))) {
+		return
+	}
+	if f, err := DecodeFile(data[footer.IndexStart():]); sound(t, err) {
 		for n := range f.Len {
 			s, _ := f.Step(n)
 			checkStep(t, s)
@@ -99,6 +105,8 @@ func FuzzBP3(f *testing.F) {
 	for _, path := range fixtures(f, "bp3_*") {
 		f.Add(read(f, path))
 	}
+	f.Add(adios1.Sample(false))
+	f.Add(adios1.Sample(true))
 	f.Fuzz(checkBP3)
 }
 
@@ -117,8 +125,9 @@ func TestEveryByteChanged(t *testing.T) {
 		eachChange(index, func() { checkBP4(t, index, metadata) })
 		eachChange(metadata, func() { checkBP4(t, index, metadata) })
 	}
-	data := read(t, fixtures(t, "bp3_shapes")[0])
-	eachChange(data, func() { checkBP3(t, data) })
+	for _, data := range [][]byte{read(t, fixtures(t, "bp3_shapes")[0]), adios1.Sample(false)} {
+		eachChange(data, func() { checkBP3(t, data) })
+	}
 }
 
 func TestOperatorsBeforeRelease28(t *testing.T) {

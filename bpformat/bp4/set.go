@@ -10,16 +10,18 @@ import (
 // A set describes one block, or one attribute: a u8 count of items, a u32
 // length, and the items in any order. An item is one of these tags and its value.
 const (
-	tagValue    = 0  // an element or a text; in an attribute, as many as its count
-	tagMin      = 1  // an element
-	tagMax      = 2  // an element
-	tagFraming  = 3  // u64: where the block's description is repeated in the data file
-	tagAxes     = 4  // u8 axes, u16 length, and for each axis u64 count, shape and start
-	tagPayload  = 6  // u64: where the block is in the data file
-	tagFile     = 7  // u32: the number of that file
-	tagStep     = 8  // u32, from 1
-	tagOperator = 11 // u8 length, name, u8 type, as tagAxes, u16 length, u64 raw size, u64 stored size, ...
-	tagBounds   = 12 // u16 parts, min, max; for several parts u8 method, u64 size, u16 per axis, and their bounds
+	tagValue          = 0  // an element or a text; in an attribute, as many as its count
+	tagMin            = 1  // an element
+	tagMax            = 2  // an element
+	tagFraming        = 3  // u64: where the block's description is repeated in the data file
+	tagAxes           = 4  // u8 axes, u16 length, and for each axis u64 count, shape and start
+	tagPayload        = 6  // u64: where the block is in the data file
+	tagFile           = 7  // u32: the number of that file
+	tagStep           = 8  // u32, from 1
+	tagStatisticsMask = 9  // u32: which statistics ADIOS 1 took
+	tagStatistics     = 10 // those
+	tagOperator       = 11 // u8 length, name, u8 type, as tagAxes, u16 length, u64 raw size, u64 stored size, ...
+	tagBounds         = 12 // u16 parts, min, max; for several parts u8 method, u64 size, u16 per axis, and their bounds
 )
 
 // axisSize is the length of one axis in tagAxes.
@@ -36,12 +38,14 @@ var types = [256]variable.Type{
 }
 
 type set struct {
-	seen                 uint16 // a bit for each tag
-	step, file, position int
-	axes, value          []byte
-	min, max, bounds     []byte
-	operator             []byte
-	storedSize           int
+	seen                   uint16 // a bit for each tag
+	step, file, position   int
+	axes, value            []byte
+	min, max, bounds       []byte
+	statisticsMask         int
+	operator, operatorAxes []byte
+	operatorType           byte
+	storedSize             int
 }
 
 func (s *set) has(tag int) bool { return s.seen&(1<<tag) != 0 }
@@ -102,6 +106,10 @@ func (s *set) read(sets *cursor, typ variable.Type, length valueLength) error {
 			s.file = c.u32()
 		case tagStep:
 			s.step = c.u32()
+		case tagStatisticsMask:
+			s.statisticsMask = c.u32()
+		case tagStatistics:
+			s.readStatistics(&c, typ)
 		case tagOperator:
 			s.readOperator(&c)
 		case tagBounds:
@@ -148,8 +156,8 @@ func (s *set) readValue(c *cursor, size int, length valueLength) {
 
 func (s *set) readOperator(c *cursor) {
 	s.operator = c.take(int(c.u8()))
-	c.u8()
-	readAxes(c)
+	s.operatorType = c.u8()
+	s.operatorAxes = readAxes(c)
 	sizes := c.part(c.u16())
 	sizes.u64()
 	s.storedSize = sizes.u64()

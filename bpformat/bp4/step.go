@@ -13,8 +13,10 @@ type Step struct {
 	names       *names
 	writers     int
 	columnMajor bool
-	// oldFrames is set if the writer is from before ADIOS2 2.8, whose operators framed blocks otherwise.
-	oldFrames bool
+	release     Release
+	// These are as in File. Data that is inside ends at dataEnd.
+	namesTime, dataInside bool
+	dataEnd               int
 }
 
 // names belongs to all the steps in a row that have the same entries.
@@ -45,6 +47,9 @@ var noNames = newNames(nil)
 
 // Names returns the sorted names of the variables. The result must not be changed.
 func (s *Step) Names() []string { return s.names.sorted() }
+
+// IsOfADIOS1 reports whether ADIOS 1 wrote the step.
+func (s *Step) IsOfADIOS1() bool { return s.release.isADIOS1() }
 
 // MetadataSize returns about how many bytes the step holds on to, apart from those that it shares with others.
 func (s *Step) MetadataSize() int {

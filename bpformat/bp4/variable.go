@@ -23,7 +23,7 @@ const (
 //     ADIOS2, but never less than that of the block before.
 //   - Location means something only to [Step.Payload].
 //   - The last block's shape counts.
-//   - Char has statistics. So have the complex types, by modulus.
+//   - Char has statistics. So have the complex types, by modulus, unless ADIOS 1 wrote them.
 //   - An array with no cells and a shape of zeros may be global or local. Its Kind is left at 0.
 func (s *Step) Variable(name string, into bpformat.Destination) (found bool, err error) {
 	first, found := s.names.first[name]
@@ -70,13 +70,30 @@ func (d *decoder) addEntry(e entry) error {
 	for sets := e.sets(d.step.metadata); sets.more(); {
 		number := d.into.Boxes.Len()
 		location := sets.at<<8 | int(e.code)
-		err := d.set.read(&sets, d.into.Info.Type, oneElement)
+		err := d.step.readBlock(&d.set, &sets, d.into.Info.Type)
 		if err == nil {
 			err = d.addBlock(location)
 		}
 		if err != nil {
 			return fmt.Errorf("block %d: %w", number, err)
 		}
+	}
+	return nil
+}
+
+// readBlock decodes the next set of a variable, and leaves it as ADIOS2 would have written it.
+func (s *Step) readBlock(block *set, sets *cursor, typ variable.Type) error {
+	if err := block.read(sets, typ, oneElement); err != nil {
+		return err
+	}
+	if s.release.isADIOS1() {
+		block.undoTransform()
+	}
+	if s.namesTime {
+		block.dropTimeAxis(s.columnMajor)
+	}
+	if s.dataInside {
+		block.file = 0
 	}
 	return nil
 }
@@ -194,9 +211,12 @@ func (d *decoder) addPlace(location int, count []int) error {
 	if s.has(tagOperator) {
 		place.Operator = true
 		place.Size = s.storedSize
-		if d.step.oldFrames {
+		if d.step.release.oldFrames() {
 			place.Size += bloscHeadSize
 		}
+	}
+	if d.step.dataInside && s.position+place.Size > d.step.dataEnd {
+		return errs.Damaged("it needs %d bytes from byte %d on, and the data end at byte %d", place.Size, s.position, d.step.dataEnd)
 	}
 	d.into.AddPlace(place, s.statistics())
 	return nil
@@ -207,7 +227,7 @@ func (d *decoder) anyBlockHasOperator() bool {
 	for i, more := d.first, true; more && !d.knowsOperator; i, more = d.step.names.later[i] {
 		var block set
 		sets := d.step.entries[i].sets(d.step.metadata)
-		for sets.more() && block.read(&sets, d.into.Info.Type, oneElement) == nil { // addEntry reports a failure
+		for sets.more() && d.step.readBlock(&block, &sets, d.into.Info.Type) == nil { // addEntry reports a failure
 			d.usesOperator = d.usesOperator || block.has(tagOperator) && block.cells() > 0
 		}
 	}
@@ -229,11 +249,15 @@ const bloscHeadSize = 15
 func (s *Step) Payload(location int) (Payload, error) {
 	var block set
 	typ := types[byte(location)]
-	err := block.read(&cursor{bytes: s.metadata, at: location >> 8}, typ, oneElement)
+	err := s.readBlock(&block, &cursor{bytes: s.metadata, at: location >> 8}, typ)
 	p := Payload{File: block.file, Position: block.position}
 	switch {
-	case err != nil || !s.oldFrames || !block.has(tagOperator) || block.cells() == 0:
+	case err != nil || !block.has(tagOperator) || block.cells() == 0:
 		return p, err
+	case s.release.isADIOS1():
+		return p, errs.Unsupported("the data went through the transform %q of ADIOS 1, which neither paso nor ADIOS2 undoes", block.operator)
+	case !s.release.oldFrames():
+		return p, nil
 	case string(block.operator) != "blosc":
 		return p, errs.Unsupported("the data went through the operator %q of an ADIOS2 older than 2.8; of those, paso reads only Blosc", block.operator)
 	}

@@ -118,6 +118,8 @@ type DataTraits struct {
 	// OwnStatistics is set if min and max, where there are any, are paso's: the least
 	// and the greatest of the stored values, NaN left out. ADIOS2's are spoilt by a NaN.
 	OwnStatistics bool
+	// FiniteStatistics is set if min and max may leave out the infinities, as those of ADIOS 1 do.
+	FiniteStatistics bool
 	// RequestSize is the size of read that suits the store, or 0 if the data is in none.
 	RequestSize int
 	// These may be nil.

@@ -3,6 +3,7 @@ package plan
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -115,7 +116,7 @@ func (b *Block) explainBounds(ctx context.Context, threads int) error {
 	if slices.Max(b.Stats()) == 0 {
 		return nil
 	}
-	if spoilt, err := b.hasNaN(ctx, threads); spoilt || err != nil {
+	if spoilt, err := b.spoilsStatistics(ctx, threads); spoilt || err != nil {
 		return err
 	}
 	return ErrBounds
@@ -126,7 +127,8 @@ func CanBeNaN(t variable.Type) bool {
 	return t == variable.Float32 || t == variable.Float64 || t == variable.LongDouble
 }
 
-func (b *Block) hasNaN(ctx context.Context, threads int) (bool, error) {
+// spoilsStatistics reports whether the block has a value with which its writer gets min and max wrong.
+func (b *Block) spoilsStatistics(ctx context.Context, threads int) (bool, error) {
 	t := b.array.Type
 	if !CanBeNaN(t) {
 		return false, nil
@@ -135,10 +137,12 @@ func (b *Block) hasNaN(ctx context.Context, threads int) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	omitsInfinity := b.data.Traits().FiniteStatistics
 	var found atomic.Bool
 	err = Scan(cells, threads, func(piece []byte) {
 		for at := 0; at < len(piece) && !found.Load(); at += t.Size() {
-			if variable.NewValue(t, piece[at:][:t.Size()]).IsNaN() {
+			value := variable.NewValue(t, piece[at:][:t.Size()])
+			if value.IsNaN() || omitsInfinity && math.IsInf(value.Float64(), 0) {
 				found.Store(true)
 			}
 		}

@@ -11,7 +11,7 @@ import (
 	"github.com/paso/paso/variable"
 )
 
-// BP3 is the format of a file x.bp with the data files x.bp.dir/x.bp.N.
+// BP3 is the format of a file x.bp with the data files x.bp.dir/x.bp.N, or with its data inside.
 var BP3 = disk.Format{
 	NoFlattenMark: true,
 	Recognizes: func(ctx context.Context, files *disk.Files) bool {
@@ -31,9 +31,10 @@ var BP3 = disk.Format{
 	},
 }
 
-// file is the disk.Reader of BP3. All steps have the whole file for their extent.
+// file is the disk.Reader of BP3. All steps have the indexes and the footer for their extent.
 type file struct {
 	dataset
+	start   int
 	bytes   []byte
 	decoded *format.File
 	shared  bool
@@ -52,22 +53,32 @@ func (f *file) Refresh(ctx context.Context) error {
 	if f.decoded != nil {
 		return nil
 	}
-	// The footer comes first, since a file that is refused may have all its data inside.
 	footer, size, err := readFooter(ctx, f.files)
 	if err == nil {
 		err = footer.Check(size)
 	}
-	if err == nil {
-		f.bytes, err = f.files.ReadIndex(ctx, 0)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		f.decoded, err = format.DecodeFile(f.bytes)
+	f.start = footer.IndexStart()
+	if f.bytes, err = f.files.ReadIndex(ctx, f.start); err != nil {
+		return err
 	}
-	return err
+	return f.decode()
+}
+
+func (f *file) decode() error {
+	decoded, err := format.DecodeFile(f.bytes)
+	if err != nil {
+		return err
+	}
+	f.decoded = decoded
+	f.files.DataInside = decoded.DataInside
+	return nil
 }
 
 func (f *file) Len() int                        { return f.decoded.Len }
-func (f *file) Extent(int) (position, size int) { return 0, len(f.bytes) }
+func (f *file) Extent(int) (position, size int) { return f.start, len(f.bytes) }
 func (*file) LastRecord() disk.Excerpt          { return disk.Excerpt{} }
 func (*file) Identity(int) []disk.Excerpt       { return nil }
 func (*file) Unfinished() bool                  { return false }
@@ -95,15 +106,17 @@ func (f *file) Changes(_ context.Context, n int) ([]variable.Attribute, error) {
 
 func (f *file) Share(_ context.Context, w *wire.Writer) {
 	if !f.shared {
+		w.Int(f.start)
 		w.Bytes(f.bytes)
 	}
 	f.shared = true
 }
 
-func (f *file) Take(_ context.Context, r *wire.Reader) (err error) {
-	if f.decoded == nil {
-		f.bytes = slices.Clone(r.Bytes())
-		f.decoded, err = format.DecodeFile(f.bytes)
+func (f *file) Take(_ context.Context, r *wire.Reader) error {
+	if f.decoded != nil {
+		return nil
 	}
-	return err
+	f.start = r.Int()
+	f.bytes = slices.Clone(r.Bytes())
+	return f.decode()
 }

@@ -26,7 +26,7 @@ func (s *step) Number() int             { return s.number }
 func (s *step) Data(int32) backend.Data { return s }
 
 func (s *step) Traits() backend.DataTraits {
-	return backend.DataTraits{RequestSize: s.dataset.files.RequestSize}
+	return backend.DataTraits{RequestSize: s.dataset.files.RequestSize, FiniteStatistics: s.IsOfADIOS1()}
 }
 
 // decode is Variable by this step alone, which may leave an empty array's Kind at 0.

@@ -2,6 +2,8 @@ package disk
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"slices"
 	"sync"
 
@@ -14,19 +16,25 @@ func (f *Files) ReadData(ctx context.Context, step Step, final Range, buffer []b
 	if f.ahead.read(ctx, step, final, buffer) {
 		return nil
 	}
-	n, err := Present(f.Data.ReadAt(ctx, final.File, buffer, final.Position))
-	switch {
-	case err != nil:
+	if err := f.ReadExactly(ctx, final.File, final.Position, buffer); err != nil || step.Checked() {
 		return err
-	case n < len(buffer):
-		short := errs.Damaged("the block needs %d bytes, and the file has %d left", len(buffer), n)
-		return At(f.DataName(final.File), final.Position, errs.Incomplete(short))
-	case step.Checked():
-		return nil
 	}
 	// Nothing else would show that the bytes are a new run's.
-	_, err = f.guard.checkStep(ctx, step.Number(), quick)
+	_, err := f.guard.checkStep(ctx, step.Number(), quick)
 	return err
+}
+
+// ReadExactly fills buffer from a data file, with no reading ahead, or says why the bytes are not there.
+func (f *Files) ReadExactly(ctx context.Context, file, position int, buffer []byte) error {
+	n, err := f.Data.ReadAt(ctx, file, buffer, position)
+	if errors.Is(err, fs.ErrNotExist) {
+		return errMissing(f.DataName(file), len(buffer))
+	}
+	if n, err = Present(n, err); err != nil || n == len(buffer) {
+		return err
+	}
+	short := errs.Damaged("the block needs %d bytes, and the file has %d left", len(buffer), n)
+	return At(f.DataName(file), position, errs.Incomplete(short))
 }
 
 const (

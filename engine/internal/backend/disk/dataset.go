@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,7 +55,7 @@ func openIndex(ctx context.Context, place Place, formats []Format) (_ *dataset, 
 	}
 	format := slices.IndexFunc(formats, func(f Format) bool { return f.Recognizes(ctx, files) })
 	if format < 0 {
-		return nil, errPlainFile
+		return nil, cmp.Or(files.CheckNotForeign(ctx), errPlainFile)
 	}
 	d := newDataset(files, formats, format)
 	if err := d.Refresh(ctx); err != nil {

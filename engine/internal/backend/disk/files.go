@@ -80,7 +80,9 @@ type Files struct {
 	Place
 	// Plain says that the path leads to a file, as in BP3, and not to a directory.
 	// That file is both index and metadata, and the data files are in a directory beside it.
-	Plain       bool
+	Plain bool
+	// DataInside says that a plain file is also the only data file. Its Reader sets it.
+	DataInside  bool
 	Index       store.File
 	Meta, Data  *store.Pool
 	RequestSize int
@@ -129,11 +131,14 @@ func (p Place) explainNoIndex(err, plainErr error) error {
 		return err
 	}
 	names, listErr := p.List()
+	foreign := foreignDirectory(names)
 	switch {
 	case listErr != nil:
 		return p.explainAbsence(plainErr)
 	case slices.Contains(names, MetadataFile):
 		return errs.Damaged("%s is missing: %w", IndexFile, fs.ErrNotExist)
+	case foreign != "":
+		return errForeign(foreign)
 	}
 	return errs.New(errs.ErrNotFound, "the directory is not a dataset: it has no %s: %w", IndexFile, fs.ErrNotExist)
 }
@@ -143,6 +148,10 @@ func (p Place) explainAbsence(plainErr error) error {
 	if folders := p.Store.Traits().Folders; folders != nil {
 		if aside := vfs.FindSetAside(folders, p.Name); aside != "" {
 			return errs.Damaged("it was being replaced, and is now %s; if that writer was killed, rename it back: %w", aside, fs.ErrNotExist)
+		}
+		if names, _ := p.With(".dir").List(); slices.Contains(names, filepath.Base(p.Name)+".0") {
+			return errs.New(errs.ErrNotFound, "only its BP3 data files are there, as with CollectiveMetadata=off; open each by itself, such as %[1]s.dir/%[1]s.0: %[2]w",
+				filepath.Base(p.Name), fs.ErrNotExist)
 		}
 	} else if !errors.Is(plainErr, fs.ErrNotExist) {
 		return plainErr
@@ -170,6 +179,9 @@ func (f *Files) DataName(n int) string {
 }
 
 func (f *Files) plainDataSuffix(n int) string {
+	if f.DataInside {
+		return ""
+	}
 	return ".dir/" + filepath.Base(f.Name) + "." + strconv.Itoa(n)
 }
 
@@ -243,12 +255,23 @@ func (f *Files) IndexUnchanged(ctx context.Context, header []byte, size int) boo
 
 // Holds returns nil if a data file is at least so long.
 func (f *Files) Holds(ctx context.Context, file, end int) error {
-	size, err := Present(f.Data.Size(ctx, file))
+	size, err := f.Data.Size(ctx, file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return errMissing(f.DataName(file), end)
+	}
 	if err == nil && size < end {
 		short := errs.Damaged("the step needs %d bytes, and the file has %d", end, size)
 		return errs.In(f.DataName(file), errs.Incomplete(short))
 	}
 	return err
+}
+
+// errMissing is for an absent file of which so many bytes are needed. A writer may yet create it.
+func errMissing(file string, needed int) error {
+	if needed == 0 {
+		return nil
+	}
+	return errs.In(file, errs.Incomplete(errs.Damaged("the file is missing")))
 }
 
 // Present takes a short read, or a missing file, for just that many bytes.

@@ -2,6 +2,8 @@ package disk
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 
 	"github.com/paso/paso/internal/system/pages"
 )
@@ -60,6 +62,11 @@ func (f *Files) Metadata(ctx context.Context, r Reader, n int, use Use) ([]byte,
 	bytes, err := f.ReadMeta(ctx, spare, MetadataNumber, position, want+f.Lookahead)
 	if err != nil {
 		return nil, err
+	}
+	if len(bytes) == 0 && size > 0 {
+		if _, err := f.Meta.Size(ctx, MetadataNumber); errors.Is(err, fs.ErrNotExist) {
+			return nil, errMissing(f.MetaName(MetadataNumber), size)
+		}
 	}
 	allInPlace, err := f.guard.checkStep(ctx, n, quick)
 	if err != nil {

@@ -8,7 +8,6 @@ import (
 	"github.com/paso/paso/engine/internal/backend/bpstep"
 	"github.com/paso/paso/engine/internal/backend/disk"
 	"github.com/paso/paso/engine/internal/model"
-	"github.com/paso/paso/internal/base/errs"
 )
 
 // locator is as bpformat.Entry.
@@ -55,11 +54,7 @@ func (s *bp5Step) Stored(ctx context.Context, block model.Place) error {
 // Fetch implements bpstep.Bytes.
 func (s *bp5Step) Fetch(ctx context.Context, writer, offset int, buffer []byte) ([]byte, error) {
 	file, position, _ := s.locator.Locate(writer, offset)
-	n, err := disk.Present(s.files.Data.ReadAt(ctx, file, buffer, position))
-	if err == nil && n < len(buffer) {
-		err = s.Blame(ctx, writer, offset, errs.Damaged("the block needs %d bytes, and the file has %d left", len(buffer), n))
-	}
-	return buffer, err
+	return buffer, s.files.ReadExactly(ctx, file, position, buffer)
 }
 
 // Holds implements bpstep.Bytes.
