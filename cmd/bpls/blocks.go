@@ -52,7 +52,8 @@ func (t *textView) arrayBlocks(ctx context.Context, e *entry, nth int, blocks []
 		line = appendPadded(append(line, "         block "...), id, indexWidth(len(blocks)))
 		line = appendRanges(append(line, ": "...), e.Kind, block.Box, extents)
 		if t.long {
-			line = t.appendMinMax(line, block.Min, block.Max)
+			least, greatest := e.shownBounds(block.Min, block.Max)
+			line = t.appendMinMax(line, least, greatest)
 		}
 		t.out.write(append(line, '\n'))
 		if !t.dump || !chosen {

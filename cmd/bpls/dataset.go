@@ -17,6 +17,7 @@ import (
 type dataset struct {
 	*options
 	reader *engine.Engine
+	about  engine.Dataset
 	// following is set if steps are taken as they come, which may mean waiting.
 	following bool
 	buffer    []byte
@@ -48,8 +49,9 @@ func openDataset(ctx context.Context, o *options) (*dataset, error) {
 	if d.reader, err = io.Open(ctx, o.path, mode); err != nil {
 		return nil, &failure{exitNotFound, err}
 	}
+	d.about = d.reader.Dataset()
 	// What is intact in a BP dataset is listed, but a lattice file is sound or damaged as a whole.
-	if !strings.HasPrefix(d.reader.Dataset().Format, "BP") {
+	if !strings.HasPrefix(d.about.Format, "BP") {
 		if err := d.reader.Damage(); err != nil {
 			return nil, &failure{exitNotFound, errors.Join(err, d.reader.Abandon(ctx))}
 		}

@@ -3,15 +3,17 @@ package main
 import (
 	"context"
 	"math/cmplx"
+	"strings"
 
 	"github.com/paso/paso/variable"
 )
 
 // isOlder reports whether the format is BP4 or BP3. ADIOS2 lists those with other code, and a little differently.
 func (d *dataset) isOlder() bool {
-	format := d.reader.Dataset().Format
-	return format == "BP4" || format == "BP3"
+	return d.about.Format == "BP4" || d.about.Format == "BP3"
 }
+
+func (d *dataset) isOfADIOS1() bool { return d.isOlder() && strings.HasPrefix(d.about.Release, "1.") }
 
 // olderBounds returns what ADIOS2 shows for min and max of a type that has no order:
 // empty strings, and the complex numbers of the least and the greatest modulus.

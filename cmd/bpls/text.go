@@ -149,11 +149,13 @@ func (t *textView) statistics(ctx context.Context, e *entry) (string, error) {
 		return " = " + t.style.summary(value), err
 	case t.data.isOlder() && !e.Type.IsOrdered():
 		least, greatest, err := e.olderBounds(ctx)
+		least, greatest = e.shownBounds(least, greatest)
 		return string(t.appendMinMax(nil, least, greatest)), err
 	case !e.Type.IsOrdered() || e.Type == variable.Char && !t.data.isOlder():
 		return "", nil
 	}
-	return string(t.appendMinMax(nil, e.Min, e.Max)), nil
+	least, greatest, err := e.bounds(ctx)
+	return string(t.appendMinMax(nil, least, greatest)), err
 }
 
 func (t *textView) appendMinMax(line []byte, low, high variable.Value) []byte {

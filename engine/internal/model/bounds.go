@@ -36,6 +36,11 @@ func (b *Bounds) Add(v *Variable, i int) {
 	case slices.Contains(v.Boxes.At(i).Count, 0):
 	case !v.Type.IsOrdered() || len(least) != v.Type.Size():
 		b.unknown = true
+	// ADIOS2 may record NaN for one bound. The other is a value of the block all the same.
+	case isNaN(v.Type, least):
+		b.widen(v.Type, greatest, greatest)
+	case isNaN(v.Type, greatest):
+		b.widen(v.Type, least, least)
 	default:
 		b.widen(v.Type, least, greatest)
 	}
@@ -73,6 +78,16 @@ func (b *Bounds) widen(t variable.Type, least, greatest []byte) {
 	if isFirst || liesBeyond(t, greatest, b.greatest, up) {
 		b.greatest = append(b.greatest[:0], greatest...)
 	}
+}
+
+func isNaN(t variable.Type, element []byte) bool {
+	switch t {
+	case variable.Float64:
+		return math.IsNaN(math.Float64frombits(binary.LittleEndian.Uint64(element)))
+	case variable.Float32:
+		return math.IsNaN(float64(math.Float32frombits(binary.LittleEndian.Uint32(element))))
+	}
+	return t == variable.LongDouble && variable.NewValue(t, element).IsNaN()
 }
 
 func liesBeyond(t variable.Type, element, bound []byte, direction int) bool {
