@@ -201,7 +201,7 @@ func TestASmallSelectionDecodesOnlyWhatItNeeds(t *testing.T) {
 }
 
 func TestAMissingOperatorIsNamed(t *testing.T) {
-	for code, name := range map[byte]string{6: "SZ", 3: "MGARD", 99: "code 99"} {
+	for code, name := range map[byte]string{6: "SZ", 3: "MGARD", 42: "ProDM", 45: "CAESAR", 99: "code 99"} {
 		r := operatorDataset(t, operator.Bzip2(), 1000, func(data []byte) { data[0] = code })
 		apiRefused(t, apiSecond(apiInquire[float64](t, r, "u").Read(t.Context(), r)), errors.ErrUnsupported, name, `"u"`)
 		assert.Equal(t, []float64{1, 2}, apiRead[float64](t, r, "plain"))

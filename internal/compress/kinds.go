@@ -40,6 +40,8 @@ var kinds = map[byte]kind{
 	10:         {name: "MGARD_complex"},
 	11:         {name: "SZ3"},
 	41:         {name: "MDR"},
+	42:         {name: "ProDM"},
+	45:         {name: "CAESAR"},
 }
 
 // aliases are further names to write with. ADIOS2 has no frames for Blosc's compressors alone.
