@@ -23,11 +23,8 @@ func DefineAttribute[T any](io *IO, name string, value T) error {
 	return defineAttribute(io, variable.Attribute{Name: name}, []T{value})
 }
 
-// DefineAttributeArray is [DefineAttribute] for a list of one or more values.
+// DefineAttributeArray is [DefineAttribute] for a list of values, which may be empty.
 func DefineAttributeArray[T any](io *IO, name string, values []T) error {
-	if len(values) == 0 {
-		return errs.OfAttribute(name, errs.Invalid("an attribute needs at least one element"))
-	}
 	return defineAttribute(io, variable.Attribute{Name: name, IsArray: true}, values)
 }
 
@@ -45,7 +42,6 @@ func defineAttribute[T any](io *IO, a variable.Attribute, values []T) (err error
 }
 
 // SetAttribute is [DefineAttribute] for a type that is known only at run time. It copies the contents.
-// As in ADIOS2, a list may be empty.
 func (io *IO) SetAttribute(a variable.Attribute) error {
 	return io.definitions.Attributes.Define(cloneAttribute(a))
 }

@@ -121,7 +121,7 @@ func TestBadDefinitions(t *testing.T) {
 		apiSecond(engine.DefineVariable[*int](io, "u")), apiSecond(engine.DefineVariable[string](io, "u", engine.Shape(2))),
 		apiSecond(engine.DefineVariable[bool](io, strings.Repeat("u", 4096))), // leaves no room to name its attribute
 		apiSecond(engine.InquireVariable[int](nil, "u")), apiSecond(engine.InquireVariable[int]((*engine.IO)(nil), "u")),
-		engine.DefineAttribute(io, "a", []int{1}), engine.DefineAttributeArray[int](io, "a", nil),
+		engine.DefineAttribute(io, "a", []int{1}),
 		errors.Join(engine.DefineAttribute(io, "a", 1), engine.DefineAttribute(io, "a", 1.5)),
 	} {
 		assert.ErrorIs(t, err, engine.ErrInvalid)

@@ -289,6 +289,15 @@ def test_compression(adios2, path, compression, error):
     assert np.abs(read_with_adios2(adios2, path, "T") - smooth).max() <= error
 
 
+def test_an_attribute_may_be_an_empty_list(path):
+    with paso.open(path, "w") as run:
+        run.attrs.update(plain=[], counts=np.zeros(0, "i4"), names=np.array([], str), tags=["a"])
+        run.attrs["tags"] = []
+    with paso.open(path) as run:
+        assert (run.attrs["plain"].shape, run.attrs["counts"].dtype) == ((0,), np.int32)
+        assert run.attrs["names"] == run.attrs["tags"] == []
+
+
 def test_attributes_and_axis_names(adios2, path):
     with paso.open(path, "w") as run:
         run.attrs.update(title="heat", dt=0.5, grid=np.array([4, 5], ">i4")[::-1], tags=("a", "b"))

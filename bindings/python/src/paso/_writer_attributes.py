@@ -19,6 +19,8 @@ AXES_ATTRIBUTE = "paso.axes"
 
 def _texts_of(value: object) -> str | list[str] | None:
     if isinstance(value, np.ndarray) and value.dtype.kind in "UTO":
+        if value.shape == (0,):
+            return []
         value = value.tolist()
     if isinstance(value, str):
         encode(value)
@@ -36,12 +38,12 @@ def _type_name(value: AttributeValue) -> str:
 def _value_of(given: object, earlier: "AttributeValue | None") -> AttributeValue:
     """Returns a copy of a value, in the type of the one that it replaces."""
     value: AttributeValue | None = _texts_of(given)
+    if isinstance(given, (list, tuple)) and not given and isinstance(earlier, (str, list)):
+        value = []  # which has no type of its own
     if value is None:
         cells = host_cells_of(given)
         if cells.ndim > 1 or cells.dtype.names:
             raise WrongTypeError("an attribute is a number, a str, or a flat list of either")
-        if cells.size == 0:
-            raise InvalidError("ADIOS2's formats have no empty attributes")
         cells = cells.astype(np.uint8 if cells.dtype == bool else stored_dtype(cells.dtype))
         if isinstance(earlier, (np.ndarray, np.generic)) and earlier.dtype != cells.dtype:
             converted = exactly_as(cells, earlier.dtype)
