@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"context"
 	"errors"
 	"math"
 	"os"
@@ -79,4 +80,21 @@ func TestABP3IndexThatClaimsToHoldItsDataIsDamaged(t *testing.T) {
 	bytes[len(bytes)-2] ^= 1
 	_, err = play.Read(t.Context(), engine.DeclareIO("reader"), adios1File(t, bytes), engine.Read)
 	apiRefused(t, err, engine.ErrDamaged, "the data end at byte 0")
+}
+
+func TestRanksReadAnADIOS1File(t *testing.T) {
+	path := adios1File(t, adios1.Sample(false))
+	got := make([][]float64, 2)
+	ranksSucceed(t, len(got), func(ctx context.Context, rank int, ranks engine.Option) error {
+		r, err := engine.DeclareIO("reader", ranks).Open(ctx, path, engine.ReadRandomAccess)
+		if err != nil {
+			return err
+		}
+		field, err := engine.InquireVariable[float64](r, "/a/T")
+		if err == nil {
+			got[rank], err = field.Read(ctx, r, engine.AtStep(rank))
+		}
+		return errors.Join(err, r.Close(ctx))
+	})
+	assert.Equal(t, [][]float64{apiRamp(1, 12), apiRamp(101, 12)}, got)
 }
