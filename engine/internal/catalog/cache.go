@@ -15,6 +15,9 @@ const (
 	recentSteps = 4
 	recentLimit = 64 << 20
 	maxSegments = 32
+	// A reader that jumps about keeps so many small steps. Reading one again adds half to a small Get.
+	scatteredSlots = 8192
+	jumpsToScatter = 64
 )
 
 // cache keeps what can be read again, within a limit.
@@ -26,6 +29,9 @@ type cache struct {
 	recent    []*Step // the latest last
 	seen      map[int]bool
 	revisited map[int]*Step
+
+	jumps     int     // to a small step that does not follow the last
+	scattered []*Step // small steps, each in the slot of its number
 
 	segments []*segment // the latest used last
 	layouts  []*layout  // the latest used last
@@ -41,6 +47,11 @@ func (c *cache) findStep(n int) *Step {
 	if c.small != nil && c.small.Number == n {
 		return c.small
 	}
+	if c.scattered != nil {
+		if step := c.scattered[n%scatteredSlots]; step != nil && step.Number == n {
+			return step
+		}
+	}
 	for _, step := range c.recent {
 		if step.Number == n {
 			return step
@@ -54,7 +65,7 @@ func (c *cache) addStep(step *Step) *Step {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if !step.isLarge {
-		c.small = step
+		c.addSmall(step)
 		return step
 	}
 	if other := c.findStep(step.Number); other != nil {
@@ -74,6 +85,22 @@ func (c *cache) addStep(step *Step) *Step {
 	c.used += step.size
 	c.trim(step)
 	return step
+}
+
+// addSmall gives a slot also to a step that follows the last. A step holds on to the metadata
+// that was read ahead with it, and those of a walk share that.
+func (c *cache) addSmall(step *Step) {
+	if c.small != nil && step.Number != c.small.Number+1 {
+		c.jumps++
+	}
+	c.small = step
+	if c.jumps < jumpsToScatter {
+		return
+	}
+	if c.scattered == nil {
+		c.scattered = make([]*Step, scatteredSlots)
+	}
+	c.scattered[step.Number%scatteredSlots] = step
 }
 
 // grow counts more bytes that a step holds on to.
@@ -133,6 +160,9 @@ func (c *cache) forget(n int) {
 	defer c.mutex.Unlock()
 	if c.small != nil && c.small.Number == n {
 		c.small = nil
+	}
+	if c.scattered != nil {
+		c.scattered[n%scatteredSlots] = nil
 	}
 	if step := c.findStep(n); step != nil {
 		c.dropStep(step)

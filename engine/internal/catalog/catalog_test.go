@@ -73,6 +73,21 @@ func TestOnlyStepsThatAReaderComesBackToAreKept(t *testing.T) {
 	assert.LessOrEqual(t, archive.Loads.Load(), int64(2*steps))
 }
 
+func TestSmallStepsAreKeptOnlyForAReaderThatJumps(t *testing.T) {
+	const steps = 500
+	archive := largeSteps(steps, 1, 100)
+	c := New(archive)
+	for n := range steps {
+		variableAt(t, c, n, "u")
+	}
+	assert.Nil(t, c.memory.cache.scattered)
+	for i := range 10 * steps {
+		n := 7 * i % steps
+		assert.Equal(t, n, variableAt(t, c, n, "u").Step.Number)
+	}
+	assert.LessOrEqual(t, archive.Loads.Load(), int64(2*steps+jumpsToScatter))
+}
+
 func TestStepsAndSegmentsShareOneLimit(t *testing.T) {
 	c := New(largeSteps(40, 1, 1<<20))
 	cache := &c.memory.cache
