@@ -63,3 +63,11 @@ def test_xarray(pattern):
         field = pickle.loads(pickle.dumps(run["T"]))
         assert np.array_equal(field.values, CELLS)
         assert field.attrs["unit"] == "K"
+
+
+@pytest.mark.parametrize("mode", "wax")
+def test_a_writer_refuses_a_pattern_that_matches(tmp_path, mode):
+    write(tmp_path / "out_1.bp", CELLS)
+    with pytest.raises(paso.InvalidError, match="pattern"):
+        paso.open(tmp_path / "out_*.bp", mode)
+    assert [path.name for path in tmp_path.iterdir()] == ["out_1.bp"]

@@ -276,3 +276,13 @@ def test_an_append_keeps_the_types_of_earlier_steps(path):
         assert run.attrs["dt"] == 1
         assert run["time"][:].tolist() == [0.5, 1]
         assert run["pairs"][:, 0].tolist() == [(False, 0), (True, 1)]
+
+
+def test_neither_a_url_nor_the_home_becomes_a_folder_here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", os.fspath(tmp_path / "home"))
+    with pytest.raises(paso.UnsupportedError, match="URL"):
+        paso.open("store://bucket/run.bp", "w")
+    write("~/run.bp", 1)
+    assert os.listdir() == ["home"]
+    assert stored("~/run.bp") == [1]

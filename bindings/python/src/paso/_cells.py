@@ -41,7 +41,7 @@ def _prefill(out: Array, fill_value: Any) -> None:
     try:
         with np.errstate(invalid="ignore"):
             out[...] = fill_value
-        fits = out.dtype.kind not in "biu" or np.all(out.flat[0] == fill_value)
+        fits = out.dtype.kind not in "biu" or bool(np.all(out.flat[0] == fill_value))
     except (TypeError, ValueError, OverflowError):
         fits = False
     if not fits:

@@ -1,6 +1,7 @@
 """An open dataset, which its groups and variables share. It closes when the last of them is dropped."""
 
 import os
+import re
 import threading
 import warnings
 import weakref
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 
-from paso._errors import DamagedError, InvalidError, NotFoundError, RewoundError, WrongTypeError
+from paso._errors import DamagedError, InvalidError, NotFoundError, RewoundError, UnsupportedError, WrongTypeError
 from paso._identity import Identity, PatternIdentity, are_still_first, identity_of, identity_of_members, is_still_at
 from paso._names import AttributeIndex, quoted
 from paso._native.dataset import DatasetHandle
@@ -224,6 +225,9 @@ def absolute_path(path: "str | bytes | os.PathLike[str] | os.PathLike[bytes]") -
         raise WrongTypeError(f"a path is a str, bytes or os.PathLike, not {type(path).__name__}") from None
     if not text or "\0" in text:
         raise InvalidError(f"the path {text!r} is empty or has a NUL character")
+    if "://" in text and re.match(r"[a-zA-Z][a-zA-Z0-9+.-]+://", text):
+        raise UnsupportedError(f"{text}: the Python package takes no URL; use a path on a disk")
+    text = os.path.expanduser(text)
     return text if os.path.isabs(text) else os.path.join(os.getcwd(), text)
 
 

@@ -28,7 +28,8 @@ def _may_hold_steps(path: str) -> bool:
 
 def _create(path: str, engine: str | None) -> bool:
     """Raises if something is at the path. It reports whether it made a folder, which only one of two rivals can."""
-    if engine is None and path.rstrip("/").endswith(".bp"):
+    may_be_pattern = "*" in path or "?" in path  # The engine refuses one that matches, but not once it is a folder.
+    if engine is None and path.rstrip("/").endswith(".bp") and not may_be_pattern:
         try:
             os.makedirs(path)
         except OSError:

@@ -58,7 +58,8 @@ def description_of(info: header.VariableInfo) -> Description:
 def _bounds_of(bounds: header.Bounds, dtype: DType) -> tuple[Any, Any] | None:
     if not bounds.known:
         return None
-    return np.frombuffer(bounds.min, dtype, 1)[0], np.frombuffer(bounds.max, dtype, 1)[0]
+    numbers = np.frombuffer(bounds, dtype, offset=header.Bounds.min.offset)
+    return numbers[0], numbers[len(numbers) // 2]
 
 
 def _lists_at(addresses: Array, length: int) -> Array:

@@ -98,7 +98,7 @@ def _open_groups(
         "decode_coords": decode_coords,
     }
     dropped = {drop_variables} if isinstance(drop_variables, str) else set(drop_variables or ())
-    run = open_run(os.path.expanduser(path) if isinstance(path, (str, os.PathLike)) else path, parameters=parameters)
+    run = open_run(path, parameters=parameters)
     try:
         root = run if step is None else run.steps[step]
         top = root.get(with_iteration(run, group or "") + "/")

@@ -9,7 +9,7 @@ from paso._native.types import DTYPE_OF_TYPE
 from paso.adios2._constants import Accuracy, L2_norm, ShapeID
 from paso.adios2._failures import lacking, refusal
 from paso.adios2._geometry import LARGEST_EXTENT, Dims, dims_of, lies_within
-from paso.adios2._text import NAME_OF_TYPE, UNORDERED_TYPES, list_text, single_text
+from paso.adios2._text import NAME_OF_TYPE, UNORDERED_TYPES, single_text
 from paso.adios2.operator import Operator
 
 if TYPE_CHECKING:
@@ -205,7 +205,7 @@ class Variable:
             least, greatest = self._bounds() or [self._dtype.type(0)] * 2
             description["Max"] = single_text(greatest)
             description["Min"] = single_text(least)
-        description["Shape"] = list_text(self.shape())
+        description["Shape"] = ", ".join(map(str, self.shape()))
         description["SingleValue"] = "true" if self.single_value() else "false"
         description["Type"] = self.type()
         return description
