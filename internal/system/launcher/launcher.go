@@ -48,7 +48,7 @@ var launchers = []Launcher{
 		Name: "Hydra's mpiexec", RankVariable: "PMI_RANK", mark: hydraLocalSize,
 		size: "PMI_SIZE", localSize: hydraLocalSize, libraries: forHydra,
 	}, {
-		Name: "mpiexec -pmi-port, or mpirun_rsh", RankVariable: "PMI_ID", mark: "PMI_PORT",
+		Name: "mpiexec -pmi-port", RankVariable: "PMI_ID", mark: "PMI_PORT",
 		localSize: hydraLocalSize, libraries: forHydra,
 	}, {
 		Name: "a PMI launcher, such as srun --mpi=pmi2 or Cray's", RankVariable: "PMI_RANK",
@@ -116,7 +116,7 @@ func (l Launcher) Check(library string, rank, size int) error {
 	evidence := fmt.Sprintf("makes this process rank %d of %d, but %s is %s", rank, size, variable, os.Getenv(variable))
 	if l.isSlurm() {
 		return errs.Invalid("srun has not connected the ranks: %s %s. Give srun --mpi=pmi2 for MPICH and its kin, "+
-			"or --mpi=pmix for Open MPI; srun --mpi=list shows what this site has. If that library is the wrong one, set %s",
+			"or --mpi=pmix for Open MPI; srun --mpi=list shows what this site has, such as cray_shasta. If that library is the wrong one, set %s",
 			library, evidence, LibraryVariable)
 	}
 	return errs.Invalid("%s does not match the launcher: it %s; set %s to the launcher's own MPI library", library, evidence, LibraryVariable)
