@@ -235,13 +235,16 @@ func (n *naming) pick(dataset string, names []string) ([]string, error) {
 			}
 		}
 		if !found {
-			return nil, noSuchVariable{fmt.Errorf("%s has no variable %q; %s", dataset, t.text, nearestAdvice(t.text, names))}
+			return nil, noSuchVariable{error: fmt.Errorf("%s has no variable %q; %s", dataset, t.text, nearestAdvice(t.text, names)), name: t.text}
 		}
 	}
 	return picked, nil
 }
 
-type noSuchVariable struct{ error }
+type noSuchVariable struct {
+	error
+	name string // as it was typed
+}
 
 // checkVariables refuses a term that means none of a dataset's names.
 func (c *choice) checkVariables(dataset string, names []string) error {
@@ -259,8 +262,4 @@ func matches(pattern, name string) bool {
 	}
 	ok, _ := path.Match(patternEscaper.Replace(pattern), strings.ReplaceAll(name, "/", "\x00"))
 	return ok
-}
-
-func matchesAny(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool { return matches(pattern, name) })
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +16,6 @@ func newConvert() *cobra.Command {
 	var precision, rows int
 	var dropAttributes, overwrite bool
 	var part conversion
-	var omitted []string
 	cmd := &cobra.Command{
 		Use:   "convert IN... OUT",
 		Short: "Copy or join datasets or lattice files; record, replay or relay a stream",
@@ -27,8 +25,9 @@ except that --compress holds one compressed block.
 
 Several INs are joined in the order given, and a quoted pattern such as 'out_*.bp'
 in that of its numbers. Every step is kept: one that two pieces of a restarted run
-both have is in OUT twice. The other flags apply to the whole. An OUT that exists
-and looks like one more input is replaced only with --overwrite.
+both have is in OUT twice. The other flags apply to the whole. An OUT that may be
+the last match of a shell's wildcard, and has data that the inputs lack, is replaced
+only with --overwrite.
 
 --var, --steps and --box copy only a part. --box cuts global and joined arrays.
 ParaView's vtk.xml and openPMD's attributes are adjusted to the part.
@@ -68,27 +67,21 @@ interrupted.`,
 				}
 				to.options = append(slices.Clip(to.options), engine.LatticeDropAttributes(true))
 			}
-			if !overwrite && from.isStored() && to.isStored() {
-				if err := checkNotAnInput(from.paths(), to.path); err != nil {
-					return cmp.Or(checkApart(from, to), err) // which --overwrite would not help with
-				}
-			}
 			noteShellOrder(cmd, from.paths())
-			return convert(cmd, from, to, &part, omitted)
+			return convert(cmd, from, to, &part, overwrite)
 		},
 	}
-	cmd.Flags().BoolVar(&overwrite, "overwrite", false, "replace an OUT that looks like one more input")
+	cmd.Flags().BoolVar(&overwrite, "overwrite", false, "replace an OUT that may be one more input")
 	cmd.Flags().IntVar(&precision, "precision", 0, "store a lattice field's numbers in 32 or 64 `bits`")
 	cmd.Flags().IntVar(&rows, "rows", 0, "store 2 or 3 rows of each link; in SU(N), N-1 or N")
 	cmd.Flags().BoolVar(&dropAttributes, "drop-attributes", false, "leave out the attributes that a lattice file has no place for")
-	cmd.Flags().StringArrayVar(&omitted, "omit-attribute", nil, "not this attribute, nor those that match a `name` with * and ?; may be repeated")
 	part.addFlags(cmd)
 	from.addFlags(cmd, "IN")
 	to.addFlags(cmd, "OUT")
 	return cmd
 }
 
-func convert(cmd *cobra.Command, from, to endpoint, part *conversion, omittedAttributes []string) (err error) {
+func convert(cmd *cobra.Command, from, to endpoint, part *conversion, overwrite bool) (err error) {
 	ctx := cmd.Context()
 	// Before a stream is joined, which its writer would notice.
 	if _, err := to.declare(); err != nil {
@@ -110,7 +103,11 @@ func convert(cmd *cobra.Command, from, to endpoint, part *conversion, omittedAtt
 	if err != nil {
 		return err
 	}
-	options = append(options, engine.OnlyAttributes(func(name string) bool { return !matchesAny(omittedAttributes, name) }))
+	if !overwrite {
+		if err := checkNotAnInput(cmd, r, from, to); err != nil {
+			return err
+		}
+	}
 	if from.isLive() && to.isStored() {
 		if err := rehearseRecording(ctx, r, part, options); err != nil {
 			return fmt.Errorf("%w; %s was not written", err, to.path)

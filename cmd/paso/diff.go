@@ -21,6 +21,8 @@ type differ struct {
 	choice                        choice
 	tolerance                     tolerance
 	quiet, json, ignoreAttributes bool
+	// bMayLack is set if what only A has does not settle a quiet comparison.
+	bMayLack bool
 
 	a, b       side
 	report     diffReport
@@ -78,10 +80,6 @@ Exit status: 0 same, 1 different, 2 damage or any other failure.`,
 func isTolerance(x float64) bool { return x >= 0 && x <= math.MaxFloat64 }
 
 func (d *differ) run(cmd *cobra.Command) error {
-	d.draw, d.wipe = showProgress(cmd)
-	d.names = map[string]bool{}
-	d.report = newDiffReport(d.a.path, d.b.path)
-	d.attributes.ongoing = map[string]ongoingDifference{}
 	err := d.compare(cmd)
 	d.attributes.finish()
 	if errors.Is(err, engine.ErrRewound) {
@@ -102,6 +100,10 @@ func (d *differ) run(cmd *cobra.Command) error {
 
 func (d *differ) compare(cmd *cobra.Command) (err error) {
 	ctx := cmd.Context()
+	d.draw, d.wipe = showProgress(cmd)
+	d.names = map[string]bool{}
+	d.report = newDiffReport(d.a.path, d.b.path)
+	d.attributes.ongoing = map[string]ongoingDifference{}
 	defer d.wipe()
 	for _, s := range []*side{&d.a, &d.b} {
 		if s.r, err = s.openReader(ctx); err != nil {
@@ -115,7 +117,7 @@ func (d *differ) compare(cmd *cobra.Command) (err error) {
 		defer func() {
 			stop()
 			d.wipe()
-			if !d.quiet || s.r.Dataset().WriterDied {
+			if !d.quiet || s.r.Dataset().WriterDied && !d.bMayLack {
 				s.noteGaps(cmd, s.r)
 			}
 			err = errors.Join(err, s.r.Abandon(ctx))
@@ -148,7 +150,12 @@ func (d *differ) compare(cmd *cobra.Command) (err error) {
 }
 
 // settled reports whether nothing more needs to be read.
-func (d *differ) settled() bool { return d.quiet && len(d.report.Differences) > 0 }
+func (d *differ) settled() bool {
+	if d.bMayLack {
+		return len(d.report.Differences) > d.report.onlyInA
+	}
+	return d.quiet && len(d.report.Differences) > 0
+}
 
 func (d *differ) compareStep(ctx context.Context) error {
 	d.progress.Steps = d.a.step

@@ -20,6 +20,7 @@ type diffReport struct {
 	Error       string        `json:"error,omitempty"` // why the comparison did not reach the end
 
 	byTopic map[topic]*difference
+	onlyInA int // how many of the differences are of what B lacks
 }
 
 // A topic is what differs.
@@ -70,6 +71,9 @@ func (r *diffReport) note(s topic, step int) *difference {
 		d = &difference{topic: s, FirstStep: step, LastStep: -1}
 		r.byTopic[s] = d
 		r.Differences = append(r.Differences, d)
+		if s.Only == "A" {
+			r.onlyInA++
+		}
 	}
 	if step != d.LastStep {
 		d.Steps++
