@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/paso/paso/cmd/paso/internal/picture"
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/internal/testing/testenv"
 )
@@ -71,6 +73,50 @@ func TestConvertLosesNoInput(t *testing.T) {
 	assert.Equal(t, before, csvOf(t, "out_*.bp"))
 	require.Equal(t, result{}, paso(t.Context(), "convert", "--overwrite", "out_1.bp", "out_2.bp", "out_3.bp"))
 	assert.Equal(t, csvOf(t, "out_[12].bp"), csvOf(t, "out_3.bp"))
+}
+
+func TestConvertReplacesOnlyItsOwnCopyOfWhatAWildcardMayMatch(t *testing.T) {
+	for _, pair := range [][2]string{
+		{"cold.bp", "hot.bp"}, {"cold.bp/", "Hot.bp/"}, {"a_z.bp", "ab.bp"}, {"ab.bp", "a_z.bp"}, {"cold/out.bp", "hot/out.bp"}, {"cold", "hot"},
+	} {
+		pieces(t, 1, 2)
+		for i, path := range pair {
+			require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Clean(path)), 0o777))
+			require.NoError(t, os.Rename(fmt.Sprintf("out_%d.bp", i+1), filepath.Clean(path)))
+		}
+		before := snapshot(t, ".")
+		got := paso(t.Context(), "convert", "--compress", "zstd", pair[0], pair[1])
+		assert.Equal(t, exitUnusable, got.status, pair)
+		assert.Contains(t, got.stderr, "--overwrite", pair)
+		assert.Equal(t, before, snapshot(t, "."))
+	}
+
+	pieces(t, 1, 2)
+	require.NoError(t, os.Mkdir("small.bp", 0o777))
+	for _, args := range []string{
+		"--steps :1 out_1.bp small.bp", "--compress zstd out_1.bp small.bp", "out_1.bp small.bp", "out_1.bp out_2.bp small.bp", // each has all of the one before
+		"out_1.bp archive.bp", "out_2.bp archive.bp", "out_[2].bp small.bp", // no shell gives these for one word
+	} {
+		assert.Equal(t, result{}, paso(t.Context(), append([]string{"convert"}, strings.Fields(args)...)...), args)
+	}
+	assert.Equal(t, csvOf(t, "out_2.bp"), csvOf(t, "small.bp"))
+}
+
+func TestConvertNamesAttributesAsItDoesVariables(t *testing.T) {
+	in := writtenSteps(t, 1, func(s stepWriter, _ int) {
+		putCells(s, "n", []int32{1})
+		for _, name := range []string{"/a", "b", "c", "/c", "d,e", "/f/unit"} {
+			require.NoError(t, engine.DefineAttribute(s.io, name, "text"))
+		}
+	})
+	out := filepath.Join(t.TempDir(), "part.bp")
+	require.Equal(t, result{}, paso(t.Context(), "convert", "--omit-attribute", "a,/b,c", "--omit-attribute", "d,e,f/*", in, out))
+	r, err := engine.DeclareIO("check").Open(t.Context(), out, engine.ReadRandomAccess)
+	require.NoError(t, err)
+	left, err := r.Attributes()
+	require.NoError(t, errors.Join(err, r.Close(t.Context())))
+	assert.Equal(t, []string{"/c"}, attributeNames(left))
+	assert.Contains(t, paso(t.Context(), "convert", "--omit-attribute", "a,g", in, out).stderr, `has no attribute "g"`)
 }
 
 func TestConvertNamesTheInputThatDoesNotFit(t *testing.T) {
@@ -192,4 +238,31 @@ table = pyarrow.feather.read_table(sys.argv[1])
 assert table["/data/time"].to_pylist() == [0, 5, 10], table
 `, exported(t, in, ".arrow", "--var", "*/E/x"))
 	}
+}
+
+func TestOpenPMDsEncodingsPlotAlike(t *testing.T) {
+	openPMDRun(t, "variable")
+	plots := func(in string) [][]picture.Frame {
+		return [][]picture.Frame{
+			plotFrames(t, in, "*/E/x,*/E/y", "--box", "1,1", "--against", "time"),
+			plotFrames(t, in, "data/meshes/E/x", "-o", "unused.gif"),
+			plotFrames(t, in, "/data/*/E/x", "--box", "1"),
+			plotFrames(t, in, "*/positionOffset/x", "--against", "*/position/x", "-o", "unused.gif"),
+		}
+	}
+	want := plots("series.bp")
+	assert.Equal(t, picture.Curve{Name: "E/x", X: []float64{0, 5, 10}, Y: []float64{4, 14, 24}}, want[0][0].Curves[0])
+	for encoding, in := range map[string]string{"file": "series_*.bp", "group": "series.bp"} {
+		openPMDRun(t, encoding)
+		assert.Equal(t, want, plots(in), encoding)
+		assert.Equal(t, "/data/10/meshes/E/x, step 1, t = 5 s", plotFrame(t, in, "/data/10/meshes/E/x").Title)
+	}
+}
+
+func TestPlotCarriesNoAttributeIntoALaterFile(t *testing.T) {
+	pieces(t, 1, 3)
+	bare := writtenSteps(t, 1, func(s stepWriter, _ int) { putCells(s, "n", []int32{99}) })
+	require.NoError(t, os.Rename(bare, "out_2.bp"))
+	want := []picture.Curve{{Name: "n", X: []float64{1, 1, 3, 3}, Y: []float64{1, 2, 3, 4}}}
+	assert.Equal(t, want, plotFrame(t, "out_*.bp", "n", "--against", "piece").Curves)
 }

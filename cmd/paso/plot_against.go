@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/paso/paso/cmd/paso/internal/physical"
 )
 
 // chooseAgainst finds what lies along the horizontal axis, if the user has named that.
@@ -41,6 +43,7 @@ func (s *subject) findAgainst(step int) error {
 	pick := func(names []string) (string, error) {
 		fresh := naming{typed: s.job.against.typed}
 		picked, err := fresh.pick(s.r.Name(), names)
+		picked = s.mergeIterations(picked)
 		if len(picked) > 1 {
 			return "", fmt.Errorf("there is one horizontal axis, and %s are named", someNames(picked))
 		}
@@ -60,6 +63,9 @@ func (s *subject) findAgainst(step int) error {
 	if !s.job.live {
 		chosen, _ := s.job.stepsOf(s.r) // lookAround has checked them
 		step = chosen.end - 1
+		for step > chosen.start && !s.has(step) { // a later file may lack the attributes too
+			step--
+		}
 	}
 	if err := s.readAttributes(step); err != nil {
 		return err
@@ -67,12 +73,13 @@ func (s *subject) findAgainst(step int) error {
 	names := slices.Collect(maps.Keys(among))
 	for name := range s.attributes {
 		if _, ok := s.attributes.Number(name); ok {
-			names = append(names, name)
+			_, shared := physical.SplitIteration(name)
+			names = append(names, name, shared)
 		}
 	}
 	s.againstAttribute, err = pick(names)
-	const openPMDTime = "/data/time"
-	if _, isTime := s.attributes.SecondsPer(openPMDTime); err != nil && isTime && slices.Equal(s.job.against.typed, []string{"time"}) {
+	const openPMDTime = physical.IterationsGroup + "time"
+	if _, isTime := s.attributes.SecondsPer(s.attributeInStep(openPMDTime, step)); err != nil && isTime && slices.Equal(s.job.against.typed, []string{"time"}) {
 		s.againstAttribute = openPMDTime
 		return nil
 	}

@@ -69,6 +69,7 @@ func (s *subject) cuts(ctx context.Context, q *quantity, step int, oneBlock bool
 }
 
 func (s *subject) inquire(ctx context.Context, q *quantity, step int) (c cut, err error) {
+	q = q.inStep(step)
 	c = cut{quantity: q, array: s.arrays[q.variable], where: []engine.Selector{engine.AtStep(step)}}
 	if c.array == nil {
 		if c.array, err = engine.InquireArray(ctx, s.r, q.variable); err != nil {
@@ -110,7 +111,7 @@ func (s *subject) blocksOf(ctx context.Context, whole cut, step int, oneBlock bo
 
 // isCompanion reports whether q is one number, such as the time, beside an array that --box and --block are meant for.
 func (s *subject) isCompanion(q *quantity) bool {
-	isAlone := len(s.drawn) == 1 && s.drawn[0] == q
+	isAlone := len(s.drawn) == 1 && s.drawn[0].name == q.name
 	return !isAlone && q.isOneCell(nil)
 }
 

@@ -97,7 +97,7 @@ func (s *subject) when(ctx context.Context, step int) string {
 	if s.job.raw {
 		return text
 	}
-	if seconds, ok := s.attributes.Time(s.drawn[0].variable); ok {
+	if seconds, ok := s.attributes.Time(s.drawn[0].inStep(step).variable); ok {
 		return text + ", t = " + physical.Measure(seconds, "s")
 	}
 	if clock := s.quantityNamed(s.attributes.Clock()); clock.isIn(step) && clock.isOneCell(nil) {

@@ -19,6 +19,9 @@ type quantity struct {
 	axis, column int
 	// forms has one summary, unless the type or the number of axes changes.
 	forms []engine.Summary
+	// iterations has the quantities that this one stands for in an openPMD series, and ofStep the same by step.
+	iterations []*quantity
+	ofStep     map[int]*quantity
 }
 
 // maxColumns is the most that an array can have for them to be named.
@@ -42,6 +45,7 @@ func quantitiesOf(all []engine.Summary, withColumns bool) map[string]*quantity {
 			found[q.name].forms = append(found[q.name].forms, form)
 		}
 	}
+	addAcrossIterations(found)
 	return found
 }
 

@@ -64,7 +64,7 @@ func (l *series) add(ctx context.Context, s *subject, step int) error {
 			}
 		case err != nil:
 			return err
-		case isFirst:
+		case isFirst, q.ofStep != nil: // the labels need the name of the last iteration
 			l.examples[i] = c
 		}
 		if isFirst || s.job.live { // for the labels, while the step is open
@@ -86,8 +86,9 @@ func (l *series) placeOf(ctx context.Context, s *subject, step int) (x float64, 
 	switch {
 	case s.againstAttribute != "":
 		err := s.readAttributes(step)
-		x, ok := s.attributes.Number(s.againstAttribute)
-		if seconds, isTime := s.attributes.SecondsPer(s.againstAttribute); isTime && !s.job.raw {
+		name := s.attributeInStep(s.againstAttribute, step)
+		x, ok := s.attributes.Number(name)
+		if seconds, isTime := s.attributes.SecondsPer(name); isTime && !s.job.raw {
 			l.isTime = true
 			x *= seconds
 		}

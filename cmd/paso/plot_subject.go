@@ -31,6 +31,7 @@ type subject struct {
 	// attributes has the changes of the steps before attributesFrom.
 	attributes     physical.Attributes
 	attributesFrom int
+	members        []engine.Member
 	// Inquiring anew in each step would search the dataset each time.
 	arrays map[string]*engine.Array
 	// units has those of the grid's axes, which must not change within an animation.
@@ -40,7 +41,7 @@ type subject struct {
 
 // findSubject looks in the chosen steps of a dataset, or in the open step of a stream.
 func (j *plotJob) findSubject(r *engine.Engine, step int) (*subject, error) {
-	s := &subject{job: j, r: r, attributes: physical.Attributes{}, units: map[string]axisUnit{}}
+	s := &subject{job: j, r: r, members: r.Members(), attributes: physical.Attributes{}, units: map[string]axisUnit{}}
 	summaries, err := s.lookAround()
 	if err != nil {
 		return nil, err
@@ -115,7 +116,7 @@ func (s *subject) chooseDrawn(summaries []engine.Summary) error {
 		}
 	}
 	picked, err := chosen.pick(s.datasetName(), names)
-	for _, name := range picked {
+	for _, name := range s.mergeIterations(picked) {
 		s.drawn = append(s.drawn, s.all[name])
 	}
 	return err
@@ -135,11 +136,12 @@ func (s *subject) notDrawable(form engine.Summary) error {
 // chooseTheOnlyOne takes the only array, or else the only number.
 func (s *subject) chooseTheOnlyOne(names []string) error {
 	s.job.against.learn(names...)
+	names = s.mergeIterations(names)
 	names = slices.DeleteFunc(names, func(name string) bool { return s.all[name].hasColumn || s.job.against.has(name) })
 	arrays := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return s.all[name].forms[0].Kind.IsValue() })
 	switch {
 	case len(names) == 0:
-		return noSuchVariable{fmt.Errorf("%s has no variable of numbers", s.datasetName())}
+		return noSuchVariable{error: fmt.Errorf("%s has no variable of numbers", s.datasetName())}
 	case len(arrays) == 1:
 		s.drawn = []*quantity{s.all[arrays[0]]}
 	case len(names) == 1:
@@ -180,7 +182,7 @@ func (s *subject) readAttributes(step int) error {
 	if step+1 == s.attributesFrom {
 		return nil
 	}
-	if step < s.attributesFrom {
+	if step < s.attributesFrom || s.startsMemberBy(step) {
 		clear(s.attributes)
 		s.attributesFrom = 0
 	}
@@ -190,4 +192,10 @@ func (s *subject) readAttributes(step int) error {
 		s.attributes[a.Name] = a
 	}
 	return err
+}
+
+// startsMemberBy reports whether a step lies in a later file than s.attributes, whose values then no longer hold.
+func (s *subject) startsMemberBy(step int) bool {
+	next, _ := slices.BinarySearchFunc(s.members, s.attributesFrom, func(m engine.Member, from int) int { return m.FirstStep - from })
+	return next < len(s.members) && s.members[next].FirstStep <= step
 }

@@ -48,7 +48,7 @@ func (s *subject) gatherSamples(ctx context.Context, step int) (g gathering, err
 func (s *subject) allCuts(ctx context.Context, q *quantity, step int) (cuts []cut, example cut, err error) {
 	cuts, err = s.cuts(ctx, q, step, s.job.oneBlock)
 	if len(cuts) == 0 {
-		return nil, cut{quantity: q}, err
+		return nil, cut{quantity: q.inStep(step)}, err
 	}
 	example = cuts[0]
 	if len(cuts) > 1 && len(s.job.box) == 0 { // a block of one cell is no slice

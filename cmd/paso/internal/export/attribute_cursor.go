@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/paso/paso/cmd/paso/internal/physical"
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/variable"
 )
@@ -91,5 +92,5 @@ func (c *attributeCursor) splitIteration(name string) (iteration, rest string) {
 	if !c.isOpenPMD {
 		return "", name
 	}
-	return splitIteration(name)
+	return physical.SplitIteration(name)
 }

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
+	"github.com/paso/paso/cmd/paso/internal/physical"
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/variable"
 )
@@ -14,23 +14,12 @@ import (
 const (
 	openPMDVersion  = "/openPMD"
 	openPMDEncoding = "/iterationEncoding"
-	openPMDData     = "/data/"
+	openPMDData     = physical.IterationsGroup
 	openPMDTime     = openPMDData + "time"
 	openPMDSnapshot = openPMDData + "snapshot" // the iteration's number
 	// openPMDBookkeeping starts the names of openPMD-api's own tables, which count steps and mean nothing to a user.
 	openPMDBookkeeping = "__openPMD_"
 )
-
-// splitIteration takes the number out of a name of the file- or group-based encoding. That leaves the name
-// that the variable-based one has: /data/100/time becomes /data/time. Of other names, the iteration is "".
-func splitIteration(name string) (iteration, rest string) {
-	below, isData := strings.CutPrefix(name, openPMDData)
-	iteration, below, hasSlash := strings.Cut(below, "/")
-	if !isData || !hasSlash || iteration == "" || strings.Trim(iteration, "0123456789") != "" {
-		return "", name
-	}
-	return iteration, openPMDData + below
-}
 
 // hasFilePerIteration reports whether a reader has many files of openPMD's file-based encoding, or a dataset that joins them.
 func hasFilePerIteration(r *engine.Engine, step int) bool {
@@ -43,7 +32,7 @@ func (e *exporter) columnName(stored string) string {
 	if !e.hasFilePerIteration {
 		return stored
 	}
-	_, name := splitIteration(stored)
+	_, name := physical.SplitIteration(stored)
 	return name
 }
 
@@ -55,7 +44,7 @@ func (e *exporter) withColumnNames(attributes []variable.Attribute) []variable.A
 	}
 	byName := map[string]variable.Attribute{}
 	for _, a := range attributes {
-		if iteration, _ := splitIteration(a.Name); iteration == "" {
+		if iteration, _ := physical.SplitIteration(a.Name); iteration == "" {
 			byName[a.Name] = a
 		}
 	}
