@@ -15,7 +15,10 @@ import (
 
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/internal/machine/raw"
+	"github.com/paso/paso/internal/testing/mpitest"
 	"github.com/paso/paso/selection"
+	"github.com/paso/paso/transport"
+	"github.com/paso/paso/variable"
 	"github.com/paso/paso/variable/lattice"
 )
 
@@ -109,6 +112,57 @@ func TestLatticeFieldsHaveAnyNumberOfColours(t *testing.T) {
 	t.Run("SU(2)", func(t *testing.T) { latTestColours[lattice.ColourVectorSU2, lattice.LinkSU2](t, 2) })
 	t.Run("SU(4)", func(t *testing.T) { latTestColours[lattice.ColourVectorSU4, lattice.LinkSU4](t, 4) })
 	t.Run("SU(5)", func(t *testing.T) { latTestColours[latVectorSU5, latLinkSU5](t, 5) })
+}
+
+// latColoursOnRanks has each rank write a slab of x, and read back a slab of t.
+func latColoursOnRanks[L comparable](ctx context.Context, t *testing.T, comm transport.Comm, dir string, colours int) error {
+	t.Helper()
+	sites := latPermutations[L](colours)
+	slab := func(axis int) (box selection.Box, cells [][4]L) {
+		box = selection.All(latShape...).Clone()
+		box.Count[axis] /= comm.Size()
+		box.Start[axis] = comm.Rank() * box.Count[axis]
+		stride := selection.All(latShape[axis+1:]...).Size()
+		for i, site := range sites {
+			if i/stride%latShape[axis]/box.Count[axis] == comm.Rank() {
+				cells = append(cells, site)
+			}
+		}
+		return box, cells
+	}
+	for _, extension := range []string{".bp", ".nersc", ".ildg", ".scidac"} {
+		for i, codec := range []variable.Codec[[4]L]{lattice.Codec[[4]L](lattice.IEEE64), lattice.ReducedRows[[4]L](lattice.IEEE32)} {
+			path := filepath.Join(dir, fmt.Sprint("su", colours, "-", i, extension))
+			box, cells := slab(len(latShape) - 1)
+			if err := latSave(ctx, path, cells, []engine.Definition{engine.Block(box), engine.StoredAs(codec)}, engine.Ranks(comm)); err != nil {
+				return err
+			}
+			r, err := engine.DeclareIO("reader", engine.Ranks(comm)).Open(ctx, path, engine.ReadRandomAccess)
+			if err != nil {
+				return err
+			}
+			u, err := engine.InquireVariable[[4]L](r, "gauge")
+			if err != nil {
+				return err
+			}
+			box, cells = slab(0)
+			got, err := u.Read(ctx, r, engine.In(box))
+			assert.True(t, slices.Equal(cells, got), path)
+			report, alone := engine.DeclareIO("verify").Verify(ctx, path) // which checks the plaquette that the ranks have stated
+			if err := errors.Join(err, alone, r.Close(ctx)); err != nil {
+				return err
+			}
+			assert.Empty(t, report.Damage, path)
+		}
+	}
+	return nil
+}
+
+func TestLatticeColoursOnMPIRanks(t *testing.T) {
+	dir := mpitest.Dir(t)
+	mpitest.MPICH(t).Run(t, 2, func(ctx context.Context, comm transport.Comm) error {
+		return errors.Join(latColoursOnRanks[lattice.LinkSU2](ctx, t, comm, dir, 2), latColoursOnRanks[lattice.LinkSU4](ctx, t, comm, dir, 4))
+	})
 }
 
 func TestLatticeRefusesWhatIsNoSiteType(t *testing.T) {

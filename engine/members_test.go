@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
+	"github.com/paso/paso/internal/testing/mpitest"
 	"github.com/paso/paso/internal/testing/testenv"
 	"github.com/paso/paso/transport"
 	"github.com/paso/paso/variable/lattice"
@@ -310,30 +311,53 @@ func TestOnlyTheLastMembersWriterIsFollowed(t *testing.T) {
 	apiRefused(t, r.BeginStep(ctx), engine.ErrWriterDied, "out_1.bp")
 }
 
+// readMembersOnRank reads a run of 2, 0, 1 and 1 steps in both modes.
+func readMembersOnRank(ctx context.Context, t *testing.T, comm transport.Comm, pattern string) error {
+	t.Helper()
+	r, err := engine.DeclareIO("a", engine.Ranks(comm)).Open(ctx, pattern, engine.Read)
+	if err != nil {
+		return err
+	}
+	var got []float64
+	for _, err := range r.Steps(ctx) {
+		cells, readErr := readStep(ctx, r, engine.In(apiLine(comm.Rank(), 1)))
+		assert.NoError(t, errors.Join(err, readErr))
+		got = append(got, cells...)
+	}
+	rank := float64(comm.Rank())
+	assert.Equal(t, []float64{rank, 10 + rank, 20 + rank, 30 + rank}, got)
+
+	random, err := engine.DeclareIO("a", engine.Ranks(comm)).Open(ctx, pattern, engine.ReadRandomAccess)
+	if err != nil {
+		return err
+	}
+	cells, err := readStep(ctx, random, engine.AtStep(comm.Rank()))
+	assert.Equal(t, apiRamp(10*comm.Rank(), 4), cells)
+	return errors.Join(err, r.Close(ctx), random.Close(ctx))
+}
+
 func TestRanksReadMembersTogether(t *testing.T) {
 	writeRun(t, 2, 0, 1, 1)
 	require.NoError(t, transport.Run(t.Context(), 3, func(ctx context.Context, comm transport.Comm) error {
-		r, err := engine.DeclareIO("a", engine.Ranks(comm)).Open(ctx, "out_*.bp", engine.Read)
-		if err != nil {
-			return err
-		}
-		var got []float64
-		for _, err := range r.Steps(ctx) {
-			cells, readErr := readStep(ctx, r, engine.In(apiLine(comm.Rank(), 1)))
-			assert.NoError(t, errors.Join(err, readErr))
-			got = append(got, cells...)
-		}
-		rank := float64(comm.Rank())
-		assert.Equal(t, []float64{rank, 10 + rank, 20 + rank, 30 + rank}, got)
-
-		random, err := engine.DeclareIO("a", engine.Ranks(comm)).Open(ctx, "out_*.bp", engine.ReadRandomAccess)
-		if err != nil {
-			return err
-		}
-		cells, err := readStep(ctx, random, engine.AtStep(comm.Rank()))
-		assert.Equal(t, apiRamp(10*comm.Rank(), 4), cells)
-		return errors.Join(err, r.Close(ctx), random.Close(ctx))
+		return readMembersOnRank(ctx, t, comm, "out_*.bp")
 	}))
+}
+
+func TestMPIRanksReadMembersTogether(t *testing.T) {
+	mpitest.Each(t, func(t *testing.T, launcher mpitest.Launcher) {
+		dir := mpitest.Dir(t)
+		if !mpitest.IsRank() {
+			writeMember(t, filepath.Join(dir, "out_8.bp"), 0, 2)
+			writeMember(t, filepath.Join(dir, "out_9.bp"), 2, 0)
+			writeMember(t, filepath.Join(dir, "out_10.bp"), 2, 1)
+			writeMember(t, filepath.Join(dir, "out_11.bp"), 3, 1)
+		}
+		launcher.Run(t, 2, func(ctx context.Context, comm transport.Comm) error {
+			_, err := engine.DeclareIO("a", engine.Ranks(comm)).Open(ctx, filepath.Join(dir, "none_*.bp"), engine.Read)
+			assert.ErrorIs(t, err, engine.ErrNotFound)
+			return readMembersOnRank(ctx, t, comm, filepath.Join(dir, "out_*.bp"))
+		})
+	})
 }
 
 func TestEachMemberIsFlattenedByItself(t *testing.T) {
