@@ -204,6 +204,20 @@ func TestPlotCurvesAgainstSomething(t *testing.T) {
 	assert.Equal(t, result{}, <-replay)
 }
 
+func TestPlotAValueOverManyStepsWithGaps(t *testing.T) {
+	want := picture.Curve{Name: "e"}
+	path := toPlot(t, 2*stepsPerGet+50, func(s plotStep) {
+		putToPlot(s, "other", []int8{1})
+		if s.n != 0 && s.n != 7 && s.n != 9 {
+			putToPlot(s, "e", []int16{int16(-s.n)})
+			want.Add(float64(s.n), float64(-s.n))
+		}
+	})
+	assert.Equal(t, []picture.Curve{want}, plotFrame(t, path, "e").Curves)
+	assert.Equal(t, []float64{-6, -8, -10}, plotFrame(t, path, "e", "--steps", "6:11").Curves[0].Y)
+	assert.Equal(t, []float64{-3, -6, -12}, plotFrame(t, path, "e", "--steps", ":13:3").Curves[0].Y)
+}
+
 func TestPlotDivergesAroundZero(t *testing.T) {
 	path := toPlot(t, 1, func(s plotStep) { putToPlot(s, "u", []float64{-1, 0, 0, 4, 0, 1}, engine.Shape(3, 2)) })
 	img := plotPNG(t, path)

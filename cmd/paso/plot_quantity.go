@@ -105,10 +105,20 @@ func ownAxes[T any](q *quantity, perAxis []T) []T {
 }
 
 func (q *quantity) isIn(step int) bool {
-	return slices.ContainsFunc(q.forms, func(form engine.Summary) bool {
-		_, found := slices.BinarySearch(form.Steps, step)
-		return found
-	})
+	for i := range q.forms {
+		if _, found := indexOfStep(q.forms[i].Steps, step); found {
+			return true
+		}
+	}
+	return false
+}
+
+// indexOfStep looks first where a step would be if there were no gaps, as there mostly are not.
+func indexOfStep(steps []int, step int) (index int, found bool) {
+	if i := step - steps[0]; i >= 0 && i < len(steps) && steps[i] == step {
+		return i, true
+	}
+	return slices.BinarySearch(steps, step)
 }
 
 // onlyStep returns the step that has the quantity, if there is just one.

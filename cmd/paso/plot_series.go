@@ -25,6 +25,9 @@ type series struct {
 
 // readOne reads the one cell that a quantity has in a step.
 func (s *subject) readOne(ctx context.Context, q *quantity, step int) (float64, cut, error) {
+	if h := s.historyOf(ctx, q, step); h != nil {
+		return h.at(step), h.cut, nil
+	}
 	c, err := s.cut(ctx, q, step)
 	if err != nil {
 		return math.NaN(), c, err
@@ -57,7 +60,7 @@ func (l *series) add(ctx context.Context, s *subject, step int) error {
 		y, c, err := s.readOne(ctx, q, step)
 		isFirst := len(l.curves[i].Y) == 0
 		switch {
-		case errors.As(err, new(outsideShape)):
+		case err != nil && errors.As(err, new(outsideShape)):
 			l.outside = err
 			if isFirst {
 				continue

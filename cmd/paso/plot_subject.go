@@ -33,7 +33,8 @@ type subject struct {
 	attributesFrom int
 	members        []engine.Member
 	// Inquiring anew in each step would search the dataset each time.
-	arrays map[string]*engine.Array
+	arrays    map[string]*engine.Array
+	histories map[*quantity]*valueHistory
 	// units has those of the grid's axes, which must not change within an animation.
 	units     map[string]axisUnit
 	bytesRead int64
@@ -42,6 +43,7 @@ type subject struct {
 // findSubject looks in the chosen steps of a dataset, or in the open step of a stream.
 func (j *plotJob) findSubject(r *engine.Engine, step int) (*subject, error) {
 	s := &subject{job: j, r: r, members: r.Members(), attributes: physical.Attributes{}, units: map[string]axisUnit{}}
+	s.histories = map[*quantity]*valueHistory{}
 	summaries, err := s.lookAround()
 	if err != nil {
 		return nil, err

@@ -44,7 +44,7 @@ func (p *Plot) PNG(w io.Writer, g Page) error { return png.Encode(w, p.render(g,
 var mendSVG = strings.NewReplacer(
 	`<svg `, `<svg stroke-linejoin="round" `,
 	`"data:image/jpg;`, `"data:image/png;`,
-	`"font-family:Liberation Sans;`, `"font-family:Liberation Sans,Arial,Helvetica,sans-serif;`,
+	`"font-family:Liberation Sans;`, `"font-family:Liberation Sans,Arial,Helvetica,DejaVu Sans Condensed,sans-serif;`,
 )
 
 // SVG writes the first frame. A map's cells are an image in it.
