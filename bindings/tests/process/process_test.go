@@ -105,7 +105,11 @@ func TestDeviceArraysAreColumnMajor(t *testing.T) {
 }
 
 func TestGPUFromCUDAPrograms(t *testing.T) {
-	bindingtest.Need(t, "nvcc", "nvidia-smi")
+	for _, program := range []string{"nvcc", "nvidia-smi"} {
+		if _, err := exec.LookPath(program); err != nil {
+			t.Skipf("it needs an NVIDIA GPU and its compiler: %v", err)
+		}
+	}
 	root := bindingtest.Serial(t).ADIOS2().Root
 	lib := filepath.Join(root, "lib")
 	for _, source := range []string{testenv.Root("bindings", "examples", "cuda", "wave.cu"), "testdata/memories.cu"} {

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 )
 
 const plainUserVariable = "PASO_TEST_AS_PLAIN_USER"
@@ -38,7 +39,12 @@ func runAgain(t *testing.T, variable, where string, command func(words ...string
 		t.Fatal(err)
 	}
 	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
-	child := command(program, "-test.v", "-test.timeout=5m", "-test.run="+pattern)
+	// The child's time ends a little before this process's, so that its stacks are shown.
+	var timeout time.Duration
+	if deadline, ok := t.Deadline(); ok {
+		timeout = time.Until(deadline) * 9 / 10
+	}
+	child := command(program, "-test.v", "-test.timeout="+timeout.String(), "-test.run="+pattern)
 	child.Env = append(os.Environ(), variable+"=1")
 	output, err := child.CombinedOutput()
 	switch {
