@@ -38,7 +38,17 @@ func (s *attributeSurvey) add(a variable.Attribute) {
 	s.mostBytes = max(s.mostBytes, size)
 }
 
+// hasSameValue needs attributes of one type and length.
 func hasSameValue(a, b variable.Attribute) bool {
+	if a.Type == variable.LongDouble { // behind whose ten bytes a C++ writer leaves whatever its memory had
+		const significant = 10
+		for at := 0; at < len(a.Data); at += a.Type.Size() {
+			if !slices.Equal(a.Data[at:][:significant], b.Data[at:][:significant]) {
+				return false
+			}
+		}
+		return true
+	}
 	return slices.Equal(a.Data, b.Data) && slices.Equal(a.Strings, b.Strings)
 }
 
