@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -62,6 +63,12 @@ func (c *conversion) options(r *engine.Engine) ([]engine.TaskOption, error) {
 	}
 	steps, err := c.stepsOf(r)
 	return append(options, engine.OnlySteps(steps.start, steps.len(), steps.stride)), err
+}
+
+// changesValues reports whether the copy may have other values than the input, or have them in other places.
+func (c *conversion) changesValues() bool {
+	isLossy := c.compress != nil && strings.EqualFold(c.compress.Name, "zfp")
+	return isLossy || c.steps.text != "" || len(c.box) > 0 || !c.variables.isEmpty() // which changes vtk.xml
 }
 
 // checkOmittedAttributes refuses a name that a stored dataset lacks, since the attribute that was meant would be copied.

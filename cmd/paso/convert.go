@@ -26,8 +26,8 @@ except that --compress holds one compressed block.
 Several INs are joined in the order given, and a quoted pattern such as 'out_*.bp'
 in that of its numbers. Every step is kept: one that two pieces of a restarted run
 both have is in OUT twice. The other flags apply to the whole. An OUT that may be
-the last match of a shell's wildcard, and has data that the inputs lack, is replaced
-only with --overwrite.
+the last match of a shell's wildcard, and has data that the result would lack, is
+replaced only with --overwrite.
 
 --var, --steps and --box copy only a part. --box cuts global and joined arrays.
 ParaView's vtk.xml and openPMD's attributes are adjusted to the part.
@@ -103,8 +103,18 @@ func convert(cmd *cobra.Command, from, to endpoint, part *conversion, overwrite 
 	if err != nil {
 		return err
 	}
-	if !overwrite {
-		if err := checkNotAnInput(cmd, r, from, to); err != nil {
+	isQuotedPattern := r.Members() != nil && len(from.later) == 0
+	if !overwrite && !isQuotedPattern && from.isStored() && to.isStored() {
+		var write func(path string) error
+		if part.changesValues() || len(to.options) > 0 {
+			write = func(path string) error {
+				trial := to
+				trial.path = path
+				_, err := copyTo(ctx, trial, r, options...)
+				return err
+			}
+		}
+		if err := checkNotAnInput(cmd, from, to, write); err != nil {
 			return err
 		}
 	}

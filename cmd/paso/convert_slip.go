@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,30 +15,54 @@ import (
 	"github.com/paso/paso/engine"
 )
 
-// checkNotAnInput refuses to replace what may be the last of the inputs. In paso convert *.bp, with
-// no quotes and no output, the shell makes that the output. An earlier copy of the inputs is no loss.
-func checkNotAnInput(cmd *cobra.Command, r *engine.Engine, from, to endpoint) error {
-	switch {
-	case !from.isStored(), !to.isStored(), isVacant(to.path):
-		return nil
-	case len(from.later) == 0 && (r.Members() != nil || !mayBeOneWildcard(from.path, to.path)):
+// checkNotAnInput refuses to replace what may be the last of the inputs. In paso convert *.bp, with no quotes
+// and no output, the shell makes that the output. An earlier result of the same command is no loss.
+//
+// If the result may differ from the input, write must put it at a path, and is otherwise nil.
+func checkNotAnInput(cmd *cobra.Command, from, to endpoint, write func(path string) error) error {
+	if isVacant(to.path) || len(from.later) == 0 && !mayBeOneWildcard(from.path, to.path) {
 		return nil
 	}
-	d := differ{quiet: true, bMayLack: true, ignoreAttributes: to.writesLattice()} // whose header is made afresh
-	d.a.endpoint = from
-	d.a.options = append(slices.Clip(from.options), engine.IgnoreFlattenSteps(true))
-	d.b.endpoint = endpoint{path: to.path, engine: "File", options: []engine.Option{engine.IgnoreFlattenSteps(true)}}
-	err := d.compare(cmd)
+	isNoLoss, err := hasAllOf(cmd, from, to)
+	if !isNoLoss && write != nil && cmd.Context().Err() == nil {
+		isNoLoss, err = resultHasAllOf(cmd, to, write)
+	}
+	const advice = "may be one more input: name the output last, or give --overwrite to replace it"
 	switch {
 	case cmd.Context().Err() != nil:
 		return cmd.Context().Err()
 	case err != nil:
-		return fmt.Errorf("%s exists, and may be one more input: name the output last, or give --overwrite to replace it; "+
-			"a comparison with the input failed: %w", to.path, err)
-	case d.settled():
-		return fmt.Errorf("%s has data that the input lacks, and may be one more input: name the output last, or give --overwrite to replace it", to.path)
+		return fmt.Errorf("%s exists, and %s; it could not be compared with the result: %w", to.path, advice, err)
+	case !isNoLoss:
+		return fmt.Errorf("%s has data that the result would lack, and %s", to.path, advice)
 	}
 	return nil
+}
+
+// hasAllOf reports whether a dataset has every step, variable, attribute and value of an output.
+func hasAllOf(cmd *cobra.Command, dataset, out endpoint) (bool, error) {
+	asStored := engine.IgnoreFlattenSteps(true)
+	d := differ{quiet: true, bMayLack: true, ignoreAttributes: out.writesLattice()} // whose header is made afresh
+	d.a.endpoint = dataset
+	d.a.options = append(slices.Clip(dataset.options), asStored)
+	d.b.endpoint = endpoint{path: out.path, engine: "File", options: []engine.Option{asStored}}
+	err := d.compare(cmd)
+	return err == nil && !d.settled(), err
+}
+
+// resultHasAllOf writes a trial beside the output, where a draft must find room too.
+func resultHasAllOf(cmd *cobra.Command, out endpoint, write func(path string) error) (_ bool, err error) {
+	place := filepath.Clean(out.path)
+	folder, err := os.MkdirTemp(filepath.Dir(place), ".paso-trial-")
+	if err != nil {
+		return false, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
+	trial := endpoint{path: filepath.Join(folder, filepath.Base(place)), engine: "File"}
+	if err := write(trial.path); err != nil {
+		return false, err
+	}
+	return hasAllOf(cmd, trial, out)
 }
 
 // isVacant reports whether a path has nothing to lose. A script may have made an empty file or folder for its output.

@@ -16,6 +16,7 @@ import (
 	"github.com/paso/paso/cmd/paso/internal/picture"
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/internal/testing/testenv"
+	"github.com/paso/paso/variable"
 )
 
 // pieces writes a dataset for each number into a new working folder. Its steps have that number and the next as "n".
@@ -85,9 +86,11 @@ func TestConvertReplacesOnlyItsOwnCopyOfWhatAWildcardMayMatch(t *testing.T) {
 			require.NoError(t, os.Rename(fmt.Sprintf("out_%d.bp", i+1), filepath.Clean(path)))
 		}
 		before := snapshot(t, ".")
-		got := paso(t.Context(), "convert", "--compress", "zstd", pair[0], pair[1])
-		assert.Equal(t, exitUnusable, got.status, pair)
-		assert.Contains(t, got.stderr, "--overwrite", pair)
+		for _, flag := range []string{"--compress=zstd", "--steps=1"} {
+			got := paso(t.Context(), "convert", flag, pair[0], pair[1])
+			assert.Equal(t, exitUnusable, got.status, pair)
+			assert.Contains(t, got.stderr, "--overwrite", pair)
+		}
 		assert.Equal(t, before, snapshot(t, "."))
 	}
 
@@ -95,6 +98,7 @@ func TestConvertReplacesOnlyItsOwnCopyOfWhatAWildcardMayMatch(t *testing.T) {
 	require.NoError(t, os.Mkdir("small.bp", 0o777))
 	for _, args := range []string{
 		"--steps :1 out_1.bp small.bp", "--compress zstd out_1.bp small.bp", "out_1.bp small.bp", "out_1.bp out_2.bp small.bp", // each has all of the one before
+		"--steps 1::2 out_1.bp thin.bp", "--steps 1::2 out_1.bp thin.bp",
 		"out_1.bp archive.bp", "out_2.bp archive.bp", "out_[2].bp small.bp", // no shell gives these for one word
 	} {
 		assert.Equal(t, result{}, paso(t.Context(), append([]string{"convert"}, strings.Fields(args)...)...), args)
@@ -181,6 +185,25 @@ table = pyarrow.feather.read_table(sys.argv[1])
 assert table["late"].to_pylist() == [None, [1, 2], [2, 3]], table
 assert table["b/grows"].to_pylist()[1] == "[0.0,1.0]", table
 `, exported(t, in, ".arrow"))
+}
+
+func TestThePaddingOfALongDoubleIsNoChange(t *testing.T) {
+	in := writtenSteps(t, 2, func(s stepWriter, step int) {
+		putCells(s, "a", []int32{7})
+		one := variable.Float80{7: 0x80, 8: 0xff, 9: 0x3f, 12: byte(step)}
+		require.NoError(t, engine.DefineAttribute(s.io, "same", one))
+		one[8] -= byte(step)
+		require.NoError(t, engine.DefineAttribute(s.io, "halved", one))
+	})
+	assert.True(t, strings.HasPrefix(csvOf(t, in), "step,a,halved\n"), csvOf(t, in))
+}
+
+func TestADatasetGivenForAVariableSuggestsQuotes(t *testing.T) {
+	pieces(t, 1, 2)
+	for _, args := range []string{"plot", "find --min 0", "export -o n.csv"} {
+		got := paso(t.Context(), append(strings.Fields(args), "out_1.bp", "out_2.bp")...)
+		assert.Contains(t, got.stderr, "put a pattern in quotes", args)
+	}
 }
 
 // openPMDRun has openPMD-api write the iterations 0, 10 and 20 into a new working folder.

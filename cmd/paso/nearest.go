@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math"
+	"os"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -10,6 +11,9 @@ import (
 
 // nearestAdvice says which of some names a user may have meant.
 func nearestAdvice(typed string, names []string) string {
+	if _, err := os.Stat(typed); err == nil && strings.Contains(typed, ".") && strings.Trim(typed, "./") != "" {
+		return "that is a path, so to read many datasets as one, put a pattern in quotes: 'out_*.bp'"
+	}
 	if len(names) == 0 {
 		return "it has none"
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/paso/paso/engine"
 )
 
-type repairFlags struct{ json, partial, columnMajor bool }
+type repairFlags struct{ json, partial, columnMajor, overwrite bool }
 
 func newRepair() *cobra.Command {
 	var f repairFlags
@@ -19,7 +19,9 @@ func newRepair() *cobra.Command {
 		Long: `Repair copies every intact step of IN, which may be BP5, BP4 or BP3, to a new BP5
 dataset, also if md.idx is lost or damaged. It says what it dropped and why, and
 which old step became which new one. It never changes IN. OUT appears, or takes
-the place of a dataset that is there, only when it is whole.
+the place of a dataset that is there, only when it is whole. If OUT may be the
+second match of a shell's wildcard, and has data that the result would lack, that
+also takes --overwrite.
 
 A step is kept whole or dropped. --partial keeps the intact variables of a damaged
 step too, and data with no checksum that is only suspect.
@@ -45,6 +47,7 @@ is lost or suspect, 2 OUT was not written.`,
 	}
 	cmd.Flags().BoolVar(&f.partial, "partial", false, "keep the intact variables of damaged steps")
 	cmd.Flags().BoolVar(&f.columnMajor, "column-major", false, "if IN has lost its order of axes, take it to be Fortran's")
+	cmd.Flags().BoolVar(&f.overwrite, "overwrite", false, "replace an OUT that may be one more input")
 	cmd.Flags().BoolVar(&f.json, "json", false, "print the result as one JSON object")
 	return cmd
 }
@@ -63,7 +66,19 @@ func (f repairFlags) repair(cmd *cobra.Command, in, out string) (engine.RepairRe
 	if f.partial {
 		options = append(options, engine.KeepPartialSteps())
 	}
-	report, err := engine.DeclareIO("repair", order...).Repair(cmd.Context(), in, out, options...)
+	io := engine.DeclareIO("repair", order...)
+	var report engine.RepairReport
+	var err error
+	if !f.overwrite {
+		err = checkNotAnInput(cmd, endpoint{path: in, engine: "File"}, endpoint{path: out, engine: "BP5"}, func(trial string) error {
+			_, err := io.Repair(cmd.Context(), in, trial, options...)
+			wipe()
+			return err
+		})
+	}
+	if err == nil {
+		report, err = io.Repair(cmd.Context(), in, out, options...)
+	}
 	if err == nil {
 		wipe()
 		noteDeadWriter(cmd, in)

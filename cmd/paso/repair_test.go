@@ -39,6 +39,23 @@ kept: old 2 as new 1
 	assert.Empty(t, o.Dropped)
 }
 
+func TestRepairReplacesOnlyItsOwnResultOfWhatAWildcardMayMatch(t *testing.T) {
+	in := dataset(t, "u")
+	flip(t, in, "u", 1)
+	folder := filepath.Dir(in)
+	other := filepath.Join(folder, "second.bp")
+	require.NoError(t, os.Rename(dataset(t, "v"), other))
+	before := snapshot(t, folder)
+	got := paso(t.Context(), "repair", in, other)
+	assert.Equal(t, exitUnusable, got.status)
+	assert.Contains(t, got.stderr, "--overwrite")
+	assert.Equal(t, before, snapshot(t, folder))
+
+	first := paso(t.Context(), "repair", "--overwrite", in, other)
+	assert.Contains(t, first.stdout, "kept 2 of 3 steps")
+	assert.Equal(t, first, paso(t.Context(), "repair", in, other))
+}
+
 func TestRepairTakesNoLock(t *testing.T) {
 	in, out := filepath.Join(t.TempDir(), "run.bp"), filepath.Join(t.TempDir(), "out.bp")
 	begin(t, in, engine.Write, "u")
