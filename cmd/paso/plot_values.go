@@ -3,12 +3,12 @@ package main
 import (
 	"cmp"
 	"context"
+	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/paso/paso/cmd/paso/internal/physical"
 	"github.com/paso/paso/engine"
-	"github.com/paso/paso/internal/base/parallel"
-	"github.com/paso/paso/internal/system/cores"
 	"github.com/paso/paso/variable"
 )
 
@@ -48,17 +48,21 @@ func (s *subject) readHistory(ctx context.Context, q *quantity, step int) *value
 	size := c.info.ElementSize()
 	stored := make([]byte, len(steps)*size)
 	starts := startsOfRuns(steps)
-	err = parallel.Do(len(starts)-1, cores.Own(), func(tasks *parallel.Tasks) error {
-		for i, ok := tasks.Next(); ok; i, ok = tasks.Next() {
-			from, to := starts[i], starts[i+1]
-			err := c.array.Get(ctx, s.r, stored[from*size:to*size], engine.StepRange(steps[from], to-from))
-			if err := cmp.Or(err, ctx.Err()); err != nil {
-				return err
+	workers := runtime.GOMAXPROCS(0)
+	failures := make([]error, workers)
+	var group sync.WaitGroup
+	for worker := range workers {
+		group.Go(func() {
+			runs := len(starts) - 1
+			for i := runs * worker / workers; i < runs*(worker+1)/workers && failures[worker] == nil; i++ {
+				from, to := starts[i], starts[i+1]
+				err := c.array.Get(ctx, s.r, stored[from*size:to*size], engine.StepRange(steps[from], to-from))
+				failures[worker] = cmp.Or(err, ctx.Err())
 			}
-		}
-		return nil
-	})
-	if err != nil {
+		})
+	}
+	group.Wait()
+	if cmp.Or(failures...) != nil {
 		return nil
 	}
 	s.bytesRead += int64(len(stored))
