@@ -5,7 +5,8 @@ import (
 	"context"
 	"runtime"
 	"slices"
-	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/paso/paso/cmd/paso/internal/physical"
 	"github.com/paso/paso/engine"
@@ -48,21 +49,15 @@ func (s *subject) readHistory(ctx context.Context, q *quantity, step int) *value
 	size := c.info.ElementSize()
 	stored := make([]byte, len(steps)*size)
 	starts := startsOfRuns(steps)
-	workers := runtime.GOMAXPROCS(0)
-	failures := make([]error, workers)
-	var group sync.WaitGroup
-	for worker := range workers {
-		group.Go(func() {
-			runs := len(starts) - 1
-			for i := runs * worker / workers; i < runs*(worker+1)/workers && failures[worker] == nil; i++ {
-				from, to := starts[i], starts[i+1]
-				err := c.array.Get(ctx, s.r, stored[from*size:to*size], engine.StepRange(steps[from], to-from))
-				failures[worker] = cmp.Or(err, ctx.Err())
-			}
+	group, reading := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := 0; i+1 < len(starts) && reading.Err() == nil; i++ {
+		from, to := starts[i], starts[i+1]
+		group.Go(func() error {
+			return c.array.Get(reading, s.r, stored[from*size:to*size], engine.StepRange(steps[from], to-from))
 		})
 	}
-	group.Wait()
-	if cmp.Or(failures...) != nil {
+	if cmp.Or(group.Wait(), ctx.Err()) != nil {
 		return nil
 	}
 	s.bytesRead += int64(len(stored))
