@@ -75,11 +75,14 @@ func TestHIPLibraryHasEverySymbolAndSaysThatItHasNoDevice(t *testing.T) {
 	})
 }
 
-// kernelSources returns the text of each .cu file in the repository, by its path.
+// kernelSources returns the text of each .cu file in the repository, by its path. Those of the bindings are whole programs.
 func kernelSources(t *testing.T) map[string]string {
 	sources := map[string]string{}
 	require.NoError(t, filepath.WalkDir(testenv.Root(), func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() && strings.HasPrefix(entry.Name(), ".") && path != testenv.Root() {
+			return fs.SkipDir
+		}
+		if path == testenv.Root("bindings") {
 			return fs.SkipDir
 		}
 		if err != nil || filepath.Ext(path) != ".cu" {

@@ -51,6 +51,8 @@ static void grandchildren(void) {
     descend(5);
 }
 
+/* The address sanitizer's own malloc stays locked in a child that is forked while another thread is in it. */
+#ifndef __SANITIZE_ADDRESS__
 static atomic_bool should_stop;
 
 static void *write_until_stopped(void *unused) {
@@ -74,6 +76,7 @@ static void fork_while_another_thread_writes(void) {
     should_stop = 1;
     pthread_join(thread, NULL);
 }
+#endif
 
 /* The writer forks a child that lives until this process ends, and then dies. */
 static void start_dying_writer(const char *path, const paso_options *options, struct event forked,
@@ -126,9 +129,14 @@ static void child_does_not_keep_the_connections(void) {
 int main(int count, char **arguments) {
     (void)count;
     static const struct scenario scenarios[] = {
-        SCENARIO(inherited_handles_are_stale),         SCENARIO(grandchildren),
-        SCENARIO(fork_while_another_thread_writes),    SCENARIO(child_does_not_keep_the_lock),
-        SCENARIO(child_does_not_keep_the_connections), {NULL, NULL},
+        SCENARIO(inherited_handles_are_stale),
+        SCENARIO(grandchildren),
+#ifndef __SANITIZE_ADDRESS__
+        SCENARIO(fork_while_another_thread_writes),
+#endif
+        SCENARIO(child_does_not_keep_the_lock),
+        SCENARIO(child_does_not_keep_the_connections),
+        {NULL, NULL},
     };
     return run_scenario(arguments, scenarios);
 }
