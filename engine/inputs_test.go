@@ -38,7 +38,8 @@ func TestOtherFormatsAreNamed(t *testing.T) {
 
 func TestAnAbsentFileIsCalledMissing(t *testing.T) {
 	for _, c := range []struct{ fixture, file string }{
-		{"bp5_basic", "/data.0"}, {"bp5_basic", "/md.0"}, {"bp4_basic", "/data.0"}, {"bp4_basic", "/md.0"}, {"bp3_basic", ".dir/bp3_basic.bp.0"},
+		{"bp5_basic", "/data.0"}, {"bp5_basic", "/md.0"}, {"bp5_basic", "/mmd.0"},
+		{"bp4_basic", "/data.0"}, {"bp4_basic", "/md.0"}, {"bp3_basic", ".dir/bp3_basic.bp.0"},
 	} {
 		path := olderCopy(t, c.fixture)
 		require.NoError(t, os.Remove(path+c.file))

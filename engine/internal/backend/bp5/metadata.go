@@ -67,11 +67,11 @@ func (d *dataset) withFormats(ctx context.Context, entry *bpformat.Entry, decode
 		err = decode()
 	}
 	position, _ := entry.Extent()
-	switch {
-	case !errors.Is(err, bpformat.ErrUnknownFormat):
+	if !errors.Is(err, bpformat.ErrUnknownFormat) {
 		return disk.At(metadataFile, position, err)
-	case d.formatsError != nil:
-		return errs.Incomplete(fmt.Errorf("%w: %w", bpformat.ErrUnknownFormat, d.formatsError))
+	}
+	if cause := cmp.Or(d.formatsError, d.files.MissingFormats(ctx)); cause != nil {
+		return errs.Incomplete(fmt.Errorf("%w: %w", bpformat.ErrUnknownFormat, cause))
 	}
 	return errs.In(formatsFile, errs.Incomplete(err))
 }

@@ -266,6 +266,14 @@ func (f *Files) Holds(ctx context.Context, file, end int) error {
 	return err
 }
 
+// MissingFormats returns an error if there is no mmd.0.
+func (f *Files) MissingFormats(ctx context.Context) error {
+	if _, err := f.Meta.Size(ctx, FormatsNumber); errors.Is(err, fs.ErrNotExist) {
+		return errMissing(FormatsFile, 1)
+	}
+	return nil
+}
+
 // errMissing is for an absent file of which so many bytes are needed. A writer may yet create it.
 func errMissing(file string, needed int) error {
 	if needed == 0 {
