@@ -244,7 +244,9 @@ func TestOpenPMDReadsJoinedPieces(t *testing.T) {
 	withOpenPMD(t, "-c", `
 import openpmd_api as pmd
 series = pmd.Series("all.bp", pmd.Access.read_linear)
-found = [(i.iteration_index, i.time, sorted(i.meshes["E"])) for i in series.read_iterations()]
+found = []
+for i in series.read_iterations():
+    found.append((i.iteration_index, i.time, sorted(i.meshes["E"])))
 assert found == [(n, n / 2, ["x", "y", "z"]) for n in (0, 10, 20)], found
 `)
 }
