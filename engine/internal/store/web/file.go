@@ -1,0 +1,178 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"net/http"
+	"sync/atomic"
+
+	"github.com/paso/paso/engine/internal/store"
+	"github.com/paso/paso/internal/base/errs"
+)
+
+// requestSize takes about as long to arrive as a request takes to be answered, at 20 ms and 200 MB/s.
+const requestSize = 4 << 20
+
+// file is one version of a file. Only its route changes once it is open.
+type file struct {
+	route
+	validators validators
+	size       int
+	// head is the first bytes, which came with the first answer.
+	head     []byte
+	isClosed atomic.Bool
+}
+
+func (f *file) Size(context.Context) (int, error) { return f.size, nil }
+func (*file) RequestSize() int                    { return requestSize }
+func (*file) Live() store.Live                    { return nil }
+
+// Version has a checksum of the first bytes, for servers that give no validators.
+func (f *file) Version() string {
+	if f.size == 0 {
+		return "empty" // some servers give such a file no validators
+	}
+	return fmt.Sprintf("%q %q %d %08x", f.validators.etag, f.validators.modified, f.size, crc32.ChecksumIEEE(f.head))
+}
+
+func (f *file) Close() error {
+	if !f.isClosed.Swap(true) {
+		f.store.Client.release()
+	}
+	return nil
+}
+
+func (f *file) ReadAt(ctx context.Context, buffer []byte, offset int) (int, error) {
+	switch {
+	case f.isClosed.Load():
+		return 0, fs.ErrClosed
+	case offset < 0:
+		return 0, errs.Invalid("byte %d is before the start of the file", offset)
+	}
+	present := buffer[:min(len(buffer), max(f.size-offset, 0))]
+	done := copy(present, f.head[min(offset, len(f.head)):])
+	n, err := f.fetch(ctx, present[done:], offset+done)
+	if err == nil && len(present) < len(buffer) {
+		err = io.EOF
+	}
+	return done + n, err
+}
+
+// fetch fills a buffer with bytes that the file has. After a short or broken answer it asks for the rest.
+func (f *file) fetch(ctx context.Context, buffer []byte, offset int) (done int, err error) {
+	for done < len(buffer) && err == nil {
+		err = f.store.retry(ctx, func(ctx context.Context, a *attempt) error {
+			n, err := f.fetchOnce(ctx, a, buffer[done:], offset+done)
+			done += n
+			a.hasAdvanced = n > 0
+			return err
+		})
+	}
+	return done, err
+}
+
+func (f *file) fetchOnce(ctx context.Context, a *attempt, buffer []byte, offset int) (int, error) {
+	end := offset + len(buffer)
+	response, err := f.askSameVersion(ctx, a, rangeOf(offset, end))
+	if err != nil {
+		return 0, err
+	}
+	defer response.Body.Close()
+	got, err := spanOf(response, offset, end)
+	switch {
+	case errors.Is(err, errNoRange) && response.ContentLength != unknown && int(response.ContentLength) != f.size:
+		return 0, errChanged
+	case err != nil:
+		return 0, err
+	case got.size != unknown && got.size != f.size:
+		return 0, errChanged
+	case got.end == unknown:
+		return 0, errNoRange
+	}
+	return a.readAll(response.Body, buffer[:got.end-got.start])
+}
+
+func rangeOf(start, end int) string { return fmt.Sprintf("bytes=%d-%d", start, end-1) }
+
+// ask returns an answer whose body has bytes of the file.
+func (f *file) ask(ctx context.Context, a *attempt, byteRange string) (*http.Response, error) {
+	header := http.Header{"Range": {byteRange}, "Accept-Encoding": {"identity"}}
+	if f.validators.isStrong() {
+		header.Set("If-Match", f.validators.etag)
+	}
+	response, err := f.get(ctx, header)
+	if err != nil {
+		return nil, err
+	}
+	a.noteActivity()
+	switch response.StatusCode {
+	case http.StatusOK, http.StatusPartialContent:
+		if isEncoded(response.Header) {
+			_ = response.Body.Close()
+			return nil, errEncoded
+		}
+		return response, nil
+	case http.StatusRequestedRangeNotSatisfiable:
+		Discard(response)
+		return nil, errBeyondEnd
+	}
+	return nil, f.store.explainStatus(response)
+}
+
+var (
+	errBeyondEnd = errors.New("the server says that the file ends before the range")
+	errOverlong  = errors.New("the server sends more bytes than its Content-Range has")
+)
+
+// askSameVersion is ask for a range that the file is known to have. It
+// compares the validators itself, since a server or cache may ignore If-Match.
+func (f *file) askSameVersion(ctx context.Context, a *attempt, byteRange string) (*http.Response, error) {
+	response, err := f.ask(ctx, a, byteRange)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, errBeyondEnd):
+		return nil, errChanged
+	case err != nil:
+		return nil, err
+	case validatorsOf(response.Header) != f.validators:
+		_ = response.Body.Close()
+		return nil, errChanged
+	}
+	return response, nil
+}
+
+// read fills a buffer from a body, or as much of it as the body has.
+func (a *attempt) read(body io.Reader, buffer []byte) (int, error) {
+	done := 0
+	for done < len(buffer) {
+		n, err := body.Read(buffer[done:])
+		done += n
+		if errors.Is(err, io.EOF) || done == len(buffer) {
+			break
+		}
+		if err != nil {
+			return done, explainNetwork(err)
+		}
+		a.noteActivity()
+	}
+	return done, nil
+}
+
+// readAll fills a buffer from a body of the same length.
+func (a *attempt) readAll(body io.Reader, buffer []byte) (int, error) {
+	n, err := a.read(body, buffer)
+	if err != nil {
+		return n, err
+	}
+	if n < len(buffer) {
+		return n, &temporary{error: errCut}
+	}
+	// A body in chunks must be read to its end, or the connection is not used again.
+	if extra, _ := body.Read(make([]byte, 1)); extra > 0 {
+		return 0, errOverlong
+	}
+	return n, nil
+}

@@ -1,0 +1,95 @@
+package web
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"strings"
+
+	"github.com/paso/paso/internal/base/errs"
+)
+
+// longestNotice is how much is read of a body that is not the file. Reading it keeps the connection usable.
+const longestNotice = 8 << 10
+
+// readNotice returns the start of such a body, and closes it.
+func readNotice(response *http.Response) []byte {
+	notice, _ := io.ReadAll(io.LimitReader(response.Body, longestNotice)) // the status says enough without it
+	_ = response.Body.Close()
+	return notice
+}
+
+// Discard ends an answer whose body is of no use.
+func Discard(response *http.Response) { readNotice(response) }
+
+// describeStatus does not use the server's own phrase, which could be anything.
+func describeStatus(status int) string {
+	return strings.TrimSpace(fmt.Sprintf("%d %s", status, http.StatusText(status)))
+}
+
+func isTemporaryStatus(status int) bool {
+	switch status {
+	case http.StatusRequestTimeout, http.StatusTooManyRequests:
+		return true
+	case http.StatusNotImplemented, http.StatusHTTPVersionNotSupported:
+		return false
+	}
+	return status >= 500
+}
+
+// refusals has the error codes of S3 that tell why it has refused.
+var refusals = map[string]string{
+	"AuthorizationHeaderMalformed": "the signature is not for the bucket's region; set AWS_REGION",
+	"ExpiredToken":                 "the session token has expired",
+	"InvalidAccessKeyId":           "it does not know the access key",
+	"InvalidObjectState":           "the object is archived, and must be restored first",
+	"InvalidToken":                 "the session token is not valid",
+	"RequestTimeTooSkewed":         "this machine's clock is too far from the server's",
+	"SignatureDoesNotMatch":        "the signature is wrong; check the secret key",
+}
+
+// errorCode returns the code in an error document of S3, or "".
+func errorCode(notice []byte) string {
+	_, rest, _ := bytes.Cut(notice, []byte("<Code>"))
+	code, _, _ := bytes.Cut(rest, []byte("</Code>"))
+	return string(code)
+}
+
+// explainStatus returns the error for an answer that does not have the file.
+func (s *Store) explainStatus(response *http.Response) error {
+	status := describeStatus(response.StatusCode)
+	code := errorCode(readNotice(response))
+	switch {
+	case isTemporaryStatus(response.StatusCode) || code == "RequestTimeout":
+		return &temporary{error: errors.New("the server answers " + status), wait: retryAfter(response.Header)}
+	case refusals[code] != "":
+		return errs.New(fs.ErrPermission, "the server refuses access (%s, %s): %s", status, code, refusals[code])
+	case code == "NoSuchBucket":
+		return errs.New(fs.ErrNotExist, "the server has no such bucket (%s)", status)
+	}
+	switch response.StatusCode {
+	case http.StatusNotFound, http.StatusGone:
+		return errs.New(fs.ErrNotExist, "the server has no such file (%s)", status)
+	case http.StatusUnauthorized, http.StatusForbidden:
+		if code == "AccessDenied" {
+			status += ", which S3 also says of a missing object unless the bucket may be listed"
+		}
+		return errs.New(fs.ErrPermission, "the server refuses access (%s): %s", status, s.Site.RefusalAdvice())
+	case http.StatusProxyAuthRequired:
+		return errs.New(fs.ErrPermission, "the proxy refuses access (%s)", status)
+	case http.StatusPreconditionFailed:
+		return errChanged
+	}
+	return errors.New("the server answers " + status)
+}
+
+var (
+	errChanged = errs.New(errs.ErrRewound, "the file was replaced or removed on the server while it was being read")
+	errNoRange = errs.Unsupported("the server ignores range requests, so no part of a file can be read by itself; download the dataset, or use another server")
+	errEncoded = errs.Unsupported("the server sends the file compressed (Content-Encoding), so no part of it can be read by itself; have it served as it is")
+	errFolder  = errs.New(fs.ErrNotExist, "the server has a folder of this name, with no dataset in it")
+	errWebPage = errs.New(fs.ErrNotExist, "the server answers with a web page, such as a listing or a login form")
+)
