@@ -133,7 +133,7 @@ func (e *Engine) AttributesSince(first int, selectors ...Selector) ([]variable.A
 	if err := e.checkReader("a look at attributes"); err != nil {
 		return nil, err
 	}
-	attributes, err := e.reader.Attributes(context.Background(), first, selectors)
+	attributes, err := e.reader.Attributes(e.context(), first, selectors)
 	return attributes, e.named(err)
 }
 
@@ -141,7 +141,7 @@ func (e *Engine) attribute(name string, selectors []Selector) (variable.Attribut
 	if err := e.checkReader("a look at attributes"); err != nil {
 		return variable.Attribute{}, err
 	}
-	a, err := e.reader.Attribute(context.Background(), name, selectors)
+	a, err := e.reader.Attribute(e.context(), name, selectors)
 	return a, e.named(err)
 }
 

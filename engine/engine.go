@@ -17,6 +17,8 @@ type Engine struct {
 	io   *IO
 	path string
 	mode Mode
+	// ctx is that of WithContext, or nil.
+	ctx context.Context
 
 	// One of these is nil.
 	writer *core.Writer
@@ -25,11 +27,26 @@ type Engine struct {
 	unreported error
 }
 
-// Name returns the path that the dataset was opened by.
+// Name returns the path that the dataset was opened by. Of a URL, it leaves out the user, password and query.
 func (e *Engine) Name() string { return e.path }
 
 // Mode returns the mode that the dataset was opened in.
 func (e *Engine) Mode() Mode { return e.mode }
+
+// WithContext returns the same open dataset, for which ctx ends those of the Engine's calls that take
+// no context, such as Variables and Attributes. They read metadata, which can take long from a URL.
+func (e *Engine) WithContext(ctx context.Context) *Engine {
+	same := *e
+	same.ctx = ctx
+	return &same
+}
+
+func (e *Engine) context() context.Context {
+	if e == nil || e.ctx == nil {
+		return context.Background()
+	}
+	return e.ctx
+}
 
 // checkWriter returns nil if a writer's call can be made.
 func (e *Engine) checkWriter(call string) error {

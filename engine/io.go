@@ -18,6 +18,7 @@ import (
 	"github.com/paso/paso/engine/internal/core"
 	"github.com/paso/paso/engine/internal/tools"
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/urls"
 )
 
 // IO holds the variables, attributes and settings of one kind of output or
@@ -123,16 +124,20 @@ func (m Mode) String() string {
 //
 // For a reader of files, a path such as "out_*.bp" is a pattern, unless something has that very name.
 // The datasets that it matches, with their numbers in natural order, are opened as by [IO.OpenAll].
+// A reader's path may be a URL, if the program imports engine/remote.
 func (io *IO) Open(ctx context.Context, path string, mode Mode, options ...Option) (*Engine, error) {
-	e := &Engine{io: io, path: path, mode: mode}
+	e := &Engine{io: io, path: urls.Redact(path), mode: mode}
 	if err := io.open(ctx, e, []string{path}, options); err != nil {
-		return nil, e.named(tools.AdviseRepair(io.setup.Settings().FS, path, err))
+		return nil, e.named(tools.AdviseRepair(ctx, io.setup.Settings().FS, path, err))
 	}
 	return e, nil
 }
 
 func (io *IO) open(ctx context.Context, e *Engine, paths []string, options []Option) error {
-	request, engine, mistake := io.request(ctx, e.path, e.mode, options)
+	request, engine, mistake := io.request(ctx, paths[0], e.mode, options)
+	if len(paths) > 1 {
+		request.Path = e.path
+	}
 	switch {
 	case e.mode >= Read && engine.HasDatasets():
 		engine.Open = series.Opener(paths, engine.Open)

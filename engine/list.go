@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"errors"
 
 	"github.com/paso/paso/engine/internal/core"
@@ -50,7 +49,7 @@ func (e *Engine) Damage() error {
 	if err := e.checkReader("Damage"); err != nil {
 		return err
 	}
-	return e.named(e.reader.Damage(context.Background()))
+	return e.named(e.reader.Damage(e.context()))
 }
 
 // Variables lists a reader's variables by name: those of the selected steps,
@@ -61,7 +60,7 @@ func (e *Engine) Variables(selectors ...Selector) ([]variable.Info, error) {
 	if err := e.checkReader("Variables"); err != nil {
 		return nil, err
 	}
-	infos, err := e.reader.Variables(context.Background(), selectors)
+	infos, err := e.reader.Variables(e.context(), selectors)
 	return infos, e.named(err)
 }
 
@@ -100,7 +99,7 @@ func (e *Engine) Summaries(selectors ...Selector) ([]Summary, error) {
 	if err := e.checkReader("Summaries"); err != nil {
 		return nil, err
 	}
-	found, failures := e.reader.Summaries(context.Background(), selectors)
+	found, failures := e.reader.Summaries(e.context(), selectors)
 	summaries := make([]Summary, len(found))
 	for i, summary := range found {
 		summaries[i] = Summary(summary)

@@ -24,7 +24,7 @@ func (io *IO) OpenAll(ctx context.Context, paths []string, mode Mode, options ..
 	case len(paths) == 1:
 		return io.Open(ctx, paths[0], mode, options...)
 	}
-	e := &Engine{io: io, path: paths[0] + " ... " + paths[len(paths)-1], mode: mode}
+	e := &Engine{io: io, path: Redact(paths[0]) + " ... " + Redact(paths[len(paths)-1]), mode: mode}
 	if err := io.open(ctx, e, paths, options); err != nil {
 		return nil, e.named(err)
 	}
@@ -33,6 +33,7 @@ func (io *IO) OpenAll(ctx context.Context, paths []string, mode Mode, options ..
 
 // Member is one of the datasets that a pattern or [IO.OpenAll] has opened as one.
 type Member struct {
+	// Path is as in [Engine.Name].
 	Path string
 	// The member has so many Steps of the whole, from FirstStep on.
 	FirstStep, Steps int

@@ -13,7 +13,7 @@ import (
 
 // CheckOutput returns an error if writing a dataset or file at out would change the one at in:
 // if out is in, lies inside it, holds one of its files, or has it as a draft. It sees through links.
-// If in is a pattern, that goes for all that it matches, and it must not match out.
+// If in is a pattern, that goes for all that it matches, and it must not match out. Nor may out be a URL.
 //
 // It is for paso's own commands, and may change.
 func CheckOutput(in, out string) error { return store.CheckApart(out, in) }

@@ -236,6 +236,9 @@ func TestURLsThatLeadNowhere(t *testing.T) {
 	io := engine.DeclareIO("reader")
 	apiRefused(t, apiSecond(io.Open(t.Context(), bareURL+"run.bp", engine.Read)), fs.ErrNotExist, "no such dataset")
 	apiRefused(t, apiSecond(io.Open(t.Context(), "unknown://host/run.bp", engine.Read)), errors.ErrUnsupported, "unknown://")
+	for _, pattern := range []string{"out_*.bp", "out_?.bp", "out_[12].bp"} {
+		apiRefused(t, apiSecond(io.Open(t.Context(), bareURL+pattern, engine.Read)), fs.ErrNotExist, "cannot be a pattern")
+	}
 	for _, mode := range []engine.Mode{engine.Write, engine.Append, engine.Replace} {
 		apiRefused(t, apiSecond(io.Open(t.Context(), bareURL+"run.bp", mode)), errors.ErrUnsupported, "does not write to a URL")
 	}

@@ -81,7 +81,7 @@ func (v *Variable[T]) find(scope Scope, name string) (*Variable[T], error) {
 }
 
 func (v *Variable[T]) inquired(r *Engine, name string, element *core.Element) (*Variable[T], error) {
-	if err := v.inquire(context.Background(), r, name, element); err != nil {
+	if err := v.inquire(r.context(), r, name, element); err != nil {
 		return nil, err
 	}
 	return v, nil

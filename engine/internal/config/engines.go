@@ -36,9 +36,10 @@ func findEngine(name string) (backend.Preset, error) {
 
 // checkOutput returns nil if the engine can write what a request names.
 func checkOutput(engine backend.Engine, request *backend.Request) error {
+	if err := store.CheckWritable(request.Path); err != nil && !engine.MakesNoFile {
+		return err
+	}
 	switch {
-	case !engine.MakesNoFile && store.Scheme(request.Path) != "":
-		return errs.Unsupported("paso does not write to a URL; write to a path on a file system, and upload the result")
 	case engine.HasDatasets() && hidesDatasets(request.Path):
 		return errs.Invalid("the name is a pattern that matches other datasets, and only a reader takes one; name a single dataset")
 	case engine.CheckOutputName != nil:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/urls"
 )
 
 // Setup is what a program and its config file have chosen for one IO.
@@ -116,6 +117,8 @@ func (s *Setup) Engine(request *backend.Request, direction Direction) (backend.E
 			s.warn(errors.New(engine.WriterWarning))
 		}
 		return engine, checkOutput(engine, request)
+	case !engine.HasDatasets() && !engine.MakesNoFile && urls.Scheme(request.Path) != "":
+		return engine, errs.Unsupported("engine %s cannot read a URL: a stream is found by its contact file, on a file system", engine.Name)
 	}
 	return engine, nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/paso/paso/engine/internal/pinned"
 	"github.com/paso/paso/engine/internal/plan"
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/urls"
 )
 
 // Reader is an open dataset to read. It keeps the calls to its source in order.
@@ -41,7 +42,7 @@ type Reader struct {
 func NewReader(ctx context.Context, source backend.Source, request *backend.Request) (*Reader, error) {
 	traits := source.Traits()
 	r := &Reader{
-		name:     request.Path,
+		name:     urls.Redact(request.Path),
 		team:     request.Team,
 		order:    axisOrderOf(request.ColumnMajor),
 		pace:     plan.Pace{Threads: request.Threads, Remote: traits.Remote},

@@ -85,6 +85,6 @@ func (w *Writer) admitsPastShape(a *Array, c *choice) bool {
 func (w *Writer) warnOfShape(name, problem string) {
 	if !w.warnedOfShape {
 		w.warnedOfShape = true
-		slog.Warn(fmt.Sprintf("paso: %s: step %d, variable %q: %s", w.request.Path, w.sink.Step(), name, problem))
+		slog.Warn(fmt.Sprintf("paso: %s: step %d, variable %q: %s", w.Name(), w.sink.Step(), name, problem))
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/engine/internal/pinned"
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/urls"
 	"github.com/paso/paso/internal/compress"
 	"github.com/paso/paso/variable"
 )
@@ -109,7 +110,7 @@ func (w *Writer) createSink(ctx context.Context, create backend.Creator, request
 }
 
 // Name returns the path that the dataset was opened by.
-func (w *Writer) Name() string { return w.request.Path }
+func (w *Writer) Name() string { return urls.Redact(w.request.Path) }
 
 // Definitions returns what the writer stores.
 func (w *Writer) Definitions() *Definitions { return w.definitions }

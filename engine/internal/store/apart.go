@@ -7,13 +7,17 @@ import (
 	"slices"
 
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/urls"
 	"github.com/paso/paso/internal/system/vfs"
 )
 
-// CheckApart refuses an out whose writing would change an input, which may be a pattern. All are paths of the operating system.
+// CheckApart refuses an out whose writing would change an input, which may be a pattern or a URL. It also refuses an out that is a URL.
 func CheckApart(out string, inputs ...string) error {
 	if out == "" {
 		return nil // Open says what is wrong with that
+	}
+	if err := CheckWritable(out); err != nil {
+		return errs.In(out, err)
 	}
 	typed, err := Absolute(out)
 	if err != nil {
@@ -24,6 +28,9 @@ func CheckApart(out string, inputs ...string) error {
 	drafts, _ := draftsOf(vfs.OS, target) // Open says what is wrong with the folder
 	drafts = append(drafts, target+DraftSuffix)
 	for _, input := range inputs {
+		if urls.Scheme(input) != "" {
+			continue
+		}
 		members, _ := Expand(input) // whoever opens it says what is wrong
 		for _, in := range members {
 			if err := checkOneApart(in, out, target, drafts); err != nil {

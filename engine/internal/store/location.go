@@ -3,14 +3,16 @@ package store
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"net/url"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/urls"
 	"github.com/paso/paso/internal/system/vfs"
 )
 
@@ -35,20 +37,9 @@ func Register(scheme string, locate Locator) {
 	locators[scheme] = locate
 }
 
-// urlStart takes two letters at least, since one is a drive of Windows.
-var urlStart = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+.-]+)://`)
-
-// Scheme returns the scheme of a URL, or "" for a path of the file system.
-func Scheme(path string) string {
-	if match := urlStart.FindStringSubmatch(path); match != nil {
-		return strings.ToLower(match[1])
-	}
-	return ""
-}
-
 // Locate returns where a URL leads, or else a path of the given file system.
 func Locate(ctx context.Context, files vfs.FS, path string) (Location, error) {
-	scheme := Scheme(path)
+	scheme := urls.Scheme(path)
 	if scheme == "" {
 		name, err := Absolute(path)
 		return Location{Store: Local(files), Name: name}, err
@@ -57,13 +48,36 @@ func Locate(ctx context.Context, files vfs.FS, path string) (Location, error) {
 	locate := locators[scheme]
 	locatorsMutex.Unlock()
 	if locate == nil {
-		return Location{}, errs.Unsupported("this program cannot read URLs that start with %s://; copy the dataset to a local disk first", scheme)
+		return Location{}, errUnknownScheme(scheme)
 	}
-	address, err := url.Parse(strings.TrimRight(path, "/"))
-	if err != nil {
-		return Location{}, errs.Invalid("it is not a valid URL: %w", errors.Unwrap(err))
+	address, err := url.Parse(path)
+	if err != nil { // whose text may quote a password
+		return Location{}, errs.Invalid("it is not a valid URL: check the host and the port, and write a %% as %%25, and a /, ? or # in a password as %%2F, %%3F or %%23")
 	}
+	address.Path = strings.TrimRight(address.Path, "/")
+	address.RawPath = strings.TrimRight(address.RawPath, "/")
 	return locate(ctx, address)
+}
+
+func errUnknownScheme(scheme string) error {
+	if slices.Contains([]string{"http", "https", "s3"}, scheme) {
+		return errs.Unsupported(`to read %s:// URLs, the program must import _ "github.com/paso/paso/engine/remote"`, scheme)
+	}
+	return errs.Unsupported("paso reads http://, https:// and s3:// URLs, but not %s://; give a path, or copy the dataset to a local disk first", scheme)
+}
+
+// MayBeAbsent reports whether an error of a remote store can mean that no file has the name.
+// S3 answers that with a refusal to those who may not list the bucket.
+func MayBeAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission)
+}
+
+// CheckWritable refuses a URL.
+func CheckWritable(path string) error {
+	if urls.Scheme(path) != "" {
+		return errs.Unsupported("paso does not write to a URL; write to a local path, and copy the folder or file with the site's own tool")
+	}
+	return nil
 }
 
 func (l Location) Open(ctx context.Context) (File, error) { return l.Store.Open(ctx, l.Name) }

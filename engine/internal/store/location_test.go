@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine/internal/store"
+	"github.com/paso/paso/internal/base/urls"
 	"github.com/paso/paso/internal/system/vfs"
 )
 
@@ -66,11 +67,15 @@ func TestTheSchemeChoosesTheStore(t *testing.T) {
 	_, err = store.Locate(t.Context(), vfs.OS, "unknown://me:secret@bucket/run.bp")
 	require.ErrorIs(t, err, errors.ErrUnsupported)
 	require.ErrorContains(t, err, "unknown://")
-	_, err = store.Locate(t.Context(), vfs.OS, "bare://me:secret@bucket/%zz")
-	require.ErrorContains(t, err, "not a valid URL")
-	require.NotContains(t, err.Error(), "secret")
+	_, err = store.Locate(t.Context(), vfs.OS, "https://host/run.bp")
+	require.ErrorContains(t, err, "paso/engine/remote")
+	for _, invalid := range []string{"bare://me:secret@bucket/%zz", "bare://me:secret/key@bucket/run.bp"} {
+		_, err = store.Locate(t.Context(), vfs.OS, invalid)
+		require.ErrorContains(t, err, "not a valid URL")
+		require.NotContains(t, err.Error(), "secret")
+	}
 
 	for _, path := range []string{"run.bp", "C://run.bp", "runs/s3://a", "a:b"} {
-		require.Empty(t, store.Scheme(path), path)
+		require.Empty(t, urls.Scheme(path), path)
 	}
 }

@@ -2,7 +2,9 @@ package store
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/paso/paso/internal/base/urls"
 	"github.com/paso/paso/internal/system/vfs"
 )
 
@@ -25,7 +28,23 @@ func IsPattern(path string) bool {
 
 // MayBePattern is the part of IsPattern that needs no look at the file system, and so is the same on all ranks.
 func MayBePattern(path string) bool {
-	return strings.ContainsAny(path, wildcards) && Scheme(path) == ""
+	return strings.ContainsAny(path, wildcards) && urls.Scheme(path) == ""
+}
+
+// AdviseOnPattern adds to the error of a URL that leads nowhere that it is no pattern, if it looks like one.
+func AdviseOnPattern(path string, err error) error {
+	if !MayBeAbsent(err) || urls.Scheme(path) == "" {
+		return err
+	}
+	address, invalid := url.Parse(path)
+	if invalid != nil {
+		return err
+	}
+	hasOddQuery := address.RawQuery != "" && !strings.Contains(address.RawQuery, "=")
+	if !hasWildcard(address.Path) && !hasOddQuery {
+		return err
+	}
+	return fmt.Errorf("%w; a URL cannot be a pattern, since paso does not list a server's folders: name each dataset", err)
 }
 
 const wildcards = "*?["

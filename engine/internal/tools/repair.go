@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,6 +19,7 @@ import (
 	"github.com/paso/paso/engine/internal/tools/salvage"
 	"github.com/paso/paso/engine/internal/tools/schema"
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/urls"
 	"github.com/paso/paso/internal/system/vfs"
 )
 
@@ -85,13 +84,16 @@ func openRemains(ctx context.Context, request backend.Request, out string) (_ *s
 	}
 	remains, err := salvage.Open(ctx, &request)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, store.AdviseOnPattern(request.Path, err)
 	}
 	r, err := core.NewReader(ctx, remains, &request)
 	return remains, r, err
 }
 
 func checkApart(in, out string) error {
+	if err := store.CheckWritable(out); err != nil || urls.Scheme(in) != "" {
+		return errs.In(out, err)
+	}
 	source, err := store.Absolute(in)
 	target, _ := store.Absolute(out) // Open says what is wrong with it
 	if err == nil && (source == target || store.CheckApart(out, in) != nil) {
@@ -298,15 +300,19 @@ func (p *repairer) placeLastAttributes() {
 }
 
 // AdviseRepair adds to an error of Open that Repair may help, if there is metadata for it to go by.
-func AdviseRepair(files vfs.FS, path string, err error) error {
+func AdviseRepair(ctx context.Context, files vfs.FS, path string, err error) error {
 	if !errors.Is(err, errs.ErrDamaged) {
 		return err
 	}
-	metadata, failure := files.Open(filepath.Join(path, disk.MetadataFile), os.O_RDONLY)
+	dataset, failure := store.Locate(ctx, files, path)
 	if failure != nil {
 		return err
 	}
-	size, failure := metadata.Size()
+	metadata, failure := dataset.With("/" + disk.MetadataFile).Open(ctx)
+	if failure != nil {
+		return err
+	}
+	size, failure := metadata.Size(ctx)
 	if errors.Join(failure, metadata.Close()) != nil || size == 0 {
 		return err
 	}

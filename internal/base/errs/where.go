@@ -1,15 +1,19 @@
 package errs
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/paso/paso/internal/base/urls"
+)
 
 // These functions say where an error is. Each returns nil for nil.
 
-// In puts the name of a dataset or file before an error.
+// In puts the name of a dataset or file before an error, without the credentials that a URL may have.
 func In(name string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%s: %w", name, err)
+	return fmt.Errorf("%s: %w", urls.Redact(name), err)
 }
 
 // InStep puts a step's number before an error.

@@ -13,6 +13,7 @@ import (
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/store"
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/urls"
 	"github.com/paso/paso/internal/system/vfs"
 	"github.com/paso/paso/transport"
 )
@@ -122,7 +123,7 @@ func openAccess(ctx context.Context, request *request, path string, open func(*a
 	var failure error
 	if a.leader == ranks.Rank() {
 		// Another rank's node may remember that there was no such file, or an older one.
-		if ranks.Rank() > 0 && store.Scheme(path) == "" {
+		if ranks.Rank() > 0 && urls.Scheme(path) == "" {
 			request.FS.Revalidate(filepath.Dir(path))
 		}
 		failure = open(a, ctx)

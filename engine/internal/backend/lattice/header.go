@@ -10,6 +10,7 @@ import (
 
 	"github.com/paso/paso/engine/internal/store"
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/urls"
 	"github.com/paso/paso/internal/lattice/qcdfile"
 	"github.com/paso/paso/variable"
 )
@@ -36,7 +37,7 @@ func readHeader(ctx context.Context, request *request) (found header, err error)
 	}
 	defer func() { err = errors.Join(err, f.Close()) }()
 	found = header{Path: request.Path, IsRemote: location.Store.Traits().Remote}
-	if store.Scheme(request.Path) == "" {
+	if urls.Scheme(request.Path) == "" {
 		found.Path = location.Name // whatever another rank's working directory is
 	}
 	size, err := f.Size(ctx)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/paso/paso/engine/internal/collective"
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/urls"
 	"github.com/paso/paso/internal/lattice/qcdfile"
 	"github.com/paso/paso/variable"
 )
@@ -134,6 +135,6 @@ func byFirstRank[T any](ctx context.Context, ranks *collective.Team, do func() (
 func logRate(ctx context.Context, request *request, what string, f *qcdfile.Field, began time.Time) {
 	if request.logger != nil && request.Team.Rank() == 0 {
 		seconds := time.Since(began).Seconds()
-		request.logger.InfoContext(ctx, what, "file", request.Path, "field", f.Name, "bytes", f.Size(), "seconds", seconds, "MB/s", float64(f.Size())/1e6/seconds)
+		request.logger.InfoContext(ctx, what, "file", urls.Redact(request.Path), "field", f.Name, "bytes", f.Size(), "seconds", seconds, "MB/s", float64(f.Size())/1e6/seconds)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/urls"
 	"github.com/paso/paso/internal/lattice/qcdfile"
 )
 
@@ -45,7 +46,7 @@ func (s *source) settleLinkOrder(ctx context.Context) error {
 		s.file = candidates[best]
 		return nil
 	}
-	namedOpenQCD := s.request.format == qcdfile.OpenQCD || strings.EqualFold(filepath.Ext(s.request.Path), openQCDExtension)
+	namedOpenQCD := s.request.format == qcdfile.OpenQCD || strings.EqualFold(filepath.Ext(urls.Redact(s.request.Path)), openQCDExtension)
 	if !isClear && namedOpenQCD && s.checksLater {
 		s.presumesOrder = true
 		return nil

@@ -18,13 +18,18 @@ import (
 	"github.com/paso/paso/engine/internal/collective"
 	"github.com/paso/paso/engine/internal/store"
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/urls"
 	"github.com/paso/paso/internal/base/wire"
 	"github.com/paso/paso/internal/system/vfs"
 )
 
 // Opener returns what opens the datasets at some paths, each of which may be a pattern,
 // with an engine of files. A lone path that is no pattern is opened as it is.
-func Opener(paths []string, open backend.Opener) backend.Opener {
+func Opener(paths []string, openOne backend.Opener) backend.Opener {
+	open := func(ctx context.Context, request backend.Request) (backend.Source, error) {
+		source, err := openOne(ctx, request)
+		return source, store.AdviseOnPattern(request.Path, err)
+	}
 	return func(ctx context.Context, request backend.Request) (backend.Source, error) {
 		if len(paths) == 1 && !store.MayBePattern(paths[0]) {
 			return open(ctx, request)
@@ -54,13 +59,13 @@ func (s *series) lead(ctx context.Context, paths []string, request backend.Reque
 	}
 	for _, path := range found {
 		place := path
-		if store.Scheme(path) == "" {
+		if urls.Scheme(path) == "" {
 			// Members are opened late, and by ranks that may work in other folders.
 			if place, err = store.Absolute(path); err != nil {
 				return nil, err
 			}
 		}
-		s.members = append(s.members, &member{name: path, place: place})
+		s.members = append(s.members, &member{name: urls.Redact(path), place: place})
 	}
 	toCount := 1
 	if request.Random {

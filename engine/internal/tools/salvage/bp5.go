@@ -48,7 +48,7 @@ type foundStep struct {
 }
 
 func (r *Remains) searchBP5(ctx context.Context, request *backend.Request) error {
-	dataFiles, err := countDataFiles(r.files)
+	dataFiles, err := countDataFiles(ctx, r.files)
 	if err != nil {
 		return err
 	}

@@ -3,12 +3,14 @@ package salvage
 import (
 	"bytes"
 	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/backend/disk"
 	"github.com/paso/paso/engine/internal/store"
+	"github.com/paso/paso/internal/base/errs"
 )
 
 // openFiles opens a dataset that may lack its index.
@@ -17,11 +19,26 @@ func openFiles(ctx context.Context, request *backend.Request) (*disk.Files, erro
 	if err != nil {
 		return nil, err
 	}
-	names, _ := place.List() // OpenFiles says what is wrong with the path
-	if slices.Contains(names, disk.MetadataFile) && !slices.Contains(names, disk.IndexFile) {
+	if lacksIndex(ctx, place.Location) {
 		place.Store = withEmptyIndex{place.Store}
 	}
 	return disk.OpenFiles(ctx, place)
+}
+
+// lacksIndex leaves it to OpenFiles to say what is wrong with the path.
+func lacksIndex(ctx context.Context, dataset store.Location) bool {
+	if names, err := dataset.List(); !errors.Is(err, errors.ErrUnsupported) {
+		return slices.Contains(names, disk.MetadataFile) && !slices.Contains(names, disk.IndexFile)
+	}
+	return store.MayBeAbsent(tryOpen(ctx, dataset, disk.IndexFile)) && tryOpen(ctx, dataset, disk.MetadataFile) == nil
+}
+
+func tryOpen(ctx context.Context, dataset store.Location, name string) error {
+	file, err := dataset.With("/" + name).Open(ctx)
+	if err != nil {
+		return err
+	}
+	return file.Close()
 }
 
 // withEmptyIndex shows a missing index as an empty one.
@@ -55,8 +72,11 @@ type rebuiltIndex struct {
 
 func (f rebuiltIndex) Close() error { return f.original.Close() }
 
-func countDataFiles(files *disk.Files) (count int, err error) {
+func countDataFiles(ctx context.Context, files *disk.Files) (count int, err error) {
 	names, err := files.List()
+	if errors.Is(err, errors.ErrUnsupported) {
+		return probeDataFiles(ctx, files.Location)
+	}
 	for _, name := range names {
 		if disk.IsDataFile(name) {
 			count++
@@ -64,3 +84,26 @@ func countDataFiles(files *disk.Files) (count int, err error) {
 	}
 	return count, err
 }
+
+// probeDataFiles counts the data files in a store that cannot list them. It looks a little past one that is lost.
+func probeDataFiles(ctx context.Context, dataset store.Location) (count int, _ error) {
+	const longestGap = 8
+	for n, gap := 0, 0; gap < longestGap; n++ {
+		err := tryOpen(ctx, dataset, disk.DataFile(n))
+		switch {
+		case err == nil:
+			count++
+			gap = 0
+		case store.MayBeAbsent(err):
+			gap++
+		default:
+			return 0, err
+		}
+		if count > mostProbedFiles {
+			return 0, errs.Unsupported("the server has more than %d data files, or answers to every name; copy the dataset to a local disk, and repair that", mostProbedFiles)
+		}
+	}
+	return count, nil
+}
+
+const mostProbedFiles = 10_000
