@@ -13,6 +13,7 @@ package remote
 
 import (
 	"github.com/paso/paso/engine/internal/store"
+	"github.com/paso/paso/engine/internal/store/bucket"
 	"github.com/paso/paso/engine/internal/store/web"
 )
 
@@ -20,4 +21,6 @@ func init() {
 	client := web.NewClient(web.NewTransport(), web.DefaultPolicy)
 	store.Register("http", client.Locate)
 	store.Register("https", client.Locate)
+	buckets := &bucket.Access{Policy: web.DefaultPolicy}
+	store.Register("s3", buckets.Locate)
 }

@@ -94,6 +94,12 @@ func Python(t testing.TB) string {
 	return Prefix(t, "PASO_PYTHON", "the Python that .ci/run installs, with pytest, xarray and ADIOS2")
 }
 
+// SeaweedFS returns the path of weed, which is an S3 server among other things.
+func SeaweedFS(t testing.TB) string {
+	t.Helper()
+	return filepath.Join(Prefix(t, "PASO_SEAWEEDFS", "SeaweedFS"), "bin", "weed")
+}
+
 // Fixture returns the path of a file or dataset that stock ADIOS2 wrote and
 // that the repository keeps, such as "2.12.1/bp5_basic.bp".
 func Fixture(name string) string { return Root("internal", "testing", "testenv", "testdata", name) }

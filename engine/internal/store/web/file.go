@@ -20,23 +20,32 @@ const requestSize = 4 << 20
 // file is one version of a file. Only its route changes once it is open.
 type file struct {
 	route
-	validators validators
-	size       int
-	// head is the first bytes, which came with the first answer.
-	head     []byte
+	snapshot
 	isClosed atomic.Bool
+}
+
+// snapshot is what the first answer has told.
+type snapshot struct {
+	validators validators
+	dates      store.Dates
+	size       int
+	// head is the first bytes, if Open has asked for them.
+	head []byte
 }
 
 func (f *file) Size(context.Context) (int, error) { return f.size, nil }
 func (*file) RequestSize() int                    { return requestSize }
+func (f *file) Dates() store.Dates                { return f.dates }
 func (*file) Live() store.Live                    { return nil }
 
-// Version has a checksum of the first bytes, for servers that give no validators.
 func (f *file) Version() string {
-	if f.size == 0 {
-		return "empty" // some servers give such a file no validators
+	switch {
+	case f.size == 0:
+		return "empty" // S3 gives such a file no validators
+	case f.validators.areAbsent():
+		return fmt.Sprintf("%d %08x", f.size, crc32.ChecksumIEEE(f.head))
 	}
-	return fmt.Sprintf("%q %q %d %08x", f.validators.etag, f.validators.modified, f.size, crc32.ChecksumIEEE(f.head))
+	return fmt.Sprintf("%d %q %q", f.size, f.validators.etag, f.validators.modified)
 }
 
 func (f *file) Close() error {
@@ -47,18 +56,24 @@ func (f *file) Close() error {
 }
 
 func (f *file) ReadAt(ctx context.Context, buffer []byte, offset int) (int, error) {
-	switch {
-	case f.isClosed.Load():
+	if f.isClosed.Load() {
 		return 0, fs.ErrClosed
-	case offset < 0:
+	}
+	n, err := f.readPresent(ctx, buffer, offset)
+	if err == nil && n < len(buffer) {
+		err = io.EOF
+	}
+	return n, err
+}
+
+// readPresent fills as much of a buffer as the file has bytes for.
+func (f *file) readPresent(ctx context.Context, buffer []byte, offset int) (int, error) {
+	if offset < 0 {
 		return 0, errs.Invalid("byte %d is before the start of the file", offset)
 	}
 	present := buffer[:min(len(buffer), max(f.size-offset, 0))]
 	done := copy(present, f.head[min(offset, len(f.head)):])
 	n, err := f.fetch(ctx, present[done:], offset+done)
-	if err == nil && len(present) < len(buffer) {
-		err = io.EOF
-	}
 	return done + n, err
 }
 
@@ -69,6 +84,9 @@ func (f *file) fetch(ctx context.Context, buffer []byte, offset int) (done int, 
 			n, err := f.fetchOnce(ctx, a, buffer[done:], offset+done)
 			done += n
 			a.hasAdvanced = n > 0
+			if done == len(buffer) {
+				return nil // whatever became of the connection afterwards
+			}
 			return err
 		})
 	}
@@ -81,7 +99,7 @@ func (f *file) fetchOnce(ctx context.Context, a *attempt, buffer []byte, offset 
 	if err != nil {
 		return 0, err
 	}
-	defer response.Body.Close()
+	defer closeBody(response)
 	got, err := spanOf(response, offset, end)
 	switch {
 	case errors.Is(err, errNoRange) && response.ContentLength != unknown && int(response.ContentLength) != f.size:
@@ -93,7 +111,7 @@ func (f *file) fetchOnce(ctx context.Context, a *attempt, buffer []byte, offset 
 	case got.end == unknown:
 		return 0, errNoRange
 	}
-	return a.readAll(response.Body, buffer[:got.end-got.start])
+	return a.readSpan(response.Body, buffer, got)
 }
 
 func rangeOf(start, end int) string { return fmt.Sprintf("bytes=%d-%d", start, end-1) }
@@ -112,7 +130,7 @@ func (f *file) ask(ctx context.Context, a *attempt, byteRange string) (*http.Res
 	switch response.StatusCode {
 	case http.StatusOK, http.StatusPartialContent:
 		if isEncoded(response.Header) {
-			_ = response.Body.Close()
+			closeBody(response)
 			return nil, errEncoded
 		}
 		return response, nil
@@ -123,10 +141,7 @@ func (f *file) ask(ctx context.Context, a *attempt, byteRange string) (*http.Res
 	return nil, f.store.explainStatus(response)
 }
 
-var (
-	errBeyondEnd = errors.New("the server says that the file ends before the range")
-	errOverlong  = errors.New("the server sends more bytes than its Content-Range has")
-)
+var errBeyondEnd = errors.New("the server says that the file ends before the range")
 
 // askSameVersion is ask for a range that the file is known to have. It
 // compares the validators itself, since a server or cache may ignore If-Match.
@@ -138,41 +153,8 @@ func (f *file) askSameVersion(ctx context.Context, a *attempt, byteRange string)
 	case err != nil:
 		return nil, err
 	case validatorsOf(response.Header) != f.validators:
-		_ = response.Body.Close()
+		closeBody(response)
 		return nil, errChanged
 	}
 	return response, nil
-}
-
-// read fills a buffer from a body, or as much of it as the body has.
-func (a *attempt) read(body io.Reader, buffer []byte) (int, error) {
-	done := 0
-	for done < len(buffer) {
-		n, err := body.Read(buffer[done:])
-		done += n
-		if errors.Is(err, io.EOF) || done == len(buffer) {
-			break
-		}
-		if err != nil {
-			return done, explainNetwork(err)
-		}
-		a.noteActivity()
-	}
-	return done, nil
-}
-
-// readAll fills a buffer from a body of the same length.
-func (a *attempt) readAll(body io.Reader, buffer []byte) (int, error) {
-	n, err := a.read(body, buffer)
-	if err != nil {
-		return n, err
-	}
-	if n < len(buffer) {
-		return n, &temporary{error: errCut}
-	}
-	// A body in chunks must be read to its end, or the connection is not used again.
-	if extra, _ := body.Read(make([]byte, 1)); extra > 0 {
-		return 0, errOverlong
-	}
-	return n, nil
 }

@@ -1,114 +1,179 @@
 package web
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"strings"
 	"time"
 
+	"github.com/paso/paso/engine/internal/store"
 	"github.com/paso/paso/internal/system/vfs"
 )
 
-// headSize is how much of a file its first request asks for. That costs no more
-// than one byte would, and is all of many an index.
+// headSize is how much of a file Open asks for. That costs no more than one byte would, and is all of many an index.
 const headSize = 4 << 10
 
-// open finds the file's version, size and first bytes.
-func (f *file) open(ctx context.Context) error {
-	header, err := f.fetchHead(ctx)
-	if err == nil && mayChangeUnseen(header) {
-		if err := vfs.Sleep(ctx, time.Second); err != nil {
-			return err
-		}
-		_, err = f.fetchHead(ctx)
+// Open costs one request, which also brings the first bytes of the file.
+func (s *Store) Open(ctx context.Context, name string) (store.File, error) {
+	f := s.newFile(name)
+	if err := f.openAtStart(ctx); err != nil {
+		return nil, errors.Join(err, f.Close())
 	}
+	return f, nil
+}
+
+// OpenAt opens a file and reads from it in one request. A short read is no error.
+func (s *Store) OpenAt(ctx context.Context, name string, buffer []byte, offset int) (store.File, int, error) {
+	f := s.newFile(name)
+	n, err := f.open(ctx, buffer, offset)
+	// Without validators, the version is made from the head.
+	if errors.Is(err, errAskForStart) || err == nil && f.validators.areAbsent() {
+		if err = f.openAtStart(ctx); err == nil {
+			n, err = f.readPresent(ctx, buffer, offset)
+		}
+	}
+	if err != nil {
+		return nil, 0, errors.Join(err, f.Close())
+	}
+	return f, n, nil
+}
+
+func (s *Store) newFile(name string) *file {
+	s.Client.hold()
+	return &file{route: route{store: s, name: name}}
+}
+
+func (f *file) openAtStart(ctx context.Context) error {
+	head := make([]byte, headSize)
+	n, err := f.open(ctx, head, 0)
+	f.head = head[:n]
 	return err
 }
 
-// fetchHead returns the header of the answer, which is nil for some empty files.
-func (f *file) fetchHead(ctx context.Context) (header http.Header, err error) {
-	f.validators = validators{}
-	f.head = nil
-	f.size = 0
-	err = f.store.retry(ctx, func(ctx context.Context, a *attempt) error {
-		response, err := f.ask(ctx, a, rangeOf(0, headSize))
+var (
+	errAskForStart = errors.New("only a request for the start of the file tells what it is")
+	errTooFresh    = errors.New("the file may yet change within this second")
+)
+
+// open finds the file's version and size, and fills as much of the buffer as the file has bytes for.
+func (f *file) open(ctx context.Context, buffer []byte, offset int) (int, error) {
+	if len(buffer) == 0 || offset < 0 {
+		return 0, errAskForStart
+	}
+	f.snapshot = snapshot{}
+	first := opening{file: f, buffer: buffer, offset: offset}
+	err := f.store.retry(ctx, first.try)
+	if errors.Is(err, errTooFresh) {
+		if err := vfs.Sleep(ctx, time.Second); err != nil {
+			return 0, err
+		}
+		first.hasWaited = true
+		err = f.store.retry(ctx, first.try)
+	}
+	if err != nil {
+		return 0, err
+	}
+	if err := first.settleSize(ctx); err != nil {
+		return 0, err
+	}
+	n, err := f.readPresent(ctx, buffer[first.done:], offset+first.done)
+	return first.done + n, err
+}
+
+// opening is the first request for a file.
+type opening struct {
+	file      *file
+	buffer    []byte
+	offset    int
+	hasWaited bool
+
+	// done is how many bytes have come, and wasWhole whether they came as a whole file and not as a range.
+	done     int
+	wasWhole bool
+}
+
+func (o *opening) try(ctx context.Context, a *attempt) error {
+	end := o.offset + len(o.buffer)
+	response, err := o.file.ask(ctx, a, rangeOf(o.offset, end))
+	switch {
+	case errors.Is(err, errBeyondEnd) && o.offset == 0:
+		return nil // only an empty file has no byte 0
+	case errors.Is(err, errBeyondEnd):
+		return errAskForStart
+	case err != nil:
+		return err
+	}
+	defer closeBody(response)
+	isWhole := response.StatusCode == http.StatusOK
+	var body io.Reader = response.Body
+	switch {
+	case o.offset > 0 && (isWhole || isLabelledPage(response)):
+		return errAskForStart
+	case isLabelledPage(response):
+		page := bufio.NewReader(body)
+		if startsLikePage(page) {
+			return errWebPage
+		}
+		body = page
+	}
+	got, err := spanOf(response, o.offset, end)
+	if err != nil {
+		return err
+	}
+	if !o.hasWaited && mayChangeUnseen(response.Header) {
+		return errTooFresh
+	}
+	n, err := a.readSpan(body, o.buffer, got)
+	// If a range breaks off, what has come is kept, and the rest is asked for like any other.
+	if err != nil && (n == 0 || isWhole) {
+		return err
+	}
+	if isWhole {
+		got.size = n
+	}
+	o.done = n
+	o.wasWhole = isWhole
+	o.file.snapshot = snapshot{validators: validatorsOf(response.Header), dates: datesOf(response.Header), size: got.size}
+	return nil
+}
+
+func isLabelledPage(response *http.Response) bool {
+	return strings.HasPrefix(response.Header.Get("Content-Type"), "text/html")
+}
+
+// startsLikePage is needed because some servers give the label to every file. No format of paso's starts so.
+func startsLikePage(body *bufio.Reader) bool {
+	start, _ := body.Peek(256) // a failure shows again when the body is read
+	return bytes.HasPrefix(bytes.TrimLeft(start, " \t\r\n\ufeff"), []byte("<"))
+}
+
+// settleSize makes the further request that an unusual first answer calls for.
+func (o *opening) settleSize(ctx context.Context) error {
+	f := o.file
+	switch {
+	case o.wasWhole && f.size > 1:
+		// A server that ignores ranges is refused at its first file, and not hours later at the first large one.
+		_, err := f.fetch(ctx, make([]byte, 1), f.size-1)
+		return err
+	case f.size != unknown:
+		return nil
+	}
+	return f.store.retry(ctx, func(ctx context.Context, a *attempt) error {
+		// Content-Range had "*" for the size, so the place of the last byte must tell it.
+		response, err := f.askSameVersion(ctx, a, "bytes=-1")
 		if err != nil {
 			return err
 		}
-		defer response.Body.Close()
-		header = response.Header
-		return f.takeHead(a, response)
-	})
-	if errors.Is(err, errBeyondEnd) {
-		return nil, nil // only an empty file has no byte 0
-	}
-	if err != nil {
-		return nil, err
-	}
-	f.validators = validatorsOf(header)
-	if f.size == unknown {
-		if err := f.store.retry(ctx, f.findSize); err != nil {
-			return nil, err
+		Discard(response)
+		last, err := parseContentRange(response.Header.Get("Content-Range"))
+		if err != nil || last.end-last.start != 1 || last.end < o.offset+o.done {
+			return errors.New("the server does not tell the size of the file")
 		}
-	}
-	return header, f.completeHead(ctx)
-}
-
-// takeHead reads the first answer. If that breaks off, it keeps what has come.
-func (f *file) takeHead(a *attempt, response *http.Response) error {
-	got, spanErr := spanOf(response, 0, headSize)
-	isLabelledPage := strings.HasPrefix(response.Header.Get("Content-Type"), "text/html")
-	if spanErr != nil && !isLabelledPage {
-		return spanErr
-	}
-	buffer := make([]byte, headSize+1)
-	n, err := a.read(response.Body, buffer)
-	switch {
-	// Some servers label every file so, but none of paso's starts like a page.
-	case isLabelledPage && bytes.HasPrefix(bytes.TrimLeft(buffer[:n], " \t\r\n\ufeff"), []byte("<")):
-		return errWebPage
-	case spanErr != nil:
-		return spanErr
-	case err != nil && (n == 0 || got.end == unknown):
-		return err
-	case got.end == unknown && n > headSize:
-		return errNoRange
-	case got.end == unknown:
-		got.size = n
-	case n > got.end:
-		return errOverlong
-	case n < got.end && response.StatusCode == http.StatusOK:
-		return &temporary{error: errCut} // such a server may not send the rest by itself
-	}
-	f.head = buffer[:n]
-	f.size = got.size
-	return nil
-}
-
-// completeHead gives the head the same length however the first answer ended, since the version depends on it.
-func (f *file) completeHead(ctx context.Context) error {
-	have := len(f.head)
-	if have > f.size {
-		return errChanged
-	}
-	f.head = f.head[:min(f.size, headSize)]
-	_, err := f.fetch(ctx, f.head[have:], have)
-	return err
-}
-
-// findSize asks for the last byte, of a server that has "*" for the size in Content-Range.
-func (f *file) findSize(ctx context.Context, a *attempt) error {
-	response, err := f.askSameVersion(ctx, a, "bytes=-1")
-	if err != nil {
-		return err
-	}
-	Discard(response)
-	last, err := parseContentRange(response.Header.Get("Content-Range"))
-	if err != nil || last.end-last.start != 1 {
-		return errors.New("the server does not tell the size of the file")
-	}
-	f.size = last.end
-	return nil
+		f.size = last.end
+		return nil
+	})
 }

@@ -43,13 +43,14 @@ func (t *target) get(ctx context.Context, client *Client, header http.Header) (*
 
 // get returns the first answer that is not a redirect.
 func (r *route) get(ctx context.Context, header http.Header) (*http.Response, error) {
-	if shortcut := r.shortcut.Load(); shortcut != nil {
+	if shortcut := r.knownTarget(); shortcut != nil {
 		response, err := shortcut.get(ctx, r.store.Client, header)
 		if err == nil && response.StatusCode < 300 {
 			return response, nil
 		}
 		// A signed link expires, and a mirror goes away. The site knows the way on.
 		r.shortcut.CompareAndSwap(shortcut, nil)
+		r.store.moved.CompareAndDelete(r.name, shortcut)
 		if err != nil || isTemporaryStatus(response.StatusCode) {
 			return response, err
 		}
@@ -63,14 +64,23 @@ func (r *route) get(ctx context.Context, header http.Header) (*http.Response, er
 	return r.follow(ctx, response, header)
 }
 
+func (r *route) knownTarget() *target {
+	if moved, hasMoved := r.store.moved.Load(r.name); hasMoved {
+		return moved.(*target)
+	}
+	return r.shortcut.Load()
+}
+
 func (r *route) follow(ctx context.Context, response *http.Response, header http.Header) (*http.Response, error) {
 	first := response.Request
 	var next *target
+	isPermanent := true
 	for hops := 0; isRedirect(response); hops++ {
 		Discard(response)
 		if hops == mostRedirects {
 			return nil, fmt.Errorf("the server redirects more than %d times", mostRedirects)
 		}
+		isPermanent = isPermanent && (response.StatusCode == http.StatusMovedPermanently || response.StatusCode == http.StatusPermanentRedirect)
 		var err error
 		if next, err = redirectTarget(first, response); err != nil {
 			return nil, err
@@ -80,6 +90,9 @@ func (r *route) follow(ctx context.Context, response *http.Response, header http
 		}
 	}
 	r.shortcut.Store(next)
+	if next != nil && isPermanent {
+		r.store.moved.Store(r.name, next)
+	}
 	return response, nil
 }
 

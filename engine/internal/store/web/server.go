@@ -22,8 +22,7 @@ func (c *Client) Locate(_ context.Context, address *url.URL) (store.Location, er
 		return store.Location{}, errs.Invalid("the URL names no host")
 	}
 	site := &server{client: c, address: *address}
-	site.address.Path = strings.TrimRight(address.Path, "/")
-	site.address.RawPath = strings.TrimRight(address.EscapedPath(), "/")
+	site.address.RawPath = address.EscapedPath()
 	site.address.RawQuery = strings.ReplaceAll(address.RawQuery, " ", "%20")
 	return store.Location{Store: &Store{Site: site, Client: c}, Name: site.address.Path}, nil
 }

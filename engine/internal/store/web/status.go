@@ -4,26 +4,12 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net/http"
 	"strings"
 
 	"github.com/paso/paso/internal/base/errs"
 )
-
-// longestNotice is how much is read of a body that is not the file. Reading it keeps the connection usable.
-const longestNotice = 8 << 10
-
-// readNotice returns the start of such a body, and closes it.
-func readNotice(response *http.Response) []byte {
-	notice, _ := io.ReadAll(io.LimitReader(response.Body, longestNotice)) // the status says enough without it
-	_ = response.Body.Close()
-	return notice
-}
-
-// Discard ends an answer whose body is of no use.
-func Discard(response *http.Response) { readNotice(response) }
 
 // describeStatus does not use the server's own phrase, which could be anything.
 func describeStatus(status int) string {
@@ -44,7 +30,7 @@ func isTemporaryStatus(status int) bool {
 var refusals = map[string]string{
 	"AuthorizationHeaderMalformed": "the signature is not for the bucket's region; set AWS_REGION",
 	"ExpiredToken":                 "the session token has expired",
-	"InvalidAccessKeyId":           "it does not know the access key",
+	"InvalidAccessKeyId":           "it does not know the access key; for a public bucket, set AWS_NO_SIGN_REQUEST=yes",
 	"InvalidObjectState":           "the object is archived, and must be restored first",
 	"InvalidToken":                 "the session token is not valid",
 	"RequestTimeTooSkewed":         "this machine's clock is too far from the server's",

@@ -8,6 +8,7 @@ package web
 import (
 	"context"
 	"net/http"
+	"sync"
 	"sync/atomic"
 
 	"github.com/paso/paso/engine/internal/store"
@@ -29,17 +30,8 @@ type Store struct {
 	Client *Client
 
 	hasAnswered atomic.Bool
+	// moved has, by name, the *target of each file that has moved for good.
+	moved sync.Map
 }
 
 func (*Store) Traits() store.Traits { return store.Traits{Remote: true} }
-
-// Open costs one request, which also brings the first bytes of the file.
-func (s *Store) Open(ctx context.Context, name string) (store.File, error) {
-	s.Client.hold()
-	f := &file{route: route{store: s, name: name}}
-	if err := f.open(ctx); err != nil {
-		s.Client.release()
-		return nil, err
-	}
-	return f, nil
-}
