@@ -107,11 +107,12 @@ func (e *Engine) BeginStep(ctx context.Context) error {
 
 // BeginStepWithin is BeginStep that waits no longer than the timeout. With 0 it
 // only looks. A negative timeout sets no limit, as in ADIOS2.
+// Only ctx limits the time that a server takes to send a step which it has.
 func (e *Engine) BeginStepWithin(ctx context.Context, timeout time.Duration) error {
 	if timeout < 0 {
 		return e.BeginStep(ctx)
 	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancel := backend.WithStepTimeout(ctx, timeout)
 	defer cancel()
 	return e.BeginStep(ctx)
 }

@@ -53,10 +53,11 @@ func (f *follower) Next(ctx context.Context) (int, backend.Step, error) {
 }
 
 // next is Next, and also returns the step's extent.
-func (f *follower) next(ctx context.Context) (int, backend.Step, []byte, error) {
+func (f *follower) next(waiting context.Context) (int, backend.Step, []byte, error) {
+	ctx := f.forRequests(waiting)
 	for {
 		if f.isAtEnd() {
-			if err := f.awaitStep(ctx); err != nil {
+			if err := f.awaitStep(waiting); err != nil {
 				return len(f.fingerprints), nil, nil, err
 			}
 		}
@@ -79,6 +80,14 @@ func (f *follower) next(ctx context.Context) (int, backend.Step, []byte, error) 
 	}
 }
 
+// forRequests returns the context of all but the wait for the writer.
+func (d *dataset) forRequests(waiting context.Context) context.Context {
+	if d.guard.isSnapshot() {
+		return backend.BeyondStepTimeout(waiting)
+	}
+	return waiting
+}
+
 // isAtEnd reports whether Next has passed all the steps that are known.
 func (f *follower) isAtEnd() bool { return len(f.fingerprints) == f.Len() }
 
@@ -95,7 +104,8 @@ func (f *follower) awaitMetadata(ctx context.Context, n int) (step Step, extent 
 }
 
 // awaitStep returns nil when the index has a step that Next has not passed.
-func (f *follower) awaitStep(ctx context.Context) error {
+func (f *follower) awaitStep(waiting context.Context) error {
+	ctx := f.forRequests(waiting)
 	for {
 		// The lock is looked at first: what a writer has left when that is free, is final.
 		died := f.WriterDied()
@@ -113,7 +123,7 @@ func (f *follower) awaitStep(ctx context.Context) error {
 		loss := f.LostSteps(ctx)
 		switch {
 		case closing, errs.IsIncomplete(loss) && f.guard.mayBeLate():
-			err = f.awaitChange(ctx)
+			err = f.awaitChange(waiting)
 		case loss != nil && f.lossReported:
 			return errs.ErrEndOfStream
 		case loss != nil:
@@ -125,7 +135,7 @@ func (f *follower) awaitStep(ctx context.Context) error {
 			return errs.New(errs.ErrWriterDied, "the writer died without closing the dataset")
 		case f.WriterDied(): // look once more before saying so
 		default:
-			err = f.awaitChange(ctx)
+			err = f.awaitChange(waiting)
 		}
 		if err != nil {
 			return err

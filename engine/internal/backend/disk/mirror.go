@@ -212,6 +212,7 @@ func (m *mirror) Next(ctx context.Context) (int, backend.Step, error) {
 	if err != nil {
 		return m.Len(), nil, err
 	}
+	ctx = m.forRequests(ctx)
 	r := wire.NewReader(reply)
 	n := r.Int()
 	err = r.Failure()
@@ -237,7 +238,7 @@ func (m *mirror) Next(ctx context.Context) (int, backend.Step, error) {
 // takeOwnStep passes a damaged step, as a follower does.
 func (m *mirror) takeOwnStep(ctx context.Context) (int, backend.Step, error) {
 	n := m.ownStepsTaken
-	step, err := m.At(ctx, n)
+	step, err := m.At(m.forRequests(ctx), n)
 	if err == nil || errors.Is(err, errs.ErrDamaged) {
 		m.ownStepsTaken++
 	}
@@ -258,6 +259,7 @@ func (m *mirror) nextSharedStep(ctx context.Context) (int, backend.Step, []byte,
 // lead takes rank 0 to the next step, and returns what takes the others there.
 func (m *mirror) lead(ctx context.Context) (backend.Step, []byte) {
 	n, next, extent, err := m.nextSharedStep(ctx)
+	ctx = m.leader.forRequests(ctx)
 	if errors.Is(err, errs.ErrRewound) {
 		m.ownSteps = min(m.ownSteps, n) // from there on, the steps are new
 	}

@@ -39,7 +39,7 @@ func (bp4Steps) Placement(int) Placement { return Placement{} }
 
 func (r *Remains) openBP3(ctx context.Context) error {
 	if !bp4.BP3.Recognizes(ctx, r.files) {
-		return cmp.Or(r.files.CheckNotForeign(ctx), errs.Unsupported("it is a plain file, but not of format BP3; only BP datasets can be repaired"))
+		return cmp.Or(ctx.Err(), r.files.CheckNotForeign(ctx), errs.Unsupported("it is a plain file, but not of format BP3; only BP datasets can be repaired"))
 	}
 	return r.readAs(ctx, bp4.BP3, nil)
 }
