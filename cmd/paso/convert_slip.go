@@ -78,34 +78,40 @@ func isVacant(path string) bool {
 	return err == nil && len(entries) == 0
 }
 
-// mayBeOneWildcard reports whether a shell could have made two paths, in this order, of a word such as *.bp or run*/out.bp.
+// mayBeOneWildcard reports whether a shell could have made two paths, in this order, of a word such as *.bp, */*.bp or **/*.bp.
 func mayBeOneWildcard(first, second string) bool {
 	if differOnlyInNumbers(first, second) {
 		return true
 	}
-	if !differInOneName(first, second) || extensionOf(first) != extensionOf(second) {
+	if engine.IsURL(first) || filepath.IsAbs(first) != filepath.IsAbs(second) || extensionOf(first) != extensionOf(second) {
 		return false
 	}
+	inFirst, inSecond := namesIn(first), namesIn(second)
+	// A dataset that goes up or down the folders under its own name is being put away or fetched.
+	if len(inFirst) != len(inSecond) && filepath.Base(first) == filepath.Base(second) {
+		return false
+	}
+	if slices.Contains(inFirst, "..") != slices.Contains(inSecond, "..") { // which no wildcard matches
+		return false
+	}
+	// Some shells sort whole paths, and some the names in each folder.
+	for i := range min(len(inFirst), len(inSecond)) {
+		if inFirst[i] != inSecond[i] {
+			return maySortBefore(first, second) || maySortBefore(inFirst[i], inSecond[i])
+		}
+	}
+	return false
+}
+
+func namesIn(path string) []string {
+	return strings.Split(filepath.Clean(path), string(filepath.Separator))
+}
+
+func maySortBefore(first, second string) bool {
 	// Shells sort by bytes, or by the locale, where case and punctuation count last and accents have their own places.
 	folded := func(path string) string { return strings.ToLower(punctuation.ReplaceAllString(path, "")) }
 	return first < second || strings.ToLower(first) <= strings.ToLower(second) || folded(first) <= folded(second) ||
 		strings.ContainsFunc(folded(first+second), func(r rune) bool { return r > unicode.MaxASCII })
-}
-
-// differInOneName reports whether two paths are the same but for the name of one folder, or of the file.
-func differInOneName(a, b string) bool {
-	inA := strings.Split(filepath.Clean(a), string(filepath.Separator))
-	inB := strings.Split(filepath.Clean(b), string(filepath.Separator))
-	if len(inA) != len(inB) {
-		return false
-	}
-	different := 0
-	for i := range inA {
-		if inA[i] != inB[i] {
-			different++
-		}
-	}
-	return different == 1
 }
 
 func extensionOf(path string) string { return withoutNumbers(filepath.Ext(filepath.Clean(path))) }
@@ -123,7 +129,7 @@ func differOnlyInNumbers(a, b string) bool {
 
 // noteShellOrder says if numbered inputs come as a shell sorts them, with out_10.bp before out_2.bp.
 func noteShellOrder(cmd *cobra.Command, inputs []string) {
-	if !slices.IsSorted(inputs) {
+	if !slices.IsSorted(inputs) || slices.ContainsFunc(inputs, engine.IsURL) {
 		return
 	}
 	for i, later := range inputs[1:] {

@@ -160,7 +160,7 @@ func TestConvertInterruptedHalfwayLeavesOutAsItWas(t *testing.T) {
 func TestConvertUnfinishedOverOld(t *testing.T) {
 	in, out := filepath.Join(t.TempDir(), "live.bp"), dataset(t, "old")
 	begin(t, in, engine.Write, "u")
-	got := paso(t.Context(), "convert", in, out)
+	got := paso(t.Context(), "convert", "--overwrite", in, out)
 	assert.Equal(t, exitGood, got.status)
 	assert.Regexp(t, "live.bp is unfinished.*copied 3 steps", got.stderr)
 	assert.False(t, verifyJSON(t, out, exitGood).Unfinished)

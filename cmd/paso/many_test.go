@@ -79,6 +79,7 @@ func TestConvertLosesNoInput(t *testing.T) {
 func TestConvertReplacesOnlyItsOwnCopyOfWhatAWildcardMayMatch(t *testing.T) {
 	for _, pair := range [][2]string{
 		{"cold.bp", "hot.bp"}, {"cold.bp/", "Hot.bp/"}, {"a_z.bp", "ab.bp"}, {"ab.bp", "a_z.bp"}, {"cold/out.bp", "hot/out.bp"}, {"cold", "hot"},
+		{"cold/z.bp", "hot/a.bp"}, {"a/b/c.bp", "d/e/f.bp"}, {"run/z.bp", "run-b/a.bp"}, {"cold.bp", "more/hot.bp"},
 	} {
 		pieces(t, 1, 2)
 		for i, path := range pair {

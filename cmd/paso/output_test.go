@@ -62,7 +62,7 @@ func TestBP5OntoAFileSaysWhatIsInTheWay(t *testing.T) {
 		out := filepath.Join(t.TempDir(), "old.bp")
 		require.NoError(t, os.WriteFile(out, content, 0o644))
 		before := snapshot(t, filepath.Dir(out))
-		assert.Contains(t, paso(t.Context(), "convert", in, out).stderr, want)
+		assert.Contains(t, paso(t.Context(), "convert", "--overwrite", in, out).stderr, want)
 		for _, mode := range []engine.Mode{engine.Write, engine.Replace} {
 			_, err := engine.DeclareIO("test").Open(t.Context(), out, mode)
 			assert.ErrorIs(t, err, engine.ErrInvalid)
