@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/paso/paso/engine"
+	_ "github.com/paso/paso/engine/remote" // for URLs
 	"github.com/paso/paso/variable"
 )
 
@@ -49,6 +50,7 @@ func openDataset(ctx context.Context, o *options) (*dataset, error) {
 	if d.reader, err = io.Open(ctx, o.path, mode); err != nil {
 		return nil, &failure{exitNotFound, err}
 	}
+	d.reader = d.reader.WithContext(ctx)
 	d.about = d.reader.Dataset()
 	// What is intact in a BP dataset is listed, but a lattice file is sound or damaged as a whole.
 	if !strings.HasPrefix(d.about.Format, "BP") {

@@ -43,7 +43,7 @@ func main() {
 }
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	c := &console{stdout: newSink(stdout), stderr: stderr, complaints: map[string]bool{}}
+	c := &console{stdout: newSink(stdout), stderr: stderr, args: args, complaints: map[string]bool{}}
 	c.out = c.stdout
 	o, err := parseOptions(args)
 	switch {

@@ -24,6 +24,7 @@ Examples:
   bpls -la run.bp                            everything, with min and max
   bpls -d run.bp T -s -1,0,0 -c 1,1,-1       the first row of T in its last step
   bpls -t --timeout 60 run.bp                follow a running simulation
+  bpls -l https://example.org/run.bp         a dataset on a web server, or s3://
   bpls -l -E SST run                         the next step of a live stream
 `
 

@@ -45,6 +45,7 @@ type console struct {
 	out    sink // stdout, or the file of -o
 	stdout sink
 	stderr io.Writer
+	args   []string // the command line
 
 	complaints map[string]bool // several calls can meet the same damage
 	status     int             // the exit status so far
@@ -62,7 +63,7 @@ func (c *console) complain(err error) {
 			c.status = f.status
 		}
 	}
-	message := err.Error()
+	message := text.WithoutCredentials(err.Error(), c.args)
 	if c.complaints[message] || len(c.complaints) > maxComplaints {
 		return
 	}

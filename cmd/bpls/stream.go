@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/paso/paso/cmd/internal/engines"
+	"github.com/paso/paso/engine"
 )
 
 const (
@@ -22,7 +23,7 @@ func (o *options) live() bool { return engines.Resolve(o.engine) == streamEngine
 // findStream chooses the stream's engine if the name is that of a contact file,
 // or if only its contact file exists. A dataset of that name comes first.
 func (o *options) findStream() {
-	if o.engine != "" && !o.live() {
+	if o.engine != "" && !o.live() || engine.IsURL(o.path) {
 		return
 	}
 	info, err := os.Stat(o.path)

@@ -87,6 +87,9 @@ func convert(cmd *cobra.Command, from, to endpoint, part *conversion, overwrite 
 	if _, err := to.declare(); err != nil {
 		return err
 	}
+	if err := checkNotURL(to.path); err != nil && !to.is("Null") {
+		return err
+	}
 	// Steps that are shown as one are copied as they are stored, and OUT asks for the same view.
 	r, err := from.openReader(ctx, engine.IgnoreFlattenSteps(true))
 	if err != nil {
@@ -132,13 +135,13 @@ func convert(cmd *cobra.Command, from, to endpoint, part *conversion, overwrite 
 	case err == nil && r.Members() != nil:
 		noteUnfinishedMembers(cmd, r)
 		if r.Dataset().Flatten && !staysFlattened(r) {
-			say(cmd, "some of %s show their stored steps as one, which a joined dataset cannot; %s shows each", r.Name(), to.path)
+			say(cmd, "some of %s show their stored steps as one, which a joined dataset cannot; %s shows each", r.Name(), to.name())
 		}
 	case err == nil && !from.isLive() && r.Dataset().Unfinished:
-		say(cmd, "%s is unfinished: %s; copied %s", from.path, writerFate(r.Dataset()), counted(steps, "step"))
+		say(cmd, "%s is unfinished: %s; copied %s", r.Name(), writerFate(r.Dataset()), counted(steps, "step"))
 	}
 	if missed := r.Counters().Dropped; missed > 0 {
-		say(cmd, "%s of %s did not reach this reader, so later steps have lower numbers in %s", counted(missed, "step"), from.path, to.path)
+		say(cmd, "%s of %s did not reach this reader, so later steps have lower numbers in %s", counted(missed, "step"), r.Name(), to.name())
 	}
 	return err
 }

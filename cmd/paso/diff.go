@@ -146,7 +146,7 @@ func (d *differ) compare(cmd *cobra.Command) (err error) {
 	if d.report.Steps+len(d.report.Differences) == 0 && d.choice.steps.text != "" {
 		return fmt.Errorf("--steps %s chooses no step, so nothing was compared", d.choice.steps.text)
 	}
-	return d.choice.checkVariables(a.path+", like "+b.path+",", slices.Collect(maps.Keys(d.names)))
+	return d.choice.checkVariables(a.name()+", like "+b.name()+",", slices.Collect(maps.Keys(d.names)))
 }
 
 // settled reports whether nothing more needs to be read.

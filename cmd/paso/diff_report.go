@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/paso/paso/engine"
 	"github.com/paso/paso/variable"
 )
 
@@ -61,7 +62,7 @@ type cellPair struct {
 }
 
 func newDiffReport(a, b string) diffReport {
-	return diffReport{A: a, B: b, Differences: []*difference{}, byTopic: map[topic]*difference{}}
+	return diffReport{A: engine.Redact(a), B: engine.Redact(b), Differences: []*difference{}, byTopic: map[topic]*difference{}}
 }
 
 // note records that a topic differs in a step. Steps come in order.

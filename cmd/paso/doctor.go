@@ -8,6 +8,7 @@ import (
 
 	"github.com/paso/paso/cmd/internal/text"
 	"github.com/paso/paso/cmd/paso/internal/doctor"
+	"github.com/paso/paso/engine"
 )
 
 func newDoctor() *cobra.Command {
@@ -28,6 +29,9 @@ under yours to see what a rank would get.`,
 			path := "."
 			if len(args) > 0 {
 				path = args[0]
+			}
+			if engine.IsURL(path) {
+				return fmt.Errorf("%s is a URL, and doctor looks only at this machine; bpls tries a server", engine.Redact(path))
 			}
 			findings, err := doctor.Examine(cmd.Context(), path)
 			if err != nil {

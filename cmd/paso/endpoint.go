@@ -34,6 +34,9 @@ func (e endpoint) is(name string) bool { return engines.Resolve(e.engine) == nam
 func (e endpoint) isLive() bool        { return e.is("SST") }
 func (e endpoint) isStored() bool      { return !e.isLive() && !e.is("Null") }
 
+// name is the path as it may be shown.
+func (e endpoint) name() string { return engine.Redact(e.path) }
+
 func (e endpoint) paths() []string { return append([]string{e.path}, e.later...) }
 
 // writesLattice reports whether an output is a lattice file.
@@ -76,10 +79,23 @@ func (e endpoint) openReader(ctx context.Context, defaults ...engine.Option) (*e
 	if err != nil {
 		return nil, err
 	}
+	mode := engine.ReadRandomAccess
 	if e.isLive() {
-		return io.OpenAll(ctx, e.paths(), engine.Read)
+		mode = engine.Read
 	}
-	return io.OpenAll(ctx, e.paths(), engine.ReadRandomAccess)
+	r, err := io.OpenAll(ctx, e.paths(), mode)
+	if err != nil {
+		return nil, err
+	}
+	return r.WithContext(ctx), nil
+}
+
+// checkNotURL refuses an output at a URL. It comes first, so that no input is fetched or joined in vain.
+func checkNotURL(out string) error {
+	if engine.IsURL(out) {
+		return engine.CheckOutputOfAll(nil, out)
+	}
+	return nil
 }
 
 // checkApart refuses an output that would disturb the input.
@@ -96,11 +112,11 @@ func checkApart(from, to endpoint) error {
 // noteGaps says if r had fewer steps than its writer made, or may yet make, since the result does not show that.
 func (e endpoint) noteGaps(cmd *cobra.Command, r *engine.Engine) {
 	if r.Members() == nil && !e.isLive() && r.Dataset().Unfinished {
-		say(cmd, "%s is unfinished: %s, after %s", e.path, writerFate(r.Dataset()), counted(r.NumSteps(), "step"))
+		say(cmd, "%s is unfinished: %s, after %s", r.Name(), writerFate(r.Dataset()), counted(r.NumSteps(), "step"))
 	}
 	noteUnfinishedMembers(cmd, r)
 	if missed := r.Counters().Dropped; missed > 0 {
-		say(cmd, "%s of %s did not reach this reader", counted(missed, "step"), e.path)
+		say(cmd, "%s of %s did not reach this reader", counted(missed, "step"), r.Name())
 	}
 }
 

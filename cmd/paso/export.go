@@ -63,6 +63,9 @@ and a stream that fails ends so that its reader fails too.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			f.from.path = args[0]
 			f.chosen.addOperands(args[1:])
+			if err := checkNotURL(f.out); err != nil {
+				return err
+			}
 			if err := f.check(cmd); err != nil {
 				return usageError(cmd, err)
 			}

@@ -136,7 +136,7 @@ func (f *finder) searchSteps(ctx context.Context, progress func(engine.Progress)
 	f.choice.learnNames(f.r, names)
 	// A slip in a list of names should not cost a search of the others.
 	if known := slices.Collect(maps.Keys(names.known)); len(known) > 0 && !names.isOneName() {
-		if err := f.choice.checkVariables(f.from.path, known); err != nil && f.r.Damage() == nil {
+		if err := f.choice.checkVariables(f.from.name(), known); err != nil && f.r.Damage() == nil {
 			return err
 		}
 	}
@@ -158,7 +158,7 @@ func (f *finder) searchSteps(ctx context.Context, progress func(engine.Progress)
 		}
 		progress(engine.Progress{Steps: n + 1, TotalSteps: f.r.NumSteps()})
 	}
-	if err := f.choice.checkVariables(f.from.path, slices.Collect(maps.Keys(f.seen))); err != nil {
+	if err := f.choice.checkVariables(f.from.name(), slices.Collect(maps.Keys(f.seen))); err != nil {
 		return fmt.Errorf("%w (only the steps searched count)", err)
 	}
 	if len(f.targets) == 0 {

@@ -21,6 +21,7 @@ import (
 	"github.com/paso/paso/cmd/internal/text"
 	"github.com/paso/paso/cmd/paso/internal/launch"
 	"github.com/paso/paso/engine"
+	_ "github.com/paso/paso/engine/remote" // for URLs
 )
 
 // The exit statuses.
@@ -57,11 +58,12 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.SetErr(stderr)
 	err := root.ExecuteContext(ctx)
 	var notStarted *launch.Error
+	complain := func() { say(root, "%s", text.WithoutCredentials(err.Error(), args)) }
 	switch {
 	case err == nil:
 		return exitGood
 	case errors.As(err, &notStarted):
-		say(root, "%v", err)
+		complain()
 		return notStarted.Status
 	case errors.Is(err, context.Canceled):
 		say(root, "interrupted")
@@ -69,13 +71,13 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	case errors.Is(err, errNo):
 		return exitNo
 	case errors.Is(err, engine.ErrDamaged):
-		say(root, "%v", err)
+		complain()
 		return exitDamaged
 	case errors.As(err, new(abandonedError)):
-		say(root, "%v", err)
+		complain()
 		return exitWriterDied
 	default:
-		say(root, "%v", err)
+		complain()
 		return exitUnusable
 	}
 }
@@ -146,7 +148,17 @@ func operandsFrom(least int) cobra.PositionalArgs {
 }
 
 // operandsThenVariables accepts so many paths, and any number of variables after them.
-func operandsThenVariables(paths int) cobra.PositionalArgs { return operandsFrom(paths) }
+func operandsThenVariables(paths int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if err := operandsFrom(paths)(cmd, args); err != nil {
+			return err
+		}
+		if i := slices.IndexFunc(args[paths:], engine.IsURL); i >= 0 {
+			return fmt.Errorf("%s is in the place of a variable; paso convert joins several datasets into one", engine.Redact(args[paths+i]))
+		}
+		return nil
+	}
+}
 
 // say writes one line to standard error. It may hold text from a dataset.
 func say(cmd *cobra.Command, format string, args ...any) {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"strings"
 
 	"github.com/paso/paso/engine"
 )
@@ -15,8 +14,8 @@ import (
 // writeOutput has write fill the file at path, and refuses a path that would change the input.
 // After a failure, whatever was at path is as it was.
 func writeOutput(path string, input endpoint, write func(io.WriteSeeker) error) error {
-	if strings.Contains(path, "://") {
-		return fmt.Errorf("%s is a URL: write to a local file, and copy that there", path)
+	if err := checkNotURL(path); err != nil {
+		return err
 	}
 	// The engine would take "link/.." for ".", and make a folder that is missing.
 	folder, name := filepath.Split(path)

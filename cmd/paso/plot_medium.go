@@ -34,6 +34,9 @@ func (j *plotJob) chooseMedium(cmd *cobra.Command) error {
 		j.terminal.Columns, j.terminal.Rows = size.X, size.Y
 		return err
 	}
+	if err := checkNotURL(j.output); err != nil {
+		return err
+	}
 	j.format = strings.ToLower(filepath.Ext(j.output))
 	if !slices.Contains([]string{".png", ".svg", ".gif"}, j.format) {
 		return fmt.Errorf("--output: %s does not end in .png, .svg or .gif", j.output)

@@ -38,7 +38,7 @@ is lost or suspect, 2 OUT was not written.`,
 		Args: operands(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			report, err := f.repair(cmd, args[0], args[1])
-			o := newOutcome(args[0], args[1], report, err)
+			o := newOutcome(engine.Redact(args[0]), engine.Redact(args[1]), report, err)
 			if f.json {
 				return errors.Join(o.err, printJSON(cmd.OutOrStdout(), o))
 			}
@@ -97,6 +97,6 @@ func noteDeadWriter(cmd *cobra.Command, path string) {
 	}
 	defer r.Abandon(cmd.Context())
 	if about := r.Dataset(); about.WriterDied {
-		say(cmd, "%s is unfinished: %s", path, writerFate(about))
+		say(cmd, "%s is unfinished: %s", r.Name(), writerFate(about))
 	}
 }

@@ -85,7 +85,7 @@ func (o outcome) printText(out io.Writer) error {
 	var lines textReport
 	steps := func(what string, runs []stepRange) {
 		if len(runs) > 0 && o.Written {
-			lines.add(what + ": " + joinRanges(runs))
+			lines.add(what + ": " + listSteps(runs))
 		}
 	}
 	for _, note := range o.Notes {

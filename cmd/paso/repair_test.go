@@ -24,13 +24,13 @@ func TestRepairSaysWhatItDropped(t *testing.T) {
 	assert.Equal(t, exitDamaged, got.status)
 	assert.Equal(t, `note: md.idx is missing, or too short for its header
 lost: step 1, variable "u": block 0: data.0, byte 144: damaged: the data fails its checksum
-old steps dropped: 1
+old steps dropped: step 1
 kept: old 0 as new 0
 kept: old 2 as new 1
 `+out+": kept 2 of 3 steps\n", got.stdout)
 	assert.Equal(t, exitGood, paso(t.Context(), "verify", out).status)
 
-	got = paso(t.Context(), "repair", "--partial", "--json", in, out)
+	got = paso(t.Context(), "repair", "--partial", "--json", "--overwrite", in, out)
 	assert.Equal(t, exitDamaged, got.status)
 	var o outcome
 	require.NoError(t, json.Unmarshal([]byte(got.stdout), &o))

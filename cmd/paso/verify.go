@@ -61,7 +61,7 @@ func verify(cmd *cobra.Command, input *engine.IO, path string) verdict {
 	progress, wipe := showProgress(cmd)
 	defer wipe()
 	report, err := input.Verify(cmd.Context(), path, engine.OnProgress(progress))
-	return newVerdict(path, report, err)
+	return newVerdict(engine.Redact(path), report, err)
 }
 
 // verdict is what verify prints, and the form of its JSON.
@@ -188,7 +188,7 @@ func (v verdict) extent() string {
 // remarks returns what is worth knowing besides damage.
 func (v verdict) remarks() (remarks []string) {
 	if len(v.Unchecked) > 0 && v.Error == "" {
-		remarks = append(remarks, "steps with no checksum: "+joinRanges(v.Unchecked))
+		remarks = append(remarks, "steps with no checksum: "+listSteps(v.Unchecked))
 	}
 	switch {
 	case v.members != nil:

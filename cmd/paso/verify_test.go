@@ -78,7 +78,8 @@ func TestVerifyListsStepsWithoutChecksums(t *testing.T) {
 	assert.Equal(t, stock+3, v.Steps)
 	assert.Equal(t, []stepRange{{0, stock - 1}}, v.Unchecked)
 	assert.Contains(t, paso(t.Context(), "verify", path).stdout, "steps with no checksum: 0-")
-	assert.Equal(t, "0-2, 5, 7-8", joinRanges(ranges([]int{0, 1, 2, 5, 7, 8})))
+	assert.Equal(t, "0-2, 5, 7-8", listSteps(ranges([]int{0, 1, 2, 5, 7, 8})))
+	assert.Equal(t, "step 0", listSteps(ranges([]int{0})))
 }
 
 func TestVerifyUnfinished(t *testing.T) {

@@ -57,3 +57,11 @@ func joinRanges(runs []stepRange) string {
 	}
 	return strings.Join(parts, ", ")
 }
+
+// listSteps is joinRanges for what follows a colon, where a lone number would pass for a count.
+func listSteps(runs []stepRange) string {
+	if len(runs) == 1 && runs[0].First == runs[0].Last {
+		return "step " + joinRanges(runs)
+	}
+	return joinRanges(runs)
+}

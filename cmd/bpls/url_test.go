@@ -1,0 +1,57 @@
+package main
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/paso/paso/internal/testing/testenv"
+	"github.com/paso/paso/internal/testing/webtest"
+)
+
+func signed(server *webtest.Relay, name string) string {
+	return strings.Replace(server.URL, "://", "://SECRET:SECRET@", 1) + "/" + name + "?sig=SECRET"
+}
+
+func TestAURLListsAsItsPath(t *testing.T) {
+	testenv.OnLoopback(t, func(t *testing.T) {
+		server := webtest.Serve(t, testenv.Fixture("2.12.1"))
+		for _, name := range []string{"bp5_basic.bp", "bp4_basic.bp/", "bp3_basic.bp"} {
+			for _, flags := range []string{"-lav", "-dD", "-tl", "-V", "--json -lad", "--list_operators", "-t --timeout 60"} {
+				want := succeeds(t, append(strings.Fields(flags), testenv.Fixture("2.12.1/"+name))...)
+				assert.Equal(t, want, succeeds(t, append(strings.Fields(flags), signed(server, name))...), "%s %s", flags, name)
+			}
+		}
+	})
+}
+
+func TestATimeoutIsNotForAStepThatTheServerHas(t *testing.T) {
+	testenv.OnLoopback(t, func(t *testing.T) {
+		server := webtest.Serve(t, testenv.Fixture("2.12.1"))
+		server.SetFaults(func(int, *http.Request) webtest.Fault { return webtest.Fault{Delay: 20 * time.Millisecond} })
+		assert.Equal(t, succeeds(t, "-t", fixture("basic")), succeeds(t, "-t", "--timeout", "0.001", signed(server, "bp5_basic.bp")))
+	})
+}
+
+func TestComplaintsHaveNoCredentials(t *testing.T) {
+	testenv.OnLoopback(t, func(t *testing.T) {
+		t.Chdir(t.TempDir())
+		server := webtest.Serve(t, testenv.Fixture("2.12.1"))
+		url := signed(server, "bp5_basic.bp")
+		for words, args := range map[string][]string{
+			"no such dataset":     {signed(server, "none.bp")},
+			"cannot be a pattern": {signed(server, "bp5_*.bp")},
+			"site's own tool":     {"-o", url, url},
+			"cannot read a URL":   {"-E", "SST", url},
+			"cannot dump":         {"-d", "-s", "99,99,99", url},
+			"invalid argument":    {"-n", url},
+		} {
+			got := bpls(t, args...)
+			assert.Contains(t, got.stderr, words)
+			assert.NotContains(t, got.stdout+got.stderr, "SECRET", words)
+		}
+	})
+}
