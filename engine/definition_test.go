@@ -93,6 +93,29 @@ func TestAttributesOfADiscardedStepAreNotSet(t *testing.T) {
 	assert.Equal(t, []string{"whole"}, stored[0].Strings)
 }
 
+func TestEndStepWithIsCollectiveAlsoForARankWithNoOpenStep(t *testing.T) {
+	phase := variable.Attribute{Name: "phase", Type: variable.String, Strings: []string{"solid"}}
+	path := apiPath(t)
+	ranksSucceed(t, 2, func(ctx context.Context, rank int, ranks engine.Option) error {
+		io := engine.DeclareIO("sim", ranks)
+		w, err := io.Open(ctx, path, engine.Write)
+		if err != nil {
+			return err
+		}
+		if rank == 0 {
+			assert.NoError(t, putFirstDefinition(io, w))
+		}
+		assert.NoError(t, w.EndStepWith(ctx, phase), "a rank that has put nothing joins the step")
+
+		if rank == 0 {
+			assert.NoError(t, w.BeginStep(ctx))
+		}
+		assert.ErrorContains(t, w.EndStepWith(ctx, phase), "rank 1: EndStep with no step open")
+		return errors.Join(oneStep(ctx, io, w, putNothing), w.Close(ctx))
+	})
+	assert.Equal(t, 2, stepsAt(t, path))
+}
+
 func TestDefinitionHoldsForEveryRankAndEveryKeptStep(t *testing.T) {
 	ranksEachLayout(t, func(t *testing.T, l ranksLayout) {
 		path := apiPath(t)

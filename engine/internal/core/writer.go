@@ -262,8 +262,11 @@ func (w *Writer) EndStep(ctx context.Context) error {
 
 // EndStepWith is EndStep with attributes that are set only if the step is published. It takes over their memory.
 func (w *Writer) EndStepWith(ctx context.Context, own []variable.Attribute) error {
-	if w.closed || !w.isOpen {
-		return cmp.Or(w.checkOpen("EndStepWith"), errs.Invalid("EndStepWith with no step open; call BeginStep first"))
+	if err := w.checkOpen("EndStepWith"); err != nil {
+		return err
+	}
+	if w.joinStep(ctx, "EndStepWith") != nil {
+		return w.endStep(ctx, nil) // which tells all ranks that this one has no step
 	}
 	attributes := &w.definitions.Attributes
 	before := make([]versioned, len(own))
