@@ -20,7 +20,9 @@ type archive struct {
 	backend.Archive
 	mutex  sync.Mutex
 	merged *step // nil until it is asked for
-	end    error // what Next returns once the writer's steps have ended
+	end    error // how the writer's steps have ended, once they have
+	// isGiven is set once Next has returned the one step, or why it is lost.
+	isGiven bool
 }
 
 // New returns the view of inner. At has the steps that are there, and Next waits for the last.
@@ -57,7 +59,7 @@ func (a *archive) Names(ctx context.Context, n int) ([]string, error) {
 }
 
 func (a *archive) Next(ctx context.Context) (int, backend.Step, error) {
-	if a.end != nil {
+	if a.isGiven {
 		return a.Len(), nil, a.end
 	}
 	for a.end == nil {
@@ -70,14 +72,21 @@ func (a *archive) Next(ctx context.Context) (int, backend.Step, error) {
 			return 0, nil, err
 		}
 	}
+	s, err := a.whole(ctx)
+	// After any other error, such as a deadline, the caller may try again.
+	a.isGiven = err == nil || errors.Is(err, errs.ErrDamaged) || errors.Is(err, errs.ErrRewound)
+	return 0, s, err
+}
+
+// whole returns the one step of a dataset whose steps have ended.
+func (a *archive) whole(ctx context.Context) (backend.Step, error) {
 	if err := a.Damage(ctx); err != nil {
-		return 0, nil, err
+		return nil, err
 	}
 	if a.Len() == 0 {
-		return 0, nil, a.end
+		return nil, a.end
 	}
-	s, err := a.At(ctx, 0)
-	return 0, s, err
+	return a.At(ctx, 0)
 }
 
 func (a *archive) Changes(ctx context.Context, _ int) ([]variable.Attribute, error) {

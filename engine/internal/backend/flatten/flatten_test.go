@@ -45,9 +45,11 @@ type dataset struct {
 	ending error
 }
 
-func (d *dataset) Len() int                                          { return len(d.steps) }
-func (d *dataset) At(_ context.Context, n int) (backend.Step, error) { return d.steps[n], nil }
-func (*dataset) Damage(context.Context) error                        { return nil }
+func (d *dataset) Len() int                   { return len(d.steps) }
+func (*dataset) Damage(context.Context) error { return nil }
+
+// At heeds its context, as a read over the network does.
+func (d *dataset) At(ctx context.Context, n int) (backend.Step, error) { return d.steps[n], ctx.Err() }
 
 func (d *dataset) Next(context.Context) (int, backend.Step, error) {
 	if d.next == len(d.steps) {
@@ -102,4 +104,18 @@ func TestNextWaitsForTheLastStep(t *testing.T) {
 		_, _, err = view.Next(t.Context())
 		assert.ErrorIs(t, err, ending)
 	}
+}
+
+func TestStepOutlastsADeadlineThatPassesWhileItIsRead(t *testing.T) {
+	view := New(&dataset{steps: []storedStep{stepOf("a", variable.Int32, variable.GlobalArray, 1)}, ending: errs.ErrEndOfStream})
+	expired, cancel := context.WithTimeout(t.Context(), 0)
+	defer cancel()
+	_, _, err := view.Next(expired)
+	require.ErrorIs(t, err, context.DeadlineExceeded)
+
+	_, step, err := view.Next(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, []string{"a"}, step.Names())
+	_, _, err = view.Next(t.Context())
+	assert.ErrorIs(t, err, errs.ErrEndOfStream)
 }
