@@ -99,6 +99,9 @@ func (l apiLink) runUntil(t *testing.T, end error, steps int, write func(w *engi
 	}
 	require.Equal(t, steps, seen)
 	require.ErrorIs(t, r.BeginStep(t.Context()), end)
+	died := errors.Is(end, engine.ErrWriterDied)
+	assert.Equal(t, died, r.Dataset().Unfinished, "Unfinished")
+	assert.Equal(t, died, r.Dataset().WriterDied, "WriterDied")
 	require.NoError(t, r.Close(t.Context()))
 	writer.Wait()
 }

@@ -21,8 +21,8 @@ type Dataset struct {
 	// Unfinished is set if a writer is still at work, died or gave up.
 	Unfinished bool
 	// WriterDied is set, with Unfinished, if the writer is known not to be at work: it was
-	// killed, it called Abandon, or its Close failed. A kill shows only where the writer
-	// was paso and the file system has locks.
+	// killed, it called Abandon, or its Close failed. In a file, a kill shows only where the writer
+	// was paso and the file system has locks. A stream's reader may know only after [ErrWriterDied].
 	WriterDied bool
 }
 

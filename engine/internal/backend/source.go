@@ -2,6 +2,7 @@ package backend
 
 import (
 	"context"
+	"errors"
 
 	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/internal/base/errs"
@@ -87,6 +88,15 @@ type Dataset struct {
 	Flatten     bool
 	Unfinished  bool
 	WriterDied  bool
+}
+
+// StreamDataset describes a stream by the error that has ended its steps, or by any other if none has.
+func StreamDataset(format string, ended error) Dataset {
+	return Dataset{
+		Format:     format,
+		Unfinished: !errors.Is(ended, errs.ErrEndOfStream),
+		WriterDied: errors.Is(ended, errs.ErrWriterDied),
+	}
 }
 
 // Step is the metadata of one step of a source. It is safe for many goroutines.

@@ -2,7 +2,6 @@ package inline
 
 import (
 	"context"
-	"errors"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/backend/bpstep"
@@ -108,8 +107,11 @@ func (s *source) Changes(context.Context, int) ([]variable.Attribute, error) { r
 func (s *source) Dataset() backend.Dataset {
 	s.meeting.mutex.Lock()
 	defer s.meeting.mutex.Unlock()
-	finished := s.queue != nil && errors.Is(s.queue.ended, errs.ErrEndOfStream)
-	return backend.Dataset{Format: "Inline", Unfinished: !finished}
+	var ended error
+	if s.queue != nil {
+		ended = s.queue.ended
+	}
+	return backend.StreamDataset("Inline", ended)
 }
 
 func (s *source) Close(context.Context) error {

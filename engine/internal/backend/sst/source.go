@@ -27,7 +27,7 @@ type source struct {
 	held       *step // nil between steps
 	releaser   *releaser
 	changes    []variable.Attribute
-	ended      bool
+	nextError  error // of the latest Next
 
 	// skipped has the formats and attributes of the steps that rank 0 has passed over.
 	skipped hub.Announcement
@@ -60,7 +60,7 @@ func (s *source) Next(ctx context.Context) (int, backend.Step, error) {
 	began := time.Now()
 	a, err := s.announcement(ctx)
 	s.blocked.Add(int64(time.Since(began)))
-	s.ended = errors.Is(err, errs.ErrEndOfStream)
+	s.nextError = err
 	if err != nil {
 		return s.minStep, nil, err
 	}
@@ -161,7 +161,9 @@ func (s *source) Release(context.Context) error {
 func (s *source) Changes(context.Context, int) ([]variable.Attribute, error) { return s.changes, nil }
 
 func (s *source) Dataset() backend.Dataset {
-	return backend.Dataset{Format: "SST", ColumnMajor: s.peer.ColumnMajor, Unfinished: !s.ended}
+	dataset := backend.StreamDataset("SST", s.nextError)
+	dataset.ColumnMajor = s.peer.ColumnMajor
+	return dataset
 }
 
 func (s *source) Close(ctx context.Context) error {
