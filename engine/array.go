@@ -27,12 +27,15 @@ type Array struct {
 }
 
 // DefineArray is [DefineVariable] from a description, which may be that of a struct. If
-// info has no Kind, or is of a local array and has no Shape, the definitions say the rest.
+// info has no Shape, and no Kind or that of a local array, the definitions say the rest.
 // Otherwise its Shape is that of a global array, or the extents of a block.
 func DefineArray(io *IO, info variable.Info, definitions ...Definition) (*Array, error) {
 	element, err := core.ElementFor(&info)
 	if err != nil {
 		return nil, errs.OfVariable(info.Name, err)
+	}
+	if info.Kind == 0 && len(info.Shape) > 0 {
+		return nil, errs.OfVariable(info.Name, errs.Invalid("it has a Shape but no Kind; set one, such as GlobalArray"))
 	}
 	leavesExtentsOpen := info.Kind == variable.LocalArray && info.Shape == nil && slices.ContainsFunc(definitions, core.IsLocalArray)
 	if info.Kind != 0 && !leavesExtentsOpen {

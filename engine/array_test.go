@@ -69,6 +69,7 @@ func TestArrayRefusesWhatDoesNotFit(t *testing.T) {
 		{Name: "no layout", Type: variable.Struct, Kind: variable.GlobalArray, Shape: []int{1}},
 		{Name: "outside", Type: variable.Struct, Kind: variable.GlobalArray, Shape: []int{1}, Layout: outside},
 		{Name: "no shape", Type: variable.Int8, Kind: variable.GlobalArray},
+		{Name: "no kind", Type: variable.Int8, Shape: []int{4}},
 		{Name: "no extents", Type: variable.Int8, Kind: variable.LocalArray},
 	} {
 		apiRefused(t, apiSecond(engine.DefineArray(io, info)), engine.ErrInvalid, info.Name)
