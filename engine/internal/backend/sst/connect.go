@@ -61,12 +61,16 @@ func (c *connector) joinWithAllRanks(ctx context.Context) error {
 
 // find waits out a contact file that is missing or stale. It returns what the other ranks need.
 func (c *connector) find(ctx context.Context) ([]byte, error) {
+	path, err := contactPath(c.request)
+	if err != nil {
+		return nil, err
+	}
 	patience := cmp.Or(c.request.OpenTimeout, defaultOpenTimeout)
 	limited, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	var last error
 	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
-		shared, err := c.attempt(limited)
+		shared, err := c.attempt(limited, path)
 		if err == nil || errors.Is(err, errors.ErrUnsupported) || errors.Is(err, fs.ErrPermission) {
 			return shared, err
 		}
@@ -75,7 +79,7 @@ func (c *connector) find(ctx context.Context) ([]byte, error) {
 		}
 		select {
 		case <-time.After(pause):
-			vfs.RefreshName(vfs.OS, c.request.Path+contactSuffix)
+			vfs.RefreshName(vfs.OS, path)
 		case <-limited.Done():
 			if ctx.Err() != nil {
 				return nil, fmt.Errorf("waiting for a writer: %w; the last attempt failed with: %s", ctx.Err(), last.Error())
@@ -86,8 +90,7 @@ func (c *connector) find(ctx context.Context) ([]byte, error) {
 }
 
 // attempt tries the writer that the contact file names now.
-func (c *connector) attempt(ctx context.Context) ([]byte, error) {
-	path := c.request.Path + contactSuffix
+func (c *connector) attempt(ctx context.Context, path string) ([]byte, error) {
 	file, err := readContact(path)
 	if err != nil {
 		return nil, err

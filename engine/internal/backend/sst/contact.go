@@ -12,7 +12,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/backend/sst/native"
+	"github.com/paso/paso/engine/internal/store"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/system/vfs"
 )
@@ -33,6 +35,11 @@ const (
 	nativePrefix  = "paso "
 	maxContact    = 64 << 10
 )
+
+// contactPath returns where both ends expect the contact file.
+func contactPath(request backend.Request) (string, error) {
+	return store.Absolute(request.Path + contactSuffix)
+}
 
 func (c *contact) encode() ([]byte, error) {
 	line, err := json.Marshal(c.native)
@@ -83,6 +90,9 @@ type posting struct {
 func post(path string, c *contact) (_ *posting, err error) {
 	text, err := c.encode()
 	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, err
 	}
 	endTurn, err := takeTurn(path + ".lock")

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/backend/sst/evpath"
@@ -23,6 +22,8 @@ type station struct {
 	native   *native.Server
 	adios2   *evpath.Server // nil in a secure stream
 	rank0    native.Contact
+	// columnMajor is rank 0's order of axes, in which all ranks describe their blocks.
+	columnMajor bool
 
 	// On rank 0:
 	hub     *hub.Hub
@@ -32,11 +33,13 @@ type station struct {
 // open has all ranks listen, and rank 0 put up the contact file and wait for the first readers.
 func (s *station) open(ctx context.Context, request backend.Request) error {
 	s.settings = settingsOf(request)
-	secrets, err := request.Team.Round(ctx, collective.Report{Call: "Open"}, s.makeSecrets)
+	s.columnMajor = request.ColumnMajor
+	terms, err := request.Team.Round(ctx, collective.Report{Call: "Open"}, s.makeTerms)
 	if err != nil {
 		return err
 	}
-	r := wire.NewReader(secrets)
+	r := wire.NewReader(terms)
+	s.columnMajor = r.Bool()
 	handle := r.Int()
 	credentials := native.DecodeCredentials(r)
 
@@ -55,10 +58,11 @@ func (s *station) open(ctx context.Context, request backend.Request) error {
 	return err
 }
 
-// makeSecrets returns what admits a reader by each protocol.
-func (s *station) makeSecrets([][]byte) ([]byte, error) {
+// makeTerms returns what rank 0 settles for all: the order of axes, and what admits a reader by each protocol.
+func (s *station) makeTerms([][]byte) ([]byte, error) {
 	credentials, err := native.NewCredentials(s.settings)
 	var w wire.Writer
+	w.Bool(s.columnMajor)
 	w.Int(evpath.NewHandle())
 	credentials.Encode(&w)
 	return w, err
@@ -111,7 +115,7 @@ func (s *station) announce(request backend.Request, credentials native.Credentia
 	if s.adios2 != nil {
 		c.adios2 = s.adios2.ContactLine()
 	}
-	path, err := filepath.Abs(request.Path + contactSuffix)
+	path, err := contactPath(request)
 	if err == nil {
 		s.posting, err = post(path, &c)
 	}

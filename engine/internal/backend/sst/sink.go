@@ -38,6 +38,7 @@ func create(ctx context.Context, request backend.Request) (backend.Sink, error) 
 	if err := s.station.open(ctx, request); err != nil {
 		return nil, errors.Join(err, s.close())
 	}
+	request.ColumnMajor = s.columnMajor
 	s.packer = bpstep.NewPacker(&s.open, request, 1)
 	return s, nil
 }
