@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/paso/paso/engine/internal/tools"
+	"github.com/paso/paso/engine/internal/tools/gauge"
 	"github.com/paso/paso/internal/base/errs"
 )
 
@@ -21,7 +22,7 @@ type Report struct {
 	// Unchecked has the steps whose data carries no checksums, such as those that
 	// ADIOS2 wrote. Their bytes are all there and fit their min and max, but a changed value may go unnoticed.
 	Unchecked []int
-	// Gauge has the gauge fields of the last step, if there is no damage.
+	// Gauge has the gauge fields of the last step that can be read whole, if there is no damage.
 	Gauge []GaugeField
 }
 
@@ -65,6 +66,11 @@ func (io *IO) Verify(ctx context.Context, path string, options ...TaskOption) (R
 		return Report{}, err
 	}
 	found, err := tools.Verify(ctx, r.reader, chosen)
+	var fields []gauge.Field
+	if err == nil && len(found.Damage) == 0 {
+		fields, err = gauge.Measure(ctx, r.reader)
+		err = r.named(err)
+	}
 	report := Report{
 		Dataset:   r.Dataset(),
 		Members:   r.Members(),
@@ -73,7 +79,7 @@ func (io *IO) Verify(ctx context.Context, path string, options ...TaskOption) (R
 		Damage:    publicDamage(found.Damage),
 		Unchecked: found.Unchecked,
 	}
-	for _, field := range found.Gauge {
+	for _, field := range fields {
 		report.Gauge = append(report.Gauge, GaugeField(field))
 	}
 	return report, errors.Join(err, r.Close(ctx))

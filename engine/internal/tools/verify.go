@@ -9,7 +9,6 @@ import (
 	"github.com/paso/paso/engine/internal/core"
 	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/engine/internal/plan"
-	"github.com/paso/paso/engine/internal/tools/gauge"
 	"github.com/paso/paso/internal/base/errs"
 )
 
@@ -18,7 +17,6 @@ type Report struct {
 	Bytes     int64
 	Damage    []Damage
 	Unchecked []int
-	Gauge     []gauge.Field
 }
 
 // Damage is documented in package engine.
@@ -48,22 +46,13 @@ func (v *verifier) run(ctx context.Context) error {
 	if err := v.r.FinishChecks(ctx); err != nil {
 		return err
 	}
-	steps := v.r.NumSteps()
-	for n := range steps {
+	for n := range v.r.NumSteps() {
 		if err := errors.Join(v.checkStep(ctx, n), ctx.Err()); err != nil {
 			return err
 		}
 		v.finishStep()
 	}
-	err := v.checkDataset(ctx)
-	if err != nil || len(v.report.Damage) > 0 || steps == 0 {
-		return err
-	}
-	v.report.Gauge, err = gauge.Measure(ctx, v.r, steps-1)
-	if errors.Is(err, errs.ErrUnwritten) || errors.Is(err, errors.ErrUnsupported) {
-		return nil // a field that cannot be read whole has no plaquette, and that is no damage
-	}
-	return err
+	return v.checkDataset(ctx)
 }
 
 // note records damage, and passes on any other error.

@@ -4,11 +4,13 @@ package gauge
 import (
 	"context"
 	"encoding/binary"
+	"errors"
 	"math"
 	"slices"
 
 	"github.com/paso/paso/engine/internal/core"
 	"github.com/paso/paso/engine/internal/model"
+	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/lattice/qcdfile"
 	"github.com/paso/paso/internal/lattice/sun"
 	"github.com/paso/paso/internal/machine/device"
@@ -44,25 +46,43 @@ func (s step) attribute(ctx context.Context, name string) variable.Attribute {
 	return a
 }
 
-// Measure returns the gauge fields of step n that have four dimensions.
-func Measure(ctx context.Context, r *core.Reader, n int) (fields []Field, err error) {
-	s := step{r, n}
+// Measure returns the gauge fields of the last step that have four dimensions. It passes over
+// one that cannot be read whole, for its unwritten sites or its operator: that is no damage.
+func Measure(ctx context.Context, r *core.Reader) ([]Field, error) {
+	if r.NumSteps() == 0 {
+		return nil, nil
+	}
+	s := step{r: r, number: r.NumSteps() - 1}
 	infos, err := r.Variables(ctx, []core.Selector{s.selector()})
+	if err != nil && !errors.Is(err, errors.ErrUnsupported) {
+		return nil, err
+	}
+	var fields []Field
 	for _, info := range infos {
+		info = r.Order().Info(info) // back to row-major
 		form, ok := formOf(info)
 		if !ok || !slices.Equal(s.attribute(ctx, info.Name+model.TypeAttribute).Strings, []string{qcdfile.Gauge}) {
 			continue
 		}
-		field := Field{Variable: info.Name, Dims: [4]int(info.Shape), Colours: form.Colours}
-		slices.Reverse(field.Dims[:])
-		if !s.takeFromCheck(ctx, &field) {
-			if err := s.compute(ctx, &field, info.Shape, form); err != nil {
-				return fields, err
-			}
+		field, err := s.measure(ctx, info, form)
+		switch {
+		case err == nil:
+			fields = append(fields, field)
+		case !errors.Is(err, errs.ErrUnwritten) && !errors.Is(err, errors.ErrUnsupported):
+			return fields, err
 		}
-		fields = append(fields, field)
 	}
-	return fields, err
+	return fields, nil
+}
+
+func (s step) measure(ctx context.Context, info variable.Info, form sun.Form) (Field, error) {
+	field := Field{Variable: info.Name, Dims: [4]int(info.Shape), Colours: form.Colours}
+	slices.Reverse(field.Dims[:])
+	if s.takeFromCheck(ctx, &field) {
+		return field, nil
+	}
+	err := s.compute(ctx, &field, info.Shape, form)
+	return field, err
 }
 
 // formOf reports whether a variable has the shape [t, z, y, x, 4, N-1 or N, N, 2] of real numbers.
@@ -99,6 +119,14 @@ func (s step) compute(ctx context.Context, field *Field, shape []int, form sun.F
 	if err := links.InquireIn(ctx, s.r, s.number, field.Variable, core.Untyped); err != nil {
 		return err
 	}
+	// A shape can claim far more memory than the stored blocks would take.
+	holes, err := links.Unwritten(ctx, []core.Selector{s.selector()})
+	if err != nil {
+		return err
+	}
+	if len(holes) > 0 {
+		return errs.ErrUnwritten
+	}
 	times := shape[0]
 	sliceSites := shape[1] * shape[2] * shape[3]
 	slice := selection.All(shape...)
@@ -107,9 +135,12 @@ func (s step) compute(ctx context.Context, field *Field, shape []int, form sun.F
 	whole := sun.Field{Dims: field.Dims, Colours: form.Colours}
 	traces, err := whole.MeasureSlices(0, times, s.r.Threads(), func(sites []byte, t int) error {
 		slice.Start[0] = t
-		_, err := links.Get(ctx, s.r, core.Buffer{Memory: device.Wrap(stored)}, []core.Selector{core.In(slice), s.selector()})
+		selectors := []core.Selector{core.In(s.r.Order().Box(slice)), s.selector()}
+		if _, err := links.Get(ctx, s.r, core.Buffer{Memory: device.Wrap(stored)}, selectors); err != nil {
+			return err
+		}
 		sun.Convert(sites, form.Whole(), stored, form)
-		return err
+		return nil
 	})
 	field.Plaquette, field.LinkTrace = sun.Total(traces).Means(sliceSites*times, form.Colours)
 	return err
