@@ -15,7 +15,8 @@ type Config struct {
 // a Config that sets nothing, which suits an optional flag. With MPI, each rank calls it.
 //
 // The error gives the line of each thing that keeps the file from being read. A mistake in an IO's
-// entry fails only the Open of that IO, as does what paso lacks, such as engine HDF5 or operator SZ.
+// entry fails only the Open of that IO, as does an engine that paso lacks, such as HDF5. An operator
+// that it lacks, such as SZ, fails only the writing of that variable.
 func LoadConfig(path string) (*Config, error) {
 	if path == "" {
 		return &Config{config.Empty(path)}, nil

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
+	"github.com/paso/paso/variable/operator"
 )
 
 func configFile(t *testing.T, name, text string) string {
@@ -89,8 +90,6 @@ func TestConfigFailsOnlyTheOpenThatNeedsWhatPasoLacks(t *testing.T) {
 - {IO: typo, Engine: {Type: SSTT}}
 - {IO: wan, Transports: [{Type: WAN}]}
 - {IO: s3, Transports: [{Type: File, Library: awssdk, endpoint: x}]}
-- {IO: sz, Variables: [{Variable: u, Operations: [{Type: sz, accuracy: 0.1}]}]}
-- {IO: two, Variables: [{Variable: u, Operations: [{Type: bzip2}, {Type: bzip2}]}]}
 `))
 	path := apiPath(t)
 	configWrites(t, engine.DeclareIO("good", use), path)
@@ -101,13 +100,32 @@ func TestConfigFailsOnlyTheOpenThatNeedsWhatPasoLacks(t *testing.T) {
 	apiRefused(t, open("typo"), engine.ErrInvalid, "c.yaml:3:", "the nearest is SST")
 	apiRefused(t, open("wan"), errors.ErrUnsupported, "c.yaml:4:", `transport "WAN"`)
 	apiRefused(t, open("s3"), errors.ErrUnsupported, "c.yaml:5:", `library "awssdk"`)
-	apiRefused(t, open("sz"), errors.ErrUnsupported, "c.yaml:6:", `variable "u"`)
-	apiRefused(t, open("two"), errors.ErrUnsupported, "c.yaml:7:", "only one")
 
-	assert.Equal(t, 3, apiOpen(t, engine.DeclareIO("sz", use), path, engine.ReadRandomAccess).NumSteps())
 	io := engine.DeclareIO("hdf5", use)
 	require.NoError(t, io.SetEngine("BP5"))
 	configWrites(t, io, apiPath(t))
+}
+
+func TestOperationThatPasoLacksStopsOnlyTheWritingOfItsVariable(t *testing.T) {
+	for operations, reason := range map[string]string{"{Type: sz, accuracy: 0.1}": "SZ", "{Type: bzip2}, {Type: bzip2}": "only one"} {
+		ctx := t.Context()
+		path := apiPath(t)
+		use := engine.UseConfig(configOf(t, "- {IO: sim, Variables: [{Variable: p, Operations: ["+operations+"]}]}"))
+		refused := func(err error) { apiRefused(t, err, errors.ErrUnsupported, "c.yaml:1:", `variable "p"`, reason) }
+		io := engine.DeclareIO("sim", use)
+		configWrites(t, io, path)
+
+		w := apiOpen(t, io, apiPath(t), engine.Write)
+		p := apiDefine[float64](t, io, "p", engine.Shape(4))
+		refused(p.Put(w, apiRamp(0, 4)))
+		refused(apiSecond(io.Open(ctx, path, engine.Write)))
+		assert.Equal(t, 3, apiOpen(t, io, path, engine.ReadRandomAccess).NumSteps())
+
+		require.NoError(t, io.AddOperation("p", operator.None()))
+		r := apiFile(t, io, 1, func(w *engine.Engine, _ int) error { return p.Put(w, apiRamp(0, 4)) })
+		assert.Equal(t, apiRamp(0, 4), apiRead[float64](t, r, "p"))
+		refused(engine.Copy(ctx, apiOpen(t, engine.DeclareIO("sim", use), apiPath(t), engine.Write), r))
+	}
 }
 
 func TestConfigWarnsOnlyOfTheIOsInUse(t *testing.T) {

@@ -46,7 +46,7 @@ func DeclareIO(name string, options ...Option) *IO {
 	}
 	io.definitions.SetColumnMajor(io.setup.Settings().ColumnMajor)
 	if configFile != nil {
-		io.setup.UseFile(configFile, io.definitions.AddOperation)
+		io.setup.UseFile(configFile, io.definitions)
 	}
 	return io
 }
@@ -203,6 +203,7 @@ func (io *IO) request(ctx context.Context, path string, mode Mode, options []Opt
 	switch mode {
 	case Write, Replace, Append:
 		direction = config.Writing
+		mistake = cmp.Or(mistake, io.definitions.CheckOperations())
 	case Read, ReadRandomAccess:
 	default:
 		mistake = cmp.Or(mistake, errs.Invalid("%v is not a mode", mode))

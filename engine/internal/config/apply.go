@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,11 +11,15 @@ import (
 	"github.com/paso/paso/variable/operator"
 )
 
-// AddOperation gives an operator to an IO's variable of that name.
-type AddOperation func(variable string, op operator.Operator) error
+// Operations takes what a config file says about the operators of an IO's variables.
+type Operations interface {
+	AddOperation(variable string, op operator.Operator) error
+	// RefuseOperation makes the writing of a variable fail, since paso cannot do what the file asks for it.
+	RefuseOperation(variable string, why error)
+}
 
 // UseFile applies what a config file says about the IO. Open reports a mistake in that.
-func (s *Setup) UseFile(file *File, addOperation AddOperation) {
+func (s *Setup) UseFile(file *File, operations Operations) {
 	s.file = file
 	for _, warning := range file.general.warnings.found {
 		s.warnings.add(warning.Error(), warning.Error(), s.logged())
@@ -22,7 +27,7 @@ func (s *Setup) UseFile(file *File, addOperation AddOperation) {
 	remarks := newRemarks(file)
 	remarks.include(file.remarks[s.io])
 	if entry := file.Entry(s.io); entry != nil {
-		s.configure(entry, addOperation, remarks)
+		s.configure(entry, operations, remarks)
 	}
 	file.declare(s.io, remarks.warnings.found)
 	_ = s.heed(remarks)
@@ -46,12 +51,17 @@ func (s *Setup) obstacle(direction Direction) error {
 }
 
 func (s *Setup) addLack(line int, l lack) {
-	l.err = s.file.At(line, fmt.Errorf("IO %q: %w", s.io, l.err))
+	l.err = s.inFile(line, l.err)
 	s.lacks = append(s.lacks, l)
 }
 
+// inFile puts the file, the line and the IO before an error.
+func (s *Setup) inFile(line int, err error) error {
+	return s.file.At(line, fmt.Errorf("IO %q: %w", s.io, err))
+}
+
 // configure applies a config file's entry.
-func (s *Setup) configure(entry *IO, addOperation AddOperation, remarks *Remarks) {
+func (s *Setup) configure(entry *IO, operations Operations, remarks *Remarks) {
 	if s.configureEngine(entry.Engine) {
 		for _, p := range entry.Engine.Parameters {
 			s.takeParameter(p, remarks)
@@ -70,11 +80,11 @@ func (s *Setup) configure(entry *IO, addOperation AddOperation, remarks *Remarks
 		for _, operation := range v.Operations {
 			if line, again := operated[v.Name]; again {
 				err := errs.Unsupported("variable %q has an operation on line %d, and BP5 allows only one", v.Name, line)
-				s.addLack(operation.Line, lack{err: err, writing: true})
+				operations.RefuseOperation(v.Name, s.inFile(operation.Line, err))
 				continue
 			}
 			operated[v.Name] = operation.Line
-			s.configureOperation(v.Name, operation, addOperation, remarks)
+			s.configureOperation(v.Name, operation, operations, remarks)
 		}
 	}
 }
@@ -126,15 +136,16 @@ func (s *Setup) configureTransport(choice Choice, remarks *Remarks) {
 	}
 }
 
-func (s *Setup) configureOperation(variable string, choice Choice, addOperation AddOperation, remarks *Remarks) {
+func (s *Setup) configureOperation(variable string, choice Choice, operations Operations, remarks *Remarks) {
 	op := mendOperator(choice, remarks)
-	err := op.Check()
+	err := errs.OfVariable(variable, op.Check())
 	if err == nil {
-		err = addOperation(variable, op)
-	} else {
-		err = errs.OfVariable(variable, err)
+		err = operations.AddOperation(variable, op)
 	}
-	if err != nil {
+	switch {
+	case errors.Is(err, errors.ErrUnsupported): // the program may never write the variable
+		operations.RefuseOperation(variable, s.inFile(choice.Line, err))
+	case err != nil:
 		s.addLack(choice.Line, lack{err: err, writing: true})
 	}
 }

@@ -10,8 +10,6 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
-
-	"github.com/paso/paso/variable/operator"
 )
 
 // The two samples say the same, on the same lines.
@@ -206,7 +204,7 @@ func FuzzParse(f *testing.F) {
 			assert.Regexp(t, `^(\w+ (a\.(xml|yaml)(:\d+)?: [^\x00-\x1f\x7f]+\n?){1,11})?$`, verdict(path, string(data)))
 			if file, err := Parse(path, data); err == nil && len(file.IOs) > 0 {
 				assert.Error(t, file.Unused())
-				NewSetup(file.IOs[0].Name, "Toy").UseFile(file, func(string, operator.Operator) error { return nil })
+				NewSetup(file.IOs[0].Name, "Toy").UseFile(file, new(operationLog))
 			}
 		}
 	})

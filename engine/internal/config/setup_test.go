@@ -88,21 +88,31 @@ func TestOnlyWritersHaveTheirOutputChecked(t *testing.T) {
 	assert.NoError(t, openError(NewSetup("sim", "ToyInMemory"), "toy://a", Writing))
 }
 
+// operationLog has the variables that it was told of.
+type operationLog struct{ added, refused []string }
+
+func (l *operationLog) AddOperation(variable string, _ operator.Operator) error {
+	l.added = append(l.added, variable)
+	return nil
+}
+
+func (l *operationLog) RefuseOperation(variable string, _ error) {
+	l.refused = append(l.refused, variable)
+}
+
 func TestLackFailsOnlyTheOpenThatNeedsIt(t *testing.T) {
 	file, err := Parse("a.yaml", []byte(`
 - IO: sim
   Engine: {Type: HDF5, ToySize: 5}
   Variables:
     - {Variable: T, Operations: [{Type: zfp, rate: 8}]}
-    - {Variable: P, Operations: [{Type: sz, accuracy: 1}]}`))
+    - {Variable: P, Operations: [{Type: zfp, rate: high}]}
+    - {Variable: Q, Operations: [{Type: sz, accuracy: 1}]}`))
 	require.NoError(t, err)
-	var operated []string
+	var operations operationLog
 	s := NewSetup("sim", "Toy")
-	s.UseFile(file, func(variable string, _ operator.Operator) error {
-		operated = append(operated, variable)
-		return nil
-	})
-	assert.Equal(t, []string{"T"}, operated)
+	s.UseFile(file, &operations)
+	assert.Equal(t, operationLog{added: []string{"T"}, refused: []string{"Q"}}, operations)
 	assert.ErrorContains(t, openError(s, "a", Reading), "a.yaml:3:")
 
 	require.NoError(t, s.SetEngine("Toy"))

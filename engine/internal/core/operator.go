@@ -1,6 +1,9 @@
 package core
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/paso/paso/engine/internal/model"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/base/lazy"
@@ -50,6 +53,28 @@ func (d *Definitions) AddOperation(name string, op operator.Operator) error {
 	}
 	return errs.OfVariable(name, err)
 }
+
+// RefuseOperation makes each block of the array of that name fail, until AddOperation gives it another operator.
+func (d *Definitions) RefuseOperation(name string, why error) { d.encoders[name] = refusedEncoder{why} }
+
+// CheckOperations returns why an array that is defined cannot be written, so that Open can fail before it drops any step.
+func (d *Definitions) CheckOperations() error {
+	for _, name := range slices.Sorted(maps.Keys(d.encoders)) {
+		refused, isRefused := d.encoders[name].(refusedEncoder)
+		if a := d.arrays[name]; isRefused && a != nil && !a.info.Kind.IsValue() {
+			return refused.why
+		}
+	}
+	return nil
+}
+
+// refusedEncoder stands for an operator that paso lacks. It lets an array be defined, for a program that goes on only to read.
+type refusedEncoder struct{ why error }
+
+func (refusedEncoder) Accepts(variable.Type, int) error { return nil }
+func (refusedEncoder) Traits() compress.Traits          { return compress.Traits{} }
+
+func (e refusedEncoder) Encode(*compress.Output, lazy.Bytes, compress.Array, int) error { return e.why }
 
 // Encoder returns the operator that AddOperation gave a name, or nil.
 func (d *Definitions) Encoder(name string) compress.Encoder { return d.encoders[name] }
