@@ -5,6 +5,7 @@
 //	pasobench compare [--adios2 PREFIX] [--runs N] [--ranks N] [--cold] [--bp4] [--zfp ACCURACY] [WORKLOAD|GROUP ...]
 //	pasobench dropin [--adios2 PREFIX] [--openpmd PREFIX] [--paso COMMAND] [files|openpmd|fortran ...]
 //	pasobench python [--python COMMAND] [adios2|import|stores ...]
+//	pasobench remote [--bpls COMMAND] [--python COMMAND] [bulk|steps|zarr ...]
 //	pasobench async
 //	pasobench ranks
 //	pasobench stream [--adios2 PREFIX] [ROW ...]
@@ -44,7 +45,10 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	root.AddCommand(runCommand(), bareCommand(), compareCommand(), dropInCommand(), pythonCommand(), haloCommand(), asyncCommand(), ranksCommand(), streamCommand(), latencyCommand(), gpuCommand(), latticeCommand())
+	root.AddCommand(
+		runCommand(), bareCommand(), compareCommand(), dropInCommand(), pythonCommand(), remoteCommand(),
+		haloCommand(), asyncCommand(), ranksCommand(), streamCommand(), latencyCommand(), gpuCommand(), latticeCommand(),
+	)
 	return root
 }
 

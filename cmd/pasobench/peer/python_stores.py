@@ -2,6 +2,7 @@
 
 Usage: python_stores.py h5py|paso|zarr plain|zstd STEPS write-field|bulk|box|series PATH
 Prints "WORKLOAD SECONDS CHECK". SECONDS runs from opening the dataset to closing it.
+`pasobench remote zarr` gives paso and zarr-python a URL as the PATH to read.
 
 Compressed, all three have the same chunks, each through Blosc with byte shuffle and zstd at the same level.
 Uncompressed, h5py and paso keep a step in one piece, which they can read parts of. zarr-python needs chunks for that.
@@ -97,6 +98,8 @@ def main(library: str, codec: str, steps: str, workload: str, path: str) -> None
     with tempfile.TemporaryDirectory() as folder:
         store.write(os.path.join(folder, "first"), 1, codec == "zstd")
         store.read(os.path.join(folder, "first"), KEYS["series"])
+    if library == "zarr" and path.startswith("http://"):
+        importlib.import_module("fsspec.implementations.http")
 
     cells = np.zeros(1)
     began = time.perf_counter()
