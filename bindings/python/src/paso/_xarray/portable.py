@@ -33,6 +33,11 @@ _RESERVED = frozenset(
 _TEXT_ATTRIBUTES = ("bounds", "coordinates", "dtype", "grid_mapping")
 
 
+def _unreserved(name: str) -> str:
+    """Zarr sets aside the names that start with two underscores."""
+    return "x" + name if name.startswith("__") else name
+
+
 def portable_name(name: str) -> str:
     """Puts underscores for forbidden characters, before a forbidden start and behind a reserved name."""
     name = unicodedata.normalize("NFC", _FORBIDDEN.sub("_", name))
@@ -40,7 +45,7 @@ def portable_name(name: str) -> str:
         name = "_" + name
     if name in _RESERVED:
         name += "_"
-    return name.encode()[:_LONGEST_BYTES].decode(errors="ignore").rstrip(" ")
+    return _unreserved(name).encode()[:_LONGEST_BYTES].decode(errors="ignore").rstrip(" ")
 
 
 def portable_names(names: Iterable[str], taken: Container[str] = ()) -> list[str]:
@@ -50,7 +55,7 @@ def portable_names(names: Iterable[str], taken: Container[str] = ()) -> list[str
     given: set[str] = set()
     for index in sorted(range(len(names)), key=lambda index: portable[index] != names[index] or names[index] in taken):
         while portable[index] in given or portable[index] in taken:
-            portable[index] += "_"
+            portable[index] = _unreserved(portable[index] + "_")
         given.add(portable[index])
     return portable
 
