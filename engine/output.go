@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/paso/paso/engine/internal/backend/file"
 	"github.com/paso/paso/engine/internal/store"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/system/vfs"
@@ -22,6 +23,12 @@ func CheckOutput(in, out string) error { return store.CheckApart(out, in) }
 //
 // It is for paso's own commands, and may change.
 func CheckOutputOfAll(inputs []string, out string) error { return store.CheckApart(out, inputs...) }
+
+// ForeignFormat returns the format that the name of an output asks for, and how to make that from
+// the dataset at in. Both are empty unless the engine File refuses to write under the name.
+//
+// It is for paso's own commands, and may change.
+func ForeignFormat(out, in string) (name, advice string) { return file.ForeignFormat(out, in) }
 
 // ReplaceFile has write fill a draft, which then takes the place and the permissions of
 // the file at path, if there is one. After a failure, whatever was at path is as it was.

@@ -90,6 +90,9 @@ func convert(cmd *cobra.Command, from, to endpoint, part *conversion, overwrite 
 	if err := checkNotURL(to.path); err != nil && !to.is("Null") {
 		return err
 	}
+	if format, advice := engine.ForeignFormat(to.path, from.path); format != "" && to.is("File") && from.isStored() && len(from.later) == 0 {
+		return fmt.Errorf("%s asks for %s, which convert does not write; %s", to.path, format, advice)
+	}
 	// Steps that are shown as one are copied as they are stored, and OUT asks for the same view.
 	r, err := from.openReader(ctx, engine.IgnoreFlattenSteps(true))
 	if err != nil {

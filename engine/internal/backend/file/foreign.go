@@ -8,24 +8,20 @@ import (
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/backend/disk"
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/urls"
 )
 
 // foreignFormat is a format that Open does not write, though a name may ask for it.
 type foreignFormat struct {
 	name       string
 	extensions []string
-	advice     string
+	advice     advice
 }
 
-const (
-	byExport = "make one from that with `paso export`"
-	byPython = "convert that in Python, by way of `paso export`"
-)
-
 var foreignFormats = []foreignFormat{
-	{"HDF5", []string{".h5", ".hdf5", ".hdf", ".he5"}, byPython},
-	{"NetCDF", []string{".nc", ".nc4", ".cdf", ".netcdf"}, byPython},
-	{"Zarr", []string{".zarr"}, byPython},
+	{"HDF5", []string{".h5", ".hdf5", ".hdf", ".he5"}, byXarray},
+	{"NetCDF", []string{".nc", ".nc4", ".cdf", ".netcdf"}, byXarray},
+	{"Zarr", []string{".zarr"}, byExportCommand},
 	{"Parquet", []string{".parquet"}, byPython},
 	{"FITS", []string{".fits"}, byPython},
 	{"MATLAB", []string{".mat"}, byPython},
@@ -35,19 +31,30 @@ var foreignFormats = []foreignFormat{
 	{"CSV", []string{".csv", ".tsv"}, byExport},
 }
 
-// checkExtension refuses a name that promises something other than what would be written.
-func checkExtension(request *backend.Request) error {
-	extension := strings.ToLower(filepath.Ext(filepath.Clean(request.Path)))
-	if request.Lenient && extension != ".h5" { // ADIOS2 writes BP5 under every other name
-		return nil
-	}
+// ForeignFormat returns the format that the name of an output asks for, and how to make that from
+// the dataset at in. Both are empty unless Open refuses the name.
+func ForeignFormat(out, in string) (name, advice string) {
 	for _, format := range foreignFormats {
-		if slices.Contains(format.extensions, extension) && !appendsToDataset(request) {
-			return errs.Unsupported("the name asks for %s, which Open does not write; write BP5 under a name that ends in .bp, and %s",
-				format.name, format.advice)
+		if slices.Contains(format.extensions, extensionOf(out)) {
+			return format.name, format.advice(urls.Redact(in), urls.Redact(out))
 		}
 	}
-	return nil
+	return "", ""
+}
+
+func extensionOf(path string) string { return strings.ToLower(filepath.Ext(filepath.Clean(path))) }
+
+// checkExtension refuses a name that promises something other than what would be written.
+func checkExtension(request *backend.Request) error {
+	if request.Lenient && extensionOf(request.Path) != ".h5" { // ADIOS2 writes BP5 under every other name
+		return nil
+	}
+	out := filepath.Clean(request.Path)
+	format, advice := ForeignFormat(out, strings.TrimSuffix(out, filepath.Ext(out))+".bp")
+	if format == "" || appendsToDataset(request) {
+		return nil
+	}
+	return errs.Unsupported("the name asks for %s, which Open does not write; write BP5 under a name that ends in .bp, and %s", format, advice)
 }
 
 func appendsToDataset(request *backend.Request) bool {
