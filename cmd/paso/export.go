@@ -16,12 +16,16 @@ import (
 
 	"github.com/paso/paso/cmd/paso/internal/export"
 	"github.com/paso/paso/cmd/paso/internal/table"
+	"github.com/paso/paso/cmd/paso/internal/zarr"
 	"github.com/paso/paso/engine"
 )
 
 var exportFormats = map[string]export.Format{
 	".arrow": export.Arrow, ".feather": export.Arrow, ".ipc": export.Arrow, ".npy": export.NPY, ".csv": export.CSV,
+	".zarr": export.Zarr,
 }
+
+var zarrStore = engine.FolderFormat{Name: "a store of Zarr version 3", LastFile: zarr.MetadataFile, Survey: zarr.Survey}
 
 type exportFlags struct {
 	from        endpoint
@@ -37,24 +41,28 @@ func newExport() *cobra.Command {
 	var f exportFlags
 	cmd := &cobra.Command{
 		Use:   "export PATH [VAR...] -o OUT",
-		Short: "Write variables as Arrow, NumPy or CSV",
+		Short: "Write variables as Zarr, Arrow, NumPy or CSV",
 		Long: `Export writes variables of a dataset, a lattice file or a live stream for other
 programs to read. OUT's extension chooses the format:
 
+  .zarr                 a Zarr store, version 3: an array for each variable, whose
+                        first axis is the steps, with groups and attributes
   .arrow .feather .ipc  an Arrow IPC file: a row per step, arrays as tensors,
                         attributes as metadata
   .npy                  one variable as a NumPy array, whose first axis is the steps
   .csv                  a row per cell of arrays of one shape, or per step of values
   -                     an Arrow stream on standard output
 
-With --table, each has a row per particle instead, however many a step has.
+With --table, each but Zarr has a row per particle instead, however many a step has.
 
 In Arrow and CSV, an attribute that changes by step, such as openPMD's time, is a
-column too. --attribute adds others, and --omit-attribute leaves some out.
+column too; in Zarr it is the list NAME.by_step. --attribute adds others, and
+--omit-attribute leaves some out.
 
 What a format cannot hold is refused by name. OUT appears only when it is whole,
 and a stream that fails ends so that its reader fails too.`,
-		Example: `  paso export run.bp -o run.arrow
+		Example: `  paso export run.bp -o run.zarr
+  paso export run.bp -o run.arrow
   paso export run.bp T --steps -1 --box :,:,64 -o slice.npy
   paso export run.bp time,energy -o energy.csv
   paso export run.bp --table id,position,mass -o particles.feather
@@ -66,11 +74,17 @@ and a stream that fails ends so that its reader fails too.`,
 			if err := checkNotURL(f.out); err != nil {
 				return err
 			}
+			if format, advice := engine.ForeignFormat(f.out, f.from.path); format == "NetCDF" || format == "HDF5" {
+				return fmt.Errorf("%s asks for %s, which export does not write; %s", f.out, format, advice)
+			}
 			if err := f.check(cmd); err != nil {
 				return usageError(cmd, err)
 			}
 			if f.out == "-" {
 				return f.toStream(cmd)
+			}
+			if f.format() == export.Zarr {
+				return f.toZarr(cmd)
 			}
 			return writeOutput(f.out, f.from, func(out io.WriteSeeker) error {
 				return f.run(cmd, export.Job{Format: f.format(), File: out})
@@ -91,7 +105,15 @@ and a stream that fails ends so that its reader fails too.`,
 }
 
 func (f *exportFlags) format() export.Format {
+	if format := exportFormats[strings.ToLower(filepath.Ext(f.outFolder()))]; format == export.Zarr {
+		return format
+	}
 	return exportFormats[strings.ToLower(filepath.Ext(f.out))]
+}
+
+// outFolder is OUT without the slash that a shell's completion puts behind a folder.
+func (f *exportFlags) outFolder() string {
+	return strings.TrimRight(f.out, "/"+string(filepath.Separator))
 }
 
 func (f *exportFlags) check(cmd *cobra.Command) error {
@@ -99,11 +121,15 @@ func (f *exportFlags) check(cmd *cobra.Command) error {
 	given := cmd.Flags().Changed
 	switch {
 	case f.out != "-" && f.format() == 0:
-		return errors.New("-o needs a name that ends in .arrow, .feather, .ipc, .npy or .csv, or - for an Arrow stream")
+		return errors.New("-o needs a name that ends in .zarr, .arrow, .feather, .ipc, .npy or .csv, or - for an Arrow stream")
 	case given("table") && (slices.Contains(f.table.typed, "") || !f.chosen.variables.isEmpty() || given("omit")):
 		return errors.New("--table names the variables itself, without VAR, --var and --omit")
+	case given("table") && f.format() == export.Zarr:
+		return errors.New("--table needs Arrow, NumPy or CSV; Zarr has arrays, not rows")
+	case f.from.isLive() && f.format() == export.Zarr:
+		return errors.New("Zarr needs to know all steps first: record the stream with paso convert, and export that")
 	case given("attribute") && f.format() == export.NPY:
-		return errors.New("--attribute needs Arrow or CSV; a .npy file has no attributes")
+		return errors.New("--attribute needs Zarr, Arrow or CSV; a .npy file has no attributes")
 	case given("fill") && notNumber != nil:
 		return fmt.Errorf("--fill: %q is not a number", f.fill)
 	case f.block < 0:
@@ -136,6 +162,16 @@ func (f *exportFlags) toStream(cmd *cobra.Command) error {
 	return err
 }
 
+func (f *exportFlags) toZarr(cmd *cobra.Command) error {
+	path, err := checkOutput(f.outFolder(), f.from)
+	if err != nil {
+		return err
+	}
+	return engine.ReplaceFolder(cmd.Context(), path, zarrStore, func(folder string) error {
+		return f.run(cmd, export.Job{Format: export.Zarr, Folder: folder})
+	})
+}
+
 // run exports to the format and output that the fields of job say.
 func (f *exportFlags) run(cmd *cobra.Command, job export.Job) (err error) {
 	ctx := cmd.Context()
@@ -151,11 +187,11 @@ func (f *exportFlags) run(cmd *cobra.Command, job export.Job) (err error) {
 	f.chosen.learnNames(r, &f.chosen.variables, &f.table, &f.omit)
 	if !f.table.isEmpty() {
 		job.Table = func(names []string) []string {
-			columns, _ := f.table.pick(f.from.path, names) // checkNames reports a miss
+			columns, _ := f.table.pick(f.from.name(), names) // checkNames reports a miss
 			return columns
 		}
 	}
-	job.Chosen = func(name string) bool { return f.takes(r, name) }
+	job.Chosen = func(stored, exported string) bool { return f.takes(r, stored, exported) }
 	job.CheckNames = func(names []string) error { return f.checkNames(r, names) }
 	job.PickAttributes = f.pickAttributes
 	job.OmitsAttribute = f.omittedAttributes.has
@@ -174,30 +210,32 @@ func (f *exportFlags) run(cmd *cobra.Command, job export.Job) (err error) {
 	return err
 }
 
-func (f *exportFlags) takes(r *engine.Engine, name string) bool {
+// takes accepts either name of a variable. They differ in an openPMD series with a file for each iteration.
+func (f *exportFlags) takes(r *engine.Engine, stored, exported string) bool {
+	isIn := func(n *naming) bool { return n.hasIn(r, stored) || n.hasIn(r, exported) }
 	if !f.table.isEmpty() {
-		return f.table.hasIn(r, name)
+		return isIn(&f.table)
 	}
-	return f.chosen.variablesOf(r)(name) && !f.omit.hasIn(r, name)
+	return (f.chosen.variables.isEmpty() || isIn(&f.chosen.variables)) && !isIn(&f.omit)
 }
 
 func (f *exportFlags) pickAttributes(names []string) ([]string, error) {
 	f.omittedAttributes.learn(names...)
-	picked, err := f.attributes.pick(f.from.path, names)
+	picked, err := f.attributes.pick(f.from.name(), names)
 	if err != nil {
-		return nil, fmt.Errorf("--attribute: the chosen steps of %s lack one of %q; bpls -a lists those it has", f.from.path, f.attributes.typed)
+		return nil, fmt.Errorf("--attribute: the chosen steps of %s lack one of %q; bpls -a lists those it has", f.from.name(), f.attributes.typed)
 	}
 	return picked, nil
 }
 
 func (f *exportFlags) checkNames(r *engine.Engine, names []string) error {
-	if _, err := f.table.pick(f.from.path, names); err != nil {
+	if _, err := f.table.pick(f.from.name(), names); err != nil {
 		return fmt.Errorf("--table: %w", err)
 	}
-	if err := f.chosen.checkVariables(f.from.path, names); err != nil || f.from.isLive() {
+	if err := f.chosen.checkVariables(f.from.name(), names); err != nil || f.from.isLive() {
 		return err // a stream may yet bring what is to be omitted
 	}
-	if _, err := f.omit.pick(f.from.path, names); err == nil {
+	if _, err := f.omit.pick(f.from.name(), names); err == nil {
 		return nil
 	}
 	// A step that is not chosen may have it. Damage there is no obstacle to this export.
@@ -205,7 +243,7 @@ func (f *exportFlags) checkNames(r *engine.Engine, names []string) error {
 	for _, info := range all {
 		names = append(names, info.Name)
 	}
-	if _, err := f.omit.pick(f.from.path, names); err != nil {
+	if _, err := f.omit.pick(f.from.name(), names); err != nil {
 		return fmt.Errorf("--omit: %w", err)
 	}
 	return nil

@@ -14,20 +14,9 @@ import (
 // writeOutput has write fill the file at path, and refuses a path that would change the input.
 // After a failure, whatever was at path is as it was.
 func writeOutput(path string, input endpoint, write func(io.WriteSeeker) error) error {
-	if err := checkNotURL(path); err != nil {
-		return err
-	}
-	// The engine would take "link/.." for ".", and make a folder that is missing.
-	folder, name := filepath.Split(path)
-	folder, err := filepath.EvalSymlinks(folder)
+	path, err := checkOutput(path, input)
 	if err != nil {
-		return fmt.Errorf("writing %s: %w", path, cmp.Or(errors.Unwrap(err), err))
-	}
-	path = filepath.Join(folder, name)
-	if input.isStored() {
-		if err := engine.CheckOutput(input.path, path); err != nil {
-			return err
-		}
+		return err
 	}
 	return engine.ReplaceFile(path, func(file io.WriteSeeker) error {
 		out := bufferedFile{bufio.NewWriterSize(file, 256<<10), file}
@@ -36,6 +25,26 @@ func writeOutput(path string, input endpoint, write func(io.WriteSeeker) error) 
 		}
 		return out.Flush()
 	})
+}
+
+// checkOutput returns the path at which an output is to be written.
+func checkOutput(path string, input endpoint) (string, error) {
+	if err := checkNotURL(path); err != nil {
+		return "", err
+	}
+	// The engine would take "link/.." for ".", and make a folder that is missing.
+	folder, name := filepath.Split(path)
+	folder, err := filepath.EvalSymlinks(folder)
+	if err != nil {
+		return "", fmt.Errorf("writing %s: %w", path, cmp.Or(errors.Unwrap(err), err))
+	}
+	path = filepath.Join(folder, name)
+	if input.isStored() {
+		if err := engine.CheckOutput(input.path, path); err != nil {
+			return "", err
+		}
+	}
+	return path, nil
 }
 
 // A bufferedFile lets a format go back to its header.

@@ -38,6 +38,10 @@ func (s *attributeSurvey) add(a variable.Attribute) {
 	s.mostBytes = max(s.mostBytes, size)
 }
 
+func (s *attributeSurvey) isLong() bool {
+	return s.mostElements > mostRepeatedElements || s.mostBytes > mostRepeatedBytes
+}
+
 // hasSameValue needs attributes of one type and length.
 func hasSameValue(a, b variable.Attribute) bool {
 	if a.Type == variable.LongDouble { // behind whose ten bytes a C++ writer leaves whatever its memory had
@@ -68,8 +72,8 @@ type attributeColumns struct {
 	columns []attributeColumn
 }
 
-// survey looks at the attributes of a step that the plan is made of.
-func (c *attributeColumns) survey(n int) error {
+// survey looks at the attributes of a step that the plan is made of. It returns the names that may have a new value.
+func (c *attributeColumns) survey(n int) ([]string, error) {
 	names, err := c.cursor.moveTo(n)
 	for _, name := range names {
 		a, found := c.cursor.current[name]
@@ -81,7 +85,7 @@ func (c *attributeColumns) survey(n int) error {
 		}
 		c.surveys[name].add(a)
 	}
-	return err
+	return names, err
 }
 
 // addAttributeColumns follows the survey. The columns get names that are not yet taken.
@@ -119,7 +123,10 @@ func (e *exporter) wantsColumn(name string, isAsked bool) bool {
 		return true
 	case !s.changes || len(e.sources) > 0 && !e.concernsChosen(s.storedName):
 		return false
-	case e.layout != perStep && (s.mostElements > mostRepeatedElements || s.mostBytes > mostRepeatedBytes):
+	case e.Format == Zarr && s.isLong():
+		e.Note("attribute %q changes by step, but is long, so only its last value is kept; --attribute keeps them all", name)
+		return false
+	case e.layout != perStep && s.isLong():
 		e.Note("attribute %q changes by step, but is long to repeat in each row; --attribute makes it a column", name)
 		return false
 	}

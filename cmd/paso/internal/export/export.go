@@ -1,6 +1,6 @@
-// Package export turns the steps of a dataset into the rows of a table.
+// Package export turns the steps of a dataset into the rows of a table, or the arrays of a Zarr store.
 //
-// Every layout is the same walk. Some leading axes of the arrays count the rows,
+// Every layout of a table is the same walk. Some leading axes of the arrays count the rows,
 // and the others are the shape of a row: none lead in a row per step, the first
 // in a row per particle, and all in a row per cell.
 package export
@@ -27,24 +27,26 @@ const (
 	Arrow Format = iota + 1
 	NPY
 	CSV
+	Zarr
 )
 
 // A Job says what to export, and how.
 type Job struct {
 	Reader *engine.Engine
 	Format Format
-	// File is the output, unless that is the Arrow stream in Stream.
+	// The output is one of a file, an Arrow stream, and the folder of a Zarr store.
 	File   io.WriteSeeker
 	Stream *bufio.Writer
+	Folder string
 
 	// Steps yields the chosen steps. Of a stored dataset it is used twice.
 	Steps iter.Seq2[int, error]
-	// OneStep leaves the axis of steps out of a NumPy array.
+	// OneStep leaves the axis of steps out of a NumPy or Zarr array.
 	OneStep bool
 	// Table, unless it is nil, asks for a row per particle. It puts the chosen variables in their order.
 	Table func(names []string) []string
-	// Chosen picks the variables, and CheckNames is told of all that there are.
-	Chosen     func(name string) bool
+	// Chosen picks the variables, each by its stored name and that in the output. CheckNames is told of all those names.
+	Chosen     func(stored, exported string) bool
 	CheckNames func(names []string) error
 	Region     func(name string, shape []int) (selection.Region, error)
 	// DropsAxis reports whether the output lacks an axis, along which Region takes one cell.
@@ -79,6 +81,7 @@ type exporter struct {
 	named, byColumn     map[string]*source
 	hasFilePerIteration bool
 	seen                map[string]bool // the names of all variables
+	inStep              []variable.Info // all variables of the present step
 
 	planned    bool
 	planSteps  int
@@ -106,11 +109,14 @@ func Run(ctx context.Context, job Job) error {
 	switch {
 	case job.Table != nil:
 		e.layout = perParticle
-	case job.Format != Arrow:
+	case job.Format != Arrow && job.Format != Zarr:
 		e.layout = perCell
 	}
 	if job.Format != NPY {
 		e.attributeColumns = attributeColumns{cursor: newAttributeCursor(job.Reader), surveys: map[string]*attributeSurvey{}}
+	}
+	if job.Format == Zarr {
+		return e.writeZarr(ctx)
 	}
 	if !e.live() {
 		if err := e.plan(ctx, job.Steps); err != nil {

@@ -2,6 +2,7 @@ package export
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 
@@ -23,8 +24,12 @@ const (
 
 // hasFilePerIteration reports whether a reader has many files of openPMD's file-based encoding, or a dataset that joins them.
 func hasFilePerIteration(r *engine.Engine, step int) bool {
+	return isFileBased(r, step) && (r.Members() != nil || r.NumSteps() > 1)
+}
+
+func isFileBased(r *engine.Engine, step int) bool {
 	encoding, _ := engine.InquireAttribute[string](r, openPMDEncoding, engine.AtStep(step)) // most datasets have none
-	return encoding == "fileBased" && (r.Members() != nil || r.NumSteps() > 1)
+	return encoding == "fileBased"
 }
 
 // columnName gives the variables of all such files one name. Otherwise each iteration would add columns that are empty in all others.
@@ -34,6 +39,16 @@ func (e *exporter) columnName(stored string) string {
 	}
 	_, name := physical.SplitIteration(stored)
 	return name
+}
+
+// withExportedNames returns stored names, and those that columnName makes of them.
+func (e *exporter) withExportedNames(stored iter.Seq[string]) []string {
+	names := map[string]bool{}
+	for name := range stored {
+		names[name] = true
+		names[e.columnName(name)] = true
+	}
+	return slices.Collect(maps.Keys(names))
 }
 
 // withColumnNames renames the attributes of the last chosen step as columnName does, and leaves out those of earlier iterations.

@@ -25,7 +25,7 @@ func (e *exporter) plan(ctx context.Context, steps iter.Seq2[int, error]) error 
 			err = e.walk(ctx, n, func(piece) error { return nil })
 		}
 		if err == nil && e.Format != NPY {
-			err = e.attributeColumns.survey(n)
+			_, err = e.attributeColumns.survey(n)
 		}
 		if err != nil {
 			return err
@@ -36,7 +36,7 @@ func (e *exporter) plan(ctx context.Context, steps iter.Seq2[int, error]) error 
 	e.planned = true
 	var order []string
 	if e.Table != nil {
-		order = e.Table(slices.Collect(maps.Keys(e.named)))
+		order = e.Table(e.withExportedNames(maps.Keys(e.named)))
 	}
 	for i, name := range order {
 		order[i] = e.columnName(name)
@@ -59,7 +59,7 @@ func (e *exporter) plan(ctx context.Context, steps iter.Seq2[int, error]) error 
 }
 
 func (e *exporter) checkSources() error {
-	if err := e.CheckNames(slices.Collect(maps.Keys(e.seen))); err != nil {
+	if err := e.CheckNames(e.withExportedNames(maps.Keys(e.seen))); err != nil {
 		switch {
 		case e.live():
 			return fmt.Errorf("%w (a live stream's columns are those of the first step that is exported)", err)

@@ -143,12 +143,11 @@ func (s *source) read(ctx context.Context, step int, slab selection.Box, fill st
 		return table.Chunk{Data: s.data}, err
 	}
 	if fill == "" { // the engine's advice is for Go programs
-		return table.Chunk{}, s.refuse("has cells that no block covers in step %d of %s; "+
-			"give them a value with --fill, or leave them out with --box (bpls -D lists the blocks)", step, s.r.Name())
+		return table.Chunk{}, s.refuseHoles(step)
 	}
-	filler, ok := parseFill(fill, s.Type)
-	if !ok {
-		return table.Chunk{}, s.refuse("has unwritten cells, and --fill %s does not suit its type, %v (0 suits all)", fill, s.Type)
+	filler, err := s.fillWith(fill)
+	if err != nil {
+		return table.Chunk{}, err
 	}
 	err = s.get(ctx, append(selectors, filler), cells)
 	return table.Chunk{Data: s.data}, err

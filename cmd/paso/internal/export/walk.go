@@ -64,11 +64,15 @@ func (e *exporter) find(ctx context.Context, n int) error {
 	if err != nil {
 		return err
 	}
+	if len(e.seen) == 0 {
+		e.hasFilePerIteration = hasFilePerIteration(e.Reader, n)
+	}
+	e.inStep = infos
 	for _, s := range e.sources {
 		s.present = false
 	}
 	for _, info := range infos {
-		if !e.seen[info.Name] && e.Chosen(info.Name) {
+		if !e.seen[info.Name] && e.Chosen(info.Name, e.columnName(info.Name)) {
 			if e.planned {
 				return fmt.Errorf("%s: variable %q first appears in step %d, when the columns are settled: "+
 					"leave it out with --omit, or record the stream with paso convert and export that", e.Reader.Name(), info.Name, n)
@@ -93,9 +97,6 @@ func (e *exporter) find(ctx context.Context, n int) error {
 // addSource gives a variable that first appears in step n its source, which those of other iterations may share.
 func (e *exporter) addSource(info variable.Info, n int) {
 	stored := info.Name
-	if len(e.named) == 0 {
-		e.hasFilePerIteration = hasFilePerIteration(e.Reader, n)
-	}
 	info.Name = e.columnName(stored)
 	s := e.byColumn[info.Name]
 	if s == nil {
@@ -112,6 +113,8 @@ func (e *exporter) checkType(s *source) error {
 		switch {
 		case c.Type == variable.LongDouble && e.Format == Arrow:
 			return s.refuse("has long doubles, which Arrow lacks (.npy and .csv keep them)")
+		case c.Type == variable.LongDouble && e.Format == Zarr:
+			return s.refuse("has long doubles, which Zarr lacks (.npy and .csv keep them)")
 		case c.Type == variable.String && e.Format == NPY:
 			return s.refuse("is a string (.arrow and .csv keep those)")
 		}
