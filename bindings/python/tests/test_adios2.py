@@ -254,6 +254,48 @@ def test_config_file_sets_engine_parameters_and_operator(adios2, tmp_path):
         assert reader.read("x").sum() == 100_000
 
 
+def change_arrays_after_their_puts(adios2, path, engine_type, parameters, operator, cells):
+    """Puts three blocks, of which the second is small and not deferred, and changes each array afterwards."""
+    io = adios2.Adios().declare_io("out")
+    io.set_engine(engine_type)
+    io.set_parameters(parameters)
+    variable = io.define_variable("x", np.zeros(1), [cells], [0], [cells])
+    if operator:
+        variable.add_operation_string(operator, {})
+    deferred = adios2.Mode.Deferred
+    blocks = [(0, cells, deferred), (cells, 100, adios2.Mode.Sync), (cells + 100, cells, deferred)]
+    arrays = [np.ones(count) for _, count, _ in blocks]
+    with io.open(path, adios2.Mode.Write) as engine:
+        engine.begin_step()
+        for (start, count, mode), array in zip(blocks, arrays, strict=True):
+            variable.set_shape([start + count])
+            variable.set_selection([[start], [count]])
+            engine.put(variable, array, mode)
+        for array in arrays:
+            array[:] = 2
+        engine.end_step()
+    with paso.open(path) as run:
+        return [(block.start, np.unique(block[...]).tolist()) for block in run["x"].blocks()]
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        ("BP5", {}, None, (1 << 19) - 1),
+        ("BP5", {}, None, 1 << 19),
+        ("BP5", {"MinDeferredSize": "1Kb"}, "bzip2", 128),
+        ("BP5", {"MinDeferredSize": "1Kb"}, None, 128),
+        ("BP5", {"MinDeferredSize": "5Mb"}, None, 1 << 19),
+        ("BP4", {}, None, 128),
+        ("BP4", {}, "bzip2", 128),
+        ("FileStream", {}, None, 128),
+    ],
+)
+def test_deferred_arrays_are_read_at_the_same_time(adios2, tmp_path, case):
+    theirs = change_arrays_after_their_puts(adios2, str(tmp_path / "theirs.bp"), *case)
+    assert change_arrays_after_their_puts(paso.adios2, str(tmp_path / "ours.bp"), *case) == theirs
+
+
 def read_before_first_step(adios2, path):
     with adios2.Stream(path, "r") as stream:
         yield stream.available_variables(), stream.available_attributes()

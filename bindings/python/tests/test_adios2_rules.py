@@ -137,24 +137,40 @@ def test_damage_is_a_runtime_error(path):
         read_back(path, "x")
 
 
-def test_steps_pass_through_a_stream(path):
-    def open_stream(mode):
-        io = adios2.Adios().declare_io("stream")
-        io.set_engine("SST")
-        io.set_parameter("NetworkInterface", "lo")
-        return adios2.Stream(io, path, mode)
+def open_stream(path, mode):
+    io = adios2.Adios().declare_io("stream")
+    io.set_engine("SST")
+    io.set_parameter("NetworkInterface", "lo")
+    return adios2.Stream(io, path, mode)
 
+
+def test_steps_pass_through_a_stream(path):
     def write():
-        with open_stream("w") as stream:
+        with open_stream(path, "w") as stream:
             stream.write_attribute("unit", "K")
             for _ in stream.steps(3):
                 stream.write("x", np.arange(4) + stream.current_step())
 
     writer = threading.Thread(target=write, daemon=True)
     writer.start()
-    with open_stream("r") as stream:
+    with open_stream(path, "r") as stream:
         assert [stream.read("x", [1], [2]).tolist() for _ in stream.steps()] == [[1, 2], [2, 3], [3, 4]]
         assert stream.read_attribute("unit") == "K"
+    writer.join()
+
+
+def test_a_stream_reads_a_large_deferred_array_at_once(path):
+    def write():
+        cells = np.ones(1 << 20)
+        with open_stream(path, "w") as stream:
+            stream.begin_step()
+            stream.engine.put(stream.io.define_variable("x", cells, cells.shape, [0], cells.shape), cells)
+            cells[:] = 2
+
+    writer = threading.Thread(target=write, daemon=True)
+    writer.start()
+    with open_stream(path, "r") as stream:
+        assert [stream.read("x").max() for _ in stream.steps()] == [1]
     writer.join()
 
 
@@ -182,6 +198,22 @@ def test_ranks_read_what_the_other_module_wrote(path, modules):
     pytest.importorskip("adios2")
     mpiexec = os.path.join(sys.base_prefix, "bin", "mpiexec")
     subprocess.run([mpiexec, "-n", "2", sys.executable, "-c", RANKS_SCRIPT, *modules, path], check=True, timeout=120)
+
+
+def test_ranks_that_forget_close_leave_a_whole_dataset(path):
+    pytest.importorskip("mpi4py")
+    script = """
+import sys, numpy as np, paso.adios2 as adios2
+from mpi4py import MPI
+stream = adios2.Stream(sys.argv[1], "w", MPI.COMM_WORLD)
+stream.write("x", np.array([MPI.COMM_WORLD.rank]), [2], [MPI.COMM_WORLD.rank], [1])
+stream.end_step()
+"""
+    mpiexec = os.path.join(sys.base_prefix, "bin", "mpiexec")
+    subprocess.run([mpiexec, "-n", "2", sys.executable, "-c", script, path], check=True, timeout=120)
+    with adios2.Stream(path, "r") as stream:
+        assert [stream.read("x").tolist() for _ in stream.steps()] == [[0, 1]]
+        assert stream.step_status() is adios2.StepStatus.EndOfStream
 
 
 def test_gpu_arrays_are_written_and_filled(path):

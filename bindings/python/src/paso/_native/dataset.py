@@ -84,6 +84,10 @@ class DatasetHandle:
         """Does nothing the second time."""
         self._release(lib.paso_close)
 
+    def close_alone(self) -> None:
+        """Is close for a writer's rank that cannot count on the others."""
+        self._release(lib.paso_close_alone)
+
     def abandon(self) -> None:
         """Does nothing after close."""
         self._release(lib.paso_abandon)

@@ -25,6 +25,11 @@ _PACKERS: dict[int, tuple[Any, Any]] = {
 _NO_PACKER: tuple[Any, Any] = (None, None)
 
 
+def _compression_of(variable: Variable) -> tuple[str, dict[str, str]]:
+    """Never returns _UNCOMPRESSED itself, which stands for a name that has had no operator."""
+    return variable._operations[0]._compression() if variable._operations else ("none", {})
+
+
 class Block:
     """All that a put needs but its cells. It has been checked, so libpaso will not refuse it and spoil the step."""
 
@@ -44,17 +49,18 @@ class Block:
     def moved_to(self, start: list[int]) -> "Block":
         return Block(self.output, self.shape, start, self.count)
 
-    def put(self, cells: "Array | DeviceArray", borrow: bool = False) -> None:
-        """With borrow, libpaso uses an array until the step ends."""
+    def put(self, cells: "Array | DeviceArray") -> None:
         handle = self.output.handle
         if isinstance(cells, DeviceArray):
             cells.synchronize()
             selection = select(self.start, self.count, memory=Memory.DEVICE)
             handle.put_address(selection, cells.address, self.size * cells.dtype.itemsize)
-        elif borrow:
-            handle.put(select(self.start, self.count, deferred=True), cells)
         else:
             handle.put(self.selection, cells)
+
+    def put_held_back(self, cells: Array, borrow: bool) -> None:
+        """Names its box, since the shape may have grown. With borrow, libpaso uses the array until the step ends."""
+        self.output.handle.put(select(self.start, self.count, deferred=borrow), cells)
 
 
 class Output:
@@ -67,6 +73,7 @@ class Output:
         "dataset",
         "dtype",
         "handle",
+        "has_waiting_puts",
         "kind",
         "name",
         "shape",
@@ -83,6 +90,7 @@ class Output:
         self.shape = variable.shape()
         # The step of the last put, by the writer's count of those that it has begun.
         self.step = -1
+        self.has_waiting_puts = False
         count = variable.count()
         self._axes = 0 if variable._is_value else len(count)
         self._compression = _UNCOMPRESSED
@@ -143,14 +151,17 @@ class Output:
         """A name has an operator in all its steps or in none, because ADIOS2 would misread it."""
         if len(variable._operations) > 1:
             raise EngineError(f"variable {self.name!r}: it has several operators, and BP5 takes one")
-        compression = variable._operations[0]._compression() if variable._operations else ("none", {})
-        if compression == self._compression:
+        if not self.changes_operator(variable):
             return
         if self.step >= 0 and self._compression is _UNCOMPRESSED:
             warn(f"variable {self.name!r} is not compressed, because its operator was added after its first put")
             return
+        compression = _compression_of(variable)
         self.handle.compress(*compression)
         self._compression = compression
+
+    def changes_operator(self, variable: Variable) -> bool:
+        return _compression_of(variable) != self._compression
 
     def note_shape(self, shape: list[int]) -> None:
         """Learns of a shape that may be the last one set in this step."""

@@ -1,5 +1,7 @@
 """An IO's engine, parameters and transports, and opening a dataset by them."""
 
+import re
+
 from paso._native.dataset import DatasetHandle
 from paso._native.header import Mode
 from paso._native.ranks import Team, open_dataset
@@ -20,6 +22,8 @@ _FOR_VIEWING = {
     "RendezvousReaderCount": "0",
 }
 _AN_HOUR = "3600"
+_BYTES_OF_UNIT = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
+_DEFAULT_MIN_DEFERRED_SIZE = 4 << 20
 
 # Names that stand for an engine with some parameters.
 _ALIASES = {
@@ -50,6 +54,11 @@ class Settings:
 
     def is_on(self, key: str) -> bool:
         return _in_any_case(self.parameters, key) in ("true", "on", "yes")
+
+    def min_deferred_size(self) -> int:
+        """Returns that parameter in bytes. It is a number, or one such as "16Kb"."""
+        size = re.match(r"\s*(\d+)\s*([kmg]?)", _in_any_case(self.parameters, "mindeferredsize") or "")
+        return int(size[1]) * _BYTES_OF_UNIT[size[2]] if size else _DEFAULT_MIN_DEFERRED_SIZE
 
     def discards_data(self) -> bool:
         """Refuses a transport that paso lacks."""

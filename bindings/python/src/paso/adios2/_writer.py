@@ -1,6 +1,17 @@
-"""An engine that writes, by ADIOS2's rules: a put begins a step if need be, and close ends one."""
+"""An engine that writes, by ADIOS2's rules: a put begins a step if need be, and close ends one.
+
+Scripts depend on when ADIOS2 reads the array of a deferred put: some reuse it at once, and some fill it afterwards.
+So this writer reads it at the same time:
+
+    SST        at once
+    BP5        at perform_puts or end_step if it has MinDeferredSize bytes or more and no operator, and else at once
+    BP4, BP3   at perform_puts or end_step. FileStream is BP4 in ADIOS2
+
+A value, and an array on a GPU, is always read at once.
+"""
 
 import atexit
+import math
 import os
 import sys
 import weakref
@@ -9,6 +20,7 @@ from typing import Any
 
 import numpy as np
 
+from paso._device import DeviceArray
 from paso._errors import Error
 from paso._native import header
 from paso._native.header import Type
@@ -25,8 +37,6 @@ from paso.adios2._settings import Settings
 from paso.adios2.engine import Engine
 from paso.adios2.variable import Variable
 
-# As in ADIOS2, a smaller deferred put is copied at once, and scripts count on that.
-_LEAST_DEFERRED_BYTES = 4 << 20
 _INT64_LIMIT = 2**63
 
 _open_writers: "weakref.WeakSet[Writer]" = weakref.WeakSet()
@@ -41,6 +51,9 @@ class Writer(Engine):
         super().__init__(name, "SstWriter" if self._is_stream else "BP5Writer")
         # Scripts for these engines may begin a step that a put has begun, and end one that nothing has.
         self._has_old_rules = settings.is_engine("bp3", "bp4", "filestream")
+        self._least_deferred_bytes: float = 0 if self._has_old_rules else settings.min_deferred_size()
+        if self._is_stream:
+            self._least_deferred_bytes = math.inf
         self._has_ranks = team is not None
         self._call_slow = slow_caller(team)
         self._process = os.getpid()
@@ -54,15 +67,17 @@ class Writer(Engine):
         _open_writers.add(self)
 
     def __del__(self) -> None:
-        """A script that only forgets close has a whole dataset. Ranks cannot close here: they may not all come."""
+        """A script that only forgets close has a whole dataset. Ranks cannot close together: they may not all come."""
         if not self._is_open or os.getpid() != self._process:
             return
         self._is_open = False
         has_crashed = hasattr(sys, "last_value") and not hasattr(sys, "ps1")
-        if self._in_step or self._has_ranks or has_crashed:
+        if self._in_step or has_crashed:
             with suppress(Error):
                 call_within(0, self._dataset.abandon)
             warn(f"{self._name} was never closed" + (", and its unfinished step is lost" if self._in_step else ""))
+        elif self._has_ranks:
+            self._dataset.close_alone()
         else:
             self._dataset.close()
 
@@ -145,15 +160,28 @@ class Writer(Engine):
             output.step = self._steps_ended
             if type(cells) is bytes:
                 output.handle.put_bytes(block.selection, cells)
-            elif type(cells) is np.ndarray and cells.nbytes < _LEAST_DEFERRED_BYTES and not self._waiting:
+            elif type(cells) is np.ndarray and cells.nbytes < self._least_deferred_bytes and not self._waiting:
                 output.handle.put(block.selection, cells)
-            elif mode is DEFERRED and type(cells) is np.ndarray and cells.nbytes >= _LEAST_DEFERRED_BYTES:
-                self._waiting.append((block, cells))
+            elif mode is DEFERRED and type(cells) is np.ndarray and self._is_read_later(variable, cells):
+                self._hold_back(block, cells)
+            elif output.has_waiting_puts and not self._has_old_rules:
+                # BP5 numbers blocks in the order of their puts, so a copy waits behind the earlier ones.
+                on_host = cells.to_host() if isinstance(cells, DeviceArray) else cells
+                self._hold_back(block, on_host.flatten()[: block.size])
             else:
-                self._keep_block_order(output)
                 block.put(cells)
         except Error as error:
             raise translated(error) from error
+
+    def _is_read_later(self, variable: Variable, cells: Array) -> bool:
+        """Takes a deferred put."""
+        if variable._is_value or cells.nbytes < self._least_deferred_bytes:
+            return False
+        return self._has_old_rules or not variable._operations
+
+    def _hold_back(self, block: Block, cells: Array) -> None:
+        block.output.has_waiting_puts = True
+        self._waiting.append((block, cells))
 
     def _prepare(self, variable: Variable) -> Block:
         self._check_open()
@@ -162,8 +190,8 @@ class Writer(Engine):
             output = self._outputs[variable._name] = Output(self._dataset, variable, self._final_shapes)
             block = output.first_block(variable, self._steps_ended)
         else:
-            if self._waiting and (variable._shape != output.shape or variable._operations):
-                self._keep_block_order(output)
+            if output.has_waiting_puts and output.changes_operator(variable):
+                self._put_waiting(borrow=False)  # or they would get the new one
             block = output.prepare(variable, self._steps_ended)
         # A reader's variable changes by itself from step to step.
         if type(variable) is Variable:
@@ -177,17 +205,14 @@ class Writer(Engine):
             raise EngineError(f"{self._name}: a stream takes a put only between begin_step and end_step")
         self.begin_step()
 
-    def _keep_block_order(self, output: Output) -> None:
-        """Blocks are numbered in the order of their puts, so those that wait go before one that cannot."""
-        if any(block.output is output for block, _ in self._waiting):
-            self._put_waiting(borrow=False)
-
     def _put_waiting(self, borrow: bool) -> None:
         """With borrow, the caller keeps the old list of waiting puts until libpaso is done with their arrays."""
         waiting = self._waiting
         self._waiting = []
+        for block, _ in waiting:
+            block.output.has_waiting_puts = False
         for block, cells in waiting:
-            block.put(cells, borrow)
+            block.put_held_back(cells, borrow)
 
     @translating
     def perform_puts(self) -> None:
