@@ -254,6 +254,20 @@ def test_config_file_sets_engine_parameters_and_operator(adios2, tmp_path):
         assert reader.read("x").sum() == 100_000
 
 
+def test_a_block_may_reach_past_the_shape(adios2, tmp_path):
+    def write_and_read(module, path):
+        with module.Stream(path, "w") as stream:
+            for name, extent in {"last block": 6, "as large as the shape": 4}.items():
+                stream.write(name, np.arange(4.0), [extent], [0], [4])
+                stream.write(name, np.arange(4.0) + 10, [extent], [extent - 2], [4])
+        with module.FileReader(path) as reader:
+            for name in reader.available_variables():
+                yield reader.read(name), reader.all_blocks_info(name)
+
+    theirs = record(write_and_read, adios2, tmp_path / "theirs.bp")
+    assert record(write_and_read, paso.adios2, tmp_path / "ours.bp") == theirs
+
+
 def change_arrays_after_their_puts(adios2, path, engine_type, parameters, operator, cells):
     """Puts three blocks, of which the second is small and not deferred, and changes each array afterwards."""
     io = adios2.Adios().declare_io("out")

@@ -46,7 +46,7 @@ def test_a_refused_write_does_not_spoil_the_step(path):
             ([2**40, 1], [4], [2], "cannot hold"),
             ("text", [4], [2], "content has shape"),
             ([1], [4], [2], "has 2 cells"),
-            ([1, 2], [4], [3], "outside the shape"),
+            ([1, 2], [4], [2**63], "outside any possible shape"),
             ([1, 2], [2], [0], "cannot shrink"),
         ]:
             with pytest.raises(ValueError, match=problem):

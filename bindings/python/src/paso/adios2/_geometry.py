@@ -1,5 +1,7 @@
 """Shapes, starts and counts."""
 
+import math
+import operator
 from array import array
 from collections.abc import Sequence
 from typing import TypeAlias
@@ -80,8 +82,9 @@ def check_block(name: str, kind: int, shape: list[int], start: list[int], count:
     if kind == Kind.GLOBAL_ARRAY:
         if max(shape) > LARGEST_EXTENT:
             raise refusal(name, f"the shape {shape} is too large")
-        if not lies_within(start, count, shape) and 0 not in count:
-            raise refusal(name, f"the block of start {start} and count {count} lies outside the shape {shape}")
+        # A block may reach past the shape, as in ADIOS2, and libpaso warns of it.
+        if math.prod(map(operator.add, start, count)) > LARGEST_EXTENT and 0 not in count:
+            raise refusal(name, f"the block of start {start} and count {count} lies outside any possible shape")
     elif kind == Kind.JOINED_ARRAY:
         if shape.count(JoinedDim) != 1 or any(extent not in (JoinedDim, cells) for extent, cells in zip(shape, count)):
             raise refusal(name, f"count {count} differs from the shape on an axis that is not joined")

@@ -43,7 +43,7 @@ class Block:
         self.size = math.prod(count)
         self.number_type, self.pack = _NO_PACKER if count else _PACKERS.get(output.type, _NO_PACKER)
         self.selection: Selection = EVERYTHING
-        if count != shape:
+        if count != shape or any(start):
             self.selection = select_box(start, count, 0, 0) if start else select((), count)
 
     def moved_to(self, start: list[int]) -> "Block":
