@@ -38,11 +38,15 @@ func (r *Reader) Summaries(ctx context.Context, selectors []Selector) ([]Summary
 		return nil, []error{err}
 	}
 	surveys := make([]survey, max(1, min(r.pace.Threads, steps.Len()/stepsPerSurvey)))
-	var group sync.WaitGroup
-	for i := range surveys {
+	walk := func(i int) {
 		first, end := steps.Len()*i/len(surveys), steps.Len()*(i+1)/len(surveys)
-		group.Go(func() { surveys[i].walk(ctx, r.catalog, steps.Slice(first, end-first)) })
+		surveys[i].walk(ctx, r.catalog, steps.Slice(first, end-first))
 	}
+	var group sync.WaitGroup
+	for i := 1; i < len(surveys); i++ {
+		group.Go(func() { walk(i) })
+	}
+	walk(0) // Waking another thread takes longer than a step does.
 	group.Wait()
 	all := &surveys[0]
 	for _, later := range surveys[1:] {
