@@ -75,6 +75,15 @@ func setInfo(c *C.paso_variable_info, info *variable.Info) {
 	c.axes = C.size_t(copy(intsAt(&c.shape[0], maxAxes), info.Shape))
 }
 
+func infoSize(info *variable.Info) int { return textSize(info.Name) + layoutSize(info.Layout) }
+
+// info fills in all of a description that lies in the result.
+func (r *result) info(c *C.paso_variable_info, info *variable.Info) {
+	setInfo(c, info)
+	c.name = r.text(info.Name)
+	c.layout = r.layout(info.Layout)
+}
+
 func layoutSize(layout *variable.Layout) int {
 	if layout == nil {
 		return 0

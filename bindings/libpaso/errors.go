@@ -17,6 +17,14 @@ func invalid(format string, args ...any) error { return mistake(fmt.Sprintf(form
 
 func isNull(what string) error { return invalid("%s is NULL", what) }
 
+// firstOf returns the first of the errors that errors.Join has joined, or else err itself.
+func firstOf(err error) error {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		return joined.Unwrap()[0]
+	}
+	return err
+}
+
 const (
 	errStaleDataset  = mistake("the handle is not that of a dataset which this process has open")
 	errStaleVariable = mistake("the handle is not that of a variable in a dataset which this process has open")

@@ -5,24 +5,31 @@ package main
 // #include "failure.h"
 import "C"
 
-//export paso_go_variables
-func paso_go_variables(reader C.paso_dataset, c *C.paso_selection, variables **C.paso_variable_info, count *C.size_t) *C.paso_failure {
-	out, mistake := newOutput(variables, count)
+// listInSteps is the whole of an export that lists what a dataset has in the selected steps.
+func listInSteps[T any](reader C.paso_dataset, c *C.paso_selection, list **T, count *C.size_t, fill func(*dataset, selectors, output[T]) error) *C.paso_failure {
+	out, mistake := newOutput(list, count)
 	return withDataset(reader, func(d *dataset) error {
 		if mistake != nil {
 			return d.named(mistake)
 		}
-		var s selectors
-		if err := s.takeSteps(orEverything(c)); err != nil {
+		var steps selectors
+		if err := steps.takeSteps(orEverything(c)); err != nil {
 			return d.named(err)
 		}
-		infos, err := d.engine.Variables(s.list()...)
+		return fill(d, steps, out)
+	})
+}
+
+//export paso_go_variables
+func paso_go_variables(reader C.paso_dataset, c *C.paso_selection, variables **C.paso_variable_info, count *C.size_t) *C.paso_failure {
+	return listInSteps(reader, c, variables, count, func(d *dataset, steps selectors, out output[C.paso_variable_info]) error {
+		infos, err := d.engine.Variables(steps.list()...)
 		if err != nil && !isSkippedDamage(c, err) {
 			return err
 		}
 		size := listSize[C.paso_variable_info](len(infos))
 		for i := range infos {
-			size += textSize(infos[i].Name) + layoutSize(infos[i].Layout)
+			size += infoSize(&infos[i])
 		}
 		r, err := newResult(size)
 		if err != nil {
@@ -30,9 +37,33 @@ func paso_go_variables(reader C.paso_dataset, c *C.paso_selection, variables **C
 		}
 		list := newList[C.paso_variable_info](r, len(infos))
 		for i := range infos {
-			setInfo(&list[i], &infos[i])
-			list[i].name = r.text(infos[i].Name)
-			list[i].layout = r.layout(infos[i].Layout)
+			r.info(&list[i], &infos[i])
+		}
+		out.deliver(r, len(list))
+		return nil
+	})
+}
+
+//export paso_go_summaries
+func paso_go_summaries(reader C.paso_dataset, c *C.paso_selection, summaries **C.paso_summary, count *C.size_t) *C.paso_failure {
+	return listInSteps(reader, c, summaries, count, func(d *dataset, steps selectors, out output[C.paso_summary]) error {
+		found, err := d.engine.Summaries(steps.list()...)
+		if err != nil && !isSkippedDamage(c, err) {
+			return firstOf(err)
+		}
+		size := listSize[C.paso_summary](len(found))
+		for i := range found {
+			size += infoSize(&found[i].Info)
+		}
+		r, err := newResult(size)
+		if err != nil {
+			return d.named(err)
+		}
+		list := newList[C.paso_summary](r, len(found))
+		for i := range found {
+			r.info(&list[i].info, &found[i].Info)
+			list[i].step_count = C.size_t(len(found[i].Steps))
+			setBounds(&list[i].bounds, found[i].Min, found[i].Max)
 		}
 		out.deliver(r, len(list))
 		return nil

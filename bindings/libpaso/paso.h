@@ -310,7 +310,7 @@ typedef struct paso_selection {
     int skip_unwritten;
     /* The call borrows the memory until paso_perform, paso_end_step or paso_close. */
     int deferred;
-    /* paso_variables and paso_attributes list what the intact steps have, instead of being PASO_DAMAGED. */
+    /* paso_variables, paso_summaries and paso_attributes list what is intact, instead of being PASO_DAMAGED. */
     int skip_damaged;
 } paso_selection;
 
@@ -379,6 +379,20 @@ typedef struct paso_bounds {
 
 /* Gives the bounds of the selected steps or block. Without steps, that is the open one, or else all. */
 paso_status paso_min_max(paso_variable variable, const paso_selection *selection, paso_bounds *bounds);
+
+/* A variable over some steps. */
+typedef struct paso_summary {
+    paso_variable_info info; /* In the first of those steps that has it. */
+    size_t step_count;       /* How many of them have it. */
+    paso_bounds bounds;
+} paso_summary;
+
+/*
+ * Is paso_variables with the steps and bounds of each, and is quicker than asking each variable.
+ * A name whose type, kind or number of axes changes has a summary for each, the earliest first. It is allocated.
+ */
+paso_status paso_summaries(paso_dataset reader, const paso_selection *selection, paso_summary **summaries,
+                           size_t *count);
 
 /* What one put wrote. */
 typedef struct paso_block {

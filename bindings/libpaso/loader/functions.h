@@ -47,6 +47,9 @@ FUNCTION(describe, NEEDS_HANDLE, (paso_variable variable, const paso_selection *
 FUNCTION(variables, NEEDS_HANDLE,
          (paso_dataset reader, const paso_selection *selection, paso_variable_info **variables, size_t *count),
          (reader, selection, variables, count))
+FUNCTION(summaries, NEEDS_HANDLE,
+         (paso_dataset reader, const paso_selection *selection, paso_summary **summaries, size_t *count),
+         (reader, selection, summaries, count))
 FUNCTION(steps, NEEDS_HANDLE, (paso_variable variable, size_t **steps, size_t *count), (variable, steps, count))
 FUNCTION(survey, NEEDS_HANDLE, (paso_dataset reader), (reader))
 FUNCTION(periods, NEEDS_HANDLE, (paso_variable variable, paso_period **periods, size_t *count), (variable, periods, count))

@@ -37,6 +37,16 @@ static void changes(void) {
     CHECK(count == 4 && periods[0].blocks == 2 && periods[1].blocks == 1);
     CHECK(periods[2].info.shape[0] == 2 && periods[3].info.shape[0] == PASO_VARIES);
     paso_free(periods);
+
+    paso_summary *summaries;
+    OK(paso_summaries(reader, NULL, &summaries, &count));
+    CHECK(count == 2 && strcmp(summaries[0].info.name, "line") == 0 && summaries[0].info.shape[0] == 2);
+    CHECK(summaries[0].step_count == 4 && summaries[0].bounds.known);
+    CHECK(summaries[1].step_count == 5 && summaries[1].info.axes == 0);
+    paso_free(summaries);
+    OK(paso_summaries(reader, SELECT(.first_step = 4, .step_count = 1), &summaries, &count));
+    CHECK(count == 2 && summaries[0].step_count == 1 && summaries[0].info.shape[0] == 3);
+    paso_free(summaries);
     OK(paso_close(reader));
 }
 
@@ -63,6 +73,11 @@ static void damage(void) {
     OK(paso_variables(reader, SELECT(.skip_damaged = 1), &variables, &count));
     CHECK(count == 1);
     paso_free(variables);
+    paso_summary *summaries;
+    FAILS(paso_summaries(reader, NULL, &summaries, &count), PASO_DAMAGED, "step 2");
+    OK(paso_summaries(reader, SELECT(.skip_damaged = 1), &summaries, &count));
+    CHECK(count == 1 && summaries[0].step_count == 4);
+    paso_free(summaries);
     OK(paso_close(reader));
 
     CHECK(remove("a.bp/data.0") == 0);
