@@ -211,6 +211,9 @@ def select_at_random(adios2, path):
         yield reader.read("local", block_id=2, step_selection=[3, 1])
         yield reader.read("odd", step_selection=[1, 1])
         yield reader.read("growing", [0], [5], step_selection=[3, 1])
+        yield reader.available_variables()
+        reader.io.remove_variable("holes")
+        yield list(reader.available_variables())
     adios = adios2.Adios()
     io = adios.declare_io("in")
     with io.open(path, adios2.Mode.ReadRandomAccess) as engine:
@@ -252,6 +255,24 @@ def test_config_file_sets_engine_parameters_and_operator(adios2, tmp_path):
     assert (tmp_path / "ours.bp" / "data.0").stat().st_size < 10_000
     with adios2.FileReader(str(tmp_path / "ours.bp")) as reader:
         assert reader.read("x").sum() == 100_000
+
+
+def test_attributes_are_listed_as_they_come_and_go(adios2, tmp_path):
+    def script(module, path):
+        with module.Stream(path, "w") as stream:
+            stream.write("T", 1.5)
+            for name in ("T/unit", "T", "T0/unit", "T/long/name", "S/unit"):
+                stream.write_attribute(name, name)
+                yield stream.available_attributes("T"), stream.available_attributes()
+        with module.FileReader(path) as reader:
+            io = reader.io
+        yield io.available_attributes()
+        io.remove_attribute("T/unit")
+        yield io.available_attributes()
+        io.remove_all_attributes()
+        yield io.available_attributes()
+
+    assert record(script, paso.adios2, tmp_path / "ours.bp") == record(script, adios2, tmp_path / "theirs.bp")
 
 
 def test_a_block_may_reach_past_the_shape(adios2, tmp_path):

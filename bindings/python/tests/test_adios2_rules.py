@@ -38,6 +38,17 @@ def test_values_are_written_however_they_lie_in_memory(path, view):
     assert np.array_equal(buffer, cells)
 
 
+@pytest.mark.parametrize("dtype", ["u1", "i2", "u8", "f4", np.longdouble])
+def test_bounds_are_spelt_for_each_size_of_number(path, dtype):
+    with adios2.Stream(path, "w") as stream:
+        stream.write("x", np.array([200, 3], dtype))
+    with adios2.FileReader(path) as reader:
+        for entry in (reader.available_variables()["x"], reader.all_blocks_info("x")[0][0]):
+            assert (float(entry["Min"]), float(entry["Max"])) == (3, 200)
+    with paso.open(path) as run:
+        assert (run["x"].min(), run["x"].blocks()[0].max().dtype) == (3, dtype)
+
+
 def test_a_refused_write_does_not_spoil_the_step(path):
     with adios2.Stream(path, "w") as stream:
         stream.write("x", np.array([1, 2], np.int32), [4], [0], [2])

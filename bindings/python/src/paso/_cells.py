@@ -11,9 +11,10 @@ from paso._history import Form, History, common_form
 from paso._indexing import Positions, Shape
 from paso._native.header import Kind
 from paso._native.interrupt import interruptible
+from paso._native.lists import BlockInfo
 from paso._native.selection import Selection, select, select_box, select_step
 from paso._native.types import Array, DType
-from paso._native.variable import BlockInfo, VariableHandle
+from paso._native.variable import VariableHandle
 from paso._reader import Reader
 
 # A read past either limit may take long enough for a user to press Ctrl-C.

@@ -14,9 +14,9 @@ from paso._gather import gather
 from paso._names import quoted
 from paso._native.header import Kind
 from paso._native.interrupt import interruptible
+from paso._native.lists import BlockInfo
 from paso._native.selection import select
 from paso._native.types import Array
-from paso._native.variable import BlockInfo
 from paso._scope import Scope
 
 KindName = Literal["value", "local value", "array", "local array", "joined array"]

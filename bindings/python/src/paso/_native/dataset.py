@@ -14,9 +14,10 @@ from paso._native.attributes import AttributeValue, attribute_of, value_of
 from paso._native.header import NO_TIMEOUT, Status
 from paso._native.interrupt import POLL_SECONDS
 from paso._native.library import check, decode, encode, failure, lib, parameter_list
+from paso._native.lists import Summary, summaries_at
 from paso._native.selection import EVERYTHING, Selection
 from paso._native.types import DType, layout_of, type_of
-from paso._native.variable import Description, VariableHandle, description_of, shape_list
+from paso._native.variable import VariableHandle, shape_list
 
 
 class DatasetInfo(NamedTuple):
@@ -198,14 +199,14 @@ class DatasetHandle:
         check(status, self.path)
         return VariableHandle(variable, name, self.path)
 
-    def variables(self, selection: Selection = EVERYTHING) -> dict[str, Description]:
-        infos = POINTER(header.VariableInfo)()
+    def summaries(self, selection: Selection) -> list[Summary]:
+        summaries = POINTER(ctypes.c_char_p)()
         count = c_size_t()
         try:
-            check(lib.paso_variables(self._handle, selection, byref(infos), byref(count)), self.path)
-            return {decode(info.name): description_of(info) for info in infos[: count.value]}
+            check(lib.paso_summaries(self._handle, selection, byref(summaries), byref(count)), self.path)
+            return summaries_at(summaries, count.value)
         finally:
-            lib.paso_free(infos)
+            lib.paso_free(summaries)
 
     def variable_names(self, selection: Selection = EVERYTHING) -> list[str]:
         infos = POINTER(header.VariableInfo)()

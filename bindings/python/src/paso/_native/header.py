@@ -1,4 +1,4 @@
-"""The constants and structs of paso.h. That of a selection is in selection.py."""
+"""The constants and structs of paso.h. That of a selection is in selection.py, and those of long lists in lists.py."""
 
 from ctypes import CFUNCTYPE, POINTER, Structure, c_char, c_char_p, c_int, c_int64, c_size_t, c_uint64, c_void_p
 from typing import Final
@@ -154,18 +154,6 @@ class Period(Structure):
 
 class Bounds(Structure):
     _fields_ = (("known", c_int), ("min", c_uint64 * 2), ("max", c_uint64 * 2))
-
-
-class Block(Structure):
-    _fields_ = (
-        ("axes", c_size_t),
-        ("start", POINTER(c_size_t)),
-        ("count", POINTER(c_size_t)),
-        ("writer", c_size_t),
-        ("stored_size", c_size_t),
-        ("compressed", c_int),
-        ("bounds", Bounds),
-    )
 
 
 class Attribute(Structure):

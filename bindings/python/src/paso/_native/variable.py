@@ -3,13 +3,14 @@
 import ctypes
 from collections.abc import Mapping, Sequence
 from ctypes import POINTER, byref, c_size_t, c_uint64, c_void_p
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from paso._errors import InvalidError
 from paso._native import header
 from paso._native.library import check, decode, encode, failure, lib, parameter_list
+from paso._native.lists import BlockInfo, Bounds, blocks_at, bounds_unpacker, boxes_at
 from paso._native.selection import EVERYTHING, Selection
 from paso._native.types import DTYPE_OF_TYPE, Array, DType, dtype_of_layout
 
@@ -38,37 +39,10 @@ class Period(NamedTuple):
     description: Description | None
 
 
-class BlockInfo(NamedTuple):
-    """paso_block. The bounds are None if they are not known."""
-
-    start: tuple[int, ...]
-    count: tuple[int, ...]  # type: ignore[assignment]  # It hides the method of tuple.
-    writer: int
-    stored_size: int
-    compressed: bool
-    bounds: tuple[Any, Any] | None
-
-
 def description_of(info: header.VariableInfo) -> Description:
     code = info.type
     dtype = dtype_of_layout(info.layout[0]) if code == header.Type.STRUCT else DTYPE_OF_TYPE[code]
     return Description(code, info.kind, dtype, tuple(info.shape[: info.axes]), info.joined_axis)
-
-
-def _bounds_of(bounds: header.Bounds, dtype: DType) -> tuple[Any, Any] | None:
-    if not bounds.known:
-        return None
-    numbers = np.frombuffer(bounds, dtype, offset=header.Bounds.min.offset)
-    return numbers[0], numbers[len(numbers) // 2]
-
-
-def _lists_at(addresses: Array, length: int) -> Array:
-    """Copies lists of size_t, which must all lie in one allocated result, into the rows of an array."""
-    word = ctypes.sizeof(c_size_t)
-    first = int(addresses.min())
-    words = np.frombuffer(ctypes.string_at(first, int(addresses.max()) - first + length * word), np.int64)
-    rows: Array = words[(addresses[:, None] - first) // word + np.arange(length)]
-    return rows
 
 
 def shape_list(shape: Sequence[int]) -> "ctypes.Array[c_size_t]":
@@ -104,13 +78,6 @@ class VariableHandle:
     def put_address(self, selection: Selection, address: int, size: int) -> None:
         """Writes memory that is no ndarray, such as a GPU's."""
         check(lib.paso_put(self._handle, selection, c_void_p(address), c_size_t(size)), self.path)
-
-    def span(self, selection: Selection) -> Array:
-        """Adds a block, and returns its bytes. They must not be touched once the step has ended."""
-        data = c_void_p()
-        size = c_size_t()
-        check(lib.paso_span(self._handle, selection, byref(data), byref(size)), self.path)
-        return np.frombuffer((ctypes.c_char * size.value).from_address(data.value or 0), np.uint8)
 
     def get(self, selection: Selection, out: Array) -> None:
         """Fills an ndarray, which must be C-contiguous, writable and free of objects."""
@@ -175,43 +142,27 @@ class VariableHandle:
         finally:
             lib.paso_free(periods)
 
-    def min_max(self, selection: Selection, dtype: DType) -> tuple[Any, Any] | None:
+    def min_max(self, selection: Selection, dtype: DType) -> Bounds | None:
         bounds = header.Bounds()
         check(lib.paso_min_max(self._handle, selection, byref(bounds)), self.path)
-        return _bounds_of(bounds, dtype)
+        return bounds_unpacker(dtype)(bytes(bounds.min) + bytes(bounds.max)) if bounds.known else None
 
     def blocks(self, selection: Selection, dtype: DType) -> list[BlockInfo]:
-        blocks = POINTER(header.Block)()
+        blocks = c_void_p()
         count = c_size_t()
         try:
             check(lib.paso_blocks(self._handle, selection, byref(blocks), byref(count)), self.path)
-            return [
-                BlockInfo(
-                    tuple(block.start[: block.axes]),
-                    tuple(block.count[: block.axes]),
-                    block.writer,
-                    block.stored_size,
-                    bool(block.compressed),
-                    _bounds_of(block.bounds, dtype),
-                )
-                for block in blocks[: count.value]
-            ]
+            return blocks_at(blocks.value or 0, count.value, dtype)
         finally:
             lib.paso_free(blocks)
 
     def boxes(self, selection: Selection) -> tuple[Array, Array]:
         """Returns the starts and the counts of a global array's blocks, a row for each. It is quicker than blocks."""
-        blocks = POINTER(header.Block)()
+        blocks = c_void_p()
         count = c_size_t()
         try:
             check(lib.paso_blocks(self._handle, selection, byref(blocks), byref(count)), self.path)
-            if not count.value:
-                return np.empty((0, 0), np.int64), np.empty((0, 0), np.int64)
-            words = np.frombuffer(ctypes.string_at(blocks, count.value * ctypes.sizeof(header.Block)), np.int64)
-            by_block = words.reshape(count.value, -1)
-            starts = by_block[:, header.Block.start.offset // words.itemsize]
-            counts = by_block[:, header.Block.count.offset // words.itemsize]
-            return _lists_at(starts, blocks[0].axes), _lists_at(counts, blocks[0].axes)
+            return boxes_at(blocks.value or 0, count.value)
         finally:
             lib.paso_free(blocks)
 
@@ -224,10 +175,3 @@ class VariableHandle:
 
     def undefine(self) -> None:
         check(lib.paso_undefine(self._handle), self.path)
-
-
-def memory_of(address: int) -> int:
-    """Returns Memory.HOST or Memory.DEVICE."""
-    memory = ctypes.c_int()
-    check(lib.paso_memory_of(c_void_p(address), byref(memory)), "")
-    return memory.value

@@ -1,11 +1,12 @@
 """An engine that reads, step by step or at random."""
 
 import time
+from functools import cached_property
 from typing import Any
 
 from paso._errors import Error, InvalidError, NotReadyError, WriterDiedError
 from paso._native import header
-from paso._native.header import Numbering, Type
+from paso._native.header import Kind, Numbering, Type
 from paso._native.ranks import Team, slow_caller
 from paso._native.selection import EVERYTHING, Selection, select
 from paso._native.variable import Description, VariableHandle
@@ -15,6 +16,7 @@ from paso.adios2._failures import EngineError, refusal, translated, translating,
 from paso.adios2._getter import Getter
 from paso.adios2._settings import Settings
 from paso.adios2._stored_variable import StoredVariable
+from paso.adios2._text import list_text, variable_entry
 from paso.adios2.attribute import Attribute
 from paso.adios2.engine import Engine
 from paso.adios2.variable import Variable
@@ -35,6 +37,8 @@ class Reader(Engine):
         found = self._dataset.describe().format
         super().__init__(name, "SstReader" if self._is_stream else f"{found}Reader")
         self.is_old_format = found in ("BP3", "BP4")
+        # The kinds of variable that ADIOS2 calls a single value.
+        self.single_kinds = (Kind.GLOBAL_VALUE, Kind.LOCAL_VALUE) if self.is_old_format else (Kind.GLOBAL_VALUE,)
         # Until its first step, a reader of the older formats shows all steps, and any other shows nothing.
         is_old = self.is_old_format or settings.is_engine("bp3", "bp4")
         self.shows_all_steps = self.is_random_access or (is_old and not settings.is_on("streamreader"))
@@ -118,6 +122,7 @@ class Reader(Engine):
     def steps(self) -> int:
         return self._dataset.describe().steps
 
+    @cached_property
     def has_reversed_axes(self) -> bool:
         return self._dataset.describe().column_major
 
@@ -130,7 +135,8 @@ class Reader(Engine):
         if not self._is_open:
             return
         try:
-            self._fetch_attributes()  # They stay in the IO.
+            if self._store.outlasts_readers:
+                self._fetch_attributes()
         except Error as error:
             warn(str(error))
         super().close()
@@ -196,6 +202,25 @@ class Reader(Engine):
     def names(self) -> list[str]:
         return [] if self._shows_nothing() else self._dataset.variable_names(self._select_shown())
 
+    def available_variables(self) -> dict[str, dict[str, str]]:
+        """Returns them in the order of their names. Of a name whose type or kind changes, the first counts."""
+        if self._shows_nothing():
+            return {}
+        entries: dict[str, dict[str, str]] = {}
+        for name, code, kind, shape, step_count, bounds in self._dataset.summaries(self._select_shown()):
+            if code != Type.STRUCT and name not in self._removed and name not in entries:
+                entries[name] = variable_entry(code, step_count, bounds, shape, kind in self.single_kinds)
+        if self.shows_all_steps:
+            # The shape is that of the step which a script has selected.
+            for name, variable in self._variables.items():
+                if variable._first_step:
+                    entries[name]["Shape"] = list_text(variable.shape())
+        elif self.is_old_format:
+            # The steps are counted in the whole dataset.
+            for variable in filter(None, map(self.find, entries)):
+                entries[variable._name]["AvailableStepsCount"] = str(variable.steps())
+        return entries
+
     def remove(self, name: str) -> None:
         """Hides a variable until the next step."""
         self._variables.pop(name, None)
@@ -218,9 +243,11 @@ class Reader(Engine):
         variable = self.find(name)
         return [] if variable is None else variable._blocks_info(step)
 
+    @translating
     def all_blocks_info(self, name: str) -> list[list[dict[str, str]]]:
         if self.shows_all_steps:
-            return super().all_blocks_info(name)
+            variable = self.find(name)
+            return super().all_blocks_info(name) if variable is None else variable._all_blocks_info(self.steps())
         # ADIOS2 gives the open step's blocks for every step.
         return [self.blocks_info(name, 0)] * self.steps()
 

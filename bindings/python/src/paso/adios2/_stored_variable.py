@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from paso._errors import Error, NotFoundError, OutOfRangeError
-from paso._native.header import Kind, Memory, Numbering
-from paso._native.selection import EVERYTHING, Selection, select, select_box, select_step
+from paso._native.header import Kind, Memory
+from paso._native.lists import BlockInfo
+from paso._native.selection import Selection, select, select_box, select_step
 from paso._native.types import Array
-from paso._native.variable import BlockInfo, Description, VariableHandle
+from paso._native.variable import Description, VariableHandle
 from paso.adios2._constants import Accuracy, L2_norm
 from paso.adios2._failures import refusal, translated, translating, warn
 from paso.adios2._geometry import clipped, dims_of
-from paso.adios2._text import UNORDERED_TYPES, brief_text
+from paso.adios2._text import REAL_TYPES, UNORDERED_TYPES, extents_text
 from paso.adios2.variable import Variable
 
 if TYPE_CHECKING:
@@ -73,7 +74,7 @@ class StoredVariable(Variable):
         return self._description.kind in (Kind.GLOBAL_VALUE, Kind.LOCAL_VALUE)
 
     def single_value(self) -> bool:
-        return self._holds_values() if self._reader.is_old_format else self._is_value
+        return self._description.kind in self._reader.single_kinds
 
     def get_accuracy(self) -> Accuracy:
         return Accuracy(0.0, L2_norm, False)
@@ -154,15 +155,6 @@ class StoredVariable(Variable):
                 )
                 self._handle.get(part, cells)
 
-    def _bounds(self) -> tuple[Any, Any] | None:
-        if self._reader.is_random_access:
-            return self._handle.min_max(EVERYTHING, self._dtype)
-        if self._reader.shows_all_steps:
-            return self._handle.min_max(
-                select(step_count=self.steps(), numbering=Numbering.VARIABLE_STEPS), self._dtype
-            )
-        return self._handle.min_max(self._reader.select_steps(0), self._dtype)
-
     def _blocks_info(self, step: int) -> list[dict[str, str]]:
         # ADIOS2 counts the steps of the dataset in its older formats, and those of the variable in BP5.
         by_dataset = self._reader.is_old_format and self._reader.shows_all_steps
@@ -172,23 +164,35 @@ class StoredVariable(Variable):
             )
         except (NotFoundError, OutOfRangeError):
             return []
-        is_reversed = self._reader.has_reversed_axes()
-        return [self._block_info(number, block, is_reversed) for number, block in enumerate(blocks)]
+        return [self._block_info(number, block) for number, block in enumerate(blocks)]
 
-    def _block_info(self, number: int, block: BlockInfo, is_reversed: bool) -> dict[str, str]:
+    def _all_blocks_info(self, step_count: int) -> list[list[dict[str, str]]]:
+        """Returns _blocks_info for each of a dataset's steps."""
+        # One call lists the blocks of all steps, but does not tell whose they are unless each step has one.
+        if not self._reader.is_old_format and len(self._blocks_info(0)) == 1 and self.steps() == step_count:
+            blocks = self._handle.blocks(select(step_count=step_count), self._dtype)
+            if len(blocks) == step_count:
+                return [[self._block_info(0, block)] for block in blocks]
+        return [self._blocks_info(step) for step in range(step_count)]
+
+    def _block_info(self, number: int, block: BlockInfo) -> dict[str, str]:
+        start, count, writer, _, _, bounds = block
         least = greatest = ""
         if self._type not in UNORDERED_TYPES:
-            least, greatest = map(brief_text, block.bounds or self._bounds_of_nothing())
+            form = "g" if self._type in REAL_TYPES else "d"
+            bounds = bounds or self._bounds_of_nothing()
+            least = format(bounds[0], form)
+            greatest = format(bounds[1], form)
         nothing = "" if self._reader.is_old_format else "0"
         return {
             "BlockID": str(number),
-            "Count": ",".join(map(str, block.count)) or nothing,
-            "IsReverseDims": str(is_reversed and len(block.count) > 1),
-            "IsValue": str(self._is_value),
+            "Count": extents_text(count) or nothing,
+            "IsReverseDims": "True" if len(count) > 1 and self._reader.has_reversed_axes else "False",
+            "IsValue": "True" if self._is_value else "False",
             "Max": greatest,
             "Min": least,
-            "Start": ",".join(map(str, block.start)) if self._kind == Kind.GLOBAL_ARRAY else nothing,
-            "WriterID": str(block.writer),
+            "Start": extents_text(start) if self._kind == Kind.GLOBAL_ARRAY else nothing,
+            "WriterID": str(writer),
         }
 
     def _bounds_of_nothing(self) -> tuple[Any, Any]:

@@ -1,6 +1,7 @@
 """Types and values as ADIOS2 spells them in its dictionaries."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,7 @@ NAME_OF_TYPE: dict[int, str] = {
 
 # The types for which ADIOS2 gives no least and greatest value.
 UNORDERED_TYPES = frozenset({Type.CHAR, Type.FLOAT_COMPLEX, Type.DOUBLE_COMPLEX, Type.STRING})
+REAL_TYPES = frozenset({Type.FLOAT, Type.DOUBLE, Type.LONG_DOUBLE})
 
 # ADIOS2's Python package stores an int8 as a char.
 _TYPE_OF_DTYPE = {dtype: code for code, dtype in DTYPE_OF_TYPE.items() if code not in (Type.INT8, Type.STRING)}
@@ -52,7 +54,7 @@ def type_for(name: str, dtype: DType) -> int:
 
 
 def brief_text(value: Any) -> str:
-    """Spells an element of a list, or a block's bound."""
+    """Spells an element of a list."""
     if isinstance(value, (int, np.integer)):
         return str(value)
     if isinstance(value, str):
@@ -69,3 +71,37 @@ def single_text(value: Any) -> str:
 
 def list_text(values: Iterable[Any]) -> str:
     return ", ".join(map(brief_text, values))
+
+
+@lru_cache(maxsize=1024)
+def extents_text(extents: tuple[int, ...]) -> str:
+    """Spells a block's start or count."""
+    return ",".join(map(str, extents))
+
+
+@lru_cache(maxsize=1024)
+def _entry_of_zeros(code: int, steps: int, shape: tuple[int, ...], is_single: bool) -> dict[str, str]:
+    entry = {"AvailableStepsCount": str(steps)}
+    if code not in UNORDERED_TYPES:
+        entry["Max"] = entry["Min"] = single_text(DTYPE_OF_TYPE[code].type(0))
+    entry["Shape"] = list_text(shape)
+    entry["SingleValue"] = "true" if is_single else "false"
+    entry["Type"] = NAME_OF_TYPE[code]
+    return entry
+
+
+def variable_entry(
+    code: int, steps: int, bounds: tuple[Any, Any] | None, shape: tuple[int, ...], is_single: bool
+) -> dict[str, str]:
+    """Returns what available_variables has for a variable. Bounds that are not known show as zeros."""
+    entry = _entry_of_zeros(code, steps, shape, is_single).copy()
+    if bounds is None or code in UNORDERED_TYPES:
+        return entry
+    least, greatest = bounds
+    if code in REAL_TYPES:
+        entry["Max"] = f"{greatest:e}"
+        entry["Min"] = f"{least:e}"
+    else:
+        entry["Max"] = str(greatest)
+        entry["Min"] = str(least)
+    return entry

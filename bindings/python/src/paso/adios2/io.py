@@ -116,6 +116,9 @@ class IO:
         """Returns the open ones, with the newest first."""
         return [engine for engine in self._engines if type(engine) is Reader and engine._is_open]
 
+    def _has_writer(self) -> bool:
+        return any(type(engine) is Writer and engine._is_open for engine in self._engines)
+
     def flush_all(self) -> None:
         """Has nothing to do, since end_step has handed every step to the system."""
 
@@ -158,21 +161,27 @@ class IO:
         """Returns None if there is no such variable, or not in a reader's present step."""
         defined = self._variables.get(name)
         # A script may read its own output through the IO that wrote it.
-        if defined is not None and any(type(engine) is Writer and engine._is_open for engine in self._engines):
+        if defined is not None and self._has_writer():
             return defined
         for engine in self._engines:
             if type(engine) is Reader and engine._is_open and (stored := engine.find(name)) is not None:
                 return stored
         return defined
 
-    def _variable_names(self) -> list[str]:
-        return sorted({*self._variables, *(name for reader in self._readers() for name in reader.names())})
-
     @translating
     def available_variables(self) -> dict[str, dict[str, str]]:
         """Describes each variable, in texts."""
-        found = map(self.inquire_variable, self._variable_names())
-        return {variable._name: variable._describe() for variable in found if variable is not None}
+        readers = self._readers()
+        if len(readers) == 1 and not self._variables:
+            return readers[0].available_variables()
+        defined = {name: variable._describe() for name, variable in self._variables.items()}
+        # Of those that share a name, the one wins that inquire_variable finds.
+        entries = dict(defined)
+        for reader in reversed(readers):
+            entries.update(reader.available_variables())
+        if self._has_writer():
+            entries.update(defined)
+        return {name: entries[name] for name in sorted(entries)}
 
     def remove_variable(self, name: str) -> None:
         self._variables.pop(name, None)
@@ -181,8 +190,10 @@ class IO:
 
     @translating
     def remove_all_variables(self) -> None:
-        for name in self._variable_names():
-            self.remove_variable(name)
+        self._variables.clear()
+        for reader in self._readers():
+            for name in reader.names():
+                reader.remove(name)
 
     # Attributes
 
@@ -200,12 +211,10 @@ class IO:
     def available_attributes(self, varname: str = "", separator: str = "/") -> dict[str, dict[str, str]]:
         """Describes all attributes in texts, or those of one variable under their short names."""
         prefix = _full_name("", varname, separator)
-        attributes = self._attributes.current()
-        names = sorted(name for name in attributes if name.startswith(prefix))
-        return {name[len(prefix) :]: attributes[name]._describe() for name in names}
+        return {found.name()[len(prefix) :]: found._describe() for found in self._attributes.starting_with(prefix)}
 
     def remove_attribute(self, name: str) -> None:
-        self._attributes.current().pop(name, None)
+        self._attributes.remove(name)
 
     def remove_all_attributes(self) -> None:
-        self._attributes.current().clear()
+        self._attributes.clear()

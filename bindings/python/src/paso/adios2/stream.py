@@ -52,6 +52,7 @@ class Stream:
         self._open_in(Adios(comm=comm).declare_io(f"stream:{path}:mode:{mode}"), path, mode)
         # Nothing but the stream holds its IO then, so a writer that is dropped finishes at once.
         self.adios.remove_all_ios()
+        self._io._attributes.outlasts_readers = False
 
     def _open_in(self, io: IO, path: Path, mode: str, comm: "Intracomm | None" = None) -> None:
         if mode not in _MODES:
@@ -76,6 +77,7 @@ class Stream:
 
     @property
     def io(self) -> IO:
+        self._io._attributes.outlasts_readers = True
         return self._io
 
     @property

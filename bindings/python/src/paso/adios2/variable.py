@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from paso._native.header import Kind, Type
 from paso._native.types import DTYPE_OF_TYPE
 from paso.adios2._constants import Accuracy, L2_norm, ShapeID
 from paso.adios2._failures import lacking, refusal
 from paso.adios2._geometry import LARGEST_EXTENT, Dims, dims_of, lies_within
-from paso.adios2._text import NAME_OF_TYPE, UNORDERED_TYPES, single_text
+from paso.adios2._text import NAME_OF_TYPE, variable_entry
 from paso.adios2.operator import Operator
 
 if TYPE_CHECKING:
@@ -195,17 +195,6 @@ class Variable:
         if mode:
             raise lacking(f"store_stats_only, which variable {self._name!r} asks for")
 
-    def _bounds(self) -> tuple[Any, Any] | None:
-        return None
-
     def _describe(self) -> dict[str, str]:
-        """Returns its entry in available_variables."""
-        description = {"AvailableStepsCount": str(self.steps())}
-        if self._type not in UNORDERED_TYPES:
-            least, greatest = self._bounds() or [self._dtype.type(0)] * 2
-            description["Max"] = single_text(greatest)
-            description["Min"] = single_text(least)
-        description["Shape"] = ", ".join(map(str, self.shape()))
-        description["SingleValue"] = "true" if self.single_value() else "false"
-        description["Type"] = self.type()
-        return description
+        """Returns the entry in available_variables of a variable that a script has defined."""
+        return variable_entry(self._type, 0, None, tuple(self._shape), self._is_value)
