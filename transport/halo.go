@@ -143,9 +143,7 @@ var errHaloClosed = errs.Invalid("the halo is closed")
 // exchange that is under way, and says so. Closing twice does no harm.
 func (h *Halo[T]) Close() (err error) {
 	if len(h.fields) > 0 {
-		ended, end := context.WithCancel(context.Background())
-		end()
-		err = h.giveUp(ended, errs.Invalid("closed with an exchange under way"))
+		err = h.cutShort()
 	}
 	if h.broken != nil {
 		// A message that could not be taken back may still use the staging.
@@ -153,6 +151,18 @@ func (h *Halo[T]) Close() (err error) {
 	}
 	h.broken = errHaloClosed
 	return cmp.Or(err, h.comm.Close(), h.release())
+}
+
+// cutShort gives up on the exchange, without waiting for any neighbour.
+func (h *Halo[T]) cutShort() error {
+	if h.device != nil {
+		if leave, err := h.device.driver.Enter(); err == nil { // the neighbours must be told either way
+			defer leave()
+		}
+	}
+	ended, end := context.WithCancel(context.Background())
+	end()
+	return h.giveUp(ended, errs.Invalid("closed with an exchange under way"))
 }
 
 func (h *Halo[T]) release() error {

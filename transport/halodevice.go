@@ -18,8 +18,8 @@ type deviceComm interface {
 
 // haloDevice is what a Halo needs when its fields are not on the host.
 //
-// MPI uses the thread's current device, which the driver call before a message has just
-// set. So the Halo's calls keep their goroutine on its thread.
+// MPI goes by the thread's current device, so the Halo's calls enter the device
+// for as long as they may start a message or wait for one.
 type haloDevice struct {
 	driver device.Driver
 	direct deviceComm // nil if messages go through pinned memory

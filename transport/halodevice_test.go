@@ -36,10 +36,22 @@ type waitFunc func(context.Context) (int, error)
 
 func (f waitFunc) Wait(ctx context.Context) (int, error) { return f(ctx) }
 
+func failedRequest(err error) transport.Request {
+	return waitFunc(func(context.Context) (int, error) { return 0, err })
+}
+
+// checkCurrent demands what MPI does: that the memory's device is the thread's.
+func checkCurrent(m device.Memory) error {
+	if fake, ok := m.Driver().(*devicetest.Device); !ok || fake.Counters().Entered == 0 {
+		return errors.New("the memory is not on the thread's device")
+	}
+	return nil
+}
+
 func (c awareComm) SendDevice(to, tag int, data device.Memory) transport.Request {
 	bytes, err := download(deviceBytes(data))
-	if err != nil || data.OnHost() {
-		return waitFunc(func(context.Context) (int, error) { return 0, cmp.Or(err, errors.New("not device memory")) })
+	if err := cmp.Or(err, checkCurrent(data)); err != nil {
+		return failedRequest(err)
 	}
 	return c.Send(to, tag, bytes)
 }
@@ -47,9 +59,10 @@ func (c awareComm) SendDevice(to, tag int, data device.Memory) transport.Request
 func (c awareComm) ReceiveDevice(from, tag int, into device.Memory) transport.Request {
 	bytes := make([]byte, into.Size())
 	request := c.Receive(from, tag, bytes)
+	startErr := checkCurrent(into)
 	return waitFunc(func(ctx context.Context) (int, error) {
 		n, err := request.Wait(ctx)
-		return n, cmp.Or(err, memspace.Copy(nil, deviceBytes(into).Slice(0, n), memspace.Wrap(bytes[:n])))
+		return n, cmp.Or(err, startErr, checkCurrent(into), memspace.Copy(nil, deviceBytes(into).Slice(0, n), memspace.Wrap(bytes[:n])))
 	})
 }
 
@@ -72,7 +85,7 @@ func TestHaloOnDevicesMatchesTheGlobalArray(t *testing.T) {
 			}
 			err = errors.Join(err, check(ctx, comm, spec), spec.Stream.Close())
 			left := fake.Counters()
-			assert.Zero(t, left.Live+left.Pinned+left.Queues, "%+v", left)
+			assert.Zero(t, left.Live+left.Pinned+left.Queues+left.Entered, "%+v", left)
 			assert.Equal(t, kind == "no stream", left.Synchronizations > 0)
 			return err
 		}))
@@ -120,7 +133,7 @@ func TestHaloSurvivesEveryDeviceFailure(t *testing.T) {
 			assert.ErrorContains(t, results[1], fake.String(), "operation %d", n)
 		}
 		assert.NotErrorIs(t, errors.Join(results...), context.DeadlineExceeded)
-		assert.Equal(t, [3]int{1, 0, 0}, [3]int{left.Live, left.Pinned, left.Queues}, "operation %d", n)
+		assert.Equal(t, [4]int{1, 0, 0, 0}, [4]int{left.Live, left.Pinned, left.Queues, left.Entered}, "operation %d", n)
 	}
 }
 

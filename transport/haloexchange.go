@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"runtime"
 
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/machine/raw"
@@ -30,8 +29,11 @@ func (h *Halo[T]) Start(ctx context.Context, fields ...memspace.Buffer[T]) error
 		return h.broken
 	}
 	if h.device != nil {
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
+		leave, err := h.device.driver.Enter()
+		if err != nil {
+			return h.giveUp(ctx, err)
+		}
+		defer leave()
 		if err := h.device.orderAfterCaller(ctx, h.stream); err != nil {
 			return h.giveUp(ctx, err)
 		}
@@ -115,8 +117,11 @@ func (h *Halo[T]) Flush(ctx context.Context) error {
 		return h.broken
 	}
 	if h.device != nil {
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
+		leave, err := h.device.driver.Enter()
+		if err != nil {
+			return h.giveUp(ctx, err)
+		}
+		defer leave()
 	}
 	if err := h.stream.Flush(ctx); err != nil {
 		return h.giveUp(ctx, err)
@@ -145,8 +150,11 @@ func (h *Halo[T]) Wait(ctx context.Context) error {
 	case started < h.spec.Fields:
 		return h.giveUp(ctx, errs.Invalid("the exchange has %d of the %d fields that were planned", started, h.spec.Fields))
 	case h.device != nil:
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
+		leave, err := h.device.driver.Enter()
+		if err != nil {
+			return h.giveUp(ctx, err)
+		}
+		defer leave()
 		if err := h.Flush(ctx); err != nil {
 			return err
 		}

@@ -27,6 +27,9 @@ type Driver interface {
 	Export(m Memory) ([]byte, error)
 	// Import maps another process's memory, until its region is freed. It distrusts both arguments.
 	Import(handle []byte, size int) (Memory, error)
+	// Enter keeps the goroutine on its thread, and makes this that thread's device, until leave
+	// is called. It is for other libraries that go by the thread's device, as MPI does.
+	Enter() (leave func(), err error)
 	// Synchronize waits for all work on the device, that of other libraries too.
 	Synchronize() error
 	// NewQueue is also called for each synchronous call, so it should be cheap.

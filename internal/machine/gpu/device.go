@@ -72,25 +72,48 @@ func (d *Device) nameError(err error) error {
 	return fmt.Errorf("memory space %v: %w", d, err)
 }
 
+// enter makes this the device of the thread, which the goroutine stays on until leave.
+// The thread may be a C program's, so leave gives it the previous setting back.
+func (d *Device) enter() (previous uintptr, err error) {
+	runtime.LockOSThread()
+	setting := new(uintptr) // HIP fills the low half
+	err = d.vendor.call(fnGetCurrent, uintptr(unsafe.Pointer(setting)))
+	if err == nil && *setting != d.current {
+		err = d.vendor.call(fnSetCurrent, d.current)
+	}
+	if err != nil {
+		runtime.UnlockOSThread()
+	}
+	return *setting, err
+}
+
+func (d *Device) leave(previous uintptr) error {
+	defer runtime.UnlockOSThread()
+	if previous == d.current {
+		return nil
+	}
+	return d.vendor.call(fnSetCurrent, previous)
+}
+
+// Enter implements device.Driver.
+func (d *Device) Enter() (leave func(), err error) {
+	previous, err := d.enter()
+	if err != nil {
+		return nil, d.nameError(err)
+	}
+	return func() { _ = d.leave(previous) }, nil // the work is done, whatever becomes of the setting
+}
+
 // call makes a call on this device. That is a thread's setting, and goroutines change threads.
-// The thread may be a C program's, so it gets its own setting back.
 //
 //go:uintptrescapes
 func (d *Device) call(f function, args ...uintptr) error {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	previous := new(uintptr) // HIP fills the low half
-	if err := d.vendor.call(fnGetCurrent, uintptr(unsafe.Pointer(previous))); err != nil {
+	previous, err := d.enter()
+	if err != nil {
 		return d.nameError(err)
 	}
-	if *previous == d.current {
-		return d.nameError(d.vendor.call(f, args...))
-	}
-	if err := d.vendor.call(fnSetCurrent, d.current); err != nil {
-		return d.nameError(err)
-	}
-	err := d.vendor.call(f, args...)
-	return d.nameError(cmp.Or(err, d.vendor.call(fnSetCurrent, *previous)))
+	err = d.vendor.call(f, args...)
+	return d.nameError(cmp.Or(err, d.leave(previous)))
 }
 
 // create makes a call that has a new handle as its first argument.

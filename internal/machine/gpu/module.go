@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"runtime"
 	"slices"
 	"sync"
 	"unsafe"
@@ -37,16 +36,22 @@ const (
 func (d *Device) Load(ptx, source string) (m *Module, err error) {
 	image := append([]byte(ptx), 0)
 	if d.vendor == HIP {
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
-		if err = d.vendor.call(fnSetCurrent, d.current); err == nil {
-			image, err = compileHIP(d.vendor.library, source)
-		}
+		image, err = d.compile(source)
 	}
 	if err != nil || len(image) <= 1 {
 		return nil, d.nameError(cmp.Or(err, errs.Invalid("there is no code for this kind of device")))
 	}
 	return d.loadImage(image)
+}
+
+// compile makes a code object for this device, which is AMD's.
+func (d *Device) compile(source string) ([]byte, error) {
+	previous, err := d.enter()
+	if err != nil {
+		return nil, err
+	}
+	image, err := compileHIP(d.vendor.library, source)
+	return image, cmp.Or(err, d.leave(previous))
 }
 
 func (d *Device) loadImage(image []byte) (*Module, error) {
@@ -98,12 +103,20 @@ func (m *Module) kernel(name string) (*entry, error) {
 
 // parameterSizes asks a kernel what it takes, which CUDA can answer from 12.4 on.
 func (d *Device) parameterSizes(kernel uintptr) []int {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
 	address, err := lookUp(d.vendor.library, "cuFuncGetParamInfo")
-	if err != nil || d.vendor.call(fnSetCurrent, d.current) != nil {
+	if err != nil {
 		return nil
 	}
+	return d.askParameterSizes(address, kernel)
+}
+
+// askParameterSizes is given the address of cuFuncGetParamInfo.
+func (d *Device) askParameterSizes(address, kernel uintptr) []int {
+	leave, err := d.Enter()
+	if err != nil {
+		return nil
+	}
+	defer leave()
 	sizes := []int{}
 	offset := new(int)
 	size := new(int)

@@ -37,6 +37,8 @@ type Counters struct {
 	Pinned int
 	// Pins, Imports and Queues count what has not been unpinned, freed and closed.
 	Pins, Imports, Queues int
+	// Entered counts the calls of Enter that have not been left.
+	Entered int
 	// FreedInUse counts allocations that were freed while imported, which CUDA leaves undefined.
 	FreedInUse int
 }

@@ -33,6 +33,22 @@ func (d *Device) NewQueue() (device.Queue, error) {
 	return q, nil
 }
 
+// Enter implements device.Driver.
+func (d *Device) Enter() (leave func(), err error) {
+	err = d.operation("enter", func() error {
+		d.counters.Entered++
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return func() {
+		d.mutex.Lock()
+		defer d.mutex.Unlock()
+		d.counters.Entered--
+	}, nil
+}
+
 // Synchronize implements device.Driver.
 func (d *Device) Synchronize() error {
 	return d.operation("synchronize", func() error {
