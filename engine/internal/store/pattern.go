@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -104,8 +103,8 @@ func namesIn(folder, pattern string) ([]string, error) {
 	all, err := vfs.OS.ReadDir(folder)
 	var names []string
 	for _, name := range all {
-		if original := setAsideName.FindStringSubmatch(name); original != nil {
-			name = original[1] // whose Open says what has become of it
+		if original := vfs.SetAsideFrom(name); original != "" {
+			name = original // whose Open says what has become of it
 		}
 		if matchesName(pattern, name) && !isDataOfBP3(name, all) {
 			names = append(names, name)
@@ -114,9 +113,6 @@ func namesIn(folder, pattern string) ([]string, error) {
 	slices.SortFunc(names, compareNaturally)
 	return slices.Compact(names), err
 }
-
-// setAsideName is that of a dataset in the moment of its replacement; see vfs.FS.Exchange.
-var setAsideName = regexp.MustCompile(`^(?s:(.+))\.swap-[A-Z2-7]{8}$`)
 
 // matchesName leaves out hidden names, as a shell does, and those of drafts, their locks and the contact files of streams.
 func matchesName(pattern, name string) bool {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -46,4 +47,41 @@ func TestExchangeByRenames(t *testing.T) {
 			}
 		})
 	}
+}
+
+// interruptExchange leaves a directory as a crash after the first move does, and returns where it is then.
+func interruptExchange(t *testing.T, path string) (aside string) {
+	require.NoError(t, OS.MkdirAll(path))
+	require.Error(t, exchangeByRenames(func(from, to string) error {
+		if aside != "" {
+			return errors.New("killed")
+		}
+		aside = to
+		return os.Rename(from, to)
+	}, path+".draft", path))
+	return aside
+}
+
+func TestOnlyWhatAnExchangeSetAsideIsFound(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "run.bp")
+	require.NoError(t, OS.MkdirAll(path+".swap-notes"))
+	require.Empty(t, FindSetAside(OS, path))
+	aside := interruptExchange(t, path)
+	require.Equal(t, aside, FindSetAside(OS, path))
+}
+
+func TestWhatWasSetAsideIsFoundThroughLinks(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("a link needs a privilege on Windows")
+	}
+	home, scratch := t.TempDir(), t.TempDir()
+	aside := interruptExchange(t, filepath.Join(scratch, "run.bp"))
+	require.NoError(t, errors.Join(
+		os.Symlink(scratch+"/run.bp/", home+"/absolute.bp"),
+		os.Symlink("absolute.bp", home+"/relative.bp"),
+		os.Symlink("loop.bp", home+"/loop.bp"),
+	))
+	require.Equal(t, aside, FindSetAside(OS, home+"/absolute.bp"))
+	require.Equal(t, aside, FindSetAside(OS, home+"/relative.bp"))
+	require.Empty(t, FindSetAside(OS, home+"/loop.bp"))
 }

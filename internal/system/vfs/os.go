@@ -1,13 +1,10 @@
 package vfs
 
 import (
-	"crypto/rand"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -97,51 +94,6 @@ func isUnsupported(err error) bool {
 // noflock says that with ENOSYS, and a kernel that is older than a flag or a kind of lock with EINVAL.
 func lacksOperation(err error) bool {
 	return isUnsupported(err) || errors.Is(err, syscall.EINVAL)
-}
-
-func (osFS) Exchange(a, b string) error {
-	err := exchange(a, b)
-	if lacksOperation(err) {
-		return exchangeByRenames(rename, a, b)
-	}
-	if err != nil {
-		return &os.LinkError{Op: "exchange", Old: a, New: b, Err: err}
-	}
-	return nil
-}
-
-const asideSuffix = ".swap-"
-
-// FindSetAside returns where an Exchange that was cut short has left b, or "".
-func FindSetAside(files Lister, b string) string {
-	parent, base := filepath.Split(b)
-	names, _ := files.ReadDir(parent) // what cannot be listed cannot be found
-	for _, name := range names {
-		if strings.HasPrefix(name, base+asideSuffix) {
-			return parent + name
-		}
-	}
-	return ""
-}
-
-// exchangeByRenames swaps a and b through a spare name, and undoes its moves
-// if one fails.
-func exchangeByRenames(rename func(from, to string) error, a, b string) error {
-	spare := filepath.Clean(b) + asideSuffix + rand.Text()[:8]
-	moves := [][2]string{{b, spare}, {a, b}, {spare, a}}
-	for i, move := range moves {
-		err := rename(move[0], move[1])
-		if err == nil {
-			continue
-		}
-		for i--; i >= 0; i-- {
-			if undo := rename(moves[i][1], moves[i][0]); undo != nil {
-				return fmt.Errorf("%w; what was %s is now %s: %w", err, b, spare, undo)
-			}
-		}
-		return err
-	}
-	return nil
 }
 
 // lockOffset is where the lock lies. Some systems bar others from reading
