@@ -15,12 +15,8 @@ func cachedByNode(fd uintptr) bool {
 	if unix.Fstatfs(int(fd), &system) != nil {
 		return true
 	}
-	switch uint32(system.Type) {
-	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC,
-		unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC, unix.SQUASHFS_MAGIC, zfsMagic, lustreMagic, gpfsMagic:
-		return false
-	}
-	return true
+	kind := uint32(system.Type)
+	return !isLocalSystem(&system) && kind != lustreMagic && kind != gpfsMagic
 }
 
 func refreshAttributes(fd uintptr) error {
