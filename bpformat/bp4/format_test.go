@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"os"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/paso/paso/bpformat"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/testing/adios1"
 	"github.com/paso/paso/internal/testing/bpblocks"
@@ -108,6 +110,52 @@ func FuzzBP3(f *testing.F) {
 	f.Add(adios1.Sample(false))
 	f.Add(adios1.Sample(true))
 	f.Fuzz(checkBP3)
+}
+
+func readerOf(file []byte) bpformat.ReadFunc {
+	return func(position, size int) []byte {
+		rest := file[min(position, len(file)):]
+		return rest[:min(size, len(rest))]
+	}
+}
+
+func FuzzRemnants(f *testing.F) {
+	for _, path := range fixtures(f, "bp4_*") {
+		f.Add(read(f, path, "md.idx"), read(f, path, "md.0"))
+	}
+	f.Fuzz(func(t *testing.T, index, metadata []byte) {
+		FindHeader(readerOf(index), readerOf(metadata), len(index))
+		for at := range metadata {
+			part, whole := FindPart(at, readerOf(metadata))
+			if !whole {
+				continue
+			}
+			start, end := part.Extent()
+			require.True(t, start == at && start < end && end <= len(metadata))
+			again, wellFormed := ParseRecord(part.AppendRecord(nil))
+			require.Equal(t, part, again)
+			require.Equal(t, part.Step > 0, wellFormed)
+		}
+	})
+}
+
+func TestStatisticsOfAnotherTypeAreDamage(t *testing.T) {
+	const codeInt8, codeFloat64 = 0, 6
+	word := func(n uint64) []byte { return binary.LittleEndian.AppendUint64(nil, n) }
+	items := slices.Concat(
+		[]byte{tagAxes, 1, axisSize, 0}, word(1), word(1), word(0),
+		[]byte{tagPayload}, word(0),
+		[]byte{tagFile, 0, 0, 0, 0},
+		[]byte{tagOperator, 0, codeInt8, 0, 0, 0, 16, 0}, word(8), word(8),
+		[]byte{tagStatisticsMask, 1<<statisticMin | 1<<statisticMax, 0, 0, 0},
+		[]byte{tagStatistics, 1, 2},
+	)
+	metadata := slices.Concat([]byte{6, byte(len(items)), 0, 0, 0}, items)
+	s := Step{metadata: metadata, entries: []entry{{to: len(metadata), code: codeFloat64}}, names: newNames([]string{"T"}), writers: 1}
+	var v bpblocks.Variable
+	_, err := s.Variable("T", v.Destination())
+	require.ErrorIs(t, err, errs.ErrDamaged)
+	require.ErrorContains(t, err, "min and max")
 }
 
 func TestEveryByteChanged(t *testing.T) {

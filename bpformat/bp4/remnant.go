@@ -83,6 +83,9 @@ func FindPart(position int, read bpformat.ReadFunc) (p Part, whole bool) {
 	}
 	p.at = indexes{groups: position, variables: position + groupsHead + length}
 	p.at.attributes = endOfEntries(p.at.variables, read)
+	if p.at.attributes < 0 {
+		return p, false
+	}
 	p.at.end = endOfEntries(p.at.attributes, read)
 	return p, p.at.inOrder() && len(read(p.at.end-1, 1)) == 1
 }

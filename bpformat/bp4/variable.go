@@ -218,7 +218,11 @@ func (d *decoder) addPlace(location int, count []int) error {
 	if d.step.dataInside && s.position+place.Size > d.step.dataEnd {
 		return errs.Damaged("it needs %d bytes from byte %d on, and the data end at byte %d", place.Size, s.position, d.step.dataEnd)
 	}
-	d.into.AddPlace(place, s.statistics())
+	statistics := s.statistics()
+	if len(statistics) != 0 && len(statistics) != 2*elementSize { // an operator's item may name another type
+		return errs.Damaged("it has %d bytes for a min and max of %v", len(statistics), d.into.Info.Type)
+	}
+	d.into.AddPlace(place, statistics)
 	return nil
 }
 
