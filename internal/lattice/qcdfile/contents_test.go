@@ -3,6 +3,7 @@ package qcdfile
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -135,10 +136,32 @@ func TestALayoutThatDoesNotFitIsRefused(t *testing.T) {
 		require.NoError(t, err, layout)
 		assert.Equal(t, site, f.Fields[0].Site)
 	}
-	for _, layout := range []string{"4,4", "4x0", "4x-4", "1x1x1x1x1x1", "4x4:su1", "4x4:su33", "4x4:float16", "4x4:", "99999999999x99999999999"} {
+	for _, layout := range []string{"4,4", "4x0", "4x-4", "1x1x1x1x1x1", "4x4:su1", "4x4:su33", "4x4:float16", "4x4:", "4x4:spinor:reduced", "4x4:reduced:real", "99999999999x99999999999"} {
 		_, err := ParseLayout(layout)
 		assert.ErrorIs(t, err, errs.ErrInvalid, layout)
 	}
+}
+
+func FuzzLayout(f *testing.F) {
+	for _, text := range []string{"1x1x1x1", "1x1:su2:reduced:float32", "2x3:spinor:little:offset24"} {
+		f.Add(text, make([]byte, 576))
+	}
+	f.Fuzz(func(t *testing.T, text string, b []byte) {
+		layout, err := ParseLayout(text)
+		if err != nil {
+			require.ErrorIs(t, err, errs.ErrInvalid)
+			return
+		}
+		file, err := Parse(bytes.NewReader(b), len(b), layout)
+		if err != nil {
+			require.True(t, isRefusal(err) || errors.Is(err, errs.ErrInvalid), "%v", err)
+			return
+		}
+		for _, field := range file.Fields {
+			require.Positive(t, field.Size())
+			require.LessOrEqual(t, field.Offset+field.Size(), len(b))
+		}
+	})
 }
 
 func TestOldMILCLayout(t *testing.T) {

@@ -54,8 +54,13 @@ func ParseLayout(text string) (*Layout, error) {
 				"gauge, link, real, complex, vector, spinor and propagator", word, sun.MaxColours)
 		}
 	}
+	if l.Reduced && !l.hasLinks() {
+		return nil, errs.Invalid("the layout %.80q has the word reduced, which is only for gauge and link", text)
+	}
 	return l, nil
 }
+
+func (l *Layout) hasLinks() bool { return (&Field{Kind: l.Kind}).HasLinks() }
 
 func (l *Layout) takeWord(word string) (isKnown bool) {
 	var name string
@@ -138,7 +143,7 @@ func (l *Layout) readings(offset, size int) (fields []Field) {
 // sites returns a field for each shape that the layout's sites may have. Only links show their colours by their contents.
 func (l *Layout) sites() (fields []Field) {
 	candidates := []int{cmp.Or(l.Colours, 3)}
-	if l.Colours == 0 && (l.Kind == Gauge || l.Kind == Link) {
+	if l.Colours == 0 && l.hasLinks() {
 		for colours := 2; colours <= sun.MaxColours; colours++ {
 			if colours != 3 {
 				candidates = append(candidates, colours)

@@ -29,10 +29,10 @@ func parseOpenQCD(b []byte, size int) (*File, error) {
 	if size < openQCDHeader {
 		return nil, errs.Damaged("the file has %d bytes, and the shortest header of a lattice file has %d", size, openQCDHeader)
 	}
-	if !evenExtents(extentsAt(b, binary.LittleEndian)) {
+	dims := extentsAt(b, binary.LittleEndian)
+	if !evenExtents(dims) {
 		return nil, ErrUnknownFormat
 	}
-	dims := extentsAt(b, binary.LittleEndian)
 	field := gaugeField(append(dims[1:], dims[0]), sun.WholeSU3)
 	field.Offset = openQCDHeader
 	field.Plaquette = strconv.FormatFloat(math.Float64frombits(binary.LittleEndian.Uint64(b[16:]))/3, 'e', 16, 64)
