@@ -1,12 +1,12 @@
 package strided
 
 import (
-	"runtime"
 	"sync"
 
 	"github.com/paso/paso/internal/base/element"
 	"github.com/paso/paso/internal/base/parallel"
 	"github.com/paso/paso/internal/machine/kernel"
+	"github.com/paso/paso/internal/system/cores"
 )
 
 // A reduction takes the packed bytes in pieces, and the pieces in batches, each
@@ -60,8 +60,9 @@ func batches[R any](c Copy, typ element.Type, src []byte, reduce func(*Copy, ele
 	return results
 }
 
+// onAllCores keeps to the cores that are this rank's.
 func onAllCores(count int, task func(int)) {
-	_ = parallel.Do(count, runtime.GOMAXPROCS(0), func(tasks *parallel.Tasks) error { // never fails
+	_ = parallel.Do(count, cores.Own(), func(tasks *parallel.Tasks) error { // never fails
 		for i, ok := tasks.Next(); ok; i, ok = tasks.Next() {
 			task(i)
 		}

@@ -22,8 +22,9 @@ const module = "github.com/paso/paso/"
 // A package belongs to the nearest of them that it is in, and every package needs one.
 var layers = []string{
 	"internal/base",
-	"internal/machine",
+	"internal/machine/raw",
 	"internal/system",
+	"internal/machine",
 	"internal/compress",
 	"internal/lattice",
 
