@@ -17,14 +17,17 @@ func warmSpot(x, y float64) float64 {
 }
 
 // simulate writes the plate's temperature after every few iterations.
-func simulate(ctx context.Context, s settings) (err error) {
+func simulate(ctx context.Context, s settings) error {
 	p := plate.New(rows, cols, warmSpot)
 	io, err := s.declare("simulation")
 	if err != nil {
 		return err
 	}
 	temperature, err := engine.DefineVariable[float64](io, "T", engine.Shape(p.Shape()...))
-	if err := errors.Join(err, engine.DefineAttribute(io, "spacing", p.Spacing())); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := engine.DefineAttribute(io, "spacing", p.Spacing()); err != nil {
 		return err
 	}
 	temperature.SetMemorySelection(p.Memory())
@@ -33,11 +36,15 @@ func simulate(ctx context.Context, s settings) (err error) {
 	if err != nil {
 		return err
 	}
-	for step := 0; step < s.steps && err == nil; step++ {
+	defer w.Abandon(ctx) // an early return does not pass for a finished run
+	for range s.steps {
 		p.Advance(iterationsPerStep)
-		if err = w.BeginStep(ctx); err == nil { // and here, if the reader is too far behind
-			err = errors.Join(temperature.Put(w, p.Cells()), w.EndStep(ctx))
+		if err := w.BeginStep(ctx); err != nil { // and here, if the reader is too far behind
+			return err
+		}
+		if err := errors.Join(temperature.Put(w, p.Cells()), w.EndStep(ctx)); err != nil {
+			return err
 		}
 	}
-	return errors.Join(err, w.Close(ctx))
+	return w.Close(ctx)
 }

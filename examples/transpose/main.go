@@ -40,7 +40,7 @@ func main() {
 	pflag.IntVar(&o.repeats, "repeats", 10, "how many times each order is timed")
 	pflag.Parse()
 	if err := run(context.Background(), os.Stdout, o); err != nil {
-		log.Fatal(err)
+		log.Fatal("transpose: ", err)
 	}
 }
 
