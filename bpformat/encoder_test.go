@@ -102,7 +102,8 @@ func (v drawnVariable) put(t *rapid.T, e *Encoder, writer, writers int, want *de
 	}
 	block.Box = selection.Box{Start: drawAxes(t, v.dims), Count: drawAxes(t, v.dims)}
 	block.Location, block.Size = rapid.IntRange(-1, 1<<33).Draw(t, "location"), block.Box.Size()*v.ElementSize()
-	if block.Operator = v.operator; v.operator {
+	block.Operator = v.operator
+	if v.operator {
 		block.Size = rapid.IntRange(0, 99).Draw(t, "size")
 	}
 	if v.stats {
@@ -194,7 +195,8 @@ func TestWhatIsEncodedIsDecoded(t *testing.T) {
 			for _, v := range variables {
 				found, err := records.Variable(v.Name, got.destination())
 				require.NoError(t, err)
-				if require.Equal(t, want[v.Name] != nil, found); !found {
+				require.Equal(t, want[v.Name] != nil, found)
+				if !found {
 					continue
 				}
 				if v.Kind == variable.JoinedArray {

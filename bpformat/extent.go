@@ -79,9 +79,12 @@ func (e *Entry) TrailerMark() (mark string, position int) {
 	return trailerMagic, start + max(size-trailerHead-len(e.writers)-len(e.step)-trailerTail, 0)
 }
 
+// recordsStart returns where in an extent the first variable record is.
+func recordsStart(writers int) int { return 8 + 16*writers }
+
 // splitExtent also returns where the records end.
 func splitExtent(b []byte, writers int) (x Extent, end int, ok bool) {
-	start := 8 + 16*writers
+	start := recordsStart(writers)
 	if len(b) < start {
 		return x, 0, false
 	}
@@ -126,7 +129,7 @@ func (x *Extent) checkTrailer(header *Header, entry *Entry, b []byte, end int) e
 
 // frameCRC sums the start of an extent, leaving out its variable records.
 func frameCRC(b []byte, writers, variables int) uint32 {
-	start := 8 + 16*writers
+	start := recordsStart(writers)
 	return kernel.CRC(kernel.CRC(0, b[:start]), b[start+variables:])
 }
 

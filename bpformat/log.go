@@ -51,27 +51,39 @@ func (l *Log) AppendWriters(index []byte, writers []Contribution) []byte {
 func (l *Log) EncodeStep(extent, index []byte, seal Seal, writers []Contribution) (newExtent, newIndex []byte) {
 	extent, variables := appendRecords(extent[:0], writers)
 	index = l.AppendWriters(index[:0], writers)
+
 	pieces := len(writers[0].Pieces)
-	length := bodyHead + 8*pieces*len(writers)
-	size := len(extent) + trailerHead + len(l.writers) + length + trailerTail
-	index = appendNumbers(append(index, stepRecord), length, l.Position, size, pieces/2)
+	bodySize := bodyHead + 8*pieces*len(writers)
+	extentSize := len(extent) + trailerHead + len(l.writers) + bodySize + trailerTail
+	index = append(index, stepRecord)
+	index = appendNumbers(index, bodySize, l.Position, extentSize, pieces/2)
 	for i := range writers {
 		index = appendNumbers(index, writers[i].Pieces...)
 	}
 
+	extent = l.appendTrailerHead(extent, seal)
+	extent = append(extent, l.writers...)
+	extent = append(extent, index[len(index)-bodySize:]...)
+	variableRecords := extent[recordsStart(len(writers)):][:variables]
+	extent = binary.LittleEndian.AppendUint32(extent, kernel.CRC(0, variableRecords))
+	extent = binary.LittleEndian.AppendUint32(extent, frameCRC(extent, len(writers), variables))
+
+	l.Step++
+	l.Position += extentSize
+	return extent, index
+}
+
+// appendTrailerHead follows the layout in extent.go.
+func (l *Log) appendTrailerHead(extent []byte, seal Seal) []byte {
 	bits := byte(0)
 	if seal.Checksums {
 		bits = chunkBits
 	}
-	extent = appendNumbers(append(append(extent, trailerMagic...), trailerVersion), l.Step)
-	extent = append(binary.LittleEndian.AppendUint32(extent, seal.Salt), bits, l.Header[orderAt], l.Header[flattenAt], 0)
-	extent = append(append(extent, l.writers...), index[len(index)-length:]...)
-	extent = binary.LittleEndian.AppendUint32(extent, kernel.CRC(0, extent[8+16*len(writers):][:variables]))
-	extent = binary.LittleEndian.AppendUint32(extent, frameCRC(extent, len(writers), variables))
-
-	l.Step++
-	l.Position += size
-	return extent, index
+	extent = append(extent, trailerMagic...)
+	extent = append(extent, trailerVersion)
+	extent = appendNumbers(extent, l.Step)
+	extent = binary.LittleEndian.AppendUint32(extent, seal.Salt)
+	return append(extent, bits, l.Header[orderAt], l.Header[flattenAt], 0)
 }
 
 // appendRecords also returns the size of the variable records.

@@ -140,7 +140,8 @@ func requireKindedError(t *testing.T, err error) {
 // checkAnyVariables requires that a record is refused, or keeps every promise.
 func checkAnyVariables(t *testing.T, formats *Formats, record []byte) {
 	records, err := formats.Records([][]byte{record, record}, len(record)%16 == 0)
-	if requireKindedError(t, err); err != nil {
+	requireKindedError(t, err)
+	if err != nil {
 		return
 	}
 	var v decoded
@@ -203,7 +204,8 @@ func fuzzRecords(f *testing.F, pick func(stockMetadata) []byte, check func(*test
 	f.Fuzz(func(t *testing.T, description, rest []byte) {
 		formats, id := loadedFormats(t, appendFormat(nil, ffs.IDOf(element), element)), ffs.IDOf(description)
 		_, err := formats.Load(appendFormat(nil, id, description))
-		if requireKindedError(t, err); err == nil {
+		requireKindedError(t, err)
+		if err == nil {
 			_, err = formats.lookUp(id).element()
 			requireKindedError(t, err)
 		}

@@ -89,7 +89,7 @@ func measureRecords(position int, read ReadFunc) (writers, size int) {
 	total := read.number(position)
 	sum := 0
 	for ; sum < total && writers < maxWriters; writers++ {
-		pair := read(position+8+16*writers, 16)
+		pair := read(position+recordsStart(writers), 16)
 		if len(pair) < 16 || (number(pair, 0)|number(pair, 1))%8 != 0 || writers == 0 && number(pair, 0) == 0 {
 			return 0, 0
 		}

@@ -75,7 +75,8 @@ func (m haloModel[T]) cell(at []int, salt int) (value T, exists bool, ghostOn []
 		if i < 0 || i >= m.box.Count[axis] {
 			ghostOn = append(ghostOn, axis)
 		}
-		if i += m.box.Start[axis]; m.Periodic[axis] && n > 0 {
+		i += m.box.Start[axis]
+		if m.Periodic[axis] && n > 0 {
 			i = (i%n + n) % n
 		}
 		index, exists = index*n+i, exists && i >= 0 && i < n

@@ -95,7 +95,8 @@ func TestHaloOnDevicesMatchesTheGlobalArray(t *testing.T) {
 func TestHaloIsPinnedOnlyIfTheCommNeedsIt(t *testing.T) {
 	require.NoError(t, transport.Run(t.Context(), 3, func(ctx context.Context, comm transport.Comm) error {
 		spec, fake, want := ringHalo(), devicetest.New(), 4
-		if spec.Space = fake; comm.Rank() == 1 {
+		spec.Space = fake
+		if comm.Rank() == 1 {
 			comm, want = awareComm{comm}, 0
 		}
 		halo, err := transport.NewHalo[float32](ctx, comm, spec)

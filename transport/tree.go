@@ -98,11 +98,11 @@ func (c *collective) send(to int, payload []byte) {
 		payload = []byte(c.failureText())
 	}
 	frame := frames.Get().(*[frameBytes]byte)
-	inFrame := payload
-	after := []byte(nil)
+	var inFrame, after []byte
 	if len(payload) > frameBytes-headerBytes {
-		inFrame = nil
 		after = payload
+	} else {
+		inFrame = payload
 	}
 	message := wire.Writer(frame[:0])
 	message.Int(int(kind))

@@ -20,7 +20,8 @@ func ExampleRun() {
 		return err
 	}
 	var err error
-	if ctx := context.Background(); mpi.Launched() {
+	ctx := context.Background()
+	if mpi.Launched() {
 		err = mpi.Run(ctx, rank)
 	} else {
 		err = transport.Run(ctx, 4, rank)

@@ -229,7 +229,8 @@ func mutate(t *testing.T, b []byte, rounds int) {
 	for range rounds {
 		at := places[random.IntN(len(places))]
 		old := b[at]
-		if b[at] = likely[random.IntN(len(likely))]; random.IntN(2) == 0 {
+		b[at] = likely[random.IntN(len(likely))]
+		if random.IntN(2) == 0 {
 			b[at] = old ^ 1<<random.IntN(8)
 		}
 		checkAny(t, b)

@@ -44,7 +44,8 @@ func TestRecordsAreQIOs(t *testing.T) {
 		want, got := split(t, b), split(t, render(t, mustParse(t, b)))
 		require.Len(t, got, len(want), name)
 		for i, w := range want {
-			if w.data = newer.Replace(w.data); strings.HasSuffix(w.kind, "binary-data") {
+			w.data = newer.Replace(w.data)
+			if strings.HasSuffix(w.kind, "binary-data") {
 				w.data = strings.Repeat("\x00", len(w.data))
 			}
 			if before, _, named := strings.Cut(got[i].data, "<variable>"); named {

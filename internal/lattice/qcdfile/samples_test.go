@@ -38,7 +38,8 @@ func render(t testing.TB, f *File) []byte {
 // small returns a file of a 2x2x2x4 gauge field.
 func small(format Format, notes Notes) *File {
 	field := gaugeField([]int{2, 2, 2, 4}, milcForm)
-	if field.Swap = 4; format == OpenQCD {
+	field.Swap = 4
+	if format == OpenQCD {
 		field.Bits, field.Swap = 64, 0
 	}
 	return &File{Format: format, Fields: []Field{field}, Notes: notes}

@@ -53,7 +53,7 @@ func Widen(dst []float64, src []float32) { widen(dst[:len(src)], src) }
 func Narrow(dst []float32, src []float64) { narrow(dst[:len(src)], src) }
 
 // WidenLinks makes whole links of those in src, which have two rows, if the processor has a quick way.
-// It gives the same bits as su3.Convert does without it.
+// It gives the same bits as sun.Convert does without it.
 func WidenLinks(dst []float64, src []float32) (done bool) {
 	return len(src) > 0 && widenLinks(dst[:len(src)/12*18], src)
 }

@@ -85,7 +85,8 @@ func TestPiecesMoveEachByteOnceWithinTheirLimits(t *testing.T) {
 		split, got, moved := p.Split(limit, gap), make([]byte, p.dstSize), 0
 		var piece Copy
 		for i := range split.Len() {
-			if split.At(i, &piece); piece.Run == 0 {
+			split.At(i, &piece)
+			if piece.Run == 0 {
 				continue
 			}
 			require.LessOrEqual(t, piece.Span(), limit)

@@ -28,7 +28,8 @@ func TestExchangeByRenames(t *testing.T) {
 			require.NoError(t, errors.Join(OS.MkdirAll("a/a"), OS.MkdirAll("b/b")))
 			calls := 0
 			err := exchangeByRenames(func(from, to string) error {
-				if calls++; slices.Contains(c.failing, calls) {
+				calls++
+				if slices.Contains(c.failing, calls) {
 					return broken
 				}
 				return os.Rename(from, to)

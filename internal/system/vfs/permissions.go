@@ -96,7 +96,9 @@ func imitate(name string, models []model) error {
 	}
 	if !copyOwner(models[0], now, name) || !copyAccessList(models[0].path, name) {
 		// The bits of the group would let in other people than they did, so it gets no more than everybody.
-		mode &^= 0o070 &^ (mode << 3)
+		const groupBits = 0o070
+		deniedToEverybody := groupBits &^ (mode << 3)
+		mode &^= deniedToEverybody
 	}
 	// A file system without permissions shows the same for all, and may refuse to set them.
 	if now, err := os.Stat(name); err != nil || now.Mode() == mode {

@@ -116,7 +116,8 @@ func (d *Device) release(name string, work func() error) error {
 
 func (d *Device) turn() error {
 	n := d.counters.Operations
-	if d.counters.Operations++; n < d.failFrom || n > d.failTo {
+	d.counters.Operations++
+	if n < d.failFrom || n > d.failTo {
 		return nil
 	}
 	d.counters.Failures++

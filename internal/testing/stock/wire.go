@@ -122,7 +122,8 @@ func (w *wire) bytes(b *[]byte) {
 
 func (w *wire) text(s *string) {
 	b := []byte(*s)
-	if w.bytes(&b); w.decoding {
+	w.bytes(&b)
+	if w.decoding {
 		*s = string(b)
 	}
 }
@@ -132,14 +133,16 @@ func (w *wire) flag(b *bool) {
 	if *b {
 		n = 1
 	}
-	if w.number(&n); w.decoding {
+	w.number(&n)
+	if w.decoding {
 		*b = n != 0
 	}
 }
 
 func enum[T ~uint8](w *wire, x *T) {
 	n := int(*x)
-	if w.number(&n); w.decoding {
+	w.number(&n)
+	if w.decoding {
 		*x = T(n)
 	}
 }

@@ -139,7 +139,8 @@ func TestEveryWriteCanFail(t *testing.T) {
 			})
 			mounted := s.on(t, files)
 			err := mounted.runHere(t.Context(), w.tell)
-			if files.Fail(nil); count.Load() < n {
+			files.Fail(nil)
+			if count.Load() < n {
 				require.NoError(t, err)
 				return
 			}
@@ -284,7 +285,8 @@ func TestDeathAndPowerCutAfterEveryWrite(t *testing.T) {
 						t.Errorf("power cut %d before operation %d, %+v: %v", i, n, m.op, err)
 					}
 					mutex.Lock()
-					if cuts++; bad {
+					cuts++
+					if bad {
 						damaged++
 					}
 					mutex.Unlock()

@@ -48,7 +48,8 @@ func TestStepsOfPaso(t *testing.T) {
 				for j, h := range s.harms(file, 6) {
 					s.checkSealed(t, j%3 == 0, h)
 					// A lone step with no trailer is all that ADIOS2 would have written.
-					if runs++; file != "md.idx" && !s.cutsOffTrailer(h) {
+					runs++
+					if file != "md.idx" && !s.cutsOffTrailer(h) {
 						s.checkSealed(t, j%3 == 1, h, harm{file: "md.idx", deletes: true})
 						runs++
 					}

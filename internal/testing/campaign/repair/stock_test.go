@@ -58,7 +58,8 @@ func TestStepsOfStock(t *testing.T) {
 						continue // most of the padding
 					}
 					saved += s.checkUnsealed(t, c, h)
-					if runs++; h.flip == 0 && file != "md.idx" {
+					runs++
+					if h.flip == 0 && file != "md.idx" {
 						saved += s.checkUnsealed(t, c, h, harm{file: "md.idx", deletes: true})
 						runs++
 					}
@@ -111,10 +112,12 @@ func TestInferenceIsNeverWrong(t *testing.T) {
 			report, got := s.repair(t, true, harm{file: "md.idx", deletes: true})
 			require.Len(t, report.Steps, len(s.want.Steps))
 			for n, result := range report.Steps {
-				if steps++; kept(report, n) {
+				steps++
+				if kept(report, n) {
 					require.NoError(t, s.checkKept(report, got, n), "%v, seed %d, step %d", c, seed, n)
 					require.True(t, result.Inferred)
-					if some++; len(result.Damage) == 0 {
+					some++
+					if len(result.Damage) == 0 {
 						whole++
 					}
 				}
