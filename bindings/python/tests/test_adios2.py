@@ -340,7 +340,19 @@ def read_before_first_step(adios2, path):
             yield [stream.read(name) for name in stream.available_variables()], stream.available_variables()
 
 
-def test_a_bp4_file_shows_all_steps_until_one_is_begun(adios2, tmp_path):
+def select_in_first_step(adios2, path):
+    with adios2.Stream(path, "r") as stream:
+        for _ in stream.steps():
+            if stream.current_step() == 0:
+                stream.read("x", [1], [2])
+                stream.read("halves", block_id=1)
+            for name in ("x", "halves"):
+                yield stream.read(name), stream.inquire_variable(name).start()
+            yield stream.engine.blocks_info("by rank", stream.current_step())
+
+
+@pytest.mark.parametrize("read", [read_before_first_step, select_in_first_step])
+def test_a_bp4_file_is_read_by_its_own_rules(adios2, tmp_path, read):
     path = str(tmp_path / "run.bp")
     io = adios2.Adios().declare_io("out")
     io.set_engine("BP4")
@@ -349,4 +361,7 @@ def test_a_bp4_file_shows_all_steps_until_one_is_begun(adios2, tmp_path):
         for _ in stream.steps(3):
             stream.write("step", stream.current_step())
             stream.write("x", np.arange(4.0) + stream.current_step())
-    assert record(read_before_first_step, paso.adios2, path) == record(read_before_first_step, adios2, path)
+            stream.write("by rank", np.array(7), [adios2.LocalValueDim])
+            for start in (0, 2):
+                stream.write("halves", np.arange(2.0) + start, [4], [start], [2])
+    assert record(read, paso.adios2, path) == record(read, adios2, path)

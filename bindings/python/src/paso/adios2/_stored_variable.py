@@ -24,7 +24,7 @@ _ALL_OF_OPEN_STEP = select(skip_unwritten=True)
 
 
 class StoredVariable(Variable):
-    """It lasts from step to step. Its selection starts anew in each step in which a script inquires it."""
+    """It lasts from step to step. But for BP4 and BP3, its selection starts anew in each step that inquires it."""
 
     def __init__(self, reader: "Reader", handle: VariableHandle, description: Description) -> None:
         # A reader sees local values and joined arrays as global arrays.
@@ -43,15 +43,18 @@ class StoredVariable(Variable):
         return description[:2] == old[:2] and len(description.shape) == len(old.shape)
 
     def _start_step(self, description: Description) -> None:
-        """Selects all of the variable in the reader's present step."""
+        """Selects all of the variable in the reader's present step, or in BP4 and BP3 the same cells as before."""
+        self._first_step = 0
+        self._step_count = 1
+        if self._reader.is_old_format and self._epoch >= 0:
+            self._keep_selection(description)
+            return
         self._description = description
         self._shape = list(description.shape)
         self._start = self._whole_start
         self._count = self._shape
         self._block_id = 0
         self._is_by_block = False
-        self._first_step = 0
-        self._step_count = 1
         self._epoch = self._reader.epoch
 
     def _refresh(self) -> None:
@@ -63,6 +66,9 @@ class StoredVariable(Variable):
             raise refusal(self._name, f"it is not in step {self._reader.current_step()}")
         if not self._can_show(description):
             raise refusal(self._name, f"it has another type or kind in step {self._reader.current_step()}")
+        self._keep_selection(description)
+
+    def _keep_selection(self, description: Description) -> None:
         is_whole = self._count is self._shape
         self._description = description
         self._shape = list(description.shape)
@@ -99,11 +105,20 @@ class StoredVariable(Variable):
         self._refresh()
         if not self._is_by_block and (self._count or self._is_value):
             return list(self._count)
+        return list(self._selected_block().count)
+
+    def start(self) -> list[int]:
+        self._refresh()
+        # In the older formats ADIOS2 gives the start of a selected block. In BP5 it keeps that of the last box.
+        if self._is_by_block and self._kind == Kind.GLOBAL_ARRAY and self._reader.is_old_format:
+            return list(self._selected_block().start)
+        return list(self._start)
+
+    def _selected_block(self) -> BlockInfo:
         try:
-            blocks = self._handle.blocks(self._reader.select_steps(self._first_step, self._block_id), self._dtype)
+            return self._handle.blocks(self._reader.select_steps(self._first_step, self._block_id), self._dtype)[0]
         except Error as error:
             raise translated(error) from error
-        return list(blocks[0].count)
 
     def steps(self) -> int:
         if not self._reader.shows_all_steps and not self._reader.is_old_format:
@@ -188,7 +203,7 @@ class StoredVariable(Variable):
             "BlockID": str(number),
             "Count": extents_text(count) or nothing,
             "IsReverseDims": "True" if len(count) > 1 and self._reader.has_reversed_axes else "False",
-            "IsValue": "True" if self._is_value else "False",
+            "IsValue": "True" if self.single_value() else "False",
             "Max": greatest,
             "Min": least,
             "Start": extents_text(start) if self._kind == Kind.GLOBAL_ARRAY else nothing,

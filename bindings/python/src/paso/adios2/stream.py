@@ -237,7 +237,7 @@ class Stream:
     ) -> Any:
         """Returns a str, or an array in which the selected steps lie end to end along the first axis.
 
-        What is selected stays so for later reads, until the next step. Cells that nobody wrote are 0.
+        What is selected stays so for later reads, in BP5 until the next step. Cells that nobody wrote are 0.
         With defer_read, the array is filled by read_complete or at the end of the step.
         """
         return self._engine._read(self._select(name, start, count, block_id, step_selection), defer_read)

@@ -82,7 +82,6 @@ class Variable:
         return list(self._shape)
 
     def start(self) -> list[int]:
-        self._refresh()
         return list(self._start)
 
     def count(self) -> list[int]:
