@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"math"
 	"strconv"
-	"strings"
 
 	"github.com/paso/paso/cmd/bpls/internal/cformat"
 	"github.com/paso/paso/cmd/internal/text"
@@ -197,11 +196,9 @@ func appendExtent(dst []byte, n int) []byte {
 	return strconv.AppendInt(dst, int64(n), 10)
 }
 
-// appendJSONString also escapes the control characters that JSON lets through.
-// Safe writes those as \uXXXX, except for DEL.
 func appendJSONString(dst []byte, s string) []byte {
 	quoted, _ := json.Marshal(s) // cannot fail for a string
-	return append(dst, text.Safe(strings.ReplaceAll(string(quoted), "\x7f", `\u007f`))...)
+	return append(dst, text.SafeJSON(quoted)...)
 }
 
 func appendJSONValue(dst []byte, v variable.Value) []byte {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/paso/paso/cmd/internal/text"
 	"github.com/paso/paso/variable"
@@ -13,10 +12,10 @@ import (
 // printJSON prints one line.
 func printJSON(out io.Writer, value any) error {
 	encoded, err := json.Marshal(value)
-	if err == nil {
-		// JSON lets some control characters through. Safe writes those as \uXXXX, except for DEL.
-		_, err = fmt.Fprintln(out, text.Safe(strings.ReplaceAll(string(encoded), "\x7f", `\u007f`)))
+	if err != nil {
+		return err
 	}
+	_, err = fmt.Fprintln(out, text.SafeJSON(encoded))
 	return err
 }
 

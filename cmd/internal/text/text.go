@@ -31,3 +31,9 @@ func Safe(s string) string {
 	b.WriteString(s[done:])
 	return b.String()
 }
+
+// SafeJSON is Safe for encoded JSON, which lets some control characters through. The result has the same meaning.
+func SafeJSON(encoded []byte) string {
+	// Safe writes those as \uXXXX, except for DEL.
+	return Safe(strings.ReplaceAll(string(encoded), "\x7f", `\u007f`))
+}
