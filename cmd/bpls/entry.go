@@ -108,24 +108,27 @@ func (e *entry) readBox(ctx context.Context, step int, box selection.Box, put fu
 	return err
 }
 
-// A dump may have up to freeCells cells, or sparsest times as many as were written. One
-// changed byte in a shape that has no checksum would otherwise print zeros for years.
-const freeCells, sparsest = 1 << 20, 1000
+// A dump of more than maxUncheckedCells may have only maxCellsPerWritten for each that was written.
+// One changed byte in a shape that has no checksum would otherwise print zeros for years.
+const (
+	maxUncheckedCells  = 1 << 20
+	maxCellsPerWritten = 1000
+)
 
 func (e *entry) checkDensity(ctx context.Context, step int, box selection.Box) error {
-	if box.Size() <= freeCells {
+	if box.Size() <= maxUncheckedCells {
 		return nil
 	}
 	blocks, err := e.blocks(ctx, step)
 	written := 0
 	for _, block := range blocks {
 		written += block.Box.Size()
-		if written >= box.Size()/sparsest {
+		if written >= box.Size()/maxCellsPerWritten {
 			return err
 		}
 	}
 	return cmp.Or(err, fmt.Errorf("%s: step %d, variable %q: only %d of the %d cells to dump were written, so the shape may be damaged; "+
-		"add -D to dump its blocks, or choose at most %d cells with -s and -c", e.data.path, step, e.Name, written, box.Size(), freeCells))
+		"add -D to dump its blocks, or choose at most %d cells with -s and -c", e.data.path, step, e.Name, written, box.Size(), maxUncheckedCells))
 }
 
 // readBlock is readBox for a box inside one block.

@@ -48,7 +48,9 @@ var globToken = regexp.MustCompile(`(?s)\[([!^]?)(\]?(?:\[:\w+:\]|\\.|[^\]])*)\]
 func globToRegexp(pattern string) string {
 	var b strings.Builder
 	for _, m := range globToken.FindAllStringSubmatch(pattern, -1) {
-		token, negated, set := m[0], m[1] != "", m[2]
+		token := m[0]
+		negated := m[1] != ""
+		set := m[2]
 		switch {
 		case token == "*":
 			b.WriteString(`[^/]*`)

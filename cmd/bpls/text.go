@@ -77,7 +77,8 @@ func (t *textView) show(ctx context.Context, l *listing) {
 	}
 	// The columns fit every name, chosen by a mask or not, and count bytes.
 	lines := t.lines(l)
-	typeWidth, nameWidth := 7, 4
+	typeWidth := 7
+	nameWidth := 4
 	for _, x := range lines {
 		typeWidth = max(typeWidth, len(x.typeName))
 		nameWidth = max(nameWidth, len(t.out.escape(x.name)))

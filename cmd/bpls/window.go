@@ -46,7 +46,8 @@ func (w window) inStep(nth, steps int) (window, bool) {
 func (w window) on(shape ...int) selection.Box {
 	box := selection.Box{Start: make([]int, len(shape)), Count: make([]int, len(shape))}
 	for axis, extent := range shape {
-		start, count := 0, -1
+		start := 0
+		count := -1
 		if axis < len(w.start) {
 			start = w.start[axis]
 		}

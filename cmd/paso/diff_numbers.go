@@ -151,10 +151,11 @@ func (t tolerance) integers(of variable.Type, a, b []byte) (float64, bool) {
 	}
 	var x, y uint64
 	for i := range size {
-		x = x | uint64(a[i])<<(8*i)
-		y = y | uint64(b[i])<<(8*i)
+		x |= uint64(a[i]) << (8 * i)
+		y |= uint64(b[i]) << (8 * i)
 	}
-	x, y = x^zero, y^zero
+	x ^= zero
+	y ^= zero
 	apart := func(x, y uint64) uint64 { return max(x, y) - min(x, y) }
 	allowed := t.absolute + t.relative*float64(max(apart(x, zero), apart(y, zero)))
 	return float64(apart(x, y)), allowed < 1<<64 && apart(x, y) > uint64(allowed)

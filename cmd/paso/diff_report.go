@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -101,8 +100,13 @@ func (d *difference) add(cells int, first, largest *cellPair) {
 }
 
 func (c *cellPair) before(other *cellPair) bool {
-	none := new(int)
-	return cmp.Or(c.Step-other.Step, *cmp.Or(c.Block, none)-*cmp.Or(other.Block, none), slices.Compare(c.Position, other.Position)) < 0
+	switch {
+	case c.Step != other.Step:
+		return c.Step < other.Step
+	case c.Block != nil && other.Block != nil && *c.Block != *other.Block:
+		return *c.Block < *other.Block
+	}
+	return slices.Compare(c.Position, other.Position) < 0
 }
 
 func (r *diffReport) printText(out io.Writer) error {

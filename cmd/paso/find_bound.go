@@ -93,7 +93,7 @@ func roundTowards(x *big.Float, sign int64) uint64 {
 	return n.Uint64()
 }
 
-// A real bound becomes the nearest number of the variable's type, so that 0.1 finds what is
+// reals rounds both bounds. Each becomes the nearest number of the variable's type, so that 0.1 finds what is
 // printed as 0.1. But one that is too small or too large for the type does not let in 0 or infinity.
 func reals[T float32 | float64](least, greatest bound, nearest func(*big.Float) (T, big.Accuracy), next func(x, towards T) T) (T, T) {
 	round := func(b bound, sign int) T {
@@ -107,17 +107,19 @@ func reals[T float32 | float64](least, greatest bound, nearest func(*big.Float) 
 }
 
 func nearestFloat80(x *big.Float) (f variable.Float80) {
-	const bias, infinite = 16383, 0x7fff
+	const bias = 16383
+	const infinite = 0x7fff // the exponent of an infinity
 	var fraction big.Float // from a half up to 1
 	exponent := new(big.Float).SetPrec(64).Set(x).MantExp(&fraction) - 1 + bias
 	significand, _ := fraction.SetMantExp(fraction.Abs(&fraction), 64).Uint64()
 	switch {
 	case x.IsInf() || exponent >= infinite:
-		significand, exponent = 1<<63, infinite
+		significand = 1 << 63
+		exponent = infinite
 	case x.Sign() == 0:
 		exponent = 0
 	case exponent < 1:
-		significand = significand >> (1 - exponent)
+		significand >>= 1 - exponent
 		exponent = 0
 	}
 	if x.Signbit() {

@@ -115,7 +115,8 @@ func (j *plotJob) takeArguments(cmd *cobra.Command, args []string) error {
 func checkLimits(cmd *cobra.Command, prefix string, limits *picture.Limits) error {
 	ends := map[string]*float64{"min": &limits.Min, "max": &limits.Max}
 	for _, end := range []string{"min", "max"} {
-		flag, limit := prefix+end, ends[end]
+		flag := prefix + end
+		limit := ends[end]
 		switch {
 		case !cmd.Flags().Changed(flag):
 			*limit = math.NaN()

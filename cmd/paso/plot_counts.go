@@ -129,7 +129,8 @@ func (j *plotJob) addPoints(f *picture.Frame, names []string, curves []samples, 
 }
 
 func (j *plotJob) addDensity(f *picture.Frame, points samples, found survey) error {
-	const ratio, fewest, most = 4.0 / 3, 40, 400
+	const ratio = 4.0 / 3 // of the picture's width to its height
+	const fewest, most = 40, 400
 	// Some nine points to a bin, so that noise does not drown the picture.
 	wanted := min(max(int(math.Sqrt(float64(found.y.Count))/3), fewest), most)
 	room := j.cells(ratio)

@@ -108,7 +108,8 @@ type survey struct {
 func (j *plotJob) survey(curves []samples) (survey, error) {
 	var found survey
 	for _, curve := range curves {
-		before, direction := math.NaN(), 0
+		before := math.NaN()
+		direction := 0
 		err := curve.each(func(b batch) {
 			for i, y := range b.y {
 				if !j.histogram {
