@@ -91,6 +91,12 @@ def write_without_steps_and_append(adios2, path):
             yield stream.current_step()
 
 
+def write_no_variable(adios2, path):
+    with adios2.Stream(path, "w") as stream:
+        stream.write_attribute("unit", "K")
+        yield stream.available_variables()
+
+
 def write_through_engine(adios2, path):
     adios = adios2.Adios()
     io = adios.declare_io("out")
@@ -170,7 +176,15 @@ def read_at_random(adios2, path):
 
 @pytest.mark.filterwarnings("ignore:.*reaches past the shape")
 @pytest.mark.parametrize(
-    "write", [write_types, write_blocks, write_without_steps_and_append, write_through_engine, write_through_bindings]
+    "write",
+    [
+        write_types,
+        write_blocks,
+        write_no_variable,
+        write_without_steps_and_append,
+        write_through_engine,
+        write_through_bindings,
+    ],
 )
 def test_each_writes_and_reads_the_same(adios2, tmp_path, write):
     modules = {"theirs.bp": adios2, "ours.bp": paso.adios2}

@@ -66,6 +66,8 @@ def _unpack_info(nameless: bytes) -> tuple[int, int, tuple[int, ...], Callable[[
 
 def summaries_at(first: "ctypes._Pointer[ctypes.c_char_p]", count: int) -> list[Summary]:
     """Takes a list of paso_summary, each of which starts with its name."""
+    if not count:
+        return []  # An empty slice of a pointer, if it has a stride, gives one element.
     words = _SUMMARY.size // _WORD
     names = first[: count * words : words]
     records = _SUMMARY.iter_unpack(ctypes.string_at(first, count * _SUMMARY.size))
