@@ -205,6 +205,7 @@ func TestZarrNamesAreNoPaths(t *testing.T) {
 	got := paso(t.Context(), "export", in, "-o", out)
 	require.Equal(t, exitGood, got.status, got.stderr)
 	assert.Contains(t, got.stderr, `variable "__x" is named "x__x" in the store`)
+	assert.Contains(t, got.stderr, `"T" and "t" differ only in letter case`)
 	nodes := nodesOf(t, out)
 	for name, path := range names {
 		assert.Equal(t, []int{1, len(name)}, nodes[path].Shape, name)

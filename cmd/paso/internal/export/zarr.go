@@ -3,6 +3,7 @@ package export
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/paso/paso/cmd/paso/internal/zarr"
 	"github.com/paso/paso/engine"
@@ -48,6 +49,7 @@ func (e *exporter) writeZarr(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	p.noteCaseClashes()
 	p.sayNotes()
 	return zarr.Write(ctx, e.Folder, root, p.nodes, func(done, total int64) {
 		// The arrays are written one after the other, so the bar's steps are a share of the bytes.
@@ -69,11 +71,23 @@ func (p *zarrPlan) note(format string, args ...any) {
 	p.notes = append(p.notes, fmt.Sprintf(format, args...))
 }
 
+// noteCaseClashes warns of names such as T and t. They are too common to change.
+func (p *zarrPlan) noteCaseClashes() {
+	byLowerCase := map[string]string{}
+	for _, node := range p.nodes {
+		lower := strings.ToLower(node.Path)
+		if other, found := byLowerCase[lower]; found {
+			p.note("%q and %q differ only in letter case: do not copy the store to a disk that ignores it, as those of macOS and Windows do", other, node.Path)
+		}
+		byLowerCase[lower] = node.Path
+	}
+}
+
 func (p *zarrPlan) sayNotes() {
 	for _, note := range p.notes[:min(len(p.notes), mostNotes)] {
 		p.Note("%s", note)
 	}
 	if more := len(p.notes) - mostNotes; more > 0 {
-		p.Note("and %d more such changes", more)
+		p.Note("and %d more such notes", more)
 	}
 }
