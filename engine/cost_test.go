@@ -122,3 +122,27 @@ func TestOpenAndCloseLeaveNothing(t *testing.T) {
 	}
 	require.Less(t, diskHeap()-heap, 64<<10)
 }
+
+func TestInlineKeepsNoDataOfStreamsThatAreOver(t *testing.T) {
+	const streams, cells = 20, 1 << 17
+	ctx := t.Context()
+	io := engine.DeclareIO("sim")
+	require.NoError(t, io.SetEngine("Inline"))
+	u := apiDefine[float64](t, io, "u", engine.Shape(cells))
+	field := apiRamp(0, cells)
+	heap := diskHeap()
+	for i := range streams {
+		name := fmt.Sprint("output ", i)
+		r, err := io.Open(ctx, name, engine.Read)
+		require.NoError(t, err)
+		w, err := io.Open(ctx, name, engine.Write)
+		require.NoError(t, err)
+		require.NoError(t, errors.Join(w.BeginStep(ctx), u.Put(w, field), w.EndStep(ctx)))
+		if i%2 == 0 {
+			require.NoError(t, w.Close(ctx))
+		}
+		require.NoError(t, errors.Join(r.BeginStep(ctx), r.EndStep(ctx), w.Close(ctx), r.Close(ctx)))
+	}
+	require.Less(t, diskHeap()-heap, 4*8*cells)
+	runtime.KeepAlive(io)
+}

@@ -38,7 +38,7 @@ type queue struct {
 	steps []*step
 	// attributes has those of the steps that have left the queue, for a reader that comes late.
 	attributes map[string]variable.Attribute
-	spare      []byte // the data of a step that is done with
+	spare      []byte // the data of a step that is done with, for the writer to use again
 
 	reader *source // or nil
 	served bool    // some reader has had a step of this writer, or its end
@@ -53,7 +53,9 @@ func (q *queue) dropOldest() {
 	for _, a := range q.steps[0].changes {
 		q.attributes[a.Name] = a
 	}
-	q.spare = q.steps[0].data.Bytes[:0]
+	if q.ended == nil {
+		q.spare = q.steps[0].data.Bytes[:0]
+	}
 	q.steps = slices.Delete(q.steps, 0, 1)
 }
 

@@ -111,6 +111,7 @@ func (*sink) Sync(context.Context) error      { return nil }
 
 func (s *sink) Close(_ context.Context, complete bool) error {
 	return s.meeting.update(func() error {
+		s.queue.spare = nil // the queue lasts as long as the IO
 		s.queue.ended = errs.ErrEndOfStream
 		if !complete {
 			s.queue.ended = errs.New(errs.ErrWriterDied, "the writer gave up without closing the stream")
