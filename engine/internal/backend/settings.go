@@ -34,6 +34,9 @@ type Settings struct {
 	sections []any
 }
 
+// DefaultQueueLimit is how many steps wait for a reader if QueueLimit is 0.
+const DefaultQueueLimit = 8
+
 // NewSettings returns the defaults.
 func NewSettings() Settings {
 	return Settings{FS: vfs.OS, Meeting: new(sync.Map), sections: sectionDefaults}

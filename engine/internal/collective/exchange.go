@@ -36,7 +36,7 @@ func (t *Team) roundOfMany(ctx context.Context, report Report, decide DecideWith
 	}
 	message := report.encode()
 	if ctx.Done() == nil || t.isForeign {
-		extended, stop := withGrace(ctx)
+		extended, stop := WithGrace(ctx)
 		defer stop()
 		return t.accept(t.exchange(extended, report.Call, message, decide, scattered))
 	}

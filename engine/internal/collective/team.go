@@ -34,7 +34,7 @@ func Join(ctx context.Context, comm transport.Comm) (*Team, error) {
 	if comm == nil || comm.Size() == 1 {
 		return &Team{size: 1}, nil
 	}
-	extended, stop := withGrace(ctx)
+	extended, stop := WithGrace(ctx)
 	defer stop()
 	own, err := comm.Split(extended, 0, comm.Rank())
 	if err != nil {
@@ -48,8 +48,8 @@ func Join(ctx context.Context, comm transport.Comm) (*Team, error) {
 	return t, nil
 }
 
-// withGrace returns a context that ends Grace after ctx.
-func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
+// WithGrace returns a context that ends Grace after ctx.
+func WithGrace(ctx context.Context) (context.Context, context.CancelFunc) {
 	if ctx.Done() == nil {
 		return ctx, func() {}
 	}

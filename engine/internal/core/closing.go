@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"time"
 
 	"github.com/paso/paso/engine/internal/collective"
 	"github.com/paso/paso/internal/base/errs"
@@ -47,8 +46,9 @@ func (w *Writer) Close(ctx context.Context) error {
 	}
 	w.closed = true
 	if w.sink.Traits().PublishesAtClose && !w.request.Replace && !w.isOpen {
-		var stop func()
-		ctx, stop = outlasting(ctx, closeGrace)
+		// The ended step is kept only if the ranks agree to close.
+		var stop context.CancelFunc
+		ctx, stop = collective.WithGrace(ctx)
 		defer stop()
 	}
 	lateAttribute, err := w.finish(ctx)
@@ -61,19 +61,6 @@ func (w *Writer) Close(ctx context.Context) error {
 	}
 	// Only a step can carry an attribute, and a published step is never rewritten.
 	return errs.OfAttribute(lateAttribute, errs.Invalid("not stored, because no step ended after it was defined; all steps are stored, and the dataset is closed"))
-}
-
-// closeGrace is how long ranks whose context has ended still wait for each other, where an ended step depends on it.
-const closeGrace = 2 * time.Second
-
-// outlasting returns a context that ends some time after ctx does.
-func outlasting(ctx context.Context, by time.Duration) (later context.Context, stop func()) {
-	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	forget := context.AfterFunc(ctx, func() { time.AfterFunc(by, cancel) })
-	return later, func() {
-		forget()
-		cancel()
-	}
 }
 
 // checkReplacement returns why the old dataset must stay, or nil.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"sync/atomic"
-	"time"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/backend/flatten"
@@ -262,7 +261,7 @@ func (r *Reader) Abandon(ctx context.Context) error {
 		r.team.Leave(ctx, "Abandon", errAbandoned)
 		return r.Close(ctx)
 	}
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Second) // for ranks that read through this one
+	ctx, cancel := context.WithTimeout(ctx, collective.Grace) // for ranks that read through this one
 	defer cancel()
 	return r.Close(ctx)
 }

@@ -56,10 +56,6 @@ func (c *copier) inOutput(err error) error { return errs.In(c.w.Name(), err) }
 
 func (c *copier) checkEnds() error {
 	switch {
-	case c.w.IsClosed():
-		return c.inOutput(errs.Invalid("Copy after Close"))
-	case c.r.IsClosed():
-		return c.inInput(errs.Invalid("Copy after Close"))
 	case !c.w.Team().Alone():
 		return c.inOutput(errs.Invalid("Copy is for a writer of one rank"))
 	case c.r.IsFlattened():

@@ -6,7 +6,6 @@ import (
 
 	"github.com/paso/paso/engine/internal/core"
 	"github.com/paso/paso/engine/internal/tools/schema"
-	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/compress"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
@@ -79,15 +78,15 @@ func (c *copier) chooseCells(to *core.Recoding) error {
 	if err != nil {
 		return err
 	}
-	if stride == nil {
+	if len(stride) == 0 {
 		stride = slices.Repeat([]int{1}, len(shape))
 	}
 	region := selection.Region{Box: order.Box(box.Clone()), Stride: order.Dims(slices.Clone(stride))}
 	if err := order.Check(region.Box, shape); err != nil {
 		return err
 	}
-	if len(stride) != len(shape) || slices.Min(stride) < 1 {
-		return errs.Invalid("stride %v must have %d numbers, each at least 1", stride, len(shape))
+	if err := order.CheckStride(region.Stride, len(shape)); err != nil {
+		return err
 	}
 	to.Region = &region
 	to.Info.Shape = region.AppendShape(nil)

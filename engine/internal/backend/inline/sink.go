@@ -13,8 +13,6 @@ import (
 	"github.com/paso/paso/variable"
 )
 
-const defaultQueueLimit = 8
-
 type sink struct {
 	meeting *meeting
 	queue   *queue
@@ -30,7 +28,7 @@ func create(_ context.Context, request backend.Request) (backend.Sink, error) {
 	s := &sink{
 		meeting: m,
 		queue:   &queue{name: request.Path, attributes: map[string]variable.Attribute{}},
-		limit:   cmp.Or(request.QueueLimit, defaultQueueLimit),
+		limit:   cmp.Or(request.QueueLimit, backend.DefaultQueueLimit),
 	}
 	request.ColumnMajor = false
 	s.packer = bpstep.NewPacker(&s.data, request, 1)

@@ -9,12 +9,8 @@ import (
 	"github.com/paso/paso/internal/system/serve"
 )
 
-const (
-	// Without a QueueLimit the queue takes defaultSteps, but stops at
-	// defaultBytes for one rank once it has two.
-	defaultSteps = 8
-	defaultBytes = 1 << 30
-)
+// Without a QueueLimit, a queue that has two steps is also full at defaultBytes for one rank.
+const defaultBytes = 1 << 30
 
 // Step is a finished step.
 type Step struct {
@@ -89,7 +85,7 @@ func (h *Hub) isFull() bool {
 	if h.limit > 0 {
 		return steps >= h.limit
 	}
-	return steps >= defaultSteps || steps >= 2 && bytes >= defaultBytes
+	return steps >= backend.DefaultQueueLimit || steps >= 2 && bytes >= defaultBytes
 }
 
 // NewStep returns a step without parts, for Publish. Its memory is that of an earlier one: among
