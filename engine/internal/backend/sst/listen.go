@@ -11,6 +11,7 @@ import (
 	"github.com/paso/paso/engine/internal/backend/sst/hub"
 	"github.com/paso/paso/engine/internal/backend/sst/native"
 	"github.com/paso/paso/engine/internal/collective"
+	"github.com/paso/paso/engine/internal/store"
 	"github.com/paso/paso/internal/base/wire"
 	"github.com/paso/paso/internal/system/shm"
 )
@@ -27,7 +28,7 @@ type station struct {
 
 	// On rank 0:
 	hub     *hub.Hub
-	posting *posting
+	posting *store.Posting
 }
 
 // open has all ranks listen, and rank 0 put up the contact file and wait for the first readers.
@@ -117,7 +118,7 @@ func (s *station) announce(request backend.Request, credentials native.Credentia
 	}
 	path, err := contactPath(request)
 	if err == nil {
-		s.posting, err = post(path, &c)
+		s.posting, err = c.post(path)
 	}
 	return err
 }
@@ -132,7 +133,7 @@ func (s *station) awaitReaders(ctx context.Context, request backend.Request) err
 }
 
 func (s *station) close() error {
-	err := s.posting.remove()
+	err := s.posting.Remove()
 	if s.native != nil {
 		s.native.Close()
 	}

@@ -153,7 +153,7 @@ func (*sink) Sync(context.Context) error  { return nil }
 // Close goes on serving the finished steps until the readers have released them.
 // If ctx ends first it says so, and leaves that to a goroutine.
 func (s *sink) Close(ctx context.Context, complete bool) error {
-	err := errors.Join(s.AbortStep(ctx), s.posting.remove())
+	err := errors.Join(s.AbortStep(ctx), s.posting.Remove())
 	s.posting = nil
 	ended := ctx.Err()
 	if ended != nil {
