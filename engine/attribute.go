@@ -130,7 +130,7 @@ func (e *Engine) Attributes(selectors ...Selector) ([]variable.Attribute, error)
 // changed in step first or later. Its time does not grow with the others, so it
 // suits a loop over steps that each add some.
 func (e *Engine) AttributesSince(first int, selectors ...Selector) ([]variable.Attribute, error) {
-	if err := e.checkReader("a look at attributes"); err != nil {
+	if err := e.checkReader("Attributes"); err != nil {
 		return nil, err
 	}
 	attributes, err := e.reader.Attributes(e.context(), first, selectors)
@@ -138,7 +138,7 @@ func (e *Engine) AttributesSince(first int, selectors ...Selector) ([]variable.A
 }
 
 func (e *Engine) attribute(name string, selectors []Selector) (variable.Attribute, error) {
-	if err := e.checkReader("a look at attributes"); err != nil {
+	if err := e.checkReader("InquireAttribute"); err != nil {
 		return variable.Attribute{}, err
 	}
 	a, err := e.reader.Attribute(e.context(), name, selectors)

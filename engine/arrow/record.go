@@ -79,7 +79,8 @@ func NewRecord(columns ...Column) (arrow.Record, error) {
 		case i > 0 && c.Array.Len() != rows:
 			return nil, errs.Invalid("column %q has %d rows, and %q has %d", c.Field.Name, c.Array.Len(), fields[0].Name, rows)
 		}
-		fields[i], arrays[i] = c.Field, c.Array
+		fields[i] = c.Field
+		arrays[i] = c.Array
 		rows = c.Array.Len()
 	}
 	return array.NewRecord(arrow.NewSchema(fields, nil), arrays, int64(rows)), nil

@@ -30,7 +30,7 @@ func (w *Writer) Abandon(ctx context.Context) error {
 // CloseAlone is Abandon, except that a file with no step open or on its way counts as finished.
 func (w *Writer) CloseAlone(ctx context.Context) error {
 	markFinished := w.sink.Traits().MarkFinished
-	if markFinished != nil && !w.isOpen && w.async == nil && w.Failure() == nil {
+	if markFinished != nil && !w.hasOpenStep && w.async == nil && w.Failure() == nil {
 		markFinished()
 	}
 	return w.Abandon(ctx)
@@ -45,7 +45,7 @@ func (w *Writer) Close(ctx context.Context) error {
 		return errors.Join(errClosedInPanic, w.Abandon(ctx))
 	}
 	w.closed = true
-	if w.sink.Traits().PublishesAtClose && !w.request.Replace && !w.isOpen {
+	if w.sink.Traits().PublishesAtClose && !w.request.Replace && !w.hasOpenStep {
 		// The ended step is kept only if the ranks agree to close.
 		var stop context.CancelFunc
 		ctx, stop = collective.WithGrace(ctx)
@@ -92,7 +92,7 @@ func (w *Writer) finish(ctx context.Context) (lateAttribute string, err error) {
 	if err := w.Failure(); err != nil {
 		return "", err
 	}
-	if w.isOpen && w.hasSteps {
+	if w.hasOpenStep && w.hasSteps {
 		return "", errs.Invalid("step %d was discarded: Close came before its EndStep", w.sink.Step())
 	}
 	report := collective.Report{Call: "Close", Data: w.leftovers().encode()}
@@ -120,7 +120,7 @@ type leftovers struct {
 func (w *Writer) leftovers() leftovers {
 	// A new dataset of attributes alone needs a step to hold them. In mode Replace, it is likelier a program that returned early.
 	onlyAttributes := !w.hasSteps && w.sink.Step() == 0 && w.definitions.Attributes.version > 0 && !w.request.Replace
-	left := leftovers{step: w.isOpen || onlyAttributes}
+	left := leftovers{step: w.hasOpenStep || onlyAttributes}
 	for _, a := range w.definitions.Attributes.since(w.attributesOffered) {
 		if w.definitions.Attributes.isByProgram(a.Name) && !w.schema.HasAttribute(a) {
 			left.attribute = a.Name

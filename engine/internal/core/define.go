@@ -50,6 +50,7 @@ func OfKind(kind variable.Kind, dims []int, axis int) Definition {
 	return Definition{kind: kind, dims: dims, axis: axis}
 }
 
+// IsLocalArray reports whether d makes a variable a local array.
 func IsLocalArray(d Definition) bool { return d.kind == variable.LocalArray }
 
 // Block gives the part of a global array that a Put writes.
@@ -209,7 +210,7 @@ func (d *Definitions) Variables() []variable.Info {
 // Attribute returns one of the attributes. It must not be changed.
 func (d *Definitions) Attribute(name string, selectors []Selector) (variable.Attribute, error) {
 	a, found := d.Attributes.Get(name)
-	err := new(choice).pass("An attribute of an IO", selectors, 0, d.order)
+	err := new(choice).pass("InquireAttribute of an IO", selectors, 0, d.order)
 	if err == nil && !found {
 		err = errs.New(errs.ErrNotFound, "not defined in IO %q", d.name)
 	}

@@ -70,14 +70,14 @@ func (r *Reader) StepsOf(ctx context.Context, name string) ([]int, error) {
 }
 
 // attributeStep returns the step as of which attributes are given: the last of those selected, or -1.
-func (r *Reader) attributeStep(selectors []Selector) (int, error) {
-	steps, err := r.stepsToList("A look at attributes", selectors)
+func (r *Reader) attributeStep(call string, selectors []Selector) (int, error) {
+	steps, err := r.stepsToList(call, selectors)
 	return steps.At(steps.Len() - 1), err
 }
 
 // Attribute returns an attribute as of the selected step. It must not be changed.
 func (r *Reader) Attribute(ctx context.Context, name string, selectors []Selector) (variable.Attribute, error) {
-	n, err := r.attributeStep(selectors)
+	n, err := r.attributeStep("InquireAttribute", selectors)
 	if err != nil {
 		return variable.Attribute{}, err
 	}
@@ -91,7 +91,7 @@ func (r *Reader) Attribute(ctx context.Context, name string, selectors []Selecto
 
 // Attributes returns, as of the selected step, the attributes that have changed from step first on.
 func (r *Reader) Attributes(ctx context.Context, first int, selectors []Selector) ([]variable.Attribute, error) {
-	n, err := r.attributeStep(selectors)
+	n, err := r.attributeStep("Attributes", selectors)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +107,7 @@ func (r *Reader) asksOfAllMembers(selectors []Selector) bool {
 		return false
 	}
 	var c choice
-	_ = c.pass("A look at attributes", selectors, byDatasetSteps, r.order) // attributeStep has reported a mistake
+	_ = c.pass("Attributes", selectors, byDatasetSteps, r.order) // attributeStep has reported a mistake
 	return !c.is(byDatasetSteps)
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/backend/async"
@@ -15,7 +14,6 @@ import (
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/base/urls"
 	"github.com/paso/paso/internal/compress"
-	"github.com/paso/paso/variable"
 )
 
 // Writer is an open dataset to write. It keeps the calls to its sink in order, and half a step
@@ -28,9 +26,9 @@ type Writer struct {
 	request     backend.Request
 	devices     pinned.Ticket
 
-	isOpen   bool // a step is
-	hasSteps bool // BeginStep or EndStep has been called
-	closed   bool
+	hasOpenStep bool
+	hasSteps    bool // BeginStep or EndStep has been called
+	closed      bool
 	// openedInPanic is set for a dataset that the handler of a panic writes.
 	openedInPanic bool
 	// err is the first failure of the sink, after which nothing more is written.
@@ -127,7 +125,8 @@ func (w *Writer) CurrentStep() int { return w.sink.Step() }
 // IsClosed reports whether Close or Abandon has been called.
 func (w *Writer) IsClosed() bool { return w.closed }
 
-func (w *Writer) InStep() bool { return w.isOpen }
+// HasOpenStep reports whether a step has begun, and is neither ended nor discarded.
+func (w *Writer) HasOpenStep() bool { return w.hasOpenStep }
 
 // NumSteps returns the number of steps that are stored.
 func (w *Writer) NumSteps() int {
@@ -181,13 +180,13 @@ func (w *Writer) BeginStep(ctx context.Context) error {
 	case errors.Is(err, context.Canceled):
 	case w.Failure() != nil:
 		return w.err
-	case w.isOpen:
+	case w.hasOpenStep:
 		return errs.Invalid("BeginStep while step %d is open; call EndStep first", w.sink.Step())
 	default:
 		err = errs.InStep(w.sink.Step(), w.sink.BeginStep(ctx))
 	}
 	if err == nil {
-		w.isOpen = true
+		w.hasOpenStep = true
 		w.hasSteps = true
 	} else if errors.Is(err, context.Canceled) {
 		w.NoteLoss(err)
@@ -198,20 +197,20 @@ func (w *Writer) BeginStep(ctx context.Context) error {
 // needStep opens the one step of a program that never calls BeginStep.
 func (w *Writer) needStep(ctx context.Context) error {
 	switch {
-	case w.isOpen:
+	case w.hasOpenStep:
 		return nil
 	case w.hasSteps:
 		return errs.Invalid("Put between steps; call BeginStep first")
 	}
 	err := w.sink.BeginStep(ctx)
-	w.isOpen = err == nil
+	w.hasOpenStep = err == nil
 	return err
 }
 
 // joinStep returns nil if a step is open. A rank that has put nothing joins the
 // others in the one step of a program that never calls BeginStep.
 func (w *Writer) joinStep(ctx context.Context, call string) error {
-	if w.isOpen || !w.hasSteps && !w.team.Alone() {
+	if w.hasOpenStep || !w.hasSteps && !w.team.Alone() {
 		return w.needStep(ctx)
 	}
 	return errs.Invalid("%s with no step open; call BeginStep first", call)
@@ -219,7 +218,7 @@ func (w *Writer) joinStep(ctx context.Context, call string) error {
 
 // PerformPuts lets the caller reuse the memory that it gave to PutDeferred.
 func (w *Writer) PerformPuts() error {
-	if err := w.checkUsable("PerformPuts"); err != nil || !w.isOpen {
+	if err := w.checkUsable("PerformPuts"); err != nil || !w.hasOpenStep {
 		return err
 	}
 	return w.failPermanently(w.sink.Release())
@@ -228,7 +227,7 @@ func (w *Writer) PerformPuts() error {
 // PerformDataWrite moves the open step's data out of memory.
 func (w *Writer) PerformDataWrite(ctx context.Context) error {
 	const call = "PerformDataWrite"
-	if w.closed || !w.isOpen && w.team.Alone() {
+	if w.closed || !w.hasOpenStep && w.team.Alone() {
 		return w.checkUsable(call)
 	}
 	if _, err := w.agree(ctx, collective.Report{Call: call, Err: w.joinStep(ctx, call)}, nil); err != nil {
@@ -250,113 +249,4 @@ func (w *Writer) Sync(ctx context.Context) error {
 		return err
 	}
 	return w.failPermanently(w.sink.Sync(ctx))
-}
-
-// EndStep publishes the open step, or discards it on all ranks and says why.
-func (w *Writer) EndStep(ctx context.Context) error {
-	if err := w.checkOpen("EndStep"); err != nil {
-		return err
-	}
-	return w.endStep(ctx, nil)
-}
-
-// EndStepWith is EndStep with attributes that are set only if the step is published. It takes over their memory.
-func (w *Writer) EndStepWith(ctx context.Context, own []variable.Attribute) error {
-	if err := w.checkOpen("EndStepWith"); err != nil {
-		return err
-	}
-	if w.joinStep(ctx, "EndStepWith") != nil {
-		return w.endStep(ctx, nil) // which tells all ranks that this one has no step
-	}
-	attributes := &w.definitions.Attributes
-	before := make([]versioned, len(own))
-	for i := range own {
-		before[i] = attributes.saved(own[i].Name)
-	}
-	var refusal error
-	for _, a := range own {
-		refusal = cmp.Or(refusal, attributes.Define(a))
-	}
-	err := w.endStep(ctx, refusal)
-	if err != nil {
-		for i := range before {
-			attributes.restore(&before[i])
-		}
-		w.attributesOffered = attributes.version
-	}
-	return err
-}
-
-// endStep discards the step if there is a refusal, once the other ranks know of it.
-func (w *Writer) endStep(ctx context.Context, refusal error) error {
-	attributes := &w.definitions.Attributes
-	mistake := w.joinStep(ctx, "EndStep")
-	changes := attributes.since(w.attributesSent)
-	if w.isOpen {
-		w.hasSteps = true
-		w.attributesOffered = attributes.version
-		w.putSpans()
-		changes = w.losses.addTo(changes, attributes)
-		mistake = cmp.Or(refusal, w.checkStep(changes))
-	}
-	if err := w.agreeToEnd(ctx, mistake, changes); err != nil {
-		if w.err != nil {
-			return err
-		}
-		if w.isOpen {
-			err = fmt.Errorf("step %d was discarded: %w", w.sink.Step(), err)
-		}
-		w.NoteLoss(err)
-		return errors.Join(err, w.discardStep(ctx))
-	}
-	w.schema.EndStep(changes)
-	w.leaveStep()
-	w.attributesSent = attributes.version
-	return w.failPermanently(w.sink.EndStep(ctx, changes))
-}
-
-// checkStep returns why this rank's part of the open step cannot be published with these attributes, or nil.
-func (w *Writer) checkStep(changes []variable.Attribute) error {
-	if w.spoiled != nil {
-		return fmt.Errorf("a Put failed: %w", w.spoiled)
-	}
-	for i := range changes {
-		a := &changes[i]
-		if err := w.schema.AdmitAttribute(a.Name, a.Type, w.team.Rank()); err != nil {
-			return errs.OfAttribute(a.Name, err)
-		}
-	}
-	return nil
-}
-
-var errAborted = errs.Invalid("it called AbortStep")
-
-// AbortStep takes the place of EndStep, so one rank can discard a step for all.
-func (w *Writer) AbortStep(ctx context.Context) error {
-	if err := w.checkOpen("AbortStep"); err != nil {
-		return err
-	}
-	mistake := w.joinStep(ctx, "AbortStep")
-	_, err := w.agree(ctx, collective.Report{Call: "EndStep", Err: errAborted}, nil)
-	if w.err != nil {
-		return err
-	}
-	return errors.Join(mistake, w.discardStep(ctx))
-}
-
-func (w *Writer) discardStep(ctx context.Context) error {
-	w.schema.DiscardStep()
-	clear(w.losses.sent) // which may have counted on this step
-	w.leaveStep()
-	return w.failPermanently(w.sink.AbortStep(ctx))
-}
-
-func (w *Writer) leaveStep() {
-	w.isOpen = false
-	w.spans = nil
-	w.spoiled = nil
-	w.shapes.reset()
-	w.losses.leaveStep()
-	clear(w.spanned)
-	clear(w.manifest)
 }

@@ -133,7 +133,7 @@ func (p *repairer) run(ctx context.Context) error {
 
 // endKeptStep ends the last kept step. That waits for the next, in case there is none to take the pending attributes.
 func (p *repairer) endKeptStep(ctx context.Context) error {
-	if !p.w.InStep() {
+	if !p.w.HasOpenStep() {
 		return nil
 	}
 	return p.inOutput(p.w.EndStep(ctx))
@@ -283,7 +283,7 @@ func (p *repairer) placeLastAttributes() {
 		old, isKept := kept.Get(a.Name)
 		switch {
 		case schema.NamesItsStep(a): // which is not the last one that is kept
-		case !isKept && p.w.InStep():
+		case !isKept && p.w.HasOpenStep():
 			kept.Set(a)
 			added = append(added, strconv.Quote(a.Name))
 		case !isKept || !model.SameAttribute(old, a):

@@ -96,7 +96,8 @@ func (c *Codec) Encoded(elements lazy.Bytes, order Order) lazy.Bytes {
 	return lazy.Bytes{Size: count * c.Stored, Read: func(offset int, target []byte) ([]byte, error) {
 		scratch := backend.NewScratch()
 		defer scratch.Free()
-		single, room := scratch[:c.Stored], scratch[variable.MaxEncodedSize:]
+		single := scratch[:c.Stored]
+		room := scratch[variable.MaxEncodedSize:]
 		for done := 0; done < len(target); {
 			rest := target[done:]
 			first, within := (offset+done)/c.Stored, (offset+done)%c.Stored

@@ -15,8 +15,8 @@ import (
 	"github.com/paso/paso/internal/system/vfs"
 )
 
-// keep is what stays of a dataset when a writer opens it.
-type keep struct {
+// keptPart is what stays of a dataset when a writer opens it.
+type keptPart struct {
 	log            bpformat.Log
 	index, formats int // lengths of those files
 	// data has the new lengths of the data files that dropped steps had written to.
@@ -27,7 +27,7 @@ type keep struct {
 
 // planAppend works out what to keep, and changes nothing. It returns nil for
 // nothing. It never drops a published step that the caller did not ask it to.
-func planAppend(ctx context.Context, dir directory, steps int) (_ *keep, err error) {
+func planAppend(ctx context.Context, dir directory, steps int) (_ *keptPart, err error) {
 	d, err := openDataset(ctx, dir)
 	if errors.Is(err, disk.ErrNoHeader) {
 		if empty, err := isEmpty(dir, metadataFile); empty || err != nil {
@@ -72,7 +72,7 @@ func planAppend(ctx context.Context, dir directory, steps int) (_ *keep, err err
 		return nil, err
 	}
 	schema, err := d.schema(ctx, last)
-	return &keep{
+	return &keptPart{
 		log:     bpformat.Log{Header: d.header, Step: steps, Position: disk.MetadataEnd(d, steps)},
 		index:   last.entry.IndexEnd(),
 		formats: formats,
@@ -195,7 +195,7 @@ func (d *dataset) cutUnlisted(cuts map[int]int, indexLength int) error {
 }
 
 // cutData removes the data of dropped steps.
-func (k *keep) cutData(dir directory) error {
+func (k *keptPart) cutData(dir directory) error {
 	for file, size := range k.data {
 		err := dir.with(disk.DataFile(file), os.O_RDWR, func(f vfs.File) error { return shorten(f, size) })
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -28,7 +28,7 @@ type opening struct {
 	found, replaced store.Contents
 	// These have the names of their own files.
 	isFound, isReplaced map[string]bool
-	kept                *keep
+	kept                *keptPart
 	dataNames           []string
 	// dataSuffix follows the names of new data files while those of the old dataset are still there.
 	dataSuffix string
@@ -126,7 +126,7 @@ func (o *opening) create(name, suffix string) (vfs.File, error) {
 
 // plan works out what to keep, and makes sure that the rest may be dropped.
 func (o *opening) plan(ctx context.Context, request backend.Request) (err error) {
-	if steps := own.In(request.Settings).keepSteps; request.Append && steps != 0 {
+	if steps := settingsSection.In(request.Settings).keepSteps; request.Append && steps != 0 {
 		if o.kept, err = planAppend(ctx, o.dir, steps); err != nil {
 			return err
 		}
@@ -146,7 +146,7 @@ func (o *opening) plan(ctx context.Context, request backend.Request) (err error)
 }
 
 func (o *opening) planToStartOver(request backend.Request) error {
-	o.kept = &keep{log: bpformat.Log{Header: bpformat.NewHeader(request.ColumnMajor)}}
+	o.kept = &keptPart{log: bpformat.Log{Header: bpformat.NewHeader(request.ColumnMajor)}}
 	if request.Flatten {
 		o.kept.log.Header.SetFlatten()
 	}

@@ -32,7 +32,7 @@ const maxSpread = 256
 
 // openOwner is the half of Open that changes nothing. start is the other.
 func openOwner(ctx context.Context, request backend.Request) (*owner, error) {
-	settings := own.In(request.Settings)
+	settings := settingsSection.In(request.Settings)
 	ranks := request.Team.Size()
 	o := &owner{terms: terms{
 		ranks:     ranks,

@@ -15,7 +15,7 @@ type settings struct {
 	spread int
 }
 
-var own = backend.NewSection(settings{keepSteps: -1})
+var settingsSection = backend.NewSection(settings{keepSteps: -1})
 
 // Parameters are those of a writer.
 var Parameters = map[string]backend.Parameter{
@@ -31,12 +31,12 @@ var Parameters = map[string]backend.Parameter{
 
 // These make options, which package engine documents.
 var (
-	Checksums        = backend.Setter(own, func(s *settings, keep bool) { s.noChecksums = !keep })
-	AppendAfterSteps = backend.Setter(own, func(s *settings, n int) { s.keepSteps = n })
-	DataFiles        = backend.NotNegative("DataFiles", backend.Setter(own, func(s *settings, n int) { s.dataFiles = n }))
-	RanksPerFile     = backend.NotNegative("RanksPerFile", backend.Setter(own, func(s *settings, n int) { s.ranksPerFile = n }))
-	SpreadFiles      = backend.NotNegative("SpreadFiles", backend.Setter(own, func(s *settings, n int) { s.spread = n }))
+	Checksums        = backend.Setter(settingsSection, func(s *settings, keep bool) { s.noChecksums = !keep })
+	AppendAfterSteps = backend.Setter(settingsSection, func(s *settings, n int) { s.keepSteps = n })
+	DataFiles        = backend.NotNegative("DataFiles", backend.Setter(settingsSection, func(s *settings, n int) { s.dataFiles = n }))
+	RanksPerFile     = backend.NotNegative("RanksPerFile", backend.Setter(settingsSection, func(s *settings, n int) { s.ranksPerFile = n }))
+	SpreadFiles      = backend.NotNegative("SpreadFiles", backend.Setter(settingsSection, func(s *settings, n int) { s.spread = n }))
 	// aggregators is DataFiles under another name. If both are given, the smaller counts.
-	aggregators = backend.NotNegative("NumAggregators", backend.Setter(own, func(s *settings, n int) { s.aggregators = n }))
-	stripeSize  = backend.Setter(own, func(s *settings, n int) { s.stripeSize = n })
+	aggregators = backend.NotNegative("NumAggregators", backend.Setter(settingsSection, func(s *settings, n int) { s.aggregators = n }))
+	stripeSize  = backend.Setter(settingsSection, func(s *settings, n int) { s.stripeSize = n })
 )

@@ -54,25 +54,25 @@ var parameters = map[string]backend.Parameter{
 
 func interfaceParameter(set func(i *hub.Interfaces, name string)) backend.Parameter {
 	return backend.Text(func(name string) backend.Option {
-		return hub.Own.Set(func(s *hub.Settings) { set(&s.Interfaces, name) })
+		return hub.Section.Set(func(s *hub.Settings) { set(&s.Interfaces, name) })
 	})
 }
 
 // settingsOf returns a request's settings for a stream.
-func settingsOf(request backend.Request) hub.Settings { return hub.Own.In(request.Settings) }
+func settingsOf(request backend.Request) hub.Settings { return hub.Section.In(request.Settings) }
 
 // These make options, which package engine documents.
 var (
-	RendezvousReaders = backend.NotNegative("RendezvousReaders", backend.Setter(hub.Own, func(s *hub.Settings, n int) { s.Readers = n }))
-	DiscardWhenFull   = backend.Setter(hub.Own, func(s *hub.Settings, discard bool) { s.Discard = discard })
-	ReserveSteps      = backend.NotNegative("ReserveSteps", backend.Setter(hub.Own, func(s *hub.Settings, n int) { s.ReserveLimit = n }))
-	FirstStepPrecious = backend.Setter(hub.Own, func(s *hub.Settings, keep bool) { s.FirstStepPrecious = keep })
-	Preload           = backend.Setter(hub.Own, func(s *hub.Settings, send bool) { s.Preload = send })
-	LatestStepOnly    = backend.Setter(hub.Own, func(s *hub.Settings, latest bool) { s.LatestOnly = latest })
-	NetworkInterface  = backend.Setter(hub.Own, func(s *hub.Settings, name string) { s.Interfaces = hub.Interfaces{Network: name} })
-	SharedMemory      = backend.Setter(hub.Own, func(s *hub.Settings, use bool) { s.NoSharedMemory = !use })
-	SecureStream      = backend.Setter(hub.Own, func(s *hub.Settings, secure bool) { s.Secure = secure })
-	ReaderTimeout     = backend.NotNegative("ReaderTimeout", backend.Setter(hub.Own, func(s *hub.Settings, d time.Duration) { s.ReaderTimeout = d }))
+	RendezvousReaders = backend.NotNegative("RendezvousReaders", backend.Setter(hub.Section, func(s *hub.Settings, n int) { s.Readers = n }))
+	DiscardWhenFull   = backend.Setter(hub.Section, func(s *hub.Settings, discard bool) { s.Discard = discard })
+	ReserveSteps      = backend.NotNegative("ReserveSteps", backend.Setter(hub.Section, func(s *hub.Settings, n int) { s.ReserveLimit = n }))
+	FirstStepPrecious = backend.Setter(hub.Section, func(s *hub.Settings, keep bool) { s.FirstStepPrecious = keep })
+	Preload           = backend.Setter(hub.Section, func(s *hub.Settings, send bool) { s.Preload = send })
+	LatestStepOnly    = backend.Setter(hub.Section, func(s *hub.Settings, latest bool) { s.LatestOnly = latest })
+	NetworkInterface  = backend.Setter(hub.Section, func(s *hub.Settings, name string) { s.Interfaces = hub.Interfaces{Network: name} })
+	SharedMemory      = backend.Setter(hub.Section, func(s *hub.Settings, use bool) { s.NoSharedMemory = !use })
+	SecureStream      = backend.Setter(hub.Section, func(s *hub.Settings, secure bool) { s.Secure = secure })
+	ReaderTimeout     = backend.NotNegative("ReaderTimeout", backend.Setter(hub.Section, func(s *hub.Settings, d time.Duration) { s.ReaderTimeout = d }))
 )
 
 // Distribute is documented in package engine.
@@ -80,7 +80,7 @@ func Distribute(d hub.Distribution) backend.Option {
 	if d > hub.OnDemand {
 		return backend.Refuse("%d is not a Distribution", d)
 	}
-	return hub.Own.Set(func(s *hub.Settings) { s.Distribution = d })
+	return hub.Section.Set(func(s *hub.Settings) { s.Distribution = d })
 }
 
 // PeerTimeout is documented in package engine.
@@ -88,5 +88,5 @@ func PeerTimeout(d time.Duration) backend.Option {
 	if d < time.Second {
 		return backend.Refuse("PeerTimeout is %v, but must be at least a second", d)
 	}
-	return hub.Own.Set(func(s *hub.Settings) { s.PeerTimeout = d })
+	return hub.Section.Set(func(s *hub.Settings) { s.PeerTimeout = d })
 }

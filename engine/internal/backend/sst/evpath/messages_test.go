@@ -216,7 +216,7 @@ func FuzzMessagesToWriter(f *testing.F) {
 	f.Add(frames(readRequest.draft().number("WS_Stream", testHandle+1).number("Length", 8)))
 	f.Fuzz(func(t *testing.T, b []byte) {
 		settings := withStream(hub.Settings{PeerTimeout: time.Minute})
-		s := &Server{handle: testHandle, settings: hub.Own.In(settings), store: new(hub.Store), hub: hub.New(settings), ranks: []string{""}}
+		s := &Server{handle: testHandle, settings: hub.Section.In(settings), store: new(hub.Store), hub: hub.New(settings), ranks: []string{""}}
 		s.group.Go(deaf{&tape{bytes: *bytes.NewBuffer(append(greeting(), b...))}}, s.serve)
 		s.group.Close(0)
 		require.Empty(t, s.hub.Counters().Readers, "a reader outlived its connection")

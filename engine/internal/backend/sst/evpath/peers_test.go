@@ -185,6 +185,6 @@ func TestLossOfTheAnswersConnectionEndsRequests(t *testing.T) {
 
 // withStream returns settings that have the given ones for a stream.
 func withStream(own hub.Settings) (settings backend.Settings) {
-	_ = hub.Own.Set(func(s *hub.Settings) { *s = own }).ApplyTo(&settings)
+	_ = hub.Section.Set(func(s *hub.Settings) { *s = own }).ApplyTo(&settings)
 	return settings
 }

@@ -39,7 +39,7 @@ func listen(ip netip.Addr) (net.Listener, address, error) {
 
 // Listen opens the rank's socket. Nothing is accepted before Start.
 func Listen(ip netip.Addr, handle int, store *hub.Store, settings backend.Settings) (s *Server, err error) {
-	s = &Server{handle: handle, settings: hub.Own.In(settings), columnMajor: settings.ColumnMajor, store: store}
+	s = &Server{handle: handle, settings: hub.Section.In(settings), columnMajor: settings.ColumnMajor, store: store}
 	if s.listener, s.self, err = listen(ip); err != nil {
 		return nil, err
 	}

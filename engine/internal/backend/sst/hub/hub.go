@@ -66,7 +66,7 @@ type Hub struct {
 
 // New returns a hub with no steps and no readers.
 func New(settings backend.Settings) *Hub {
-	return &Hub{settings: Own.In(settings), limit: settings.QueueLimit, changed: serve.NewSignal()}
+	return &Hub{settings: Section.In(settings), limit: settings.QueueLimit, changed: serve.NewSignal()}
 }
 
 // queued returns the steps that readers still hold or are owed, and their bytes.

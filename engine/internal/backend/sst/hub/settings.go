@@ -28,8 +28,8 @@ type Settings struct {
 	PeerTimeout    time.Duration
 }
 
-// Own is where backend.Settings has them.
-var Own = backend.NewSection(Settings{Readers: 1, PeerTimeout: 10 * time.Second})
+// Section is where backend.Settings has them.
+var Section = backend.NewSection(Settings{Readers: 1, PeerTimeout: 10 * time.Second})
 
 // Distribution says which readers get a step. The numbers are ADIOS2's.
 type Distribution uint8

@@ -220,7 +220,7 @@ func TestBadDataIsNotReturned(t *testing.T) {
 
 // withStream returns settings that have the given ones for a stream.
 func withStream(own hub.Settings) (settings backend.Settings) {
-	_ = hub.Own.Set(func(s *hub.Settings) { *s = own }).ApplyTo(&settings)
+	_ = hub.Section.Set(func(s *hub.Settings) { *s = own }).ApplyTo(&settings)
 	return settings
 }
 
