@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -231,6 +232,10 @@ func TestManyDeferredGets(t *testing.T) {
 }
 
 func TestADeadlineThatStopsEarlyReadsIsReportedAsOne(t *testing.T) {
+	synctest.Test(t, testDeadlineInEarlyReads)
+}
+
+func testDeadlineInEarlyReads(t *testing.T) {
 	const gets, cells = 300, 1024
 	files := vfstest.New()
 	ctx, io := t.Context(), engine.DeclareIO("sim", engine.Threads(2), engine.OnFS(files))
@@ -244,7 +249,7 @@ func TestADeadlineThatStopsEarlyReadsIsReportedAsOne(t *testing.T) {
 	r := apiOpen(t, io, diskPath, engine.ReadRandomAccess)
 	u := apiInquire[float64](t, r, "u")
 	files.Fail(func(vfstest.Op) error {
-		time.Sleep(20 * time.Millisecond) // which keeps the early reads under way
+		time.Sleep(time.Hour) // of the bubble's clock, which keeps the early reads under way
 		return nil
 	})
 	for block := range gets {

@@ -82,7 +82,7 @@ func TestOpenRefusesANameThatPromisesSomethingElse(t *testing.T) {
 	io := engine.DeclareIO("sim")
 	for _, mode := range []engine.Mode{engine.Write, engine.Replace, engine.Append} {
 		for name, advice := range map[string]string{
-			"s3://bucket/a.bp": "upload", "file:///a.nersc": "upload",
+			"s3://bucket/a.bp": "local path", "file:///a.nersc": "local path",
 			"a.h5": ".bp", "a.HDF5": ".bp", "a.nc": ".bp", "a.zarr/": ".bp", "a.npy": "paso export",
 		} {
 			apiRefused(t, apiSecond(io.Open(t.Context(), name, mode)), errors.ErrUnsupported, advice)

@@ -118,7 +118,7 @@ func stockCases(t *testing.T, cases map[string]func(s stockStream, h history.His
 	}
 }
 
-// stockSettle is time for steps that were sent to arrive. No end can be asked whether they have.
+// stockSettle is time for stock to handle what it was sent. It cannot be asked whether it has.
 const stockSettle = 500 * time.Millisecond
 
 func TestSSTPoliciesWithStockReaders(t *testing.T) {
@@ -178,7 +178,7 @@ func TestSSTPoliciesWithStockReaders(t *testing.T) {
 			w := s.writer(h)
 			r := w.admit(1, "AlwaysProvideLatestTimestep=true")
 			w.put(0, 1, 2, 3, 4, 5)
-			time.Sleep(stockSettle)
+			time.Sleep(stockSettle) // stock can crash in a BeginStep that comes while it passes over steps
 			got := w.finish(r)[0]
 			assert.Contains(s, got, 5)
 			assert.Less(s, len(got), 6)
@@ -253,8 +253,7 @@ func TestSSTPoliciesWithStockWriters(t *testing.T) {
 		},
 		"latest only": func(s stockStream, h history.History) {
 			w, r := s.on(1).StartWriter(s, s.path, h), s.reader(engine.LatestStepOnly(true))
-			steps(w, 6)
-			time.Sleep(stockSettle)
+			steps(w, 6) // whose announcements are all sent before any data is
 			w.Free()
 			got := r.rest(h)
 			assert.True(s, slices.Contains(got, 5) && len(got) < 6, got)
