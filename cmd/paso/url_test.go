@@ -66,7 +66,8 @@ func outputOf(t *testing.T, command, in string) (result, map[string]string) {
 func TestAURLDoesAsItsPathAndShowsNoCredentials(t *testing.T) {
 	testenv.OnLoopback(t, func(t *testing.T) {
 		s := newSite(t)
-		asLocal := strings.NewReplacer(s.URL+"/", s.folder+string(filepath.Separator))
+		asLocal := strings.NewReplacer(s.URL+"/", s.folder+string(filepath.Separator),
+			"the server has no such file (404 Not Found)", "file does not exist")
 		for _, name := range []string{"run.bp", "run.bp/", "damaged.bp", "unfinished.bp", "bp4.bp", "cfg.nersc", "none.bp"} {
 			for _, command := range readingCommands {
 				want, wantFiles := outputOf(t, command, s.folder+string(filepath.Separator)+name)

@@ -146,6 +146,11 @@ func (d *bloscChunks) Segment(offset int) (start, end int, err error) {
 	return first + start, first + end, nil
 }
 
+func (d *bloscChunks) locate(start int) (from, to int, err error) {
+	chunk, first := d.find(start)
+	return chunk.Locate(start - first)
+}
+
 func (d *bloscChunks) Decode(dst []byte, start, _ int) error {
 	chunk, first := d.find(start)
 	return chunk.Decode(dst, start-first)

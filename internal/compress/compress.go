@@ -62,6 +62,33 @@ type Decoder interface {
 	Decode(dst []byte, start, threads int) error
 }
 
+// locator is a Decoder that reads only a part of the frame for each segment.
+type locator interface {
+	// locate returns the range of the frame that has the segment which begins at start.
+	locate(start int) (from, to int, err error)
+}
+
+// Locate returns a range of a frame that has all that the decoding of some whole segments will read.
+func Locate(d Decoder, frameSize, start, end int) (from, to int, err error) {
+	segments, canLocate := d.(locator)
+	if !canLocate {
+		return 0, frameSize, nil
+	}
+	from = frameSize
+	for start < end {
+		segmentFrom, segmentTo, err := segments.locate(start)
+		if err == nil {
+			_, start, err = d.Segment(start)
+		}
+		if err != nil {
+			return 0, 0, err
+		}
+		from = min(from, segmentFrom)
+		to = max(to, segmentTo)
+	}
+	return max(from, 0), min(to, frameSize), nil
+}
+
 // A kind is one of ADIOS2's operators.
 type kind struct {
 	name string

@@ -99,6 +99,11 @@ func (d plainDecoder) Segment(offset int) (start, end int, err error) {
 	return start, min(start+plainSegment, d.frame.Size-d.head), nil
 }
 
+func (d plainDecoder) locate(start int) (from, to int, err error) {
+	_, end, err := d.Segment(start)
+	return d.head + start, d.head + end, err
+}
+
 func (d plainDecoder) Decode(dst []byte, start, _ int) error {
 	return d.frame.Fill(dst, d.head+start)
 }

@@ -55,6 +55,13 @@ func (d *zfpDecoder) Segment(offset int) (start, end int, err error) {
 	return start, end, nil
 }
 
+func (d *zfpDecoder) locate(start int) (from, to int, err error) {
+	first := start / d.segmentBytes() * d.segmentPieces()
+	from, _, _ = d.bits(first)
+	_, to, _ = d.bits(first + d.segmentPieces() - 1)
+	return d.streamAt + from/8, d.streamAt + (to+7)/8, nil
+}
+
 func (d *zfpDecoder) Decode(dst []byte, start, threads int) error {
 	pieces := d.segmentPieces()
 	return parallel.Do(pieces, threads, func(tasks *parallel.Tasks) error {

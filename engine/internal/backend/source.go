@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/paso/paso/engine/internal/model"
+	"github.com/paso/paso/engine/internal/store/prefetch"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/machine/device"
 	"github.com/paso/paso/internal/machine/strided"
@@ -137,6 +138,13 @@ type DataTraits struct {
 	Neighbours Neighbours
 	Shortcuts  Shortcuts
 	FirstPass  FirstPass
+	Ranges     Ranges
+}
+
+// Ranges is Data in a remote store, which can say beforehand what it will ask that for.
+type Ranges interface {
+	// AppendRanges appends what a Read of so many bytes of a block will read. It leaves any fault to that.
+	AppendRanges(ranges []prefetch.Range, block model.Place, offset, size int) []prefetch.Range
 }
 
 // FirstPass is Data with no operators, which can check a block only by a pass over all of it.

@@ -41,7 +41,7 @@ func (s *Step) Segment(key SegmentKey, decode func([]byte) error) ([]byte, error
 func (c *cache) segment(step *Step, key SegmentKey) *segment {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	i := slices.IndexFunc(c.segments, func(s *segment) bool { return s.step == step.Number && s.key == key })
+	i := c.indexOfSegment(step, key)
 	if i >= 0 {
 		return moveToEnd(c.segments, i)
 	}
@@ -58,4 +58,15 @@ func moveToEnd[T any](list []T, i int) T {
 	copy(list[i:], list[i+1:])
 	list[len(list)-1] = item
 	return item
+}
+
+// HasSegment reports whether Segment is likely to need no decoding.
+func (s *Step) HasSegment(key SegmentKey) bool {
+	s.cache.mutex.Lock()
+	defer s.cache.mutex.Unlock()
+	return s.cache.indexOfSegment(s, key) >= 0
+}
+
+func (c *cache) indexOfSegment(step *Step, key SegmentKey) int {
+	return slices.IndexFunc(c.segments, func(s *segment) bool { return s.step == step.Number && s.key == key })
 }

@@ -18,8 +18,22 @@ type Buffer struct {
 	IsOwn bool
 }
 
-// requestsPerRun bounds the steps that one Get holds on to.
-const requestsPerRun = 256
+const (
+	// requestsPerRun bounds the steps that one Get holds on to.
+	requestsPerRun = 256
+	// remoteRun is the metadata that it may hold on to instead if each run waits for a server. A step counts for at least a page.
+	remoteRun = 16 << 20
+	// remoteTrust is the most that Size returns with no look at remote files, which would take requests one after the other.
+	remoteTrust = 256 << 20
+)
+
+// isRunFull reports whether a plan that ends with a request is to be run before more are added.
+func isRunFull(p *plan.Plan, last *plan.Request) bool {
+	if p.Len() < requestsPerRun {
+		return false
+	}
+	return !last.IsRemote() || p.Len()*max(last.Variable.Step.MetadataSize(), 4<<10) >= remoteRun
+}
 
 // Get fills the start of out with the selected cells, and returns how many of its bytes or strings that took.
 func (a *Array) Get(ctx context.Context, r *Reader, out Buffer, selectors []Selector) (int, error) {
@@ -33,7 +47,7 @@ func (a *Array) Get(ctx context.Context, r *Reader, out Buffer, selectors []Sele
 	used := 0
 	err := a.eachRequest(ctx, r, b, &c, func(q *plan.Request) error {
 		p := b.reads.Plan()
-		if err := a.planGet(p, q, &c, &out, &used); err != nil || p.Len() < requestsPerRun {
+		if err := a.planGet(p, q, &c, &out, &used); err != nil || !isRunFull(p, q) {
 			return err
 		}
 		if r.pace.Threads == 1 {
@@ -144,6 +158,9 @@ func (a *Array) Size(ctx context.Context, r *Reader, selectors []Selector) (int,
 			return tooLarge(size / max(q.ElementSize(), 1))
 		}
 		total += size
+		if total <= remoteTrust && q.IsRemote() {
+			return plan.CheckCovered(q)
+		}
 		return plan.Check(ctx, q)
 	})
 	return total, err

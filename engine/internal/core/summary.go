@@ -37,7 +37,11 @@ func (r *Reader) Summaries(ctx context.Context, selectors []Selector) ([]Summary
 	if err != nil {
 		return nil, []error{err}
 	}
-	surveys := make([]survey, max(1, min(r.pace.Threads, steps.Len()/stepsPerSurvey)))
+	threads := r.pace.Threads
+	if r.pace.Remote {
+		threads = 1 // metadata that is read in order comes in a few large requests
+	}
+	surveys := make([]survey, max(1, min(threads, steps.Len()/stepsPerSurvey)))
 	walk := func(i int) {
 		first, end := steps.Len()*i/len(surveys), steps.Len()*(i+1)/len(surveys)
 		surveys[i].walk(ctx, r.catalog, steps.Slice(first, end-first))

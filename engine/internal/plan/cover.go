@@ -120,12 +120,22 @@ func Check(ctx context.Context, r *Request) error {
 	if err != nil || r.Variable.Kind.IsValue() {
 		return err
 	}
+	if len(c.blocks) > 0 && r.IsRemote() {
+		return checkRemote(ctx, r, c.blocks)
+	}
 	for _, i := range c.blocks {
 		if err := BlockOf(r.Variable, i).Check(ctx); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// CheckCovered is the part of Check that reads nothing.
+func CheckCovered(r *Request) error {
+	var c cover
+	_, err := c.admit(r)
+	return err
 }
 
 // Strings performs a request for string values, with out as its target.

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/paso/paso/internal/base/parallel"
+	"github.com/paso/paso/internal/compress"
 	"github.com/paso/paso/internal/machine/strided"
 )
 
@@ -16,7 +17,11 @@ type packedJob struct {
 }
 
 // share is the segments from start to end, and the bytes of the job's copy, from `from` to `to`, that they have.
-type share struct{ start, end, from, to int }
+type share struct {
+	start, end, from, to int
+	// stored is the part of the frame that has them. It is set only for a remote store.
+	stored struct{ start, end int }
+}
 
 // shareSize is how far a share grows in search of a segment that ends on an
 // element. If it finds none, the next share decodes its last segment again.
@@ -39,9 +44,13 @@ func (p *Plan) openPacked(ctx context.Context, pace Pace) error {
 	if pace.Remote {
 		threads = inFlight
 	}
-	return parallel.Do(len(p.jobs), threads, func(tasks *parallel.Tasks) error {
+	return p.openJobs(ctx, p.jobs, threads)
+}
+
+func (p *Plan) openJobs(ctx context.Context, jobs []job, threads int) error {
+	return parallel.Do(len(jobs), threads, func(tasks *parallel.Tasks) error {
 		for i, ok := tasks.Next(); ok; i, ok = tasks.Next() {
-			j := p.jobs[i]
+			j := jobs[i]
 			if !p.placeOf(j).Operator {
 				continue
 			}
@@ -58,8 +67,12 @@ func (k *packedJob) open(ctx context.Context, c *strided.Copy) error {
 	if err := k.block.Check(ctx); err != nil {
 		return err
 	}
+	isRemote := k.block.Traits().Ranges != nil
 	for from := 0; from < c.Size(); {
 		s, err := k.shareFrom(c, from)
+		if err == nil && isRemote {
+			s.stored.start, s.stored.end, err = compress.Locate(k.block.decoder, k.block.Size, s.start, s.end)
+		}
 		if err != nil {
 			return err
 		}

@@ -15,7 +15,7 @@ const (
 	smallRead = 16 << 10
 	// decodeCost is about how many bytes can be read in the time that one is decompressed.
 	decodeCost = 4
-	// inFlight is how many reads overlap when each waits for the network.
+	// inFlight is how many reads overlap when each waits for a stream's writer.
 	inFlight = 8
 )
 
@@ -37,6 +37,9 @@ func (p *Plan) Run(ctx context.Context, pace Pace) error {
 		if err := p.joinFirstPasses(ctx, traits.FirstPass); err != nil || len(p.jobs) == 0 {
 			return err
 		}
+	}
+	if traits.Ranges != nil {
+		return p.runRemote(ctx, pace)
 	}
 	lifetime := traits.Lifetime // only a stream has one, and only one step open
 	if err := lifetime.Hold(); err != nil {

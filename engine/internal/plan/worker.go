@@ -75,8 +75,8 @@ func (w *worker) readFrom(ctx context.Context, first, end int) error {
 	return nil
 }
 
-// read makes read i of the plan.
-func (w *worker) read(ctx context.Context, i int) error {
+// seek returns the task that has read i of the plan, and the read's number in that.
+func (w *worker) seek(i int) (*task, int) {
 	p := w.plan
 	for i >= p.tasks[w.task].end {
 		w.task++
@@ -85,7 +85,13 @@ func (w *worker) read(ctx context.Context, i int) error {
 	if w.task > 0 {
 		i -= p.tasks[w.task-1].end
 	}
-	t := &p.tasks[w.task]
+	return &p.tasks[w.task], i
+}
+
+// read makes read i of the plan.
+func (w *worker) read(ctx context.Context, i int) error {
+	p := w.plan
+	t, i := w.seek(i)
 	j := p.jobs[t.first]
 	if err := ctx.Err(); err != nil {
 		return p.describe(j, err)

@@ -114,8 +114,8 @@ func (l Location) Watch() vfs.Watcher {
 }
 
 const (
-	shortestPoll = 10 * time.Millisecond
-	longestPoll  = time.Second
+	shortestPoll = 100 * time.Millisecond
+	longestPoll  = 5 * time.Second
 )
 
 type poller struct{ pause time.Duration }

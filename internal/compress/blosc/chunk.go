@@ -59,6 +59,18 @@ func (c *Chunk) Segment(offset int) (start, end int) {
 	return start, min(start+size, c.size)
 }
 
+// Locate returns the range of the source that has the segment which begins at start.
+func (c *Chunk) Locate(start int) (from, to int, err error) {
+	switch {
+	case c.hasBlocks():
+		return c.locateBlock(start / c.blockSize)
+	case c.special != 0:
+		return c.offset, c.offset + c.stored, nil
+	}
+	_, end := c.Segment(start)
+	return c.offset + c.length + start, c.offset + c.length + end, nil
+}
+
 // Decode fills dst, which is exactly the segment that begins at start.
 func (c *Chunk) Decode(dst []byte, start int) error {
 	d := decoders.Get().(*decoder)
@@ -146,13 +158,21 @@ func (c *Chunk) readTable() error {
 	return nil
 }
 
-func (c *Chunk) decodeBlock(d *decoder, dst []byte, block int) error {
+func (c *Chunk) locateBlock(block int) (from, to int, err error) {
 	if err := c.readTable(); err != nil {
-		return err
+		return 0, 0, err
 	}
 	start := c.starts[block]
 	place, _ := slices.BinarySearch(c.sorted, start)
-	stored, err := c.source(c.offset+int(start), int(c.sorted[place+1]-start), &d.stored)
+	return c.offset + int(start), c.offset + int(c.sorted[place+1]), nil
+}
+
+func (c *Chunk) decodeBlock(d *decoder, dst []byte, block int) error {
+	from, to, err := c.locateBlock(block)
+	if err != nil {
+		return err
+	}
+	stored, err := c.source(from, to-from, &d.stored)
 	if err != nil {
 		return err
 	}

@@ -3,13 +3,17 @@ package qcdfile
 import (
 	"io"
 	"math"
+	"slices"
 
 	"github.com/paso/paso/internal/lattice/sun"
 	"github.com/paso/paso/internal/machine/kernel"
 )
 
-// sampledLinks is how many links are looked at to tell what a payload is.
-const sampledLinks = 16
+// To tell what a payload is, a few runs of links are looked at. Each run may cost a request to a server.
+const (
+	sampledRuns = 3
+	linksPerRun = 6
+)
 
 // coloursOfMatrix returns N if so many real numbers are a complex matrix of N by N, for an N that paso takes.
 func coloursOfMatrix(numbers int) (colours int, ok bool) {
@@ -32,18 +36,21 @@ func (f *Field) hasUnitaryLinks(r io.ReaderAt) (bool, error) {
 	form := f.Form()
 	links := f.Size() / form.Unit()
 	unitary := 0
-	for i := range sampledLinks {
-		number := (i*links/sampledLinks + i) % links // adding i takes the directions in turn
-		link, err := readAt(r, f.Offset+number*form.Unit(), form.Unit())
+	length := min(linksPerRun, links)
+	for i := range sampledRuns {
+		first := (links - length) * (2*i + 1) / (2 * sampledRuns)
+		run, err := readAt(r, f.Offset+first*form.Unit(), length*form.Unit())
 		if err != nil {
 			return false, err
 		}
-		kernel.Swap(link, f.Swap)
-		if sun.IsUnitary(link, form) {
-			unitary++
+		kernel.Swap(run, f.Swap)
+		for link := range slices.Chunk(run, form.Unit()) {
+			if sun.IsUnitary(link, form) {
+				unitary++
+			}
 		}
 	}
-	return unitary > sampledLinks/2, nil
+	return unitary > sampledRuns*length/2, nil
 }
 
 // recogniseGauge makes a field of plain numbers a gauge field, if each site has a unitary link for each direction.

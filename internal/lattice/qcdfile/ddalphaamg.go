@@ -3,6 +3,7 @@ package qcdfile
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/paso/paso/internal/lattice/sun"
 	"github.com/paso/paso/internal/machine/kernel"
@@ -28,23 +29,68 @@ const plaquetteSamples = 128
 // SamplePlaquette estimates the plaquette of an openQCD or DDalphaAMG file from a few hundred links.
 // It passes over those that damage has made impossible.
 func (f *File) SamplePlaquette(readAt func(b []byte, offset int) error) (float64, error) {
-	field := &f.Fields[0]
 	random := rand.New(rand.NewPCG(1, 2))
-	sum := 0.0
-	for range plaquetteSamples {
+	samples := make([]plaquetteLinks, plaquetteSamples)
+	for i := range samples {
 		var at [4]int
 		for axis := range at {
-			at[axis] = random.IntN(field.Dims[axis])
+			at[axis] = random.IntN(f.Fields[0].Dims[axis])
 		}
 		mu := random.IntN(4)
-		nu := (mu + 1 + random.IntN(3)) % 4
-		numbers := [4]int{
-			f.linkNumber(at, mu), f.linkNumber(ahead(field.Dims, at, mu), nu),
-			f.linkNumber(at, nu), f.linkNumber(ahead(field.Dims, at, nu), mu),
+		samples[i] = f.linksAround(at, mu, (mu+1+random.IntN(3))%4)
+	}
+	return meanPlaquette(samples, readAt)
+}
+
+// SamplePlaquetteInOneRead is SamplePlaquette for a file in which each read waits for a server. It
+// takes sites that follow each other from the middle on, in the plane of the file's two fastest axes.
+func (f *File) SamplePlaquetteInOneRead(readAt func(b []byte, offset int) error) (float64, error) {
+	dims := f.Fields[0].Dims
+	fastestFirst := [4]int{2, 1, 0, 3}
+	if f.Format == DDalphaAMG {
+		fastestFirst = [4]int{0, 1, 2, 3}
+	}
+	samples := make([]plaquetteLinks, plaquetteSamples)
+	start, end := math.MaxInt, 0
+	for i := range samples {
+		var at [4]int
+		rest := f.Fields[0].Sites()/2 + i
+		for _, axis := range fastestFirst {
+			at[axis] = rest % dims[axis]
+			rest /= dims[axis]
 		}
+		samples[i] = f.linksAround(at, fastestFirst[0], fastestFirst[1])
+		start = min(start, slices.Min(samples[i][:]))
+		end = max(end, slices.Max(samples[i][:])+sun.WholeSU3.Unit())
+	}
+	stored := make([]byte, end-start)
+	if err := readAt(stored, start); err != nil {
+		return 0, err
+	}
+	return meanPlaquette(samples, func(b []byte, offset int) error {
+		copy(b, stored[offset-start:])
+		return nil
+	})
+}
+
+// plaquetteLinks is the offsets of four links in a file.
+type plaquetteLinks [4]int
+
+func (f *File) linksAround(at [4]int, mu, nu int) plaquetteLinks {
+	field := &f.Fields[0]
+	offsetOf := func(at [4]int, mu int) int { return field.Offset + f.linkNumber(at, mu)*sun.WholeSU3.Unit() }
+	return plaquetteLinks{
+		offsetOf(at, mu), offsetOf(ahead(field.Dims, at, mu), nu),
+		offsetOf(at, nu), offsetOf(ahead(field.Dims, at, nu), mu),
+	}
+}
+
+func meanPlaquette(samples []plaquetteLinks, readAt func(b []byte, offset int) error) (float64, error) {
+	sum := 0.0
+	for _, offsets := range samples {
 		var links [4]sun.Matrix
-		for i, number := range numbers {
-			if err := readAt(raw.Bytes(links[i:i+1]), field.Offset+number*sun.WholeSU3.Unit()); err != nil {
+		for i, offset := range offsets {
+			if err := readAt(raw.Bytes(links[i:i+1]), offset); err != nil {
 				return 0, err
 			}
 		}
@@ -52,7 +98,7 @@ func (f *File) SamplePlaquette(readAt func(b []byte, offset int) error) (float64
 			sum += p
 		}
 	}
-	return sum / plaquetteSamples, nil
+	return sum / float64(len(samples)), nil
 }
 
 func ahead(dims []int, at [4]int, mu int) [4]int {

@@ -157,8 +157,14 @@ func Parse(r io.ReaderAt, size int, layout *Layout) (*File, error) {
 	return f, layout.checkAgainst(f)
 }
 
+// UsualHeader is how much of a file Parse reads first.
+const UsualHeader = 16 << 10
+
 func parseHeaders(r io.ReaderAt, size int, layout *Layout) (*File, error) {
-	start, err := readAt(r, 0, min(size, maxNERSCHeader))
+	start, err := readAt(r, 0, min(size, UsualHeader))
+	if err == nil && mayBeLongNERSC(start) {
+		start, err = readAt(r, 0, min(size, maxNERSCHeader))
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -40,6 +40,11 @@ func isNERSC(start []byte) bool {
 	return bytes.EqualFold(start[:min(len(start), 12)], []byte("BEGIN_HEADER"))
 }
 
+// mayBeLongNERSC reports whether the start of a file may be that of a NERSC header which goes on behind it.
+func mayBeLongNERSC(start []byte) bool {
+	return isNERSC(start) && !bytes.Contains(start, []byte("\nEND_HEADER\n"))
+}
+
 // blanks are what editors and C programs leave around keys and values.
 const blanks = "\ufeff\x00 \t\r\n"
 

@@ -10,6 +10,7 @@ import (
 	"github.com/paso/paso/engine/internal/backend/bpstep"
 	"github.com/paso/paso/engine/internal/backend/disk"
 	"github.com/paso/paso/engine/internal/model"
+	"github.com/paso/paso/engine/internal/store/prefetch"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/variable"
 )
@@ -26,7 +27,21 @@ func (s *step) Number() int             { return s.number }
 func (s *step) Data(int32) backend.Data { return s }
 
 func (s *step) Traits() backend.DataTraits {
-	return backend.DataTraits{RequestSize: s.dataset.files.RequestSize, FiniteStatistics: s.IsOfADIOS1()}
+	traits := backend.DataTraits{RequestSize: s.dataset.files.RequestSize, FiniteStatistics: s.IsOfADIOS1()}
+	if s.dataset.files.IsRemote() {
+		traits.Ranges = s
+	}
+	return traits
+}
+
+func (s *step) AppendRanges(ranges []prefetch.Range, block model.Place, offset, size int) []prefetch.Range {
+	p, err := s.Payload(block.Location)
+	if err != nil {
+		return ranges
+	}
+	start := max(offset-len(p.Head), 0)
+	end := max(offset+size-len(p.Head), 0)
+	return append(ranges, s.dataset.files.RemoteRange(disk.Range{File: p.File, Position: p.Position + start, Size: end - start}))
 }
 
 // decode is Variable by this step alone, which may leave an empty array's Kind at 0.

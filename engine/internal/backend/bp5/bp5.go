@@ -19,8 +19,9 @@ import (
 
 // Format reads any directory as BP5.
 var Format = disk.Format{
-	Recognizes: func(_ context.Context, files *disk.Files) bool { return !files.Plain },
-	New:        func(files *disk.Files) disk.Reader { return newDataset(files) },
+	HasFormatsFile: true,
+	Recognizes:     func(_ context.Context, files *disk.Files) bool { return !files.Plain },
+	New:            func(files *disk.Files) disk.Reader { return newDataset(files) },
 }
 
 const (

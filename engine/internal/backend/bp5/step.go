@@ -8,6 +8,7 @@ import (
 	"github.com/paso/paso/engine/internal/backend/bpstep"
 	"github.com/paso/paso/engine/internal/backend/disk"
 	"github.com/paso/paso/engine/internal/model"
+	"github.com/paso/paso/engine/internal/store/prefetch"
 )
 
 // step is a disk.Step, its backend.Data and its bpstep.Bytes.
@@ -29,7 +30,23 @@ func (s *step) Traits() backend.DataTraits {
 	traits := s.Step.Traits()
 	traits.Neighbours = s
 	traits.RequestSize = s.dataset.files.RequestSize
+	if s.dataset.files.IsRemote() {
+		traits.Ranges = s
+	}
 	return traits
+}
+
+func (s *step) AppendRanges(ranges []prefetch.Range, block model.Place, offset, size int) []prefetch.Range {
+	s.EachFetch(block, offset, size, func(offset, size int) {
+		for size > 0 {
+			file, position, room := s.entry.Locate(int(block.Writer), offset)
+			piece := disk.Range{File: file, Position: position, Size: min(room, size)}
+			ranges = append(ranges, s.dataset.files.RemoteRange(piece))
+			offset += piece.Size
+			size -= piece.Size
+		}
+	})
+	return ranges
 }
 
 func (s *step) Read(ctx context.Context, block model.Place, want backend.Stretch) (bytes []byte, err error) {

@@ -102,19 +102,31 @@ func (s *Step) Stored(ctx context.Context, block model.Place) error {
 // nearTable is the distance up to which chunks and their table are fetched together.
 const nearTable = 8 << 10
 
+// chunksOf returns the whole chunks that have a stretch of a block, and their entries in its table. Both count from the block's start.
+func (s *Step) chunksOf(block model.Place, offset, length int) (from, size, tableAt, tableSize int) {
+	from, to := offset, offset+length
+	if s.Seal.Checksums {
+		from &^= bpformat.ChunkSize - 1
+		to = min((to+bpformat.ChunkSize-1)&^(bpformat.ChunkSize-1), block.Size)
+	}
+	return from, to - from, block.Size + s.Seal.TableSize(from), s.Seal.TableSize(to - from)
+}
+
+// EachFetch shows the parts of the writer's data that a Read of a stretch of a block needs.
+func (s *Step) EachFetch(block model.Place, offset, length int, visit func(offset, size int)) {
+	if checkPlausible(block) == nil {
+		from, size, tableAt, tableSize := s.chunksOf(block, offset, length)
+		visit(block.Location+from, size)
+		visit(block.Location+tableAt, tableSize)
+	}
+}
+
 // Read implements backend.Data.
 func (s *Step) Read(ctx context.Context, block model.Place, want backend.Stretch) ([]byte, error) {
 	if err := checkPlausible(block); err != nil {
 		return nil, err
 	}
-	from, to := want.Offset, want.Offset+want.Size
-	if s.Seal.Checksums { // which cover whole chunks
-		from &^= bpformat.ChunkSize - 1
-		to = min((to+bpformat.ChunkSize-1)&^(bpformat.ChunkSize-1), block.Size)
-	}
-	size := to - from
-	tableSize := s.Seal.TableSize(size)
-	tableAt := block.Size + s.Seal.TableSize(from)
+	from, size, tableAt, tableSize := s.chunksOf(block, want.Offset, want.Size)
 	buffer := want.Scratch[:size]
 	switch {
 	case tableSize > 0 && tableAt-from <= nearTable:

@@ -13,7 +13,7 @@ import (
 // ReadData fills buffer from the start of a range of a data file. The rest of
 // the range is known to be final. A failure is for [Files.Try] to deal with.
 func (f *Files) ReadData(ctx context.Context, step Step, final Range, buffer []byte) error {
-	if f.ahead.read(ctx, step, final, buffer) {
+	if !f.IsRemote() && f.ahead.read(ctx, step, final, buffer) {
 		return nil
 	}
 	if err := f.ReadExactly(ctx, final.File, final.Position, buffer); err != nil || step.Checked() {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/store/prefetch"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/system/vfs"
 	"github.com/paso/paso/variable"
@@ -36,8 +37,8 @@ func newDataset(files *Files, formats []Format, format int) *dataset {
 
 var errPlainFile = errs.Unsupported("it is a plain file, but not of format BP3, and a BP4 or BP5 dataset is a directory")
 
-// openIndex reads the index, by the first of the formats that recognizes it.
-func openIndex(ctx context.Context, place Place, formats []Format) (_ *dataset, err error) {
+// openIndex reads the index, by the first of the formats that recognizes it. Unless it is a peek, steps will be loaded.
+func openIndex(ctx context.Context, place Place, formats []Format, isPeek bool) (_ *dataset, err error) {
 	files, err := OpenFiles(ctx, place)
 	if err != nil {
 		return nil, err
@@ -58,15 +59,22 @@ func openIndex(ctx context.Context, place Place, formats []Format) (_ *dataset, 
 		return nil, cmp.Or(files.CheckNotForeign(ctx), errPlainFile)
 	}
 	d := newDataset(files, formats, format)
+	d.isPeek = isPeek
+	firstFiles := new(prefetch.Expectation)
+	if !isPeek && files.IsRemote() && !files.Plain {
+		firstFiles = files.expectFirstFiles(formats[format].HasFormatsFile)
+		defer firstFiles.Release()
+	}
 	if err := d.Refresh(ctx); err != nil {
 		return nil, err
 	}
+	firstFiles.Wait(ctx)
 	return d, nil
 }
 
 // openDataset is openIndex for a reader that goes on to the steps.
 func openDataset(ctx context.Context, place Place, formats []Format) (*dataset, error) {
-	d, err := openIndex(ctx, place, formats)
+	d, err := openIndex(ctx, place, formats, false)
 	if err != nil {
 		return nil, err
 	}
@@ -82,9 +90,14 @@ const creationTime = 100 * time.Millisecond
 // awaitDataset opens a dataset, and waits so long for a writer to create it.
 func awaitDataset(ctx context.Context, place Place, formats []Format, patience time.Duration) (*dataset, error) {
 	began := time.Now()
-	for pause := time.Millisecond; ; pause = min(2*pause, longestPause) {
+	isRemote := place.Store.Traits().Remote
+	longest := longestPause
+	if isRemote {
+		longest = longestRemotePause
+	}
+	for pause := longest / 50; ; pause = min(2*pause, longest) {
 		d, err := openDataset(ctx, place, formats)
-		if isInFlux(err) {
+		if isInFlux(err) && (!isRemote || errors.Is(err, errs.ErrRewound)) {
 			place.inside(IndexFile).RefreshName()
 			d, err = openDataset(ctx, place, formats)
 		}
@@ -110,7 +123,7 @@ func isInFlux(err error) bool {
 func (d *dataset) traits(archive backend.Archive) backend.SourceTraits {
 	return backend.SourceTraits{
 		Archive:       archive,
-		Remote:        d.files.Store.Traits().Remote,
+		Remote:        d.files.IsRemote(),
 		NoFlattenMark: d.formats[d.format].NoFlattenMark,
 		Marker:        d,
 	}

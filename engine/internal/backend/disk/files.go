@@ -20,6 +20,7 @@ import (
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/store"
+	"github.com/paso/paso/engine/internal/store/prefetch"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/system/vfs"
 )
@@ -91,6 +92,8 @@ type Files struct {
 	Lookahead, Slack int
 
 	guard guard
+	// A remote dataset has a cache, and any other reads ahead.
+	cache *prefetch.Cache
 	ahead ahead
 	// windows has what was last read of the metadata for each Use, and given what another rank has read.
 	windows [2]window
@@ -99,8 +102,11 @@ type Files struct {
 	header []byte
 }
 
-// OpenFiles reads nothing.
+// OpenFiles opens only the index.
 func OpenFiles(ctx context.Context, place Place) (_ *Files, err error) {
+	if place.Store.Traits().Remote {
+		return openRemoteFiles(ctx, place)
+	}
 	f := &Files{Place: place}
 	if f.Index, err = f.indexLocation().Open(ctx); err != nil {
 		f.Plain = true
@@ -134,7 +140,7 @@ func (p Place) explainNoIndex(err, plainErr error) error {
 	foreign := foreignDirectory(names)
 	switch {
 	case listErr != nil:
-		return p.explainAbsence(plainErr)
+		return p.explainAbsence()
 	case slices.Contains(names, MetadataFile):
 		return errs.Damaged("%s is missing: %w", IndexFile, fs.ErrNotExist)
 	case foreign != "":
@@ -144,7 +150,7 @@ func (p Place) explainNoIndex(err, plainErr error) error {
 }
 
 // explainAbsence keeps a program from taking a checkpoint that it cannot reach, or that a crash has displaced, for one that never was.
-func (p Place) explainAbsence(plainErr error) error {
+func (p Place) explainAbsence() error {
 	if folders := p.Store.Traits().Folders; folders != nil {
 		if aside := vfs.FindSetAside(folders, p.Name); aside != "" {
 			return errs.Damaged("it was being replaced, and is now %s; if that writer was killed, rename it back: %w", aside, fs.ErrNotExist)
@@ -153,8 +159,6 @@ func (p Place) explainAbsence(plainErr error) error {
 			return errs.New(errs.ErrNotFound, "only its BP3 data files are there, as with CollectiveMetadata=off; open each by itself, such as %[1]s.dir/%[1]s.0: %[2]w",
 				filepath.Base(p.Name), fs.ErrNotExist)
 		}
-	} else if !errors.Is(plainErr, fs.ErrNotExist) {
-		return plainErr
 	}
 	return errs.New(errs.ErrNotFound, "no such dataset: %w", fs.ErrNotExist)
 }
@@ -194,22 +198,36 @@ func (f *Files) indexLocation() store.Location {
 
 func (f *Files) openMeta(ctx context.Context, n int) (store.File, error) {
 	if f.Plain {
-		return f.guard.open(ctx, f.Location)
+		return f.open(ctx, f.Location)
 	}
-	return f.guard.open(ctx, f.inside(f.MetaName(n)))
+	return f.open(ctx, f.inside(f.MetaName(n)))
 }
 
 func (f *Files) openData(ctx context.Context, n int) (store.File, error) {
+	return f.open(ctx, f.dataLocation(n))
+}
+
+func (f *Files) dataLocation(n int) store.Location {
 	if f.Plain {
-		return f.guard.open(ctx, f.With(f.plainDataSuffix(n)))
+		return f.With(f.plainDataSuffix(n))
 	}
-	return f.guard.open(ctx, f.inside(DataFile(n)))
+	return f.inside(DataFile(n))
+}
+
+func (f *Files) open(ctx context.Context, location store.Location) (store.File, error) {
+	if f.IsRemote() {
+		return f.cache.File(location), nil
+	}
+	return f.guard.open(ctx, location)
 }
 
 func (f *Files) Close() error {
 	f.ahead.forget()
 	f.Meta.Close()
 	f.Data.Close()
+	if f.IsRemote() {
+		return f.cache.Close()
+	}
 	return f.Index.Close()
 }
 

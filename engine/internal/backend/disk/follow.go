@@ -20,6 +20,8 @@ type follower struct {
 	lossReported bool
 	// sawWriter is set once Next has found the dataset unfinished.
 	sawWriter bool
+	// isSilent is set if a remote index has not changed for too long.
+	isSilent bool
 }
 
 func follow(ctx context.Context, request backend.Request, formats []Format) (*follower, error) {
@@ -29,14 +31,13 @@ func follow(ctx context.Context, request backend.Request, formats []Format) (*fo
 	}
 	var d *dataset
 	if request.Peek {
-		d, err = openIndex(ctx, place, formats)
+		d, err = openIndex(ctx, place, formats, true)
 	} else {
 		d, err = awaitDataset(ctx, place, formats, request.OpenTimeout)
 	}
 	if err != nil {
 		return nil, err
 	}
-	d.isPeek = request.Peek
 	if request.Random && !request.Peek {
 		if err := d.awaitLastStep(ctx); err != nil {
 			return nil, errors.Join(err, d.files.Close())
@@ -113,6 +114,9 @@ func (f *follower) awaitStep(waiting context.Context) error {
 		// The header that ends a run can reach the server before its last steps do.
 		closing := f.guard.cached && f.sawWriter && f.guard.isLocked() && f.guard.inGrace()
 		err := f.refresh(ctx)
+		if err != nil && f.files.IsRemote() && !errors.Is(err, errs.ErrRewound) {
+			return err
+		}
 		if err != nil || f.isAtEnd() && f.isRecreated(ctx) {
 			err = f.reopen(ctx)
 			died = false
@@ -134,6 +138,8 @@ func (f *follower) awaitStep(waiting context.Context) error {
 		case died && f.WriterDied():
 			return errs.New(errs.ErrWriterDied, "the writer died without closing the dataset")
 		case f.WriterDied(): // look once more before saying so
+		case f.isSilent:
+			return errSilent
 		default:
 			err = f.awaitChange(waiting)
 		}
@@ -157,7 +163,7 @@ func (f *follower) refresh(ctx context.Context) error {
 		if !f.Unfinished() {
 			return nil
 		}
-		return f.guard.checkPath(ctx)
+		return f.pollIndex(ctx)
 	}
 	if err := f.Refresh(ctx); err != nil {
 		return err
@@ -172,7 +178,9 @@ func (f *follower) refresh(ctx context.Context) error {
 func (f *follower) awaitChange(ctx context.Context) error {
 	if f.watcher == nil {
 		f.watcher = f.files.indexLocation().Watch()
-		return nil
+		if !f.files.IsRemote() {
+			return nil // the change may have come before the watch began
+		}
 	}
 	if err := f.watcher.Wait(ctx); err != nil {
 		return fmt.Errorf("waiting for the writer: %w", err)

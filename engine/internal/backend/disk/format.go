@@ -14,6 +14,8 @@ type Format struct {
 	Recognizes func(context.Context, *Files) bool
 	// NoFlattenMark is as in backend.SourceTraits.
 	NoFlattenMark bool
+	// HasFormatsFile is set if steps cannot be decoded without FormatsFile.
+	HasFormatsFile bool
 	// New reads nothing.
 	New func(*Files) Reader
 }

@@ -3,8 +3,6 @@ package disk
 import (
 	"context"
 	"errors"
-	"io/fs"
-	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -29,10 +27,10 @@ type guard struct {
 	files *Files
 	// reader is nil for a writer or a repair, which take the steps as they are.
 	reader Reader
-	// live is that of the index. If it is nil, version is the index's, and versions has that of each other file by name.
-	live     store.Live
-	version  string
-	versions sync.Map
+	// live is that of the index. If it is nil, version is the index's.
+	live      store.Live
+	version   string
+	confirmed confirmation
 	// cached is set if this node may not see at once what others write.
 	cached     bool
 	unfinished bool
@@ -84,49 +82,24 @@ func (g *guard) protect(reader Reader) {
 	g.cached = g.live != nil && g.live.Cached()
 }
 
-// open opens a file other than the index, unless the dataset has been replaced.
+// open opens a local file other than the index, unless the dataset has been replaced.
 func (g *guard) open(ctx context.Context, location store.Location) (store.File, error) {
 	file, err := location.Open(ctx)
-	change := g.checkPath(ctx)
-	if err == nil && g.isSnapshot() {
-		if first, _ := g.versions.LoadOrStore(location.Name, file.Version()); first != file.Version() {
-			change = g.noteReplaced()
-		}
-	}
-	if change == nil {
+	if g.isSnapshot() || !g.live.Unlinked() {
 		return file, err
 	}
 	if err == nil {
 		_ = file.Close() // nothing was written
 	}
-	return nil, change
-}
-
-// checkPath returns nil if the path still leads to the index that is open.
-func (g *guard) checkPath(ctx context.Context) error {
-	if !g.isSnapshot() {
-		if g.live.Unlinked() {
-			return g.noteReplaced()
-		}
-		return nil
-	}
-	now, err := g.files.indexLocation().Open(ctx)
-	if errors.Is(err, fs.ErrNotExist) {
-		return g.noteReplaced()
-	}
-	if err != nil {
-		return err
-	}
-	defer func() { _ = now.Close() }() // it was only read
-	if now.Version() != g.version {
-		return g.noteReplaced()
-	}
-	return nil
+	return nil, g.noteReplaced()
 }
 
 // noteIndex follows a Refresh or Take. It reports whether the index has grown.
 func (g *guard) noteIndex() bool {
 	g.unfinished = g.reader.Unfinished()
+	if g.unfinished && g.files.IsRemote() {
+		g.files.cache.AllowGrowth()
+	}
 	last := g.reader.LastRecord()
 	size := last.Position + len(last.Bytes)
 	if size == g.indexSize && !g.listed.IsZero() {
@@ -176,7 +149,10 @@ const (
 
 // checkAll returns nil if all the steps are in place.
 func (g *guard) checkAll(ctx context.Context, how care) error {
-	if g.witness == nil || g.isSnapshot() {
+	if g.files.IsRemote() {
+		return g.confirm(ctx, how)
+	}
+	if g.witness == nil {
 		return nil
 	}
 	if g.hasMet(rewound) {

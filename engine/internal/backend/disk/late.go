@@ -23,6 +23,8 @@ const (
 	idleLimit = 15 * time.Minute
 
 	longestPause = 50 * time.Millisecond
+	// longestRemotePause spares a server that others use too.
+	longestRemotePause = 2 * time.Second
 	// maxOnTrust is the largest block that memory is set aside for before its bytes have come.
 	maxOnTrust = 256 << 20
 )
@@ -111,6 +113,9 @@ func (g *guard) explain(ctx context.Context, n int, failure error) error {
 	if _, err := g.checkStep(ctx, n, thorough); errors.Is(err, errs.ErrRewound) {
 		return err
 	}
+	if g.files.IsRemote() && errs.IsIncomplete(failure) {
+		return fmt.Errorf("%w; if the dataset is still being uploaded, try again when that is done", failure)
+	}
 	return failure
 }
 
@@ -123,6 +128,9 @@ func IsAboutBytes(err error) bool {
 func (g *guard) forget(ctx context.Context) {
 	if g.cached {
 		g.files.indexLocation().RefreshName()
+	}
+	if g.files.IsRemote() {
+		g.files.cache.Forget()
 	}
 	g.revalidate()
 	g.reader.Forget(ctx)

@@ -21,8 +21,14 @@ type lateIndex struct {
 	index store.File // nil until it is needed
 }
 
-// openFilesOfMirror is OpenFiles that leaves the index alone. The dataset must be a directory of live files.
-func openFilesOfMirror(ctx context.Context, place Place) (*Files, error) {
+// openFilesOfMirror is OpenFiles that leaves the index alone, if it can.
+func openFilesOfMirror(ctx context.Context, place Place, isPlain bool) (*Files, error) {
+	switch {
+	case place.Store.Traits().Remote:
+		return newRemoteFiles(place, isPlain), nil
+	case isPlain:
+		return OpenFiles(ctx, place)
+	}
 	metadata, err := openRefreshed(ctx, place.inside(MetadataFile))
 	if err != nil {
 		return OpenFiles(ctx, place) // which says what is wrong, if anything

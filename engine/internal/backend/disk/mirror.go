@@ -115,7 +115,7 @@ func (m *mirror) update(ctx context.Context, w *wire.Writer, windows []window) {
 		m.dataset = d
 		w.String(d.files.Name)
 		w.Int(d.format)
-		w.Bool(!d.files.Plain && !d.guard.isSnapshot())
+		w.Bool(d.files.Plain)
 	}
 	m.about = d.Dataset()
 	EncodeAbout(w, m.about)
@@ -170,20 +170,16 @@ func DecodeAbout(r *wire.Reader) backend.Dataset {
 }
 
 // reopen opens the files by rank 0's name for them, as its working directory may be another.
-func (m *mirror) reopen(ctx context.Context, name string, format int, isLiveDirectory bool) error {
+func (m *mirror) reopen(ctx context.Context, name string, format int, isPlain bool) error {
 	place, err := PlaceOf(ctx, m.request)
 	if err != nil {
 		return err
 	}
 	place.Name = name
-	open := OpenFiles
-	if isLiveDirectory {
-		open = openFilesOfMirror
-	}
-	files, err := open(ctx, place)
+	files, err := openFilesOfMirror(ctx, place, isPlain)
 	if errors.Is(err, fs.ErrNotExist) {
 		place.inside(IndexFile).RefreshName()
-		files, err = open(ctx, place)
+		files, err = openFilesOfMirror(ctx, place, isPlain)
 	}
 	if err != nil {
 		return err

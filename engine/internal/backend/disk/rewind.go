@@ -76,6 +76,7 @@ func (f *follower) reopen(ctx context.Context) error {
 	err = f.Close(ctx)
 	f.dataset = d
 	f.lossReported = false
+	f.isSilent = false
 	f.fingerprints = f.fingerprints[:kept]
 	if kept < passed {
 		return errs.New(errs.ErrRewound, "a writer has dropped steps %d to %d, and goes on from there", kept, passed-1)

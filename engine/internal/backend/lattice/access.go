@@ -26,6 +26,8 @@ type access struct {
 	// These are nil if there is a leader, and output also for a reader.
 	file   readable
 	output vfs.File
+	// remote is file, if that is in a remote store.
+	remote *remoteFile
 	// requestSize is how much to read at a time, in a pass over a field.
 	requestSize int
 	// kept has the file's bytes from keptFrom on, as they were at Open.
@@ -61,10 +63,17 @@ func (f readableOutput) ReadAt(_ context.Context, buffer []byte, offset int) (in
 // maxRequestSize bounds the buffers of a pass, of which each thread has its own.
 const maxRequestSize = 8 << 20
 
-func (a *access) openInput(ctx context.Context) error {
+// openInput takes the version of a remote file that the header is from.
+func (a *access) openInput(ctx context.Context, version string) error {
 	location, err := store.Locate(ctx, a.request.FS, a.path)
 	if err != nil {
 		return err
+	}
+	if location.Store.Traits().Remote {
+		a.remote = newRemoteFile(location)
+		a.remote.Require(version)
+		a.file = a.remote
+		return nil
 	}
 	file, err := location.Open(ctx)
 	if err != nil {

@@ -19,13 +19,20 @@ import (
 //   - by Open on several ranks, which share it. A Get is not collective, so each would have to read all.
 //   - by Open for a small file, which it keeps.
 //   - else by the first call that needs it. A Get of the whole field takes its sites from that pass.
+//
+// The exception is a small part of a remote field: see skipsCheck.
 
-// maxKept is the most bytes of payloads that Open keeps.
-const maxKept = 8 << 20
+// The most bytes of payloads that Open keeps.
+const (
+	maxKept       = 8 << 20
+	maxKeptRemote = 1 << 20
+)
 
 // verdict is what the check of one field has shown.
 type verdict struct {
 	wasSought bool
+	// unchecked is how many bytes of a remote field were read before its check.
+	unchecked atomic.Int64
 	// isFinal is set last. A failure to read is not final.
 	isFinal atomic.Bool
 	damage  error
@@ -40,7 +47,11 @@ func (s *source) chooseWhenToCheck(ctx context.Context) error {
 	}
 	last := &s.file.Fields[len(s.file.Fields)-1]
 	payloads := byteRange{start: s.file.Fields[0].Offset, end: last.Offset + last.Size()}
-	if payloads.end-payloads.start <= maxKept {
+	limit := maxKept
+	if s.isRemote {
+		limit = maxKeptRemote
+	}
+	if payloads.end-payloads.start <= limit {
 		return s.access.keep(ctx, payloads)
 	}
 	// Where only the checksum tells the byte order, the file cannot be described before that is taken.
@@ -58,8 +69,11 @@ func (s *source) checkAll(ctx context.Context) error {
 	return nil
 }
 
-// Finish checks the fields that no call has needed.
+// Finish checks the fields that no call has needed, unless they would have to be downloaded for that.
 func (s *source) Finish(ctx context.Context) error {
+	if s.isRemote {
+		return nil
+	}
 	for i := range s.payloads {
 		s.checking.Lock()
 		wasSought := s.verdicts[i].wasSought

@@ -17,9 +17,11 @@ import (
 
 // header is what rank 0 finds, for all ranks.
 type header struct {
-	File      qcdfile.File
-	Path      string
-	IsRemote  bool
+	File     qcdfile.File
+	Path     string
+	IsRemote bool
+	// Version is that of a remote file, which the payload must be from too.
+	Version   string
 	IsForeign bool
 }
 
@@ -28,7 +30,7 @@ func readHeader(ctx context.Context, request *request) (found header, err error)
 	if err != nil {
 		return found, err
 	}
-	f, err := location.Open(ctx)
+	f, err := openForHeader(ctx, location)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = errs.New(errs.ErrNotFound, "no such file: %w", fs.ErrNotExist)
 	}
@@ -36,7 +38,7 @@ func readHeader(ctx context.Context, request *request) (found header, err error)
 		return found, err
 	}
 	defer func() { err = errors.Join(err, f.Close()) }()
-	found = header{Path: request.Path, IsRemote: location.Store.Traits().Remote}
+	found = header{Path: request.Path, IsRemote: location.Store.Traits().Remote, Version: f.Version()}
 	if urls.Scheme(request.Path) == "" {
 		found.Path = location.Name // whatever another rank's working directory is
 	}

@@ -66,6 +66,7 @@ func (p *payload) passOver(ctx context.Context, wanted purposes) (found findings
 		s.seen = newSnapshot(p.field)
 	}
 	total, err := s.readShare(ctx)
+	p.file.favourWalks(0)
 	if p.window != nil {
 		p.window.forget() // it ends at slices that were read only as neighbours
 	}
@@ -114,6 +115,7 @@ func (p *pass) takeShare(unit int) (first, end int) {
 	first, end = share(p.file.request.Team, (sites+unit-1)/unit)
 	p.start = min(first*unit, sites)
 	p.end = min(end*unit, sites)
+	p.file.favourWalks(p.field.Offset + p.end*p.field.SiteSize())
 	return first, end
 }
 

@@ -30,7 +30,11 @@ func (s *source) settleLinkOrder(ctx context.Context) error {
 	readAt := func(b []byte, offset int) error { return s.access.readAt(ctx, b, offset) }
 	sampled, err := byFirstRank(ctx, s.request.Team, func() (means [2]float64, err error) {
 		for i := 0; err == nil && i < len(means); i++ {
-			means[i], err = candidates[i].SamplePlaquette(readAt)
+			if s.isRemote {
+				means[i], err = candidates[i].SamplePlaquetteInOneRead(readAt)
+			} else {
+				means[i], err = candidates[i].SamplePlaquette(readAt)
+			}
 		}
 		return means, err
 	})
@@ -42,7 +46,8 @@ func (s *source) settleLinkOrder(ctx context.Context) error {
 		best = 1
 	}
 	isClear := sampled[best]-sampled[1-best] > clearLead
-	if isClear && math.Abs(sampled[best]-s.statedPlaquette()) < nearStated {
+	// A remote sample is of one plane, whose plaquette need not be near the mean of all six.
+	if isClear && (s.isRemote || math.Abs(sampled[best]-s.statedPlaquette()) < nearStated) {
 		s.file = candidates[best]
 		return nil
 	}

@@ -33,7 +33,7 @@ type source struct {
 	checksLater bool
 	// presumesOrder is set if that check must also show that openQCD wrote the file.
 	presumesOrder bool
-	checking      sync.Mutex // one pass at a time
+	checking      sync.RWMutex // one pass at a time, and no unchecked read beside it
 	verdicts      []verdict
 }
 
@@ -56,7 +56,7 @@ func open(ctx context.Context, request *request, next backend.Opener) (backend.S
 	if request.Peek {
 		return s, nil
 	}
-	s.access, err = openAccess(ctx, request, found.Path, (*access).openInput)
+	s.access, err = openAccess(ctx, request, found.Path, func(a *access, ctx context.Context) error { return a.openInput(ctx, found.Version) })
 	if err != nil {
 		return nil, err
 	}
@@ -211,6 +211,9 @@ func (s step) Traits() backend.DataTraits {
 	if s.checksLater {
 		traits.FirstPass = s.source
 	}
+	if s.access != nil && s.access.remote != nil && s.access.kept == nil {
+		traits.Ranges = s.source
+	}
 	return traits
 }
 
@@ -240,7 +243,10 @@ func (s step) Variable(name string, into *model.Variable) (bool, error) {
 }
 
 func (s step) Read(ctx context.Context, block model.Place, want backend.Stretch) ([]byte, error) {
-	if _, err := s.checkOnce(ctx, block.Location, nil); err != nil {
+	if s.skipsCheck(block.Location, want.Size) {
+		s.checking.RLock()
+		defer s.checking.RUnlock()
+	} else if _, err := s.checkOnce(ctx, block.Location, nil); err != nil {
 		return nil, err
 	}
 	dst := want.Target

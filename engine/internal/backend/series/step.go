@@ -45,6 +45,9 @@ func (d data) Traits() backend.DataTraits {
 	if traits.Neighbours != nil {
 		traits.Neighbours = d
 	}
+	if traits.Ranges != nil {
+		traits.Ranges = d.step.latest.Load().step.Data(d.part).Traits().Ranges
+	}
 	return traits
 }
 

@@ -1,0 +1,164 @@
+package remote_test
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"os"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/paso/paso/engine"
+	"github.com/paso/paso/internal/testing/webtest"
+)
+
+func TestReplacedFilesAreNeverMixed(t *testing.T) {
+	onCostSite(t, func(t *testing.T, s costSite) {
+		for _, hasChecksums := range []bool{true, false} {
+			old := costRun{steps: 2, cells: 4096, writers: 4, options: []engine.Option{engine.DataFiles(4), engine.Checksums(hasChecksums)}}
+			later := old
+			later.seed = 100
+			for _, writer := range []int{0, 3} {
+				old.write(t, s.path("run.bp"))
+				r := s.open("run.bp", engine.ReadRandomAccess, engine.MaxOpenFiles(1))
+				old.requireCells(t, r, 0, 1024, 2048)
+				v := costInquire(t, r, 0)
+				later.write(t, s.path("run.bp"))
+				_, err := v.Read(t.Context(), r, engine.AtStep(1), engine.In(old.partOf(writer)))
+				require.ErrorIs(t, err, engine.ErrRewound)
+			}
+		}
+	})
+}
+
+func TestDataThatIsReplacedBeforeItsIndex(t *testing.T) {
+	onCostSite(t, func(t *testing.T, s costSite) {
+		old := costRun{steps: 1, cells: 4096, writers: 2, options: []engine.Option{engine.DataFiles(2), engine.Checksums(false)}}
+		later := old
+		later.seed = 100
+		for writer, file := range []string{"/data.0", "/data.1"} {
+			old.write(t, s.path("run.bp"))
+			r := s.open("run.bp", engine.ReadRandomAccess)
+			v := costInquire(t, r, 0)
+			if writer > 0 {
+				time.Sleep(1100 * time.Millisecond) // only its date, in whole seconds, gives this one away
+			}
+			later.write(t, s.path("later.bp"))
+			require.NoError(t, os.Rename(s.path("later.bp"+file), s.path("run.bp"+file)))
+			_, err := v.Read(t.Context(), r, engine.In(old.partOf(writer)))
+			require.ErrorIs(t, err, engine.ErrRewound)
+			require.NoError(t, os.RemoveAll(s.path("later.bp")))
+		}
+	})
+}
+
+func TestHalfUploadedDataset(t *testing.T) {
+	onCostSite(t, func(t *testing.T, s costSite) {
+		for _, file := range []string{"data.0", "md.0", "mmd.0"} {
+			costRun{steps: 1, cells: 4096}.write(t, s.path(file+".bp"))
+			require.NoError(t, os.Remove(s.path(file+".bp/"+file)))
+			r := s.open(file+".bp", engine.ReadRandomAccess)
+			v, err := engine.InquireVariable[float64](r, "v0")
+			if err == nil {
+				_, err = v.Read(t.Context(), r)
+			}
+			require.ErrorContains(t, err, file+": damaged: the file is missing; if the dataset is still being uploaded")
+		}
+	})
+}
+
+// growingRun has a writer that is kept open.
+type growingRun struct {
+	costRun
+	w *engine.Engine
+	v *engine.Variable[float64]
+}
+
+func startGrowingRun(t *testing.T, path string, options ...engine.Option) *growingRun {
+	g := &growingRun{costRun: costRun{cells: 4096}}
+	io := engine.DeclareIO("sim", options...)
+	var err error
+	g.v, err = engine.DefineVariable[float64](io, "v0", engine.Shape(g.cells))
+	require.NoError(t, err)
+	g.w, err = io.Open(t.Context(), path, engine.Write)
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = g.w.Close(context.Background()) })
+	g.addStep(t)
+	return g
+}
+
+func (g *growingRun) addStep(t *testing.T) {
+	require.NoError(t, errors.Join(g.w.BeginStep(t.Context()), g.v.Put(g.w, g.values(g.steps, 0, 0, g.cells)), g.w.EndStep(t.Context())))
+	g.steps++
+}
+
+func TestFollowingAGrowingDataset(t *testing.T) {
+	onCostSite(t, func(t *testing.T, s costSite) {
+		for _, hasChecksums := range []bool{true, false} {
+			run := startGrowingRun(t, s.path("run.bp"), engine.Checksums(hasChecksums))
+			run.requireCheapSlab(s, "run.bp", 5, 100, 64*kib)
+			r := s.open("run.bp", engine.Read)
+			for step := range 4 {
+				require.NoError(t, r.BeginStep(t.Context()))
+				run.addStep(t) // so every file changes while the step is open
+				run.requireCells(t, r, step, 0, run.cells)
+				require.NoError(t, r.EndStep(t.Context()))
+			}
+			require.NoError(t, run.w.Close(t.Context()))
+			require.NoError(t, errors.Join(r.BeginStep(t.Context()), r.EndStep(t.Context())))
+			require.ErrorIs(t, r.BeginStep(t.Context()), engine.ErrEndOfStream)
+			s.Take()
+		}
+	})
+}
+
+func TestGrowingDatasetThatStartsOver(t *testing.T) {
+	onCostSite(t, func(t *testing.T, s costSite) {
+		run := startGrowingRun(t, s.path("run.bp"), engine.Checksums(false))
+		r := s.open("run.bp", engine.ReadRandomAccess)
+		v := costInquire(t, r, 0)
+		require.NoError(t, run.w.Close(t.Context()))
+		costRun{steps: 2, cells: run.cells, seed: 100, options: []engine.Option{engine.Checksums(false)}}.write(t, s.path("run.bp"))
+		_, err := v.Read(t.Context(), r)
+		require.ErrorIs(t, err, engine.ErrRewound)
+	})
+}
+
+func TestSilentWriterIsNotAwaitedForEver(t *testing.T) {
+	onCostSite(t, func(t *testing.T, s costSite) {
+		run := startGrowingRun(t, s.path("run.bp"))
+		longAgo := time.Now().Add(-2 * time.Hour)
+		require.NoError(t, os.Chtimes(s.path("run.bp/md.idx"), longAgo, longAgo))
+		r := s.open("run.bp", engine.Read)
+		require.NoError(t, errors.Join(r.BeginStep(t.Context()), r.EndStep(t.Context())))
+		require.ErrorIs(t, r.BeginStep(t.Context()), engine.ErrWriterDied)
+		run.addStep(t)
+		require.NoError(t, r.BeginStep(t.Context()))
+	})
+}
+
+func TestCancellingEndsAStalledGet(t *testing.T) {
+	onCostSite(t, func(t *testing.T, s costSite) {
+		run := costRun{steps: 1, cells: mib}
+		run.write(t, s.path("run.bp"))
+		r := s.open("run.bp", engine.ReadRandomAccess)
+		v := costInquire(t, r, 0)
+		ctx, cancel := context.WithCancel(t.Context())
+		s.SetFaults(func(int, *http.Request) webtest.Fault {
+			cancel()
+			return webtest.Fault{Stall: true}
+		})
+		_, err := v.Read(ctx, r)
+		require.ErrorIs(t, err, context.Canceled)
+		s.SetFaults(nil)
+		run.requireCells(t, r, 0, 0, run.cells)
+
+		require.NoError(t, r.Close(t.Context()))
+		stacks := make([]byte, mib)
+		require.False(t, strings.Contains(string(stacks[:runtime.Stack(stacks, true)]), "prefetch.(*Cache)"))
+	})
+}
