@@ -109,7 +109,7 @@ func reals[T float32 | float64](least, greatest bound, nearest func(*big.Float) 
 func nearestFloat80(x *big.Float) (f variable.Float80) {
 	const bias = 16383
 	const infinite = 0x7fff // the exponent of an infinity
-	var fraction big.Float // from a half up to 1
+	var fraction big.Float  // from a half up to 1
 	exponent := new(big.Float).SetPrec(64).Set(x).MantExp(&fraction) - 1 + bias
 	significand, _ := fraction.SetMantExp(fraction.Abs(&fraction), 64).Uint64()
 	switch {
