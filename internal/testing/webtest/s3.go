@@ -48,7 +48,7 @@ type S3 struct {
 	direct *url.URL
 }
 
-// StartS3 takes some seconds. It must be called under testenv.OnLoopback.
+// StartS3 takes some seconds, and 20 more if a test uploads to both buckets. It must be called under testenv.OnLoopback.
 // It sets the environment so that s3:// leads to the relay, with no credentials.
 func StartS3(t *testing.T) *S3 {
 	t.Helper()
@@ -63,7 +63,7 @@ func StartS3(t *testing.T) *S3 {
 		"-filer.port="+strconv.Itoa(port+2), "-filer.localSocket=filer.sock",
 		"-s3", "-s3.port="+strconv.Itoa(port+3), "-s3.localSocket=s3.sock", "-s3.port.iceberg=0", "-s3.config=s3.json")
 	server.Dir = folder
-	// A new master waits 15 seconds before it gives a bucket a second volume.
+	// A new master makes its first volume at once, and any other only after 20 seconds.
 	server.Env = append(os.Environ(), "WEED_MASTER_VOLUME_GROWTH_COPY_1=1")
 	var output bytes.Buffer
 	server.Stdout = &output

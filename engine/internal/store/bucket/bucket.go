@@ -130,7 +130,7 @@ func (b *bucket) sign(ctx context.Context, region, key string) (*http.Request, e
 	if failure, is := errors.AsType[*credentialsError](err); is {
 		return nil, failure
 	}
-	if err != nil {
+	if err != nil || request.URL.Scheme != "http" && request.URL.Scheme != "https" {
 		// The library's text quotes the endpoint, which may have a password in it.
 		return nil, errs.Invalid("no request can be made of the bucket's name, the region and the endpoint; " +
 			"check AWS_REGION, and that AWS_ENDPOINT_URL is like https://host:port")

@@ -10,15 +10,15 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 )
 
+// wantsAnonymous follows GDAL's variable, which is named after an option of the aws command.
+func wantsAnonymous() bool {
+	return !slices.Contains([]string{"", "0", "no", "false", "off"}, strings.ToLower(os.Getenv("AWS_NO_SIGN_REQUEST")))
+}
+
 // credentialsOf returns where the credentials come from, or nil for anonymous access.
 func credentialsOf(loaded aws.Config) aws.CredentialsProvider {
-	switch strings.ToLower(os.Getenv("AWS_NO_SIGN_REQUEST")) {
-	case "", "0", "no", "false", "off":
-	default:
-		return nil
-	}
 	described, isDescribed := loaded.Credentials.(aws.CredentialProviderSource)
-	if !isDescribed {
+	if !isDescribed || wantsAnonymous() {
 		return nil
 	}
 	sources := described.ProviderSources()

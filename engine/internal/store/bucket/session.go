@@ -54,13 +54,17 @@ func (s *session) regionOf(bucket string) string {
 
 // load reads the environment and the shared files, and makes sure that the credentials can be had.
 func (a *Access) load(ctx context.Context) (aws.Config, *session, error) {
-	loaded, err := config.LoadDefaultConfig(ctx,
+	options := []func(*config.LoadOptions) error{
 		config.WithDefaultRegion("us-east-1"),             // which tells the region of any bucket
 		config.WithDefaultsMode(aws.DefaultsModeStandard), // since "auto" asks the instance metadata service
 		config.WithLogger(logging.Nop{}),
 		// This client only gets credentials, and nothing would close its connections.
 		config.WithHTTPClient(awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) { t.DisableKeepAlives = true })),
-	)
+	}
+	if wantsAnonymous() {
+		options = append(options, config.WithCredentialsProvider(aws.AnonymousCredentials{}))
+	}
+	loaded, err := config.LoadDefaultConfig(ctx, options...)
 	if err != nil {
 		return loaded, nil, errs.Invalid("the settings for S3 cannot be used: %w", err)
 	}

@@ -150,6 +150,8 @@ func (f *file) askSameVersion(ctx context.Context, a *attempt, byteRange string)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, errBeyondEnd):
 		return nil, errChanged
+	case errors.Is(err, errDeniedOrMissing):
+		return nil, errs.New(errs.ErrRewound, "the file was removed or closed to this reader while it was being read: %w", err)
 	case err != nil:
 		return nil, err
 	case validatorsOf(response.Header) != f.validators:

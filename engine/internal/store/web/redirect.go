@@ -111,7 +111,7 @@ func redirectTarget(first *http.Request, response *http.Response) (*target, erro
 	switch {
 	case err != nil || to.Hostname() == "" || to.Scheme != "http" && to.Scheme != "https":
 		return nil, errors.New("the server redirects to something that is not an http:// or https:// URL")
-	case to.Path == from.Path+"/":
+	case isSameHost(from, to) && to.Path == from.Path+"/":
 		return nil, errFolder
 	case from.Scheme == "https" && to.Scheme == "http":
 		return nil, errors.New("the server redirects from https:// to http://, which is not followed because it is not secure")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"path"
 	"strings"
 
 	"github.com/paso/paso/engine/internal/store"
@@ -22,7 +23,6 @@ func (c *Client) Locate(_ context.Context, address *url.URL) (store.Location, er
 		return store.Location{}, errs.Invalid("the URL names no host")
 	}
 	site := &server{client: c, address: *address}
-	site.address.RawPath = address.EscapedPath()
 	site.address.RawQuery = strings.ReplaceAll(address.RawQuery, " ", "%20")
 	return store.Location{Store: &Store{Site: site, Client: c}, Name: site.address.Path}, nil
 }
@@ -36,16 +36,19 @@ func (s *server) Get(ctx context.Context, name string, header http.Header) (*htt
 	return s.client.Do(request)
 }
 
-// urlOf keeps the user's spelling of the path, since a server may tell %2F from a slash.
+// urlOf keeps the user's spelling of the path, since a server may tell %2F from
+// a slash, and S3 tells %2B from a plus sign, which it takes for a space.
 func (s *server) urlOf(name string) *url.URL {
 	address := &url.URL{Scheme: s.address.Scheme, Host: s.address.Host, Path: name, RawQuery: s.address.RawQuery}
 	if suffix, found := strings.CutPrefix(name, s.address.Path); found {
-		address.RawPath = s.address.RawPath + (&url.URL{Path: suffix}).EscapedPath()
+		// The names of BP3's data files have the dataset's name a second time.
+		spelled := s.address.EscapedPath()
+		address.RawPath = spelled + strings.Replace(escapePath(suffix), "/"+escapePath(path.Base(s.address.Path)), "/"+path.Base(spelled), 1)
 	}
-	// S3 takes a plus sign in a path for a space. To other servers both spellings are the same.
-	address.RawPath = strings.ReplaceAll(address.EscapedPath(), "+", "%2B")
 	return address
 }
+
+func escapePath(name string) string { return (&url.URL{Path: name}).EscapedPath() }
 
 func (s *server) RefusalAdvice() string {
 	if s.address.User != nil || s.address.RawQuery != "" {

@@ -61,7 +61,8 @@ func (s *Store) explainStatus(response *http.Response) error {
 		return errs.New(fs.ErrNotExist, "the server has no such file (%s)", status)
 	case http.StatusUnauthorized, http.StatusForbidden:
 		if code == "AccessDenied" {
-			status += ", which S3 also says of a missing object unless the bucket may be listed"
+			return errs.New(errDeniedOrMissing, "the server refuses access (%s, which S3 also says of a missing object unless the bucket may be listed): %s",
+				status, s.Site.RefusalAdvice())
 		}
 		return errs.New(fs.ErrPermission, "the server refuses access (%s): %s", status, s.Site.RefusalAdvice())
 	case http.StatusProxyAuthRequired:
@@ -71,6 +72,8 @@ func (s *Store) explainStatus(response *http.Response) error {
 	}
 	return errors.New("the server answers " + status)
 }
+
+var errDeniedOrMissing = errs.New(fs.ErrPermission, "denied or missing")
 
 var (
 	errChanged = errs.New(errs.ErrRewound, "the file was replaced or removed on the server while it was being read")
