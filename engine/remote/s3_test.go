@@ -15,34 +15,26 @@ import (
 	"github.com/paso/paso/internal/testing/webtest"
 )
 
-// onSeaweedFS runs cases against one server, which takes seconds to start. It has run.bp in a bucket.
-func onSeaweedFS(t *testing.T, bucket string, cases map[string]func(*testing.T, *webtest.S3)) {
+// The cases share one server, which is slow to start.
+func TestSeaweedFS(t *testing.T) {
 	testenv.SeaweedFS(t)
 	testenv.OnLoopback(t, func(t *testing.T) {
 		server := webtest.StartS3(t)
-		server.Upload(t, basic, bucket+"/run.bp")
-		for name, test := range cases {
+		server.Upload(t, basic, "public/run.bp")
+		server.Upload(t, basic, "private/run.bp")
+		for name, test := range map[string]func(*testing.T, *webtest.S3){
+			"every format": s3GivesEveryFormat,
+			"lattice":      s3GivesLatticeFiles,
+			"anonymous":    s3Anonymous,
+			"refusals":     s3Refusals,
+			"profile":      s3Profile,
+			"missing":      s3Missing,
+			"odd names":    s3OddNames,
+			"faults":       s3Faults,
+			"changes":      s3Changes,
+		} {
 			t.Run(name, func(t *testing.T) { test(t, server) })
 		}
-	})
-}
-
-func TestPrivateBucket(t *testing.T) {
-	onSeaweedFS(t, webtest.PrivateBucket, map[string]func(*testing.T, *webtest.S3){
-		"every format": s3GivesEveryFormat,
-		"refusals":     s3Refusals,
-		"profile":      s3Profile,
-		"missing":      s3Missing,
-		"faults":       s3Faults,
-		"changes":      s3Changes,
-	})
-}
-
-func TestPublicBucket(t *testing.T) {
-	onSeaweedFS(t, webtest.PublicBucket, map[string]func(*testing.T, *webtest.S3){
-		"anonymous": s3Anonymous,
-		"odd names": s3OddNames,
-		"lattice":   s3GivesLatticeFiles,
 	})
 }
 

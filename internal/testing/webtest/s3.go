@@ -48,7 +48,7 @@ type S3 struct {
 	direct *url.URL
 }
 
-// StartS3 takes some seconds, and 20 more if a test uploads to both buckets. It must be called under testenv.OnLoopback.
+// StartS3 must be called under testenv.OnLoopback. The server takes uploads only after some 20 seconds.
 // It sets the environment so that s3:// leads to the relay, with no credentials.
 func StartS3(t *testing.T) *S3 {
 	t.Helper()
@@ -63,8 +63,6 @@ func StartS3(t *testing.T) *S3 {
 		"-filer.port="+strconv.Itoa(port+2), "-filer.localSocket=filer.sock",
 		"-s3", "-s3.port="+strconv.Itoa(port+3), "-s3.localSocket=s3.sock", "-s3.port.iceberg=0", "-s3.config=s3.json")
 	server.Dir = folder
-	// A new master makes its first volume at once, and any other only after 20 seconds.
-	server.Env = append(os.Environ(), "WEED_MASTER_VOLUME_GROWTH_COPY_1=1")
 	var output bytes.Buffer
 	server.Stdout = &output
 	server.Stderr = &output
