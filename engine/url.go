@@ -18,7 +18,7 @@ func IsURL(path string) bool { return urls.Scheme(path) != "" }
 // It is for paso's own commands, and may change.
 func Redact(path string) string { return urls.Redact(path) }
 
-// Fingerprint returns a number that changes when the dataset at a URL does. It takes up to four requests.
+// Fingerprint returns a number that changes when the dataset at a URL does. It takes two requests.
 //
 // It is for paso's own commands, and may change.
 func Fingerprint(ctx context.Context, url string) (uint64, error) {

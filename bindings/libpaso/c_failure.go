@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -57,6 +58,9 @@ func failureOf(err error) *C.paso_failure {
 func newFailure(err error) *C.paso_failure {
 	message := strings.ReplaceAll(inTermsOfC.Replace(err.Error()), "\x00", `\x00`) + "\x00"
 	errno, _ := errors.AsType[syscall.Errno](err)
+	if errno == 0 && errors.Is(err, fs.ErrPermission) { // a server's refusal
+		errno = syscall.EACCES
+	}
 	memory := C.malloc(C.sizeof_paso_failure + C.size_t(len(message)))
 	failure := (*C.paso_failure)(memory)
 	failure.status = statusOf(err)

@@ -63,7 +63,7 @@ func open(path string, mode engine.Mode, s *settings) (handle, error) {
 	}
 	var err error
 	if strings.EqualFold(d.io.EngineType(), "Inline") {
-		err = fmt.Errorf("%s: engine Inline is for Go and for ADIOS2's interfaces, not for paso.h: %w", path, errors.ErrUnsupported)
+		err = fmt.Errorf("%s: engine Inline is for Go and for ADIOS2's interfaces, not for paso.h: %w", engine.Redact(path), errors.ErrUnsupported)
 	} else {
 		guardAgainstLostPeers(d.io)
 		d.engine, err = d.io.Open(callContext(), path, mode)

@@ -98,7 +98,7 @@ func textsAt(first **C.char, count C.size_t) ([]string, error) {
 //export paso_go_attributes
 func paso_go_attributes(reader C.paso_dataset, c *C.paso_selection, since C.size_t, attributes **C.paso_attribute, count *C.size_t) *C.paso_failure {
 	return listInSteps(reader, c, attributes, count, func(d *dataset, steps selectors, out output[C.paso_attribute]) error {
-		found, err := d.engine.AttributesSince(int(min(since, math.MaxInt)), steps.list()...)
+		found, err := d.engine.WithContext(callContext()).AttributesSince(int(min(since, math.MaxInt)), steps.list()...)
 		if err != nil && !isSkippedDamage(c, err) {
 			return err
 		}

@@ -29,11 +29,11 @@ func paso_go_open(path *C.char, mode C.paso_mode, options *C.paso_options, opene
 		return failureOf(err)
 	}
 	if mode < C.PASO_WRITE || mode > C.PASO_READ_RANDOM_ACCESS {
-		return failureOf(invalid("%s: %d is no paso_mode", name, int32(mode)))
+		return failureOf(invalid("%s: %d is no paso_mode", engine.Redact(name), int32(mode)))
 	}
 	s, err := settingsAt(options)
 	if err != nil {
-		return failureOf(fmt.Errorf("%s: %w", name, err))
+		return failureOf(fmt.Errorf("%s: %w", engine.Redact(name), err))
 	}
 	h, err := open(name, engine.Mode(mode), &s)
 	*opened = C.paso_dataset(h)
@@ -112,7 +112,7 @@ func paso_go_describe_dataset(h C.paso_dataset, info *C.paso_dataset_info) (fail
 
 //export paso_go_check
 func paso_go_check(reader C.paso_dataset) *C.paso_failure {
-	return withDataset(reader, func(d *dataset) error { return d.engine.Damage() })
+	return withDataset(reader, func(d *dataset) error { return d.engine.WithContext(callContext()).Damage() })
 }
 
 //export paso_go_begin_step

@@ -23,7 +23,7 @@ func listInSteps[T any](reader C.paso_dataset, c *C.paso_selection, list **T, co
 //export paso_go_variables
 func paso_go_variables(reader C.paso_dataset, c *C.paso_selection, variables **C.paso_variable_info, count *C.size_t) *C.paso_failure {
 	return listInSteps(reader, c, variables, count, func(d *dataset, steps selectors, out output[C.paso_variable_info]) error {
-		infos, err := d.engine.Variables(steps.list()...)
+		infos, err := d.engine.WithContext(callContext()).Variables(steps.list()...)
 		if err != nil && !isSkippedDamage(c, err) {
 			return err
 		}
@@ -47,7 +47,7 @@ func paso_go_variables(reader C.paso_dataset, c *C.paso_selection, variables **C
 //export paso_go_summaries
 func paso_go_summaries(reader C.paso_dataset, c *C.paso_selection, summaries **C.paso_summary, count *C.size_t) *C.paso_failure {
 	return listInSteps(reader, c, summaries, count, func(d *dataset, steps selectors, out output[C.paso_summary]) error {
-		found, err := d.engine.Summaries(steps.list()...)
+		found, err := d.engine.WithContext(callContext()).Summaries(steps.list()...)
 		if err != nil && !isSkippedDamage(c, err) {
 			return firstOf(err)
 		}

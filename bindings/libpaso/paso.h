@@ -46,7 +46,7 @@ typedef enum paso_status {
 /* Returns the message of this thread's last failure. It lasts until the thread's next one. */
 const char *paso_error(void);
 
-/* Returns the errno behind this thread's last failure, or 0 if no system call failed. */
+/* Returns the errno behind this thread's last failure, or 0 if no system call failed. A server's refusal is EACCES. */
 int paso_error_number(void);
 
 /* Releases an allocated result. It does nothing with NULL. */
@@ -167,6 +167,12 @@ typedef struct paso_member {
 
 /* Lists those datasets in order, or none. In mode PASO_READ it goes as far as the reader has come. It is allocated. */
 paso_status paso_members(paso_dataset reader, paso_member **members, size_t *count);
+
+/* A reader's path may be a URL. Messages leave out its user, password and query, and so does this. It is allocated. */
+paso_status paso_redact(const char *path, char **shown);
+
+/* Gives a number that changes when the dataset at a URL does, so that processes can tell that they read the same run. */
+paso_status paso_fingerprint(const char *url, uint64_t *fingerprint);
 
 /* Steps */
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/paso/paso/internal/testing/bindingtest"
 	"github.com/paso/paso/internal/testing/testenv"
+	"github.com/paso/paso/internal/testing/webtest"
 )
 
 var cxxScenarios = []struct {
@@ -72,6 +73,7 @@ func TestCxxProgramsDoAsOnStock(t *testing.T) {
 			}
 		}
 		t.Run("faults", func(t *testing.T) { checkCxxFaults(t, rebuilt) })
+		t.Run("url", func(t *testing.T) { checkCxxURL(t, switched) })
 		t.Run("layouts", func(t *testing.T) { checkCxxLayouts(t, rebuilt) })
 	})
 }
@@ -130,6 +132,20 @@ func checkCxxFaults(t *testing.T, ours runner) {
 		output := ours.run(t, dir, 1, "damaged", "read")
 		assert.Regexp(t, `^step 0: no exception \nstep 1: exception: .*step 1.*pressure.*\nstep 2: no exception \n$`, output)
 	})
+}
+
+func checkCxxURL(t *testing.T, ours runner) {
+	dir := t.TempDir()
+	ours.run(t, dir, 1, "url", "write")
+	url := strings.Replace(webtest.Serve(t, dir).URL, "://", "://me:SECRET@", 1) + "/damaged.bp?sig=SECRET"
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "url"), []byte(url), 0o644))
+	for ranks := 1; ranks <= 2; ranks++ {
+		output := ours.run(t, dir, ranks, "url", "read")
+		assert.Equal(t, 3*ranks, strings.Count(output, "was read"), output)
+		assert.Regexp(t, `second Open: exception: .*is open already`, output)
+		assert.Regexp(t, `Append: exception: .*site's own tool`, output)
+		assert.NotContains(t, output, "SECRET")
+	}
 }
 
 func checkCxxLayouts(t *testing.T, ours runner) {

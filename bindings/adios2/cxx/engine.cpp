@@ -84,7 +84,7 @@ void Engine::LockReaderSelections() {
 }
 
 std::string ToString(const Engine &engine) {
-    return "Engine(Name: \"" + engine.Name() + "\", Type: \"" + engine.Type() + "\")";
+    return "Engine(Name: \"" + model::redacted(engine.Name()) + "\", Type: \"" + engine.Type() + "\")";
 }
 
 } // namespace adios2

@@ -37,7 +37,7 @@ Variable &Engine::variable(std::string_view name, DataType type) {
 
 void Engine::checkPut(Variable &variable) const {
     if (!isWriter()) {
-        refuse(variable.name(), "Put needs a writer, and " + name_ + " is open for reading");
+        refuse(variable.name(), "Put needs a writer, and " + redacted(name_) + " is open for reading");
     }
     if (!variable.isValue() && variable.selection().count.empty()) {
         refuse(variable.name(), "it has no count yet; give one to DefineVariable or SetSelection");
@@ -76,7 +76,7 @@ void Engine::get(Variable &variable, void *data, Mode launch) {
 
 void Engine::get(Variable &variable, const Selection &selection, void *data, Mode launch) {
     if (isWriter()) {
-        refuse(variable.name(), "Get needs a reader, and " + name_ + " is open for writing");
+        refuse(variable.name(), "Get needs a reader, and " + redacted(name_) + " is open for writing");
     }
     if (data == nullptr && variable.selectionSize(selection) > 0) {
         refuse(variable.name(), "the pointer given to Get is null");
@@ -106,7 +106,7 @@ void Engine::close() {
 }
 
 void Engine::throwLacks(const char *call) const {
-    throw std::invalid_argument(name_ + ": the engine " + type_ + " has no " + call);
+    throw std::invalid_argument(redacted(name_) + ": the engine " + type_ + " has no " + call);
 }
 
 size_t Engine::steps() {
@@ -134,7 +134,7 @@ const Loan &Engine::borrowSelectedBlock(Variable & /*variable*/, Mode /*launch*/
 }
 
 const void *Engine::lastBlockData(Variable & /*variable*/) {
-    throw std::domain_error(name_ + ": only the Inline engine's reader has a Get that gives a pointer");
+    throw std::domain_error(redacted(name_) + ": only the Inline engine's reader has a Get that gives a pointer");
 }
 
 std::vector<Block> Engine::blocks(Variable & /*variable*/, size_t /*step*/) {

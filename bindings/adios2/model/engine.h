@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "errors.h"
 #include "handle.h"
 #include "selection.h"
 #include "types.h"
@@ -98,7 +99,7 @@ protected:
     // Throws Error, for a call that comes at the wrong time.
     template <class Error>
     [[noreturn]] void throwOutOfOrder(const char *problem) const {
-        throw Error(name_ + ": " + problem);
+        throw Error(redacted(name_) + ": " + problem);
     }
 
     bool inStep_ = false;

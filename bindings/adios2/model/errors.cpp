@@ -6,6 +6,8 @@
 #include <stdexcept>
 #include <system_error>
 
+#include "library.h"
+
 namespace paso::model {
 
 void throwUnsupported(const std::string &feature) {
@@ -32,6 +34,16 @@ void throwFailure(paso_status status) {
         throw std::ios_base::failure(paso_error(), std::error_code(paso_error_number(), std::generic_category()));
     }
     throw std::runtime_error(paso_error());
+}
+
+std::string redacted(const std::string &name) {
+    // An engine that makes no file need not load libpaso's for this.
+    if (name.find(':') == std::string::npos) {
+        return name;
+    }
+    char *shown = nullptr;
+    check(paso_redact(name.c_str(), &shown));
+    return Allocated<char>(shown).get();
 }
 
 void warn(const std::string &message) noexcept {

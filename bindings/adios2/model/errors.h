@@ -22,6 +22,9 @@ inline void check(paso_status status) {
     }
 }
 
+// Returns the name of a dataset as messages show it: a URL is without its credentials.
+std::string redacted(const std::string &name);
+
 // Prints a line on the standard error, for what cannot be thrown.
 void warn(const std::string &message) noexcept;
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "errors.h"
 #include "inline_engine.h"
 #include "null_engine.h"
 #include "reader.h"
@@ -68,10 +69,11 @@ Engine &IO::open(const std::string &name, Mode mode) {
 
 Engine &IO::open(const std::string &name, Mode mode, const Ranks &ranks) {
     if (!writes(mode) && mode != Mode::Read && mode != Mode::ReadRandomAccess) {
-        throw std::invalid_argument(name + ": the mode of Open must be Write, Append, Read or ReadRandomAccess");
+        throw std::invalid_argument(redacted(name) +
+                                    ": the mode of Open must be Write, Append, Read or ReadRandomAccess");
     }
     if (engine(name) != nullptr) {
-        throw std::invalid_argument(name + " is open already in IO \"" + name_ + "\"");
+        throw std::invalid_argument(redacted(name) + " is open already in IO \"" + name_ + "\"");
     }
     Engine &opened = *engines_.emplace_back(makeEngine(name, mode, ranks));
     if (auto *reader = dynamic_cast<Reader *>(&opened)) {
@@ -98,7 +100,7 @@ std::unique_ptr<Engine> IO::makeEngine(const std::string &name, Mode mode, const
 
 std::unique_ptr<Engine> IO::makeInlineEngine(const std::string &name, Mode mode) {
     if (mode == Mode::Append) {
-        throw std::runtime_error(name + ": the Inline engine cannot append");
+        throw std::runtime_error(redacted(name) + ": the Inline engine cannot append");
     }
     auto step = std::make_shared<InlineStep>();
     for (const auto &engine : engines_) {
@@ -107,8 +109,8 @@ std::unique_ptr<Engine> IO::makeInlineEngine(const std::string &name, Mode mode)
             continue;
         }
         if (other->isWriter() == writes(mode)) {
-            throw std::runtime_error(name + ": the Inline engine takes one writer and one reader, and " +
-                                     other->name() + " is open already");
+            throw std::runtime_error(redacted(name) + ": the Inline engine takes one writer and one reader, and " +
+                                     redacted(other->name()) + " is open already");
         }
         step = other->step();
     }

@@ -3,11 +3,13 @@
 #include <stdexcept>
 #include <utility>
 
+#include "errors.h"
+
 namespace paso::model {
 
 Stream::Stream(std::string name, Mode mode, Ranks ranks, const Settings &settings)
     : name_(std::move(name)), mode_(mode), adios_(settings.configFile, std::move(ranks), "C++"),
-      io_(adios_.declareIO(settings.io.empty() ? name_ : settings.io)) {
+      io_(adios_.declareIO(settings.io.empty() ? redacted(name_) : settings.io)) {
     if (!settings.engineType.empty()) {
         io_.setEngine(settings.engineType);
     }
@@ -18,7 +20,7 @@ Stream::Stream(std::string name, Mode mode, Ranks ranks, const Settings &setting
 
 Engine &Stream::engine() {
     if (closed_) {
-        throw std::invalid_argument("fstream \"" + name_ + "\" has been closed");
+        throw std::invalid_argument("fstream \"" + redacted(name_) + "\" has been closed");
     }
     if (engine_ == nullptr) {
         engine_ = &io_.open(name_, mode_);
@@ -50,7 +52,8 @@ bool Stream::nextStep() {
 
 void Stream::endStep() {
     if (engine_ == nullptr || !engine_->betweenStepPairs()) {
-        throw std::invalid_argument("fstream \"" + name_ + "\" has no step to end: a write may have ended it already");
+        throw std::invalid_argument("fstream \"" + redacted(name_) +
+                                    "\" has no step to end: a write may have ended it already");
     }
     engine_->endStep();
 }

@@ -15,6 +15,8 @@ FUNCTION(close_alone, NEEDS_HANDLE, (paso_dataset dataset), (dataset))
 FUNCTION(describe_dataset, NEEDS_HANDLE, (paso_dataset dataset, paso_dataset_info *info), (dataset, info))
 FUNCTION(check, NEEDS_HANDLE, (paso_dataset reader), (reader))
 FUNCTION(members, NEEDS_HANDLE, (paso_dataset reader, paso_member **members, size_t *count), (reader, members, count))
+FUNCTION(redact, NEEDS_NOTHING, (const char *path, char **shown), (path, shown))
+FUNCTION(fingerprint, NEEDS_NOTHING, (const char *url, uint64_t *fingerprint), (url, fingerprint))
 FUNCTION(begin_step, NEEDS_HANDLE, (paso_dataset dataset, double timeout_seconds, size_t *step),
          (dataset, timeout_seconds, step))
 FUNCTION(end_step, NEEDS_HANDLE, (paso_dataset dataset), (dataset))

@@ -1,6 +1,7 @@
 // What ADIOS2 crashes on, misreads or has and paso lacks. These run on paso alone, and print the messages.
 #include "scenario.h"
 
+#include <fstream>
 #include <stdexcept>
 
 namespace {
@@ -127,9 +128,30 @@ void readDamaged(const World &world) {
     reader.Close();
 }
 
+// The test serves what writeToDamage wrote, and puts its URL in a file.
+void readFromURL(const World &world) {
+    std::string url;
+    std::ifstream("url") >> url;
+    auto adios = world.adios();
+    auto io = adios.DeclareIO("in");
+    auto reader = io.Open(url, Mode::Read);
+    say(adios2::ToString(reader));
+    report("a second Open", [&] { io.Open(url, Mode::Read); });
+    report("Flush", [&] { reader.Flush(); });
+    while (reader.BeginStep(adios2::StepMode::Read, 0.0F) == adios2::StepStatus::OK) {
+        std::vector<double> cells;
+        reader.Get("pressure", cells);
+        reader.EndStep();
+        say("step", reader.CurrentStep(), "was read");
+    }
+    reader.Close();
+    report("Append", [&] { io.Open(url, Mode::Append); });
+}
+
 Scenario stale("stale", useStaleHandles, nothing);
 Scenario nullPointers("null-pointers", passNullPointers, nothing);
 Scenario missing("missing", askForMissingFeatures, nothing);
 Scenario damaged("damaged", writeToDamage, readDamaged);
+Scenario fromURL("url", writeToDamage, readFromURL);
 
 } // namespace

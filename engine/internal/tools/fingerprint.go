@@ -12,7 +12,7 @@ import (
 	"github.com/paso/paso/internal/system/vfs"
 )
 
-// Fingerprint sums up the state of a dataset's files. It leaves it to Open to say that there are none.
+// Fingerprint sums up the versions of a dataset's files. It leaves it to Open to say that there are none.
 // The index would not do, since two runs of one program may have the same.
 func Fingerprint(ctx context.Context, url string) (uint64, error) {
 	dataset, err := store.Locate(ctx, vfs.OS, url)
@@ -33,22 +33,14 @@ func Fingerprint(ctx context.Context, url string) (uint64, error) {
 	return sum.Sum64(), nil
 }
 
-// describeFile writes a file's version, size and last bytes. A version may be only a time in whole seconds.
-func describeFile(ctx context.Context, out io.Writer, location store.Location) (err error) {
-	const endSize = 4 << 10
+func describeFile(ctx context.Context, out io.Writer, location store.Location) error {
 	file, err := location.Open(ctx)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, file.Close()) }()
 	size, err := file.Size(ctx)
-	if err != nil {
-		return err
+	if err == nil {
+		_, err = fmt.Fprintln(out, file.Version(), size)
 	}
-	end := make([]byte, min(size, endSize))
-	if _, err := disk.Present(file.ReadAt(ctx, end, size-len(end))); err != nil {
-		return err
-	}
-	_, err = fmt.Fprintf(out, "%q %d %s", file.Version(), size, end)
-	return err
+	return errors.Join(err, file.Close())
 }

@@ -1,7 +1,8 @@
 """Reading boxes of a variable into arrays."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -105,7 +106,8 @@ class StepCells:
 
     def fill(self, out: Array, start: list[int], count: list[int], stride: list[int], fill_value: Any) -> None:
         """Reads a box that is not empty into a C-contiguous array of its size."""
-        if self.reader.may_wait or out.nbytes * math.prod(stride) > QUICK_BYTES:
+        is_slow = self.reader.may_wait or out.nbytes * math.prod(stride) > QUICK_BYTES
+        if is_slow and not self.reader.is_remote:  # whose calls can each be interrupted
             interruptible(self.fill_steps, 1, out, start, count, stride, fill_value)
         else:
             self.fill_steps(1, out, start, count, stride, fill_value)
@@ -147,10 +149,12 @@ class StepCells:
                 out[step, place] = fill_value
 
     def _fill_blocks(self, out: Array, start: list[int], count: list[int], stride: list[int], fill_value: Any) -> None:
-        for step, of_step in enumerate(out, self.step):
-            for index, of_block in enumerate(of_step):
-                cells = StepCells(self.reader, self.name, step, self.form, start[0] + index * stride[0])
-                cells.fill_steps(1, of_block, start[1:], count[1:], stride[1:], fill_value)
+        def fill_block(step: int, index: int) -> None:
+            cells = StepCells(self.reader, self.name, self.step + step, self.form, start[0] + index * stride[0])
+            cells.fill_steps(1, out[step, index], start[1:], count[1:], stride[1:], fill_value)
+
+        steps, blocks, _ = out.shape
+        self.reader.call_all(partial(fill_block, step, index) for step in range(steps) for index in range(blocks))
 
 
 class SeriesCells:
@@ -193,18 +197,24 @@ class SeriesCells:
 
     def fill(self, out: Array, start: list[int], count: list[int], stride: list[int], fill_value: Any) -> None:
         """Reads a box that is not empty into a C-contiguous array of its size."""
-        if self.reader.may_wait or count[0] > QUICK_STEPS or out.nbytes * math.prod(stride[1:]) > QUICK_BYTES:
+        is_slow = self.reader.may_wait or count[0] > QUICK_STEPS or out.nbytes * math.prod(stride[1:]) > QUICK_BYTES
+        if is_slow and not self.reader.is_remote:  # whose calls can each be interrupted
             interruptible(self._fill, out, start, count, stride, fill_value)
         else:
             self._fill(out, start, count, stride, fill_value)
 
     def _fill(self, out: Array, start: list[int], count: list[int], stride: list[int], fill_value: Any) -> None:
         by_step = out.reshape(count[0], -1)
-        done = 0
-        for first_step, steps, form in self.history.pieces(start[0], count[0], stride[0]):
-            cells = StepCells(self.reader, self.name, first_step, form)
-            cells.fill_steps(steps, by_step[done : done + steps], start[1:], count[1:], stride[1:], fill_value)
-            done += steps
+
+        def reads() -> Iterator[Callable[[], None]]:
+            done = 0
+            for first_step, steps, form in self.history.pieces(start[0], count[0], stride[0]):
+                cells = StepCells(self.reader, self.name, first_step, form)
+                part = by_step[done : done + steps]
+                yield partial(cells.fill_steps, steps, part, start[1:], count[1:], stride[1:], fill_value)
+                done += steps
+
+        self.reader.call_all(reads())
 
 
 Cells = StepCells | SeriesCells

@@ -54,7 +54,7 @@ class Dataset(Group):
 
     @property
     def path(self) -> str:
-        """The absolute path."""
+        """The absolute path, or the URL without its user, password and query."""
         return self._scope.reader.path
 
     @property

@@ -21,6 +21,7 @@ from paso._native.dataset import DatasetHandle
 from paso._native.header import Mode
 from paso._native.interrupt import POLL_SECONDS
 from paso._native.ranks import Team, open_dataset
+from paso._native.url import is_url, redacted
 from paso._reader import Reader, absolute_path
 from paso._scope import StepScope
 
@@ -32,6 +33,9 @@ _CONTACT_SUFFIX = ".sst"
 # How long a stream's writer has to answer, before its contact file is taken for that of a dead one.
 _LEAST_ANSWER_SECONDS = 0.5
 _MOST_ANSWER_SECONDS = 5.0
+
+# Each look at a URL is a request, which a server should be spared twenty times a second.
+_URL_POLL_SECONDS = 1.0
 
 
 def _changed_at(path: str) -> int:
@@ -86,6 +90,8 @@ class Follower(Iterator[Step]):
         team: Team | None,
     ) -> None:
         self._path = path
+        self._name = redacted(path)
+        self._poll_seconds = _URL_POLL_SECONDS if is_url(path) else POLL_SECONDS
         self._timeout = timeout
         self._restarts = restarts
         self._parameters = parameters
@@ -106,14 +112,14 @@ class Follower(Iterator[Step]):
         deadline = time.monotonic() + self._timeout
         while not self._is_closed:
             self._reader = reader = self._reader or self._connect(deadline)
-            patience = max(min(deadline - time.monotonic(), POLL_SECONDS), 0.0)
+            patience = max(min(deadline - time.monotonic(), self._poll_seconds), 0.0)
             if reader is None:
                 time.sleep(patience)
             elif (step := self._begin_step(reader, patience)) is not None:
                 return step
             if not self._is_closed and self._agreed(patience == 0):
                 missing = "step" if reader else "dataset or stream"
-                raise NotReadyError(f"{self._path}: no {missing} came within {self._timeout:g} seconds")
+                raise NotReadyError(f"{self._name}: no {missing} came within {self._timeout:g} seconds")
         raise StopIteration
 
     def _agreed(self, finding: bool) -> bool:
@@ -128,7 +134,7 @@ class Follower(Iterator[Step]):
             patience = min(max(deadline - time.monotonic(), _LEAST_ANSWER_SECONDS), _MOST_ANSWER_SECONDS)
             with suppress(DatasetNotFoundError):
                 return self._open(name, "SST", {"OpenTimeoutSecs": f"{patience:.3f}", **self._parameters})
-        if name == self._path or self._agreed(os.path.isdir(self._path)):
+        if name == self._path or is_url(name) or self._agreed(os.path.isdir(self._path)):
             with suppress(DatasetNotFoundError):
                 return self._open(self._path, None, self._parameters)
         return None
@@ -196,7 +202,7 @@ class Follower(Iterator[Step]):
         self.close()
 
     def __repr__(self) -> str:
-        return f"<paso.Follower of {quoted(self._path)}{': closed' if self._is_closed else ''}>"
+        return f"<paso.Follower of {quoted(self._name)}{': closed' if self._is_closed else ''}>"
 
 
 def follow(

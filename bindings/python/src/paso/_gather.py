@@ -1,7 +1,8 @@
 """Reading what any of NumPy's keys selects."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -140,19 +141,27 @@ class _PointReader:
 
     def read(self, points: Array, out: Array) -> None:
         """The points are columns, in order and all different."""
+        self.cells.reader.call_all(self._reads(points, out))
+
+    def _reads(self, points: Array, out: Array, must_split: bool = False) -> Iterator[Callable[[], None]]:
         first = points.min(axis=1)
         extents = (points.max(axis=1) - first + 1).tolist()
-        if self._is_worth_one_call(extents, len(out)):
-            try:
-                out[...] = self._read_around(first.tolist(), extents)[tuple(points - first[:, None])]
-                return
-            except (UnwrittenError, DamagedError):
-                if math.prod(extents) == len(out):  # otherwise the fault may lie between the points
-                    raise
+        if not must_split and self._is_worth_one_call(extents, len(out)):
+            yield partial(self._read_together, points, out, first, extents)
+            return
         row = next(row for row, extent in enumerate(extents) if extent > 1)
         half = np.searchsorted(points[row], first[row] + extents[row] // 2)
-        self.read(points[:, :half], out[:half])
-        self.read(points[:, half:], out[half:])
+        yield from self._reads(points[:, :half], out[:half])
+        yield from self._reads(points[:, half:], out[half:])
+
+    def _read_together(self, points: Array, out: Array, first: Array, extents: list[int]) -> None:
+        try:
+            out[...] = self._read_around(first.tolist(), extents)[tuple(points - first[:, None])]
+            return
+        except (UnwrittenError, DamagedError):
+            if math.prod(extents) == len(out):  # otherwise the fault may lie between the points
+                raise
+        self.cells.reader.call_all(self._reads(points, out, must_split=True))
 
     def _is_worth_one_call(self, extents: list[int], points: int) -> bool:
         slabs = math.prod(extents)

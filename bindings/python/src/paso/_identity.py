@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from paso._native.dataset import Member
+from paso._native.interrupt import interruptible
+from paso._native.url import fingerprint, is_url
 
 # A BP file's header changes when its writer closes it or appends.
 _HEADER_BYTES = 64
@@ -20,7 +22,8 @@ class _FileMark(NamedTuple):
     checksum: int
 
 
-Identity = tuple[_FileMark, ...]
+# That of a dataset at a URL is its fingerprint.
+Identity = tuple[_FileMark, ...] | int
 
 
 def _mark(path: str, name: str, size: int | None = None) -> _FileMark | None:
@@ -43,12 +46,16 @@ def _mark(path: str, name: str, size: int | None = None) -> _FileMark | None:
 
 
 def identity_of(path: str) -> Identity:
+    if is_url(path):
+        return interruptible(fingerprint, path)
     names = ("md.idx", "md.0", "data.0") if os.path.isdir(path) else ("",)
     return tuple(filter(None, (_mark(path, name) for name in names)))
 
 
 def is_still_at(path: str, identity: Identity, was_unfinished: bool) -> bool:
-    """Reports whether the dataset is unchanged, or has only got more steps."""
+    """Reports whether the dataset is unchanged, or has only got more steps. At a URL, any change counts."""
+    if isinstance(identity, int):
+        return identity_of(path) == identity
     has_grown = False
     is_touched = False
     for before in identity:

@@ -48,7 +48,7 @@ def open(
     parameters: Mapping[str, object] | None = None,
     comm: "Intracomm | None" = None,
 ) -> "Dataset | Writer":
-    """Opens a dataset.
+    """Opens a dataset. To read, the path may be a URL: http://, https:// or s3://.
 
     mode:
         "r" reads a BP5, BP4, BP3 or lattice file, with the steps that it has now. See paso.follow for later ones.

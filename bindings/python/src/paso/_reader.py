@@ -5,21 +5,22 @@ import re
 import threading
 import warnings
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 
-from paso._errors import DamagedError, InvalidError, NotFoundError, RewoundError, UnsupportedError, WrongTypeError
+from paso._errors import DamagedError, InvalidError, NotFoundError, RewoundError, WrongTypeError
 from paso._identity import Identity, PatternIdentity, are_still_first, identity_of, identity_of_members, is_still_at
 from paso._names import AttributeIndex, quoted
 from paso._native.dataset import DatasetHandle
 from paso._native.header import Mode
-from paso._native.interrupt import interruptible
+from paso._native.interrupt import interruptible, side_by_side
 from paso._native.ranks import Team, open_dataset
 from paso._native.selection import Selection, select
 from paso._native.types import TYPE_ATTRIBUTE, DType
+from paso._native.url import is_url, redacted
 from paso._native.variable import VariableHandle
 from paso._recycle import Recycler
 from paso._struct_mark import marked_dtype
@@ -38,7 +39,9 @@ class Reader:
     """What files and streams have in common."""
 
     def __init__(self, path: str, fill_value: Any, may_wait: bool) -> None:
-        self.path = path
+        # It is for messages, and so has no credentials.
+        self.path = redacted(path)
+        self.is_remote = is_url(path)
         self.fill_value = fill_value
         # A small read can take long: a stream's writer may not answer, and a lattice file is checked as a whole.
         self.may_wait = may_wait
@@ -89,6 +92,14 @@ class Reader:
         if self.may_wait:
             return interruptible(function, *arguments, **keywords)
         return function(*arguments, **keywords)
+
+    def call_all(self, reads: Iterable[Callable[[], None]]) -> None:
+        """Makes reads that do not depend on each other. Those from a URL wait for the server together."""
+        if self.is_remote:
+            side_by_side(reads)
+        else:
+            for read in reads:
+                read()
 
     def find(self, name: str) -> VariableHandle | None:
         """Returns the variable that is stored under exactly that name."""
@@ -148,6 +159,7 @@ class FileReader(Reader):
         comm: "Intracomm | None" = None,
     ) -> None:
         super().__init__(path, fill_value, may_wait=False)
+        self.address = path
         self.parameters = parameters
         self.team = Team.of(comm)
         self.snapshot = snapshot or self._open_first()
@@ -155,12 +167,12 @@ class FileReader(Reader):
         self._attributes: dict[int, AttributeIndex] = {}
 
     def _open(self) -> DatasetHandle:
-        return open_dataset(self.path, Mode.READ_RANDOM_ACCESS, None, self.parameters, self.team)
+        return open_dataset(self.address, Mode.READ_RANDOM_ACCESS, None, self.parameters, self.team)
 
     def _open_first(self) -> Snapshot:
         # If the dataset is replaced in between, this order makes other processes refuse it.
         identity: Identity | PatternIdentity
-        identity = self.team.decide(identity_of, self.path) if self.team else identity_of(self.path)
+        identity = self.team.decide(identity_of, self.address) if self.team else identity_of(self.address)
         self._handle = self._open()
         if members := self._handle.members():
             identity = self.team.decide(identity_of_members, members) if self.team else identity_of_members(members)
@@ -173,7 +185,7 @@ class FileReader(Reader):
         if isinstance(identity, PatternIdentity):
             is_same = are_still_first(handle.members(), identity)
         else:
-            is_same = is_still_at(self.path, identity, unfinished)
+            is_same = is_still_at(self.address, identity, unfinished)
         if handle.describe().steps < step_count or not is_same:
             raise RewoundError(f"{self.path}: it has been rewritten since another process opened it; open it again")
         return handle
@@ -214,7 +226,7 @@ class FileReader(Reader):
 
     def __reduce__(self) -> tuple[object, ...]:
         self.check_open()
-        return FileReader, (self.path, self.parameters, self.fill_value, self.snapshot)
+        return FileReader, (self.address, self.parameters, self.fill_value, self.snapshot)
 
 
 def absolute_path(path: "str | bytes | os.PathLike[str] | os.PathLike[bytes]") -> str:
@@ -224,9 +236,11 @@ def absolute_path(path: "str | bytes | os.PathLike[str] | os.PathLike[bytes]") -
     except TypeError:
         raise WrongTypeError(f"a path is a str, bytes or os.PathLike, not {type(path).__name__}") from None
     if not text or "\0" in text:
-        raise InvalidError(f"the path {text!r} is empty or has a NUL character")
-    if "://" in text and re.match(r"[a-zA-Z][a-zA-Z0-9+.-]+://", text):
-        raise UnsupportedError(f"{text}: the Python package takes no URL; use a path on a disk")
+        raise InvalidError(f"the path {redacted(text)!r} is empty or has a NUL character")
+    if isinstance(path, os.PathLike) and ":/" in text:
+        text = re.sub(r"(?i)^(https?|s3):/(?!/)", r"\1://", text)  # pathlib has left one of the two slashes
+    if is_url(text):
+        return text
     text = os.path.expanduser(text)
     return text if os.path.isabs(text) else os.path.join(os.getcwd(), text)
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from paso._errors import DatasetExistsError
 from paso._native.header import Mode
 from paso._native.ranks import Team
+from paso._native.url import is_url
 
 # The files of a BP5 dataset that have bytes only once there is a step.
 _FILES_OF_STEPS = ("md.0", "data.0")
@@ -42,6 +43,8 @@ def _create(path: str, engine: str | None) -> bool:
 
 
 def _claim(path: str, mode: str, in_place: bool, engine: str | None) -> tuple[int, bool]:
+    if is_url(path):
+        return Mode.WRITE, False  # The engine refuses it.
     if mode == "a":
         return Mode.APPEND, False
     if is_stream(engine):

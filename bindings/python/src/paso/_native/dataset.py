@@ -17,6 +17,7 @@ from paso._native.library import check, decode, encode, failure, lib, parameter_
 from paso._native.lists import Summary, summaries_at
 from paso._native.selection import EVERYTHING, Selection
 from paso._native.types import DType, layout_of, type_of
+from paso._native.url import redacted
 from paso._native.variable import VariableHandle, shape_list
 
 
@@ -44,6 +45,8 @@ class DatasetHandle:
 
     __slots__ = ("__weakref__", "_handle", "path")
 
+    variable_type = VariableHandle
+
     def __init__(
         self,
         path: str,
@@ -55,9 +58,9 @@ class DatasetHandle:
         lenient: bool = False,
     ) -> None:
         self._handle = c_uint64()
-        self.path = path
+        self.path = redacted(path)
         if "\0" in path:
-            raise InvalidError(f"the path {path!r} has a NUL character")
+            raise InvalidError(f"the path {self.path!r} has a NUL character")
         pairs = parameter_list(parameters or {})
         options = header.Options(
             engine=encode(engine) if engine else None,
@@ -69,8 +72,8 @@ class DatasetHandle:
         )
         status = lib.paso_open(os.fsencode(path), mode, byref(options), byref(self._handle))
         if status == Status.NOT_FOUND:
-            raise DatasetNotFoundError(errno.ENOENT, str(failure(status, path)))
-        check(status, path)
+            raise DatasetNotFoundError(errno.ENOENT, str(failure(status, self.path)))
+        check(status, self.path)
 
     # The default keeps the function within reach while the interpreter shuts down.
     def __del__(self, abandon: "ctypes._NamedFuncPointer" = lib.paso_abandon) -> None:
@@ -197,7 +200,7 @@ class DatasetHandle:
         if status == Status.NOT_FOUND:
             return None
         check(status, self.path)
-        return VariableHandle(variable, name, self.path)
+        return self.variable_type(variable, name, self.path)
 
     def summaries(self, selection: Selection) -> list[Summary]:
         summaries = POINTER(ctypes.c_char_p)()

@@ -9,7 +9,8 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from ctypes import byref, c_uint64
 from queue import SimpleQueue
@@ -26,6 +27,8 @@ POLL_SECONDS = 0.05
 # A call that is stuck in the kernel, as on a dead file server, is left behind after this long.
 # An interrupted stream's writer takes two seconds to give its readers their last steps.
 _GRACE_SECONDS = 3.0
+
+_MOST_SIDE_BY_SIDE = 16
 
 
 class _Job(Generic[_Result]):
@@ -52,6 +55,18 @@ class _Job(Generic[_Result]):
             del self.call
             self.is_done = True
 
+    def wait(self) -> None:
+        while not self.running.acquire(timeout=POLL_SECONDS):
+            pass
+
+    def outcome(self) -> _Result:
+        if self.error is None:
+            return self.result
+        try:
+            raise self.error
+        finally:
+            self.error = None  # or the traceback, which leads to the job, would keep the dataset open
+
     def interrupt(self) -> None:
         deadline = time.monotonic() + _GRACE_SECONDS
         while not self.is_done and time.monotonic() < deadline:
@@ -63,9 +78,11 @@ class _Job(Generic[_Result]):
 _Helper = SimpleQueue[Callable[[], None]]
 _idle_helpers: list[_Helper] = []
 os.register_at_fork(after_in_child=_idle_helpers.clear)
+_this_thread = threading.local()
 
 
 def _serve(helper: _Helper) -> None:
+    _this_thread.is_helper = True
     while True:
         helper.get()()
 
@@ -94,22 +111,55 @@ def interruptible(
     if helper is None:
         return function(*arguments, **keywords)
     job = _Job(lambda: function(*arguments, **keywords))
+    try:
+        _start(job, helper)
+        job.wait()
+    except BaseException:
+        job.interrupt()
+        raise
+    return job.outcome()
 
+
+def _start(job: _Job[_Result], helper: _Helper) -> None:
     def run() -> None:
         job.run()
         _idle_helpers.append(helper)
         job.running.release()
 
+    helper.put(run)
+
+
+def side_by_side(calls: Iterable[Callable[[], None]]) -> None:
+    """Makes several calls at a time, each of which waits for a server. Ctrl-C ends all, as does the first failure."""
+    pending = deque(calls)
+
+    def work() -> None:
+        while True:
+            try:
+                call = pending.popleft()
+            except IndexError:
+                return
+            try:
+                call()
+            except BaseException:
+                pending.clear()
+                raise
+
+    # A helper does its own work, since an interrupt of its job would not reach others.
+    is_alone = len(pending) < 2 or hasattr(_this_thread, "is_helper") or sys.is_finalizing()
+    jobs: list[_Job[None]] = []
     try:
-        helper.put(run)
-        while not job.running.acquire(timeout=POLL_SECONDS):
-            pass
+        for _ in range(0 if is_alone else min(len(pending), _MOST_SIDE_BY_SIDE)):
+            if helper := _take_helper():
+                jobs.append(_Job(work))
+                _start(jobs[-1], helper)
+        for job in jobs:
+            job.wait()
     except BaseException:
-        job.interrupt()
+        pending.clear()
+        for job in jobs:
+            job.interrupt()
         raise
-    if job.error is None:
-        return job.result
-    try:
-        raise job.error
-    finally:
-        job.error = None  # or the traceback, which leads to the job, would keep the dataset open
+    for job in jobs:
+        job.outcome()
+    work()

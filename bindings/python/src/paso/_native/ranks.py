@@ -14,6 +14,8 @@ from paso._native import header
 from paso._native.dataset import DatasetHandle
 from paso._native.interrupt import interruptible
 from paso._native.patience import call_within
+from paso._native.remote import RemoteHandle, SharedRemoteHandle
+from paso._native.url import is_url
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm, Request
@@ -180,7 +182,8 @@ class Team:
     ) -> DatasetHandle:
         messenger = _messenger()
         ranks = messenger.adopt(self._comm.Dup())
-        handle = self.call(lambda: DatasetHandle(path, mode, engine, parameters, ranks, lenient=lenient))
+        handle_type = SharedRemoteHandle if is_url(path) else DatasetHandle
+        handle = self.call(lambda: handle_type(path, mode, engine, parameters, ranks, lenient=lenient))
         # After a failure, the group may have stray messages, which MPI would pass on to a later one.
         messenger.release(ranks.group)
         if mode >= header.Mode.READ:
@@ -194,7 +197,8 @@ def open_dataset(
     """Opens a dataset alone or together, so that Ctrl-C ends the wait."""
     if team:
         return team.open(path, mode, engine, parameters, lenient)
-    return interruptible(DatasetHandle, path, mode, engine, parameters, lenient=lenient)
+    handle_type = RemoteHandle if is_url(path) else DatasetHandle
+    return interruptible(handle_type, path, mode, engine, parameters, lenient=lenient)
 
 
 def slow_caller(team: Team | None) -> Callable[..., Any]:

@@ -12,6 +12,7 @@ from xarray.backends import BackendEntrypoint
 from paso._errors import NotFoundError
 from paso._group import Group
 from paso._names import quoted
+from paso._native.url import redacted
 from paso._open import open as open_run
 from paso._xarray.entries import Describer
 from paso._xarray.groups import datasets_of
@@ -52,7 +53,7 @@ class PasoBackend(BackendEntrypoint):
     def guess_can_open(self, filename_or_obj: object) -> bool:
         if not isinstance(filename_or_obj, (str, os.PathLike)):
             return False
-        return os.fsdecode(filename_or_obj).rstrip("/").lower().endswith(_EXTENSIONS)
+        return redacted(os.fsdecode(filename_or_obj)).rstrip("/").lower().endswith(_EXTENSIONS)
 
     def open_dataset(self, filename_or_obj: Any, **options: Any) -> xarray.Dataset:
         return _open_groups(filename_or_obj, False, **options)["/"]

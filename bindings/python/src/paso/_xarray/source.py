@@ -64,7 +64,7 @@ def source_of(run: Dataset, root: Group) -> Source:
     """The root is the run or one of its steps."""
     reader = run._scope.reader
     step = root.number if isinstance(root, Step) else None
-    token = hashlib.sha256(repr((run.path, reader.snapshot, reader.parameters, step)).encode()).hexdigest()[:32]
+    token = hashlib.sha256(repr((reader.address, reader.snapshot, reader.parameters, step)).encode()).hexdigest()[:32]
     source = _sources.get(token) or Source(run.path, token, pickle.dumps(root), stays_open=False)
     _keep_open(token, root)
     return source

@@ -58,7 +58,7 @@ class Writer(Engine):
         self._call_slow = slow_caller(team)
         self._process = os.getpid()
         self._store = store
-        self._unsent = store.unsent[name] = dict(store.current())
+        self._unsent = store.unsent[self._path] = dict(store.current())
         self._outputs: dict[str, Output] = {}
         self._final_shapes: dict[Output, list[int]] = {}
         self._waiting: list[tuple[Block, Array]] = []
@@ -241,7 +241,7 @@ class Writer(Engine):
                 self.end_step()
         finally:
             super().close()
-            del self._store.unsent[self._name]
+            del self._store.unsent[self._path]
             self._call_slow(self._dataset.close)
         if self._unsent:
             warn(f"{self._name}: the attributes that were defined after its last step are not stored")

@@ -3,6 +3,7 @@
 from typing import Any, TypeVar
 
 from paso._errors import InvalidError
+from paso._native.url import redacted
 from paso.adios2._constants import DEFERRED, SYNC, Mode, StepMode, StepStatus
 from paso.adios2.variable import Variable
 
@@ -13,7 +14,9 @@ class Engine:
     """An open file or stream. IO.open returns one, which either reads or writes."""
 
     def __init__(self, name: str, type_name: str) -> None:
-        self._name = name
+        self._path = name
+        # It is for messages, and so has no credentials.
+        self._name = redacted(name)
         self._type_name = type_name
         self._is_open = True
         self._in_step = False

@@ -8,6 +8,7 @@ from paso._errors import InvalidError
 from paso._native.config import IOConfig, Operation
 from paso._native.header import Kind, Type
 from paso._native.ranks import Team
+from paso._native.url import redacted
 from paso.adios2._attribute_store import AttributeStore
 from paso.adios2._constants import DerivedVarType, Mode
 from paso.adios2._content import type_like
@@ -98,10 +99,12 @@ class IO:
     def _open(self, name: str, mode: Mode, comm: "Intracomm | None") -> Engine:
         writes = mode in (Mode.Write, Mode.Append)
         if not writes and mode not in (Mode.Read, Mode.ReadRandomAccess):
-            raise InvalidError(f"{name}: the mode must be Mode.Write, Append, Read or ReadRandomAccess, not {mode!r}")
+            raise InvalidError(
+                f"{redacted(name)}: the mode must be Mode.Write, Append, Read or ReadRandomAccess, not {mode!r}"
+            )
         self._engines = [engine for engine in self._engines if engine._is_open]
-        if any(engine._name == name for engine in self._engines):
-            raise InvalidError(f"{name} is open already in IO {self._name!r}")
+        if any(engine._path == name for engine in self._engines):
+            raise InvalidError(f"{redacted(name)} is open already in IO {self._name!r}")
         engine: Engine
         if self._settings.discards_data():
             engine = NullEngine(name, writes)

@@ -10,6 +10,7 @@ import numpy as np
 
 from paso._errors import InvalidError, NotFoundError
 from paso._native.header import Type
+from paso._native.url import redacted
 from paso.adios2._constants import DEFERRED, OK, SYNC, Mode, StepStatus
 from paso.adios2._content import array_of
 from paso.adios2._failures import EngineError, refusal
@@ -49,14 +50,14 @@ class Stream:
             self._open_alone(first, *arguments, **keywords)
 
     def _open_alone(self, path: Path, mode: str, comm: "Intracomm | None" = None) -> None:
-        self._open_in(Adios(comm=comm).declare_io(f"stream:{path}:mode:{mode}"), path, mode)
+        self._open_in(Adios(comm=comm).declare_io(f"stream:{redacted(str(path))}:mode:{mode}"), path, mode)
         # Nothing but the stream holds its IO then, so a writer that is dropped finishes at once.
         self.adios.remove_all_ios()
         self._io._attributes.outlasts_readers = False
 
     def _open_in(self, io: IO, path: Path, mode: str, comm: "Intracomm | None" = None) -> None:
         if mode not in _MODES:
-            raise InvalidError(f"{path}: the mode must be 'r', 'rra', 'w' or 'a', not {mode!r}")
+            raise InvalidError(f"{redacted(str(path))}: the mode must be 'r', 'rra', 'w' or 'a', not {mode!r}")
         self._io = io
         self._mode = _MODES[mode]
         self._engine = io.open(path, self._mode, comm)

@@ -17,7 +17,7 @@ def _refuse_address(variable: Variable, array: object) -> None:
 
 class Engine(Cover[engine.Engine]):
     def Name(self) -> str:
-        return self._inner._name
+        return self._inner._path
 
     def Type(self) -> str:
         return self._inner._type_name
