@@ -113,7 +113,7 @@ func (f *exportFlags) format() export.Format {
 
 // outFolder is OUT without the slash that a shell's completion puts behind a folder.
 func (f *exportFlags) outFolder() string {
-	return strings.TrimRight(f.out, "/"+string(filepath.Separator))
+	return strings.TrimRight(filepath.FromSlash(f.out), string(filepath.Separator))
 }
 
 func (f *exportFlags) check(cmd *cobra.Command) error {
@@ -127,7 +127,7 @@ func (f *exportFlags) check(cmd *cobra.Command) error {
 	case given("table") && f.format() == export.Zarr:
 		return errors.New("--table needs Arrow, NumPy or CSV; Zarr has arrays, not rows")
 	case f.from.isLive() && f.format() == export.Zarr:
-		return errors.New("Zarr needs to know all steps first: record the stream with paso convert, and export that")
+		return errors.New("a Zarr store needs to know all steps first: record the stream with paso convert, and export that")
 	case given("attribute") && f.format() == export.NPY:
 		return errors.New("--attribute needs Zarr, Arrow or CSV; a .npy file has no attributes")
 	case given("fill") && notNumber != nil:

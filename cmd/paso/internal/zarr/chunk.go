@@ -41,10 +41,10 @@ type encoder struct {
 
 func newEncoder() (*encoder, error) {
 	z, err := zstd.NewWriter(nil,
+		zstd.WithWindowSize(chunkBytes), // before the level, which would halve the blocks, and double the Huffman tables to build
 		zstd.WithEncoderLevel(zstd.EncoderLevelFromZstd(zstdLevel)),
 		zstd.WithEncoderConcurrency(1),
 		zstd.WithEncoderCRC(false),
-		zstd.WithWindowSize(chunkBytes),
 		zstd.WithSingleSegment(true),            // or a short frame would not state its size
 		zstd.WithAllLitEntropyCompression(true), // floats seldom repeat, but their exponents are few
 	)
