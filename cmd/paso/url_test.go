@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -48,7 +47,7 @@ var readingCommands = []string{
 	"verify IN", "verify --json IN IN", "convert IN out.bp", "convert --steps 1: IN IN out.bp",
 	"repair IN out.bp", "repair --json IN out.bp", "diff IN IN", "diff --json IN IN", "diff IN IN nothing",
 	"find IN T --max 100", "find IN nothing --max 100", "plot IN T", "plot IN T -o out.svg", "plot IN nothing",
-	"export IN -o out.csv", "export IN -o out.arrow", "export IN nothing -o out.csv",
+	"export IN -o out.csv", "export IN -o out.arrow", "export IN -o out.zarr", "export IN nothing -o out.csv",
 }
 
 // outputOf runs a command in an empty folder, and returns the files that it leaves too.
@@ -91,6 +90,19 @@ func TestRepairOfAURLThatHasLostItsIndex(t *testing.T) {
 	})
 }
 
+func TestADatasetInS3(t *testing.T) {
+	testenv.OnLoopback(t, func(t *testing.T) {
+		in := dataset(t, "T")
+		webtest.StartS3(t).Upload(t, in, "public/run.bp")
+		for _, command := range []string{"plot IN T --steps -1 -o T.png", "repair IN out.bp"} {
+			want, wantFiles := outputOf(t, command, in)
+			got, files := outputOf(t, command, "s3://public/run.bp")
+			assert.Equal(t, want, got, command)
+			assert.Equal(t, wantFiles, files, command)
+		}
+	})
+}
+
 func TestWhatCannotBeDoneWithAURL(t *testing.T) {
 	testenv.OnLoopback(t, func(t *testing.T) {
 		s := newSite(t)
@@ -102,6 +114,7 @@ func TestWhatCannotBeDoneWithAURL(t *testing.T) {
 			"plot IN T -o IN":                     copyIt,
 			"export IN -o IN":                     copyIt,
 			"convert --from-engine SST IN out.bp": "cannot read a URL",
+			"export IN -o out.nc":                 "xarray",
 			"doctor IN":                           "is a URL",
 			"IN":                                  "unknown command",
 			"find IN IN --max 1":                  "in the place of a variable",
@@ -141,18 +154,19 @@ func TestAnInterruptEndsEachRequestThatStalls(t *testing.T) {
 		s := newSite(t)
 		for _, name := range []string{"run.bp", "bp4.bp", "cfg.nersc"} {
 			for _, command := range readingCommands {
-				args := strings.Fields(strings.ReplaceAll(command, "IN", s.signed(name)))
-				for stalled := 0; !slices.Contains(args, "nothing") && interruptAt(t, s, stalled, args); stalled++ {
-					require.NoError(t, os.RemoveAll("out.bp"))
+				stalled := 0
+				for !strings.Contains(command, "nothing") && interruptAt(t, s, stalled, command, name) {
+					stalled++
 				}
-				require.NoError(t, os.RemoveAll("out.bp"))
 			}
 		}
 	})
 }
 
 // interruptAt stalls a command's requests from one on, and interrupts it there. It reports whether the command came so far.
-func interruptAt(t *testing.T, s site, stalled int, args []string) bool {
+func interruptAt(t *testing.T, s site, stalled int, command, name string) bool {
+	t.Chdir(t.TempDir())
+	args := strings.Fields(strings.ReplaceAll(command, "IN", s.signed(name)))
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
 	s.Take()
