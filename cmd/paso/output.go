@@ -32,7 +32,7 @@ func checkOutput(path string, input endpoint) (string, error) {
 	if err := checkNotURL(path); err != nil {
 		return "", err
 	}
-	// The engine would take "link/.." for ".", and make a folder that is missing.
+	// The engine would make a folder that is missing.
 	folder, name := filepath.Split(path)
 	folder, err := filepath.EvalSymlinks(folder)
 	if err != nil {

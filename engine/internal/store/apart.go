@@ -52,7 +52,7 @@ func wouldJoin(pattern, path string) bool {
 
 // checkOneApart is given where out leads, and its drafts.
 func checkOneApart(in, out, target string, drafts []string) error {
-	for _, place := range placesOf(filepath.Clean(in)) {
+	for _, place := range placesOf(clean(in)) {
 		source, err := os.Stat(place)
 		overlaps := func(draft string) bool { return within(source, draft) || !source.IsDir() && holds(draft, place) }
 		switch {

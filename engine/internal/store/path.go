@@ -9,7 +9,7 @@ import (
 
 // Absolute returns a path that leads to the same place after the working directory has changed.
 func Absolute(path string) (string, error) {
-	path = filepath.Clean(path)
+	path = clean(path)
 	if !strings.HasPrefix(path, "..") || runtime.GOOS == "windows" {
 		return filepath.Abs(path)
 	}
@@ -19,6 +19,17 @@ func Absolute(path string) (string, error) {
 		here, err = filepath.EvalSymlinks(here)
 	}
 	return filepath.Join(here, path), err
+}
+
+// clean is filepath.Clean, but for "link/..", which on Unix is the folder above where the link leads.
+func clean(path string) string {
+	const climb = "/../"
+	last := strings.LastIndex(path+"/", climb)
+	if last < 0 || runtime.GOOS == "windows" {
+		return filepath.Clean(path)
+	}
+	end := last + len("/..")
+	return filepath.Join(followLinks(path[:end]), path[end:])
 }
 
 // followLinks returns where a path's links lead, or the path if nothing is there.

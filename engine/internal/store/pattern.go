@@ -63,7 +63,7 @@ func exists(path string) bool {
 }
 
 func splitPath(path string) (folder, name string) {
-	path = filepath.Clean(path)
+	path = clean(path)
 	return filepath.Dir(path), filepath.Base(path)
 }
 
