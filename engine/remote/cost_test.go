@@ -237,3 +237,22 @@ func TestCostOfRanks(t *testing.T) {
 		}
 	})
 }
+
+func TestCostOfBulkSteps(t *testing.T) {
+	onCostSite(t, func(t *testing.T, s costSite) {
+		run := costRun{steps: 5, cells: 3 * mib}
+		run.write(t, s.path("run.bp"))
+		r := s.open("run.bp", engine.ReadRandomAccess)
+		for step := range run.steps {
+			run.requireCells(t, r, step, 0, run.cells)
+		}
+		s.spent("each step", 4+8*run.steps, s.sizeOf("run.bp/data.0")+64*kib)
+
+		// The requests for step 2 are under way, and no read will take them.
+		r = s.open("run.bp", engine.ReadRandomAccess)
+		for _, step := range []int{0, 1, 3} {
+			run.requireCells(t, r, step, 0, run.cells)
+		}
+		require.NoError(t, r.Close(t.Context()))
+	})
+}

@@ -186,10 +186,15 @@ type Stretch struct {
 	// Target, if not nil, is where the caller would copy the bytes to. A step
 	// that can read straight into it saves that copy.
 	Target []byte
-	// Scratch has ScratchMargin bytes more than Size.
+	// Scratch has ScratchMargin bytes more than Size, or than PieceSize if there is a Target and the stretch IsWholePieces.
 	Scratch []byte
 	// Memo, if not nil, says that later stretches of the block will be asked for with it.
 	Memo *Memo
+}
+
+// IsWholePieces reports whether a stretch of a block starts and ends where pieces do, and so where checksums do.
+func IsWholePieces(block model.Place, offset, size int) bool {
+	return offset%PieceSize == 0 && (size%PieceSize == 0 || offset+size == block.Size)
 }
 
 // Memo is where Data may keep bytes from one Read of a block to the next, such as its checksums.

@@ -20,7 +20,7 @@ const (
 	roundRanges = 16 << 10
 	// leastDirectRun is the least that is worth a request of its own, to save it a copy.
 	leastDirectRun = 2 << 20
-	// directBytes bounds such requests that are under way, each of which has a buffer for its edges.
+	// directBytes bounds such requests that are under way, each of which may need a buffer of its size.
 	directBytes = 256 << 20
 )
 

@@ -150,7 +150,11 @@ func (w *worker) readPiece(ctx context.Context, t *task, j job) error {
 	if g.isPlain() && len(w.piece.Axes) == 0 && !g.isBetterStreamed(t) {
 		direct = g.target.Bytes()[w.piece.Dst:][:w.piece.Run]
 	}
-	bytes, err := w.fetch(ctx, t.data, w.plan.placeOf(j), direct, w.scratchFor(size))
+	place := w.plan.placeOf(j)
+	if direct != nil && backend.IsWholePieces(place, w.piece.Src, size) {
+		size = min(size, backend.PieceSize) // clearing large buffers took a tenth of a remote read's time
+	}
+	bytes, err := w.fetch(ctx, t.data, place, direct, w.scratchFor(size))
 	switch {
 	case err != nil, direct != nil && &bytes[0] == &direct[0]:
 		return err

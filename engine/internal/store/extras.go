@@ -29,6 +29,13 @@ func (l Location) OpenAt(ctx context.Context, buffer []byte, offset int) (File, 
 	return file, n, nil
 }
 
+// Announcer is a File that can send the request of a read before there is memory for its bytes.
+type Announcer interface {
+	// Announce spares a later ReadAt of exactly this range the wait for the server.
+	// withdraw must be called before Close. It does not disturb a read that has begun.
+	Announce(offset, size int) (withdraw func())
+}
+
 // Dates are by the clock of a snapshot's server. One that it does not tell is zero.
 type Dates struct {
 	// Modified is when the snapshot was written, and Opened when the server answered its Open.

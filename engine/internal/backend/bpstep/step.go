@@ -127,12 +127,14 @@ func (s *Step) Read(ctx context.Context, block model.Place, want backend.Stretch
 		return nil, err
 	}
 	from, size, tableAt, tableSize := s.chunksOf(block, want.Offset, want.Size)
-	buffer := want.Scratch[:size]
+	var buffer []byte
 	switch {
 	case tableSize > 0 && tableAt-from <= nearTable:
 		buffer = want.Scratch[:tableAt-from+tableSize]
 	case want.Target != nil && size == want.Size:
 		buffer = want.Target
+	default:
+		buffer = want.Scratch[:size]
 	}
 	writer := int(block.Writer)
 	chunks, err := s.Bytes.Fetch(ctx, writer, block.Location+from, buffer)
@@ -141,7 +143,7 @@ func (s *Step) Read(ctx context.Context, block model.Place, want backend.Stretch
 	}
 	table := chunks[len(chunks)-tableSize:]
 	if tableSize > 0 && len(chunks) == size {
-		table, err = s.table(ctx, block, tableAt, want.Scratch[size:][:tableSize], want.Memo)
+		table, err = s.table(ctx, block, tableAt, want.Scratch[len(want.Scratch)-tableSize:], want.Memo)
 		if err != nil {
 			return nil, err
 		}

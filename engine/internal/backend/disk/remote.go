@@ -60,6 +60,7 @@ func openRemoteIndex(ctx context.Context, place Place, isPlain bool, head int) (
 		return nil, err
 	}
 	f.guard.version = f.Index.Version()
+	f.guard.confirmed.hasOpenedIndex = true
 	f.guard.confirmed.arrivals.Store(f.cache.Arrivals())
 	return f, nil
 }
@@ -88,6 +89,8 @@ func (f *Files) expectFirstFiles(hasFormats bool) *prefetch.Expectation {
 type confirmation struct {
 	mutex    sync.Mutex // one look at a time, which may do for those who wait
 	arrivals atomic.Int64
+	// hasOpenedIndex is not set on a rank to which rank 0 sends the index.
+	hasOpenedIndex bool
 }
 
 // confirm is checkAll for a remote dataset. It returns nil if all files that have been opened belong to the index.
@@ -117,6 +120,12 @@ func (g *guard) confirm(ctx context.Context, how care) error {
 		g.confirmed.arrivals.Store(arrivals)
 	}
 	return err
+}
+
+// needsNoConfirming reports whether the metadata of step n can do without confirm, and so without a round trip. That
+// of a finished dataset is all from one version of its file, and paso's seal ties a step's data to it. Another rank may have another version.
+func (g *guard) needsNoConfirming(ctx context.Context, n int) bool {
+	return g.files.IsRemote() && g.confirmed.hasOpenedIndex && g.reader != nil && !g.unfinished && g.reader.Sealed(ctx, n)
 }
 
 // lookAtIndex asks the server whether the index is still the same, and for how long that has been so, if it tells.

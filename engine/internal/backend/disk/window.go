@@ -68,9 +68,11 @@ func (f *Files) Metadata(ctx context.Context, r Reader, n int, use Use) ([]byte,
 			return nil, errMissing(f.MetaName(MetadataNumber), size)
 		}
 	}
-	allInPlace, err := f.guard.checkStep(ctx, n, quick)
-	if err != nil {
-		return nil, err
+	allInPlace := true
+	if !f.guard.needsNoConfirming(ctx, n) {
+		if allInPlace, err = f.guard.checkStep(ctx, n, quick); err != nil {
+			return nil, err
+		}
 	}
 	if !allInPlace {
 		want = size

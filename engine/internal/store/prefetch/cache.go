@@ -5,7 +5,6 @@
 package prefetch
 
 import (
-	"container/list"
 	"context"
 	"errors"
 	"slices"
@@ -22,9 +21,6 @@ const (
 	// Gap is the most bytes that are fetched only to save a request. With InFlight
 	// of them under way, and 20 ms for each, one costs as much as Gap does at 100 MB/s.
 	Gap = 32 << 10
-
-	// idleLimit bounds what is kept for nobody in particular: the bytes that have been read, and those that may be.
-	idleLimit = 128 << 20
 )
 
 // Cache has bytes of the files of one dataset. Goroutines may share it.
@@ -44,9 +40,9 @@ type Cache struct {
 	began   time.Time // when the first file was opened, by the server's clock
 	queue   []*segment
 	running int
-	// idle has the segments that have no users, the last used first.
-	idle      list.List
-	idleBytes int
+	// shelves has the segments that have no users.
+	shelves   [len(shelfLimits)]shelf
+	announced int
 	// guessing is the number of files for which something has been guessed.
 	guessing int
 }
@@ -88,6 +84,7 @@ func (c *Cache) Forget() {
 	defer c.mutex.Unlock()
 	for _, f := range c.files {
 		f.absence = nil
+		f.withdraw(func(span) bool { return true })
 		for _, s := range slices.Backward(f.segments) {
 			c.drop(s)
 		}

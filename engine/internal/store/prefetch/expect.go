@@ -81,10 +81,10 @@ func Expect(ranges []Range, job int) *Expectation {
 	return e
 }
 
-// need is the spans of one file that will be read, and those that are fetched for that.
+// need is the spans of one file that will be read. Some are fetched for that, and the direct ones by their reads.
 type need struct {
-	file         *File
-	all, fetched []span
+	file                 *File
+	all, fetched, direct []span
 }
 
 // needsOf merges ranges that are in order.
@@ -98,7 +98,9 @@ func needsOf(ranges []Range, gap int) (needs []need) {
 		}
 		n := &needs[len(needs)-1]
 		n.all = appendMerged(n.all, r.span(), gap)
-		if !r.isLeftToReader() {
+		if r.isLeftToReader() {
+			n.direct = append(n.direct, r.span())
+		} else {
 			n.fetched = appendMerged(n.fetched, r.span(), gap)
 		}
 	}
@@ -122,7 +124,11 @@ func (e *Expectation) add(n need, requestSize int) {
 	if f.absence != nil {
 		return
 	}
-	f.noteCall(n.all)
+	if n.isBulk() {
+		f.noteBulk(n)
+	} else {
+		f.noteCall(n.all)
+	}
 	for _, wanted := range n.fetched {
 		f.fill(wanted, requestSize, false)
 		e.segments = f.useAll(e.segments, wanted)

@@ -23,6 +23,7 @@ type guesser struct {
 	favouredEnd int
 	strides
 	regions
+	bulk
 }
 
 // FavourWalks says that a walk which has begun before a position is likely to go on to there, as one through metadata is.

@@ -26,7 +26,9 @@ type segment struct {
 	err   error
 
 	users     int
-	place     *list.Element      // among the idle
+	shelf     *shelf // which has it at place, while it has no users
+	place     *list.Element
+	wasUsed   bool
 	cancel    context.CancelFunc // while its request is under way
 	isDone    bool
 	isDropped bool
@@ -57,7 +59,8 @@ func (s *segment) wait(ctx context.Context) error {
 // use keeps a segment until release.
 func (c *Cache) use(s *segment) {
 	s.users++
-	c.leaveIdle(s)
+	s.wasUsed = true
+	s.leaveShelf()
 }
 
 // release ends a use. If that is the last and discards, only a guess stays.
@@ -68,29 +71,13 @@ func (c *Cache) release(s *segment, discards bool) {
 	case s.isDropped, s.err != nil, discards && !s.isGuess:
 		c.drop(s)
 	default:
-		c.makeIdle(s)
-	}
-}
-
-func (c *Cache) makeIdle(s *segment) {
-	s.place = c.idle.PushFront(s)
-	c.idleBytes += s.weight()
-	for c.idleBytes > idleLimit {
-		c.drop(c.idle.Back().Value.(*segment))
-	}
-}
-
-func (c *Cache) leaveIdle(s *segment) {
-	if s.place != nil {
-		c.idle.Remove(s.place)
-		c.idleBytes -= s.weight()
-		s.place = nil
+		c.shelve(s)
 	}
 }
 
 // drop takes a segment from its file. Its request and its memory last as long as it has users.
 func (c *Cache) drop(s *segment) {
-	c.leaveIdle(s)
+	s.leaveShelf()
 	if !s.isDropped {
 		s.isDropped = true
 		i := s.file.firstAfter(s.start)
@@ -150,7 +137,7 @@ func (f *File) fill(wanted span, requestSize int, isGuess bool) {
 			f.segments = slices.Insert(f.segments, f.firstAfter(part.start), s)
 			f.cache.enqueue(s)
 			if isGuess {
-				f.cache.makeIdle(s)
+				f.cache.shelve(s)
 			}
 		}
 	}

@@ -70,9 +70,7 @@ func (s *strides) findPeriod() (period, stride int) {
 func repeated(spans []span, stride, periods int) (merged []span) {
 	var all []span
 	for shift := stride; shift <= periods*stride; shift += stride {
-		for _, s := range spans {
-			all = append(all, span{s.start + shift, s.end + shift})
-		}
+		all = append(all, shifted(spans, shift)...)
 	}
 	slices.SortFunc(all, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	for _, s := range all {

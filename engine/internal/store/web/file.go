@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
+	"sync"
 	"sync/atomic"
 
 	"github.com/paso/paso/engine/internal/store"
@@ -22,6 +23,8 @@ type file struct {
 	route
 	snapshot
 	isClosed atomic.Bool
+	// announcements has each *announcement that no read has taken, by its range.
+	announcements sync.Map
 }
 
 // snapshot is what the first answer has told.
@@ -95,7 +98,7 @@ func (f *file) fetch(ctx context.Context, buffer []byte, offset int) (done int, 
 
 func (f *file) fetchOnce(ctx context.Context, a *attempt, buffer []byte, offset int) (int, error) {
 	end := offset + len(buffer)
-	response, err := f.askSameVersion(ctx, a, rangeOf(offset, end))
+	response, err := f.askUnlessAnnounced(ctx, a, rangeOf(offset, end))
 	if err != nil {
 		return 0, err
 	}
