@@ -256,3 +256,36 @@ func TestCostOfBulkSteps(t *testing.T) {
 		require.NoError(t, r.Close(t.Context()))
 	})
 }
+
+func TestToolsReadManyFilesSideBySide(t *testing.T) {
+	onCostSite(t, func(t *testing.T, s costSite) {
+		const files = 32
+		run := costRun{steps: 1, cells: files * 4 * kib, writers: files, options: []engine.Option{engine.DataFiles(files)}}
+		run.write(t, s.path("run.bp"))
+		s.slowDown()
+		for tool, use := range map[string]func() error{
+			"Verify": func() error {
+				_, err := engine.DeclareIO("reader").Verify(t.Context(), s.URL+"/run.bp")
+				return err
+			},
+			"Copy": func() error {
+				w, err := engine.DeclareIO("copy").Open(t.Context(), s.path("copy.bp"), engine.Write)
+				require.NoError(t, err)
+				return errors.Join(engine.Copy(t.Context(), w, s.open("run.bp", engine.ReadRandomAccess)), w.Close(t.Context()))
+			},
+			"Find": func() error {
+				r := s.open("run.bp", engine.ReadRandomAccess)
+				found := 0
+				for _, err := range costInquire(t, r, 0).Find(t.Context(), r, -1e7, 1e7) {
+					require.NoError(t, err)
+					found++
+				}
+				require.Equal(t, run.cells, found)
+				return nil
+			},
+		} {
+			require.NoError(t, use())
+			require.Greater(t, s.spent(tool, files+slabRequests, 8*run.cells+64*kib).MostAtOnce, files/4)
+		}
+	})
+}

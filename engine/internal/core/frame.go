@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/catalog"
 	"github.com/paso/paso/engine/internal/plan"
 	"github.com/paso/paso/internal/base/errs"
@@ -60,8 +61,13 @@ func (r *Reader) siblingsOf(v *catalog.Variable) *Siblings {
 
 // eachFrame shows the frames of the blocks that Blocks lists, until visit returns errEnough. Each lasts until visit returns.
 func (a *Array) eachFrame(ctx context.Context, selectors []Selector, visit func(view, *Frame) error) error {
+	return a.eachBlock(ctx, "Frames", selectors, a.framesFor(visit))
+}
+
+// framesFor returns what shows visit the frame of a block.
+func (a *Array) framesFor(visit func(view, *Frame) error) func(view, int) error {
 	var f Frame
-	return a.eachBlock(ctx, "Frames", selectors, func(v view, i int) error {
+	return func(v view, i int) error {
 		siblings := f.Siblings
 		if siblings == nil || siblings.Step != v.Step.Number {
 			siblings = a.reader.siblingsOf(v.Variable)
@@ -72,12 +78,28 @@ func (a *Array) eachFrame(ctx context.Context, selectors []Selector, visit func(
 			f.Data = plan.BlockOf(v.Variable, i)
 		}
 		return visit(v, &f)
-	})
+	}
 }
 
 // EachFrame shows the frames of the blocks that Blocks lists. visit may call the reader, but must not keep the frame.
 func (a *Array) EachFrame(ctx context.Context, selectors []Selector, visit func(*Frame) error) error {
 	return a.eachFrame(ctx, selectors, func(_ view, f *Frame) error { return visit(f) })
+}
+
+// ReadEachFrame is EachFrame for a visit that reads all of each frame. The selectors choose only steps.
+func (a *Array) ReadEachFrame(ctx context.Context, selectors []Selector, visit func(*Frame) error) error {
+	if !a.reader.pace.Remote {
+		return a.EachFrame(ctx, selectors, visit)
+	}
+	var c choice
+	if err := a.chooseToRead(a.reader, "Frames", &c, selectors, bySteps); err != nil {
+		return err
+	}
+	show := a.framesFor(func(_ view, f *Frame) error { return visit(f) })
+	return a.walk(ctx, &c, backend.NeedAllBlocks, func(v view, _ *batch) error {
+		whole := func(block int) int { return v.Place(block).Size }
+		return plan.EachFetched(v.Variable, whole, func(block int) error { return show(v, block) })
+	})
 }
 
 // Frames yields frames that the caller may keep, each with its description, until yield returns false.

@@ -32,7 +32,7 @@ func isRunFull(p *plan.Plan, last *plan.Request) bool {
 	if p.Len() < requestsPerRun {
 		return false
 	}
-	return !last.IsRemote() || p.Len()*max(last.Variable.Step.MetadataSize(), 4<<10) >= remoteRun
+	return !plan.IsRemote(last.Variable) || p.Len()*max(last.Variable.Step.MetadataSize(), 4<<10) >= remoteRun
 }
 
 // Get fills the start of out with the selected cells, and returns how many of its bytes or strings that took.
@@ -158,7 +158,7 @@ func (a *Array) Size(ctx context.Context, r *Reader, selectors []Selector) (int,
 			return tooLarge(size / max(q.ElementSize(), 1))
 		}
 		total += size
-		if total <= remoteTrust && q.IsRemote() {
+		if total <= remoteTrust && plan.IsRemote(q.Variable) {
 			return plan.CheckCovered(q)
 		}
 		return plan.Check(ctx, q)

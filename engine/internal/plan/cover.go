@@ -120,7 +120,7 @@ func Check(ctx context.Context, r *Request) error {
 	if err != nil || r.Variable.Kind.IsValue() {
 		return err
 	}
-	if len(c.blocks) > 0 && r.IsRemote() {
+	if IsRemote(r.Variable) {
 		return checkRemote(ctx, r, c.blocks)
 	}
 	for _, i := range c.blocks {

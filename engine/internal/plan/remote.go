@@ -258,6 +258,3 @@ func checkRemote(ctx context.Context, r *Request, blocks []int) error {
 		return nil
 	})
 }
-
-// IsRemote reports whether a request is for data in a remote store.
-func (r *Request) IsRemote() bool { return r.Variable.Step.Data(0).Traits().Ranges != nil }

@@ -202,7 +202,11 @@ func (c *copier) giveAttributes(n int) error {
 func (c *copier) copyVariable(ctx context.Context, n int, name string) error {
 	var to core.Recoding
 	hasBlock := false
-	return eachFrame(ctx, c.r, n, name, func(f *core.Frame) (err error) {
+	each := readEachFrame
+	if c.Cells != nil {
+		each = eachFrame
+	}
+	return each(ctx, c.r, n, name, func(f *core.Frame) (err error) {
 		if f.BlockID == 0 {
 			if to, err = c.recodingOf(ctx, f); err != nil {
 				return err

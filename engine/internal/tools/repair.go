@@ -221,7 +221,7 @@ func (p *repairer) intactVariables(ctx context.Context, n int, names []string, d
 // checkVariable returns what speaks against a variable without proving it damaged, and any error in reading it.
 func (p *repairer) checkVariable(ctx context.Context, n int, name string, doubt error) (suspicion, err error) {
 	isArray := false
-	err = eachFrame(ctx, p.r, n, name, func(f *core.Frame) error {
+	err = readEachFrame(ctx, p.r, n, name, func(f *core.Frame) error {
 		if f.Data == nil {
 			return nil
 		}

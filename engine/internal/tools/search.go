@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/paso/paso/engine/internal/core"
@@ -49,7 +50,7 @@ type Cell struct {
 // Cells yields the cells in the interval, until yield returns false.
 func (s *Search) Cells(ctx context.Context, yield func(Cell) bool) error {
 	var positions []int // are allocated many at a time
-	return s.eachCandidate(ctx, func(c *candidate) error {
+	return s.eachCandidate(ctx, true, func(c *candidate) error {
 		return c.scan(ctx, func(slab *plan.Request, index int, element []byte) bool {
 			axes := len(slab.Count)
 			if len(positions) < axes {
@@ -71,7 +72,7 @@ func (s *Search) Cells(ctx context.Context, yield func(Cell) bool) error {
 
 // Blocks yields the blocks that have a cell in the interval, until yield returns false.
 func (s *Search) Blocks(ctx context.Context, yield func(step, blockID int, block variable.Block) bool) error {
-	return s.eachCandidate(ctx, func(c *candidate) error {
+	return s.eachCandidate(ctx, false, func(c *candidate) error {
 		if found, err := c.hasCell(ctx); !found {
 			return err
 		}
@@ -93,10 +94,14 @@ type candidate struct {
 	words []uint64
 }
 
-func (s *Search) eachCandidate(ctx context.Context, examine func(*candidate) error) error {
+// eachCandidate takes whether examine reads each, or only some.
+func (s *Search) eachCandidate(ctx context.Context, readsEach bool, examine func(*candidate) error) error {
 	c := candidate{Search: s}
 	err := s.query.Each(ctx, func(request *plan.Request) error {
 		c.request = request
+		if plan.IsRemote(request.Variable) && request.Block == plan.AllBlocks && request.Variable.Len() > 1 {
+			return c.eachRemote(ctx, readsEach, examine)
+		}
 		for c.block, c.shown = range plan.Shown(request, func(block int) bool { return !c.isRuledOut(ctx, block) }) {
 			if err := examine(&c); err != nil {
 				return err
@@ -108,6 +113,44 @@ func (s *Search) eachCandidate(ctx context.Context, examine func(*candidate) err
 		return nil
 	}
 	return err
+}
+
+// frameHead is enough of a frame to tell whether it is exact.
+const frameHead = 4 << 10
+
+// eachRemote is eachCandidate for the blocks of one request, which it has fetched side by side.
+func (c *candidate) eachRemote(ctx context.Context, readsEach bool, examine func(*candidate) error) error {
+	v := c.request.Variable
+	shown := maps.Collect(plan.Shown(c.request, func(int) bool { return true }))
+	head := func(block int) int {
+		if shown[block] == nil || !v.Place(block).Operator {
+			return 0
+		}
+		return frameHead
+	}
+	err := plan.EachFetched(v, head, func(block int) error {
+		if shown[block] != nil && c.isRuledOut(ctx, block) {
+			delete(shown, block)
+		}
+		return ctx.Err()
+	})
+	if err != nil {
+		return err
+	}
+	whole := func(block int) int {
+		if !readsEach || shown[block] == nil || shown[block][0].Size() < v.Boxes.At(block).Size()/2 {
+			return 0
+		}
+		return v.Place(block).Size
+	}
+	return plan.EachFetched(v, whole, func(block int) error {
+		if shown[block] == nil {
+			return nil
+		}
+		c.block = block
+		c.shown = shown[block]
+		return examine(c)
+	})
 }
 
 func (c *candidate) boundsOf(block int) (least, greatest variable.Value) {

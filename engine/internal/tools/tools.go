@@ -63,6 +63,15 @@ func eachFrame(ctx context.Context, r *core.Reader, n int, name string, visit fu
 	return a.EachFrame(ctx, atStep(n), visit)
 }
 
+// readEachFrame is eachFrame for a visit that reads all of each.
+func readEachFrame(ctx context.Context, r *core.Reader, n int, name string, visit func(*core.Frame) error) error {
+	var a core.Array
+	if err := a.InquireIn(ctx, r, n, name, core.Untyped); err != nil {
+		return err
+	}
+	return a.ReadEachFrame(ctx, atStep(n), visit)
+}
+
 // inBlock says that an error, which may be nil, is of a frame.
 func inBlock(f *core.Frame, err error) error {
 	if err == nil {

@@ -108,7 +108,7 @@ func (v *verifier) checkStep(ctx context.Context, n int) error {
 }
 
 func (v *verifier) checkVariable(ctx context.Context, n int, name string) error {
-	return eachFrame(ctx, v.r, n, name, func(f *core.Frame) error {
+	return readEachFrame(ctx, v.r, n, name, func(f *core.Frame) error {
 		if f.Data == nil || f.Data.Location == model.NoData {
 			return nil
 		}

@@ -2,6 +2,8 @@ package disk
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/internal/base/wire"
@@ -97,6 +99,7 @@ func MetadataEnd(r Reader, n int) int {
 }
 
 // CheckStored returns nil if r's step n has sound metadata, and files that are long enough for its blocks.
+// Of a remote dataset's files, each of which takes a request, it looks only at the first and the last.
 func (f *Files) CheckStored(ctx context.Context, r Reader, n int) error {
 	step, _, err := r.Load(ctx, n)
 	if err != nil {
@@ -105,6 +108,12 @@ func (f *Files) CheckStored(ctx context.Context, r Reader, n int) error {
 	ends, err := step.DataEnds()
 	if err != nil {
 		return err
+	}
+	if f.IsRemote() && len(ends) > 2 {
+		files := slices.Sorted(maps.Keys(ends))
+		for _, file := range files[1 : len(files)-1] {
+			delete(ends, file)
+		}
 	}
 	for file, end := range ends {
 		if err := f.Holds(ctx, file, end); err != nil {
