@@ -163,6 +163,12 @@ func TestCostOfLargeSteps(t *testing.T) {
 		run.write(t, s.path("run.bp"))
 		s.slowDown()
 		run.requireSeries(s, "run.bp", 2*run.steps+slabRequests, run.steps*8*kib, 16)
+
+		run.cells *= 4
+		run.definitions = []engine.Definition{engine.Compressed(operator.Zstd())}
+		run.steps = 100
+		run.write(t, s.path("packed.bp"))
+		run.requireSeries(s, "packed.bp", 4*run.steps, s.sizeOf("packed.bp/data.0")*2/3, 16)
 	})
 }
 

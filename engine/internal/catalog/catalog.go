@@ -32,6 +32,7 @@ type memory struct {
 	cache      cache
 	census     census
 	attributes attributeLog
+	habits     habits
 }
 
 // New returns the catalog of a source, which it takes over.
@@ -128,6 +129,7 @@ type Step struct {
 
 	focusing backend.FocusingStep // Step, if it is one
 	cache    *cache
+	catalog  *Catalog // nil for a lone step
 	// isLarge is set if reading the metadata again would cost more than keeping it.
 	isLarge bool
 
@@ -145,7 +147,7 @@ const largeMetadata = 4 << 10
 func (c *Catalog) newStep(n int, stored backend.Step) *Step {
 	size := stored.MetadataSize()
 	focusing, _ := stored.(backend.FocusingStep)
-	return &Step{Step: stored, Number: n, focusing: focusing, cache: &c.memory.cache, isLarge: size >= largeMetadata, size: size}
+	return &Step{Step: stored, Number: n, focusing: focusing, cache: &c.memory.cache, catalog: c, isLarge: size >= largeMetadata, size: size}
 }
 
 // LoneStep returns a step that is in no catalog, for a tool that tries out where its blocks may be.

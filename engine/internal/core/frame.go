@@ -98,7 +98,7 @@ func (a *Array) ReadEachFrame(ctx context.Context, selectors []Selector, visit f
 	show := a.framesFor(func(_ view, f *Frame) error { return visit(f) })
 	return a.walk(ctx, &c, backend.NeedAllBlocks, func(v view, _ *batch) error {
 		whole := func(block int) int { return v.Place(block).Size }
-		return plan.EachFetched(v.Variable, whole, func(block int) error { return show(v, block) })
+		return plan.EachFetched(ctx, v.Variable, whole, func(block int) error { return show(v, block) })
 	})
 }
 

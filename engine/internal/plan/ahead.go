@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"context"
+
 	"github.com/paso/paso/engine/internal/catalog"
 	"github.com/paso/paso/engine/internal/store/prefetch"
 )
@@ -12,7 +14,7 @@ func IsRemote(v *catalog.Variable) bool {
 
 // EachFetched calls visit for each block of a variable in turn. If it is remote, the next are fetched side by side: as many of their
 // first bytes as needed says. A walk through one file is read ahead without it, but not one through the files of many writers.
-func EachFetched(v *catalog.Variable, needed func(block int) int, visit func(block int) error) error {
+func EachFetched(ctx context.Context, v *catalog.Variable, needed func(block int) int, visit func(block int) error) error {
 	appendRanges := func(ranges []prefetch.Range, block int) []prefetch.Range {
 		size := needed(block)
 		if size == 0 {
@@ -31,6 +33,13 @@ func EachFetched(v *catalog.Variable, needed func(block int) int, visit func(blo
 	if !IsRemote(v) || hasLargeBlock(v) {
 		return visitAll(0, v.Len())
 	}
+	var frames []framePart
+	for block := range v.Len() {
+		if place := v.Place(block); place.Operator && needed(block) == place.Size {
+			frames = append(frames, framePart{block: block, end: place.Size, size: place.Size})
+		}
+	}
+	foresee(ctx, v.Step, v.Name, frames)
 	r := rounds{count: v.Len(), appendRanges: appendRanges}
 	return r.run(visitAll)
 }

@@ -27,8 +27,7 @@ const (
 // rounds is some numbered reads.
 type rounds struct {
 	count int
-	// job is about how many bytes they fetch.
-	job int
+	job   prefetch.Job
 	// appendRanges is called once for each read, in order.
 	appendRanges func(ranges []prefetch.Range, read int) []prefetch.Range
 	// discards is set if nothing that they fetch will be needed again.
@@ -77,6 +76,7 @@ func (p *Plan) runRemote(ctx context.Context, pace Pace) error {
 	if err := p.openPackedRemote(ctx); err != nil {
 		return err
 	}
+	p.foreseePacked(ctx)
 	p.sortByPlace()
 	job := p.remoteSize()
 	reads, largestDirect := p.makeRemoteTasks(job)
@@ -88,7 +88,7 @@ func (p *Plan) runRemote(ctx context.Context, pace Pace) error {
 		workers = min(directBytes/largestDirect, prefetch.InFlight)
 	}
 	planner := worker{plan: p}
-	r := rounds{count: reads, job: job, appendRanges: planner.appendRanges, discards: true}
+	r := rounds{count: reads, job: prefetch.Job{Bytes: job}, appendRanges: planner.appendRanges, discards: true}
 	return r.run(func(first, end int) error {
 		err := p.readRound(ctx, first, end, workers, pace)
 		if errors.Is(err, errs.ErrDamaged) && workers > 1 { // which is confirmed in order, as in Run
@@ -193,7 +193,7 @@ func (p *Plan) openPackedRemote(ctx context.Context) error {
 		return nil
 	}
 	room := roundBytes
-	r := rounds{count: len(p.jobs), appendRanges: func(ranges []prefetch.Range, i int) []prefetch.Range {
+	r := rounds{count: len(p.jobs), job: prefetch.Job{IsPreliminary: true}, appendRanges: func(ranges []prefetch.Range, i int) []prefetch.Range {
 		if !p.placeOf(p.jobs[i]).Operator {
 			return ranges
 		}

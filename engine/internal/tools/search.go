@@ -128,7 +128,7 @@ func (c *candidate) eachRemote(ctx context.Context, readsEach bool, examine func
 		}
 		return frameHead
 	}
-	err := plan.EachFetched(v, head, func(block int) error {
+	err := plan.EachFetched(ctx, v, head, func(block int) error {
 		if shown[block] != nil && c.isRuledOut(ctx, block) {
 			delete(shown, block)
 		}
@@ -143,7 +143,7 @@ func (c *candidate) eachRemote(ctx context.Context, readsEach bool, examine func
 		}
 		return v.Place(block).Size
 	}
-	return plan.EachFetched(v, whole, func(block int) error {
+	return plan.EachFetched(ctx, v, whole, func(block int) error {
 		if shown[block] == nil {
 			return nil
 		}

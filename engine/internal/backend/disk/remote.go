@@ -82,7 +82,7 @@ func (f *Files) expectFirstFiles(hasFormats bool) *prefetch.Expectation {
 	if hasFormats {
 		ranges = append(ranges, prefetch.Range{File: f.cache.File(f.inside(FormatsFile)), Size: wholeHead})
 	}
-	return prefetch.Expect(ranges, 0)
+	return prefetch.Expect(ranges, prefetch.Job{IsPreliminary: true})
 }
 
 // confirmation says how many of the cache's arrivals are known to be of the reader's run.

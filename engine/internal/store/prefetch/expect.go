@@ -59,12 +59,18 @@ type Expectation struct {
 	segments []*segment
 }
 
+// Job is the work that some ranges are for.
+type Job struct {
+	// Bytes is about how many it will fetch in all, or 0 if the ranges tell.
+	Bytes int
+	// IsPreliminary is set if they only lead to others, so that they do not show where the reader is going.
+	IsPreliminary bool
+}
+
 // Expect starts to fetch ranges, near ones together and far ones side by side, and keeps them
-// until Release. They are a part of a job of at least so many bytes. It reorders them.
-func Expect(ranges []Range, job int) *Expectation {
-	slices.SortFunc(ranges, func(a, b Range) int {
-		return cmp.Or(cmp.Compare(a.File.number, b.File.number), cmp.Compare(a.Start, b.Start))
-	})
+// until Release. It reorders them.
+func Expect(ranges []Range, job Job) *Expectation {
+	sortRanges(ranges)
 	needs := needsOf(ranges, Gap)
 	requests, bytes := totalOf(needs)
 	if requests > requestsPerJob {
@@ -76,9 +82,29 @@ func Expect(ranges []Range, job int) *Expectation {
 	}
 	e := new(Expectation)
 	for _, n := range needs {
-		e.add(n, RequestSize(max(job, bytes)))
+		e.add(n, RequestSize(max(job.Bytes, bytes)), job.IsPreliminary)
 	}
 	return e
+}
+
+// Guess starts to fetch ranges that may be read later, and keeps them for as long as there is room. It reorders them.
+func Guess(ranges []Range) {
+	sortRanges(ranges)
+	for _, n := range needsOf(ranges, Gap) {
+		n.file.cache.mutex.Lock()
+		if !n.file.isWalkingTo(n.all[0].start) { // which takes fewer requests
+			for _, likely := range n.all {
+				n.file.guess(likely)
+			}
+		}
+		n.file.cache.mutex.Unlock()
+	}
+}
+
+func sortRanges(ranges []Range) {
+	slices.SortFunc(ranges, func(a, b Range) int {
+		return cmp.Or(cmp.Compare(a.File.number, b.File.number), cmp.Compare(a.Start, b.Start))
+	})
 }
 
 // need is the spans of one file that will be read. Some are fetched for that, and the direct ones by their reads.
@@ -115,7 +141,7 @@ func totalOf(needs []need) (spans, bytes int) {
 	return spans, bytes
 }
 
-func (e *Expectation) add(n need, requestSize int) {
+func (e *Expectation) add(n need, requestSize int, isPreliminary bool) {
 	f := n.file
 	e.files = append(e.files, f)
 	f.cache.mutex.Lock()
@@ -124,10 +150,13 @@ func (e *Expectation) add(n need, requestSize int) {
 	if f.absence != nil {
 		return
 	}
-	if n.isBulk() {
+	switch {
+	case isPreliminary:
+		f.visitRegion(n.all)
+	case n.isBulk():
 		f.noteBulk(n)
-	} else {
-		f.noteCall(n.all)
+	default:
+		f.noteCall(n.all, false)
 	}
 	for _, wanted := range n.fetched {
 		f.fill(wanted, requestSize, false)

@@ -161,7 +161,7 @@ func (f *File) prepareRead(wanted span) ([]*segment, error) {
 	case f.absence != nil:
 		return nil, f.absence
 	case f.expectations == 0 || wanted.start < f.favouredEnd:
-		f.noteCall([]span{wanted})
+		f.noteCall([]span{wanted}, true)
 	}
 	for _, hole := range f.holes(wanted) {
 		if hole.size() < leastDirect {

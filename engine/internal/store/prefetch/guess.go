@@ -34,14 +34,15 @@ func (f *File) FavourWalks(end int) {
 }
 
 // noteCall fetches what is likely to be asked for next, and perhaps the call's own spans. The caller holds the mutex.
-func (f *File) noteCall(spans []span) {
+// A call that isPiece may be one of many that cores make at once.
+func (f *File) noteCall(spans []span, isPiece bool) {
 	if len(spans) > maxCallSpans {
 		return
 	}
 	f.calls++
 	walked := 0
 	for _, s := range spans {
-		walked = max(walked, f.followWalk(s))
+		walked = max(walked, f.followWalk(s, isPiece))
 	}
 	f.followStride(spans, walked)
 	f.visitRegion(spans)

@@ -20,18 +20,18 @@ type walk struct {
 	reach, refillAt int
 }
 
-// isContinuedBy also takes a span that is a little behind, or in what was read ahead.
-func (w *walk) isContinuedBy(s span) bool {
+// isContinuedBy also takes a span that is a little behind, and a piece that has overtaken others.
+func (w *walk) isContinuedBy(s span, isPiece bool) bool {
 	slack := max(Gap, disorder*min(s.size(), readSize))
 	if s.start <= w.end {
 		return s.start >= max(w.start, w.end-slack)
 	}
-	return s.start <= w.end+Gap || s.start < w.reach && s.start <= w.end+slack
+	return s.start <= w.end+Gap || isPiece && s.start < w.reach && s.start <= w.end+slack
 }
 
 // followWalk returns the length of the walk that a span belongs to.
-func (f *File) followWalk(s span) int {
-	i := slices.IndexFunc(f.walks, func(w walk) bool { return w.isContinuedBy(s) })
+func (f *File) followWalk(s span, isPiece bool) int {
+	i := slices.IndexFunc(f.walks, func(w walk) bool { return w.isContinuedBy(s, isPiece) })
 	if i < 0 {
 		f.beginWalk(s)
 		return s.size()
@@ -46,6 +46,11 @@ func (f *File) followWalk(s span) int {
 		f.readAhead(w, s)
 	}
 	return w.size()
+}
+
+// isWalkingTo reports whether a position has been read ahead for a walk.
+func (f *File) isWalkingTo(position int) bool {
+	return slices.ContainsFunc(f.walks, func(w walk) bool { return w.end <= position && position < w.reach })
 }
 
 // beginWalk takes the place of the one that has rested longest.
