@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -136,6 +137,18 @@ func TestSilentWriterIsNotAwaitedForEver(t *testing.T) {
 		r := s.open("run.bp", engine.Read)
 		require.NoError(t, errors.Join(r.BeginStep(t.Context()), r.EndStep(t.Context())))
 		require.ErrorIs(t, r.BeginStep(t.Context()), engine.ErrWriterDied)
+
+		costRun{steps: 1, cells: run.cells}.write(t, s.path("earlier.bp"))
+		list, err := engine.DeclareIO("reader").OpenAll(t.Context(), []string{s.URL + "/earlier.bp", s.URL + "/run.bp"}, engine.Read)
+		require.NoError(t, err)
+		for range 2 {
+			require.NoError(t, list.BeginStep(t.Context()))
+			run.requireCells(t, list, 0, 0, run.cells)
+			require.NoError(t, list.EndStep(t.Context()))
+		}
+		require.ErrorIs(t, list.BeginStep(t.Context()), engine.ErrWriterDied)
+		require.NoError(t, list.Close(t.Context()))
+
 		run.addStep(t)
 		require.NoError(t, r.BeginStep(t.Context()))
 	})
@@ -160,5 +173,34 @@ func TestCancellingEndsAStalledGet(t *testing.T) {
 		require.NoError(t, r.Close(t.Context()))
 		stacks := make([]byte, mib)
 		require.False(t, strings.Contains(string(stacks[:runtime.Stack(stacks, true)]), "prefetch.(*Cache)"))
+	})
+}
+
+func TestFollowingAWriterThatIsFasterThanTheServer(t *testing.T) {
+	onCostSite(t, func(t *testing.T, s costSite) {
+		for _, hasChecksums := range []bool{true, false} {
+			run := startGrowingRun(t, s.path("run.bp"), engine.Checksums(hasChecksums))
+			var writing sync.Mutex
+			isOver := false
+			s.SetFaults(func(int, *http.Request) webtest.Fault {
+				writing.Lock()
+				defer writing.Unlock()
+				if !isOver {
+					run.addStep(t)
+				}
+				return webtest.Fault{}
+			})
+			r := s.open("run.bp", engine.Read)
+			for step := range 30 {
+				require.NoError(t, r.BeginStep(t.Context()))
+				costRun{}.requireCells(t, r, step, 0, 4096)
+				require.NoError(t, r.EndStep(t.Context()))
+			}
+			require.NoError(t, r.Close(t.Context()))
+			writing.Lock()
+			isOver = true
+			require.NoError(t, run.w.Close(t.Context()))
+			writing.Unlock()
+		}
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/store"
 	"github.com/paso/paso/engine/internal/store/prefetch"
 	"github.com/paso/paso/internal/base/errs"
@@ -138,12 +139,18 @@ func (g *guard) lookAtIndex(ctx context.Context) (isSame bool, age time.Duration
 	if err != nil {
 		return false, 0, err
 	}
-	if dates := store.DatesOf(now); !dates.Modified.IsZero() {
-		age = dates.Opened.Sub(dates.Modified)
-	}
 	// A writer's Close changes only the header, which a coarse clock may not show.
 	hasSameHeader := !g.unfinished || g.files.header == nil || bytes.Equal(header, g.files.header)
-	return now.Version() == g.version && hasSameHeader, age, now.Close()
+	return now.Version() == g.version && hasSameHeader, ageOf(now), now.Close()
+}
+
+// ageOf returns how long a file had been unchanged when it was opened, or 0 if its server does not tell.
+func ageOf(file store.File) time.Duration {
+	dates := store.DatesOf(file)
+	if dates.Modified.IsZero() {
+		return 0
+	}
+	return dates.Opened.Sub(dates.Modified)
 }
 
 // checkOnlyGrown returns nil if the files that the server has now still have the last step.
@@ -173,6 +180,15 @@ const silenceLimit = time.Hour
 
 var errSilent = errs.New(errs.ErrWriterDied, "the writer has not closed the dataset, and has added nothing for an hour: "+
 	"it has died, or this is a copy of a run that was going on; if it is only slow, call BeginStep again later")
+
+// Dataset tells a peek of a silent writer, since whoever follows a dataset by peeks has no other reason to stop.
+func (d *dataset) Dataset() backend.Dataset {
+	about := d.Reader.Dataset()
+	if d.isPeek && about.Unfinished && ageOf(d.files.Index) >= silenceLimit {
+		about.WriterDied = true
+	}
+	return about
+}
 
 // pollIndex is refresh for a remote dataset that is unfinished.
 func (f *follower) pollIndex(ctx context.Context) error {

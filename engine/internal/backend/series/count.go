@@ -3,11 +3,13 @@ package series
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/backend/disk"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/base/parallel"
+	"github.com/paso/paso/internal/base/urls"
 	"github.com/paso/paso/internal/base/wire"
 )
 
@@ -35,12 +37,25 @@ func (s *series) peek(ctx context.Context, i int) count {
 	return found
 }
 
+const (
+	// remotePeeks is how many members on a server are counted at once.
+	remotePeeks = 16
+	// askServerAgainAfter is lookAgainAfter for such a member.
+	askServerAgainAfter = 2 * time.Second
+)
+
+func (m *member) isRemote() bool { return urls.Scheme(m.place) != "" }
+
 func (s *series) isLast(i int) bool { return i == len(s.members)-1 }
 
 // countFirst counts the first n members. Of their failures, only damage can wait until a step is read.
 func (s *series) countFirst(ctx context.Context, n, threads int) error {
 	counts := make([]count, n)
-	err := parallel.Do(n, min(threads, s.opener.mostOpen), func(tasks *parallel.Tasks) error {
+	threads = min(threads, s.opener.mostOpen)
+	if s.members[0].isRemote() {
+		threads = remotePeeks
+	}
+	err := parallel.Do(n, threads, func(tasks *parallel.Tasks) error {
 		for i, ok := tasks.Next(); ok && ctx.Err() == nil; i, ok = tasks.Next() {
 			counts[i] = s.peek(ctx, i)
 		}

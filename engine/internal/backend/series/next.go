@@ -118,7 +118,11 @@ func (s *series) followWriter(ctx context.Context, i int) error {
 	case isSame && found.about.WriterDied:
 		return errs.In(m.name, errs.New(errs.ErrWriterDied, "the writer died without closing the dataset"))
 	case isSame:
-		if err := vfs.Sleep(ctx, lookAgainAfter); err != nil {
+		pause := lookAgainAfter
+		if m.isRemote() {
+			pause = askServerAgainAfter
+		}
+		if err := vfs.Sleep(ctx, pause); err != nil {
 			return fmt.Errorf("waiting for the writer of %s: %w", m.name, err)
 		}
 		return nil

@@ -55,6 +55,13 @@ func (f *File) Version() string {
 	return f.version
 }
 
+// Dates are zero until the file has been read.
+func (f *File) Dates() store.Dates {
+	f.cache.mutex.Lock()
+	defer f.cache.mutex.Unlock()
+	return store.DatesOf(f.source)
+}
+
 func (*File) RequestSize() int { return readSize }
 func (*File) Live() store.Live { return nil }
 
