@@ -83,6 +83,10 @@ func BeginFolder(files vfs.FS, path string, layout Layout) (*FolderDraft, error)
 	if err != nil {
 		return nil, err
 	}
+	// findTarget has followed every link that leads somewhere. A folder cannot be renamed onto another one.
+	if missing, err := os.Readlink(target); err == nil {
+		return nil, errs.Invalid("it is a link to %s, which does not exist: make that folder, or remove the link", missing)
+	}
 	d := &FolderDraft{Path: DraftPath(target), files: files, layout: layout, target: target, made: Made{FS: files}}
 	if err := d.begin(); err != nil {
 		return nil, errors.Join(err, d.release())
