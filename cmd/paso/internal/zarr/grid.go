@@ -42,13 +42,28 @@ func nearCube(shape []int, room int) []int {
 		chunk[axis] = min(max(extent, 1), room)
 	}
 	for !fits(chunk, room) {
-		longest := slices.Index(chunk, slices.Max(chunk))
+		longest := 0
+		for axis, length := range chunk {
+			if length > chunk[longest] && !halvingScattersBatch(shape, chunk, axis, room) {
+				longest = axis
+			}
+		}
 		chunk[longest] = divideUp(chunk[longest], 2)
 	}
 	for axis, extent := range shape {
 		chunk[axis] = evenPart(extent, chunk[axis])
 	}
 	return chunk
+}
+
+// halvingScattersBatch reports whether a batch would then have only a short part of each row of the array.
+// Each of those is a request to a server, or has a compressed segment decoded once more.
+func halvingScattersBatch(shape, chunk []int, axis, room int) bool {
+	if !slices.Equal(chunk[axis+1:], shape[axis+1:]) {
+		return false // the rows are along a later axis
+	}
+	alongBatch := divideUp(chunk[axis], 2) * chunksPerBatch
+	return alongBatch < shape[axis] && fits(slices.Concat([]int{alongBatch}, shape[axis+1:]), room-1)
 }
 
 // slab takes whole axes from the last one on, and then a part of one, as far as there is room.

@@ -46,6 +46,11 @@ func TestGridsOfUsualArrays(t *testing.T) {
 		{[]int{20000, 100}, []int{1250, 100}, []int{20000, 100}},
 		{[]int{100, 512, 512, 512}, []int{1, 32, 64, 64}, []int{1, 256, 512, 512}},
 		{[]int{10, 1000000, 3}, []int{1, 32259, 3}, []int{10, 1000029, 3}},
+		// A batch has whole rows, or else a chunk's worth of each.
+		{[]int{1, 512, 65536}, []int{1, 64, 2048}, []int{1, 512, 65536}},
+		{[]int{1, 1024, 1 << 20}, []int{1, 32, 4096}, []int{1, 64, 1 << 20}},
+		{[]int{1, 4096, 4096, 4096}, []int{1, 32, 32, 128}, []int{1, 32, 512, 4096}},
+		{[]int{1, 4096, 16384, 2}, []int{1, 128, 512, 2}, []int{1, 2048, 16384, 2}},
 		{[]int{3, 0, 2}, []int{3, 1, 2}, []int{3, 1, 2}},
 	} {
 		g := newGrid(&Array{Type: Float64, Shape: c.shape, OuterAxes: 1})
