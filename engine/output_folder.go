@@ -14,8 +14,8 @@ import (
 	"github.com/paso/paso/internal/system/vfs"
 )
 
-// syncsAtOnce lets a file system commit many small files together.
-const syncsAtOnce = 32
+// syncsAtOnce lets a file system commit many small files together, and keeps within the limit of open files.
+func syncsAtOnce() int { return min(max(vfs.OpenFileLimit()/4, 1), 32) }
 
 // FolderFormat describes an output that is a tree of files.
 //
@@ -86,7 +86,7 @@ func syncFolder(ctx context.Context, folder string, format FolderFormat) error {
 		return err
 	}
 	var syncs errgroup.Group
-	syncs.SetLimit(syncsAtOnce)
+	syncs.SetLimit(syncsAtOnce())
 	for _, name := range append(own, ".") {
 		if ctx.Err() != nil {
 			break

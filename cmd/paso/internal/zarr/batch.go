@@ -10,6 +10,20 @@ import (
 	"github.com/paso/paso/selection"
 )
 
+// A batch knows its place in a shard.
+type batch struct {
+	array  *Array
+	grid   grid
+	chunks selection.Box
+	file   string
+	shard  *shard
+	isLast bool
+	// The batch has the shard to itself from when turn is closed until it closes nextTurn.
+	turn, nextTurn chan struct{}
+}
+
+func (b batch) isSmall() bool { return b.chunks.Size() <= smallBatch }
+
 // A storedChunk is compressed and checksummed.
 type storedChunk struct {
 	place int     // in its shard
@@ -38,7 +52,7 @@ func (w *writer) writeBatch(ctx context.Context, b batch) error {
 	}
 	close(b.nextTurn)
 
-	if err := w.writePieces(b, offset, pieces); err != nil {
+	if err := w.writePieces(ctx, b, offset, pieces); err != nil {
 		return err
 	}
 	for _, chunk := range chunks {
@@ -82,10 +96,14 @@ func (w *writer) encodeBatch(ctx context.Context, b batch, box selection.Box) ([
 	return chunks, nil
 }
 
-func (w *writer) writePieces(b batch, offset int64, pieces [][]byte) error {
+func (w *writer) writePieces(ctx context.Context, b batch, offset int64, pieces [][]byte) error {
+	if err := w.openFiles.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer w.openFiles.Release(1)
 	file, err := w.folder.OpenFile(b.file, os.O_WRONLY|os.O_CREATE, 0o666)
 	if err != nil {
-		return err
+		return w.withFolder(err)
 	}
 	out := io.NewOffsetWriter(file, offset)
 	for _, piece := range pieces {

@@ -14,8 +14,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
-
-	"github.com/paso/paso/selection"
 )
 
 // A batch is neighbouring chunks of a shard, whose cells are read in one call. Memory is counted in chunks.
@@ -29,12 +27,16 @@ const (
 	chunksInMemoryPerCore = 4
 )
 
+// mostOpenFiles leaves the input its share of a low limit of open files.
+const mostOpenFiles = 8
+
 // A writer reads, compresses and writes many batches at once.
 type writer struct {
-	folder   *os.Root
-	tasks    *errgroup.Group
-	memory   *semaphore.Weighted
-	encoders chan *encoder // one for each core
+	folder    *os.Root
+	tasks     *errgroup.Group
+	memory    *semaphore.Weighted
+	openFiles *semaphore.Weighted
+	encoders  chan *encoder // one for each core
 	// These have *[]byte: the cells of a large batch, and a stored chunk.
 	batchRoom, chunkRoom sync.Pool
 
@@ -67,6 +69,7 @@ func newWriter(nodes []Node, progress func(done, total int64)) (*writer, error) 
 	cores := runtime.GOMAXPROCS(0)
 	w := &writer{
 		memory:    semaphore.NewWeighted(int64(max(leastChunksInMemory, chunksInMemoryPerCore*cores))),
+		openFiles: semaphore.NewWeighted(mostOpenFiles),
 		encoders:  make(chan *encoder, cores),
 		batchRoom: sync.Pool{New: func() any { return new(make([]byte, chunksPerBatch*chunkBytes)) }},
 		chunkRoom: sync.Pool{New: func() any { return new(make([]byte, chunkBytes+chunkBytes/128)) }}, // zstd may add a little
@@ -92,25 +95,32 @@ func newWriter(nodes []Node, progress func(done, total int64)) (*writer, error) 
 
 func (w *writer) startNodes(ctx context.Context, nodes []Node) error {
 	for _, node := range nodes {
-		err := w.folder.Mkdir(node.Path, 0o777)
-		if errors.Is(err, fs.ErrExist) {
-			return fmt.Errorf("this file system takes %q for another name of the store, as if letter case did not count: "+
-				"write to another one, or leave out one of the two", node.Path)
+		if err := ctx.Err(); err != nil {
+			return err
 		}
-		if err == nil {
-			err = w.writeDocument(node.Path, documentOf(node))
-		}
-		if err == nil && node.Array != nil {
-			err = w.startArray(ctx, node)
-		}
-		if err == nil {
-			err = ctx.Err()
-		}
-		if err != nil {
+		if err := w.startNode(ctx, node); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (w *writer) startNode(ctx context.Context, node Node) error {
+	err := w.folder.Mkdir(node.Path, 0o777)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("this file system takes %q for another name of the store, as if letter case did not count: "+
+			"write to another one, or leave out one of the two", node.Path)
+	}
+	if err != nil {
+		return w.withFolder(err)
+	}
+	if err := w.writeDocument(node.Path, documentOf(node)); err != nil {
+		return err
+	}
+	if node.Array == nil {
+		return nil
+	}
+	return w.startArray(ctx, node)
 }
 
 func (w *writer) writeDocument(folder string, d document) error {
@@ -118,19 +128,15 @@ func (w *writer) writeDocument(folder string, d document) error {
 	if err != nil {
 		return err
 	}
-	return w.folder.WriteFile(path.Join(folder, MetadataFile), append(text, '\n'), 0o666)
+	if err := w.folder.WriteFile(path.Join(folder, MetadataFile), append(text, '\n'), 0o666); err != nil {
+		return w.withFolder(err)
+	}
+	return nil
 }
 
-// A batch knows its place in a shard.
-type batch struct {
-	array  *Array
-	grid   grid
-	chunks selection.Box
-	file   string
-	shard  *shard
-	isLast bool
-	// The batch has the shard to itself from when turn is closed until it closes nextTurn.
-	turn, nextTurn chan struct{}
+// withFolder is for the errors of an os.Root, which have only the path within it.
+func (w *writer) withFolder(err error) error {
+	return fmt.Errorf("writing %s: %w", w.folder.Name(), err)
 }
 
 func (w *writer) startArray(ctx context.Context, node Node) error {
@@ -159,8 +165,6 @@ func (w *writer) startArray(ctx context.Context, node Node) error {
 	}
 	return nil
 }
-
-func (b batch) isSmall() bool { return b.chunks.Size() <= smallBatch }
 
 // startBatch waits until there is memory for it.
 func (w *writer) startBatch(ctx context.Context, b batch) error {
