@@ -75,7 +75,7 @@ and a stream that fails ends so that its reader fails too.`,
 				return err
 			}
 			if format, advice := engine.ForeignFormat(f.out, f.from.path); format == "NetCDF" || format == "HDF5" {
-				return fmt.Errorf("%s asks for %s, which export does not write; %s", f.out, format, advice)
+				return fmt.Errorf("%s asks for %s, which export does not write; for the whole dataset, %s", f.out, format, advice)
 			}
 			if err := f.check(cmd); err != nil {
 				return usageError(cmd, err)
@@ -105,10 +105,14 @@ and a stream that fails ends so that its reader fails too.`,
 }
 
 func (f *exportFlags) format() export.Format {
-	if format := exportFormats[strings.ToLower(filepath.Ext(f.outFolder()))]; format == export.Zarr {
-		return format
+	if formatOfName(f.outFolder()) == export.Zarr {
+		return export.Zarr
 	}
-	return exportFormats[strings.ToLower(filepath.Ext(f.out))]
+	return formatOfName(f.out)
+}
+
+func formatOfName(path string) export.Format {
+	return exportFormats[strings.ToLower(filepath.Ext(path))]
 }
 
 // outFolder is OUT without the slash that a shell's completion puts behind a folder.

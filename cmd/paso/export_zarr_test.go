@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/paso/paso/cmd/paso/internal/export"
 	"github.com/paso/paso/engine"
 	"github.com/paso/paso/internal/testing/bindingtest"
 	"github.com/paso/paso/internal/testing/testenv"
@@ -24,14 +25,19 @@ import (
 	"github.com/paso/paso/variable"
 )
 
+func builtPaso(t *testing.T) string {
+	t.Helper()
+	program := filepath.Join(t.TempDir(), "paso")
+	bindingtest.Output(t, exec.CommandContext(t.Context(), "go", "build", "-o", program, "."))
+	return program
+}
+
 func TestZarrAgreesWithItsReadersAndTheXarrayBackend(t *testing.T) {
 	testenv.OpenPMD(t)
 	python := bindingtest.PythonWithPaso(t, testenv.Python(t))
-	program := filepath.Join(t.TempDir(), "paso")
-	bindingtest.Output(t, exec.CommandContext(t.Context(), "go", "build", "-o", program, "."))
 	pytest := exec.CommandContext(t.Context(), python.Program("python"), "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider",
 		"--basetemp", t.TempDir(), testenv.Root("cmd", "paso", "testdata", "test_zarr.py"))
-	pytest.Env = append(os.Environ(), "PASO_COMMAND="+program)
+	pytest.Env = append(os.Environ(), "PASO_COMMAND="+builtPaso(t))
 	output, err := pytest.CombinedOutput()
 	require.NoError(t, err, "%s", output)
 }
@@ -104,7 +110,7 @@ func TestZarrRefusesByNameAndLeavesOutAsItWas(t *testing.T) {
 		"precise":          `"precise" has long doubles`,
 		"vast":             `"vast" has shape [1073741824 536870912]`,
 		"deep/*":           `group "deep/deep/`,
-		"ragged":           `"ragged" has blocks of shape [1], and in step 0 of [2]`,
+		"ragged":           `"ragged" has blocks of unequal shapes: its first is [1], and one in step 0 is [2]`,
 		"ragged --block 2": `"ragged" has no block 2`,
 		"more":             `"more" changes from 1 to 2 blocks in step 1`,
 		"grows --box 1":    "does not lie within 0:1",
@@ -144,17 +150,17 @@ func TestZarrOfDamageOrAnInterruptionLeavesTheOldStore(t *testing.T) {
 func TestZarrReplacesOnlyAStore(t *testing.T) {
 	in := dataset(t, "u", "v")
 	t.Chdir(filepath.Dir(in))
-	export := func(out string, flags ...string) result {
+	exportTo := func(out string, flags ...string) result {
 		return paso(t.Context(), append([]string{"export", "run.bp", "-o", out}, flags...)...)
 	}
 	mine := func(path string) {
 		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
 		require.NoError(t, os.WriteFile(path, []byte("mine"), 0o644))
 	}
-	require.Equal(t, result{}, export("a.ZARR/"))
+	require.Equal(t, result{}, exportTo("a.ZARR/"))
 	require.NoError(t, os.CopyFS("a.ZARR.replacing-0123456789ab", os.DirFS("a.ZARR"))) // as a killed export leaves it
 	mine("a.ZARR/notes/README")
-	require.Equal(t, result{}, export("a.ZARR", "v"))
+	require.Equal(t, result{}, exportTo("a.ZARR", "v"))
 	assert.NoDirExists(t, "a.ZARR/u")
 	assert.NoDirExists(t, "a.ZARR.replacing-0123456789ab")
 	assert.FileExists(t, "a.ZARR/notes/README")
@@ -173,10 +179,36 @@ func TestZarrReplacesOnlyAStore(t *testing.T) {
 		"run.bp/a.zarr": "lies inside it",
 		"s3://b/a.zarr": "URL",
 	} {
-		assert.Contains(t, export(out).stderr, want, out)
+		assert.Contains(t, exportTo(out).stderr, want, out)
 	}
 	assert.Contains(t, paso(t.Context(), "export", "input.zarr", "-o", "input.zarr/").stderr, "is the input")
 	assert.Equal(t, before, snapshot(t, "."))
+}
+
+func TestALinkAsOutputIsFollowedOrRefusedAtOnce(t *testing.T) {
+	in := dataset(t, "u")
+	t.Chdir(t.TempDir())
+	for link, command := range map[string][]string{"a.zarr": {"export", in, "-o", "a.zarr"}, "a.bp": {"convert", in, "a.bp"}} {
+		target := link + ".elsewhere"
+		require.NoError(t, os.Symlink(target, link))
+		assert.Contains(t, paso(t.Context(), command...).stderr, "is a link to "+target+", which does not exist")
+		require.NoError(t, os.Mkdir(target, 0o755))
+		require.Equal(t, result{}, paso(t.Context(), command...))
+	}
+	assert.FileExists(t, "a.zarr.elsewhere/u/zarr.json")
+	left, err := filepath.Glob("*")
+	require.NoError(t, err)
+	assert.Len(t, left, 4)
+}
+
+func TestZarrOfAWideArrayTakesFewRequests(t *testing.T) {
+	const rows, columns = 256, 1 << 16
+	in := writtenSteps(t, 1, func(s stepWriter, _ int) {
+		putCells(s, "u", make([]float32, rows*columns), engine.Shape(rows, columns))
+	})
+	server := webtest.Serve(t, filepath.Dir(in))
+	exported(t, server.URL+"/run.bp", ".zarr")
+	assert.Less(t, len(server.Take().Requests), rows/2)
 }
 
 func TestASecondExportToOneStoreIsRefused(t *testing.T) {
@@ -274,4 +306,31 @@ func TestExportTakesTheNamesThatItGivesOpenPMDsVariables(t *testing.T) {
 	for _, flag := range []string{"--var=/data/meshes/E/x", "--var=data/meshes/*x", "--omit=/data/meshes/E/y", "--table=/data/meshes/E/x"} {
 		assert.Equal(t, "step,/data/meshes/E/x\n0,0\n1,1\n", csvOf(t, in, flag), flag)
 	}
+}
+
+func TestZarrShowsProgressWithinAStep(t *testing.T) {
+	in := writtenSteps(t, 1, func(s stepWriter, _ int) {
+		putCells(s, "u", counting(0, 1000), engine.Shape(1000))
+		putCells(s, "v", counting(0, 1000), engine.Shape(1000))
+	})
+	r, err := engine.DeclareIO("test").Open(t.Context(), in, engine.ReadRandomAccess)
+	require.NoError(t, err)
+	defer func() { require.NoError(t, r.Close(t.Context())) }()
+	var all exportFlags
+	var percents []int
+	require.NoError(t, export.Run(t.Context(), export.Job{
+		Reader:         r,
+		Format:         export.Zarr,
+		Folder:         t.TempDir(),
+		Steps:          func(yield func(int, error) bool) { yield(0, nil) },
+		Chosen:         func(string, string) bool { return true },
+		CheckNames:     func([]string) error { return nil },
+		Region:         all.chosen.regionOf,
+		DropsAxis:      all.chosen.box.drops,
+		PickAttributes: all.pickAttributes,
+		Block:          -1,
+		Progress:       func(p engine.Progress) { percents = append(percents, 100*p.Steps/p.TotalSteps) },
+	}))
+	assert.True(t, slices.Contains(percents, 49) || slices.Contains(percents, 50), percents)
+	assert.Equal(t, 100, slices.Max(percents))
 }

@@ -82,6 +82,8 @@ type exporter struct {
 	hasFilePerIteration bool
 	seen                map[string]bool // the names of all variables
 	inStep              []variable.Info // all variables of the present step
+	// present has the sources of that step. They are few of all if each step brings new names.
+	present []*source
 
 	planned    bool
 	planSteps  int

@@ -47,8 +47,8 @@ func (e *exporter) walk(ctx context.Context, n int, visit func(piece) error) err
 // eachPresent calls check for the step's variables. While the plan is made it
 // keeps their refusals, so that the user hears of all at once.
 func (e *exporter) eachPresent(check func(*source) error) error {
-	for _, s := range e.sources {
-		if !s.present || s.refusal != nil {
+	for _, s := range e.present {
+		if s.refusal != nil {
 			continue
 		}
 		if s.refusal = check(s); s.refusal != nil && e.planned {
@@ -68,9 +68,10 @@ func (e *exporter) find(ctx context.Context, n int) error {
 		e.hasFilePerIteration = hasFilePerIteration(e.Reader, n)
 	}
 	e.inStep = infos
-	for _, s := range e.sources {
+	for _, s := range e.present {
 		s.present = false
 	}
+	e.present = e.present[:0]
 	for _, info := range infos {
 		if !e.seen[info.Name] && e.Chosen(info.Name, e.columnName(info.Name)) {
 			if e.planned {
@@ -84,9 +85,10 @@ func (e *exporter) find(ctx context.Context, n int) error {
 			if err := s.enterStep(ctx, info); err != nil {
 				return err
 			}
+			e.present = append(e.present, s)
 		}
 	}
-	return e.eachPresent(func(s *source) (err error) {
+	return e.eachPresent(func(s *source) error {
 		if s.now.Type != s.Type || s.now.Kind != s.Kind || !reflect.DeepEqual(s.now.Layout, s.Layout) {
 			return s.refuse("has another type or kind in step %d than in step %d (export them apart with --steps)", n, s.first)
 		}
@@ -173,7 +175,8 @@ func (e *exporter) place(s *source, p piece) (err error) {
 	if s.region, err = e.Region(s.Name, shape); err != nil {
 		return fmt.Errorf("step %d: %w", p.step, err)
 	}
-	s.axes, s.extents = s.axes[:0], s.extents[:0]
+	s.axes = s.axes[:0]
+	s.extents = s.extents[:0]
 	for axis := range shape {
 		if e.layout == perParticle && axis == s.now.JoinedAxis { // which is 0 in other arrays
 			s.axes = slices.Insert(s.axes, 0, axis)

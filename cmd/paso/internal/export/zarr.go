@@ -52,9 +52,9 @@ func (e *exporter) writeZarr(ctx context.Context) error {
 	p.noteCaseClashes()
 	p.sayNotes()
 	return zarr.Write(ctx, e.Folder, root, p.nodes, func(done, total int64) {
-		// The arrays are written one after the other, so the bar's steps are a share of the bytes.
-		share := float64(done) / float64(total)
-		e.Progress(engine.Progress{Steps: int(share * float64(len(p.steps))), TotalSteps: len(p.steps), Bytes: done})
+		// The arrays are written one after the other, not step by step, so the bar counts hundredths of the bytes.
+		percent := int(100 * float64(done) / float64(total))
+		e.Progress(engine.Progress{Steps: percent, TotalSteps: 100, Bytes: done})
 	})
 }
 

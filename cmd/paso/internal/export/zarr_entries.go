@@ -54,7 +54,7 @@ func (p *zarrPlan) entriesOf(ctx context.Context, key string, t *timeline, someS
 	var entries []*entry
 	for _, f := range fieldsOf(t.Info, p.attributes.text(t.Name, typeAttribute)) {
 		if f.typ == zarr.Bool || t.Layout != nil {
-			delete(attributes, typeAttribute)
+			delete(attributes, typeAttribute) // the store's own types say it
 		}
 		e := &entry{
 			name:       key + f.suffix,

@@ -88,8 +88,8 @@ func (p *zarrPlan) surveyStep(ctx context.Context, n int) error {
 	for _, s := range p.sources[len(p.timelines):] {
 		p.timelines[s] = &timeline{source: s, job: p, firstHole: -1, hasOneShape: true}
 	}
-	for _, s := range p.sources {
-		if !s.present || s.refusal != nil {
+	for _, s := range p.present {
+		if s.refusal != nil {
 			continue
 		}
 		if err := p.timelines[s].add(ctx, n); err != nil {
@@ -118,10 +118,13 @@ func (t *timeline) add(ctx context.Context, n int) error {
 		return nil
 	}
 	t.stepCount++
-	if err := t.lookForHoles(ctx, n); err != nil || t.Type != variable.String {
+	if err := t.lookForHoles(ctx, n); err != nil {
 		return err
 	}
-	return t.measureStrings(ctx, n)
+	if t.Type == variable.String {
+		return t.measureStrings(ctx, n)
+	}
+	return nil
 }
 
 func (t *timeline) shapesOf(blocks []variable.Block, n int) (shapes [][]int, refusal error) {
@@ -143,24 +146,25 @@ func (t *timeline) shapesOf(blocks []variable.Block, n int) (shapes [][]int, ref
 // extend adds the present step to the last stretch, or to a new one.
 func (t *timeline) extend(shapes [][]int, n int) (refusal error) {
 	next := stretch{position: len(t.job.steps), count: 1, before: t.stepCount, array: t.array, shapes: shapes}
-	if len(t.stretches) > 0 {
-		last := &t.stretches[len(t.stretches)-1]
-		if slices.EqualFunc(last.shapes, shapes, slices.Equal) {
-			if last.array == t.array && last.position+last.count == next.position {
-				last.count++
-				return nil
-			}
-			next.shapes = last.shapes
-			t.stretches = append(t.stretches, next)
-			return nil
-		}
-	} else if err := t.begin(shapes, n); err != nil {
-		return err
+	if len(t.stretches) == 0 {
+		t.stretches = append(t.stretches, next)
+		return t.begin(shapes, n)
 	}
-	t.stretches = append(t.stretches, next)
-	return t.checkShapes(shapes, n)
+	last := &t.stretches[len(t.stretches)-1]
+	switch {
+	case !slices.EqualFunc(last.shapes, shapes, slices.Equal):
+		t.stretches = append(t.stretches, next)
+		return t.checkShapes(shapes, n)
+	case last.array == t.array && last.position+last.count == next.position:
+		last.count++
+	default:
+		next.shapes = last.shapes // which saves their memory
+		t.stretches = append(t.stretches, next)
+	}
+	return nil
 }
 
+// begin takes the shapes of the variable's first step.
 func (t *timeline) begin(shapes [][]int, n int) (refusal error) {
 	t.blockCount = -1
 	if t.Kind == variable.LocalArray && t.job.Block < 0 {
@@ -173,7 +177,7 @@ func (t *timeline) begin(shapes [][]int, n int) (refusal error) {
 	if cells, ok := selection.Size(t.cut.extents...); !ok || cells > most {
 		return t.refuse("has shape %v, which is more than a store can hold (choose cells with --box)", t.cut.extents)
 	}
-	return nil
+	return t.checkShapes(shapes, n)
 }
 
 func (t *timeline) checkShapes(shapes [][]int, n int) (refusal error) {
@@ -189,8 +193,8 @@ func (t *timeline) checkShapes(shapes [][]int, n int) (refusal error) {
 		switch {
 		case slices.Equal(c.extents, t.cut.extents):
 		case t.blockCount > 1:
-			return t.refuse("has blocks of shape %v, and in step %d of %v (choose with --block, --steps or --box, or use --table and .arrow)",
-				t.cut.extents, n, c.extents)
+			return t.refuse("has blocks of unequal shapes: its first is %v, and one in step %d is %v "+
+				"(choose with --block, --steps or --box, or use --table and .arrow)", t.cut.extents, n, c.extents)
 		default:
 			return t.refuse("changes its shape from %v to %v in step %d, which a Zarr array cannot "+
 				"(choose the same cells with --steps or --box, or use --table and .arrow)", t.cut.extents, c.extents, n)
