@@ -1,7 +1,7 @@
 // Package campaign has the flags of the tests in the folders below it, which
 // break paso on purpose. Each is seeded, and short unless -long is given:
 //
-//	go test ./internal/testing/campaign/... -p 1 -v -timeout 0 -args -long -seed 7
+//	go test ./internal/testing/campaign/crash -v -timeout 0 -args -long -seed 7
 package campaign
 
 import "flag"

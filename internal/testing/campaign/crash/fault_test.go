@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -113,14 +114,32 @@ func (s scene) recovers(ctx context.Context, told progress) (err error) {
 	return err
 }
 
+// recoversByRepair is for an Open that could neither go on nor put the old index back.
+// It demands that Repair finds every old step, and that the same Open works once the disk does.
+func (s scene) recoversByRepair(t *testing.T) error {
+	ctx := t.Context()
+	repaired := filepath.Join(t.TempDir(), "repaired.bp")
+	if _, err := engine.DeclareIO("repair").Repair(ctx, s.Path, repaired); err != nil {
+		return err
+	}
+	if _, err := survivors(ctx, repaired, s.old, len(s.old.Steps)); err != nil {
+		return fmt.Errorf("after a repair: %w", err)
+	}
+	_, err := s.goOn(ctx, s.old.First(s.kept), s.Keep)
+	return err
+}
+
 func TestEveryWriteCanFail(t *testing.T) {
 	var reported, harmless int
 	eachScene(t, func(t *testing.T, s scene, random *rand.Rand) {
-		for n := int64(1); ; n++ {
+		for trial := int64(0); ; trial++ {
 			var w witness
 			var count atomic.Int64
 			var failed vfstest.Op
-			files, share, lasting := s.disk.Kill(), random.Float64(), random.IntN(2) == 0
+			n := 1 + trial/2
+			lasting := trial%2 == 1
+			files := s.disk.Kill()
+			share := random.Float64()
 			files.Fail(func(op vfstest.Op) error {
 				if !changes(op) {
 					return nil
@@ -153,7 +172,12 @@ func TestEveryWriteCanFail(t *testing.T) {
 				require.ErrorIs(t, err, syscall.ENOSPC, "%+v", failed)
 			}
 			require.Zero(t, files.OpenFiles(), "%+v", failed)
-			require.NoError(t, mounted.recovers(t.Context(), w.told()), "operation %d: %+v, lasting: %v", n, failed, lasting)
+			if lasting && strings.Contains(fmt.Sprint(err), "`paso repair` finds them") {
+				err = mounted.recoversByRepair(t)
+			} else {
+				err = mounted.recovers(t.Context(), w.told())
+			}
+			require.NoError(t, err, "operation %d: %+v, lasting: %v", n, failed, lasting)
 		}
 	})
 	t.Logf("seed %d: %d failures: %d reported, %d of no consequence", campaign.Seed(), reported+harmless, reported, harmless)
