@@ -61,23 +61,23 @@ func (r *Reader) siblingsOf(v *catalog.Variable) *Siblings {
 
 // eachFrame shows the frames of the blocks that Blocks lists, until visit returns errEnough. Each lasts until visit returns.
 func (a *Array) eachFrame(ctx context.Context, selectors []Selector, visit func(view, *Frame) error) error {
-	return a.eachBlock(ctx, "Frames", selectors, a.framesFor(visit))
+	var f Frame
+	return a.eachBlock(ctx, "Frames", selectors, func(v view, i int) error {
+		a.setFrame(&f, v, i)
+		return visit(v, &f)
+	})
 }
 
-// framesFor returns what shows visit the frame of a block.
-func (a *Array) framesFor(visit func(view, *Frame) error) func(view, int) error {
-	var f Frame
-	return func(v view, i int) error {
-		siblings := f.Siblings
-		if siblings == nil || siblings.Step != v.Step.Number {
-			siblings = a.reader.siblingsOf(v.Variable)
-		}
-		block := v.Block(i)
-		f = Frame{Siblings: siblings, BlockID: i, Box: block.Box, Writer: block.Writer, Value: block.Value}
-		if !v.Kind.IsValue() {
-			f.Data = plan.BlockOf(v.Variable, i)
-		}
-		return visit(v, &f)
+// setFrame makes f the frame of block i. It keeps f's siblings if they are of the same step.
+func (a *Array) setFrame(f *Frame, v view, i int) {
+	siblings := f.Siblings
+	if siblings == nil || siblings.Step != v.Step.Number {
+		siblings = a.reader.siblingsOf(v.Variable)
+	}
+	block := v.Block(i)
+	*f = Frame{Siblings: siblings, BlockID: i, Box: block.Box, Writer: block.Writer, Value: block.Value}
+	if !v.Kind.IsValue() {
+		f.Data = plan.BlockOf(v.Variable, i)
 	}
 }
 
@@ -95,10 +95,13 @@ func (a *Array) ReadEachFrame(ctx context.Context, selectors []Selector, visit f
 	if err := a.chooseToRead(a.reader, "Frames", &c, selectors, bySteps); err != nil {
 		return err
 	}
-	show := a.framesFor(func(_ view, f *Frame) error { return visit(f) })
+	var f Frame
 	return a.walk(ctx, &c, backend.NeedAllBlocks, func(v view, _ *batch) error {
 		whole := func(block int) int { return v.Place(block).Size }
-		return plan.EachFetched(ctx, v.Variable, whole, func(block int) error { return show(v, block) })
+		return plan.EachFetched(ctx, v.Variable, whole, func(block int) error {
+			a.setFrame(&f, v, block)
+			return visit(&f)
+		})
 	})
 }
 

@@ -202,11 +202,7 @@ func (c *copier) giveAttributes(n int) error {
 func (c *copier) copyVariable(ctx context.Context, n int, name string) error {
 	var to core.Recoding
 	hasBlock := false
-	each := readEachFrame
-	if c.Cells != nil {
-		each = eachFrame
-	}
-	return each(ctx, c.r, n, name, func(f *core.Frame) (err error) {
+	copyFrame := func(f *core.Frame) (err error) {
 		if f.BlockID == 0 {
 			if to, err = c.recodingOf(ctx, f); err != nil {
 				return err
@@ -222,5 +218,9 @@ func (c *copier) copyVariable(ctx context.Context, n int, name string) error {
 		}
 		c.finishFrame(f)
 		return nil
-	})
+	}
+	if c.Cells != nil {
+		return eachFrame(ctx, c.r, n, name, copyFrame)
+	}
+	return readEachFrame(ctx, c.r, n, name, copyFrame)
 }
