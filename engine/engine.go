@@ -33,8 +33,8 @@ func (e *Engine) Name() string { return e.path }
 // Mode returns the mode that the dataset was opened in.
 func (e *Engine) Mode() Mode { return e.mode }
 
-// WithContext returns the same open dataset, for which ctx ends those of the Engine's calls that take
-// no context, such as Variables and Attributes. They read metadata, which can take long from a URL.
+// WithContext returns the same open dataset, for which ctx ends the calls that take no context, such as Variables,
+// Attributes, and the Blocks of a [Variable] that is inquired from it. They read metadata, which can take long from a URL.
 func (e *Engine) WithContext(ctx context.Context) *Engine {
 	same := *e
 	same.ctx = ctx

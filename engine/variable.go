@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"reflect"
 
 	"github.com/paso/paso/engine/internal/core"
@@ -15,6 +14,7 @@ import (
 //
 // It has its name, type and setters, such as [Array.SetSelection], from the Array inside it.
 // That also has a form with a context of each call that here takes none.
+// Those calls use the context of the reader that it was inquired from; see [Engine.WithContext].
 type Variable[T any] struct {
 	Array
 }
@@ -135,23 +135,23 @@ func (v *Variable[T]) Shape() []int {
 
 // Info is [Array.Info].
 func (v *Variable[T]) Info(selectors ...Selector) (variable.Info, error) {
-	return v.Array.Info(context.Background(), selectors...)
+	return v.Array.Info(v.engine.context(), selectors...)
 }
 
 // Steps is [Array.Steps].
-func (v *Variable[T]) Steps() ([]int, error) { return v.Array.Steps(context.Background()) }
+func (v *Variable[T]) Steps() ([]int, error) { return v.Array.Steps(v.engine.context()) }
 
 // Blocks is [Array.Blocks].
 func (v *Variable[T]) Blocks(selectors ...Selector) ([]variable.Block, error) {
-	return v.Array.Blocks(context.Background(), selectors...)
+	return v.Array.Blocks(v.engine.context(), selectors...)
 }
 
 // MinMax is [Array.MinMax].
 func (v *Variable[T]) MinMax(selectors ...Selector) (least, greatest variable.Value, err error) {
-	return v.Array.MinMax(context.Background(), selectors...)
+	return v.Array.MinMax(v.engine.context(), selectors...)
 }
 
 // Unwritten is [Array.Unwritten].
 func (v *Variable[T]) Unwritten(selectors ...Selector) ([]selection.Box, error) {
-	return v.Array.Unwritten(context.Background(), selectors...)
+	return v.Array.Unwritten(v.engine.context(), selectors...)
 }

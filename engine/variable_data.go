@@ -84,7 +84,7 @@ func (v *Variable[T]) Get(ctx context.Context, r *Engine, out []T, selectors ...
 // That call reports damage in the data of all deferred Gets. Mistakes in the
 // selection are reported at once, and then nothing is borrowed.
 func (v *Variable[T]) GetDeferred(r *Engine, out []T, selectors ...Selector) error {
-	return v.array().getDeferred(context.Background(), r, sliceBuffer(out), selectors)
+	return v.array().getDeferred(r.context(), r, sliceBuffer(out), selectors)
 }
 
 // GetBuffer is Get into a buffer in any space, and waits for a device

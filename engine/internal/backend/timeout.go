@@ -20,3 +20,11 @@ func BeyondStepTimeout(ctx context.Context) context.Context {
 	}
 	return ctx
 }
+
+// BeyondWaiting is BeyondStepTimeout for a remote store. A disk answers soon, so there nothing ends the context.
+func BeyondWaiting(ctx context.Context, isRemote bool) context.Context {
+	if isRemote {
+		return BeyondStepTimeout(ctx)
+	}
+	return context.WithoutCancel(ctx)
+}

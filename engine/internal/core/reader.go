@@ -160,29 +160,26 @@ func (r *Reader) BeginStep(ctx context.Context) error {
 	if err := r.checkStepping("BeginStep"); err != nil {
 		return err
 	}
-	return notReadyAtDeadline(r.beginStep(ctx))
-}
-
-func notReadyAtDeadline(err error) error {
-	if errors.Is(err, context.DeadlineExceeded) {
-		return errs.New(errs.ErrNotReady, "not ready: %w", err)
-	}
-	return err
-}
-
-func (r *Reader) beginStep(ctx context.Context) (err error) {
 	switch {
 	case errors.Is(ctx.Err(), context.Canceled):
 		return ctx.Err()
 	case r.catalog.Open() != nil:
 		return errs.Invalid("BeginStep while step %d is open; call EndStep first", r.CurrentStep())
 	case !r.deferred.isEmpty():
-		// The deadline limits the wait for a step, and must not lose these reads.
-		if err := r.deferred.perform(context.WithoutCancel(ctx), r.pace); err != nil {
+		// If these reads are lost, the error must not be ErrNotReady, after which a caller just tries again.
+		if err := r.deferred.perform(backend.BeyondWaiting(ctx, r.pace.Remote), r.pace); err != nil {
 			return err
 		}
 	}
+	var err error
 	r.due, err = r.catalog.Next(ctx)
+	return notReadyAtDeadline(err)
+}
+
+func notReadyAtDeadline(err error) error {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return errs.New(errs.ErrNotReady, "not ready: %w", err)
+	}
 	return err
 }
 
