@@ -53,12 +53,19 @@ func openDataset(ctx context.Context, o *options) (*dataset, error) {
 	d.reader = d.reader.WithContext(ctx)
 	d.about = d.reader.Dataset()
 	// What is intact in a BP dataset is listed, but a lattice file is sound or damaged as a whole.
-	if !strings.HasPrefix(d.about.Format, "BP") {
+	if d.isLattice() && d.looksForDamage() {
 		if err := d.reader.Damage(); err != nil {
 			return nil, &failure{exitNotFound, errors.Join(err, d.reader.Abandon(ctx))}
 		}
 	}
 	return d, nil
+}
+
+func (d *dataset) isLattice() bool { return !strings.HasPrefix(d.about.Format, "BP") }
+
+// looksForDamage is false where that would be a download of the whole file. A dump of most of it checks it, and so do its attributes.
+func (d *dataset) looksForDamage() bool {
+	return !d.isLattice() || !engine.IsURL(d.path) || d.options.attributes
 }
 
 // listings yields one listing of the whole dataset, or with -t one for each
@@ -79,7 +86,7 @@ func (d *dataset) listings(ctx context.Context, complain func(error)) iter.Seq[*
 			l, _ := d.survey(d.reader.NumSteps()-1, engine.Selector{}, complain)
 			yield(l)
 		}
-		if !d.following {
+		if !d.following && d.looksForDamage() {
 			complain(d.reader.Damage())
 		}
 	}
