@@ -1,15 +1,20 @@
 package main
 
 import (
+	"errors"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"github.com/paso/paso/engine"
 	"github.com/paso/paso/internal/testing/testenv"
 	"github.com/paso/paso/internal/testing/webtest"
+	"github.com/paso/paso/variable/lattice"
 )
 
 func signed(server *webtest.Relay, name string) string {
@@ -33,6 +38,23 @@ func TestATimeoutIsNotForAStepThatTheServerHas(t *testing.T) {
 		server := webtest.Serve(t, testenv.Fixture("2.12.1"))
 		server.SetFaults(func(int, *http.Request) webtest.Fault { return webtest.Fault{Delay: 20 * time.Millisecond} })
 		assert.Equal(t, succeeds(t, "-t", fixture("basic")), succeeds(t, "-t", "--timeout", "0.001", signed(server, "bp5_basic.bp")))
+	})
+}
+
+func TestALatticeFileIsListedWithoutADownload(t *testing.T) {
+	testenv.OnLoopback(t, func(t *testing.T) {
+		folder := t.TempDir()
+		io := engine.DeclareIO("hmc")
+		u, err := engine.DefineVariable[lattice.Gauge](io, "gauge", engine.Shape(16, 8, 8, 8))
+		require.NoError(t, err)
+		w, err := io.Open(t.Context(), filepath.Join(folder, "cfg.ildg"), engine.Write)
+		require.NoError(t, err)
+		sites := make([]lattice.Gauge, 16*8*8*8)
+		require.NoError(t, errors.Join(w.BeginStep(t.Context()), u.Put(w, sites), w.EndStep(t.Context()), w.Close(t.Context())))
+
+		server := webtest.Serve(t, folder)
+		assert.Equal(t, succeeds(t, filepath.Join(folder, "cfg.ildg")), succeeds(t, server.URL+"/cfg.ildg"))
+		assert.Less(t, server.Take().Bytes, 256<<10)
 	})
 }
 

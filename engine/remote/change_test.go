@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
@@ -54,6 +55,48 @@ func TestDataThatIsReplacedBeforeItsIndex(t *testing.T) {
 			require.ErrorIs(t, err, engine.ErrRewound)
 			require.NoError(t, os.RemoveAll(s.path("later.bp")))
 		}
+	})
+}
+
+// replaceAsRsyncDoes moves some files of one dataset into another. They keep a date in the past.
+func replaceAsRsyncDoes(t *testing.T, from, to string, names ...string) {
+	longAgo := time.Now().Add(-time.Hour)
+	for _, name := range names {
+		assert.NoError(t, os.Chtimes(from+"/"+name, longAgo, longAgo))
+		assert.NoError(t, os.Rename(from+"/"+name, to+"/"+name))
+	}
+}
+
+func TestDataThatIsReplacedWithItsOldDates(t *testing.T) {
+	onCostSite(t, func(t *testing.T, s costSite) {
+		for _, hasChecksums := range []bool{true, false} {
+			old := costRun{steps: 1, cells: 4096, writers: 2, options: []engine.Option{engine.DataFiles(2), engine.Checksums(hasChecksums)}}
+			later := old
+			later.seed = 100
+			old.write(t, s.path("run.bp"))
+			later.write(t, s.path("later.bp"))
+			r := s.open("run.bp", engine.ReadRandomAccess)
+			old.requireCells(t, r, 0, 0, 2048)
+			replaceAsRsyncDoes(t, s.path("later.bp"), s.path("run.bp"), "data.0", "data.1")
+			_, err := costInquire(t, r, 0).Read(t.Context(), r, engine.In(old.partOf(1)))
+			require.ErrorIs(t, err, engine.ErrRewound)
+		}
+	})
+}
+
+func TestRepairTellsReplacementFromLoss(t *testing.T) {
+	onCostSite(t, func(t *testing.T, s costSite) {
+		smallRun.write(t, s.path("run.bp"))
+		smallRun.write(t, s.path("later.bp"))
+		replace := sync.OnceFunc(func() { replaceAsRsyncDoes(t, s.path("later.bp"), s.path("run.bp"), "md.0", "md.idx") })
+		s.SetFaults(func(n int, _ *http.Request) webtest.Fault {
+			if n > 0 {
+				replace()
+			}
+			return webtest.Fault{}
+		})
+		_, err := wholeTasks["repair"](t.Context(), t, s.URL+"/run.bp")
+		require.ErrorIs(t, err, engine.ErrRewound)
 	})
 }
 

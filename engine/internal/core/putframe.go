@@ -177,7 +177,7 @@ func (c *frameCopy) decodedStats(ctx context.Context) ([]byte, error) {
 	if err == nil && mustCheck {
 		_, err = c.Data.CompareBounds(ctx, measured, c.w.request.Threads)
 	}
-	if errors.Is(err, errors.ErrUnsupported) {
+	if errs.IsUnsupportedContent(err) {
 		return c.Data.Stats(), nil
 	}
 	return measured, err

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"context"
-	"errors"
 	"math"
 	"slices"
 	"sync"
@@ -57,7 +56,7 @@ func splitStats(t variable.Type, stats []byte) (least, greatest variable.Value) 
 
 // UnlessUnsupported returns nil for an error that only says that paso lacks an operator.
 func UnlessUnsupported(err error) error {
-	if errors.Is(err, errors.ErrUnsupported) {
+	if errs.IsUnsupportedContent(err) {
 		return nil
 	}
 	return err

@@ -66,10 +66,13 @@ func errUnknownScheme(scheme string) error {
 	return errs.Unsupported("paso reads http://, https:// and s3:// URLs, but not %s://; give a path, or copy the dataset to a local disk first", scheme)
 }
 
+// ErrWebPage does not match fs.ErrNotExist. Some servers say so that a file is missing, but others that a session has ended.
+var ErrWebPage = errors.New("the server answers with a web page, such as a listing or a login form")
+
 // MayBeAbsent reports whether an error of a remote store can mean that no file has the name.
 // S3 answers that with a refusal to those who may not list the bucket.
 func MayBeAbsent(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission)
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, ErrWebPage)
 }
 
 // CheckWritable refuses a URL.

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"sync"
 	"syscall"
+
+	"github.com/paso/paso/internal/base/parallel"
 )
 
 // Pool reads numbered files, of which there may be more than a process can have
@@ -106,27 +108,12 @@ func (p *Pool) acquire(ctx context.Context, n int) (*pooled, error) {
 			// Half of what is open leaves some for the rest of the program.
 			p.limit = max(min(len(p.files), p.limit)/2, 1)
 		case f != nil || !p.evict():
-			if err := p.wait(ctx); err != nil {
+			if err := parallel.Await(ctx, &p.changed); err != nil {
 				return nil, err
 			}
 		}
 	}
 	return nil, fs.ErrClosed
-}
-
-// wait returns when something has changed, or ctx has ended.
-func (p *Pool) wait(ctx context.Context) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	stop := context.AfterFunc(ctx, func() {
-		p.mutex.Lock()
-		defer p.mutex.Unlock()
-		p.changed.Broadcast()
-	})
-	defer stop()
-	p.changed.Wait()
-	return nil
 }
 
 func (p *Pool) release(f *pooled) {

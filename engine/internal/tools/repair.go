@@ -121,6 +121,9 @@ func (p *repairer) run(ctx context.Context) error {
 		}
 		p.finishStep()
 	}
+	if err := p.remains.Confirm(ctx); err != nil {
+		return p.inInput(err)
+	}
 	if !slices.ContainsFunc(p.report.Steps, func(s RepairedStep) bool { return s.New != dropped }) {
 		return p.inInput(errs.Damaged("no step is left to keep"))
 	}

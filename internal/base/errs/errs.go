@@ -45,3 +45,11 @@ func Invalid(format string, args ...any) error { return New(ErrInvalid, format, 
 func Unsupported(format string, args ...any) error {
 	return New(errors.ErrUnsupported, format, args...)
 }
+
+// ErrUnfitServer is the kind of unsupported that lies with a server, and says nothing of the dataset on it.
+var ErrUnfitServer = Unsupported("the server does not send parts of files")
+
+// IsUnsupportedContent reports whether paso has got at some stored bytes, and cannot handle them.
+func IsUnsupportedContent(err error) bool {
+	return errors.Is(err, errors.ErrUnsupported) && !errors.Is(err, ErrUnfitServer)
+}

@@ -73,11 +73,13 @@ func inTheWay(ctx context.Context, files *disk.Files, appending bool) error {
 		onlyBP5 = "the dataset is %s, and paso appends only to BP5; make a BP5 copy with `paso convert`, and append to that"
 		isFile  = "%s is there, whose place a BP5 directory cannot take; move it away, or choose another name"
 	)
-	isBP3 := bp4.BP3.Recognizes(ctx, files)
+	// What cannot be read is in the way all the same.
+	isBP3, _ := bp4.BP3.Recognizes(ctx, files)
+	isBP4, _ := bp4.BP4.Recognizes(ctx, files)
 	switch {
 	case appending && isBP3:
 		return errs.Unsupported(onlyBP5, "BP3")
-	case appending && bp4.BP4.Recognizes(ctx, files):
+	case appending && isBP4:
 		return errs.Unsupported(onlyBP5, "BP4")
 	case isBP3:
 		return errs.Invalid(isFile, "a BP3 file")

@@ -14,15 +14,16 @@ import (
 // BP3 is the format of a file x.bp with the data files x.bp.dir/x.bp.N, or with its data inside.
 var BP3 = disk.Format{
 	NoFlattenMark: true,
-	Recognizes: func(ctx context.Context, files *disk.Files) bool {
+	Recognizes: func(ctx context.Context, files *disk.Files) (bool, error) {
 		if !files.Plain {
-			return false
+			return false, nil
 		}
-		if footer, size, err := readFooter(ctx, files); err == nil && footer.Ends(size) {
-			return true
+		footer, size, err := readFooter(ctx, files)
+		if err != nil || footer.Ends(size) {
+			return err == nil, err
 		}
-		_, err := files.Data.Size(ctx, 0) // which gives away a file that was cut short
-		return err == nil
+		_, err = files.Data.Size(ctx, 0) // which gives away a file that was cut short
+		return err == nil, nil
 	},
 	New: func(files *disk.Files) disk.Reader {
 		f := new(file)

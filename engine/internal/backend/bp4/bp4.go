@@ -5,6 +5,7 @@
 package bp4
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -20,9 +21,13 @@ import (
 // BP4 is the format of a directory with md.idx, md.0 and data files.
 var BP4 = disk.Format{
 	NoFlattenMark: true,
-	Recognizes: func(ctx context.Context, files *disk.Files) bool {
+	Recognizes: func(ctx context.Context, files *disk.Files) (bool, error) {
+		if files.Plain {
+			return false, nil
+		}
 		var header format.Header
-		return !files.Plain && files.ReadHeader(ctx, header[:]) == nil && header.IsBP4()
+		err := files.ReadHeader(ctx, header[:])
+		return err == nil && header.IsBP4(), err
 	},
 	New: func(files *disk.Files) disk.Reader {
 		d := new(directory)
@@ -43,12 +48,16 @@ type directory struct {
 	mutex sync.Mutex // around the reading of metadata
 }
 
-func (d *directory) extend(ctx context.Context, records []byte) {
+func (d *directory) extend(ctx context.Context, records []byte) (failure error) {
 	d.index.Metadata = func(position, size int) []byte {
-		bytes, _ := d.files.ReadMeta(ctx, nil, disk.MetadataNumber, position, size) // the step reports a failure
+		bytes, err := d.files.ReadMeta(ctx, nil, disk.MetadataNumber, position, size)
+		if d.files.IsRemote() { // a disk fails again when the step is read, and the other steps need not be lost
+			failure = cmp.Or(failure, err)
+		}
 		return bytes
 	}
 	d.index.Extend(records)
+	return failure
 }
 
 func (d *directory) indexSize() int { return len(d.index.Header) + len(d.index.Records()) }
@@ -74,9 +83,8 @@ func (d *directory) Refresh(ctx context.Context) error {
 	hadSteps := d.Len() > 0
 	d.index.Header = header
 	d.tail = len(more) - whole
-	d.extend(ctx, more[:whole])
-	if hadSteps {
-		return nil
+	if err := d.extend(ctx, more[:whole]); err != nil || hadSteps {
+		return err
 	}
 	return d.readAxisOrder(ctx)
 }
@@ -205,7 +213,7 @@ func (d *directory) Share(_ context.Context, w *wire.Writer) {
 
 func (d *directory) Take(ctx context.Context, r *wire.Reader) error {
 	copy(d.index.Header[:], r.Bytes())
-	d.extend(ctx, r.Bytes())
+	err := d.extend(ctx, r.Bytes())
 	d.columnMajor = r.Bool()
-	return r.Err()
+	return cmp.Or(err, r.Err())
 }

@@ -20,7 +20,7 @@ import (
 // Format reads any directory as BP5.
 var Format = disk.Format{
 	HasFormatsFile: true,
-	Recognizes:     func(_ context.Context, files *disk.Files) bool { return !files.Plain },
+	Recognizes:     func(_ context.Context, files *disk.Files) (bool, error) { return !files.Plain, nil },
 	New:            func(files *disk.Files) disk.Reader { return newDataset(files) },
 }
 

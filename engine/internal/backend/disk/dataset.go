@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 	"time"
 
 	"github.com/paso/paso/engine/internal/backend"
@@ -54,9 +53,9 @@ func openIndex(ctx context.Context, place Place, formats []Format, isPeek bool) 
 			return nil, err
 		}
 	}
-	format := slices.IndexFunc(formats, func(f Format) bool { return f.Recognizes(ctx, files) })
-	if format < 0 {
-		return nil, cmp.Or(files.CheckNotForeign(ctx), errPlainFile)
+	format, err := recognize(ctx, files, formats)
+	if err != nil {
+		return nil, err
 	}
 	d := newDataset(files, formats, format)
 	d.isPeek = isPeek
@@ -69,7 +68,18 @@ func openIndex(ctx context.Context, place Place, formats []Format, isPeek bool) 
 		return nil, err
 	}
 	firstFiles.Wait(ctx)
+	d.guard.noteFirstData()
 	return d, nil
+}
+
+// recognize returns the number of the first of the formats that the files are meant to be of.
+func recognize(ctx context.Context, files *Files, formats []Format) (int, error) {
+	for i, format := range formats {
+		if isMeant, err := format.Recognizes(ctx, files); isMeant || err != nil {
+			return i, err
+		}
+	}
+	return 0, cmp.Or(files.CheckNotForeign(ctx), errPlainFile)
 }
 
 // openDataset is openIndex for a reader that goes on to the steps.

@@ -128,6 +128,9 @@ func (f *Files) prepare() {
 	f.Data = store.NewPool(f.openData, cmp.Or(f.MaxOpenFiles, DefaultOpenFiles()))
 }
 
+// ErrNoIndex is the error of OpenFiles for a directory that has metadata, and no index.
+var ErrNoIndex = errs.Damaged("%s is missing: %w", IndexFile, fs.ErrNotExist)
+
 func (p Place) explainNoIndex(err, plainErr error) error {
 	// On Windows a missing directory is ENOTDIR too.
 	if errors.Is(err, syscall.ENOTDIR) && !errors.Is(plainErr, fs.ErrNotExist) {
@@ -142,7 +145,7 @@ func (p Place) explainNoIndex(err, plainErr error) error {
 	case listErr != nil:
 		return p.explainAbsence()
 	case slices.Contains(names, MetadataFile):
-		return errs.Damaged("%s is missing: %w", IndexFile, fs.ErrNotExist)
+		return ErrNoIndex
 	case foreign != "":
 		return errForeign(foreign)
 	}
@@ -165,6 +168,9 @@ func (p Place) explainAbsence() error {
 
 // inside returns the location of a file in the dataset's directory.
 func (p Place) inside(name string) store.Location { return p.With("/" + name) }
+
+// IndexName returns what to call Index.
+func (f *Files) IndexName() string { return filepath.Base(f.indexLocation().Name) }
 
 // MetaName returns what to call a file of Meta.
 func (f *Files) MetaName(n int) string {
@@ -204,7 +210,10 @@ func (f *Files) openMeta(ctx context.Context, n int) (store.File, error) {
 }
 
 func (f *Files) openData(ctx context.Context, n int) (store.File, error) {
-	return f.open(ctx, f.dataLocation(n))
+	if f.IsRemote() {
+		return f.remoteData(n), nil
+	}
+	return f.guard.open(ctx, f.dataLocation(n))
 }
 
 func (f *Files) dataLocation(n int) store.Location {
@@ -256,6 +265,9 @@ func (f *Files) ReadHeader(ctx context.Context, header []byte) error {
 func (f *Files) ReadIndex(ctx context.Context, position int) ([]byte, error) {
 	size, err := Present(f.Index.Size(ctx))
 	if err != nil {
+		return nil, err
+	}
+	if err := f.CheckClaim(f.IndexName(), size-position); err != nil {
 		return nil, err
 	}
 	more := make([]byte, max(size-position, 0))

@@ -13,7 +13,7 @@ import (
 // Format is one of the BP formats.
 type Format struct {
 	// Recognizes reports whether the files are meant to be of this format. They may yet be damaged.
-	Recognizes func(context.Context, *Files) bool
+	Recognizes func(context.Context, *Files) (bool, error)
 	// NoFlattenMark is as in backend.SourceTraits.
 	NoFlattenMark bool
 	// HasFormatsFile is set if steps cannot be decoded without FormatsFile.

@@ -254,6 +254,7 @@ func (g *guard) checkStep(ctx context.Context, n int, how care) (allInPlace bool
 // share appends what take needs to bring another rank's guard to the state of this one.
 func (g *guard) share(out *wire.Writer) {
 	out.String(g.version)
+	out.String(g.confirmed.firstData)
 	out.Int(g.passed)
 	out.Int(int(g.passedFingerprint))
 	out.Bool(g.witness != nil)
@@ -264,6 +265,7 @@ func (g *guard) share(out *wire.Writer) {
 
 func (g *guard) take(in *wire.Reader) {
 	g.version = in.Text()
+	g.confirmed.firstData = in.Text()
 	g.passed = in.Int()
 	g.passedFingerprint = uint32(in.Int())
 	if in.Bool() {

@@ -114,14 +114,14 @@ func (g *guard) explain(ctx context.Context, n int, failure error) error {
 		return err
 	}
 	if g.files.IsRemote() && errs.IsIncomplete(failure) {
-		return fmt.Errorf("%w; if the dataset is still being uploaded, try again when that is done", failure)
+		return mayBeUploading(failure)
 	}
 	return failure
 }
 
 // IsAboutBytes tells a complaint about stored bytes from a failure to get at them.
 func IsAboutBytes(err error) bool {
-	return errors.Is(err, errs.ErrDamaged) || errors.Is(err, errors.ErrUnsupported)
+	return errors.Is(err, errs.ErrDamaged) || errs.IsUnsupportedContent(err)
 }
 
 // forget drops all that may have been read too early.

@@ -1,13 +1,11 @@
 package disk
 
 import (
-	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"math"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/paso/paso/engine/internal/backend"
@@ -15,10 +13,6 @@ import (
 	"github.com/paso/paso/engine/internal/store/prefetch"
 	"github.com/paso/paso/internal/base/errs"
 )
-
-// The files of a remote dataset are read through a cache, which holds each to the version that it
-// first finds. That leaves one way to mix two runs: a file that is first opened after the dataset
-// was replaced. So what has no checksum counts only once the index has been seen again, unchanged.
 
 // How much of a remote file the request that opens it asks for.
 const (
@@ -46,12 +40,37 @@ func openRemoteFiles(ctx context.Context, place Place) (*Files, error) {
 	switch {
 	case plainErr == nil:
 		return f, nil
-	case !errors.Is(err, fs.ErrNotExist):
+	case errors.Is(err, fs.ErrPermission):
 		return nil, err
-	case !errors.Is(plainErr, fs.ErrNotExist):
+	case !isNoFile(plainErr):
 		return nil, plainErr
 	}
-	return nil, errs.New(errs.ErrNotFound, "no such dataset: %w", plainErr)
+	return nil, place.explainNoRemoteIndex(ctx, err, plainErr)
+}
+
+// isNoFile takes a web page for a listing, or for a server's way to say that it has no such file.
+func isNoFile(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, store.ErrWebPage)
+}
+
+// explainNoRemoteIndex keeps a program from taking a dataset that has lost its index for one that never was.
+func (p Place) explainNoRemoteIndex(ctx context.Context, indexErr, plainErr error) error {
+	metadata, err := p.inside(MetadataFile).Open(ctx)
+	switch {
+	case store.MayBeAbsent(err):
+		return errs.New(errors.Join(errs.ErrNotFound, fs.ErrNotExist), "no such dataset: %w", plainErr)
+	case err != nil:
+		return err
+	}
+	_ = metadata.Close() // it was only read
+	if errors.Is(indexErr, store.ErrWebPage) {
+		return errs.In(IndexFile, indexErr)
+	}
+	return mayBeUploading(ErrNoIndex)
+}
+
+func mayBeUploading(damage error) error {
+	return fmt.Errorf("%w; if the dataset is still being uploaded, try again when that is done", damage)
 }
 
 func openRemoteIndex(ctx context.Context, place Place, isPlain bool, head int) (*Files, error) {
@@ -69,13 +88,31 @@ func openRemoteIndex(ctx context.Context, place Place, isPlain bool, head int) (
 // IsRemote reports whether each request waits for the network.
 func (f *Files) IsRemote() bool { return f.cache != nil }
 
-// RemoteRange returns a range of a data file of a remote dataset, which ReadData will be asked for.
-func (f *Files) RemoteRange(r Range) prefetch.Range {
-	return prefetch.Range{File: f.cache.File(f.dataLocation(r.File)), Start: r.Position, Size: r.Size, IsDirect: true}
+// mostRemoteMetadata bounds the memory that a server's word for the size of a file can claim.
+const mostRemoteMetadata = math.MaxInt32
+
+// CheckClaim returns nil if so many bytes of a file other than a data file may be held in memory.
+func (f *Files) CheckClaim(name string, size int) error {
+	if f.IsRemote() && size > mostRemoteMetadata {
+		return errs.In(name, errs.New(errs.ErrUnfitServer, "by the size that the server gives, %d bytes of it are needed at once, "+
+			"and the limit for a URL is 2 GiB; if that size is right, download the dataset", size))
+	}
+	return nil
 }
 
-// expectFirstFiles opens side by side what nearly every reader needs. Among them is the
-// first data file: tools copy a folder in the order of its names, so that is replaced first.
+// RemoteRange returns a range of a data file of a remote dataset, which ReadData will be asked for.
+func (f *Files) RemoteRange(r Range) prefetch.Range {
+	return prefetch.Range{File: f.remoteData(r.File), Start: r.Position, Size: r.Size, IsDirect: true}
+}
+
+func (f *Files) remoteData(n int) *prefetch.File {
+	if n > 0 {
+		f.guard.confirmed.readsOtherData.Store(true)
+	}
+	return f.cache.File(f.dataLocation(n))
+}
+
+// expectFirstFiles opens side by side what nearly every reader needs, and the data file that confirm goes by.
 func (f *Files) expectFirstFiles(hasFormats bool) *prefetch.Expectation {
 	metadata := f.cache.File(f.inside(MetadataFile))
 	metadata.FavourWalks(math.MaxInt)
@@ -86,64 +123,6 @@ func (f *Files) expectFirstFiles(hasFormats bool) *prefetch.Expectation {
 	return prefetch.Expect(ranges, prefetch.Job{IsPreliminary: true})
 }
 
-// confirmation says how many of the cache's arrivals are known to be of the reader's run.
-type confirmation struct {
-	mutex    sync.Mutex // one look at a time, which may do for those who wait
-	arrivals atomic.Int64
-	// hasOpenedIndex is not set on a rank to which rank 0 sends the index.
-	hasOpenedIndex bool
-}
-
-// confirm is checkAll for a remote dataset. It returns nil if all files that have been opened belong to the index.
-func (g *guard) confirm(ctx context.Context, how care) error {
-	cache := g.files.cache
-	needed := cache.Arrivals()
-	isNeeded := func() bool { return how == thorough || g.confirmed.arrivals.Load() < needed }
-	if !isNeeded() {
-		return nil
-	}
-	g.confirmed.mutex.Lock()
-	defer g.confirmed.mutex.Unlock()
-	if !isNeeded() {
-		return nil
-	}
-	arrivals := cache.Arrivals()
-	isSame, _, err := g.lookAtIndex(ctx)
-	switch {
-	case err != nil:
-	case isSame && !cache.HasChanged():
-	case g.unfinished:
-		err = g.checkOnlyGrown(ctx)
-	default:
-		err = g.noteReplaced()
-	}
-	if err == nil {
-		g.confirmed.arrivals.Store(arrivals)
-	}
-	return err
-}
-
-// needsNoConfirming reports whether the metadata of step n can do without confirm, and so without a round trip. That
-// of a finished dataset is all from one version of its file, and paso's seal ties a step's data to it. Another rank may have another version.
-func (g *guard) needsNoConfirming(ctx context.Context, n int) bool {
-	return g.files.IsRemote() && g.confirmed.hasOpenedIndex && g.reader != nil && !g.unfinished && g.reader.Sealed(ctx, n)
-}
-
-// lookAtIndex asks the server whether the index is still the same, and for how long that has been so, if it tells.
-func (g *guard) lookAtIndex(ctx context.Context) (isSame bool, age time.Duration, err error) {
-	header := make([]byte, HeaderSize)
-	now, _, err := g.files.indexLocation().OpenAt(ctx, header, 0)
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, 0, nil
-	}
-	if err != nil {
-		return false, 0, err
-	}
-	// A writer's Close changes only the header, which a coarse clock may not show.
-	hasSameHeader := !g.unfinished || g.files.header == nil || bytes.Equal(header, g.files.header)
-	return now.Version() == g.version && hasSameHeader, ageOf(now), now.Close()
-}
-
 // ageOf returns how long a file had been unchanged when it was opened, or 0 if its server does not tell.
 func ageOf(file store.File) time.Duration {
 	dates := store.DatesOf(file)
@@ -151,27 +130,6 @@ func ageOf(file store.File) time.Duration {
 		return 0
 	}
 	return dates.Opened.Sub(dates.Modified)
-}
-
-// checkOnlyGrown returns nil if the files that the server has now still have the last step.
-func (g *guard) checkOnlyGrown(ctx context.Context) error {
-	if g.reader.Len() == 0 {
-		return nil
-	}
-	now := newRemoteFiles(g.files.Place, g.files.Plain)
-	defer func() { _ = now.Close() }() // nothing was written
-	now.cache.AllowGrowth()
-	var found finding
-	var err error
-	if g.witness != nil {
-		found, err = g.examineIn(ctx, now)
-	} else {
-		found, err = now.examine(ctx, indexProbes(g.reader, g.reader.Len()-1)...)
-	}
-	if err == nil && found != inPlace {
-		return g.noteReplaced()
-	}
-	return err
 }
 
 // silenceLimit is how long a reader waits for a remote index to change. A server shows

@@ -95,6 +95,9 @@ func (f *Files) ReadMeta(ctx context.Context, spare []byte, file, position, size
 			return nil, err
 		}
 		size = max(min(size, has-position), 0)
+		if err := f.CheckClaim(f.MetaName(file), size); err != nil {
+			return nil, err
+		}
 	}
 	bytes := spare[:min(size, cap(spare))]
 	if len(bytes) < size {

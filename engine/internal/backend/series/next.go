@@ -23,13 +23,12 @@ type cursor struct {
 // Next takes the steps that a member has when it gets there, and follows the writer of the last one only.
 // An earlier one that is unfinished is a piece of a run that was killed, and nothing may ever show that.
 func (s *series) Next(ctx context.Context) (int, backend.Step, error) {
-	patient := context.WithoutCancel(ctx) // a deadline limits only the wait for a writer
 	if err := s.awaitStepTogether(ctx); err != nil {
 		return s.due, nil, err
 	}
 	n := s.due
-	found, err := s.At(patient, n)
-	err = s.team.Agree(patient, "BeginStep", err)
+	found, err := s.At(s.forReading(ctx, s.counted.IndexOf(n)), n)
+	err = s.team.Agree(context.WithoutCancel(ctx), "BeginStep", err)
 	switch {
 	case errors.Is(err, errs.ErrRewound): // the rest of the member went too
 		gone := s.counted[s.counted.IndexOf(n)]
@@ -39,6 +38,11 @@ func (s *series) Next(ctx context.Context) (int, backend.Step, error) {
 		s.due++
 	}
 	return n, found, err
+}
+
+// forReading returns the context for what member i has already, since a timeout limits only the wait for a writer.
+func (s *series) forReading(ctx context.Context, i int) context.Context {
+	return backend.BeyondWaiting(ctx, s.members[i].isRemote())
 }
 
 func (s *series) awaitStepTogether(ctx context.Context) error {
@@ -70,7 +74,6 @@ func (s *series) awaitStepTogether(ctx context.Context) error {
 
 // awaitStep returns nil once the step that is due has been counted.
 func (s *series) awaitStep(ctx context.Context) error {
-	patient := context.WithoutCancel(ctx)
 	for s.due == s.Len() {
 		i := len(s.counted) - 1
 		about := s.counted[i].Dataset
@@ -81,12 +84,11 @@ func (s *series) awaitStep(ctx context.Context) error {
 		case s.isLast(i) && about.Unfinished:
 			err = s.followWriter(ctx, i)
 		case s.passed <= i:
-			s.passed = i + 1
-			err = s.lossIn(patient, i)
+			err = s.leave(s.forReading(ctx, i), i)
 		case s.isLast(i):
 			return errs.ErrEndOfStream
 		default:
-			s.setCount(i+1, s.peek(patient, i+1))
+			err = s.countNext(s.forReading(ctx, i+1), i+1)
 		}
 		if err != nil {
 			return err
@@ -95,12 +97,25 @@ func (s *series) awaitStep(ctx context.Context) error {
 	return nil
 }
 
-// lossIn returns an error if steps are missing at the end of a member. The steps themselves have reported all else.
-func (s *series) lossIn(ctx context.Context, i int) error {
-	if !s.members[i].needsCheck.Load() {
-		return nil
+// countNext leaves member i to a later call if its server has failed.
+func (s *series) countNext(ctx context.Context, i int) error {
+	found := s.peek(ctx, i)
+	if s.members[i].isOutOfReach(found.failure) {
+		return found.failure
 	}
-	err := s.damageOf(ctx, i)
+	s.setCount(i, found)
+	return nil
+}
+
+// leave returns an error if steps are missing at the end of member i. The steps themselves have reported all else.
+func (s *series) leave(ctx context.Context, i int) (err error) {
+	if s.members[i].needsCheck.Load() {
+		err = s.damageOf(ctx, i)
+	}
+	if s.members[i].isOutOfReach(err) {
+		return err
+	}
+	s.passed = i + 1
 	if _, isOfStep := errors.AsType[*backend.StepError](err); isOfStep || !errors.Is(err, errs.ErrDamaged) {
 		return nil
 	}
@@ -109,7 +124,7 @@ func (s *series) lossIn(ctx context.Context, i int) error {
 
 // followWriter counts the last member again, and pauses if nothing has changed.
 func (s *series) followWriter(ctx context.Context, i int) error {
-	patient := context.WithoutCancel(ctx)
+	patient := s.forReading(ctx, i)
 	m := s.members[i]
 	before := s.counted[i]
 	found := s.peek(patient, i)
@@ -117,6 +132,8 @@ func (s *series) followWriter(ctx context.Context, i int) error {
 	switch {
 	case isSame && found.about.WriterDied:
 		return errs.In(m.name, errs.New(errs.ErrWriterDied, "the writer died without closing the dataset"))
+	case m.isOutOfReach(found.failure):
+		return found.failure
 	case isSame:
 		pause := lookAgainAfter
 		if m.isRemote() {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/base/parallel"
 )
 
 // pool keeps a few members open, and closes the least recently used. Goroutines may share it.
@@ -48,7 +49,9 @@ func (p *pool) acquire(ctx context.Context, m *member, open func() (backend.Arch
 		case i < 0 && len(p.recent) < p.limit:
 			return p.add(m, open)
 		case i >= 0 || !p.closeIdle(ctx):
-			p.changed.Wait()
+			if err := parallel.Await(ctx, &p.changed); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return nil, errs.Invalid("another goroutine called Close during this read")

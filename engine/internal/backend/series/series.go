@@ -3,10 +3,12 @@ package series
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"sync/atomic"
 
 	"github.com/paso/paso/engine/internal/backend"
+	"github.com/paso/paso/engine/internal/backend/disk"
 	"github.com/paso/paso/engine/internal/collective"
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/variable"
@@ -36,9 +38,17 @@ type member struct {
 	needsCheck atomic.Bool
 }
 
+// isOutOfReach reports whether an error lies with the member's server or the way there, so that it may pass.
+func (m *member) isOutOfReach(err error) bool {
+	return err != nil && m.isRemote() && !disk.IsAboutBytes(err) && !errors.Is(err, errs.ErrRewound)
+}
+
 func (s *series) Members() backend.Members { return s.counted }
 
-func (s *series) Traits() backend.SourceTraits { return backend.SourceTraits{Archive: s, Series: s} }
+func (s *series) Traits() backend.SourceTraits {
+	isLocal := func(m *member) bool { return !m.isRemote() }
+	return backend.SourceTraits{Archive: s, Series: s, Remote: !slices.ContainsFunc(s.members, isLocal)}
+}
 
 func (s *series) Len() int {
 	if len(s.counted) == 0 {

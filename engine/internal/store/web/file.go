@@ -1,6 +1,7 @@
 package web
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -157,9 +158,12 @@ func (f *file) askSameVersion(ctx context.Context, a *attempt, byteRange string)
 		return nil, errs.New(errs.ErrRewound, "the file was removed or closed to this reader while it was being read: %w", err)
 	case err != nil:
 		return nil, err
-	case validatorsOf(response.Header) != f.validators:
-		closeBody(response)
-		return nil, errChanged
+	case validatorsOf(response.Header) == f.validators:
+		return response, nil
 	}
-	return response, nil
+	defer closeBody(response)
+	if isLabelledPage(response) && startsLikePage(bufio.NewReader(response.Body)) {
+		return nil, store.ErrWebPage
+	}
+	return nil, errChanged
 }

@@ -228,7 +228,7 @@ func TestErrorsHaveTheirKindsAndNoSecrets(t *testing.T) {
 		"no such file (404":   {answering(404, echo), fs.ErrNotExist},
 		"no such file (410":   {answering(410, echo), fs.ErrNotExist},
 		"a folder":            {answering(301, echo, "Location", "/file/?"+secret), fs.ErrNotExist},
-		"a web page":          {serving([]byte("\n<html>"+secret), "", longAgo), fs.ErrNotExist},
+		"a web page":          {serving([]byte("\n<html>"+secret), "", longAgo), nil},
 		"refuses access (401": {answering(401, echo), fs.ErrPermission},
 		"refuses access (403": {raw("HTTP/1.1 403 " + secret + "\r\n\r\n"), fs.ErrPermission},
 		"token has expired":   {answering(400, []byte("<Code>ExpiredToken</Code>"+secret)), fs.ErrPermission},

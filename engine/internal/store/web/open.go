@@ -2,11 +2,11 @@ package web
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 	"time"
 
@@ -116,7 +116,7 @@ func (o *opening) try(ctx context.Context, a *attempt) error {
 	case isLabelledPage(response):
 		page := bufio.NewReader(body)
 		if startsLikePage(page) {
-			return errWebPage
+			return store.ErrWebPage
 		}
 		body = page
 	}
@@ -145,10 +145,13 @@ func isLabelledPage(response *http.Response) bool {
 	return strings.HasPrefix(response.Header.Get("Content-Type"), "text/html")
 }
 
-// startsLikePage is needed because some servers give the label to every file. No format of paso's starts so.
+// pageStart asks for more than a "<", with which one data file in 256 starts.
+var pageStart = regexp.MustCompile(`(?i)^[\s\x{feff}]*<(?:!doctype|!--|\?xml|html|head|meta|title|script|body|pre>|div|h1>)`)
+
+// startsLikePage is needed because some servers give the label to every file.
 func startsLikePage(body *bufio.Reader) bool {
 	start, _ := body.Peek(256) // a failure shows again when the body is read
-	return bytes.HasPrefix(bytes.TrimLeft(start, " \t\r\n\ufeff"), []byte("<"))
+	return pageStart.Match(start)
 }
 
 // settleSize makes the further request that an unusual first answer calls for.

@@ -89,6 +89,9 @@ func (r *route) follow(ctx context.Context, response *http.Response, header http
 			return nil, err
 		}
 	}
+	if response.StatusCode != http.StatusPartialContent {
+		return response, nil // the way to a login form is not worth keeping
+	}
 	r.shortcut.Store(next)
 	if next != nil && isPermanent {
 		r.store.moved.Store(r.name, next)

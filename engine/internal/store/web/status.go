@@ -77,8 +77,9 @@ var errDeniedOrMissing = errs.New(fs.ErrPermission, "denied or missing")
 
 var (
 	errChanged = errs.New(errs.ErrRewound, "the file was replaced or removed on the server while it was being read")
-	errNoRange = errs.Unsupported("the server ignores range requests, so no part of a file can be read by itself; download the dataset, or use another server")
-	errEncoded = errs.Unsupported("the server sends the file compressed (Content-Encoding), so no part of it can be read by itself; have it served as it is")
-	errFolder  = errs.New(fs.ErrNotExist, "the server has a folder of this name, with no dataset in it")
-	errWebPage = errs.New(fs.ErrNotExist, "the server answers with a web page, such as a listing or a login form")
+	errNoRange = errs.New(errs.ErrUnfitServer,
+		"the server ignores range requests, so no part of a file can be read by itself; download the dataset, or use another server")
+	errEncoded = errs.New(errs.ErrUnfitServer,
+		"the server sends the file compressed (Content-Encoding), so no part of it can be read by itself; have it served as it is")
+	errFolder = errs.New(fs.ErrNotExist, "the server has a folder of this name, with no dataset in it")
 )

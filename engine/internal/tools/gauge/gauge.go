@@ -54,7 +54,7 @@ func Measure(ctx context.Context, r *core.Reader) ([]Field, error) {
 	}
 	s := step{r: r, number: r.NumSteps() - 1}
 	infos, err := r.Variables(ctx, []core.Selector{s.selector()})
-	if err != nil && !errors.Is(err, errors.ErrUnsupported) {
+	if err != nil && !errs.IsUnsupportedContent(err) {
 		return nil, err
 	}
 	var fields []Field
@@ -68,7 +68,7 @@ func Measure(ctx context.Context, r *core.Reader) ([]Field, error) {
 		switch {
 		case err == nil:
 			fields = append(fields, field)
-		case !errors.Is(err, errs.ErrUnwritten) && !errors.Is(err, errors.ErrUnsupported):
+		case !errors.Is(err, errs.ErrUnwritten) && !errs.IsUnsupportedContent(err):
 			return fields, err
 		}
 	}

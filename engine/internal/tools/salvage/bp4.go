@@ -38,8 +38,9 @@ func (s bp4Steps) Changes(ctx context.Context, n int) ([]variable.Attribute, err
 func (bp4Steps) Placement(int) Placement { return Placement{} }
 
 func (r *Remains) openBP3(ctx context.Context) error {
-	if !bp4.BP3.Recognizes(ctx, r.files) {
-		return cmp.Or(ctx.Err(), r.files.CheckNotForeign(ctx), errs.Unsupported("it is a plain file, but not of format BP3; only BP datasets can be repaired"))
+	isBP3, err := bp4.BP3.Recognizes(ctx, r.files)
+	if !isBP3 {
+		return cmp.Or(err, ctx.Err(), r.files.CheckNotForeign(ctx), errs.Unsupported("it is a plain file, but not of format BP3; only BP datasets can be repaired"))
 	}
 	return r.readAs(ctx, bp4.BP3, nil)
 }

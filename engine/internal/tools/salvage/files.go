@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io/fs"
 	"path/filepath"
-	"slices"
 
 	"github.com/paso/paso/engine/internal/backend"
 	"github.com/paso/paso/engine/internal/backend/disk"
@@ -19,18 +19,26 @@ func openFiles(ctx context.Context, request *backend.Request) (*disk.Files, erro
 	if err != nil {
 		return nil, err
 	}
-	if lacksIndex(ctx, place.Location) {
+	files, err := disk.OpenFiles(ctx, place)
+	if lacksIndex(ctx, place.Location, err) {
 		place.Store = withEmptyIndex{place.Store}
+		files, err = disk.OpenFiles(ctx, place)
 	}
-	return disk.OpenFiles(ctx, place)
+	if err != nil {
+		return nil, err
+	}
+	if err := files.NoteFirstData(ctx); err != nil {
+		return nil, errors.Join(err, files.Close())
+	}
+	return files, nil
 }
 
-// lacksIndex leaves it to OpenFiles to say what is wrong with the path.
-func lacksIndex(ctx context.Context, dataset store.Location) bool {
-	if names, err := dataset.List(); !errors.Is(err, errors.ErrUnsupported) {
-		return slices.Contains(names, disk.MetadataFile) && !slices.Contains(names, disk.IndexFile)
+// lacksIndex takes the error of OpenFiles. On S3, a missing index may show only as a refusal.
+func lacksIndex(ctx context.Context, dataset store.Location, err error) bool {
+	if dataset.Store.Traits().Remote && errors.Is(err, fs.ErrPermission) {
+		return tryOpen(ctx, dataset, disk.MetadataFile) == nil
 	}
-	return store.MayBeAbsent(tryOpen(ctx, dataset, disk.IndexFile)) && tryOpen(ctx, dataset, disk.MetadataFile) == nil
+	return errors.Is(err, disk.ErrNoIndex)
 }
 
 func tryOpen(ctx context.Context, dataset store.Location, name string) error {

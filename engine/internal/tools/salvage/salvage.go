@@ -67,8 +67,11 @@ func (r *Remains) search(ctx context.Context, request *backend.Request) error {
 
 // IsLoss reports whether an error is about stored bytes, and not about the program or its machine.
 func IsLoss(err error) bool {
-	return errors.Is(err, errs.ErrDamaged) || errors.Is(err, syscall.EIO) || errors.Is(err, errors.ErrUnsupported)
+	return errors.Is(err, errs.ErrDamaged) || errors.Is(err, syscall.EIO) || errs.IsUnsupportedContent(err)
 }
+
+// Confirm returns errs.ErrRewound if a remote dataset was replaced during the search or since, which looks like loss.
+func (r *Remains) Confirm(ctx context.Context) error { return r.files.Confirm(ctx) }
 
 // Placement is for a step that At gives.
 func (r *Remains) Placement(n int) Placement { return r.steps.Placement(n) }
@@ -114,7 +117,9 @@ func (r *Remains) Changes(ctx context.Context, n int) ([]variable.Attribute, err
 func (r *Remains) Dataset() backend.Dataset { return r.dataset }
 
 // Traits implements backend.Source.
-func (r *Remains) Traits() backend.SourceTraits { return backend.SourceTraits{Archive: r} }
+func (r *Remains) Traits() backend.SourceTraits {
+	return backend.SourceTraits{Archive: r, Remote: r.files.IsRemote()}
+}
 
 // Close implements backend.Source.
 func (r *Remains) Close(context.Context) error { return r.files.Close() }

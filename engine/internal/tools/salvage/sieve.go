@@ -1,6 +1,7 @@
 package salvage
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/paso/paso/engine/internal/backend/disk"
@@ -13,7 +14,7 @@ type sieve struct {
 	err error
 
 	ctx    context.Context
-	readAt func(ctx context.Context, buffer []byte, offset int) (int, error)
+	readAt readAtFunc
 	// window is the bytes from start on.
 	start  int
 	window []byte
@@ -28,7 +29,7 @@ const (
 
 func indexSieve(ctx context.Context, files *disk.Files) *sieve {
 	size, err := disk.Present(files.Index.Size(ctx))
-	return &sieve{size: size, err: err, ctx: ctx, readAt: files.Index.ReadAt, badPage: -1}
+	return newSieve(ctx, files.Index.ReadAt, size, cmp.Or(err, files.CheckClaim(files.IndexName(), size)))
 }
 
 func metaSieve(ctx context.Context, files *disk.Files, file int) *sieve {
@@ -36,8 +37,17 @@ func metaSieve(ctx context.Context, files *disk.Files, file int) *sieve {
 	readAt := func(ctx context.Context, buffer []byte, offset int) (int, error) {
 		return files.Meta.ReadAt(ctx, file, buffer, offset)
 	}
+	return newSieve(ctx, readAt, size, cmp.Or(err, files.CheckClaim(files.MetaName(file), size)))
+}
+
+func newSieve(ctx context.Context, readAt readAtFunc, size int, err error) *sieve {
+	if err != nil {
+		size = 0
+	}
 	return &sieve{size: size, err: err, ctx: ctx, readAt: readAt, badPage: -1}
 }
+
+type readAtFunc func(ctx context.Context, buffer []byte, offset int) (int, error)
 
 // read is a bpformat.ReadFunc.
 func (s *sieve) read(position, size int) []byte {
