@@ -69,17 +69,23 @@ func TestCostOfALatticeSlab(t *testing.T) {
 			want, err := readCostSlices(t, local, 0, costSlices)
 			require.NoError(t, errors.Join(err, local.Close(t.Context())))
 			for _, mode := range []engine.Mode{engine.ReadRandomAccess, engine.Read} {
-				r := s.open(name, mode)
+				r := s.open(name, mode, engine.LatticeCheck(engine.CheckNothing))
 				if mode == engine.Read {
 					require.NoError(t, r.BeginStep(t.Context()))
 				}
 				got, err := readCostSlices(t, r, 5, 2)
 				require.NoError(t, errors.Join(err, r.Close(t.Context())))
 				require.True(t, slices.Equal(want[5*costSlice:7*costSlice], got), name)
-				s.spent(name+", a slab", slabRequests, 3*costSlice*costSiteSize+256*kib)
+				s.spent(name+", a slab unchecked", slabRequests, 3*costSlice*costSiteSize+256*kib)
 			}
 			r := s.open(name, engine.ReadRandomAccess)
-			got, err := readCostSlices(t, r, 0, costSlices)
+			got, err := readCostSlices(t, r, 5, 2)
+			require.NoError(t, errors.Join(err, r.Close(t.Context())))
+			require.True(t, slices.Equal(want[5*costSlice:7*costSlice], got), name)
+			s.spent(name+", a slab", slabRequests, s.sizeOf(name)+3*costSlice*costSiteSize+256*kib)
+
+			r = s.open(name, engine.ReadRandomAccess)
+			got, err = readCostSlices(t, r, 0, costSlices)
 			require.NoError(t, errors.Join(err, r.Close(t.Context())))
 			require.True(t, slices.Equal(want, got), name)
 			s.spent(name+", whole", slabRequests, s.sizeOf(name)+256*kib)
@@ -87,7 +93,7 @@ func TestCostOfALatticeSlab(t *testing.T) {
 	})
 }
 
-func TestRemoteLatticeIsCheckedOnceMostOfItIsRead(t *testing.T) {
+func TestRemoteLatticeIsCheckedBeforeAnyOfItIsReturned(t *testing.T) {
 	onCostSite(t, func(t *testing.T, s costSite) {
 		writeCostField(t, s.path("cfg.ildg"))
 		content, err := os.ReadFile(s.path("cfg.ildg"))
@@ -99,11 +105,9 @@ func TestRemoteLatticeIsCheckedOnceMostOfItIsRead(t *testing.T) {
 		require.ErrorIs(t, err, engine.ErrDamaged)
 		require.ErrorIs(t, s.open("cfg.ildg", engine.ReadRandomAccess).Damage(), engine.ErrDamaged)
 
-		r := s.open("cfg.ildg", engine.ReadRandomAccess)
-		err = nil
-		for slice := 0; slice < costSlices && err == nil; slice++ {
-			_, err = readCostSlices(t, r, slice, 1)
+		for _, slice := range []int{0, costSlices / 3} {
+			_, err = readCostSlices(t, s.open("cfg.ildg", engine.ReadRandomAccess), slice, 1)
+			require.ErrorIs(t, err, engine.ErrDamaged, "slice %d", slice)
 		}
-		require.ErrorIs(t, err, engine.ErrDamaged)
 	})
 }

@@ -19,8 +19,6 @@ import (
 //   - by Open on several ranks, which share it. A Get is not collective, so each would have to read all.
 //   - by Open for a small file, which it keeps.
 //   - else by the first call that needs it. A Get of the whole field takes its sites from that pass.
-//
-// The exception is a small part of a remote field: see skipsCheck.
 
 // The most bytes of payloads that Open keeps.
 const (
@@ -31,8 +29,6 @@ const (
 // verdict is what the check of one field has shown.
 type verdict struct {
 	wasSought bool
-	// unchecked is how many bytes of a remote field were read before its check.
-	unchecked atomic.Int64
 	// isFinal is set last. A failure to read is not final.
 	isFinal atomic.Bool
 	damage  error

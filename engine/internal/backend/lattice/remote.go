@@ -42,16 +42,6 @@ func (a *access) favourWalks(end int) {
 	}
 }
 
-// skipsCheck reports whether so many more bytes of field i may be read with no pass. For a remote field the
-// pass is a download, so it waits until the reads have come to most of one. It does not if it must show the links' order.
-func (s *source) skipsCheck(i, size int) bool {
-	v := &s.verdicts[i]
-	if !s.isRemote || !s.checksLater || s.presumesOrder || v.isFinal.Load() {
-		return false
-	}
-	return v.unchecked.Add(int64(size)) <= int64(s.shown[i].Size()/4*3)
-}
-
 // AppendRanges implements backend.Ranges.
 func (s *source) AppendRanges(ranges []prefetch.Range, block model.Place, offset, size int) []prefetch.Range {
 	p := s.payloads[block.Location]

@@ -33,7 +33,7 @@ type source struct {
 	checksLater bool
 	// presumesOrder is set if that check must also show that openQCD wrote the file.
 	presumesOrder bool
-	checking      sync.RWMutex // one pass at a time, and no unchecked read beside it
+	checking      sync.RWMutex // one pass at a time
 	verdicts      []verdict
 }
 
@@ -243,10 +243,7 @@ func (s step) Variable(name string, into *model.Variable) (bool, error) {
 }
 
 func (s step) Read(ctx context.Context, block model.Place, want backend.Stretch) ([]byte, error) {
-	if s.skipsCheck(block.Location, want.Size) {
-		s.checking.RLock()
-		defer s.checking.RUnlock()
-	} else if _, err := s.checkOnce(ctx, block.Location, nil); err != nil {
+	if _, err := s.checkOnce(ctx, block.Location, nil); err != nil {
 		return nil, err
 	}
 	dst := want.Target
