@@ -63,7 +63,7 @@ func openDataset(ctx context.Context, o *options) (*dataset, error) {
 
 func (d *dataset) isLattice() bool { return !strings.HasPrefix(d.about.Format, "BP") }
 
-// looksForDamage is false where that would be a download of the whole file. A dump of most of it checks it, and so do its attributes.
+// looksForDamage is false where that would be a download of the whole file. A dump checks it, and so do its attributes.
 func (d *dataset) looksForDamage() bool {
 	return !d.isLattice() || !engine.IsURL(d.path) || d.options.attributes
 }

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/paso/paso/engine"
+	"github.com/paso/paso/internal/testing/testenv"
 	"github.com/paso/paso/internal/testing/webtest"
 )
 
@@ -38,22 +40,30 @@ func TestReplacedFilesAreNeverMixed(t *testing.T) {
 }
 
 func TestDataThatIsReplacedBeforeItsIndex(t *testing.T) {
-	onCostSite(t, func(t *testing.T, s costSite) {
+	testenv.OnLoopback(t, func(t *testing.T) {
 		old := costRun{steps: 1, cells: 4096, writers: 2, options: []engine.Option{engine.DataFiles(2), engine.Checksums(false)}}
 		later := old
 		later.seed = 100
 		for writer, file := range []string{"/data.0", "/data.1"} {
+			s := costSite{t: t, folder: t.TempDir()}
 			old.write(t, s.path("run.bp"))
+			later.write(t, s.path("later.bp"))
+			var serverTime atomic.Pointer[time.Time]
+			serverTime.Store(new(time.Now()))
+			files := webtest.Files(s.folder)
+			s.Relay = webtest.NewRelay(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				w.Header().Set("Date", serverTime.Load().UTC().Format(http.TimeFormat))
+				files.ServeHTTP(w, r)
+			}))
 			r := s.open("run.bp", engine.ReadRandomAccess)
 			v := costInquire(t, r, 0)
-			if writer > 0 {
-				time.Sleep(1100 * time.Millisecond) // only its date, in whole seconds, gives this one away
-			}
-			later.write(t, s.path("later.bp"))
+
+			uploaded := time.Now().Add(time.Minute) // only this gives data.1 away
+			serverTime.Store(&uploaded)
+			require.NoError(t, os.Chtimes(s.path("later.bp"+file), uploaded, uploaded))
 			require.NoError(t, os.Rename(s.path("later.bp"+file), s.path("run.bp"+file)))
 			_, err := v.Read(t.Context(), r, engine.In(old.partOf(writer)))
 			require.ErrorIs(t, err, engine.ErrRewound)
-			require.NoError(t, os.RemoveAll(s.path("later.bp")))
 		}
 	})
 }

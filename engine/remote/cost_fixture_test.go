@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"net/http"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -55,11 +53,6 @@ func (s costSite) open(name string, mode engine.Mode, options ...engine.Option) 
 	require.NoError(s.t, err)
 	s.t.Cleanup(func() { _ = r.Abandon(context.Background()) })
 	return r
-}
-
-// slowDown lets requests that are made side by side meet in the relay.
-func (s costSite) slowDown() {
-	s.SetFaults(func(int, *http.Request) webtest.Fault { return webtest.Fault{Delay: 20 * time.Millisecond} })
 }
 
 // spent demands that the traffic since the last call was within limits.

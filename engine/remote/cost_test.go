@@ -68,7 +68,7 @@ func TestCostOfABox(t *testing.T) {
 		all := costRun{}.values(0, 0, 0, n*n*n)
 		require.NoError(t, errors.Join(w.BeginStep(t.Context()), v.Put(w, all), w.EndStep(t.Context()), w.Close(t.Context())))
 
-		s.slowDown()
+		s.Gather(9)
 		r := s.open("run.bp", engine.ReadRandomAccess)
 		s.Take()
 		got, err := costInquire(t, r, 0).Read(t.Context(), r, engine.In(selection.Box{Start: []int{9, 9, 9}, Count: []int{32, 8, 8}}))
@@ -161,7 +161,7 @@ func TestCostOfLargeSteps(t *testing.T) {
 	onCostSite(t, func(t *testing.T, s costSite) {
 		run := costRun{steps: 200, cells: 16 * kib, variables: 2}
 		run.write(t, s.path("run.bp"))
-		s.slowDown()
+		s.Gather(16)
 		run.requireSeries(s, "run.bp", 2*run.steps+slabRequests, run.steps*8*kib, 16)
 
 		run.cells *= 4
@@ -268,7 +268,7 @@ func TestToolsReadManyFilesSideBySide(t *testing.T) {
 		const files = 32
 		run := costRun{steps: 1, cells: files * 4 * kib, writers: files, options: []engine.Option{engine.DataFiles(files)}}
 		run.write(t, s.path("run.bp"))
-		s.slowDown()
+		s.Gather(files/4 + 1)
 		for tool, use := range map[string]func() error{
 			"Verify": func() error {
 				_, err := engine.DeclareIO("reader").Verify(t.Context(), s.URL+"/run.bp")

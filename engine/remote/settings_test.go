@@ -94,6 +94,15 @@ func TestInstanceMetadataIsAskedOnlyOnRequest(t *testing.T) {
 	})
 }
 
+func TestATokenWithALineBreak(t *testing.T) {
+	testenv.OnLoopback(t, func(t *testing.T) {
+		useMock(t, signedBy(webtest.AccessKey))
+		webtest.SignIn(t)
+		t.Setenv("AWS_SESSION_TOKEN", "hunter2\r")
+		require.NotContains(t, requireFailure(t, mockURL, fs.ErrPermission, "line break"), "hunter2")
+	})
+}
+
 func TestCredentialProcessRunsOnceAndIsNotQuoted(t *testing.T) {
 	testenv.OnLoopback(t, func(t *testing.T) {
 		_, config := useMock(t, signedBy("PROCESS"))

@@ -105,7 +105,7 @@ type Step interface {
 	// Names returns the sorted names of the variables written in the step. They must not be changed.
 	Names() []string
 	// Variable decodes a variable into memory that the caller reuses.
-	Variable(name string, into *model.Variable) (found bool, err error)
+	Variable(ctx context.Context, name string, into *model.Variable) (found bool, err error)
 	// MetadataSize returns about how many bytes the step holds on to.
 	MetadataSize() int
 	// Data returns the bytes of the blocks that have the given Part.

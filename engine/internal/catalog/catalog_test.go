@@ -37,7 +37,7 @@ func largeSteps(steps, cells, size int) *fake.Archive {
 func variableAt(t *testing.T, c *Catalog, n int, name string) *Variable {
 	step, err := c.At(t.Context(), n)
 	assert.NoError(t, err)
-	v, err := step.Variable(name, new(Variable))
+	v, err := step.Variable(t.Context(), name, new(Variable))
 	assert.NoError(t, err)
 	return v
 }

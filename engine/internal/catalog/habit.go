@@ -65,7 +65,7 @@ func (s *Step) EachForeseen(ctx context.Context, name string, bytes int, visit f
 		if err != nil {
 			return
 		}
-		if v, _ := LoneStep(stored).Decode(name, &spare); v != nil {
+		if v, _ := LoneStep(stored).Decode(ctx, name, &spare); v != nil {
 			visit(v)
 		}
 	}

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"context"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -27,19 +28,19 @@ const manyBlocks = 16
 //
 // One with many blocks is decoded once, for all goroutines. Any other is decoded into spare,
 // unless it is there already, and lasts until that is used again. The zero Variable is a spare.
-func (s *Step) Variable(name string, spare *Variable) (*Variable, error) {
+func (s *Step) Variable(ctx context.Context, name string, spare *Variable) (*Variable, error) {
 	if spare.Step == s && spare.Name == name && !spare.isFocused {
 		return spare, nil
 	}
 	if !s.isLarge {
-		return s.Decode(name, spare)
+		return s.Decode(ctx, name, spare)
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if kept := s.variables[name]; kept != nil {
 		return kept, nil
 	}
-	v, err := s.Decode(name, spare)
+	v, err := s.Decode(ctx, name, spare)
 	if v == nil || v.Len() <= manyBlocks {
 		return v, err
 	}
@@ -47,7 +48,7 @@ func (s *Step) Variable(name string, spare *Variable) (*Variable, error) {
 }
 
 // Focus is Variable that may leave out the blocks which a question does not need.
-func (s *Step) Focus(name string, focus *backend.Focus, spare *Variable) (*Variable, error) {
+func (s *Step) Focus(ctx context.Context, name string, focus *backend.Focus, spare *Variable) (*Variable, error) {
 	if s.focusing != nil && focus.Need != backend.NeedAllBlocks {
 		spare.isFocused = true
 		if s.focusing.Focus(name, *focus, &spare.Variable) {
@@ -55,14 +56,14 @@ func (s *Step) Focus(name string, focus *backend.Focus, spare *Variable) (*Varia
 			return spare, nil
 		}
 	}
-	return s.Variable(name, spare)
+	return s.Variable(ctx, name, spare)
 }
 
 // Decode is Variable for a walk through a dataset, which keeps nothing: the result is always spare.
-func (s *Step) Decode(name string, spare *Variable) (*Variable, error) {
+func (s *Step) Decode(ctx context.Context, name string, spare *Variable) (*Variable, error) {
 	spare.Step = nil
 	spare.isFocused = false
-	found, err := s.Step.Variable(name, &spare.Variable)
+	found, err := s.Step.Variable(ctx, name, &spare.Variable)
 	if !found || err != nil {
 		return nil, err
 	}

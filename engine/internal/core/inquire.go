@@ -84,7 +84,7 @@ func (r *Reader) variable(ctx context.Context, b *batch, n int, name string) (*c
 	if err != nil {
 		return nil, err
 	}
-	v, err := step.Focus(name, &b.focus, &b.spare)
+	v, err := step.Focus(ctx, name, &b.focus, &b.spare)
 	if v == nil && err == nil {
 		return nil, errs.OfVariable(name, errs.New(errs.ErrNotFound, "not written in step %d", n))
 	}

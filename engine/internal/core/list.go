@@ -44,7 +44,7 @@ func (r *Reader) Variables(ctx context.Context, selectors []Selector) ([]variabl
 			if listed[name] {
 				continue
 			}
-			v, err := step.Variable(name, &b.spare)
+			v, err := step.Variable(ctx, name, &b.spare)
 			if v == nil {
 				failure = cmp.Or(failure, errs.InVariable(step.Number, name, err))
 				continue

@@ -92,7 +92,7 @@ func (s *survey) walk(ctx context.Context, c *catalog.Catalog, steps catalog.Ste
 		}
 		s.next = 0
 		for _, name := range step.Names() {
-			v, err := step.Decode(name, &spare)
+			v, err := step.Decode(ctx, name, &spare)
 			if v == nil {
 				s.note(errs.InVariable(step.Number, name, err))
 				continue

@@ -45,7 +45,7 @@ func (p *picture) put(box selection.Box) {
 func (p *picture) request(t *testing.T, region selection.Region) *plan.Request {
 	step, err := catalog.New(&p.archive).At(t.Context(), 0)
 	require.NoError(t, err)
-	v, err := step.Variable("u", new(catalog.Variable))
+	v, err := step.Variable(t.Context(), "u", new(catalog.Variable))
 	require.NoError(t, err)
 	count := region.AppendShape(nil)
 	return &plan.Request{Variable: v, Block: plan.AllBlocks, Region: region, Count: count, Target: device.Wrap(make([]byte, count[0]*count[1]))}

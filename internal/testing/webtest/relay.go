@@ -66,6 +66,19 @@ func (r *Relay) SetFaults(decide func(n int, request *http.Request) Fault) {
 	r.decide = decide
 }
 
+// Gather holds requests back until so many have been under way together since the last Take. Each waits
+// only for a while, since some come by themselves. It takes the place of SetFaults.
+func (r *Relay) Gather(together int) {
+	r.SetFaults(func(int, *http.Request) (fault Fault) {
+		r.update(func() {
+			if r.traffic.MostAtOnce < together {
+				fault.Delay = 100 * time.Millisecond
+			}
+		})
+		return fault
+	})
+}
+
 // Take returns the traffic since the last call.
 func (r *Relay) Take() Traffic {
 	r.mutex.Lock()

@@ -54,10 +54,10 @@ func (s *step) decode(name string, into *model.Variable) (bool, error) {
 	return found, nil
 }
 
-func (s *step) Variable(name string, into *model.Variable) (bool, error) {
+func (s *step) Variable(ctx context.Context, name string, into *model.Variable) (bool, error) {
 	found, err := s.decode(name, into)
 	if found && into.Kind == 0 {
-		into.Kind, err = s.dataset.arrayKind(context.Background(), name) // the metadata of other steps is seldom needed
+		into.Kind, err = s.dataset.arrayKind(ctx, name) // the metadata of other steps is seldom needed
 		if into.Kind == variable.LocalArray {
 			into.Shape = nil
 		}

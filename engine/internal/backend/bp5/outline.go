@@ -115,7 +115,7 @@ func cutSections(records [][]byte) (sections [][][]byte) {
 
 // decodeSection decodes a section's blocks of a variable, with the boxes that they have in the whole step.
 func decodeSection(records *bpformat.Records, firstWriter int, name string, into *model.Variable) error {
-	_, err := (&bpstep.Step{Records: records}).Variable(name, into)
+	_, err := (&bpstep.Step{Records: records}).Decode(name, into)
 	for i := 0; into.Kind == variable.LocalValue && i < into.Len(); i++ {
 		into.Boxes.At(i).Start[0] += firstWriter
 	}

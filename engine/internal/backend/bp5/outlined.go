@@ -135,7 +135,7 @@ func (s *outlinedStep) DataSize(writer int) int {
 	return s.open(number).records.DataSize(writer - s.firstWriters[number])
 }
 
-func (s *outlinedStep) Variable(name string, into *model.Variable) (bool, error) {
+func (s *outlinedStep) Variable(_ context.Context, name string, into *model.Variable) (bool, error) {
 	if _, found := slices.BinarySearch(s.names, name); !found {
 		into.Reset()
 		return false, nil
@@ -144,7 +144,7 @@ func (s *outlinedStep) Variable(name string, into *model.Variable) (bool, error)
 	if err != nil {
 		return false, err
 	}
-	return (&bpstep.Step{Records: records}).Variable(name, into)
+	return (&bpstep.Step{Records: records}).Decode(name, into)
 }
 
 // Focus implements backend.FocusingStep. It takes the first section that has the variable, which

@@ -113,7 +113,7 @@ func (s *step) DataEnds() (map[int]int, error) {
 	ends := map[int]int{}
 	var v model.Variable
 	for _, name := range s.Names() {
-		if _, err := s.Variable(name, &v); err != nil {
+		if _, err := s.Decode(name, &v); err != nil {
 			return nil, err
 		}
 		for i := range v.Len() {

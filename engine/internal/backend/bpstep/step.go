@@ -39,7 +39,12 @@ type Step struct {
 }
 
 // Variable implements backend.Step.
-func (s *Step) Variable(name string, into *model.Variable) (bool, error) {
+func (s *Step) Variable(_ context.Context, name string, into *model.Variable) (bool, error) {
+	return s.Decode(name, into)
+}
+
+// Decode is Variable, which here waits for nothing.
+func (s *Step) Decode(name string, into *model.Variable) (bool, error) {
 	found, err := s.Records.Variable(name, Destination(into))
 	if err != nil {
 		into.Reset()

@@ -82,7 +82,7 @@ func newSample(t testing.TB, seal bpformat.Seal, writers int, sizes ...int) *sam
 	require.NoError(t, err)
 	s.Records, err = formats.Records(records, false)
 	require.NoError(t, err)
-	found, err := s.Variable("u", &s.u)
+	found, err := s.Decode("u", &s.u)
 	require.NoError(t, err)
 	require.True(t, found)
 	return s
@@ -174,7 +174,7 @@ func TestABlockThatIsCutShortIsDamage(t *testing.T) {
 
 func TestAVariableThatIsNotFoundIsLeftEmpty(t *testing.T) {
 	s := newSample(t, checksums, 1, 8)
-	found, err := s.Variable("v", &s.u)
+	found, err := s.Decode("v", &s.u)
 	require.NoError(t, err)
 	assert.False(t, found)
 	assert.Zero(t, s.u.Len())
@@ -187,7 +187,7 @@ func TestSteadyStepsAllocateNothing(t *testing.T) {
 	assert.Zero(t, testing.AllocsPerRun(10, func() { s.pack(t) }))
 	assert.Zero(t, testing.AllocsPerRun(10, func() {
 		s.Names()
-		_, _ = s.Variable("u", &s.u)
+		_, _ = s.Decode("u", &s.u)
 	}))
 	assert.Equal(t, 4, s.u.Len())
 }
@@ -200,7 +200,7 @@ func BenchmarkDecode(b *testing.B) {
 			s := newSample(b, checksums, c.writers, slices.Repeat([]int{8}, c.blocks)...)
 			b.ReportAllocs()
 			for b.Loop() {
-				_, _ = s.Variable("u", &s.u)
+				_, _ = s.Decode("u", &s.u)
 			}
 		})
 	}

@@ -135,11 +135,11 @@ func (s *step) MetadataSize() (size int) {
 	return size
 }
 
-func (s *step) Variable(name string, into *model.Variable) (bool, error) {
+func (s *step) Variable(ctx context.Context, name string, into *model.Variable) (bool, error) {
 	into.Reset()
 	var v model.Variable
 	for n, part := range s.parts {
-		found, err := part.Variable(name, &v)
+		found, err := part.Variable(ctx, name, &v)
 		if found && err == nil {
 			err = appendBlocks(into, &v, int32(n))
 		}

@@ -27,7 +27,7 @@ func stepOf(name string, t variable.Type, kind variable.Kind, cells int) storedS
 
 func (s storedStep) Names() []string { return []string{s.info.Name} }
 
-func (s storedStep) Variable(name string, into *model.Variable) (bool, error) {
+func (s storedStep) Variable(_ context.Context, name string, into *model.Variable) (bool, error) {
 	into.Reset()
 	if name != s.info.Name {
 		return false, nil
@@ -72,7 +72,7 @@ func TestJoinedBlocksFollowThoseOfEarlierSteps(t *testing.T) {
 		stepOf("x", variable.Float64, variable.JoinedArray, 4))
 	assert.Equal(t, []string{"a", "x"}, step.Names())
 	var x model.Variable
-	found, err := step.Variable("x", &x)
+	found, err := step.Variable(t.Context(), "x", &x)
 	require.NoError(t, err)
 	require.True(t, found)
 	assert.Equal(t, []int{7}, x.Shape)
@@ -83,7 +83,7 @@ func TestJoinedBlocksFollowThoseOfEarlierSteps(t *testing.T) {
 
 func TestVariableThatChangesItsTypeIsRefused(t *testing.T) {
 	step := flattened(t, stepOf("x", variable.Float64, variable.GlobalArray, 3), stepOf("x", variable.Int32, variable.GlobalArray, 3))
-	_, err := step.Variable("x", new(model.Variable))
+	_, err := step.Variable(t.Context(), "x", new(model.Variable))
 	assert.ErrorIs(t, err, errors.ErrUnsupported)
 	assert.ErrorContains(t, err, "stored step 1")
 }

@@ -228,7 +228,7 @@ func allHaveSums(fields []qcdfile.Field) bool {
 	return true
 }
 
-func (s step) Variable(name string, into *model.Variable) (bool, error) {
+func (s step) Variable(_ context.Context, name string, into *model.Variable) (bool, error) {
 	into.Reset()
 	i, found := s.byName[name]
 	if !found {

@@ -25,8 +25,8 @@ type binding struct {
 	step   backend.Step
 }
 
-func (s *step) Variable(name string, into *model.Variable) (bool, error) {
-	found, err := s.Step.Variable(name, into)
+func (s *step) Variable(ctx context.Context, name string, into *model.Variable) (bool, error) {
+	found, err := s.Step.Variable(ctx, name, into)
 	return found, errs.In(s.series.members[s.member].name, err)
 }
 

@@ -6,8 +6,11 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/paso/paso/internal/base/errs"
 )
 
 // wantsAnonymous follows GDAL's variable, which is named after an option of the aws command.
@@ -40,6 +43,8 @@ type discreetProvider struct {
 func (p *discreetProvider) Retrieve(ctx context.Context) (aws.Credentials, error) {
 	credentials, err := p.provider.Retrieve(ctx)
 	switch {
+	case err == nil && strings.ContainsFunc(credentials.AccessKeyID+credentials.SecretAccessKey+credentials.SessionToken, unicode.IsControl):
+		return aws.Credentials{}, errMalformed
 	case err == nil:
 		return credentials, nil
 	case ctx.Err() != nil:
@@ -53,6 +58,8 @@ func (p *discreetProvider) Retrieve(ctx context.Context) (aws.Credentials, error
 	}
 	return aws.Credentials{}, &credentialsError{origins: origins}
 }
+
+var errMalformed = errs.New(fs.ErrPermission, "a key or the session token for S3 has a line break or another control character in it")
 
 var sourceNames = map[aws.CredentialSource]string{
 	aws.CredentialSourceEnvVarsSTSWebIDToken: "the web identity token",

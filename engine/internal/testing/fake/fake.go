@@ -73,7 +73,7 @@ func (s *Step) Names() []string         { return slices.Sorted(maps.Keys(s.varia
 func (s *Step) MetadataSize() int       { return s.Size }
 func (s *Step) Data(int32) backend.Data { return s }
 
-func (s *Step) Variable(name string, into *model.Variable) (bool, error) {
+func (s *Step) Variable(_ context.Context, name string, into *model.Variable) (bool, error) {
 	s.archive.Decodes.Add(1)
 	into.Reset()
 	v := s.variables[name]

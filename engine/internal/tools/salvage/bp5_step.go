@@ -73,7 +73,7 @@ func (s *bp5Step) Blame(_ context.Context, writer, offset int, damage error) err
 func (s *bp5Step) eachBlock(visit func(v *model.Variable, i int)) (first error) {
 	for _, name := range s.Names() {
 		v := new(model.Variable)
-		_, err := s.Variable(name, v)
+		_, err := s.Decode(name, v)
 		for i := range v.Len() {
 			if place := v.Place(i); place.Location != model.NoData && place.Size > 0 {
 				visit(v, i)
