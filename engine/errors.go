@@ -24,6 +24,8 @@ var (
 	ErrUnwritten = errs.ErrUnwritten
 	// ErrLocked means that another writer has the dataset open.
 	ErrLocked = errs.ErrLocked
+	// ErrServer means that the server of a URL cannot be reached, or does not send what it is asked for. The dataset may be sound.
+	ErrServer = errs.ErrServer
 	// ErrInvalid means a wrong type, a short buffer, another wrong argument, or a call out of order.
 	ErrInvalid = errs.ErrInvalid
 )

@@ -92,7 +92,7 @@ type Summary struct {
 // has a Summary for each.
 //
 // It leaves out what it cannot read, and then also returns the first 1000 errors,
-// joined by [errors.Join].
+// joined by [errors.Join]. With [ErrServer], or once the context has ended, it returns only that error.
 //
 // It is for paso's own commands, and may change.
 func (e *Engine) Summaries(selectors ...Selector) ([]Summary, error) {

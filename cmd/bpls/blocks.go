@@ -15,6 +15,9 @@ func (t *textView) decomposition(ctx context.Context, e *entry) {
 	// the first block, and from then on what it dumped last.
 	extents := e.Shape
 	for nth, step := range e.Steps {
+		if t.isCutOff {
+			return
+		}
 		blocks, err := e.blocks(ctx, step)
 		if err != nil {
 			t.complain(err)
@@ -69,6 +72,9 @@ func (t *textView) arrayBlocks(ctx context.Context, e *entry, nth int, blocks []
 			rows.end()
 			t.complain(err)
 			last = box.Count
+		}
+		if t.isCutOff {
+			break
 		}
 	}
 	return last

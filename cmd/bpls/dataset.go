@@ -68,26 +68,32 @@ func (d *dataset) looksForDamage() bool {
 	return !d.isLattice() || !engine.IsURL(d.path) || d.options.attributes
 }
 
+// isFatal reports whether to read on would only meet an error again, each time perhaps after a minute of retries.
+func (d *dataset) isFatal(err error) bool {
+	return errors.Is(err, engine.ErrServer) || errors.Is(err, engine.ErrRewound) && engine.IsURL(d.path) && !d.following
+}
+
 // listings yields one listing of the whole dataset, or with -t one for each
 // step. Of a live stream, the one listing is of the first step that comes. It
-// passes errors to complain, and goes on wherever it can.
-func (d *dataset) listings(ctx context.Context, complain func(error)) iter.Seq[*listing] {
+// complains of errors, and goes on wherever it can.
+func (d *dataset) listings(ctx context.Context, c *console) iter.Seq[*listing] {
 	return func(yield func(*listing) bool) {
 		switch {
 		case d.following:
-			d.follow(ctx, complain, yield)
+			d.follow(ctx, c.complain, yield)
 		case d.byStep:
 			for step := range d.reader.NumSteps() {
-				if l, ok := d.survey(step, engine.AtStep(step), complain); ok && !yield(l) {
+				l, ok := d.survey(step, engine.AtStep(step), c.complain)
+				if c.isCutOff || ok && !yield(l) {
 					break
 				}
 			}
 		default:
-			l, _ := d.survey(d.reader.NumSteps()-1, engine.Selector{}, complain)
+			l, _ := d.survey(d.reader.NumSteps()-1, engine.Selector{}, c.complain)
 			yield(l)
 		}
-		if !d.following && d.looksForDamage() {
-			complain(d.reader.Damage())
+		if !d.following && !c.isCutOff && d.looksForDamage() {
+			c.complain(d.reader.Damage())
 		}
 	}
 }
@@ -131,7 +137,7 @@ func (d *dataset) survey(last int, steps engine.Selector, complain func(error)) 
 	} else {
 		complain(err)
 	}
-	if d.attributes || d.verbose > 0 {
+	if !d.isFatal(err) && (d.attributes || d.verbose > 0) {
 		l.attributes, err = d.reader.Attributes(steps)
 		complain(err)
 	}

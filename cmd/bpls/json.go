@@ -33,7 +33,7 @@ func (j *jsonView) show(ctx context.Context, l *listing) {
 	if !j.attributesOnly {
 		j.array("variables", func(next func()) {
 			for i, s := range l.variables {
-				if j.masks.match(s.Name) {
+				if !j.isCutOff && j.masks.match(s.Name) {
 					next()
 					j.variable(ctx, &entry{Summary: &l.variables[i], data: j.data})
 				}

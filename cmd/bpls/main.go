@@ -66,6 +66,7 @@ func list(ctx context.Context, o *options, c *console) (err error) {
 		return err
 	}
 	defer func() { c.complain(d.reader.Close(ctx)) }()
+	c.isFatal = d.isFatal
 	if o.output != "" {
 		file, createErr := createOutput(o.output, o.path)
 		if createErr != nil {
@@ -83,24 +84,27 @@ func list(ctx context.Context, o *options, c *console) (err error) {
 		v.begin(nil)
 	}
 	matched := len(o.masks) == 0
-	for l := range d.listings(ctx, c.complain) {
+	for l := range d.listings(ctx, c) {
+		if c.isCutOff {
+			break
+		}
 		if !o.byStep {
 			v.begin(l)
 		}
 		v.show(ctx, l)
-		if o.operators {
+		if o.operators && !c.isCutOff {
 			listOperators(ctx, d, l, c)
 		}
 		matched = matched || l.matches(o)
 		// Whoever follows a running simulation should see each step as it comes.
-		if d.following && c.flush() != nil {
+		if c.isCutOff || d.following && c.flush() != nil {
 			break
 		}
 	}
 	if !d.following && d.reader.Dataset().WriterDied {
 		_, _ = fmt.Fprintln(c.stderr, "bpls: the dataset is unfinished: its writer died or gave up")
 	}
-	if !matched {
+	if !matched && !c.isCutOff {
 		return &failure{exitNotFound, errors.New("no variable or attribute matches the masks")}
 	}
 	return nil

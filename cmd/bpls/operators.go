@@ -21,6 +21,9 @@ func listOperators(ctx context.Context, d *dataset, l *listing, c *console) {
 			found[name] = true
 		}
 		c.complain(err)
+		if c.isCutOff {
+			return
+		}
 	}
 	c.stdout.printf("Operators used in this file:\n")
 	for _, name := range slices.Sorted(maps.Keys(found)) {

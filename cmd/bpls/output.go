@@ -49,6 +49,10 @@ type console struct {
 
 	complaints map[string]bool // several calls can meet the same damage
 	status     int             // the exit status so far
+
+	// isFatal tells an error that each further read would meet too. After one, isCutOff is set.
+	isFatal  func(error) bool
+	isCutOff bool
 }
 
 // complain reports an error, after all that was printed before it.
@@ -56,6 +60,7 @@ func (c *console) complain(err error) {
 	if err == nil {
 		return
 	}
+	c.isCutOff = c.isCutOff || c.isFatal != nil && c.isFatal(err)
 	_ = c.flush() // an error stays, and run reports it
 	if c.status == 0 {
 		c.status = exitFailed

@@ -84,7 +84,7 @@ func (t *textView) show(ctx context.Context, l *listing) {
 		nameWidth = max(nameWidth, len(t.out.escape(x.name)))
 	}
 	for _, x := range lines {
-		if !t.masks.match(x.name) {
+		if t.isCutOff || !t.masks.match(x.name) {
 			continue
 		}
 		name := t.out.escape(x.name)
@@ -105,6 +105,7 @@ func (t *textView) variable(ctx context.Context, e *entry) {
 	t.out.printf("%s%s\n", signature(e), statistics)
 	t.complain(err)
 	switch {
+	case t.isCutOff:
 	case t.blocks:
 		t.decomposition(ctx, e)
 	case t.dump && e.Kind == variable.LocalArray:

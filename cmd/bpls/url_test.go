@@ -58,6 +58,36 @@ func TestALatticeFileIsListedWithoutADownload(t *testing.T) {
 	})
 }
 
+func TestAFailedServerEndsTheListing(t *testing.T) {
+	testenv.OnLoopback(t, func(t *testing.T) {
+		folder := t.TempDir()
+		io := engine.DeclareIO("sim")
+		v, err := engine.DefineVariable[float64](io, "v", engine.Shape(1))
+		require.NoError(t, err)
+		w, err := io.Open(t.Context(), filepath.Join(folder, "run.bp"), engine.Write)
+		require.NoError(t, err)
+		for range 2000 {
+			require.NoError(t, errors.Join(w.BeginStep(t.Context()), v.Put(w, []float64{1}), w.EndStep(t.Context())))
+		}
+		require.NoError(t, w.Close(t.Context()))
+
+		server := webtest.Serve(t, folder)
+		for file, commands := range map[string][]string{"md.0": {"-la", "-t", "--json"}, "data.0": {"-dD", "-td", "-td --timeout 60"}} {
+			server.SetFaults(func(n int, request *http.Request) (fault webtest.Fault) {
+				if n >= 4 && strings.HasSuffix(request.URL.Path, file) {
+					fault.Status = http.StatusBadRequest
+				}
+				return fault
+			})
+			for _, flags := range commands {
+				got := bpls(t, append(strings.Fields(flags), server.URL+"/run.bp")...)
+				assert.Equal(t, 1, strings.Count(got.stderr, "400 Bad Request"), flags)
+				assert.Less(t, len(server.Take().Requests), 32, flags)
+			}
+		}
+	})
+}
+
 func TestComplaintsHaveNoCredentials(t *testing.T) {
 	testenv.OnLoopback(t, func(t *testing.T) {
 		t.Chdir(t.TempDir())

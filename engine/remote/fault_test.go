@@ -109,6 +109,7 @@ func TestAServersFaultIsNotTheDatasets(t *testing.T) {
 		for _, fault := range []http.HandlerFunc{answering(400, ""), answering(200, "<html>Log in"), compressing} {
 			spoil := func(_ func(), w http.ResponseWriter, r *http.Request) { fault(w, r) }
 			spoilEachRequest(t, spoil, func(t *testing.T, err error) {
+				require.ErrorIs(t, err, engine.ErrServer)
 				for _, kind := range []error{engine.ErrDamaged, engine.ErrEndOfStream, engine.ErrRewound, fs.ErrNotExist} {
 					require.NotErrorIs(t, err, kind)
 				}

@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/paso/paso/engine/internal/backend"
@@ -24,7 +25,7 @@ func (r *Reader) Names(ctx context.Context, n int) ([]string, backend.DataTraits
 }
 
 // Variables describes each variable of the selected steps as in the first of them that has it.
-// With an error, it still returns those that can be read.
+// With an error that spoils only some steps, it still returns those that can be read.
 func (r *Reader) Variables(ctx context.Context, selectors []Selector) ([]variable.Info, error) {
 	steps, failure := r.stepsToList("Variables", selectors)
 	if failure != nil {
@@ -36,6 +37,9 @@ func (r *Reader) Variables(ctx context.Context, selectors []Selector) ([]variabl
 	listed := map[string]bool{}
 	for i := range steps.Len() {
 		step, err := r.catalog.At(ctx, steps.At(i))
+		if r.endsListing(ctx, err) {
+			return nil, err
+		}
 		if err != nil {
 			failure = cmp.Or(failure, err)
 			continue
@@ -45,6 +49,9 @@ func (r *Reader) Variables(ctx context.Context, selectors []Selector) ([]variabl
 				continue
 			}
 			v, err := step.Variable(ctx, name, &b.spare)
+			if r.endsListing(ctx, err) {
+				return nil, err
+			}
 			if v == nil {
 				failure = cmp.Or(failure, errs.InVariable(step.Number, name, err))
 				continue
@@ -57,6 +64,11 @@ func (r *Reader) Variables(ctx context.Context, selectors []Selector) ([]variabl
 	}
 	slices.SortFunc(infos, func(a, b variable.Info) int { return cmp.Compare(a.Name, b.Name) })
 	return infos, failure
+}
+
+// endsListing reports whether the later steps would fail as this one has, each perhaps after a minute of retries.
+func (r *Reader) endsListing(ctx context.Context, err error) bool {
+	return err != nil && (ctx.Err() != nil || errors.Is(err, errs.ErrServer) || r.pace.Remote && errors.Is(err, errs.ErrRewound))
 }
 
 // StepsOf returns the numbers of the steps that have a variable. With errs.ErrDamaged

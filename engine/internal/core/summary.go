@@ -44,7 +44,7 @@ func (r *Reader) Summaries(ctx context.Context, selectors []Selector) ([]Summary
 	surveys := make([]survey, max(1, min(threads, steps.Len()/stepsPerSurvey)))
 	walk := func(i int) {
 		first, end := steps.Len()*i/len(surveys), steps.Len()*(i+1)/len(surveys)
-		surveys[i].walk(ctx, r.catalog, steps.Slice(first, end-first))
+		surveys[i].walk(ctx, r, steps.Slice(first, end-first))
 	}
 	var group sync.WaitGroup
 	for i := 1; i < len(surveys); i++ {
@@ -52,6 +52,11 @@ func (r *Reader) Summaries(ctx context.Context, selectors []Selector) ([]Summary
 	}
 	walk(0) // Waking another thread takes longer than a step does.
 	group.Wait()
+	for i := range surveys {
+		if surveys[i].fatal != nil {
+			return nil, []error{surveys[i].fatal}
+		}
+	}
 	all := &surveys[0]
 	for _, later := range surveys[1:] {
 		for _, t := range later.tallies {
@@ -73,6 +78,8 @@ type survey struct {
 	index    map[tallyKey]int
 	next     int // where the next variable is, if this step is like the last
 	failures []error
+	// fatal has ended the walk early, so the tallies would show a shorter dataset.
+	fatal error
 }
 
 type tallyKey struct {
@@ -82,10 +89,14 @@ type tallyKey struct {
 	axes, size int
 }
 
-func (s *survey) walk(ctx context.Context, c *catalog.Catalog, steps catalog.Steps) {
+func (s *survey) walk(ctx context.Context, r *Reader, steps catalog.Steps) {
 	var spare catalog.Variable
 	for i := range steps.Len() {
-		step, err := c.At(ctx, steps.At(i))
+		step, err := r.catalog.At(ctx, steps.At(i))
+		if r.endsListing(ctx, err) {
+			s.fatal = err
+			return
+		}
 		if err != nil {
 			s.note(err)
 			continue
@@ -93,6 +104,10 @@ func (s *survey) walk(ctx context.Context, c *catalog.Catalog, steps catalog.Ste
 		s.next = 0
 		for _, name := range step.Names() {
 			v, err := step.Decode(ctx, name, &spare)
+			if r.endsListing(ctx, err) {
+				s.fatal = err
+				return
+			}
 			if v == nil {
 				s.note(errs.InVariable(step.Number, name, err))
 				continue

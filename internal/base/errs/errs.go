@@ -17,6 +17,7 @@ var (
 	ErrOutOfRange  = errors.New("out of range")
 	ErrUnwritten   = errors.New("cells were never written")
 	ErrLocked      = errors.New("another writer has the dataset open")
+	ErrServer      = errors.New("the server has failed")
 	ErrInvalid     = errors.New("invalid use")
 )
 
@@ -46,10 +47,7 @@ func Unsupported(format string, args ...any) error {
 	return New(errors.ErrUnsupported, format, args...)
 }
 
-// ErrUnfitServer is the kind of unsupported that lies with a server, and says nothing of the dataset on it.
-var ErrUnfitServer = Unsupported("the server does not send parts of files")
-
 // IsUnsupportedContent reports whether paso has got at some stored bytes, and cannot handle them.
 func IsUnsupportedContent(err error) bool {
-	return errors.Is(err, errors.ErrUnsupported) && !errors.Is(err, ErrUnfitServer)
+	return errors.Is(err, errors.ErrUnsupported) && !errors.Is(err, ErrServer)
 }

@@ -14,7 +14,7 @@ var kinds = []error{
 	errs.ErrNotReady, errs.ErrEndOfStream, errs.ErrWriterDied, errs.ErrRewound, errs.ErrDamaged,
 	errs.ErrNotFound, errs.ErrOutOfRange, errs.ErrUnwritten, errs.ErrLocked, errs.ErrInvalid,
 	errors.ErrUnsupported, context.Canceled, context.DeadlineExceeded,
-	fs.ErrNotExist, fs.ErrPermission, syscall.ENOSPC, syscall.EDQUOT, syscall.EIO,
+	fs.ErrNotExist, fs.ErrPermission, syscall.ENOSPC, syscall.EDQUOT, syscall.EIO, errs.ErrServer,
 }
 
 // Error appends an error, which may be nil.

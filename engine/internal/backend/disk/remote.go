@@ -94,7 +94,7 @@ const mostRemoteMetadata = math.MaxInt32
 // CheckClaim returns nil if so many bytes of a file other than a data file may be held in memory.
 func (f *Files) CheckClaim(name string, size int) error {
 	if f.IsRemote() && size > mostRemoteMetadata {
-		return errs.In(name, errs.New(errs.ErrUnfitServer, "by the size that the server gives, %d bytes of it are needed at once, "+
+		return errs.In(name, errs.New(errors.Join(errs.ErrServer, errors.ErrUnsupported), "by the size that the server gives, %d bytes of it are needed at once, "+
 			"and the limit for a URL is 2 GiB; if that size is right, download the dataset", size))
 	}
 	return nil

@@ -65,9 +65,9 @@ func (f *file) ReadAt(ctx context.Context, buffer []byte, offset int) (int, erro
 	}
 	n, err := f.readPresent(ctx, buffer, offset)
 	if err == nil && n < len(buffer) {
-		err = io.EOF
+		return n, io.EOF
 	}
-	return n, err
+	return n, blameServer(ctx, err)
 }
 
 // readPresent fills as much of a buffer as the file has bytes for.

@@ -21,7 +21,7 @@ const headSize = 4 << 10
 func (s *Store) Open(ctx context.Context, name string) (store.File, error) {
 	f := s.newFile(name)
 	if err := f.openAtStart(ctx); err != nil {
-		return nil, errors.Join(err, f.Close())
+		return nil, errors.Join(blameServer(ctx, err), f.Close())
 	}
 	return f, nil
 }
@@ -37,7 +37,7 @@ func (s *Store) OpenAt(ctx context.Context, name string, buffer []byte, offset i
 		}
 	}
 	if err != nil {
-		return nil, 0, errors.Join(err, f.Close())
+		return nil, 0, errors.Join(blameServer(ctx, err), f.Close())
 	}
 	return f, n, nil
 }

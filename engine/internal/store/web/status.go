@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -73,13 +74,19 @@ func (s *Store) explainStatus(response *http.Response) error {
 	return errors.New("the server answers " + status)
 }
 
+// blameServer makes an error match errs.ErrServer, unless it tells something of the file or the caller.
+func blameServer(ctx context.Context, err error) error {
+	if err == nil || ctx.Err() != nil || errors.Is(err, fs.ErrNotExist) || errors.Is(err, errs.ErrRewound) || errors.Is(err, errs.ErrInvalid) {
+		return err
+	}
+	return errs.New(errs.ErrServer, "%w", err)
+}
+
 var errDeniedOrMissing = errs.New(fs.ErrPermission, "denied or missing")
 
 var (
 	errChanged = errs.New(errs.ErrRewound, "the file was replaced or removed on the server while it was being read")
-	errNoRange = errs.New(errs.ErrUnfitServer,
-		"the server ignores range requests, so no part of a file can be read by itself; download the dataset, or use another server")
-	errEncoded = errs.New(errs.ErrUnfitServer,
-		"the server sends the file compressed (Content-Encoding), so no part of it can be read by itself; have it served as it is")
-	errFolder = errs.New(fs.ErrNotExist, "the server has a folder of this name, with no dataset in it")
+	errNoRange = errs.Unsupported("the server ignores range requests, so no part of a file can be read by itself; download the dataset, or use another server")
+	errEncoded = errs.Unsupported("the server sends the file compressed (Content-Encoding), so no part of it can be read by itself; have it served as it is")
+	errFolder  = errs.New(fs.ErrNotExist, "the server has a folder of this name, with no dataset in it")
 )
