@@ -24,9 +24,57 @@ func (b *Bounds) AddAll(v *Variable) {
 	if v.Kind == variable.GlobalValue {
 		blocks = min(blocks, 1)
 	}
+	if blocks > fewBlocks && b.addExtremes(v) {
+		return
+	}
 	for i := range blocks {
 		b.Add(v, i)
 	}
+}
+
+// fewBlocks is the most for which looking for the extremes gains nothing.
+const fewBlocks = 4
+
+// addExtremes takes in only the two blocks that count, which is a tenth of the work. It
+// declines unless the statistics are floats in one list, and none of them is NaN.
+func (b *Bounds) addExtremes(v *Variable) bool {
+	if v.Type != variable.Float64 && v.Type != variable.Float32 {
+		return false
+	}
+	size := v.Type.Size()
+	stats := v.statsList(2 * size)
+	if stats == nil {
+		return false
+	}
+	lowest, highest := 0, 0
+	least, greatest := math.Inf(down), math.Inf(up)
+	for i := range v.Len() {
+		pair := stats[2*size*i:]
+		low, high := floatOf(pair, size), floatOf(pair[size:], size)
+		if math.IsNaN(low) || math.IsNaN(high) {
+			return false
+		}
+		if i == 0 || low < least {
+			least = low
+			lowest = i
+		}
+		if i == 0 || high > greatest {
+			greatest = high
+			highest = i
+		}
+	}
+	if slices.Contains(v.Boxes.At(lowest).Count, 0) || slices.Contains(v.Boxes.At(highest).Count, 0) {
+		return false
+	}
+	b.widen(v.Type, stats[2*size*lowest:][:size], stats[2*size*highest+size:][:size])
+	return true
+}
+
+func floatOf(element []byte, size int) float64 {
+	if size == 4 {
+		return float64(math.Float32frombits(binary.LittleEndian.Uint32(element)))
+	}
+	return math.Float64frombits(binary.LittleEndian.Uint64(element))
 }
 
 // Add takes in block i of a variable.
@@ -49,24 +97,35 @@ func (b *Bounds) Add(v *Variable, i int) {
 // Merge takes in the blocks that other has seen.
 func (b *Bounds) Merge(other *Bounds) {
 	b.unknown = b.unknown || other.unknown
-	if other.least != nil {
+	if len(other.least) > 0 {
 		b.widen(other.typ, other.least, other.greatest)
 	}
 }
 
 // Values returns the bounds. They are not valid if no block had cells, or one with cells had no statistics.
 func (b *Bounds) Values() (least, greatest variable.Value) {
-	if b.unknown || b.least == nil {
+	if b.unknown || len(b.least) == 0 {
 		return variable.Value{}, variable.Value{}
 	}
 	return variable.NewValue(b.typ, b.least), variable.NewValue(b.typ, b.greatest)
 }
 
+// Bytes is Values in b's own memory. They are empty in place of not valid.
+func (b *Bounds) Bytes() (least, greatest []byte) {
+	if b.unknown {
+		return nil, nil
+	}
+	return b.least, b.greatest
+}
+
+// Reset forgets the blocks, and keeps the memory.
+func (b *Bounds) Reset() { *b = Bounds{least: b.least[:0], greatest: b.greatest[:0]} }
+
 // The directions in which a bound moves.
 const down, up = -1, +1
 
 func (b *Bounds) widen(t variable.Type, least, greatest []byte) {
-	isFirst := b.least == nil
+	isFirst := len(b.least) == 0
 	if !isFirst && t != b.typ { // as in a dataset of ADIOS2's whose writer defined the name anew
 		b.unknown = true
 		return

@@ -94,6 +94,27 @@ func TestBounds(t *testing.T) {
 	}
 }
 
+func TestBoundsOfManyBlocksAreThoseOfEach(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	odd := []float64{math.NaN(), math.Inf(1), math.Inf(-1), 0, math.Copysign(0, -1)}
+	number := func() float64 {
+		if random.IntN(8) == 0 {
+			return odd[random.IntN(len(odd))]
+		}
+		return float64(random.IntN(5))
+	}
+	for round := range 2000 {
+		v := model.Variable{Info: floats}
+		var each, all model.Bounds
+		for i := range 5 + random.IntN(5) {
+			v.Add(withStats(min(random.IntN(10), 1), number(), number()))
+			each.Add(&v, i)
+		}
+		all.AddAll(&v)
+		require.Equal(t, each, all, "round %d", round)
+	}
+}
+
 func TestSchemaBindsOnlyWhatAStepHasEnded(t *testing.T) {
 	var schema model.Schema
 	line, plane := model.DefinitionOf(&floats, 1, model.Form{}), model.DefinitionOf(&floats, 2, model.Form{})

@@ -169,12 +169,24 @@ func (v *Variable) Place(i int) Place { return v.blocks.place(i) }
 
 // Value returns the bytes of block i of a value.
 func (v *Variable) Value(i int) []byte {
-	bytes := v.bytes
-	if v.shared != nil {
-		bytes = v.shared
-	}
 	at := v.blocks.extent(i)
-	return bytes[at.start:][:at.length:at.length]
+	return v.allBytes()[at.start:][:at.length:at.length]
+}
+
+// statsList returns the Stats of all of an array's blocks if each has so many bytes and they are known to lie end to end, or else nil.
+func (v *Variable) statsList(size int) []byte {
+	l := &v.blocks
+	if v.Kind.IsValue() || len(l.all) > 0 || l.first.length != size || l.startStep != size {
+		return nil
+	}
+	return v.allBytes()[l.first.start:][:size*l.length]
+}
+
+func (v *Variable) allBytes() []byte {
+	if v.shared != nil {
+		return v.shared
+	}
+	return v.bytes
 }
 
 // Block returns block i, which shares v's memory.
