@@ -181,6 +181,19 @@ func (a *Array) Blocks(ctx context.Context, selectors ...Selector) ([]variable.B
 	return blocks, a.named(err)
 }
 
+// StepView is an array in one step, as [Array.EachStep] shows it. It shares the reader's memory, and lasts as long as the visit.
+//
+// It is for paso's own commands, and may change.
+type StepView = core.StepView
+
+// EachStep is Info, Blocks and MinMax for each of the steps that a Get would read, until visit returns
+// false. It allocates nothing. Without withBlocks a step has only its shape, which can be much quicker.
+//
+// It is for paso's own commands, and may change.
+func (a *Array) EachStep(ctx context.Context, withBlocks bool, visit func(*StepView) bool, selectors ...Selector) error {
+	return a.named(a.core.EachStep(ctx, withBlocks, selectors, visit))
+}
+
 // MinMax returns the least and the greatest element of the variable, from its
 // blocks' statistics: in the selected steps, else in the open step or, in mode
 // ReadRandomAccess, in all. They are not valid if a block with cells has none.

@@ -113,12 +113,7 @@ func (r *result) layout(layout *variable.Layout) *C.paso_layout {
 
 // setBounds fills in bounds that are zero.
 func setBounds(c *C.paso_bounds, least, greatest variable.Value) {
-	if !least.IsValid() || least.Type() == variable.String {
-		return
-	}
-	c.known = 1
-	copy((*[16]byte)(unsafe.Pointer(&c.min))[:], least.Bytes())
-	copy((*[16]byte)(unsafe.Pointer(&c.max))[:], greatest.Bytes())
+	setBoundsTo(c, least.Type(), least.Bytes(), greatest.Bytes())
 }
 
 // lentDescription is what paso_describe points to, in C's memory. It is made at first use, and lasts until free.

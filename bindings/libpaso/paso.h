@@ -414,6 +414,24 @@ typedef struct paso_block {
 /* Lists the blocks in the selected steps, or the selected block. It is allocated. */
 paso_status paso_blocks(paso_variable variable, const paso_selection *selection, paso_block **blocks, size_t *count);
 
+typedef enum paso_detail { PASO_SHAPE_ONLY, PASO_WITH_BOUNDS, PASO_WITH_BLOCKS } paso_detail;
+
+/* A variable in one step. */
+typedef struct paso_step_info {
+    size_t axes;
+    const size_t *shape;
+    paso_bounds bounds; /* With PASO_WITH_BOUNDS. */
+    size_t block_count; /* With PASO_WITH_BLOCKS. */
+    const paso_block *blocks;
+} paso_step_info;
+
+/*
+ * Gives what paso_describe, paso_min_max or paso_blocks would for each selected step, in a fraction of their time.
+ * The list ends early once it has thousands of blocks: ask again for the other steps. It is allocated.
+ */
+paso_status paso_describe_steps(paso_variable variable, const paso_selection *selection, paso_detail detail,
+                                paso_step_info **steps, size_t *count);
+
 /* Attributes */
 
 /* A small named value, or a list of them. A variable's is named "variable/attribute". */

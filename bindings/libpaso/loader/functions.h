@@ -60,6 +60,10 @@ FUNCTION(min_max, NEEDS_HANDLE, (paso_variable variable, const paso_selection *s
 FUNCTION(blocks, NEEDS_HANDLE,
          (paso_variable variable, const paso_selection *selection, paso_block **blocks, size_t *count),
          (variable, selection, blocks, count))
+FUNCTION(describe_steps, NEEDS_HANDLE,
+         (paso_variable variable, const paso_selection *selection, paso_detail detail, paso_step_info **steps,
+          size_t *count),
+         (variable, selection, detail, steps, count))
 FUNCTION(set_attributes, NEEDS_HANDLE, (paso_dataset writer, const paso_attribute *attributes, size_t count),
          (writer, attributes, count))
 FUNCTION(end_step_with, NEEDS_HANDLE, (paso_dataset writer, const paso_attribute *attributes, size_t count),

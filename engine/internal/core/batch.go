@@ -17,6 +17,7 @@ type batch struct {
 	start, count []int // of the request
 	room         selectorRoom
 	reads        plan.Pipeline
+	shown        StepView
 }
 
 var batches = sync.Pool{New: func() any { return new(batch) }}

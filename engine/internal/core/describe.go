@@ -71,20 +71,25 @@ func (a *Array) eachBlock(ctx context.Context, call string, selectors []Selector
 		return err
 	}
 	return a.walk(ctx, &c, backend.NeedAllBlocks, func(v view, _ *batch) error {
-		first, end := 0, v.Len()
-		if c.passed&byBlock != 0 {
-			if err := v.checkBlock(c.block); err != nil {
-				return err
-			}
-			first, end = c.block, c.block+1
+		first, count, err := v.passedBlocks(&c)
+		if err != nil {
+			return err
 		}
-		for block := first; block < end; block++ {
+		for block := first; block < first+count; block++ {
 			if err := visit(v, block); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
+}
+
+// passedBlocks returns the block that a call was given, or else all.
+func (v view) passedBlocks(c *choice) (first, count int, err error) {
+	if c.passed&byBlock == 0 {
+		return 0, v.Len(), nil
+	}
+	return c.block, 1, v.checkBlock(c.block)
 }
 
 // Blocks describes the blocks in the steps that a Get would read.

@@ -47,6 +47,38 @@ static void changes(void) {
     OK(paso_summaries(reader, SELECT(.first_step = 4, .step_count = 1), &summaries, &count));
     CHECK(count == 2 && summaries[0].step_count == 1 && summaries[0].info.shape[0] == 3);
     paso_free(summaries);
+
+    paso_step_info *steps;
+    const paso_selection own = {.step_count = 4, .numbering = PASO_VARIABLE_STEPS};
+    OK(paso_describe_steps(surveyed, &own, PASO_SHAPE_ONLY, &steps, &count));
+    CHECK(count == 4 && steps[2].shape[0] == 2 && steps[3].axes == 1 && steps[3].shape[0] == 3);
+    CHECK(!steps[3].bounds.known && steps[3].block_count == 0);
+    paso_free(steps);
+    OK(paso_describe_steps(surveyed, &own, PASO_WITH_BOUNDS, &steps, &count));
+    CHECK(count == 4 && steps[3].bounds.known);
+    paso_free(steps);
+    OK(paso_describe_steps(inquire(reader, "local"), SELECT(.step_count = 5), PASO_WITH_BLOCKS, &steps, &count));
+    CHECK(count == 5 && steps[2].block_count == 1 && steps[4].block_count == 2 && steps[4].blocks[1].count[0] == 3);
+    paso_free(steps);
+    FAILS(paso_describe_steps(surveyed, SELECT(.step_count = 5), PASO_SHAPE_ONLY, &steps, &count), PASO_NOT_FOUND,
+          "step 2");
+    FAILS(paso_describe_steps(surveyed, NULL, (paso_detail)3, &steps, &count), PASO_INVALID, "paso_detail");
+    OK(paso_close(reader));
+
+    writer = open_dataset("b.bp", PASO_WRITE);
+    line = define_line(writer, "line", 2);
+    for (int step = 0; step < 3; step++) {
+        begin_step(writer);
+        for (int block = 0; block < 3000; block++) {
+            put_cells(line, 2);
+        }
+        OK(paso_end_step(writer));
+    }
+    OK(paso_close(writer));
+    reader = open_dataset("b.bp", PASO_READ_RANDOM_ACCESS);
+    OK(paso_describe_steps(inquire(reader, "line"), SELECT(.step_count = 3), PASO_WITH_BLOCKS, &steps, &count));
+    CHECK(count == 2 && steps[1].block_count == 3000 && steps[1].blocks[2999].count[0] == 2);
+    paso_free(steps);
     OK(paso_close(reader));
 }
 
