@@ -41,6 +41,7 @@ var cxxScenarios = []struct {
 	{name: "habits", datasets: []string{"loose.bp", "removed.bp", "copy.bp", "unclosed.bp"}},
 	{name: "followers", datasets: everyDataset},
 	{name: "uneven", datasets: []string{"uneven.nc"}},
+	{name: "inquiries", datasets: everyDataset},
 	{name: "growing", datasets: everyDataset},
 	{name: "subsets", datasets: everyDataset, needsMPI: true},
 	{name: "file-stream", datasets: everyDataset},

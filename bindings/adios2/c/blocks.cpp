@@ -7,6 +7,13 @@ using namespace capi;
 
 namespace {
 
+struct BlockList final : model::BlockSink {
+    void startStep(size_t /*step*/, size_t count) override { blocks.reserve(count); }
+    void add(model::Block &block) override { blocks.push_back(std::move(block)); }
+
+    std::vector<model::Block> blocks;
+};
+
 size_t *giveExtents(const model::Dims &extents) {
     return extents.empty() ? nullptr : allocateCopy(extents.data(), extents.size()).release();
 }
@@ -51,7 +58,9 @@ adios2_varinfo *adios2_inquire_blockinfo(adios2_engine *engine, adios2_variable 
     return pointerFrom(__func__, [&] {
         model::Engine &reader = objectOf(engine);
         model::Variable &listed = objectOf(variable);
-        const std::vector<model::Block> blocks = reader.blocks(listed, step);
+        BlockList list;
+        reader.blocks(listed, step, list);
+        const std::vector<model::Block> &blocks = list.blocks;
 
         const auto release = [](adios2_varinfo *unfinished) { adios2_free_blockinfo(unfinished); };
         std::unique_ptr<adios2_varinfo, decltype(release)> info(allocate<adios2_varinfo>(1).release(), release);

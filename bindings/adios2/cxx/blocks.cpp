@@ -4,88 +4,96 @@
 namespace adios2 {
 namespace {
 
-using Blocks = std::vector<model::Block>;
-
 template <class Info>
-std::vector<Info> toInfos(Blocks &&blocks) {
-    std::vector<Info> infos(blocks.size());
-    for (size_t i = 0; i < blocks.size(); i++) {
-        model::Block &block = blocks[i];
-        Info &info = infos[i];
-        info.Start.swap(block.start);
-        info.Count.swap(block.count);
-        info.WriterID = block.writer;
-        info.BlockID = block.id;
-        info.Step = block.step;
-        info.IsReverseDims = block.isReversed;
-        info.IsValue = block.isValue;
-        if constexpr (!std::is_same_v<Info, VariableNT::Info>) {
-            using Stored = decltype(info.Value);
-            info.Min = block.bounds.min.as<Stored>();
-            info.Max = block.bounds.max.as<Stored>();
-            info.Value = block.value.as<Stored>();
-        }
+void append(std::vector<Info> &infos, model::Block &block) {
+    Info &info = infos.emplace_back();
+    info.Start.swap(block.start);
+    info.Count.swap(block.count);
+    info.WriterID = block.writer;
+    info.BlockID = block.id;
+    info.Step = block.step;
+    info.IsReverseDims = block.isReversed;
+    info.IsValue = block.isValue;
+    if constexpr (!std::is_same_v<Info, VariableNT::Info>) {
+        using Stored = decltype(info.Value);
+        info.Min = block.bounds.min.as<Stored>();
+        info.Max = block.bounds.max.as<Stored>();
+        info.Value = block.value.as<Stored>();
     }
-    return infos;
 }
 
 template <class Info>
-std::map<size_t, std::vector<Info>> toInfosByStep(std::map<size_t, Blocks> &&steps) {
+struct OneStep final : model::BlockSink {
+    void startStep(size_t /*step*/, size_t count) override { infos.reserve(count); }
+    void add(model::Block &block) override { append(infos, block); }
+
+    std::vector<Info> infos;
+};
+
+template <class Info>
+struct ByStep final : model::BlockSink {
+    void startStep(size_t step, size_t count) override {
+        latest = &infos.try_emplace(infos.end(), step)->second;
+        latest->reserve(count);
+    }
+    void add(model::Block &block) override { append(*latest, block); }
+
     std::map<size_t, std::vector<Info>> infos;
-    for (auto &[step, blocks] : steps) {
-        infos.emplace(step, toInfos<Info>(std::move(blocks)));
-    }
-    return infos;
+    std::vector<Info> *latest = nullptr;
+};
+
+template <class Info>
+std::vector<Info> infosOfStep(model::Engine &engine, model::Variable &variable, size_t step) {
+    OneStep<Info> sink;
+    engine.blocks(variable, step, sink);
+    return std::move(sink.infos);
 }
 
-std::map<size_t, Blocks> keyedByStep(std::vector<Blocks> &&steps) {
-    std::map<size_t, Blocks> keyed;
-    for (Blocks &blocks : steps) {
-        if (!blocks.empty()) {
-            keyed[blocks.front().step].swap(blocks);
-        }
-    }
-    return keyed;
+template <class Info>
+std::map<size_t, std::vector<Info>> infosByStep(model::Engine &engine, model::Variable &variable) {
+    ByStep<Info> sink;
+    engine.allStepsBlocks(variable, sink);
+    return std::move(sink.infos);
 }
 
 } // namespace
 
-// The blocks of one step, which ToBlocksInfoMin uses up.
+// Says which blocks ToBlocksInfoMin is to list.
 struct MinVarInfo {
-    Blocks &blocks;
+    model::Engine &engine;
+    model::Variable &variable;
+    size_t step;
 };
 
 template <class T>
 std::vector<typename Variable<T>::Info> Variable<T>::ToBlocksInfoMin(const MinVarInfo *step) const {
-    return toInfos<Info>(std::move(step->blocks));
+    return infosOfStep<Info>(step->engine, step->variable, step->step);
 }
 
 template <class T>
 std::vector<typename Variable<T>::Info> Engine::BlocksInfo(Variable<T> variable, size_t step) const {
     const char *call = "Engine::BlocksInfo";
-    model::Engine &engine = Handles::object(*this, call);
-    Blocks blocks = engine.blocks(Handles::object(variable, call), step);
-    const MinVarInfo listed = {blocks};
+    const MinVarInfo listed = {Handles::object(*this, call), Handles::object(variable, call), step};
     return variable.ToBlocksInfoMin(&listed);
 }
 
 std::vector<VariableNT::Info> Engine::BlocksInfo(const VariableNT &variable, size_t step) const {
     const char *call = "Engine::BlocksInfo";
     model::Engine &engine = Handles::object(*this, call);
-    return toInfos<VariableNT::Info>(engine.blocks(Handles::object(variable, call), step));
+    return infosOfStep<VariableNT::Info>(engine, Handles::object(variable, call), step);
 }
 
 template <class T>
 std::map<size_t, std::vector<typename Variable<T>::Info>> Engine::AllStepsBlocksInfo(Variable<T> variable) const {
     const char *call = "Engine::AllStepsBlocksInfo";
     model::Engine &engine = Handles::object(*this, call);
-    return toInfosByStep<typename Variable<T>::Info>(engine.allStepsBlocks(Handles::object(variable, call)));
+    return infosByStep<typename Variable<T>::Info>(engine, Handles::object(variable, call));
 }
 
 std::map<size_t, std::vector<VariableNT::Info>> Engine::AllStepsBlocksInfo(const VariableNT &variable) const {
     const char *call = "Engine::AllStepsBlocksInfo";
     model::Engine &engine = Handles::object(*this, call);
-    return toInfosByStep<VariableNT::Info>(engine.allStepsBlocks(Handles::object(variable, call)));
+    return infosByStep<VariableNT::Info>(engine, Handles::object(variable, call));
 }
 
 template <class T>
@@ -101,10 +109,12 @@ std::vector<std::vector<typename Variable<T>::Info>> Variable<T>::AllStepsBlocks
 
 template <class T>
 std::vector<std::vector<typename Variable<T>::Info>> Variable<T>::DoAllStepsBlocksInfo() {
-    std::vector<Blocks> steps = Handles::object(*this, "Variable::AllStepsBlocksInfo").allStepsBlocks();
-    std::vector<std::vector<Info>> infos(steps.size());
-    for (size_t i = 0; i < steps.size(); i++) {
-        infos[i] = toInfos<Info>(std::move(steps[i]));
+    ByStep<Info> sink;
+    Handles::object(*this, "Variable::AllStepsBlocksInfo").allStepsBlocks(sink);
+    std::vector<std::vector<Info>> infos;
+    infos.reserve(sink.infos.size());
+    for (auto &entry : sink.infos) {
+        infos.push_back(std::move(entry.second));
     }
     return infos;
 }
@@ -116,7 +126,12 @@ std::map<size_t, std::vector<typename Variable<T>::Info>> Variable<T>::AllStepsB
 
 template <class T>
 std::map<size_t, std::vector<typename Variable<T>::Info>> Variable<T>::DoAllStepsBlocksInfoMap() const {
-    return toInfosByStep<Info>(keyedByStep(Handles::object(*this, "Variable::AllStepsBlocksInfoMap").allStepsBlocks()));
+    ByStep<Info> sink;
+    Handles::object(*this, "Variable::AllStepsBlocksInfoMap").allStepsBlocks(sink);
+    for (auto step = sink.infos.begin(); step != sink.infos.end();) {
+        step = step->second.empty() ? sink.infos.erase(step) : std::next(step);
+    }
+    return std::move(sink.infos);
 }
 
 #define INSTANTIATE_BLOCKS(T)                                                                                          \

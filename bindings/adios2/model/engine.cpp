@@ -137,11 +137,11 @@ const void *Engine::lastBlockData(Variable & /*variable*/) {
     throw std::domain_error(redacted(name_) + ": only the Inline engine's reader has a Get that gives a pointer");
 }
 
-std::vector<Block> Engine::blocks(Variable & /*variable*/, size_t /*step*/) {
+void Engine::blocks(Variable & /*variable*/, size_t /*step*/, BlockSink & /*sink*/) {
     throwLacks("BlocksInfo");
 }
 
-std::map<size_t, std::vector<Block>> Engine::allStepsBlocks(Variable & /*variable*/) {
+void Engine::allStepsBlocks(Variable & /*variable*/, BlockSink & /*sink*/) {
     throwLacks("AllStepsBlocksInfo");
 }
 

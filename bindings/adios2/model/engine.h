@@ -79,8 +79,8 @@ public:
     virtual const Loan &borrowSelectedBlock(Variable &variable, Mode launch);
     virtual const void *lastBlockData(Variable &variable);
 
-    virtual std::vector<Block> blocks(Variable &variable, size_t step);
-    virtual std::map<size_t, std::vector<Block>> allStepsBlocks(Variable &variable);
+    virtual void blocks(Variable &variable, size_t step, BlockSink &sink);
+    virtual void allStepsBlocks(Variable &variable, BlockSink &sink);
     virtual std::vector<size_t> absoluteSteps(Variable &variable);
 
     // Finishes the dataset and destroys the engine, even if it throws.

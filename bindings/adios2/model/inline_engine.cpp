@@ -170,18 +170,19 @@ const void *InlineReader::lastBlockData(Variable &variable) {
     return lastPut(variable).data;
 }
 
-std::vector<Block> InlineReader::blocks(Variable &variable, size_t /*step*/) {
-    std::vector<Block> blocks(step_->putCount(variable));
-    for (size_t number = 0; number < blocks.size(); number++) {
+void InlineReader::blocks(Variable &variable, size_t step, BlockSink &sink) {
+    const size_t count = step_->putCount(variable);
+    sink.startStep(step, count);
+    for (size_t number = 0; number < count; number++) {
         const InlineStep::Put &put = step_->put(variable, number);
-        Block &block = blocks[number];
+        Block block;
         block.start = put.start;
         block.count = put.count;
         block.id = number;
         block.isValue = put.isValue;
         block.value = put.value;
+        sink.add(block);
     }
-    return blocks;
 }
 
 void InlineReader::read(Variable &variable, const Selection &selection, void *data, bool deferred) {

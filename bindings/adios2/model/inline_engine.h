@@ -92,8 +92,8 @@ public:
     void performGets() override;
     const Loan &borrowSelectedBlock(Variable &variable, Mode launch) override;
     const void *lastBlockData(Variable &variable) override;
-    std::vector<Block> blocks(Variable &variable, size_t step) override;
-    std::map<size_t, std::vector<Block>> allStepsBlocks(Variable & /*variable*/) override { return {}; }
+    void blocks(Variable &variable, size_t step, BlockSink &sink) override;
+    void allStepsBlocks(Variable & /*variable*/, BlockSink & /*sink*/) override {}
 
 private:
     void read(Variable &variable, const Selection &selection, void *data, bool deferred) override;

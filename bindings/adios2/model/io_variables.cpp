@@ -103,8 +103,14 @@ std::vector<Variable *> IO::variables() {
 }
 
 std::map<std::string, Params> IO::availableVariables(bool namesOnly) {
+    const std::vector<Variable *> listed = variables();
+    if (!namesOnly) {
+        for (Reader *reader : readers_) {
+            reader->summarizeVariables();
+        }
+    }
     std::map<std::string, Params> available;
-    for (Variable *variable : variables()) {
+    for (Variable *variable : listed) {
         if (variable->type() != DataType::Struct) {
             available.emplace_hint(available.end(), variable->name(), namesOnly ? Params() : variable->describe());
         }

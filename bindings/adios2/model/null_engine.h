@@ -37,8 +37,8 @@ public:
     void performPuts() override {}
     void performGets() override {}
     void flush() override {}
-    std::vector<Block> blocks(Variable & /*variable*/, size_t /*step*/) override { return {}; }
-    std::map<size_t, std::vector<Block>> allStepsBlocks(Variable & /*variable*/) override { return {}; }
+    void blocks(Variable & /*variable*/, size_t /*step*/, BlockSink & /*sink*/) override {}
+    void allStepsBlocks(Variable & /*variable*/, BlockSink & /*sink*/) override {}
 
 private:
     void write(Variable & /*variable*/, const void * /*data*/, bool /*deferred*/) override {}

@@ -178,6 +178,10 @@ paso_selection Reader::selectShown() const {
     return selection;
 }
 
+const paso_step_info *Reader::stepAhead(paso_variable variable, size_t step, paso_detail detail) {
+    return isRandomAccess_ && !hasOldRules_ ? stepsAhead_[detail].find(variable, step) : nullptr;
+}
+
 void Reader::read(Variable &variable, const Selection &selection, void *data, bool deferred) {
     StoredVariable &stored = own(variable);
     // As in ADIOS2, a value is read at once, and the Sync Get of an array performs the deferred ones too.
@@ -205,12 +209,12 @@ void Reader::performDeferred() {
     }
 }
 
-std::vector<Block> Reader::blocks(Variable &variable, size_t step) {
-    return own(variable).blocks(step);
+void Reader::blocks(Variable &variable, size_t step, BlockSink &sink) {
+    own(variable).blocks(step, sink);
 }
 
-std::map<size_t, std::vector<Block>> Reader::allStepsBlocks(Variable &variable) {
-    return own(variable).blocksByStep();
+void Reader::allStepsBlocks(Variable &variable, BlockSink &sink) {
+    own(variable).allStepsBlocks(sink);
 }
 
 std::vector<size_t> Reader::absoluteSteps(Variable &variable) {

@@ -8,6 +8,7 @@
 #include "attributes.h"
 #include "engine.h"
 #include "settings.h"
+#include "steps_ahead.h"
 #include "stored_variable.h"
 
 namespace paso::model {
@@ -28,8 +29,8 @@ public:
     size_t currentStep() override { return step_; }
     size_t steps() override;
     void performGets() override;
-    std::vector<Block> blocks(Variable &variable, size_t step) override;
-    std::map<size_t, std::vector<Block>> allStepsBlocks(Variable &variable) override;
+    void blocks(Variable &variable, size_t step, BlockSink &sink) override;
+    void allStepsBlocks(Variable &variable, BlockSink &sink) override;
     std::vector<size_t> absoluteSteps(Variable &variable) override;
 
     // For the IO.
@@ -39,6 +40,8 @@ public:
     bool showAllSteps();
     StoredVariable *findVariable(std::string_view name);
     void appendVariables(std::vector<Variable *> &variables);
+    // Tells the variables their steps and bounds, which is quicker than that each asks. It leaves failures to them.
+    void summarizeVariables();
     // What the program removes from the IO comes back with the next step.
     void hideVariable(const std::string &name);
     void hideAllVariables() noexcept { hidesAll_ = !showsNothing(); }
@@ -55,6 +58,8 @@ public:
     bool showsOneStep() const noexcept { return epoch_ > 0; }
     // Tells whether the program expects what ADIOS2 does for BP4 and BP3.
     bool hasOldRules() const noexcept { return hasOldRules_; }
+    // Tells whether what is shown stays the same until the epoch changes.
+    bool isSettled() const noexcept { return isRandomAccess_ || inStep_; }
     bool isFileStream() const { return settings_.isEngine("filestream"); }
     bool reversesAxes() const noexcept { return reversesAxes_; }
     // Selects the step that is shown or, if all are, some of those that have a variable.
@@ -62,6 +67,8 @@ public:
     // Selects the step that is shown, or all.
     paso_selection selectShown() const;
     std::recursive_mutex &mutex() noexcept { return mutex_; }
+    // Is StepsAhead::find, and needs the mutex. Bounds go by the dataset's steps, and the rest by the variable's.
+    const paso_step_info *stepAhead(paso_variable variable, size_t step, paso_detail detail);
 
 private:
     Reader(IO &io, const std::string &name, Mode mode, const Settings &settings, const Ranks &ranks,
@@ -100,8 +107,14 @@ private:
     std::unordered_map<std::string_view, std::unique_ptr<StoredVariable>> variables_;
     std::set<std::string, std::less<>> hidden_;
     bool hidesAll_ = false;
+    size_t summarizedEpoch_ = noStep;
     // Names that are not in what is shown. Programs try each with type after type, and a failure in libpaso is slow.
     std::set<std::string, std::less<>> absent_;
+
+    // One for each paso_detail.
+    StepsAhead stepsAhead_[3] = {{PASO_SHAPE_ONLY, PASO_VARIABLE_STEPS},
+                                 {PASO_WITH_BOUNDS, PASO_DATASET_STEPS},
+                                 {PASO_WITH_BLOCKS, PASO_VARIABLE_STEPS}};
 
     bool followsAttributes_;
     size_t attributesEpoch_ = noStep;

@@ -86,6 +86,33 @@ void Reader::appendVariables(std::vector<Variable *> &variables) {
     }
 }
 
+void Reader::summarizeVariables() {
+    if (!isSettled() || hidesAll_) {
+        return;
+    }
+    const std::lock_guard lock(mutex_);
+    if (summarizedEpoch_ == epoch_) {
+        return;
+    }
+    summarizedEpoch_ = epoch_;
+    List<paso_summary> summaries;
+    if (paso_summaries(dataset_, nullptr, &summaries.items, &summaries.count) != PASO_OK) {
+        return;
+    }
+    const auto hasName = [&](size_t i, std::string_view name) {
+        return i < summaries.count && name == summaries.items[i].info.name;
+    };
+    for (size_t i = 0; i < summaries.count; i++) {
+        const std::string_view name = summaries.items[i].info.name;
+        // A name whose type changes has several, which would have to be added up.
+        const bool isOnlyOne = !hasName(i + 1, name) && (i == 0 || !hasName(i - 1, name));
+        const auto place = variables_.find(name);
+        if (isOnlyOne && place != variables_.end() && place->second->isCurrent()) {
+            place->second->takeSummary(summaries.items[i]);
+        }
+    }
+}
+
 // Returns the variable that libpaso has described. id is 0 if it was not inquired.
 StoredVariable &Reader::adopt(const paso_variable_info &info, paso_variable id) {
     auto place = variables_.find(info.name);

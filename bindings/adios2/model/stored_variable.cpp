@@ -68,6 +68,13 @@ void StoredVariable::update(const paso_variable_info &info, paso_variable id, bo
     epoch_.store(reader_.epoch(), std::memory_order_release);
 }
 
+void StoredVariable::takeSummary(const paso_summary &summary) {
+    if (!reader_.showsOneStep()) {
+        stepCount_ = summary.step_count;
+    }
+    keepBounds(noStep, summary.bounds);
+}
+
 // The program has kept its handle from an earlier step, and so its selection stays too.
 void StoredVariable::refresh() {
     if (isCurrent()) {
@@ -115,7 +122,14 @@ Dims StoredVariable::shape(size_t step) {
     if (reader_.showsOneStep() || shapeID_ != ShapeID::GlobalArray || (step == noStep && selection_.firstStep == 0)) {
         return shape_;
     }
-    paso_selection selected = reader_.selectSteps(step == noStep ? selection_.firstStep : step, 1);
+    const size_t ownStep = step == noStep ? selection_.firstStep : step;
+    {
+        const std::lock_guard lock(reader_.mutex());
+        if (const paso_step_info *known = reader_.stepAhead(id(), ownStep, PASO_SHAPE_ONLY)) {
+            return Dims(known->shape, known->shape + known->axes);
+        }
+    }
+    paso_selection selected = reader_.selectSteps(ownStep, 1);
     if (step != noStep && reader_.hasOldRules()) {
         selected = datasetStep(step);
     }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <map>
 
 #include "library.h"
 #include "variable.h"
@@ -22,10 +21,9 @@ public:
     size_t selectionSize(const Selection &selection) override;
     size_t steps() override;
     Bounds minMax(size_t step = noStep) override;
-    std::vector<std::vector<Block>> allStepsBlocks() override;
+    void allStepsBlocks(BlockSink &sink) override;
 
-    std::vector<Block> blocks(size_t step);
-    std::map<size_t, std::vector<Block>> blocksByStep();
+    void blocks(size_t step, BlockSink &sink);
     std::vector<size_t> absoluteSteps();
 
     Reader &reader() const noexcept { return reader_; }
@@ -45,6 +43,8 @@ public:
     bool hasTypeOf(const paso_variable_info &info) const noexcept;
     // Takes over its description in what the reader shows now.
     void update(const paso_variable_info &info, paso_variable id, bool keepSelection);
+    // Takes over its steps and bounds in what the reader shows now.
+    void takeSummary(const paso_summary &summary);
     void forgetDataset() noexcept { id_ = 0; }
 
     bool hasWarnedOfShape = false;
@@ -55,7 +55,10 @@ private:
     std::vector<size_t> datasetSteps();
     // The result lasts while the reader's mutex is held.
     const paso_block &block(size_t step, size_t number);
-    std::vector<Block> listBlocks(paso_selection selected, size_t step);
+    paso_selection selectListed(size_t step) const;
+    void giveBlocks(size_t step, const paso_block *stored, size_t count, BlockSink &sink);
+    bool findBounds(size_t step, paso_bounds &bounds);
+    void keepBounds(size_t step, const paso_bounds &bounds);
     Element valueOf(paso_selection selected, size_t block);
 
     Reader &reader_;
@@ -69,6 +72,11 @@ private:
     // The blocks of one step, so that a loop over them asks libpaso once.
     List<paso_block> blocks_;
     size_t blocksStep_ = noStep;
+
+    // The bounds that were asked for last, since Max mostly follows Min.
+    paso_bounds bounds_ = {};
+    size_t boundsStep_ = noStep;
+    size_t boundsEpoch_ = noStep;
 };
 
 } // namespace paso::model

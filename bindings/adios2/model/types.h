@@ -86,4 +86,16 @@ struct Block {
     bool isReversed = false; // The writer had the other order of axes.
 };
 
+// Receives lists of blocks, one block at a time. Making a whole list of Block first would take half as long again.
+class BlockSink {
+public:
+    // Announces the blocks of a step. An engine that has none to tell of need not call it.
+    virtual void startStep(size_t step, size_t count) = 0;
+    // It may move from the block.
+    virtual void add(Block &block) = 0;
+
+protected:
+    ~BlockSink() = default;
+};
+
 } // namespace paso::model

@@ -181,7 +181,7 @@ Bounds Variable::minMax(size_t /*step*/) {
     return {};
 }
 
-std::vector<std::vector<Block>> Variable::allStepsBlocks() {
+void Variable::allStepsBlocks(BlockSink & /*sink*/) {
     refuse(name_, "only a reader's variable has steps to list");
 }
 

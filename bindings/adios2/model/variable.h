@@ -81,7 +81,7 @@ public:
 
     virtual Bounds minMax(size_t step = noStep);
     // Lists the blocks of each step that has the variable. It throws unless that is a reader's.
-    virtual std::vector<std::vector<Block>> allStepsBlocks();
+    virtual void allStepsBlocks(BlockSink &sink);
     // Returns its entry in AvailableVariables.
     Params describe();
 
