@@ -72,6 +72,12 @@ class Memory:
     DEVICE: Final = 2
 
 
+class Detail:
+    SHAPE_ONLY: Final = 0
+    WITH_BOUNDS: Final = 1
+    WITH_BLOCKS: Final = 2
+
+
 class Parameter(Structure):
     _fields_ = (("name", c_char_p), ("value", c_char_p))
 

@@ -22,6 +22,8 @@ _BOUND_BYTES = 16
 _BOUNDS = "i4x32s"
 # axes, start, count, writer, stored_size, compressed; bounds
 _BLOCK = struct.Struct(f"NPPNNi4x{_BOUNDS}")
+# axes, shape and bounds, which are passed over; block_count, blocks
+_STEP = struct.Struct(f"{2 * _WORD + struct.calcsize(_BOUNDS)}xNP")
 # The name, which is passed over, and the rest of info; step_count; bounds
 _SUMMARY = struct.Struct(f"{_WORD}x{ctypes.sizeof(header.VariableInfo) - _WORD}sN{_BOUNDS}")
 
@@ -39,7 +41,10 @@ class BlockInfo(NamedTuple):
     bounds: Bounds | None
 
 
-# paso_summary: name, type, kind, shape, number of steps and bounds. A named tuple is slower to make.
+# The fields of a BlockInfo. A named tuple is slower to make.
+BlockFields: TypeAlias = tuple[tuple[int, ...], tuple[int, ...], int, int, bool, Bounds | None]
+
+# paso_summary: name, type, kind, shape, number of steps and bounds.
 Summary: TypeAlias = tuple[str, int, int, tuple[int, ...], int, Bounds | None]
 
 
@@ -78,20 +83,32 @@ def summaries_at(first: "ctypes._Pointer[ctypes.c_char_p]", count: int) -> list[
     return summaries
 
 
-def blocks_at(address: int, count: int, dtype: DType) -> list[BlockInfo]:
-    """Takes a list of paso_block. Its starts and counts lie behind it, in the same allocated result."""
+def blocks_at(address: int, count: int, dtype: DType) -> list[BlockFields]:
+    """Takes a list of paso_block. Its starts and counts lie behind it in order, in the same allocated result."""
     records = list(_BLOCK.iter_unpack(ctypes.string_at(address, count * _BLOCK.size)))
-    end = max([max(record[1], record[2]) + record[0] * _WORD for record in records], default=address)
-    result = ctypes.string_at(address, end - address)
+    if not records:
+        return []
+    last_axes, _, last_count_at, *_ = records[-1]
+    result = ctypes.string_at(address, last_count_at + last_axes * _WORD - address)
     unpack_bounds = bounds_unpacker(dtype)
+    unpack = _extents_unpacker(last_axes)
     blocks = []
     for axes, start_at, count_at, writer, stored_size, compressed, has_bounds, packed_bounds in records:
-        unpack = _extents_unpacker(axes)
+        if axes != last_axes:
+            last_axes = axes
+            unpack = _extents_unpacker(axes)
         start = unpack(result, start_at - address)
         extents = unpack(result, count_at - address)
         bounds = unpack_bounds(packed_bounds) if has_bounds else None
-        blocks.append(BlockInfo(start, extents, writer, stored_size, compressed != 0, bounds))
+        blocks.append((start, extents, writer, stored_size, compressed != 0, bounds))
     return blocks
+
+
+def step_blocks_at(address: int, count: int, dtype: DType) -> tuple[list[int], list[BlockFields]]:
+    """Returns how many blocks each of a list of paso_step_info has, and those of all. They follow each other."""
+    steps = list(_STEP.iter_unpack(ctypes.string_at(address, count * _STEP.size)))
+    counts = [block_count for block_count, _ in steps]
+    return counts, blocks_at(steps[0][1], sum(counts), dtype)
 
 
 def boxes_at(address: int, count: int) -> tuple[Array, Array]:

@@ -10,7 +10,7 @@ import numpy as np
 from paso._errors import InvalidError
 from paso._native import header
 from paso._native.library import check, decode, encode, failure, lib, parameter_list
-from paso._native.lists import BlockInfo, Bounds, blocks_at, bounds_unpacker, boxes_at
+from paso._native.lists import BlockFields, BlockInfo, Bounds, blocks_at, bounds_unpacker, boxes_at, step_blocks_at
 from paso._native.selection import EVERYTHING, Selection
 from paso._native.types import DTYPE_OF_TYPE, Array, DType, dtype_of_layout
 
@@ -148,6 +148,9 @@ class VariableHandle:
         return bounds_unpacker(dtype)(bytes(bounds.min) + bytes(bounds.max)) if bounds.known else None
 
     def blocks(self, selection: Selection, dtype: DType) -> list[BlockInfo]:
+        return list(map(BlockInfo._make, self.block_fields(selection, dtype)))
+
+    def block_fields(self, selection: Selection, dtype: DType) -> list[BlockFields]:
         blocks = c_void_p()
         count = c_size_t()
         try:
@@ -155,6 +158,17 @@ class VariableHandle:
             return blocks_at(blocks.value or 0, count.value, dtype)
         finally:
             lib.paso_free(blocks)
+
+    def step_blocks(self, selection: Selection, dtype: DType) -> tuple[list[int], list[BlockFields]]:
+        """Returns the number of blocks in each selected step, and the blocks. With thousands, it may end early."""
+        steps = c_void_p()
+        count = c_size_t()
+        try:
+            detail = header.Detail.WITH_BLOCKS
+            check(lib.paso_describe_steps(self._handle, selection, detail, byref(steps), byref(count)), self.path)
+            return step_blocks_at(steps.value or 0, count.value, dtype)
+        finally:
+            lib.paso_free(steps)
 
     def boxes(self, selection: Selection) -> tuple[Array, Array]:
         """Returns the starts and the counts of a global array's blocks, a row for each. It is quicker than blocks."""

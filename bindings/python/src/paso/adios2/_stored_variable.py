@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from paso._errors import Error, NotFoundError, OutOfRangeError
-from paso._native.header import Kind, Memory
-from paso._native.lists import BlockInfo
+from paso._native.header import Kind, Memory, Numbering
+from paso._native.lists import BlockFields, BlockInfo
 from paso._native.selection import Selection, select, select_box, select_step
 from paso._native.types import Array
 from paso._native.variable import Description, VariableHandle
@@ -174,41 +174,55 @@ class StoredVariable(Variable):
         # ADIOS2 counts the steps of the dataset in its older formats, and those of the variable in BP5.
         by_dataset = self._reader.is_old_format and self._reader.shows_all_steps
         try:
-            blocks = self._handle.blocks(
+            blocks = self._handle.block_fields(
                 select_step(step) if by_dataset else self._reader.select_steps(step), self._dtype
             )
         except (NotFoundError, OutOfRangeError):
             return []
-        return [self._block_info(number, block) for number, block in enumerate(blocks)]
+        return self._describe_blocks([len(blocks)], blocks)[0]
 
     def _all_blocks_info(self, step_count: int) -> list[list[dict[str, str]]]:
         """Returns _blocks_info for each of a dataset's steps."""
-        # One call lists the blocks of all steps, but does not tell whose they are unless each step has one.
-        if not self._reader.is_old_format and len(self._blocks_info(0)) == 1 and self.steps() == step_count:
-            blocks = self._handle.blocks(select(step_count=step_count), self._dtype)
-            if len(blocks) == step_count:
-                return [[self._block_info(0, block)] for block in blocks]
-        return [self._blocks_info(step) for step in range(step_count)]
+        if self._reader.is_old_format:
+            return [self._blocks_info(step) for step in range(step_count)]
+        steps: list[list[dict[str, str]]] = []
+        own_count = min(self.steps(), step_count)
+        while len(steps) < own_count:
+            rest = select(first_step=len(steps), step_count=own_count - len(steps), numbering=Numbering.VARIABLE_STEPS)
+            steps += self._describe_blocks(*self._handle.step_blocks(rest, self._dtype))
+        return steps + [[] for _ in range(step_count - own_count)]
 
-    def _block_info(self, number: int, block: BlockInfo) -> dict[str, str]:
-        start, count, writer, _, _, bounds = block
-        least = greatest = ""
-        if self._type not in UNORDERED_TYPES:
-            form = "g" if self._type in REAL_TYPES else "d"
-            bounds = bounds or self._bounds_of_nothing()
-            least = format(bounds[0], form)
-            greatest = format(bounds[1], form)
+    def _describe_blocks(self, counts: list[int], blocks: list[BlockFields]) -> list[list[dict[str, str]]]:
+        """Takes the blocks of some steps, and how many each has."""
+        is_ordered = self._type not in UNORDERED_TYPES
+        form = "g" if self._type in REAL_TYPES else "d"
         nothing = "" if self._reader.is_old_format else "0"
-        return {
-            "BlockID": str(number),
-            "Count": extents_text(count) or nothing,
-            "IsReverseDims": "True" if len(count) > 1 and self._reader.has_reversed_axes else "False",
-            "IsValue": "True" if self.single_value() else "False",
-            "Max": greatest,
-            "Min": least,
-            "Start": extents_text(start) if self._kind == Kind.GLOBAL_ARRAY else nothing,
-            "WriterID": str(writer),
-        }
+        has_start = self._kind == Kind.GLOBAL_ARRAY
+        is_value = str(self.single_value())
+        least = greatest = ""
+        unlisted = iter(blocks)
+        steps = []
+        for block_count in counts:
+            step = []
+            for number in range(block_count):
+                start, count, writer, _, _, bounds = next(unlisted)
+                if is_ordered:
+                    bounds = bounds or self._bounds_of_nothing()
+                    least = f"{bounds[0]:{form}}"
+                    greatest = f"{bounds[1]:{form}}"
+                entry = {
+                    "BlockID": f"{number}",
+                    "Count": extents_text(count) or nothing,
+                    "IsReverseDims": "True" if len(count) > 1 and self._reader.has_reversed_axes else "False",
+                    "IsValue": is_value,
+                    "Max": greatest,
+                    "Min": least,
+                    "Start": extents_text(start) if has_start else nothing,
+                    "WriterID": f"{writer}",
+                }
+                step.append(entry)
+            steps.append(step)
+        return steps
 
     def _bounds_of_nothing(self) -> tuple[Any, Any]:
         """Returns bounds that any cell would narrow."""
