@@ -59,7 +59,10 @@ void browseAtRandom(adios2::IO io) {
                 say(variable.Min(step), variable.Max(step));
             }
         }
-        say(variable.Shape(1), variable.Min(), variable.Max());
+        if (number == 58) {
+            say("going back", variable.Shape(1), variable.Min(1));
+        }
+        say(variable.Min(), variable.Max());
         for (const auto &step : reader.AllStepsBlocksInfo(variable)) {
             sayBlocks(step.first, step.second);
         }
