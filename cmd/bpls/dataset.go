@@ -65,7 +65,7 @@ func (d *dataset) isLattice() bool { return !strings.HasPrefix(d.about.Format, "
 
 // looksForDamage is false where that would be a download of the whole file. A dump checks it, and so do its attributes.
 func (d *dataset) looksForDamage() bool {
-	return !d.isLattice() || !engine.IsURL(d.path) || d.options.attributes
+	return !d.isLattice() || !engine.IsURL(d.path) || d.attributes
 }
 
 // isFatal reports whether to read on would only meet an error again, each time perhaps after a minute of retries.

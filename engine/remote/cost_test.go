@@ -36,7 +36,7 @@ func TestCostOfASlab(t *testing.T) {
 
 func TestCostOfASlabThatADIOS2Wrote(t *testing.T) {
 	onCostSite(t, func(t *testing.T, s costSite) {
-		run := costRun{steps: 3, cells: mib, writers: 2}
+		run := costRun{steps: 3, cells: mib, writers: 4}
 		for _, format := range []string{"BP5", "BP4", "BP3"} {
 			run.writeByADIOS2(t, s.path(format+".bp"), format)
 			run.requireCheapSlab(s, format+".bp", mib/2+5, 1000, 64*kib)

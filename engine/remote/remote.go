@@ -4,9 +4,9 @@
 //	import _ "github.com/paso/paso/engine/remote"
 //
 // A URL then works wherever a path to read does. Only the bytes that a read
-// needs are fetched, by range requests. A missing file matches fs.ErrNotExist,
-// a refusal fs.ErrPermission, a server that ignores ranges errors.ErrUnsupported,
-// and a file that changes under the reader engine.ErrRewound.
+// needs are fetched, by range requests. A missing dataset matches fs.ErrNotExist,
+// and one that changes under the reader engine.ErrRewound. Any failure of the server
+// matches engine.ErrServer: a refusal also fs.ErrPermission, and ignored ranges errors.ErrUnsupported.
 //
 // docs/remote.md describes credentials, redirects and retries.
 package remote
