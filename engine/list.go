@@ -43,7 +43,7 @@ func (e *Engine) NumSteps() int {
 
 // Damage reports what is wrong with a dataset as a whole, such as a file that
 // was cut short, so that steps may be missing. The others can still be read. It
-// is quick, and does not look into each step as [Verify] does, nor at more than two data files at a URL.
+// is quick, and does not look into each step as [Verify] does, nor at more than four data files at a URL.
 // Of a lattice file, it checks any field that no Get has checked yet, which takes a pass over that.
 func (e *Engine) Damage() error {
 	if err := e.checkReader("Damage"); err != nil {

@@ -161,6 +161,14 @@ func TestAListGoesOnAfterAFailure(t *testing.T) {
 	})
 }
 
+func TestDamageLooksAtEachOfAFewDataFiles(t *testing.T) {
+	onCostSite(t, func(t *testing.T, s costSite) {
+		costRun{steps: 1, cells: 64, writers: 4, options: []engine.Option{engine.DataFiles(4)}}.write(t, s.path("run.bp"))
+		require.NoError(t, os.Remove(s.path("run.bp/data.2")))
+		require.ErrorIs(t, s.open("run.bp", engine.ReadRandomAccess).Damage(), engine.ErrDamaged)
+	})
+}
+
 func TestALostIndexIsDamage(t *testing.T) {
 	onCostSite(t, func(t *testing.T, s costSite) {
 		smallRun.write(t, s.path("run.bp"))

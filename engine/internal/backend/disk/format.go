@@ -98,8 +98,11 @@ func MetadataEnd(r Reader, n int) int {
 	return position + size
 }
 
+// fewDataFiles is how many a slab may be in, and still take at most 16 requests.
+const fewDataFiles = 4
+
 // CheckStored returns nil if r's step n has sound metadata, and files that are long enough for its blocks.
-// Of a remote dataset's files, each of which takes a request, it looks only at the first and the last.
+// Of more than a few remote files, each of which takes a request, it looks only at the first and the last.
 func (f *Files) CheckStored(ctx context.Context, r Reader, n int) error {
 	step, _, err := r.Load(ctx, n)
 	if err != nil {
@@ -109,7 +112,7 @@ func (f *Files) CheckStored(ctx context.Context, r Reader, n int) error {
 	if err != nil {
 		return err
 	}
-	if f.IsRemote() && len(ends) > 2 {
+	if f.IsRemote() && len(ends) > fewDataFiles {
 		files := slices.Sorted(maps.Keys(ends))
 		for _, file := range files[1 : len(files)-1] {
 			delete(ends, file)
