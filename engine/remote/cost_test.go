@@ -157,6 +157,20 @@ func TestCostOfALongRun(t *testing.T) {
 	})
 }
 
+func TestLargeMetadataIsFetchedOnce(t *testing.T) {
+	onCostSite(t, func(t *testing.T, s costSite) {
+		run := costRun{steps: 3, cells: 16, variables: 2500, writers: 4}
+		run.write(t, s.path("run.bp"))
+		r := s.open("run.bp", engine.ReadRandomAccess)
+		_, err := costInquire(t, r, 0).Steps()
+		require.NoError(t, err)
+		_, err = r.Attributes()
+		require.NoError(t, err)
+		run.requireCells(t, r, 2, 0, run.cells)
+		s.spent("steps, attributes and a slab", slabRequests, s.sizeOf("run.bp/md.0", "run.bp/mmd.0")+64*kib)
+	})
+}
+
 func TestCostOfLargeSteps(t *testing.T) {
 	onCostSite(t, func(t *testing.T, s costSite) {
 		run := costRun{steps: 200, cells: 16 * kib, variables: 2}

@@ -116,6 +116,7 @@ func (f *Files) remoteData(n int) *prefetch.File {
 func (f *Files) expectFirstFiles(hasFormats bool) *prefetch.Expectation {
 	metadata := f.cache.File(f.inside(MetadataFile))
 	metadata.FavourWalks(math.MaxInt)
+	metadata.KeepLargeReads() // a step is read for its names, its attributes and its blocks
 	ranges := []prefetch.Range{{File: metadata, Size: metadataHead}, f.RemoteRange(Range{Size: 1})}
 	if hasFormats {
 		ranges = append(ranges, prefetch.Range{File: f.cache.File(f.inside(FormatsFile)), Size: wholeHead})

@@ -32,6 +32,8 @@ type File struct {
 	version string
 	size    int
 	absence error
+	// keepsLargeReads is set by KeepLargeReads.
+	keepsLargeReads bool
 
 	segments []*segment // in the order of the file
 	// expectations is how many have ranges of the file. While there are any, its reads are no news.
@@ -46,6 +48,13 @@ func (f *File) Require(version string) {
 	f.cache.mutex.Lock()
 	defer f.cache.mutex.Unlock()
 	f.version = version
+}
+
+// KeepLargeReads is for a file whose parts are read more than once. Reads of up to MaxRequest then go through the cache.
+func (f *File) KeepLargeReads() {
+	f.cache.mutex.Lock()
+	defer f.cache.mutex.Unlock()
+	f.keepsLargeReads = true
 }
 
 // Version is "" until the file has been read.
@@ -171,7 +180,7 @@ func (f *File) prepareRead(wanted span) ([]*segment, error) {
 		f.noteCall([]span{wanted}, true)
 	}
 	for _, hole := range f.holes(wanted) {
-		if hole.size() < leastDirect {
+		if hole.size() < leastDirect || f.keepsLargeReads && hole.size() <= MaxRequest {
 			f.fill(f.widen(hole), MaxRequest, false)
 		}
 	}
