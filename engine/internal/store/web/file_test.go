@@ -129,7 +129,7 @@ func TestChangedFileIsRewound(t *testing.T) {
 		"truncated":        {serving(content, "", longAgo), serving(other[:100], "", longAgo)},
 		"emptied":          {serving(content, "", longAgo), serving(nil, "", longAgo)},
 		"removed":          {plain, http.NotFound},
-		"removed from S3":  {plain, answering(403, []byte("<Code>AccessDenied</Code>"))},
+		"removed from S3":  {plain, answering(403, []byte("<Error><Code>AccessDenied</Code></Error>"))},
 		"after a cut":      {plain, inTurn(cutting(100, plain), ignoring("If-Match", serving(other, `"2"`, longAgo)))},
 		"after a 503":      {plain, inTurn(answering(503, nil), serving(other, `"2"`, longAgo))},
 	} {
@@ -231,7 +231,7 @@ func TestErrorsHaveTheirKindsAndNoSecrets(t *testing.T) {
 		"a web page":          {serving([]byte("\n<html>"+secret), "", longAgo), nil},
 		"refuses access (401": {answering(401, echo), fs.ErrPermission},
 		"refuses access (403": {raw("HTTP/1.1 403 " + secret + "\r\n\r\n"), fs.ErrPermission},
-		"token has expired":   {answering(400, []byte("<Code>ExpiredToken</Code>"+secret)), fs.ErrPermission},
+		"token has expired":   {answering(400, []byte("<Error><Code>ExpiredToken</Code></Error>"+secret)), fs.ErrPermission},
 		"400 Bad Request":     {answering(400, echo), nil},
 		"not valid HTTP":      {raw("GET /file?" + secret + " HTTP/1.1\r\n\r\n"), nil},
 		"not an http":         {answering(302, nil, "Location", "http://[/?"+secret), nil},

@@ -18,7 +18,7 @@ func hangingUp(http.ResponseWriter, *http.Request)  { panic(http.ErrAbortHandler
 func TestPassingFaultsAreRetried(t *testing.T) {
 	for name, fault := range map[string]http.HandlerFunc{
 		"408": answering(408, nil), "429": answering(429, nil), "500": answering(500, nil), "503": answering(503, nil),
-		"RequestTimeout": answering(400, []byte("<Code>RequestTimeout</Code>")),
+		"RequestTimeout": answering(400, []byte("<Error><Code>RequestTimeout</Code></Error>")),
 		"no answer":      hangingUp,
 		"silence":        silent,
 		"no body":        cutting(0, plain),

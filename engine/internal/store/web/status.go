@@ -1,8 +1,8 @@
 package web
 
 import (
-	"bytes"
 	"context"
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -40,9 +40,9 @@ var refusals = map[string]string{
 
 // errorCode returns the code in an error document of S3, or "".
 func errorCode(notice []byte) string {
-	_, rest, _ := bytes.Cut(notice, []byte("<Code>"))
-	code, _, _ := bytes.Cut(rest, []byte("</Code>"))
-	return string(code)
+	var document struct{ Code string }
+	_ = xml.Unmarshal(notice, &document) // other servers send other things
+	return document.Code
 }
 
 // explainStatus returns the error for an answer that does not have the file.
