@@ -71,8 +71,10 @@ func (s elementStyle) appendSummary(dst []byte, v variable.Value) []byte {
 // hexadecimal if no field is known.
 func (s elementStyle) appendStruct(dst []byte, layout *variable.Layout, data []byte) []byte {
 	separator := "{"
+	values := make([]variable.Value, 0, usualFieldLength)
 	for _, field := range layout.Fields {
-		for _, v := range fieldValues(field, data) {
+		values = appendFieldValues(values[:0], field, data)
+		for _, v := range values {
 			dst = s.appendData(append(dst, separator...), v)
 			separator = ", "
 		}
@@ -83,12 +85,17 @@ func (s elementStyle) appendStruct(dst []byte, layout *variable.Layout, data []b
 	return append(dst, '}')
 }
 
-// fieldValues returns the elements of a field that lie inside the struct.
-func fieldValues(field variable.Field, data []byte) []variable.Value {
-	var values []variable.Value
+// usualFieldLength is how many elements of a field are formatted with no list on the heap.
+const usualFieldLength = 16
+
+// appendFieldValues appends the elements of a field that lie inside the struct.
+func appendFieldValues(values []variable.Value, field variable.Field, data []byte) []variable.Value {
 	size := field.Type.Size()
-	for at := field.Offset; size > 0 && len(values) < field.Count && 0 <= at && at <= len(data)-size; at += size {
-		values = append(values, variable.NewValue(field.Type, data[at:at+size]))
+	if size == 0 || field.Offset < 0 {
+		return values
+	}
+	for i := range min(field.Count, (len(data)-field.Offset)/size) {
+		values = append(values, variable.NewValue(field.Type, data[field.Offset+i*size:][:size]))
 	}
 	return values
 }

@@ -230,9 +230,11 @@ func appendJSONStruct(dst []byte, layout *variable.Layout, data []byte) []byte {
 		return appendJSONString(dst, hex.EncodeToString(data))
 	}
 	separator := byte('{')
+	values := make([]variable.Value, 0, usualFieldLength)
 	for _, field := range layout.Fields {
 		dst = append(appendJSONString(append(dst, separator), field.Name), ':')
-		if values := fieldValues(field, data); len(values) == 1 {
+		values = appendFieldValues(values[:0], field, data)
+		if len(values) == 1 {
 			dst = appendJSONValue(dst, values[0])
 		} else {
 			dst = appendList(dst, values, appendJSONValue)
