@@ -163,7 +163,9 @@ const UsualHeader = 16 << 10
 func parseHeaders(r io.ReaderAt, size int, layout *Layout) (*File, error) {
 	start, err := readAt(r, 0, min(size, UsualHeader))
 	if err == nil && mayBeLongNERSC(start) {
-		start, err = readAt(r, 0, min(size, maxNERSCHeader))
+		var rest []byte
+		rest, err = readAt(r, len(start), min(size, maxNERSCHeader)-len(start))
+		start = append(start, rest...)
 	}
 	if err != nil {
 		return nil, err
