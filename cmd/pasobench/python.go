@@ -77,20 +77,12 @@ func (b pythonBench) tables(ctx context.Context, dir string, sections []string) 
 	if err := os.CopyFS(dir, peerSource); err != nil {
 		return "", err
 	}
-	tableOf := map[string]func(context.Context, string) (string, error){
-		"adios2": b.adios2Table,
-		"import": b.importTable,
-		"stores": b.storeTable,
-	}
-	var text string
-	for _, section := range sections {
-		table, err := tableOf[section](ctx, dir)
-		if err != nil {
-			return "", err
-		}
-		text += table + "\n"
-	}
-	return text + fmt.Sprintf("Times are the median of %d runs.\n", b.runs), nil
+	text, err := sectionTables(sections, map[string]func() (string, error){
+		"adios2": func() (string, error) { return b.adios2Table(ctx, dir) },
+		"import": func() (string, error) { return b.importTable(ctx, dir) },
+		"stores": func() (string, error) { return b.storeTable(ctx, dir) },
+	})
+	return text + fmt.Sprintf("Times are the median of %d runs.\n", b.runs), err
 }
 
 // commands returns those that run a script of the peer's with each module.

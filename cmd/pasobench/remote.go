@@ -68,19 +68,12 @@ func (b *remoteBench) tables(ctx context.Context, folder string, sections []stri
 	}
 	defer func() { err = errors.Join(err, b.server.Close()) }()
 
-	tableOf := map[string]func(context.Context) (string, error){
-		"bulk":  b.bulkTable,
-		"steps": b.stepsTable,
-		"zarr":  b.zarrTable,
-	}
-	for _, section := range sections {
-		table, err := tableOf[section](ctx)
-		if err != nil {
-			return "", err
-		}
-		text += table + "\n"
-	}
-	return text + fmt.Sprintf("Times are the median of %d runs, with %v added to each request.\n", b.runs, b.delay), nil
+	text, err = sectionTables(sections, map[string]func() (string, error){
+		"bulk":  func() (string, error) { return b.bulkTable(ctx) },
+		"steps": func() (string, error) { return b.stepsTable(ctx) },
+		"zarr":  func() (string, error) { return b.zarrTable(ctx) },
+	})
+	return text + fmt.Sprintf("Times are the median of %d runs, with %v added to each request.\n", b.runs, b.delay), err
 }
 
 // A remoteSide is one row of a table.

@@ -47,6 +47,18 @@ func milliseconds(d time.Duration) float64 { return 1000 * d.Seconds() }
 // tableRule returns the line under the heading of a table whose columns, but for the first, hold numbers.
 func tableRule(columns int) string { return "| --- |" + strings.Repeat(" ---: |", columns-1) + "\n" }
 
+// sectionTables returns the tables of the chosen sections, with an empty line behind each.
+func sectionTables(chosen []string, tableOf map[string]func() (string, error)) (text string, _ error) {
+	for _, section := range chosen {
+		table, err := tableOf[section]()
+		if err != nil {
+			return "", err
+		}
+		text += table + "\n"
+	}
+	return text, nil
+}
+
 // tables returns the results as Markdown, a table for each group.
 func tables(rows []row, o compareOptions) string {
 	var text string
