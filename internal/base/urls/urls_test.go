@@ -1,6 +1,8 @@
 package urls_test
 
 import (
+	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -27,4 +29,24 @@ func TestRedact(t *testing.T) {
 		assert.Equal(t, want, urls.Redact(name), name)
 		assert.Equal(t, want, urls.Redact(want), "a second time")
 	}
+}
+
+// People paste passwords without escaping them, so any byte may stand around the secret.
+func FuzzRedact(f *testing.F) {
+	const secret = "\x00secret\x00"
+	f.Add("me", "a/", "?b", "/run.bp", "token=")
+	f.Add("me@lab", "", "#", "/a@b/run.bp", "mail=a@b&key=")
+	f.Fuzz(func(t *testing.T, user, before, after, path, query string) {
+		if strings.Contains(user+before+after+path+query, "\x00") {
+			return
+		}
+		login := url.User(user).String() + ":" + before + secret + after + "@"
+		for _, address := range []string{
+			"https://" + login + "host" + path,
+			"https://host/" + path + "?" + query + secret,
+			"https://" + login + "host/" + path + "?" + query + secret,
+		} {
+			assert.NotContains(t, urls.Redact(address), secret, "%q", address)
+		}
+	})
 }
