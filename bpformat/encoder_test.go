@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/paso/paso/internal/base/errs"
+	"github.com/paso/paso/internal/testing/testenv"
 	"github.com/paso/paso/selection"
 	"github.com/paso/paso/variable"
 )
@@ -344,6 +345,7 @@ func steadyStep(t testing.TB, e *Encoder, n int) func() []byte {
 }
 
 func TestSteadyStepsAllocateOnlyTheirRecords(t *testing.T) {
+	testenv.CountsAllocations(t)
 	var e Encoder
 	step := steadyStep(t, &e, 100)
 	stored := [][]byte{step()}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/paso/paso/internal/base/errs"
 	"github.com/paso/paso/internal/testing/blosctest"
+	"github.com/paso/paso/internal/testing/testenv"
 )
 
 func noise(size int) []byte {
@@ -84,6 +85,7 @@ func TestStreamMustHoldExactlyItsPart(t *testing.T) {
 }
 
 func TestDecodingABlockAllocatesNothing(t *testing.T) {
+	testenv.CountsAllocations(t)
 	data := blosctest.Field[float32](1<<15, 0, 1e-3)
 	for name, codec := range codecsByName {
 		for shuffle := range BitShuffle + 1 {

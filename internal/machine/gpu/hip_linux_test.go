@@ -33,6 +33,9 @@ func withEachHIP(t *testing.T, test func(t *testing.T, library uintptr)) {
 // variable names, and which sees no device. Two versions cannot share a process.
 func withHIP(t *testing.T, variable string, test func(t *testing.T, library uintptr)) {
 	const inside = "PASO_TEST_HIP"
+	if testenv.Race {
+		t.Skip("the race detector runs C's exit handlers, and with no device those of HIP 6.3 now and then crash")
+	}
 	prefix := testenv.Prefix(t, variable, "HIP's library")
 	if os.Getenv(inside) != "" {
 		before := signalHandlers(t)

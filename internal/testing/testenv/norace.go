@@ -2,7 +2,5 @@
 
 package testenv
 
-import "testing"
-
-// CountsAllocations skips a test under the race detector.
-func CountsAllocations(testing.TB) {}
+// Race is set under the race detector.
+const Race = false

@@ -2,9 +2,5 @@
 
 package testenv
 
-import "testing"
-
-// CountsAllocations skips a test under the race detector.
-func CountsAllocations(t testing.TB) {
-	t.Skip("the race detector allocates by itself, and empties pools")
-}
+// Race is set under the race detector.
+const Race = true

@@ -103,3 +103,10 @@ func SeaweedFS(t testing.TB) string {
 // Fixture returns the path of a file or dataset that stock ADIOS2 wrote and
 // that the repository keeps, such as "2.12.1/bp5_basic.bp".
 func Fixture(name string) string { return Root("internal", "testing", "testenv", "testdata", name) }
+
+// CountsAllocations skips a test under the race detector.
+func CountsAllocations(t testing.TB) {
+	if Race {
+		t.Skip("the race detector allocates by itself, and empties pools")
+	}
+}

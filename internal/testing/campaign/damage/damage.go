@@ -163,7 +163,7 @@ func (y *Tally) measure(t *testing.T, c Case, run func()) {
 	if used > y.mostMemory {
 		y.mostMemory, y.hungriest = used, c
 	}
-	if used > MemoryLimit {
+	if used > MemoryLimit && !testenv.Race { // which empties pools, so that buffers are allocated again
 		y.fail(t, c, fmt.Errorf("%d MiB were allocated", used>>20))
 	}
 }
