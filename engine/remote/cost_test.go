@@ -81,6 +81,28 @@ func TestCostOfABox(t *testing.T) {
 	})
 }
 
+// The rows of each plane are 24 KiB, and 40 KiB from those of the next.
+func TestManyCloseRangesAreFetchedThroughTheirGaps(t *testing.T) {
+	onCostSite(t, func(t *testing.T, s costSite) {
+		const planes, rows, columns = 400, 64, 128
+		io := engine.DeclareIO("sim")
+		v, err := engine.DefineVariable[float64](io, "v0", engine.Shape(planes, rows, columns))
+		require.NoError(t, err)
+		w, err := io.Open(t.Context(), s.path("run.bp"), engine.Write)
+		require.NoError(t, err)
+		all := costRun{}.values(0, 0, 0, planes*rows*columns)
+		require.NoError(t, errors.Join(w.BeginStep(t.Context()), v.Put(w, all), w.EndStep(t.Context()), w.Close(t.Context())))
+
+		r := s.open("run.bp", engine.ReadRandomAccess)
+		got, err := costInquire(t, r, 0).Read(t.Context(), r, engine.In(selection.Box{Start: []int{0, 8, 0}, Count: []int{planes, 24, columns}}))
+		require.NoError(t, err)
+		for plane := range planes {
+			require.Equal(t, all[(plane*rows+8)*columns:][:24*columns], got[plane*24*columns:][:24*columns])
+		}
+		s.spent("many close ranges", slabRequests, 3*8*len(got))
+	})
+}
+
 // requireSeries reads one cell of every step in each of the three ways.
 func (c costRun) requireSeries(s costSite, name string, requests, bytes, leastAtOnce int) {
 	t := s.t

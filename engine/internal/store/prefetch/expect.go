@@ -14,11 +14,21 @@ const (
 	// MaxRequest is the most bytes that a Cache asks for at once.
 	MaxRequest = 16 << 20
 
-	// Writers that share a file start at multiples of writersGap. A slab that crosses many is
-	// fetched through those gaps too, if they add no more than a third and writersSurplus.
-	writersGap     = 64 << 10
-	writersSurplus = 2 << 20
+	// wideGap is fetched through too, where isWorthWideGaps says so. Writers that share a file start at multiples of it.
+	wideGap = 64 << 10
 )
+
+// isWorthWideGaps reports whether to fetch more bytes in the place of so many requests and bytes.
+func isWorthWideGaps(requests, bytes, more int) bool {
+	const (
+		surplus    = 2 << 20
+		manyWaits  = 4 * InFlight
+		mostMemory = 80 << 20
+	)
+	addsLittle := more <= bytes+bytes/3+surplus // as in a slab that crosses many writers
+	savesMuch := requests > manyWaits && more <= min(3*bytes, mostMemory)
+	return addsLittle || savesMuch
+}
 
 // RequestSize returns the size of request that suits a job of so many bytes. It is a multiple of 1 MiB.
 func RequestSize(job int) int {
@@ -74,8 +84,8 @@ func Expect(ranges []Range, job Job) *Expectation {
 	needs := needsOf(ranges, Gap)
 	requests, bytes := totalOf(needs)
 	if requests > requestsPerJob {
-		fewer := needsOf(ranges, writersGap)
-		if _, more := totalOf(fewer); more <= bytes+bytes/3+writersSurplus {
+		fewer := needsOf(ranges, wideGap)
+		if _, more := totalOf(fewer); isWorthWideGaps(requests, bytes, more) {
 			needs = fewer
 			bytes = more
 		}
