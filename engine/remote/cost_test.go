@@ -57,16 +57,23 @@ func TestCostOfACompressedSlab(t *testing.T) {
 	})
 }
 
+// writeArray writes one step of "v0" as a single block, and returns its cells.
+func (s costSite) writeArray(name string, shape ...int) []float64 {
+	t := s.t
+	io := engine.DeclareIO("sim")
+	v, err := engine.DefineVariable[float64](io, "v0", engine.Shape(shape...))
+	require.NoError(t, err)
+	w, err := io.Open(t.Context(), s.path(name), engine.Write)
+	require.NoError(t, err)
+	all := costRun{}.values(0, 0, 0, selection.All(shape...).Size())
+	require.NoError(t, errors.Join(w.BeginStep(t.Context()), v.Put(w, all), w.EndStep(t.Context()), w.Close(t.Context())))
+	return all
+}
+
 func TestCostOfABox(t *testing.T) {
 	onCostSite(t, func(t *testing.T, s costSite) {
 		const n = 160
-		io := engine.DeclareIO("sim")
-		v, err := engine.DefineVariable[float64](io, "v0", engine.Shape(n, n, n))
-		require.NoError(t, err)
-		w, err := io.Open(t.Context(), s.path("run.bp"), engine.Write)
-		require.NoError(t, err)
-		all := costRun{}.values(0, 0, 0, n*n*n)
-		require.NoError(t, errors.Join(w.BeginStep(t.Context()), v.Put(w, all), w.EndStep(t.Context()), w.Close(t.Context())))
+		all := s.writeArray("run.bp", n, n, n)
 
 		s.Gather(9)
 		r := s.open("run.bp", engine.ReadRandomAccess)
@@ -85,13 +92,7 @@ func TestCostOfABox(t *testing.T) {
 func TestManyCloseRangesAreFetchedThroughTheirGaps(t *testing.T) {
 	onCostSite(t, func(t *testing.T, s costSite) {
 		const planes, rows, columns = 400, 64, 128
-		io := engine.DeclareIO("sim")
-		v, err := engine.DefineVariable[float64](io, "v0", engine.Shape(planes, rows, columns))
-		require.NoError(t, err)
-		w, err := io.Open(t.Context(), s.path("run.bp"), engine.Write)
-		require.NoError(t, err)
-		all := costRun{}.values(0, 0, 0, planes*rows*columns)
-		require.NoError(t, errors.Join(w.BeginStep(t.Context()), v.Put(w, all), w.EndStep(t.Context()), w.Close(t.Context())))
+		all := s.writeArray("run.bp", planes, rows, columns)
 
 		r := s.open("run.bp", engine.ReadRandomAccess)
 		got, err := costInquire(t, r, 0).Read(t.Context(), r, engine.In(selection.Box{Start: []int{0, 8, 0}, Count: []int{planes, 24, columns}}))
